@@ -1,0 +1,1 @@
+//! The stridewise command line: arguments and terminal output.

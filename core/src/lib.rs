@@ -1,0 +1,1 @@
+//! The stridewise engine: CuTe's layout algebra with proofs, and an analyser for kernel sources.

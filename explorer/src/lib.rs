@@ -1,0 +1,1 @@
+//! The stridewise desktop explorer and picture export.

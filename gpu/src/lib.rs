@@ -1,0 +1,1 @@
+//! Compiles, runs and times stridewise's kernels in a worker process.

@@ -1,0 +1,1 @@
+//! Files and settings on disk, shared by stridewise's front ends.

@@ -1,0 +1,1 @@
+//! The stridewise language server.
