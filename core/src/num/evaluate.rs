@@ -1,0 +1,85 @@
+//! The value of a graph once its inputs have values.
+
+use super::{BinOp, Input, Int, IntType, Op};
+
+/// Values for some inputs. An input that it leaves out has the value that the code gives it, if any.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Assignment(Vec<(Input, i128)>);
+
+impl Assignment {
+    /// Gives `input` a value.
+    pub fn set(&mut self, input: &Input, value: i128) {
+        match self.0.iter_mut().find(|(other, _)| other == input) {
+            Some(entry) => entry.1 = value,
+            None => self.0.push((input.clone(), value)),
+        }
+    }
+
+    /// This assignment, with `input` set to `value`.
+    pub fn with(mut self, input: &Input, value: i128) -> Assignment {
+        self.set(input, value);
+        self
+    }
+
+    /// The value of `input`.
+    pub fn get(&self, input: &Input) -> Option<i128> {
+        self.iter().find(|(other, _)| *other == input).map(|(_, value)| value).or(input.value())
+    }
+
+    /// The inputs that have been set, with their values.
+    pub fn iter(&self) -> impl Iterator<Item = (&Input, i128)> {
+        self.0.iter().map(|(input, value)| (input, *value))
+    }
+}
+
+impl Int {
+    /// The exact value. `None` if an input has no value or an operation is undefined.
+    pub fn evaluate(&self, at: &Assignment) -> Option<i128> {
+        self.compute(at, |_, value| value)
+    }
+
+    /// The value that the machine computes, where each operation wraps to its type.
+    pub fn evaluate_as_written(&self, at: &Assignment) -> Option<i128> {
+        self.compute(at, IntType::wrap)
+    }
+
+    fn compute(&self, at: &Assignment, fit: fn(IntType, i128) -> i128) -> Option<i128> {
+        let Some(op) = self.op() else { return self.constant() };
+        let value = match op {
+            Op::Invalid => return None,
+            Op::Input(input) => at.get(input)?,
+            Op::Cast(a) => a.compute(at, fit)?,
+            Op::Select(condition, then, _) if condition.compute(at, fit)? != 0 => then.compute(at, fit)?,
+            Op::Select(_, _, otherwise) => otherwise.compute(at, fit)?,
+            Op::Binary(op, a, b) => {
+                let (a, b) = (a.compute(at, fit)?, b.compute(at, fit)?);
+                match op {
+                    // The product of two 64-bit values can pass the engine's limit before it wraps.
+                    BinOp::Mul if fit(self.ty(), i128::MAX) != i128::MAX => a.wrapping_mul(b),
+                    _ if op.is_comparison() => op.apply(a, b)?,
+                    _ => op.apply(fit(self.ty(), a), fit(self.ty(), b))?,
+                }
+            }
+        };
+        Some(fit(self.ty(), value))
+    }
+
+    /// The same arithmetic with the inputs that `at` sets replaced by run-time constants.
+    pub(crate) fn substitute(&self, at: &Assignment) -> Int {
+        self.replace_inputs(&|input| {
+            at.iter().find(|(other, _)| *other == input).map(|(_, value)| Int::runtime(value, input.ty()))
+        })
+    }
+
+    /// The same arithmetic on other inputs.
+    pub(crate) fn replace_inputs(&self, replacement: &impl Fn(&Input) -> Option<Int>) -> Int {
+        let again = |operand: &Int| operand.replace_inputs(replacement);
+        match self.op() {
+            None | Some(Op::Invalid) => self.clone(),
+            Some(Op::Input(input)) => replacement(input).unwrap_or_else(|| self.clone()),
+            Some(Op::Cast(a)) => again(a).cast_at(self.ty(), self.site()),
+            Some(Op::Select(condition, a, b)) => again(condition).select(&again(a), &again(b)),
+            Some(Op::Binary(op, a, b)) => again(a).binary(*op, &again(b), self.site()),
+        }
+    }
+}

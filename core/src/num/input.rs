@@ -1,0 +1,166 @@
+//! The leaves of run-time arithmetic: values that come from outside it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::{Int, IntType, Interval};
+use crate::source::Span;
+
+/// Where an input comes from. A search for a witness makes the earlier kinds small first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum InputKind {
+    /// A block index along axis 0, 1 or 2.
+    Block(u8),
+    /// The variable of a run-time loop.
+    Loop,
+    /// A scalar argument.
+    Parameter,
+    /// Read from memory, or computed in a way that the analysis did not follow.
+    Opaque,
+    /// A thread index along axis 0, 1 or 2.
+    Thread(u8),
+    /// An extent or a stride of a tensor, or the size of a launch.
+    Extent,
+}
+
+/// A named run-time value. Two inputs are equal only if they are the very same one.
+#[derive(Clone, Debug)]
+pub struct Input(Arc<InputBuilder>);
+
+/// What is known of an [`Input`] that is being made.
+#[derive(Clone, Debug)]
+pub struct InputBuilder {
+    id: u64,
+    name: Arc<str>,
+    ty: IntType,
+    kind: InputKind,
+    range: Interval,
+    shown: bool,
+    value: Option<i128>,
+    divisor: i128,
+    below: Option<Int>,
+    origin: Option<Span>,
+}
+
+impl InputBuilder {
+    /// The code shows that it takes the values `lo..=hi`.
+    pub fn within(self, lo: i128, hi: i128) -> Self {
+        InputBuilder { shown: true, ..self.limited_to(lo, hi) }
+    }
+
+    /// It cannot lie outside `lo..=hi`, but nothing shows which of those values occur.
+    pub fn limited_to(self, lo: i128, hi: i128) -> Self {
+        let limits = Interval::new(lo, hi);
+        InputBuilder { range: self.range.intersect(limits).unwrap_or(limits), ..self }
+    }
+
+    /// The value that the code gives it. It is still not static.
+    pub fn with_value(self, value: i128) -> Self {
+        InputBuilder { value: Some(value), ..self }
+    }
+
+    /// It is promised to be a multiple of `divisor`.
+    pub fn divisible_by(self, divisor: i128) -> Self {
+        InputBuilder { divisor: divisor.clamp(1, i128::from(i64::MAX)), ..self }
+    }
+
+    /// It takes every value of `0..bound`, as a thread index or a loop counter does.
+    pub fn counting_below(self, bound: &Int) -> Self {
+        let counted = self.within(0, bound.range().hi() - 1);
+        // A constant bound is wholly expressed by the range.
+        InputBuilder { below: bound.constant().is_none().then(|| bound.clone()), ..counted }
+    }
+
+    pub(crate) fn kind(self, kind: InputKind) -> Self {
+        InputBuilder { kind, ..self }
+    }
+
+    /// Where it gets its value or its range: a launch, a constructor, a parameter.
+    pub(crate) fn from_span(self, origin: Span) -> Self {
+        InputBuilder { origin: Some(origin), ..self }
+    }
+
+    /// The input.
+    pub fn build(self) -> Input {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Input(Arc::new(InputBuilder { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), ..self }))
+    }
+
+    /// The input as an integer.
+    pub fn int(self) -> Int {
+        self.build().into()
+    }
+}
+
+impl Input {
+    /// Starts an input that may be any value of `ty`.
+    pub fn named(name: &str, ty: IntType) -> InputBuilder {
+        InputBuilder {
+            id: 0,
+            name: name.into(),
+            ty,
+            kind: InputKind::Parameter,
+            range: ty.range(),
+            shown: false,
+            value: None,
+            divisor: 1,
+            below: None,
+            origin: None,
+        }
+    }
+
+    /// Its name in formulas and messages.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Its machine type.
+    pub fn ty(&self) -> IntType {
+        self.0.ty
+    }
+
+    /// The values that it could take, whatever value the code gives it.
+    pub fn range(&self) -> Interval {
+        self.0.range
+    }
+
+    /// The value that the code gives it.
+    pub fn value(&self) -> Option<i128> {
+        self.0.value
+    }
+
+    /// What it is promised to be a multiple of.
+    pub fn divisor(&self) -> i128 {
+        self.0.divisor
+    }
+
+    pub(crate) fn id(&self) -> u64 {
+        self.0.id
+    }
+
+    pub(crate) fn kind(&self) -> InputKind {
+        self.0.kind
+    }
+
+    pub(crate) fn origin(&self) -> Option<Span> {
+        self.0.origin
+    }
+
+    /// The run-time bound that it counts up to.
+    pub(crate) fn below(&self) -> Option<&Int> {
+        self.0.below.as_ref()
+    }
+
+    /// Whether the code shows its value or which values it takes.
+    pub(crate) fn is_shown(&self) -> bool {
+        self.0.value.is_some() || (self.0.shown && self.below().is_none_or(Int::is_shown))
+    }
+}
+
+impl PartialEq for Input {
+    fn eq(&self, other: &Input) -> bool {
+        self.id() == other.id()
+    }
+}
+
+impl Eq for Input {}

@@ -1,0 +1,253 @@
+//! Sums of products, derived from a graph to compare values and to print them as `16*n*m`.
+//!
+//! A factor is an input, or any part of the graph that is not a sum, a product or an exact quotient.
+
+use super::{BinOp, Int, Op};
+
+const MAX_TERMS: usize = 64;
+const MAX_DEGREE: usize = 16;
+
+#[derive(Clone, Debug)]
+struct Term {
+    coefficient: i128,
+    /// Sorted by [`order`].
+    factors: Vec<Int>,
+}
+
+/// Inputs in the order in which they were made, then everything else.
+fn order(factor: &Int) -> (bool, u64) {
+    match factor.op() {
+        Some(Op::Input(input)) => (false, input.id()),
+        _ => (true, factor.key()),
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+struct Polynomial(Vec<Term>);
+
+/// Whether inputs whose value the code gives stay as names.
+#[derive(Clone, Copy, PartialEq)]
+enum Known {
+    Named,
+    Folded,
+}
+
+impl Polynomial {
+    fn constant(coefficient: i128) -> Polynomial {
+        Polynomial(Vec::from_iter((coefficient != 0).then(|| Term { coefficient, factors: Vec::new() })))
+    }
+
+    fn factor(int: &Int) -> Polynomial {
+        Polynomial(vec![Term { coefficient: 1, factors: vec![int.clone()] }])
+    }
+
+    fn of(int: &Int, known: Known) -> Polynomial {
+        if let Some(value) = if known == Known::Folded { int.known() } else { int.constant() } {
+            return Polynomial::constant(value);
+        }
+        let of = |operand: &Int| Polynomial::of(operand, known);
+        let expanded = match int.op() {
+            Some(Op::Cast(a)) => Some(of(a)),
+            Some(Op::Binary(BinOp::Add, a, b)) => of(a).add_scaled(&of(b), 1),
+            Some(Op::Binary(BinOp::Sub, a, b)) => of(a).add_scaled(&of(b), -1),
+            Some(Op::Binary(BinOp::Mul, a, b)) => of(a).times(&of(b)),
+            Some(Op::Binary(BinOp::Shl, a, b)) => {
+                let scale = b.constant().and_then(|bits| BinOp::Shl.apply(1, bits));
+                scale.and_then(|scale| of(a).times(&Polynomial::constant(scale)))
+            }
+            Some(Op::Binary(BinOp::DivTrunc | BinOp::DivFloor, a, b)) => of(a).exact_quotient(&of(b)),
+            Some(Op::Binary(BinOp::RemTrunc | BinOp::RemFloor, a, b)) => {
+                of(a).exact_quotient(&of(b)).map(|_| Polynomial::default())
+            }
+            Some(Op::Binary(BinOp::Max, a, b)) if a.range().lo() >= b.range().hi() => Some(of(a)),
+            Some(Op::Binary(BinOp::Max, a, b)) if b.range().lo() >= a.range().hi() => Some(of(b)),
+            _ => None,
+        };
+        expanded.unwrap_or_else(|| Polynomial::factor(int))
+    }
+
+    fn push(&mut self, term: Term) -> Option<()> {
+        match self.0.iter().position(|other| other.factors == term.factors) {
+            None => self.0.push(term),
+            Some(at) => {
+                self.0[at].coefficient = BinOp::Add.apply(self.0[at].coefficient, term.coefficient)?
+            }
+        }
+        self.0.retain(|term| term.coefficient != 0);
+        (self.0.len() <= MAX_TERMS).then_some(())
+    }
+
+    fn add_scaled(mut self, other: &Polynomial, sign: i128) -> Option<Polynomial> {
+        for term in &other.0 {
+            self.push(Term { coefficient: term.coefficient * sign, ..term.clone() })?;
+        }
+        Some(self)
+    }
+
+    fn times(&self, other: &Polynomial) -> Option<Polynomial> {
+        let mut product = Polynomial::default();
+        for (a, b) in self.0.iter().flat_map(|a| other.0.iter().map(move |b| (a, b))) {
+            let mut factors = [&a.factors[..], &b.factors[..]].concat();
+            if factors.len() > MAX_DEGREE {
+                return None;
+            }
+            factors.sort_by_key(order);
+            product.push(Term { coefficient: BinOp::Mul.apply(a.coefficient, b.coefficient)?, factors })?;
+        }
+        Some(product)
+    }
+
+    /// The quotient, if `divisor` is a single term that divides every term.
+    fn exact_quotient(mut self, divisor: &Polynomial) -> Option<Polynomial> {
+        let [divisor] = &divisor.0[..] else { return None };
+        for term in &mut self.0 {
+            if term.coefficient % divisor.coefficient != 0 {
+                return None;
+            }
+            term.coefficient /= divisor.coefficient;
+            for factor in &divisor.factors {
+                term.factors.remove(term.factors.iter().position(|own| own == factor)?);
+            }
+        }
+        Some(self)
+    }
+
+    /// Replaces each factor by what `rewrite` makes of it.
+    fn rewrite(&self, rewrite: impl Fn(&Int) -> Option<Polynomial>) -> Option<Polynomial> {
+        self.0.iter().try_fold(Polynomial::default(), |sum, term| {
+            let start = Polynomial::constant(term.coefficient);
+            sum.add_scaled(&term.factors.iter().try_fold(start, |product, f| product.times(&rewrite(f)?))?, 1)
+        })
+    }
+
+    /// Writes every factor as one of its bounds plus or minus something that is not negative. If no
+    /// negative coefficient is left, the sum cannot be negative. `n*m - n` with `n, m >= 1` becomes
+    /// `(1+n')*(1+m') - (1+n')`, which is `m' + n'*m'`.
+    fn is_never_negative(&self) -> bool {
+        let lowers =
+            |factor: &Int| self.0.iter().any(|term| term.coefficient < 0 && term.factors.contains(factor));
+        let from_bound = |factor: &Int| {
+            let (range, slack) = (factor.range(), Polynomial::factor(factor));
+            let raises = self.0.iter().any(|term| term.coefficient > 0 && term.factors.contains(factor));
+            let bound = match factor.op() {
+                Some(Op::Input(input)) if lowers(factor) => input.below().map(|bound| bound - 1),
+                _ => None,
+            };
+            match bound {
+                Some(last) => {
+                    Polynomial::of(&last, Known::Folded).rewrite(above_least)?.add_scaled(&slack, -1)
+                }
+                None if !raises && range.is_bounded() && !self.bounds_another(factor) => {
+                    Polynomial::constant(range.hi()).add_scaled(&slack, -1)
+                }
+                None => above_least(factor),
+            }
+        };
+        self.rewrite(from_bound).is_some_and(|shifted| shifted.0.iter().all(|term| term.coefficient >= 0))
+    }
+
+    /// Whether `factor` is part of a counter's bound, where it is always written from its least value.
+    fn bounds_another(&self, factor: &Int) -> bool {
+        self.0.iter().flat_map(|term| &term.factors).any(|other| match other.op() {
+            Some(Op::Input(input)) => input.below().is_some_and(|bound| {
+                Polynomial::of(bound, Known::Folded).0.iter().any(|term| term.factors.contains(factor))
+            }),
+            _ => false,
+        })
+    }
+}
+
+fn above_least(factor: &Int) -> Option<Polynomial> {
+    let least = factor.range().lo();
+    (least >= -super::interval::LIMIT).then_some(())?;
+    Polynomial::constant(least).add_scaled(&Polynomial::factor(factor), 1)
+}
+
+impl Int {
+    /// Whether `self <= other` always holds, or never does. `None` if that depends or is not known.
+    pub fn at_most(&self, other: &Int) -> Option<bool> {
+        if let Some(decided) = BinOp::Le.bound(self.range(), other.range()).truth() {
+            return Some(decided);
+        }
+        let gap =
+            Polynomial::of(other, Known::Folded).add_scaled(&Polynomial::of(self, Known::Folded), -1)?;
+        if gap.is_never_negative() {
+            return Some(true);
+        }
+        Polynomial::constant(-1).add_scaled(&gap, -1)?.is_never_negative().then_some(false)
+    }
+
+    /// Whether the two are always equal, or never are. `None` if that depends or is not known.
+    pub fn equals(&self, other: &Int) -> Option<bool> {
+        if self.is_invalid() || other.is_invalid() {
+            return None;
+        }
+        match (self.at_most(other), other.at_most(self)) {
+            (Some(true), Some(true)) => Some(true),
+            (Some(false), _) | (_, Some(false)) => Some(false),
+            _ => None,
+        }
+    }
+
+    /// Whether it is always a multiple of `divisor`, or never is.
+    pub fn is_multiple_of(&self, divisor: &Int) -> Option<bool> {
+        match (self.known(), divisor.known()) {
+            (Some(value), Some(by)) => Some(value.checked_rem(by).map_or(value == 0, |rest| rest == 0)),
+            (_, Some(by)) if by != 0 && self.divisor() % by == 0 => Some(true),
+            _ => {
+                let of = |int| Polynomial::of(int, Known::Folded);
+                of(self).exact_quotient(&of(divisor)).map(|_| true)
+            }
+        }
+    }
+
+    /// Whether this condition always holds, or never does, by algebra as well as by ranges.
+    pub(crate) fn decide(&self) -> Option<bool> {
+        self.truth().or_else(|| match self.op()? {
+            Op::Binary(BinOp::Le, a, b) => a.at_most(b),
+            Op::Binary(BinOp::Lt, a, b) => b.at_most(a).map(|holds| !holds),
+            Op::Binary(BinOp::Eq, a, b) => a.equals(b),
+            _ => None,
+        })
+    }
+
+    /// The value in terms of its inputs' names, simplified: `16*n*m`.
+    pub fn formula(&self) -> String {
+        let mut terms = Polynomial::of(self, Known::Named).0;
+        terms.sort_by_key(|term| (std::cmp::Reverse(term.factors.len()), term.coefficient < 0));
+        let mut text = String::new();
+        for term in &terms {
+            text += match (text.is_empty(), term.coefficient < 0) {
+                (true, false) => "",
+                (true, true) => "-",
+                (false, false) => " + ",
+                (false, true) => " - ",
+            };
+            let magnitude = term.coefficient.abs();
+            let number = (magnitude != 1 || term.factors.is_empty()).then(|| magnitude.to_string());
+            let is_alone = number.is_none() && term.factors.len() == 1 && terms.len() == 1 && text.is_empty();
+            let factors = term.factors.iter().map(|factor| factor_text(factor, is_alone));
+            text += &number.into_iter().chain(factors).collect::<Vec<_>>().join("*");
+        }
+        if text.is_empty() { "0".into() } else { text }
+    }
+}
+
+fn factor_text(factor: &Int, is_alone: bool) -> String {
+    let operand = |int: &Int| match int.formula() {
+        text if text.contains([' ', '*']) => format!("({text})"),
+        text => text,
+    };
+    let text = match factor.op() {
+        Some(Op::Input(input)) => return input.name().into(),
+        Some(Op::Binary(op @ (BinOp::Min | BinOp::Max), a, b)) => {
+            return format!("{}({}, {})", op.symbol(), a.formula(), b.formula());
+        }
+        Some(Op::Binary(op, a, b)) => format!("{} {} {}", operand(a), op.symbol(), operand(b)),
+        Some(Op::Select(condition, a, b)) => {
+            format!("{} if {} else {}", operand(a), operand(condition), operand(b))
+        }
+        Some(Op::Cast(_) | Op::Invalid) | None => return "?".into(),
+    };
+    if is_alone { text } else { format!("({text})") }
+}

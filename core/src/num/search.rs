@@ -1,0 +1,161 @@
+//! Finding the first values of the inputs for which some conditions hold.
+//!
+//! The search halves the inputs' ranges and drops every box on which interval arithmetic rules a
+//! condition out. For monotone conditions that takes one step per bit, whatever the ranges' size.
+
+use rustc_hash::FxHashMap;
+
+use super::arithmetic::select_range;
+use super::{Assignment, BinOp, Input, Int, Interval, Op};
+
+/// Interval operations that one search may spend.
+const BUDGET: usize = 120_000;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Search {
+    /// Every condition holds here, and at no earlier assignment in the order of `InputKind`.
+    Found(Assignment),
+    Impossible,
+    /// The budget ran out.
+    Undecided,
+}
+
+impl Search {
+    pub(crate) fn found(self) -> Option<Assignment> {
+        if let Search::Found(at) = self { Some(at) } else { None }
+    }
+}
+
+/// Whether inputs keep the values that the code gives them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sizes {
+    AsInCode,
+    Any,
+}
+
+/// The first assignment under which every condition is non-zero, read exactly.
+///
+/// Inputs whose range the code does not show are tried from 0 upwards only: they are sizes and
+/// indices, and a witness with a negative one would be noise.
+pub(crate) fn find(conditions: &[Int], sizes: Sizes) -> Search {
+    let mut tape = Tape::default();
+    conditions.iter().for_each(|condition| tape.require(condition));
+    let mut order: Vec<usize> = (0..tape.inputs.len()).collect();
+    order.sort_by_key(|&at| (tape.inputs[at].kind(), tape.inputs[at].id()));
+    let Some(start) = tape.inputs.iter().map(|input| multiples(input, sizes)).collect() else {
+        return Search::Impossible;
+    };
+    let mut boxes: Vec<Vec<Interval>> = vec![start];
+    let mut values = Vec::with_capacity(tape.steps.len());
+    for _ in 0..=BUDGET / tape.steps.len().max(1) {
+        let Some(mut lower) = boxes.pop() else { return Search::Impossible };
+        let Some(is_certain) = tape.admits(&lower, &mut values) else { continue };
+        match order.iter().find(|&&at| lower[at].single().is_none()) {
+            Some(&at) if !is_certain => {
+                let (lo, hi) = (lower[at].lo(), lower[at].hi());
+                let middle = lo + (hi - lo) / 2;
+                let mut upper = lower.clone();
+                (lower[at], upper[at]) = (Interval::new(lo, middle), Interval::new(middle + 1, hi));
+                boxes.extend([upper, lower]);
+            }
+            _ => {
+                let mut at = Assignment::default();
+                for &index in &order {
+                    at.set(&tape.inputs[index], lower[index].lo() * tape.inputs[index].divisor());
+                }
+                // Intervals ignore undefined operations, so a candidate is confirmed by evaluation.
+                if conditions.iter().all(|condition| condition.evaluate(&at).is_some_and(|value| value != 0))
+                {
+                    return Search::Found(at);
+                }
+                if is_certain && lower.iter().any(|range| range.single().is_none()) {
+                    return Search::Undecided;
+                }
+            }
+        }
+    }
+    Search::Undecided
+}
+
+/// The values of `input` to try, in units of its divisor.
+fn multiples(input: &Input, sizes: Sizes) -> Option<Interval> {
+    let range = match input.value() {
+        Some(value) if sizes == Sizes::AsInCode => Interval::point(value),
+        None if input.is_shown() => input.range(),
+        _ => input.range().intersect(Interval::new(0, i128::from(u64::MAX))).unwrap_or(input.range()),
+    };
+    let (lo, hi) = (-(-range.lo()).div_euclid(input.divisor()), range.hi().div_euclid(input.divisor()));
+    (lo <= hi).then(|| Interval::new(lo, hi))
+}
+
+enum Step {
+    Constant(Interval),
+    Input(usize),
+    Binary(BinOp, usize, usize),
+    Select(usize, usize, usize),
+}
+
+/// The conditions' graphs as one list, each shared part once.
+#[derive(Default)]
+struct Tape {
+    steps: Vec<Step>,
+    positions: FxHashMap<u64, usize>,
+    inputs: Vec<Input>,
+    conditions: Vec<usize>,
+}
+
+impl Tape {
+    fn require(&mut self, condition: &Int) {
+        let position = self.add(condition);
+        self.conditions.push(position);
+    }
+
+    fn add(&mut self, int: &Int) -> usize {
+        if let Some(&position) = self.positions.get(&int.key()) {
+            return position;
+        }
+        let step = match int.op() {
+            None | Some(Op::Invalid) => Step::Constant(int.range()),
+            Some(Op::Cast(a)) => {
+                let position = self.add(a);
+                self.positions.insert(int.key(), position);
+                if int.divisor() != a.divisor() {
+                    self.require(&a.rem_trunc(int.divisor()).is_equal_to(0));
+                }
+                return position;
+            }
+            Some(Op::Binary(op, a, b)) => Step::Binary(*op, self.add(a), self.add(b)),
+            Some(Op::Select(condition, a, b)) => Step::Select(self.add(condition), self.add(a), self.add(b)),
+            Some(Op::Input(input)) => {
+                self.inputs.push(input.clone());
+                Step::Input(self.inputs.len() - 1)
+            }
+        };
+        let position = self.steps.len();
+        self.steps.push(step);
+        self.positions.insert(int.key(), position);
+        if let Some(Op::Input(input)) = int.op()
+            && let Some(bound) = input.below()
+        {
+            self.require(&int.is_below(bound));
+        }
+        position
+    }
+
+    /// `None` if a condition fails throughout the box; otherwise whether all hold throughout it.
+    fn admits(&self, inputs: &[Interval], values: &mut Vec<Interval>) -> Option<bool> {
+        values.clear();
+        for step in &self.steps {
+            values.push(match *step {
+                Step::Constant(range) => range,
+                Step::Input(at) => BinOp::Mul.bound(inputs[at], Interval::point(self.inputs[at].divisor())),
+                Step::Binary(op, a, b) => op.bound(values[a], values[b]),
+                Step::Select(condition, a, b) => select_range(values[condition], values[a], values[b]),
+            });
+        }
+        self.conditions.iter().try_fold(true, |is_certain, &at| match values[at].truth() {
+            Some(false) => None,
+            truth => Some(is_certain && truth.is_some()),
+        })
+    }
+}

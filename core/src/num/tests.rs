@@ -1,0 +1,115 @@
+//! Ranges, divisors, proofs and the search, each held against enumeration.
+
+use super::*;
+
+const OPS: [BinOp; 17] = {
+    use BinOp::*;
+    [Add, Sub, Mul, DivTrunc, DivFloor, RemTrunc, RemFloor, Min, Max, And, Or, Xor, Shl, Shr, Lt, Le, Eq]
+};
+
+struct Space {
+    inputs: [Input; 3],
+    random: fastrand::Rng,
+}
+
+impl Space {
+    fn new(seed: u64) -> Space {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let x = Input::named("x", IntType::I64).within(random.i128(-4..=2), 5).build();
+        let n = Input::named("n", IntType::I64).within(2, 8).divisible_by(2).build();
+        let i = Input::named("i", IntType::I64).counting_below(&n.clone().into()).build();
+        Space { inputs: [x, n, i], random }
+    }
+
+    fn expression(&mut self, depth: u32, ops: &[BinOp]) -> Int {
+        match self.random.u32(0..if depth == 0 { 4 } else { 12 }) {
+            0 => Int::fixed(self.random.i128(-3..=8)),
+            at @ 1..=3 => self.inputs[at as usize - 1].clone().into(),
+            _ => {
+                let op = ops[self.random.usize(..ops.len())];
+                self.expression(depth - 1, ops).binary(op, &self.expression(depth - 1, ops), None)
+            }
+        }
+    }
+
+    /// Every assignment, in the order in which the search meets them.
+    fn points(&self) -> Vec<Assignment> {
+        let [x, n, i] = &self.inputs;
+        let pairs = (x.range().lo()..=5).flat_map(|x| [2, 4, 6, 8].map(|n| (x, n)));
+        let triples = pairs.flat_map(|(x, n)| (0..n).map(move |i| (x, n, i)));
+        triples.map(|(a, b, c)| Assignment::default().with(x, a).with(n, b).with(i, c)).collect()
+    }
+}
+
+#[test]
+fn ranges_and_divisors_hold_everywhere() {
+    for seed in 0..600 {
+        let mut space = Space::new(seed);
+        let int = space.expression(3, &OPS);
+        for value in space.points().iter().filter_map(|at| int.evaluate(at)) {
+            assert!(int.range().contains(value), "{int:?} = {value}, outside {:?}", int.range());
+            assert_eq!(value.checked_rem(int.divisor()).unwrap_or(value), 0, "{int:?}");
+        }
+    }
+}
+
+#[test]
+fn proofs_of_order_hold_everywhere() {
+    let mut decided = 0;
+    for seed in 0..1500 {
+        let mut space = Space::new(seed);
+        let (a, b) = (space.expression(2, &OPS[..4]), space.expression(2, &OPS[..3]));
+        let Some(claim) = a.at_most(&b) else { continue };
+        decided += 1;
+        for at in space.points() {
+            if let Some((x, y)) = a.evaluate(&at).zip(b.evaluate(&at)) {
+                assert_eq!(x <= y, claim, "{a:?} <= {b:?} at {at:?}");
+            }
+        }
+    }
+    assert!(decided > 300, "only {decided} were decided");
+}
+
+#[test]
+fn the_search_finds_the_first_witness() {
+    for seed in 0..400 {
+        let mut space = Space::new(seed);
+        let goal = space.expression(2, &OPS[..3]).is_below(space.expression(2, &OPS[..3]));
+        let every_input = Int::sum(space.inputs.clone()).is_below(100);
+        let first = space.points().into_iter().find(|at| goal.evaluate(at) == Some(1));
+        match find(&[goal.clone(), every_input], Sizes::AsInCode) {
+            Search::Found(at) => assert_eq!(Some(at), first, "{goal:?}"),
+            Search::Impossible => assert_eq!(first, None, "{goal:?}"),
+            Search::Undecided => panic!("{goal:?} is small enough to decide"),
+        }
+    }
+}
+
+#[test]
+fn a_counter_stays_below_its_symbolic_bound() {
+    let extent = |name| Input::named(name, IntType::I32).limited_to(1, i128::MAX).int();
+    let (n, m) = (extent("n"), extent("m"));
+    let i = Input::named("i", IntType::I32).counting_below(&n).int();
+    assert_eq!((&i * &m + &m).at_most(&(&n * &m)), Some(true));
+    assert_eq!((&n * 24 * &m).at_most(&(&n * &m * 4)), Some(false));
+    assert_eq!((&n * 4 * &m * 4).formula(), "16*n*m");
+    assert_eq!(i.at_most(&m), None);
+}
+
+#[test]
+fn types_follow_the_wider_operand() {
+    let of = |ty| Input::named("x", ty).int();
+    assert_eq!((of(IntType::I32) * 4).ty(), IntType::I32);
+    assert_eq!((of(IntType::I32) * (1i64 << 31)).ty(), IntType::I64);
+    assert_eq!((of(IntType::I32) * of(IntType::U32)).ty(), IntType::U32);
+    assert_eq!((of(IntType::U32) * of(IntType::I64)).ty(), IntType::I64);
+}
+
+#[test]
+fn runaway_values_are_invalid_and_runaway_graphs_are_summarised() {
+    let doubled = (0..200).fold(Int::fixed(3), |int, _| &int * 2);
+    assert!(doubled.is_invalid());
+    assert!(Int::fixed(1).div_trunc(0).is_invalid());
+    let squared = (0..10_000).fold(Int::opaque("x", IntType::I32), |int, _| &int * &int + 1);
+    assert_eq!(squared.ty(), IntType::I32);
+}
