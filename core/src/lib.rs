@@ -2,7 +2,10 @@
 
 #![warn(missing_docs)]
 
+mod api;
+mod ir;
 pub mod num;
 mod source;
 
+pub use api::*;
 pub use source::{Language, Position, Source};

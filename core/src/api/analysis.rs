@@ -1,0 +1,139 @@
+//! What an analysis found.
+
+use std::path::PathBuf;
+
+use super::{Diagnostic, Fix};
+use crate::source::{Position, Source};
+
+/// Everything known about one text.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Analysis {
+    /// The analysed text.
+    pub source: Source,
+    /// Findings in order of position, hints included, with levels and suppressions applied.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Names bound to a layout or a tensor, in order of position, once for each distinct value.
+    pub bindings: Vec<Binding>,
+    /// For a worksheet, one for each bare expression and each malformed line, in order.
+    pub answers: Vec<Answer>,
+    /// Every operation that was judged, whether it is fine or not, in order of position.
+    pub subjects: Vec<Subject>,
+    /// How many layouts were determined.
+    pub coverage: Coverage,
+    /// The other files that were read or looked for. A change to one outdates the analysis.
+    pub dependencies: Vec<PathBuf>,
+    /// Why the analysis stopped short, if it met one of the limits. What it did find still holds.
+    pub incomplete: Option<String>,
+}
+
+/// A range of bytes in a text.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Location {
+    /// The text.
+    pub source: Source,
+    /// The bytes.
+    pub bytes: std::ops::Range<usize>,
+}
+
+impl Location {
+    /// Where it starts.
+    pub fn start(&self) -> Position {
+        self.source.position(self.bytes.start)
+    }
+
+    /// The position just after it.
+    pub fn end(&self) -> Position {
+        self.source.position(self.bytes.end)
+    }
+
+    /// The text in it.
+    pub fn text(&self) -> &str {
+        self.source.text().get(self.bytes.clone()).unwrap_or("")
+    }
+}
+
+/// One value that a name takes.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Binding {
+    /// The name, such as `gA` or `self.layout`.
+    pub name: String,
+    /// Where it is bound.
+    pub location: Location,
+    /// The other places where the name is read with this value.
+    pub uses: Vec<Location>,
+    /// The layout as the user's toolchain prints it, or why it is not determined.
+    pub layout: Result<String, Undetermined>,
+    /// A few characters for an inlay hint: usually the layout, for a Fortran array its bytes.
+    pub hint: String,
+    /// What else is known, for a hover.
+    pub facts: Vec<Fact>,
+    /// The value, to draw or run.
+    pub subject: Option<Subject>,
+}
+
+/// Why a layout is not known.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Undetermined {
+    /// The first cause.
+    pub reason: String,
+    /// The inputs whose values are missing.
+    pub missing: Vec<String>,
+    /// What is known all the same, such as the shape.
+    pub partial: Option<String>,
+    /// Writes a comment in which to state the missing inputs.
+    pub fix: Option<Fix>,
+}
+
+/// One line of a hover, such as `bytes: 16*n*m`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fact {
+    /// What it is about.
+    pub name: &'static str,
+    /// Plain text, possibly of several lines.
+    pub text: String,
+}
+
+/// The outcome of a worksheet's bare expression. Its diagnostics are those that start on its lines.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The expression.
+    pub location: Location,
+    /// Its value as text, if it has one.
+    pub value: Option<String>,
+    /// The value, to draw or run.
+    pub subject: Option<Subject>,
+}
+
+/// Counts of the places in the text that bind a layout or a tensor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// Those whose value is known. Run-time entries count as known.
+    pub determined: usize,
+    /// All of them.
+    pub met: usize,
+}
+
+/// A value or an operation of the analysed text, which can be drawn or run. Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    pub(crate) location: Location,
+}
+
+impl Subject {
+    /// Where it is in the text.
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+
+    /// What is known of it, for a hover.
+    pub fn facts(&self) -> Vec<Fact> {
+        Vec::new()
+    }
+}

@@ -1,0 +1,74 @@
+//! What a caller can choose about an analysis.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// Settings for one analysis. Start from `Options::default()`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The target, such as `sm_90`. Without one, only what no architecture allows is reported.
+    pub architecture: Option<String>,
+    /// Levels by rule code, in place of the rules' own.
+    pub levels: BTreeMap<String, Level>,
+    /// Folders in which imports and includes are looked for, after the file's own surroundings.
+    pub search_paths: Vec<PathBuf>,
+    /// Sets of stated inputs. The file is analysed once with each, or once with none if there are none.
+    pub configurations: Vec<Configuration>,
+    /// Whether to look for fixes that take a search, such as a swizzle that removes a bank conflict.
+    pub search_for_fixes: bool,
+    /// Stops the analysis from another thread.
+    pub cancel: Cancel,
+}
+
+/// How a rule's findings are reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    /// Not at all.
+    Off,
+    /// As hints.
+    Hint,
+    /// Errors and warnings as warnings. Hints stay hints.
+    Warning,
+    /// Errors and warnings as errors. Hints stay hints.
+    Error,
+}
+
+/// Named values for inputs that the code leaves open.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Configuration {
+    /// Its name.
+    pub name: String,
+    /// What would follow `stridewise: assume` in a comment, one string for each comment.
+    pub assume: Vec<String>,
+}
+
+impl Configuration {
+    /// A configuration of these assumptions.
+    pub fn new(name: impl Into<String>, assume: Vec<String>) -> Configuration {
+        Configuration { name: name.into(), assume }
+    }
+}
+
+/// A request to stop, shared by its clones.
+#[derive(Clone, Debug, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    /// Asks the work to stop soon.
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether [`Cancel::cancel`] has been called.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn flag(&self) -> &AtomicBool {
+        &self.0
+    }
+}

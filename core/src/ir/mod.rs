@@ -1,0 +1,35 @@
+//! The one small language that every source language is lowered to.
+//!
+//! Differences between languages become explicit here: which way a division rounds, whether an
+//! assignment makes a variable or updates one, where a conversion happens. Whatever has no
+//! construct of its own is a call of a [`ExprKind::Builtin`], which a library gives its meaning.
+
+mod expr;
+mod stmt;
+
+use std::sync::Arc;
+
+pub(crate) use expr::{Argument, ArgumentKind, Clause, Expr, ExprKind, Literal, Operator, UnaryOp};
+pub(crate) use stmt::{
+    Class, Function, Import, ImportKind, Parameter, ParameterKind, Stmt, StmtKind, Target,
+};
+
+use crate::source::Span;
+
+pub(crate) type Name = Arc<str>;
+
+/// The deepest nesting of expressions and statements that a front end may produce.
+pub(crate) const MAX_NESTING: usize = 200;
+
+/// One lowered text.
+#[derive(Debug, Default)]
+pub(crate) struct Module {
+    pub(crate) body: Vec<Stmt>,
+    /// Every comment, with its marker. Suppressions and stated inputs are read from these.
+    pub(crate) comments: Vec<Span>,
+    /// Mistakes to report to the user. Only worksheets have any: for other languages, syntax is
+    /// the compiler's business, and what cannot be read becomes [`ExprKind::Unknown`].
+    pub(crate) errors: Vec<(Span, String)>,
+    /// Why part or all of the text was not lowered, if it went past one of the limits.
+    pub(crate) refusal: Option<(Span, String)>,
+}
