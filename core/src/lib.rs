@@ -4,6 +4,7 @@
 
 mod api;
 mod ir;
+pub mod layout;
 pub mod num;
 mod source;
 

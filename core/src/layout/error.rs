@@ -1,0 +1,47 @@
+//! Why an operation has no result.
+
+use std::fmt;
+
+use super::Tree;
+
+/// Why a layout could not be built or an operation has no result.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The operands' ranks or nestings do not fit together.
+    #[error("{0}")]
+    Mismatch(String),
+    /// An operand is not of a kind that the operation is defined for.
+    #[error("{0}")]
+    Invalid(String),
+    /// The result would pass one of the engine's limits.
+    #[error("{0}")]
+    Limit(String),
+}
+
+impl Error {
+    /// `tree`, which plays the given role, is not nested like `shape`.
+    pub(crate) fn nesting<T, U>(role: &str, tree: &Tree<T>, shape: &Tree<U>) -> Self {
+        let (ours, theirs) = (Profile(tree), Profile(shape));
+        Self::Mismatch(match (tree, shape) {
+            (Tree::Tuple(_), Tree::Tuple(_)) if tree.rank() != shape.rank() => {
+                format!("the {role} has {} but the shape has {}", modes(tree.rank()), modes(shape.rank()))
+            }
+            _ => format!("the {role} is nested as {ours}, which does not fit a shape nested as {theirs}"),
+        })
+    }
+}
+
+/// "1 mode", "2 modes".
+pub(super) fn modes(count: usize) -> String {
+    format!("{count} mode{}", if count == 1 { "" } else { "s" })
+}
+
+/// A tree's brackets without its values.
+struct Profile<'a, T>(&'a Tree<T>);
+
+impl<T> fmt::Display for Profile<'_, T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.write(out, &|_, out| out.write_str("*"))
+    }
+}
