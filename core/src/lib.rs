@@ -7,6 +7,7 @@ mod ir;
 pub mod layout;
 pub mod num;
 mod source;
+mod syntax;
 
 pub use api::*;
 pub use source::{Language, Position, Source};

@@ -1,0 +1,3 @@
+//! Front ends: each lowers one language to the IR.
+
+pub(crate) mod python;

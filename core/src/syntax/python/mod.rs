@@ -1,0 +1,125 @@
+//! Lowers Python to the IR.
+//!
+//! Whatever has no construct in the IR becomes a call of a builtin (`set`, `dict`, an f-string) or an
+//! unknown value. Broken statements cost only their own values: see [`repair`].
+
+mod definitions;
+mod expressions;
+mod lines;
+mod literals;
+mod repair;
+mod statements;
+
+use std::ops::Range;
+
+use tree_sitter::Node;
+
+use crate::ir::{self, MAX_NESTING, Name};
+use crate::source::{FileId, Source, Span};
+
+const BROKEN_LINE: &str = "this statement has a syntax error";
+
+pub(crate) fn lower(source: &Source, file: FileId) -> ir::Module {
+    let Some(parsed) = repair::parse(source.text()) else {
+        let refusal = Some((Span::new(file, 0..0), "the Python parser could not be started".into()));
+        return ir::Module { refusal, ..ir::Module::default() };
+    };
+    let mut lowering = Lowering {
+        text: source.text(),
+        file,
+        holes: &parsed.holes,
+        depth: 0,
+        scope: Scope::default(),
+        refusal: None,
+    };
+    let root = parsed.tree.root_node();
+    let body = lowering.block(root);
+    ir::Module { body, comments: lowering.comments(root), errors: Vec::new(), refusal: lowering.refusal }
+}
+
+struct Lowering<'a> {
+    text: &'a str,
+    file: FileId,
+    holes: &'a [Range<usize>],
+    depth: usize,
+    scope: Scope,
+    refusal: Option<(Span, String)>,
+}
+
+/// What is known of the innermost function or class while its body is lowered.
+#[derive(Default)]
+struct Scope {
+    is_class: bool,
+    /// Declared `global` or `nonlocal`.
+    outer_names: Vec<Name>,
+    yields: bool,
+    /// Whether the innermost loop has a `break`.
+    breaks: bool,
+}
+
+impl<'a> Lowering<'a> {
+    fn span(&self, node: Node) -> Span {
+        Span::new(self.file, node.byte_range())
+    }
+
+    fn text(&self, node: Node) -> &'a str {
+        self.text.get(node.byte_range()).unwrap_or("")
+    }
+
+    fn is_in_hole(&self, node: Node) -> bool {
+        let after = self.holes.partition_point(|hole| hole.end <= node.start_byte());
+        self.holes.get(after).is_some_and(|hole| hole.contains(&node.start_byte()))
+    }
+
+    /// Runs `lower` `levels` further down, unless that is past the limit.
+    fn nested<T>(&mut self, node: Node, levels: usize, lower: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        if self.depth + levels > MAX_NESTING {
+            let refusal = (self.span(node), format!("the code is nested more than {MAX_NESTING} deep"));
+            self.refusal.get_or_insert(refusal);
+            return None;
+        }
+        self.depth += levels;
+        let lowered = stacker::maybe_grow(64 << 10, 1 << 20, || lower(self));
+        self.depth -= levels;
+        Some(lowered)
+    }
+
+    /// Visits only the nodes that hold a `#`, which is far fewer than all of them.
+    fn comments(&self, root: Node) -> Vec<Span> {
+        let mut comments = Vec::new();
+        let mut cursor = root.walk();
+        loop {
+            let node = cursor.node();
+            if node.kind() == "comment" {
+                comments.push(self.span(node));
+            } else if self.text(node).contains('#')
+                && (cursor.depth() as usize) < 2 * MAX_NESTING
+                && cursor.goto_first_child()
+            {
+                continue;
+            }
+            while !cursor.goto_next_sibling() {
+                if !cursor.goto_parent() {
+                    return comments;
+                }
+            }
+        }
+    }
+}
+
+/// The named children, without comments.
+fn children(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).filter(|child| !child.is_extra() || child.is_error()).collect()
+}
+
+fn fields<'t>(node: Node<'t>, field: &str) -> Vec<Node<'t>> {
+    node.children_by_field_name(field, &mut node.walk()).collect()
+}
+
+fn first_child(node: Node) -> Option<Node> {
+    children(node).into_iter().next()
+}
+
+fn has_token(node: Node, token: &str) -> bool {
+    node.children(&mut node.walk()).any(|child| child.kind() == token)
+}

@@ -1,0 +1,263 @@
+//! Statements.
+
+use tree_sitter::Node;
+
+use super::definitions::YIELDED;
+use super::expressions::operator;
+use super::{BROKEN_LINE, Lowering, children, fields, first_child};
+use crate::ir::{Expr, ExprKind, Stmt, StmtKind, Target};
+
+/// Holds what a `match` statement looks at.
+const SUBJECT: &str = "<subject>";
+
+impl Lowering<'_> {
+    pub(super) fn block(&mut self, node: Node) -> Vec<Stmt> {
+        let mut statements = Vec::new();
+        self.nested(node, 1, |this| {
+            for child in children(node) {
+                if let Some(kind) = this.statement(child, &mut statements) {
+                    statements.push(kind.at(this.span(child)));
+                }
+            }
+        });
+        statements
+    }
+
+    fn body(&mut self, node: Node, field: &str) -> Vec<Stmt> {
+        node.child_by_field_name(field).map(|block| self.block(block)).unwrap_or_default()
+    }
+
+    /// One Python statement may be several: all but the last go straight `into` the block.
+    fn statement(&mut self, node: Node, into: &mut Vec<Stmt>) -> Option<StmtKind> {
+        match node.kind() {
+            "expression_statement" => return self.expression_statement(node, into),
+            "function_definition" | "class_definition" | "decorated_definition" => {
+                return self.definition(node);
+            }
+            "import_statement" | "import_from_statement" => self.import(node, into),
+            "return_statement" if self.scope.yields => {
+                return Some(StmtKind::Return(Some(ExprKind::Name(YIELDED.into()).at(self.span(node)))));
+            }
+            "return_statement" => {
+                return Some(StmtKind::Return(first_child(node).map(|value| self.expression(value))));
+            }
+            "assert_statement" => return Some(StmtKind::Assert(self.expression(first_child(node)?))),
+            "raise_statement" => return Some(StmtKind::Abort),
+            "continue_statement" => return Some(StmtKind::Continue),
+            "break_statement" => {
+                self.scope.breaks = true;
+                return Some(StmtKind::Break);
+            }
+            "global_statement" | "nonlocal_statement" => {
+                let names: Vec<_> = children(node).into_iter().map(|name| self.text(name).into()).collect();
+                self.scope.outer_names.extend(names);
+            }
+            "delete_statement" => return self.delete(node),
+            "if_statement" => into.extend(self.if_statement(node)?),
+            "match_statement" => self.match_statement(node, into)?,
+            "for_statement" | "while_statement" => self.loop_statement(node, into)?,
+            "try_statement" => self.try_statement(node, into),
+            "with_statement" => self.with_statement(node, into)?,
+            "ERROR" | "block" => into.extend(self.block(node)),
+            _ => {}
+        }
+        None
+    }
+
+    fn expression_statement(&mut self, statement: Node, into: &mut Vec<Stmt>) -> Option<StmtKind> {
+        let span = self.span(statement);
+        let parts = children(statement);
+        if self.is_in_hole(statement) {
+            // The stand-in for a broken definition is not where its name was, so it is read apart.
+            let target = match self.text.get(statement.start_byte()..)?.split_once(' ') {
+                Some(("def" | "class", rest)) => {
+                    Target::Bind(rest.trim_start().get(..statement.byte_range().len())?.into(), span)
+                }
+                _ if parts.len() == 1 => self.target(*parts.first()?),
+                _ => Target::Unpack(parts.into_iter().map(|part| self.target(part)).collect()),
+            };
+            return Some(StmtKind::Assign(target, Expr::unknown(BROKEN_LINE, span)));
+        }
+        let [node] = parts[..] else {
+            return Some(StmtKind::Expr(Expr::tuple(
+                parts.into_iter().map(|part| self.expression(part)),
+                span,
+            )));
+        };
+        match node.kind() {
+            "string" | "ellipsis" => None,
+            "assignment" => {
+                let left = node.child_by_field_name("left")?;
+                if let Some(annotation) = node.child_by_field_name("type").filter(|_| self.scope.is_class) {
+                    into.push(StmtKind::Field(self.text(left).into(), self.expression(annotation)).at(span));
+                }
+                let value = self.expression(node.child_by_field_name("right")?);
+                Some(StmtKind::Assign(self.target(left), value))
+            }
+            "augmented_assignment" => {
+                let op = operator(node.child_by_field_name("operator")?.kind().trim_end_matches('='))?;
+                let value = Expr::binary(op, self.field(node, "left"), self.field(node, "right"), span);
+                Some(StmtKind::Assign(self.target(node.child_by_field_name("left")?), value))
+            }
+            _ => Some(StmtKind::Expr(self.expression(node))),
+        }
+    }
+
+    /// Only `del container[key]` changes a value that can still be read.
+    fn delete(&mut self, node: Node) -> Option<StmtKind> {
+        let Target::Index(container, key, span) = self.target(first_child(node)?) else { return None };
+        let pop = Box::new(ExprKind::Attribute(Box::new(container), "pop".into()).at(span));
+        Some(StmtKind::Expr(ExprKind::Call(pop, vec![key.into()]).at(span)))
+    }
+
+    fn if_statement(&mut self, node: Node) -> Option<Vec<Stmt>> {
+        let mut clauses = vec![node];
+        clauses.extend(fields(node, "alternative"));
+        let end = self.span(node);
+        self.nested(node, clauses.len() - 1, |this| {
+            clauses.into_iter().rev().fold(Vec::new(), |otherwise, clause| {
+                if clause.kind() == "else_clause" {
+                    return this.body(clause, "body");
+                }
+                let (condition, then) = (this.field(clause, "condition"), this.body(clause, "consequence"));
+                vec![StmtKind::If(condition, then, otherwise).at(this.span(clause).to(end))]
+            })
+        })
+    }
+
+    fn loop_statement(&mut self, node: Node, into: &mut Vec<Stmt>) -> Option<()> {
+        let span = self.span(node);
+        let outer_breaks = std::mem::take(&mut self.scope.breaks);
+        let body = self.body(node, "body");
+        let breaks = std::mem::replace(&mut self.scope.breaks, outer_breaks);
+        let kind = match node.child_by_field_name("left") {
+            Some(left) => StmtKind::For(self.target(left), self.field(node, "right"), body),
+            None => StmtKind::While { condition: self.field(node, "condition"), body, step: Vec::new() },
+        };
+        into.push(kind.at(span));
+        let otherwise = self.body(node.child_by_field_name("alternative")?, "body");
+        if breaks {
+            let completed = Expr::unknown("whether the loop runs to its end is not followed", span);
+            into.push(StmtKind::If(completed, otherwise, Vec::new()).at(span));
+        } else {
+            into.extend(otherwise);
+        }
+        Some(())
+    }
+
+    fn try_statement(&mut self, node: Node, into: &mut Vec<Stmt>) {
+        let mut body = self.body(node, "body");
+        let (mut handler, mut finally) = (None, Vec::new());
+        for clause in children(node) {
+            let Some(block) = children(clause).pop().filter(|last| last.kind() == "block") else { continue };
+            match clause.kind() {
+                "except_clause" if handler.is_none() => handler = Some(self.block(block)),
+                "else_clause" => body.extend(self.block(block)),
+                "finally_clause" => finally = self.block(block),
+                _ => {}
+            }
+        }
+        match handler {
+            Some(handler) => into.push(StmtKind::Try { body, handler }.at(self.span(node))),
+            None => into.extend(body),
+        }
+        into.extend(finally);
+    }
+
+    fn with_statement(&mut self, node: Node, into: &mut Vec<Stmt>) -> Option<()> {
+        for item in children(first_child(node)?) {
+            let Some(value) = item.child_by_field_name("value") else { continue };
+            let span = self.span(item);
+            let kind = match value.child_by_field_name("alias") {
+                Some(alias) => {
+                    let manager = vec![self.expression(first_child(value)?)];
+                    let entered = ExprKind::Unknown("a context manager gives this value".into(), manager);
+                    StmtKind::Assign(self.target(alias), entered.at(span))
+                }
+                None => StmtKind::Expr(self.expression(value)),
+            };
+            into.push(kind.at(span));
+        }
+        into.extend(self.body(node, "body"));
+        Some(())
+    }
+
+    fn match_statement(&mut self, node: Node, into: &mut Vec<Stmt>) -> Option<()> {
+        let span = self.span(node);
+        let subject = match fields(node, "subject")[..] {
+            [only] => self.expression(only),
+            ref several => Expr::tuple(several.iter().map(|part| self.expression(*part)), span),
+        };
+        into.push(StmtKind::Assign(Target::Bind(SUBJECT.into(), span), subject).at(span));
+        let cases = fields(node.child_by_field_name("body")?, "alternative");
+        let chain = self.nested(node, cases.len(), |this| {
+            cases.into_iter().rev().fold(Vec::new(), |otherwise, case| {
+                let span = this.span(case);
+                let patterns: Vec<_> =
+                    children(case).into_iter().filter(|part| part.kind() == "case_pattern").collect();
+                let subject = ExprKind::Name(SUBJECT.into()).at(span);
+                let mut condition = match patterns[..] {
+                    [only] => this.pattern(only, &subject),
+                    _ => this.sequence_pattern(&patterns, &subject),
+                };
+                if let Some(guard) = case.child_by_field_name("guard").and_then(first_child) {
+                    condition = ExprKind::And(Box::new(condition), Box::new(this.expression(guard))).at(span);
+                }
+                vec![StmtKind::If(condition, this.body(case, "consequence"), otherwise).at(span)]
+            })
+        })?;
+        into.extend(chain);
+        Some(())
+    }
+
+    /// The condition that `subject` matches. It binds the names that the pattern captures.
+    fn pattern(&mut self, node: Node, subject: &Expr) -> Expr {
+        let span = self.span(node);
+        let equals = |value| Some(Expr::binary(operator("==")?, subject.clone(), value, span));
+        let parts = children(node);
+        let condition = self.nested(node, 1 + parts.len(), |this| match (node.kind(), &parts[..]) {
+            _ if this.text(node) == "_" => Some(Expr::int(true, span)),
+            _ if this.text(node).contains('-') => None,
+            ("case_pattern", [only]) => Some(this.pattern(*only, subject)),
+            ("union_pattern", _) => {
+                let options = parts.iter().map(|option| this.pattern(*option, subject));
+                options.reduce(|a, b| ExprKind::Or(Box::new(a), Box::new(b)).at(span))
+            }
+            ("tuple_pattern", [only]) if !this.text(node).contains(',') => Some(this.pattern(*only, subject)),
+            ("tuple_pattern" | "list_pattern", _) => Some(this.sequence_pattern(&parts, subject)),
+            ("dotted_name", [name]) => {
+                let capture = ExprKind::Assign(Box::new(this.target(*name)), Box::new(subject.clone()));
+                // A tuple with an item is always true.
+                Some(Expr::tuple([capture.at(span)], span))
+            }
+            ("dotted_name", [first, rest @ ..]) => {
+                equals(rest.iter().fold(this.expression(*first), |object, name| {
+                    ExprKind::Attribute(Box::new(object), this.text(*name).into()).at(span)
+                }))
+            }
+            ("integer" | "string" | "true" | "false" | "none", _) => equals(this.expression(node)),
+            _ => None,
+        });
+        condition.flatten().unwrap_or_else(|| Expr::unknown("this kind of pattern is not followed", span))
+    }
+
+    fn sequence_pattern(&mut self, items: &[Node], subject: &Expr) -> Expr {
+        let span = subject.span;
+        let unknown = Expr::unknown("this kind of pattern is not followed", span);
+        let Some(&first) =
+            items.first().filter(|_| items.iter().all(|item| !self.text(*item).starts_with('*')))
+        else {
+            return unknown;
+        };
+        let has_length =
+            Expr::builtin("python.has_length", [subject.clone(), Expr::int(items.len(), span)], span);
+        let conditions = self.nested(first, items.len(), |this| {
+            items.iter().enumerate().fold(has_length, |earlier, (index, item)| {
+                let part =
+                    ExprKind::Index(Box::new(subject.clone()), Box::new(Expr::int(index, span))).at(span);
+                ExprKind::And(Box::new(earlier), Box::new(this.pattern(*item, &part))).at(span)
+            })
+        });
+        conditions.unwrap_or(unknown)
+    }
+}
