@@ -8,6 +8,7 @@ pub mod layout;
 pub mod num;
 mod source;
 mod syntax;
+pub mod view;
 
 pub use api::*;
 pub use source::{Language, Position, Source};

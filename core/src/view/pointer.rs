@@ -1,0 +1,213 @@
+//! Allocations, and pointers into them.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Bytes, ElementType, Elements, widened};
+use crate::layout::Swizzle;
+use crate::num::Int;
+use crate::source::Span;
+
+/// Which memory something lies in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum AddressSpace {
+    /// Not stated, or the host's.
+    #[default]
+    Generic,
+    /// The device's main memory.
+    Global,
+    /// A block's shared memory.
+    Shared,
+    /// A thread's registers.
+    Register,
+    /// Blackwell's tensor memory. Its addresses are lanes and columns, not bytes.
+    Tensor,
+}
+
+impl AddressSpace {
+    /// Every space.
+    pub const ALL: [Self; 5] = [Self::Generic, Self::Global, Self::Shared, Self::Register, Self::Tensor];
+
+    /// CuTe's name for it, such as `smem`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Generic => "generic",
+            Self::Global => "gmem",
+            Self::Shared => "smem",
+            Self::Register => "rmem",
+            Self::Tensor => "tmem",
+        }
+    }
+
+    /// The space that CuTe calls `name`.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|space| space.name() == name)
+    }
+}
+
+impl fmt::Display for AddressSpace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// One buffer. Pointers share it, and two are the same buffer only if they are the same `Arc`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Allocation {
+    /// Its size, if the code shows it.
+    pub size: Option<Bytes>,
+    /// Where it lies.
+    pub space: AddressSpace,
+    /// The call or the declaration that makes it.
+    pub(crate) declared: Option<Span>,
+    /// The expression that a fix would replace to resize it.
+    pub(crate) size_text: Option<SizeText>,
+}
+
+/// Where the size of an allocation is written, and in which unit.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum SizeText {
+    Bytes(Span),
+    Elements(Span, ElementType),
+}
+
+impl Allocation {
+    /// A buffer of `size` bytes.
+    pub fn new(space: AddressSpace, size: Bytes) -> Self {
+        Self { size: Some(size), space, ..Self::default() }
+    }
+
+    pub(crate) fn declared_at(self, span: Span) -> Self {
+        Self { declared: Some(span), ..self }
+    }
+
+    pub(crate) fn sized_by(self, text: SizeText) -> Self {
+        Self { size_text: Some(text), ..self }
+    }
+}
+
+/// A place in an allocation, and the type of what is there.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Pointer {
+    /// The buffer. Of a pointer that comes from outside, nothing is known but its identity.
+    pub allocation: Arc<Allocation>,
+    /// What it points to, if that is known.
+    pub element: Option<ElementType>,
+    /// The memory that the code says it points to.
+    pub space: AddressSpace,
+    /// What the start of the allocation is promised to be a multiple of, in bytes.
+    pub base_alignment: u64,
+    /// A swizzle of byte addresses.
+    pub swizzle: Option<Swizzle>,
+    /// How far it had moved when its element type last changed. `None` if that is not known.
+    recast_at: Option<Bytes>,
+    /// How far it has moved since.
+    offset: Elements,
+    /// Whether a layout moved it to a tile, which may rightly hang over the end of the allocation.
+    pub(crate) is_in_tile: bool,
+}
+
+impl Pointer {
+    /// The start of a new allocation, aligned as its elements are.
+    pub fn to(allocation: Allocation, element: impl Into<Option<ElementType>>) -> Self {
+        let element = element.into();
+        Self {
+            space: allocation.space,
+            allocation: Arc::new(allocation),
+            element,
+            base_alignment: element.map_or(1, ElementType::natural_alignment),
+            swizzle: None,
+            recast_at: Some(Bytes(0.into())),
+            offset: Elements(0.into()),
+            is_in_tile: false,
+        }
+    }
+
+    /// A pointer into a buffer of unknown size.
+    pub fn outside(space: AddressSpace, element: impl Into<Option<ElementType>>) -> Self {
+        Self::to(Allocation { space, ..Allocation::default() }, element)
+    }
+
+    /// The same pointer, with the start of its allocation promised to be a multiple of `bytes`.
+    pub fn aligned(self, bytes: u64) -> Self {
+        Self { base_alignment: bytes.max(1), ..self }
+    }
+
+    /// The same pointer, said to lie in `space`: CuTe's `make_smem_ptr`.
+    pub fn in_space(self, space: AddressSpace) -> Self {
+        Self { space, ..self }
+    }
+
+    /// The same pointer with this swizzle of byte addresses, or with none.
+    pub fn swizzled(self, swizzle: impl Into<Option<Swizzle>>) -> Self {
+        Self { swizzle: swizzle.into(), ..self }
+    }
+
+    /// `self + distance`. The distance keeps its own width; the sum is as wide as an address.
+    pub fn advanced(&self, distance: &Elements) -> Self {
+        Self { offset: &self.offset + distance, ..self.clone() }
+    }
+
+    /// The same address, read as another type.
+    pub fn recast(&self, element: impl Into<Option<ElementType>>) -> Self {
+        let element = element.into();
+        if element.map(ElementType::bits) == self.element.map(ElementType::bits) {
+            return Self { element, ..self.clone() };
+        }
+        Self { element, recast_at: self.byte_offset(), offset: Elements(0.into()), ..self.clone() }
+    }
+
+    /// How far it has moved since its element type last changed.
+    pub fn offset(&self) -> &Elements {
+        &self.offset
+    }
+
+    /// How far it is from the start of its allocation, before any swizzle. `None` if it has moved by
+    /// elements of unknown width.
+    pub fn byte_offset(&self) -> Option<Bytes> {
+        match self.element {
+            _ if self.offset.0.static_value() == Some(0) => self.recast_at.clone(),
+            element => Some(self.recast_at.as_ref()? + &self.offset.distance(element?)),
+        }
+    }
+
+    /// How far the byte that it really reads is from the start of its allocation: after the swizzle,
+    /// for an allocation that is aligned to the swizzle's period.
+    pub fn address(&self) -> Option<Bytes> {
+        let Bytes(offset) = self.byte_offset()?;
+        Some(Bytes(self.swizzle.map_or(offset.clone(), |swizzle| swizzle.apply_to(&widened(&offset)))))
+    }
+
+    /// What its address is known to be a multiple of, in bytes, whatever values run-time inputs take.
+    pub fn alignment(&self) -> u64 {
+        let moved = self.byte_offset().map_or(1, |Bytes(offset)| Int::divisor(&offset));
+        let natural = self.element.map_or(1, ElementType::natural_alignment);
+        (1u64 << moved.trailing_zeros().min(32))
+            .min(self.base_alignment)
+            .max(natural.min(self.base_alignment))
+    }
+}
+
+/// Pointers are equal if they are the same place in the same allocation, seen in the same way.
+impl PartialEq for Pointer {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.allocation, &other.allocation)
+            && (self.element, self.space, self.swizzle) == (other.element, other.space, other.swizzle)
+            && (&self.recast_at, &self.offset) == (&other.recast_at, &other.offset)
+    }
+}
+
+/// As the DSL prints it: `ptr<f16, smem, align<16>, S<3,4,3>>`.
+impl fmt::Display for Pointer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let element = self.element.map_or("?".into(), |element| element.to_string());
+        write!(f, "ptr<{element}, {}, align<{}>", self.space, self.alignment())?;
+        if let Some(swizzle) = self.swizzle {
+            write!(f, ", {swizzle}")?;
+        }
+        f.write_str(">")
+    }
+}

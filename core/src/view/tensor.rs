@@ -1,0 +1,207 @@
+//! Tensors: a layout over memory, or over coordinates.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{AddressSpace, Allocation, Bytes, ElementType, Elements, Pointer, Slice, reach};
+use crate::layout::{Coord, Dialect, Error, IntTuple, Layout, Spell, Swizzled, Tree};
+use crate::num::Int;
+use crate::source::Span;
+
+/// What a tensor's offsets are added to: CuTe's engine.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Storage {
+    /// An address.
+    Memory(Pointer),
+    /// A coordinate. The elements are coordinates too, as in an identity tensor.
+    Coordinates(IntTuple),
+}
+
+/// A view: a layout and what it is laid over. Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Tensor(Arc<Parts>);
+
+#[derive(Clone, Debug)]
+struct Parts {
+    storage: Storage,
+    layout: Layout,
+    /// The tensor that it was derived from by tiling and slicing. `None` if it is that tensor.
+    root: Option<Tensor>,
+    made_at: Option<Span>,
+    slice: Option<Slice>,
+}
+
+impl Tensor {
+    /// `layout` over `pointer`. A swizzle that was waiting for a pointer moves to this one.
+    pub fn new(pointer: Pointer, layout: Layout) -> Self {
+        match layout.swizzled().filter(|outer| outer.pointer_bits.is_some()) {
+            Some(outer) => Self::over(Storage::Memory(pointer.swizzled(outer.swizzle)), layout.plain()),
+            None => Self::over(Storage::Memory(pointer), layout),
+        }
+    }
+
+    /// `layout` over any storage.
+    pub fn over(storage: Storage, layout: Layout) -> Self {
+        Self(Arc::new(Parts { storage, layout, root: None, made_at: None, slice: None }))
+    }
+
+    /// The tensor whose element at each coordinate of `shape` is that coordinate.
+    pub fn identity(shape: &IntTuple) -> Result<Self, Error> {
+        Ok(Self::over(Storage::Coordinates(shape.map(|_| Int::fixed(0))), Layout::identity(shape)?))
+    }
+
+    /// `layout` over a new allocation that just holds it.
+    pub fn allocate(element: ElementType, space: AddressSpace, layout: Layout) -> Self {
+        Self::allocate_at(element, space, layout, None)
+    }
+
+    /// [`Self::allocate`], by the call or the declaration at `span`.
+    pub(crate) fn allocate_at(
+        element: ElementType,
+        space: AddressSpace,
+        layout: Layout,
+        span: impl Into<Option<Span>>,
+    ) -> Self {
+        let declared = span.into();
+        let reach = reach(&layout).unwrap_or(Elements(0.into())..Elements(layout.size()));
+        let before = Elements((-&reach.start.0).maximum(0));
+        let is_empty = layout.size().known() == Some(0);
+        let count = if is_empty { Elements(0.into()) } else { &before + &reach.end };
+        let allocation = Allocation { declared, ..Allocation::new(space, count.size(element)) };
+        let tensor = Self::new(Pointer::to(allocation, element).advanced(&before), layout);
+        tensor.changed(|parts| parts.made_at = declared)
+    }
+
+    /// The same tensor, remembered as made by the call at `span`.
+    pub(crate) fn made_at(self, span: Span) -> Self {
+        self.changed(|parts| parts.made_at = Some(span))
+    }
+
+    fn changed(mut self, change: impl FnOnce(&mut Parts)) -> Self {
+        change(Arc::make_mut(&mut self.0));
+        self
+    }
+
+    /// Its layout, without its pointer.
+    pub fn layout(&self) -> &Layout {
+        &self.0.layout
+    }
+
+    /// What its layout is laid over.
+    pub fn storage(&self) -> &Storage {
+        &self.0.storage
+    }
+
+    /// Its pointer, unless it is a tensor of coordinates.
+    pub fn pointer(&self) -> Option<&Pointer> {
+        if let Storage::Memory(pointer) = self.storage() { Some(pointer) } else { None }
+    }
+
+    /// The type of its elements, if they lie in memory and it is known.
+    pub fn element(&self) -> Option<ElementType> {
+        self.pointer()?.element
+    }
+
+    /// The memory that it lies in.
+    pub fn space(&self) -> Option<AddressSpace> {
+        self.pointer().map(|pointer| pointer.space)
+    }
+
+    /// The tensor that was first laid over the pointer, before any tiling or slicing. It may be this one.
+    pub fn root(&self) -> &Tensor {
+        self.0.root.as_ref().unwrap_or(self)
+    }
+
+    /// Where [`Self::root`] was made.
+    pub(crate) fn origin(&self) -> Option<Span> {
+        self.root().0.made_at
+    }
+
+    /// The slice that gave it, if one did.
+    pub fn sliced_from(&self) -> Option<&Slice> {
+        self.0.slice.as_ref()
+    }
+
+    /// Another view of the same root.
+    pub fn derived(&self, storage: Storage, layout: Layout) -> Self {
+        Self(Arc::new(Parts { storage, layout, root: Some(self.root().clone()), made_at: None, slice: None }))
+    }
+
+    /// The same storage under another layout, as after a divide or a composition.
+    pub fn with_layout(&self, layout: Layout) -> Self {
+        self.derived(self.storage().clone(), layout)
+    }
+
+    /// `layout` over the storage `offset` further on, as after slicing by a coordinate or taking a tile.
+    pub fn moved(&self, offset: &IntTuple, layout: Layout) -> Result<Self, Error> {
+        let mut storage = self.storage().advanced(offset)?;
+        if let Storage::Memory(pointer) = &mut storage {
+            pointer.is_in_tile = true;
+        }
+        Ok(self.derived(storage, layout))
+    }
+
+    pub(super) fn with_slice(self, slice: Slice) -> Self {
+        self.changed(|parts| parts.slice = Some(slice))
+    }
+
+    /// The address of the element at `coord`, or for a tensor of coordinates the element itself.
+    pub fn at(&self, coord: &Coord, dialect: Dialect) -> Result<Storage, Error> {
+        self.storage().advanced(&self.layout().offset(coord, dialect)?.value)
+    }
+
+    /// How far element `index` is from the start of the allocation, after the swizzles of both the
+    /// layout and the pointer. `None` unless the elements lie in memory and their type is known.
+    pub fn address(&self, index: impl Into<Int>, dialect: Dialect) -> Option<Bytes> {
+        self.pointer()?.advanced(&Elements(self.layout().at(index, dialect).ok()?)).address()
+    }
+
+    /// From the first byte of its allocation that it touches to one past the last, if no extent is 0.
+    pub fn bytes_touched(&self) -> Option<Range<Bytes>> {
+        let (pointer, element) = (self.pointer()?, self.element()?);
+        let mut base = pointer.byte_offset()?;
+        let mut layout = self.layout().clone();
+        // A swizzle of addresses is a swizzle of elements counted from the start of the allocation.
+        if let Some(swizzle) = pointer.swizzle.and_then(|swizzle| swizzle.recast(8, element.bits()).ok())
+            && layout.swizzled().is_none()
+            && base.0.known().is_some()
+        {
+            layout = layout.with_swizzle(Swizzled::new(swizzle, base.capacity(element).0));
+            base = Bytes(0.into());
+        }
+        let reach = reach(&layout)?;
+        Some(&base + &reach.start.distance(element)..&base + &reach.end.size(element))
+    }
+}
+
+impl Storage {
+    /// The storage `offset` further on.
+    pub fn advanced(&self, offset: &IntTuple) -> Result<Self, Error> {
+        match (self, offset) {
+            (Storage::Coordinates(origin), _) => Ok(Storage::Coordinates(origin.plus(offset))),
+            (Storage::Memory(pointer), Tree::Leaf(distance)) => {
+                Ok(Storage::Memory(pointer.advanced(&Elements(distance.clone()))))
+            }
+            _ => Err(Error::Mismatch("a pointer cannot be moved by strides that are coordinates".into())),
+        }
+    }
+}
+
+/// Tensors are equal if they are the same view, however they were derived.
+impl PartialEq for Tensor {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || (self.layout(), self.storage()) == (other.layout(), other.storage())
+    }
+}
+
+/// As the DSL prints it, which worksheets read back.
+impl Spell for Tensor {
+    fn spell(&self, dialect: Dialect, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.storage() {
+            Storage::Memory(pointer) => write!(out, "tensor<{pointer}")?,
+            Storage::Coordinates(origin) => write!(out, "tensor<{}", origin.display(dialect))?,
+        }
+        write!(out, " o {}>", self.layout().display(dialect))
+    }
+}
