@@ -1,3 +1,4 @@
 //! Front ends: each lowers one language to the IR.
 
 pub(crate) mod python;
+pub(crate) mod worksheet;
