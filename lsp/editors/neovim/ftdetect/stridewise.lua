@@ -1,0 +1,1 @@
+vim.filetype.add({ extension = { layout = "stridewise", cuf = "fortran", CUF = "fortran" } })

@@ -1,0 +1,2 @@
+-- Worksheets get their colours from the server's semantic tokens.
+vim.bo.commentstring = "# %s"
