@@ -1,1 +1,5 @@
-fn main() {}
+//! The `stridewise` binary.
+
+fn main() -> std::process::ExitCode {
+    stridewise_cli::main()
+}

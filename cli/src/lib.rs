@@ -1,1 +1,74 @@
 //! The stridewise command line: arguments and terminal output.
+//!
+//! Each command is one file, with an `Args` and a `run`. `report` words diagnostics in each output format.
+
+mod batch;
+mod check;
+mod completions;
+mod eval;
+mod explain;
+mod fix;
+mod project;
+mod report;
+mod terminal;
+mod values;
+
+use std::process::ExitCode;
+
+use clap::{ColorChoice, Parser, Subcommand};
+
+/// Finds, proves and draws faults in GPU tensor layouts, without running or compiling your code
+#[derive(Parser)]
+#[command(name = "stridewise", version, after_help = EXIT_STATUS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// When to colour the output; `auto` honours NO_COLOR
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 900)]
+    color: ColorChoice,
+}
+
+const EXIT_STATUS: &str = "Exit status: 0 nothing found, 1 an error or a warning, 2 could not do the job.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Report faults in source files, notebooks and worksheets
+    Check(check::Args),
+    /// List the layout of every name that is bound to one
+    Values(values::Args),
+    /// Evaluate layout expressions; interactive on a terminal
+    Eval(eval::Args),
+    /// Describe a rule, or list them all
+    Explain(explain::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
+}
+
+/// How a command ended. The discriminant is the exit status, and the greatest of several wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    #[default]
+    Clean = 0,
+    Found = 1,
+    Failed = 2,
+}
+
+/// An error is printed, and ends the program with [`Status::Failed`].
+type Outcome = Result<Status, Box<dyn std::error::Error>>;
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    terminal::set_color(cli.color);
+    let outcome = match cli.command {
+        Command::Check(args) => check::run(args),
+        Command::Values(args) => values::run(args),
+        Command::Eval(args) => eval::run(args),
+        Command::Explain(args) => explain::run(args),
+        Command::Completions(args) => completions::run(args),
+    };
+    ExitCode::from(outcome.unwrap_or_else(|error| {
+        terminal::error(error);
+        Status::Failed
+    }) as u8)
+}

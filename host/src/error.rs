@@ -34,6 +34,23 @@ pub enum Error {
     /// Another program changed the file after it was read, so it was not overwritten.
     #[error("{} changed on disk after it was read, so it was not overwritten", .0.display())]
     ChangedOnDisk(PathBuf),
+    /// The file's extension is of no language that stridewise reads.
+    #[error(
+        "cannot tell the language of {}: expected .py, .ipynb, .cu, .cuh, .cpp, .hpp, .h, .cuf, .f90 or .layout",
+        .0.display()
+    )]
+    UnknownLanguage(PathBuf),
+    /// The analysis was stopped on request.
+    #[error(transparent)]
+    Cancelled(#[from] stridewise_core::Cancelled),
+    /// The engine panicked.
+    #[error("{} was not checked, because of a bug in stridewise: {message}", path.display())]
+    Internal {
+        /// The file that was being analysed.
+        path: PathBuf,
+        /// The panic's message.
+        message: String,
+    },
     /// A settings file or a notebook is malformed.
     #[error("{}:{line}:{column}: {message}", path.display())]
     Malformed {

@@ -3,14 +3,26 @@
 //! The engine touches no disk. This crate reads and writes for it, so that the command line, the language
 //! server and the explorer see the same text under the same settings.
 
+#![warn(missing_docs)]
+
 mod atomic;
+mod document;
 mod error;
+mod notebook;
+mod paths;
+mod settings;
 mod text;
 mod toml_file;
 mod user;
+mod workspace;
 
 pub use atomic::write_atomically;
+pub use document::Document;
 pub use error::Error;
+pub use notebook::JoinedCells;
+pub use paths::{absolute, walk};
+pub use settings::{Settings, architecture, select_configuration};
 pub use text::{MAX_FILE_BYTES, TextFile, normalize_line_ends};
 pub use toml_file::unknown_word;
 pub use user::{UserSettings, state_dir};
+pub use workspace::{Inputs, Reader, Workspace};

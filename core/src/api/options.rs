@@ -5,10 +5,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::layout::Dialect;
+
 /// Settings for one analysis. Start from `Options::default()`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
+    /// Whose answers worksheets give. Source files always follow their own toolchain.
+    pub dialect: Dialect,
     /// The target, such as `sm_90`. Without one, only what no architecture allows is reported.
     pub architecture: Option<String>,
     /// Levels by rule code, in place of the rules' own.

@@ -1,0 +1,158 @@
+//! Doing one job on many files, on all cores, so that a file that fails does not stop the others.
+
+use std::collections::HashSet;
+use std::error::Error;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+use stridewise_core::Analysis;
+use stridewise_host::{Document, Workspace, absolute, unknown_word, walk};
+
+use crate::project::ProjectArgs;
+use crate::{Status, terminal};
+
+/// A shorter run shows no progress bar.
+const PROGRESS_DELAY: Duration = Duration::from_millis(200);
+/// As much as a main thread has, since the engine recurses over the user's code.
+const STACK_BYTES: usize = 8 << 20;
+
+#[derive(clap::Args)]
+pub(crate) struct FileArgs {
+    /// Files and folders, or - for standard input
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// The name of standard input, which gives its language, imports and settings
+    #[arg(long, value_name = "PATH")]
+    stdin_filename: Option<PathBuf>,
+    /// Also read hidden files and those that a .gitignore names
+    #[arg(long)]
+    no_ignore: bool,
+}
+
+/// One file to work on.
+pub(crate) struct Target {
+    /// As the user named it.
+    pub(crate) path: PathBuf,
+    pub(crate) is_stdin: bool,
+}
+
+/// The files that the arguments name, and what went wrong with any of them.
+pub(crate) struct Batch {
+    pub(crate) workspace: Workspace,
+    pub(crate) excluded: usize,
+    targets: Vec<Target>,
+    failures: Vec<String>,
+}
+
+impl FileArgs {
+    pub(crate) fn reads_stdin(&self) -> bool {
+        self.paths.iter().any(|path| path == Path::new("-"))
+    }
+
+    fn targets(&self, path: &Path) -> Vec<Result<Target, Box<dyn Error>>> {
+        if path == Path::new("-") {
+            let unnamed = "standard input needs --stdin-filename, such as kernel.py, to tell its language";
+            let path = self.stdin_filename.clone().ok_or_else(|| unnamed.into());
+            return vec![path.map(|path| Target { path, is_stdin: true })];
+        }
+        if !path.is_dir() {
+            return vec![Ok(Target { path: path.to_owned(), is_stdin: false })];
+        }
+        let tidy = |file: PathBuf| file.strip_prefix(".").map_or(file.clone(), Path::to_owned);
+        let found = walk(path, self.no_ignore).map(|file| Ok(Target { path: tidy(file?), is_stdin: false }));
+        found.collect()
+    }
+}
+
+impl Batch {
+    pub(crate) fn gather(files: &FileArgs, project: &ProjectArgs) -> Result<Self, Box<dyn Error>> {
+        let workspace = project.workspace()?;
+        let (mut targets, mut failures, mut excluded) = (Vec::new(), Vec::new(), 0);
+        let (mut seen, mut configurations) = (HashSet::new(), std::collections::BTreeSet::new());
+        let reader = workspace.reader();
+        for target in files.paths.iter().flat_map(|path| files.targets(path)) {
+            match target.and_then(|target| Ok((reader.settings(&target.path)?, target))) {
+                Ok((_, target)) if !seen.insert(absolute(&target.path)) => {}
+                // Standard input is never excluded: `--fix` must give it back.
+                Ok((settings, target)) if !target.is_stdin && settings.excludes(&target.path) => {
+                    excluded += 1
+                }
+                Ok((settings, target)) => {
+                    configurations.extend(settings.configuration_names().map(str::to_owned));
+                    targets.push(target);
+                }
+                Err(error) => failures.push(error.to_string()),
+            }
+        }
+        if targets.is_empty() && failures.is_empty() && excluded == 0 {
+            return Err("found no file to read; --no-ignore also reads hidden and ignored ones".into());
+        }
+        if let Some(name) = project.configuration.as_ref().filter(|name| !configurations.contains(*name))
+            && !targets.is_empty()
+        {
+            let valid: Vec<&str> = configurations.iter().map(String::as_str).collect();
+            return Err(unknown_word("configuration", name, &valid).into());
+        }
+        Ok(Batch { workspace, excluded, targets, failures })
+    }
+
+    /// The results of `job`, in the order of the files. It also returns the file's analysis, of which only
+    /// whether it was cut short is kept, so that memory does not grow with the number of files.
+    pub(crate) fn run<T: Send>(
+        &mut self,
+        job: impl Fn(&Workspace, &Target, Document) -> Result<(T, Analysis), stridewise_host::Error> + Sync,
+    ) -> Result<Vec<T>, Box<dyn Error>> {
+        let progress = progress_bar(self.targets.len())?;
+        let one = |target: &Target| {
+            let path = &target.path;
+            let document =
+                if target.is_stdin { Document::from_reader(path, io::stdin()) } else { Document::open(path) };
+            let outcome = match document.and_then(|document| job(&self.workspace, target, document)) {
+                Ok((result, analysis)) => {
+                    let stopped = |why| format!("{} was not analysed to the end: {why}", path.display());
+                    (Some(result), analysis.incomplete.map(stopped))
+                }
+                Err(error) => (None, Some(error.to_string())),
+            };
+            progress(path);
+            outcome
+        };
+        let outcomes: Vec<_> = if let [target] = self.targets.as_slice() {
+            vec![one(target)]
+        } else {
+            let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build()?;
+            pool.install(|| self.targets.par_iter().with_max_len(1).map(one).collect())
+        };
+        let (results, failures): (Vec<_>, Vec<_>) = outcomes.into_iter().unzip();
+        self.failures.extend(failures.into_iter().flatten());
+        Ok(results.into_iter().flatten().collect())
+    }
+
+    /// Prints each distinct failure once: a broken settings file fails every file under it.
+    pub(crate) fn report_failures(&self) -> Status {
+        let mut seen = HashSet::new();
+        self.failures.iter().filter(|failure| seen.insert(*failure)).for_each(terminal::error);
+        if self.failures.is_empty() { Status::Clean } else { Status::Failed }
+    }
+
+    pub(crate) fn failures(&self) -> &[String] {
+        &self.failures
+    }
+}
+
+/// A function to call after each file. The bar shows only on a terminal, and clears when it is dropped.
+fn progress_bar(files: usize) -> Result<impl Fn(&Path) + Sync, Box<dyn Error>> {
+    let style = ProgressStyle::with_template("[{bar:24}] {pos}/{len} {wide_msg}")?.progress_chars("=> ");
+    let bar = ProgressBar::new(files as u64).with_style(style);
+    let done = std::sync::atomic::AtomicU64::new(1);
+    Ok(move |path: &Path| {
+        let done = done.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        if bar.elapsed() > PROGRESS_DELAY {
+            bar.set_position(done);
+            bar.set_message(terminal::printable(&path.to_string_lossy()));
+        }
+    })
+}

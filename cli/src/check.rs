@@ -1,0 +1,207 @@
+//! `stridewise check`: reports faults, and fixes them on request.
+
+use std::fmt::Write;
+
+use clap::ValueEnum;
+use stridewise_core::{Analysis, Diagnostic, Severity};
+use stridewise_host::{Document, Error, Workspace};
+
+use crate::batch::{Batch, FileArgs, Target};
+use crate::project::ProjectArgs;
+use crate::report::{self, Places};
+use crate::terminal::{self, BOLD, count};
+use crate::{Outcome, Status, fix};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    files: FileArgs,
+    /// How to print findings
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Also report hints: findings that depend on sizes the code does not state
+    #[arg(long)]
+    hints: bool,
+    /// Apply the safe fixes; standard input is written to standard output
+    #[arg(long)]
+    fix: bool,
+    /// Print what --fix would change, and change nothing
+    #[arg(long, conflicts_with_all = ["fix", "format"])]
+    diff: bool,
+    /// With --fix or --diff, also take the fixes that may change what the code means
+    #[arg(long)]
+    unsafe_fixes: bool,
+    #[command(flatten)]
+    project: ProjectArgs,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// With the source lines
+    #[default]
+    Text,
+    /// One line each
+    Short,
+    /// One object a line
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+/// What one file adds to the output.
+#[derive(Default)]
+struct Checked {
+    findings: Vec<String>,
+    /// A diff, or standard input with its fixes: bytes in the file's own encoding.
+    contents: Vec<u8>,
+    tally: Tally,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    errors: usize,
+    warnings: usize,
+    hints: usize,
+    fixed: usize,
+    fixable: usize,
+    determined: usize,
+    met: usize,
+}
+
+pub(crate) fn run(args: Args) -> Outcome {
+    let mut batch = Batch::gather(&args.files, &args.project)?;
+    let checked = batch.run(|workspace, target, document| args.check(workspace, target, document))?;
+
+    let findings = checked.iter().flat_map(|file| &file.findings).map(String::as_str);
+    let findings: String = match args.format {
+        Format::Sarif => report::sarif::log(findings, batch.failures()),
+        _ => findings.collect(),
+    };
+    let stdout_is_taken = args.diff || (args.fix && args.files.reads_stdin());
+    for file in &checked {
+        terminal::print_bytes(&file.contents)?;
+    }
+    if stdout_is_taken {
+        terminal::remark(&findings);
+    } else {
+        terminal::print(&findings)?;
+    }
+    let status = batch.report_failures();
+
+    let tally = checked.iter().fold(Tally::default(), |sum, file| sum.plus(file.tally));
+    if !checked.is_empty() || status == Status::Clean {
+        let summary = args.summary(tally, checked.len(), batch.excluded);
+        if matches!(args.format, Format::Text | Format::Short) && !stdout_is_taken {
+            terminal::print(&summary)?;
+        } else {
+            terminal::remark(&summary);
+        }
+    }
+    Ok(status.max(if tally.errors + tally.warnings > 0 { Status::Found } else { Status::Clean }))
+}
+
+impl Args {
+    fn check(
+        &self,
+        workspace: &Workspace,
+        target: &Target,
+        mut document: Document,
+    ) -> Result<(Checked, Analysis), Error> {
+        let analyze = |document: &Document| {
+            workspace.analyze(document.source(), |options| {
+                self.project.adjust(options);
+                options.search_for_fixes = true;
+            })
+        };
+        let mut analysis = analyze(&document)?;
+        let mut checked = Checked::default();
+        if self.fix || self.diff {
+            let wanted = |diagnostic: &Diagnostic| self.shows(diagnostic);
+            let (fixed, after) =
+                fix::fix(&mut document, analysis.clone(), analyze, wanted, self.unsafe_fixes)?;
+            checked.tally.fixed = fixed;
+            if self.diff {
+                checked.contents = fix::diff(&target.path, &document);
+            } else {
+                analysis = after;
+                if target.is_stdin {
+                    checked.contents = document.file().encode(&document.fixed_text());
+                } else if fixed > 0 {
+                    document.file().clone().save(&document.fixed_text())?;
+                }
+            }
+        }
+
+        let places = Places::of_document(&target.path, &document);
+        let tally = &mut checked.tally;
+        (tally.determined, tally.met) = (analysis.coverage.determined, analysis.coverage.met);
+        for diagnostic in &analysis.diagnostics {
+            match diagnostic.severity {
+                Severity::Error => tally.errors += 1,
+                Severity::Warning => tally.warnings += 1,
+                Severity::Hint => tally.hints += 1,
+            }
+            if self.shows(diagnostic) && !self.diff {
+                tally.fixable += usize::from(diagnostic.fixes.iter().any(|fix| fix.is_safe));
+                checked.findings.push(match self.format {
+                    Format::Text => report::text::full(diagnostic, &places),
+                    Format::Short => report::text::short(diagnostic, &places),
+                    Format::Json => format!("{}\n", report::json::diagnostic(diagnostic, &places)),
+                    Format::Sarif => report::sarif::result(diagnostic, &places),
+                    Format::Github => report::github::annotation(diagnostic, &places),
+                });
+            }
+        }
+        Ok((checked, analysis))
+    }
+
+    fn shows(&self, diagnostic: &Diagnostic) -> bool {
+        self.hints || diagnostic.severity != Severity::Hint
+    }
+
+    fn summary(&self, tally: Tally, files: usize, excluded: usize) -> String {
+        let shown_hints = if self.hints { tally.hints } else { 0 };
+        let kinds = [(tally.errors, "error"), (tally.warnings, "warning"), (shown_hints, "hint")];
+        let found: Vec<_> = kinds.iter().filter(|(n, _)| *n > 0).map(|&(n, kind)| count(n, kind)).collect();
+        let found = if found.is_empty() { "No faults".into() } else { found.join(", ") };
+
+        let mut text = format!("{BOLD}{found} in {}{BOLD:#}", count(files, "file"));
+        if excluded > 0 {
+            _ = write!(text, " ({excluded} excluded by the settings)");
+        }
+        _ = writeln!(text, "; determined {} of {}.", tally.determined, count(tally.met, "layout"));
+        if self.fix || self.diff {
+            _ = writeln!(
+                text,
+                "{} {}.",
+                if self.fix { "Made" } else { "Would make" },
+                count(tally.fixed, "fix")
+            );
+        } else if tally.fixable > 0 {
+            _ = writeln!(text, "`--fix` can fix {}.", count(tally.fixable, "finding"));
+        }
+        if tally.hints > shown_hints {
+            _ = writeln!(text, "`--hints` shows {}.", count(tally.hints, "hint"));
+        }
+        if tally.determined < tally.met {
+            text.push_str("`stridewise values --unknown` says why the other layouts could not be checked.\n");
+        }
+        text
+    }
+}
+
+impl Tally {
+    fn plus(self, other: Tally) -> Tally {
+        Tally {
+            errors: self.errors + other.errors,
+            warnings: self.warnings + other.warnings,
+            hints: self.hints + other.hints,
+            fixed: self.fixed + other.fixed,
+            fixable: self.fixable + other.fixable,
+            determined: self.determined + other.determined,
+            met: self.met + other.met,
+        }
+    }
+}

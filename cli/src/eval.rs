@@ -1,0 +1,163 @@
+//! `stridewise eval`: a worksheet, one line at a time.
+
+use std::error::Error;
+use std::io::{self, BufRead, IsTerminal};
+use std::path::Path;
+
+use rustyline::error::ReadlineError;
+use serde_json::json;
+use stridewise_core::{Analysis, Diagnostic, Language, Location, Severity, Source};
+use stridewise_host::{TextFile, Workspace, absolute};
+
+use crate::project::ProjectArgs;
+use crate::report::{self, Places};
+use crate::terminal::{self, DIM, Format, printable};
+use crate::{Outcome, Status};
+
+const GREETING: &str = "Type a layout or an expression, such as composition((4,4):(3,5), 20:3).\n\
+                        `name = ...` keeps a value. Ctrl-D leaves.\n";
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Worksheet lines; without any, they are read from standard input
+    #[arg(value_name = "EXPR", allow_negative_numbers = true)]
+    expressions: Vec<String>,
+    /// How to print values
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    project: ProjectArgs,
+}
+
+pub(crate) fn run(args: Args) -> Outcome {
+    let workspace = args.project.workspace()?;
+    let mut sheet = Sheet { args: &args, workspace, kept: Vec::new(), entries: 0, status: Status::Clean };
+    if !args.expressions.is_empty() {
+        for expression in &args.expressions {
+            sheet.enter(expression)?;
+        }
+    } else if io::stdin().is_terminal() {
+        converse(&mut sheet)?;
+        return Ok(Status::Clean);
+    } else {
+        read_lines(&mut sheet)?;
+    }
+    Ok(sheet.status)
+}
+
+/// Answers each line as it comes, so that another program can hold a conversation over pipes.
+fn read_lines(sheet: &mut Sheet) -> Result<(), Box<dyn Error>> {
+    let mut stdin = io::stdin().lock();
+    loop {
+        // UTF-16 cannot be cut at a byte that looks like a line end, so it is read whole.
+        let whole = match stdin.fill_buf()? {
+            [] => return Ok(()),
+            waiting => waiting.starts_with(b"\xff\xfe") || waiting.starts_with(b"\xfe\xff"),
+        };
+        let mut bytes = Vec::new();
+        let mut limited = io::Read::take(&mut stdin, stridewise_host::MAX_FILE_BYTES as u64 + 1);
+        if whole {
+            io::Read::read_to_end(&mut limited, &mut bytes)
+        } else {
+            limited.read_until(b'\n', &mut bytes)
+        }?;
+        for line in TextFile::from_reader(Path::new("standard input"), bytes.as_slice())?.text().lines() {
+            if !sheet.enter(line)? {
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn converse(sheet: &mut Sheet) -> Result<(), Box<dyn Error>> {
+    let mut editor = rustyline::DefaultEditor::new()?;
+    terminal::remark(&format!("{DIM}{GREETING}{DIM:#}"));
+    loop {
+        match editor.readline(">> ") {
+            Ok(line) if matches!(line.trim(), "exit" | "quit") => return Ok(()),
+            Ok(line) if line.trim() == "help" => terminal::remark(GREETING),
+            Ok(lines) => {
+                editor.add_history_entry(&lines)?;
+                for line in lines.lines() {
+                    sheet.enter(line)?;
+                }
+            }
+            Err(ReadlineError::Interrupted) => {}
+            Err(ReadlineError::Eof) => return Ok(()),
+            Err(error) => return Err(error.into()),
+        }
+    }
+}
+
+/// Each entry is analysed by itself after the statements kept so far, so a malformed one harms no other.
+struct Sheet<'a> {
+    args: &'a Args,
+    workspace: Workspace,
+    /// The entries that later ones may depend on, each with its number.
+    kept: Vec<(u32, String)>,
+    entries: u32,
+    status: Status,
+}
+
+impl Sheet<'_> {
+    /// Evaluates `entry` and prints the outcome. False if nobody reads the output any more.
+    fn enter(&mut self, entry: &str) -> Result<bool, Box<dyn Error>> {
+        self.entries = self.entries.saturating_add(1);
+        self.kept.push((self.entries, entry.to_owned()));
+        let (mut text, mut pieces) = (String::new(), Vec::new());
+        for (number, statement) in &self.kept {
+            pieces.push((*number, text.len()..text.len() + statement.len()));
+            text.extend([statement, "\n"]);
+        }
+        let start = text.len() - entry.len() - 1;
+        let is_new = |location: &Location| location.bytes.start >= start;
+
+        let source = Source::new(absolute(Path::new("input.layout")), Language::Worksheet, text);
+        let analysis = self.workspace.analyze(&source, |options| {
+            self.args.project.adjust(options);
+            options.search_for_fixes = true;
+        })?;
+        let places = Places::of_lines("<input>", &source, pieces);
+        let diagnostics: Vec<_> =
+            analysis.diagnostics.iter().filter(|found| is_new(&found.location)).collect();
+        let answer = analysis.answers.iter().rfind(|answer| is_new(&answer.location));
+        let bound = analysis.bindings.iter().rfind(|binding| is_new(&binding.location));
+        let value = match answer {
+            Some(answer) => answer.value.as_deref(),
+            None => bound.and_then(|binding| binding.layout.as_deref().ok()),
+        };
+        let shown = match self.args.format {
+            Format::Json => object(value, &diagnostics, &analysis, &places),
+            Format::Text => {
+                let value = value.filter(|_| answer.is_some()).map(|value| printable(value) + "\n");
+                terminal::remark(&String::from_iter(
+                    diagnostics.iter().map(|found| report::text::full(found, &places)),
+                ));
+                value.unwrap_or_default()
+            }
+        };
+
+        if diagnostics.iter().any(|found| found.severity != Severity::Hint) {
+            self.status = self.status.max(Status::Found);
+        }
+        if let Some(why) = &analysis.incomplete {
+            terminal::error(format_args!("line {} was not evaluated to the end: {why}", self.entries));
+            self.status = Status::Failed;
+        }
+        let is_expression = answer.is_some() && !entry.contains('\n');
+        if is_expression || analysis.incomplete.is_some() || entry.trim().is_empty() {
+            self.kept.pop();
+        }
+        Ok(terminal::print(&shown)?)
+    }
+}
+
+fn object(value: Option<&str>, diagnostics: &[&Diagnostic], analysis: &Analysis, places: &Places) -> String {
+    let diagnostics: Vec<_> =
+        diagnostics.iter().map(|found| report::json::diagnostic(found, places)).collect();
+    let mut object = json!({ "value": value, "diagnostics": diagnostics });
+    if let Some(why) = &analysis.incomplete {
+        object["incomplete"] = json!(why);
+    }
+    format!("{object}\n")
+}

@@ -1,0 +1,62 @@
+//! Applying fixes until none is left, for `check --fix` and `check --diff`.
+
+use std::path::Path;
+
+use similar::TextDiff;
+use stridewise_core::{Analysis, Diagnostic, Edit, Fix};
+use stridewise_host::{Document, Error};
+
+/// Fixes that overlap wait for the next round. Real code needs two or three.
+const MAX_ROUNDS: usize = 16;
+
+/// Fixes the `wanted` findings in memory. Returns the number of fixes made, and the analysis after them.
+pub(crate) fn fix(
+    document: &mut Document,
+    mut analysis: Analysis,
+    analyze: impl Fn(&Document) -> Result<Analysis, Error>,
+    wanted: impl Fn(&Diagnostic) -> bool,
+    allow_unsafe: bool,
+) -> Result<(usize, Analysis), Error> {
+    let findings = |analysis: &Analysis| analysis.diagnostics.iter().filter(|found| wanted(found)).count();
+    let mut made = 0;
+    for _ in 0..MAX_ROUNDS {
+        let fixes = analysis.diagnostics.iter().filter(|found| wanted(found));
+        let fixes = fixes.filter_map(|found| found.fixes.iter().find(|fix| fix.is_safe || allow_unsafe));
+        let Some((merged, count)) = merge(fixes) else { break };
+        let mut fixed = document.clone();
+        fixed.apply(&merged);
+        let after = analyze(&fixed)?;
+        // A round that clears nothing is not kept, or the same edit would be piled on again and again.
+        if findings(&after) >= findings(&analysis) {
+            break;
+        }
+        (*document, analysis) = (fixed, after);
+        made += count;
+    }
+    Ok((made, analysis))
+}
+
+/// One fix made of as many of `fixes` as do not collide, and their number. An edit that several of them
+/// make, such as an import, is made once.
+fn merge<'a>(mut fixes: impl Iterator<Item = &'a Fix>) -> Option<(Fix, usize)> {
+    let (mut merged, mut count) = (fixes.next()?.clone(), 1);
+    for fix in fixes {
+        let fresh: Vec<Edit> =
+            fix.edits.iter().filter(|edit| !merged.edits.contains(edit)).cloned().collect();
+        let touch = |a: &Edit, b: &Edit| a.bytes.start <= b.bytes.end && b.bytes.start <= a.bytes.end;
+        if !fresh.is_empty() && !fresh.iter().any(|new| merged.edits.iter().any(|old| touch(old, new))) {
+            merged.edits.extend(fresh);
+            count += 1;
+        }
+    }
+    Some((merged, count))
+}
+
+/// The fixes made in `document` as a unified diff, with the file's own line ends so that `patch` takes it.
+pub(crate) fn diff(path: &Path, document: &Document) -> Vec<u8> {
+    let file = document.file();
+    let as_stored = |text: &str| String::from_utf8(file.encode(text)).unwrap_or_else(|_| text.to_owned());
+    let (old, new) = (as_stored(file.text()), as_stored(&document.fixed_text()));
+    let name = path.to_string_lossy();
+    TextDiff::from_lines(&old, &new).unified_diff().header(&name, &name).to_string().into_bytes()
+}

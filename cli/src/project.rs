@@ -1,0 +1,73 @@
+//! The flags that add to a project's settings, shared by every command that analyses a file.
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use stridewise_core::layout::Dialect;
+use stridewise_core::{Analysis, Configuration, Options, Source};
+use stridewise_host::{Error, Workspace, absolute, select_configuration};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Settings")]
+pub(crate) struct ProjectArgs {
+    /// Read settings from this file, in place of the nearest stridewise.toml or pyproject.toml
+    #[arg(long, value_name = "FILE")]
+    settings: Option<PathBuf>,
+    /// Use only this one of the settings' named configurations
+    #[arg(long, value_name = "NAME")]
+    pub(crate) configuration: Option<String>,
+    /// State inputs, as in a `stridewise: assume` comment: 'head_dim = 128'
+    #[arg(long, value_name = "INPUTS")]
+    assume: Vec<String>,
+    /// Also look for imports and includes in this folder
+    #[arg(short = 'I', long, value_name = "FOLDER")]
+    search_path: Vec<PathBuf>,
+    /// The target, such as sm_90
+    #[arg(long, value_name = "NAME", value_parser = stridewise_host::architecture)]
+    architecture: Option<String>,
+    /// Whose answers worksheets and expressions give
+    #[arg(long, value_enum, default_value_t)]
+    dialect: DialectArg,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum DialectArg {
+    /// The lawful result, with a warning where a toolchain differs
+    #[default]
+    Exact,
+    /// What CuTe C++ returns
+    Cpp,
+    /// What the CuTe DSL returns
+    Dsl,
+}
+
+impl ProjectArgs {
+    pub(crate) fn workspace(&self) -> Result<Workspace, Error> {
+        self.settings.as_deref().map_or_else(|| Ok(Workspace::new()), Workspace::with_settings)
+    }
+
+    /// Lays the flags over options that came from a settings file.
+    pub(crate) fn adjust(&self, options: &mut Options) {
+        options.dialect = match self.dialect {
+            DialectArg::Exact => Dialect::Exact,
+            DialectArg::Cpp => Dialect::Cpp,
+            DialectArg::Dsl => Dialect::Dsl,
+        };
+        options.architecture = self.architecture.clone().or(options.architecture.take());
+        options.search_paths.splice(..0, self.search_path.iter().map(|path| absolute(path)));
+        if let Some(name) = &self.configuration {
+            select_configuration(options, name);
+        }
+        if !self.assume.is_empty() && options.configurations.is_empty() {
+            options.configurations.push(Configuration::new("--assume", Vec::new()));
+        }
+        for configuration in &mut options.configurations {
+            configuration.assume.extend_from_slice(&self.assume);
+        }
+    }
+
+    /// Analyses one text under its project's settings and these flags.
+    pub(crate) fn analyze(&self, workspace: &Workspace, source: &Source) -> Result<Analysis, Error> {
+        workspace.analyze(source, |options| self.adjust(options))
+    }
+}

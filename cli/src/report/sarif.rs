@@ -1,0 +1,89 @@
+//! Diagnostics as a SARIF 2.1.0 log.
+
+use std::path::Path;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+use stridewise_core::{Diagnostic, Fix, Severity};
+
+use super::{Place, Places, whole_message};
+
+const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+/// The whole log, around the outputs of [`result`] and the files that could not be checked.
+pub(crate) fn log<'a>(results: impl Iterator<Item = &'a str>, failures: &[String]) -> String {
+    let rules = stridewise_core::rules().into_iter().map(|rule| {
+        json!({
+            "id": rule.code,
+            "shortDescription": { "text": rule.summary },
+            "help": { "text": rule.explanation, "markdown": rule.explanation },
+        })
+    });
+    let failed = failures.iter().map(|failure| json!({ "level": "error", "message": message(failure) }));
+    let run = json!({
+        "tool": {
+            "driver": { "name": "stridewise", "version": env!("CARGO_PKG_VERSION"), "rules": Value::from_iter(rules) },
+        },
+        "invocations": [{ "executionSuccessful": failures.is_empty(), "toolExecutionNotifications": Value::from_iter(failed) }],
+        "columnKind": "unicodeCodePoints",
+        "results": Value::from_iter(results.filter_map(|result| serde_json::from_str::<Value>(result).ok())),
+    });
+    format!("{:#}\n", json!({ "version": "2.1.0", "runs": [run] }))
+}
+
+pub(crate) fn result(diagnostic: &Diagnostic, places: &Places) -> String {
+    let level = match diagnostic.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Hint => "note",
+    };
+    let place = places.find(&diagnostic.location);
+    let related = diagnostic.related.iter().enumerate().map(|(id, related)| {
+        let place = places.find(&related.location);
+        json!({ "id": id, "physicalLocation": location(&place), "message": message(&related.message) })
+    });
+    let fixes = diagnostic.fixes.iter().filter(|_| place.cell.is_none()).map(|it| fix(it, &place, places));
+    let result = json!({
+        "ruleId": diagnostic.code,
+        "level": level,
+        "message": message(&whole_message(diagnostic, &place)),
+        "locations": [{ "physicalLocation": location(&place) }],
+        "relatedLocations": Value::from_iter(related),
+        "fixes": Value::from_iter(fixes),
+        "properties": { "witness": diagnostic.witness },
+    });
+    result.to_string()
+}
+
+fn fix(fix: &Fix, file: &Place, places: &Places) -> Value {
+    let replacements = fix.edits.iter().map(|edit| {
+        json!({ "deletedRegion": region(&places.of_bytes(edit.bytes.clone())), "insertedContent": { "text": edit.text } })
+    });
+    json!({
+        "description": message(&fix.title),
+        "artifactChanges": [{ "artifactLocation": artifact(file), "replacements": Value::from_iter(replacements) }],
+    })
+}
+
+/// In SARIF's text, `[a](b)` is a link, and `t[0](1)` in a user's code must not become one.
+fn message(text: &str) -> Value {
+    json!({ "text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]") })
+}
+
+fn location(place: &Place) -> Value {
+    match place.cell {
+        None => json!({ "artifactLocation": artifact(place), "region": region(place) }),
+        Some(_) => json!({ "artifactLocation": artifact(place), "region": { "startLine": 1 } }),
+    }
+}
+
+fn artifact(place: &Place) -> Value {
+    let scheme = if Path::new(&place.path).is_absolute() { "file://" } else { "" };
+    let path = place.path.replace(std::path::MAIN_SEPARATOR, "/");
+    json!({ "uri": format!("{scheme}{}", utf8_percent_encode(&path, ESCAPED_IN_PATHS)) })
+}
+
+fn region(place: &Place) -> Value {
+    let (start, end) = (place.start, place.end);
+    json!({ "startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column })
+}

@@ -1,0 +1,53 @@
+//! Naming files, and finding the ones to check in a folder.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use ignore::{DirEntry, WalkBuilder};
+use stridewise_core::Language;
+
+use crate::Error;
+
+/// The one name under which `path` is known: absolute, and without `.` or `..`. It need not exist.
+pub fn absolute(path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for part in std::path::absolute(path).as_deref().unwrap_or(path).components() {
+        if part == Component::ParentDir {
+            if result.is_symlink() {
+                result = result.canonicalize().unwrap_or(result);
+            }
+            result.pop();
+        } else {
+            result.push(part);
+        }
+    }
+    result
+}
+
+pub(crate) fn is_notebook(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "ipynb")
+}
+
+/// The files under `folder` in a language that stridewise reads, in order of name.
+///
+/// Hidden entries, virtual environments and what a `.gitignore` names are skipped unless `everything` is
+/// set. Links to folders are not followed, so a loop of them does no harm.
+pub fn walk(folder: &Path, everything: bool) -> impl Iterator<Item = Result<PathBuf, Error>> {
+    let is_environment = |entry: &DirEntry| {
+        entry.file_type().is_some_and(|kind| kind.is_dir()) && entry.path().join("pyvenv.cfg").exists()
+    };
+    WalkBuilder::new(folder)
+        .standard_filters(!everything)
+        .require_git(false)
+        .filter_entry(move |entry| everything || !is_environment(entry))
+        .sort_by_file_name(Ord::cmp)
+        .build()
+        .filter_map(move |entry| match entry {
+            Ok(entry) => {
+                let path = entry.into_path();
+                let wanted = (Language::of_path(&path).is_some() || is_notebook(&path)) && path.is_file();
+                wanted.then_some(Ok(path))
+            }
+            Err(error) => Some(Err(Error::Read { path: folder.to_owned(), source: io::Error::other(error) })),
+        })
+}

@@ -1,0 +1,189 @@
+//! Analysing a text among the files around it: their settings, its imports, and the editor's unsaved texts.
+
+use std::collections::{BTreeMap, HashMap};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use stridewise_core::{Analysis, Engine, Language, LoadError, Loader, Options, Source};
+
+use crate::settings::FILE_NAMES;
+use crate::{Error, Settings, TextFile, absolute};
+
+/// One state of a file. A cached form of the file holds for as long as this stays the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Stamp {
+    Missing,
+    Disk { modified: Option<SystemTime>, length: u64 },
+    Unsaved(u64),
+}
+
+type Cache<T> = Mutex<HashMap<PathBuf, (Stamp, T)>>;
+
+/// What a panic leaves behind in these maps is whole, so a poisoned lock is as good as any.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn cached<T: Clone, E>(
+    cache: &Cache<T>,
+    path: &Path,
+    stamp: Stamp,
+    read: impl FnOnce() -> Result<T, E>,
+) -> Result<T, E> {
+    if let Some((_, value)) = lock(cache).get(path).filter(|(known, _)| *known == stamp) {
+        return Ok(value.clone());
+    }
+    let value = read()?;
+    lock(cache).insert(path.to_owned(), (stamp, value.clone()));
+    Ok(value)
+}
+
+/// The engine, with the files and settings that it has read. Share one between threads, and keep it: a file
+/// is read again only when it has changed.
+#[derive(Debug, Default)]
+pub struct Workspace {
+    engine: Engine,
+    sources: Cache<Source>,
+    settings: Cache<Option<Arc<Settings>>>,
+    /// Settings that take the place of any found beside the files.
+    stated_settings: Option<Arc<Settings>>,
+    unsaved: Cache<Source>,
+    edits: AtomicU64,
+}
+
+/// The files that an analysis read or looked for, as they were then.
+#[derive(Clone, Debug, Default)]
+pub struct Inputs(BTreeMap<PathBuf, Stamp>);
+
+impl Workspace {
+    /// A workspace in which each file follows the nearest settings file above it.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A workspace in which every file follows the settings at `path`, read as if they lay in the current
+    /// folder.
+    pub fn with_settings(path: &Path) -> Result<Self, Error> {
+        let settings = Settings::parse(&TextFile::read(path)?, &absolute(Path::new(".")))?;
+        Ok(Workspace { stated_settings: Some(Arc::new(settings.unwrap_or_default())), ..Self::default() })
+    }
+
+    /// Analyses `source` under its project's settings, after `adjust` has had its say. Its path should come
+    /// from [`absolute`], so that imports can be looked for above it.
+    pub fn analyze(&self, source: &Source, adjust: impl FnOnce(&mut Options)) -> Result<Analysis, Error> {
+        let reader = self.reader();
+        let mut options = reader.settings(source.path())?.options(source.path());
+        adjust(&mut options);
+        reader.analyze(source, &options)
+    }
+
+    /// The steps of [`analyze`](Self::analyze) one by one, with a record of what they read.
+    pub fn reader(&self) -> Reader<'_> {
+        Reader { workspace: self, inputs: Mutex::default() }
+    }
+
+    /// Has imports of this path read `source`, whatever the disk holds.
+    pub fn set_unsaved(&self, source: Source) {
+        let stamp = Stamp::Unsaved(self.edits.fetch_add(1, Ordering::Relaxed));
+        lock(&self.unsaved).insert(source.path().to_owned(), (stamp, source));
+    }
+
+    /// Has imports of `path` read the disk again.
+    pub fn forget_unsaved(&self, path: &Path) {
+        lock(&self.unsaved).remove(path);
+    }
+
+    /// Whether any of `inputs` has changed, appeared or gone.
+    pub fn has_changed(&self, inputs: &Inputs) -> bool {
+        inputs.0.iter().any(|(path, stamp)| self.stamp(path) != *stamp)
+    }
+
+    fn stamp(&self, path: &Path) -> Stamp {
+        if let Some((stamp, _)) = lock(&self.unsaved).get(path) {
+            return *stamp;
+        }
+        // Only plain files count: reading a pipe or a device that is named like a module might never end.
+        match path.metadata() {
+            Ok(file) if file.is_file() => Stamp::Disk { modified: file.modified().ok(), length: file.len() },
+            _ => Stamp::Missing,
+        }
+    }
+}
+
+/// Reads for one analysis, and remembers what it read.
+#[derive(Debug)]
+pub struct Reader<'a> {
+    workspace: &'a Workspace,
+    inputs: Mutex<Inputs>,
+}
+
+impl Reader<'_> {
+    /// The settings for the file at `path`: those of the nearest folder above it that has any.
+    pub fn settings(&self, path: &Path) -> Result<Arc<Settings>, Error> {
+        if let Some(settings) = &self.workspace.stated_settings {
+            return Ok(settings.clone());
+        }
+        for folder in absolute(path).ancestors().skip(1) {
+            for file in FILE_NAMES.map(|name| folder.join(name)) {
+                let stamp = self.stamp(&file);
+                let read = || Ok(Settings::parse(&TextFile::read(&file)?, folder)?.map(Arc::new));
+                if stamp != Stamp::Missing
+                    && let Some(settings) = cached::<_, Error>(&self.workspace.settings, &file, stamp, read)?
+                {
+                    return Ok(settings);
+                }
+            }
+        }
+        Ok(Arc::default())
+    }
+
+    /// Analyses `source`. A panic in the engine comes back as an error, so that one file cannot stop the rest.
+    pub fn analyze(&self, source: &Source, options: &Options) -> Result<Analysis, Error> {
+        let analyze = || {
+            #[cfg(debug_assertions)]
+            if std::env::var("STRIDEWISE_TEST_PANIC").is_ok_and(|word| source.text().contains(&word)) {
+                panic!("the test asked for a panic");
+            }
+            self.workspace.engine.analyze(source, options, self)
+        };
+        match catch_unwind(AssertUnwindSafe(analyze)) {
+            Ok(analysis) => Ok(analysis?),
+            Err(panic) => {
+                let text = panic.downcast_ref::<String>().map(String::as_str);
+                let message = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+                Err(Error::Internal { path: source.path().to_owned(), message: message.to_owned() })
+            }
+        }
+    }
+
+    /// What has been read or looked for, to give to [`Workspace::has_changed`].
+    pub fn into_inputs(self) -> Inputs {
+        self.inputs.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Taken before the file is read, so that a change during the analysis shows afterwards.
+    fn stamp(&self, path: &Path) -> Stamp {
+        *lock(&self.inputs).0.entry(path.to_owned()).or_insert_with(|| self.workspace.stamp(path))
+    }
+}
+
+impl Loader for Reader<'_> {
+    fn load(&self, path: &Path) -> Result<Source, LoadError> {
+        let path = absolute(path);
+        let stamp = self.stamp(&path);
+        if let Some((_, source)) = lock(&self.workspace.unsaved).get(&path) {
+            return Ok(source.clone());
+        }
+        if stamp == Stamp::Missing {
+            return Err(LoadError::NotFound);
+        }
+        cached(&self.workspace.sources, &path, stamp, || {
+            let file = TextFile::read(&path).map_err(|error| LoadError::Unreadable(error.to_string()))?;
+            // Only `#include` can name a file with some other extension.
+            Ok(Source::new(&path, Language::of_path(&path).unwrap_or(Language::Cpp), file.text()))
+        })
+    }
+}
