@@ -3,9 +3,12 @@
 #![warn(missing_docs)]
 
 mod api;
+mod eval;
 mod ir;
 pub mod layout;
+mod library;
 pub mod num;
+mod rules;
 mod source;
 mod syntax;
 pub mod view;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Diagnostic, Fix};
+use super::{Diagnostic, Fix, Subject};
 use crate::source::{Position, Source};
 
 /// Everything known about one text.
@@ -62,6 +62,8 @@ pub struct Binding {
     pub name: String,
     /// Where it is bound.
     pub location: Location,
+    /// Whether it is a function's parameter. Those are there for hovers, and not counted in [`Coverage`].
+    pub is_parameter: bool,
     /// The other places where the name is read with this value.
     pub uses: Vec<Location>,
     /// The layout as the user's toolchain prints it, or why it is not determined.
@@ -118,22 +120,4 @@ pub struct Coverage {
     pub determined: usize,
     /// All of them.
     pub met: usize,
-}
-
-/// A value or an operation of the analysed text, which can be drawn or run. Cheap to clone.
-#[derive(Clone, Debug)]
-pub struct Subject {
-    pub(crate) location: Location,
-}
-
-impl Subject {
-    /// Where it is in the text.
-    pub fn location(&self) -> &Location {
-        &self.location
-    }
-
-    /// What is known of it, for a hover.
-    pub fn facts(&self) -> Vec<Fact> {
-        Vec::new()
-    }
 }

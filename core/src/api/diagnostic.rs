@@ -1,28 +1,7 @@
 //! Findings, and the rules that make them.
 
 use super::{Location, Subject};
-
-/// How sure a finding is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Severity {
-    /// Depends on sizes that nothing shows.
-    Hint,
-    /// Has a witness inside extents that the code shows, or costs speed.
-    Warning,
-    /// Certain for the values in the code.
-    Error,
-}
-
-impl Severity {
-    /// `hint`, `warning` or `error`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Severity::Hint => "hint",
-            Severity::Warning => "warning",
-            Severity::Error => "error",
-        }
-    }
-}
+use crate::rules::{RULES, Rule, Severity};
 
 /// One finding.
 #[derive(Clone, Debug)]
@@ -111,7 +90,9 @@ pub struct RuleInfo {
 
 /// Every rule.
 pub fn rules() -> Vec<RuleInfo> {
-    Vec::new()
+    let entry =
+        |rule: &&Rule| RuleInfo { code: rule.code, summary: rule.summary, explanation: rule.explanation };
+    RULES.iter().map(entry).collect()
 }
 
 /// The rule with this code.

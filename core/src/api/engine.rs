@@ -1,8 +1,13 @@
 //! Running an analysis.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use super::{Analysis, Coverage, Options};
+use super::files::{ParseCache, Texts};
+use super::report::Report;
+use super::{Analysis, Options};
+use crate::eval::{Machine, Obligation, Record};
+use crate::library;
 use crate::source::Source;
 
 /// Supplies the files that a text imports or includes, since the engine reads no disk itself.
@@ -37,8 +42,19 @@ impl Loader for NoFiles {
 pub struct Cancelled;
 
 /// Analyses texts, and remembers the parsed form of imported files. Share one between threads.
+///
+/// ```
+/// use stridewise_core::{Engine, Language, NoFiles, Options, Source};
+///
+/// let source = Source::new("scratch.layout", Language::Worksheet, "tile = (4,8):(8,1)");
+/// let analysis = Engine::default().analyze(&source, &Options::default(), &NoFiles)?;
+/// assert_eq!(analysis.bindings[0].layout.as_deref(), Ok("(4,8):(8,1)"));
+/// # Ok::<(), stridewise_core::Cancelled>(())
+/// ```
 #[derive(Debug, Default)]
-pub struct Engine {}
+pub struct Engine {
+    cache: ParseCache,
+}
 
 impl Engine {
     /// Evaluates `source` and judges what it does. The text is never executed.
@@ -46,20 +62,32 @@ impl Engine {
         &self,
         source: &Source,
         options: &Options,
-        _loader: &dyn Loader,
+        loader: &dyn Loader,
     ) -> Result<Analysis, Cancelled> {
-        if options.cancel.is_cancelled() {
-            return Err(Cancelled);
+        let mut texts = Texts::new(&self.cache, loader, &options.search_paths);
+        let (file, module) = texts.open(source);
+        let drivers: Vec<_> = options.drivers.iter().filter_map(|path| texts.driver(path)).collect();
+        let toolchain = library::toolchain(source.language(), options.dialect);
+
+        let mut machine = Machine::new(toolchain, &mut texts, options.cancel.flag());
+        machine.architecture = options.architecture.as_deref();
+        let mut trace = machine.run(file, &module, &drivers);
+        for (span, message) in &module.errors {
+            trace.records.push(Record::unconditional(Obligation::Malformed(message.as_str().into()), *span));
+            trace.answers.push((*span, None, None));
         }
-        Ok(Analysis {
-            source: source.clone(),
-            diagnostics: Vec::new(),
-            bindings: Vec::new(),
-            answers: Vec::new(),
-            subjects: Vec::new(),
-            coverage: Coverage::default(),
-            dependencies: Vec::new(),
-            incomplete: Some("the evaluator is not connected".into()),
-        })
+        if let Some((span, reason)) = &module.refusal {
+            trace.incomplete = Some(format!("line {}: {reason}", source.position(span.start as usize).line));
+        }
+
+        let report = Report { texts: &texts, file, module: Arc::clone(&module), toolchain, options };
+        let analysis = report.analysis(trace);
+        if options.cancel.is_cancelled() { Err(Cancelled) } else { Ok(analysis) }
+    }
+
+    /// Parses `source` and nothing more, as a baseline for timings. Returns its number of statements.
+    #[doc(hidden)]
+    pub fn parse(&self, source: &Source) -> usize {
+        Texts::new(&self.cache, &NoFiles, &[]).open(source).1.body.len()
     }
 }

@@ -3,9 +3,17 @@
 mod analysis;
 mod diagnostic;
 mod engine;
+mod facts;
+mod files;
 mod options;
+mod report;
+mod subject;
+mod suppression;
 
-pub use analysis::{Analysis, Answer, Binding, Coverage, Fact, Location, Subject, Undetermined};
-pub use diagnostic::{Diagnostic, Edit, Fix, Related, RuleInfo, Severity, rule, rules};
+pub use analysis::{Analysis, Answer, Binding, Coverage, Fact, Location, Undetermined};
+pub use diagnostic::{Diagnostic, Edit, Fix, Related, RuleInfo, rule, rules};
 pub use engine::{Cancelled, Engine, LoadError, Loader, NoFiles};
 pub use options::{Cancel, Configuration, Level, Options};
+pub use subject::Subject;
+
+pub use crate::rules::Severity;

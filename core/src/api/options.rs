@@ -19,6 +19,8 @@ pub struct Options {
     pub levels: BTreeMap<String, Level>,
     /// Folders in which imports and includes are looked for, after the file's own surroundings.
     pub search_paths: Vec<PathBuf>,
+    /// Files, such as tests, that are evaluated too because they give the text's functions their values.
+    pub drivers: Vec<PathBuf>,
     /// Sets of stated inputs. The file is analysed once with each, or once with none if there are none.
     pub configurations: Vec<Configuration>,
     /// Whether to look for fixes that take a search, such as a swizzle that removes a bank conflict.

@@ -116,6 +116,8 @@ pub(crate) struct Class {
     pub(crate) generics: Vec<Parameter>,
     pub(crate) bases: Vec<Expr>,
     pub(crate) decorators: Vec<Expr>,
+    /// Whether its methods see its other members as plain names, as they do in C++ but not in Python.
+    pub(crate) encloses_methods: bool,
     /// Runs once, in a scope that becomes the class's members.
     pub(crate) body: Vec<Stmt>,
 }

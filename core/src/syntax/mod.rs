@@ -2,3 +2,48 @@
 
 pub(crate) mod python;
 pub(crate) mod worksheet;
+
+use std::path::{Path, PathBuf};
+
+use crate::ir::Module;
+use crate::source::{FileId, Language, Source, Span};
+
+/// The longest text that is analysed. The largest kernel files are a tenth of this.
+const MAX_BYTES: usize = 4 << 20;
+
+pub(crate) fn lower(source: &Source, file: FileId) -> Module {
+    let refuse =
+        |reason: String| Module { refusal: Some((Span::new(file, 0..0), reason)), ..Module::default() };
+    if source.text().len() > MAX_BYTES {
+        return refuse(format!("the file is larger than {} MiB, the limit", MAX_BYTES >> 20));
+    }
+    // Lowering recurses as deep as the text is nested, on whatever thread the caller uses.
+    stacker::maybe_grow(6 << 20, 16 << 20, || match source.language() {
+        Language::Worksheet => worksheet::lower(source, file),
+        Language::Python => python::lower(source, file),
+        Language::Cpp => refuse("C++ cannot be read yet".into()),
+        Language::Fortran => refuse("Fortran cannot be read yet".into()),
+    })
+}
+
+/// The files that `module`, as `from` imports or includes it, may be, the likeliest first.
+pub(crate) fn import_candidates(from: &Source, module: &str, search_paths: &[PathBuf]) -> Vec<PathBuf> {
+    let folder = from.path().parent().unwrap_or(Path::new(""));
+    let roots = folder.ancestors().chain(search_paths.iter().map(PathBuf::as_path));
+    match from.language() {
+        Language::Python => {
+            let name = module.trim_start_matches('.');
+            let roots: Vec<&Path> = match module.len() - name.len() {
+                0 => roots.collect(),
+                dots => folder.ancestors().nth(dots - 1).into_iter().collect(),
+            };
+            let stems = roots.into_iter().map(|root| root.join(name.replace('.', "/")));
+            let files = |stem: PathBuf| {
+                [Some(stem.join("__init__.py")), (!name.is_empty()).then(|| stem.with_extension("py"))]
+            };
+            stems.flat_map(files).flatten().collect()
+        }
+        Language::Cpp => roots.map(|root| root.join(module)).collect(),
+        Language::Worksheet | Language::Fortran => Vec::new(),
+    }
+}

@@ -151,6 +151,11 @@ impl Pointer {
         Self { offset: &self.offset + distance, ..self.clone() }
     }
 
+    /// The same pointer with another [`Self::offset`].
+    pub(crate) fn with_offset(&self, offset: Elements) -> Self {
+        Self { offset, ..self.clone() }
+    }
+
     /// The same address, read as another type.
     pub fn recast(&self, element: impl Into<Option<ElementType>>) -> Self {
         let element = element.into();

@@ -1,0 +1,223 @@
+//! From the trace of an evaluation to the facade's plain data.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::files::Texts;
+use super::suppression::Suppressions;
+use super::{Analysis, Answer, Binding, Coverage, Diagnostic, Edit, Fix, Level, Options, Related};
+use super::{Severity, Subject, Undetermined};
+use crate::eval::{Bound, Files, Obligation, Record, Toolchain, Trace};
+use crate::ir::Module;
+use crate::layout::Spell;
+use crate::num::Assignment;
+use crate::rules::{Context, Finding, RULES, Repair, Rule};
+use crate::source::{FileId, Span};
+
+pub(super) struct Report<'a> {
+    pub(super) texts: &'a Texts<'a>,
+    pub(super) file: FileId,
+    pub(super) module: Arc<Module>,
+    pub(super) toolchain: Toolchain,
+    pub(super) options: &'a Options,
+}
+
+impl Report<'_> {
+    pub(super) fn analysis(&self, trace: Trace) -> Analysis {
+        let Trace { records, bindings, uses, mut answers, incomplete } = trace;
+        let source = self.texts.source(self.file);
+        let mut suppressions = Suppressions::read(source, &self.module.comments);
+        let records = records.into_iter().chain(suppressions.mistakes.drain(..));
+        let records: Vec<Arc<Record>> = records.map(Arc::new).collect();
+
+        let (mut diagnostics, subjects) = self.judge(&records);
+        diagnostics.retain(|found| !suppressions.covers(found.location.start().line, found.code));
+        let bindings = self.bindings(bindings, &uses);
+        answers.sort_by_key(|(span, ..)| *span);
+        let answers = answers.into_iter().map(|(span, value, shown)| Answer {
+            location: self.texts.location(span),
+            value,
+            subject: shown.map(|shown| self.value_subject(shown, span)),
+        });
+        Analysis {
+            source: source.clone(),
+            diagnostics,
+            coverage: coverage(&bindings),
+            bindings,
+            answers: answers.collect(),
+            subjects,
+            dependencies: self.texts.dependencies(),
+            incomplete,
+        }
+    }
+
+    /// Where in the analysed text to show something at `span`: there, or at the call that led there.
+    fn place(&self, span: Span, record: &Record) -> Option<Span> {
+        let places = std::iter::once(span).chain([record.span]).chain(record.calls.iter().rev().copied());
+        places.into_iter().find(|place| place.file == self.file)
+    }
+
+    fn judge(&self, records: &[Arc<Record>]) -> (Vec<Diagnostic>, Vec<Subject>) {
+        let context = Context {
+            files: self.texts,
+            language: self.toolchain.language,
+            dialect: self.toolchain.dialect,
+            architecture: self.options.architecture.as_deref(),
+            search_for_fixes: self.options.search_for_fixes,
+            records,
+        };
+        let rules = RULES.iter().filter(|rule| self.options.levels.get(rule.code) != Some(&Level::Off));
+        let mut found: BTreeMap<(u32, &str), (Diagnostic, Option<Span>)> = BTreeMap::new();
+        let mut subjects: BTreeMap<(Span, u8), Subject> = BTreeMap::new();
+        let mut settled = FxHashSet::default();
+        for record in records.iter().take_while(|_| !self.options.cancel.is_cancelled()) {
+            let Some(place) = self.place(record.span, record) else { continue };
+            if let Some(kind) = record.obligation.kind().filter(|_| record.span.file == self.file) {
+                subjects.entry((place, kind)).or_insert_with(|| self.subject(record.clone(), place));
+            }
+            // Once a place has its error or warning from a rule, other paths to it add nothing.
+            for rule in
+                rules.clone().filter(|rule| !settled.contains(&(record.span, rule.code))).collect::<Vec<_>>()
+            {
+                let Some(finding) = (rule.check)(record, &context) else { continue };
+                let cause = finding.cause;
+                let Some(diagnostic) = self.diagnostic(rule, finding, record) else { continue };
+                if diagnostic.severity > Severity::Hint {
+                    settled.insert((record.span, rule.code));
+                    if let Some((kind, subject)) = record.obligation.kind().zip(diagnostic.subject.clone()) {
+                        subjects.insert((place, kind), subject);
+                    }
+                }
+                let key = (diagnostic.location.bytes.start as u32, rule.code);
+                if found.get(&key).is_none_or(|(earlier, _)| earlier.severity < diagnostic.severity) {
+                    found.insert(key, (diagnostic, cause));
+                }
+            }
+        }
+        (one_for_each_cause(found.into_values().collect()), subjects.into_values().collect())
+    }
+
+    fn diagnostic(&self, rule: &Rule, mut finding: Finding, record: &Arc<Record>) -> Option<Diagnostic> {
+        let place = self.place(finding.span, record)?;
+        if place != finding.span {
+            finding.related.insert(0, (finding.span, "it happens here".into()));
+        }
+        let severity = match (finding.severity, self.options.levels.get(rule.code)) {
+            (Severity::Hint, _) | (_, Some(Level::Hint)) => Severity::Hint,
+            _ if record.is_speculative => Severity::Hint,
+            (_, Some(Level::Warning)) => Severity::Warning,
+            (_, Some(Level::Error)) => Severity::Error,
+            (own, _) => own,
+        };
+        let related = finding.related.into_iter().filter(|(span, _)| span.start < span.end && *span != place);
+        let subject =
+            Subject { code: Some(rule.code), witness: finding.at, ..self.subject(record.clone(), place) };
+        Some(Diagnostic {
+            code: rule.code,
+            severity,
+            location: self.texts.location(place),
+            message: finding.message,
+            label: finding.label,
+            notes: finding.notes,
+            related: related
+                .map(|(span, message)| Related { location: self.texts.location(span), message })
+                .collect(),
+            witness: finding.witness,
+            fixes: finding.repairs.into_iter().filter_map(|repair| self.fix(repair)).collect(),
+            subject: record.obligation.kind().map(|_| subject),
+        })
+    }
+
+    /// A repair that would change another file is not offered.
+    fn fix(&self, Repair { title, edits, is_safe }: Repair) -> Option<Fix> {
+        let edit = |(span, text): (Span, String)| {
+            (span.file == self.file).then(|| Edit { bytes: span.bytes(), text })
+        };
+        Some(Fix { title, edits: edits.into_iter().map(edit).collect::<Option<_>>()?, is_safe })
+    }
+
+    fn subject(&self, record: Arc<Record>, place: Span) -> Subject {
+        let (location, dialect) = (self.texts.location(place), self.toolchain.dialect);
+        Subject { location, record, dialect, code: None, witness: Assignment::default() }
+    }
+
+    fn value_subject(&self, shown: Obligation, span: Span) -> Subject {
+        self.subject(Arc::new(Record::unconditional(shown, span)), span)
+    }
+
+    fn bindings(&self, bounds: Vec<Bound>, uses: &[(Span, usize)]) -> Vec<Binding> {
+        let mut bindings: Vec<Option<Binding>> =
+            bounds.into_iter().map(|bound| self.binding(bound)).collect();
+        for &(span, at) in uses {
+            bindings[at].iter_mut().for_each(|binding| binding.uses.push(self.texts.location(span)));
+        }
+        let mut bindings: Vec<Binding> = bindings.into_iter().flatten().collect();
+        bindings.sort_by(|a, b| order(a).cmp(&order(b)));
+        bindings.dedup_by(|later, earlier| {
+            let is_repeat = order(later) == order(earlier);
+            if is_repeat {
+                earlier.uses.append(&mut later.uses);
+            }
+            is_repeat
+        });
+        bindings
+    }
+
+    fn binding(&self, Bound { name, span, is_parameter, value, .. }: Bound) -> Option<Binding> {
+        let layout = match &value {
+            Ok(shown) => Ok(shown.layout()?.display(self.toolchain.dialect).to_string()),
+            Err(unknown) => Err(Undetermined {
+                reason: unknown.reason().into(),
+                missing: unknown.missing().iter().map(|name| name.to_string()).collect(),
+                partial: unknown.partial().map(str::to_owned),
+                fix: None,
+            }),
+        };
+        let subject = value.ok().map(|shown| self.value_subject(shown, span));
+        Some(Binding {
+            name: name.to_string(),
+            location: self.texts.location(span),
+            is_parameter,
+            uses: Vec::new(),
+            hint: layout.clone().unwrap_or_default(),
+            layout,
+            facts: subject.as_ref().map(Subject::facts).unwrap_or_default(),
+            subject,
+        })
+    }
+}
+
+/// By position, with known values before unknown ones.
+fn order(binding: &Binding) -> (usize, bool, Option<&String>) {
+    (binding.location.bytes.start, binding.layout.is_err(), binding.layout.as_ref().ok())
+}
+
+/// A place counts as determined if any path to it gives it a value.
+fn coverage(bindings: &[Binding]) -> Coverage {
+    let mut places: FxHashMap<usize, bool> = FxHashMap::default();
+    for binding in bindings.iter().filter(|binding| !binding.is_parameter) {
+        *places.entry(binding.location.bytes.start).or_default() |= binding.layout.is_ok();
+    }
+    Coverage { determined: places.values().filter(|is_known| **is_known).count(), met: places.len() }
+}
+
+/// Of the findings of one rule that share a cause, keeps the first of the gravest.
+fn one_for_each_cause(found: Vec<(Diagnostic, Option<Span>)>) -> Vec<Diagnostic> {
+    let mut kept: FxHashMap<(&str, Span), (Severity, usize)> = FxHashMap::default();
+    for (at, (diagnostic, cause)) in found.iter().enumerate() {
+        let Some(cause) = cause else { continue };
+        let best = kept.entry((diagnostic.code, *cause)).or_insert((diagnostic.severity, at));
+        if diagnostic.severity > best.0 {
+            *best = (diagnostic.severity, at);
+        }
+    }
+    let is_kept =
+        |at: usize, code, cause: Option<Span>| cause.is_none_or(|cause| kept[&(code, cause)].1 == at);
+    let found = found.into_iter().enumerate();
+    found
+        .filter(|(at, (diagnostic, cause))| is_kept(*at, diagnostic.code, *cause))
+        .map(|(_, found)| found.0)
+        .collect()
+}

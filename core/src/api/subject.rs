@@ -1,0 +1,32 @@
+//! A handle on one value or operation, from which pictures and GPU checks are made.
+
+use std::sync::Arc;
+
+use super::{Fact, Location};
+use crate::eval::Record;
+use crate::layout::Dialect;
+use crate::num::Assignment;
+
+/// A value or an operation of the analysed text, which can be drawn or run. Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    pub(crate) location: Location,
+    pub(crate) record: Arc<Record>,
+    pub(crate) dialect: Dialect,
+    /// The rule that found fault with it, if one did.
+    pub(crate) code: Option<&'static str>,
+    /// The inputs of that finding's counterexample; empty if there is none.
+    pub(crate) witness: Assignment,
+}
+
+impl Subject {
+    /// Where it is in the text.
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+
+    /// What is known of it, for a hover.
+    pub fn facts(&self) -> Vec<Fact> {
+        super::facts::of(&self.record, self.dialect)
+    }
+}

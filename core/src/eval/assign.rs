@@ -1,0 +1,94 @@
+//! Assignments.
+
+use super::{Machine, Unknown, Value};
+use crate::ir::{Name, Target};
+use crate::num::IntType;
+use crate::source::Span;
+
+impl Machine<'_> {
+    pub(crate) fn assign(&mut self, target: &Target, value: Value) {
+        match target {
+            Target::Discard => {}
+            Target::Bind(name, span) => {
+                self.note_binding(name, *span, &value, false);
+                self.store.set(self.scope, name.clone(), value);
+            }
+            Target::Update(name, span) => self.update(name, value, *span),
+            Target::Attribute(object, name, span) => {
+                let object = self.evaluate(object);
+                if value.subject().is_some() {
+                    let written = self.snippet(*span).into();
+                    self.note_binding(&written, *span, &value, false);
+                }
+                self.set_attribute(&object, name, value);
+            }
+            Target::Index(object, index, span) => {
+                let (object, index) = (self.evaluate(object), self.evaluate(index));
+                self.store_item(&object, &index, value, *span);
+            }
+            Target::Rest(inner) => self.assign(inner, value),
+            Target::Unpack(targets) => match self.unpack(targets, &value) {
+                Ok(parts) => targets.iter().zip(parts).for_each(|(target, part)| self.assign(target, part)),
+                Err(unknown) => {
+                    let whole = if let Value::Unknown(whole) = value { whole } else { unknown };
+                    for (at, target) in targets.iter().enumerate() {
+                        let part = whole.part(format_args!("[{at}]"));
+                        // A layout function that gives several values gives layouts.
+                        let is_layout = whole.is_layout() && whole.path().is_none();
+                        self.assign(target, if is_layout { part.into_layout() } else { part }.into());
+                    }
+                }
+            },
+        }
+    }
+
+    pub(crate) fn set_attribute(&mut self, object: &Value, name: &Name, value: Value) {
+        let table = match object {
+            Value::Object(object) => object.fields,
+            Value::Class(class) => class.members,
+            Value::Module(_, table) => *table,
+            _ => return,
+        };
+        self.store.set(table, name.clone(), value);
+    }
+
+    /// Changes the nearest variable called `name`, or else makes one.
+    pub(crate) fn update(&mut self, name: &Name, value: Value, span: Span) {
+        let holder = self.store.chain(self.scope).find_map(|scope| {
+            let objects = self.store.table(scope).opened.iter().filter_map(|opened| match opened {
+                Value::Object(object) => Some(object.fields),
+                _ => None,
+            });
+            std::iter::once(scope).chain(objects).find(|&table| self.store.get(table, name).is_some())
+        });
+        let holder = holder.unwrap_or(self.scope);
+        let value = match (self.store.get(holder, name), value) {
+            (Some(Value::Int(old)), Value::Int(new))
+                if !old.is_static() && old.ty() != IntType::Unbounded =>
+            {
+                Value::Int(new.to_runtime(old.ty(), Some(self.statement)))
+            }
+            (_, value) => value,
+        };
+        self.note_binding(name, span, &value, false);
+        self.store.set(holder, name.clone(), value);
+    }
+
+    fn unpack(&mut self, targets: &[Target], value: &Value) -> Result<Vec<Value>, Unknown> {
+        let mut items = self.items(value)?;
+        if let Some(at) = targets.iter().position(|target| matches!(target, Target::Rest(_)))
+            && let Some(surplus) = (items.len() + 1).checked_sub(targets.len())
+        {
+            let rest: Vec<Value> = items.drain(at..at + surplus).collect();
+            items.insert(at, self.new_list(rest));
+        }
+        if items.len() != targets.len() {
+            return Err(Unknown::because(format!(
+                "{} values are unpacked into {}",
+                items.len(),
+                targets.len()
+            )));
+        }
+        Ok(items)
+    }
+}

@@ -1,0 +1,139 @@
+//! The user's classes and their objects.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::{Arguments, Machine, Receiver, TableId, Value};
+use crate::ir::{self, Expr, Name, StmtKind};
+use crate::source::Span;
+
+/// The members that construct and call an object. Every front end uses these names.
+pub(super) const CONSTRUCT: &str = "__init__";
+pub(super) const CALL: &str = "__call__";
+
+const MAX_ANCESTORS: usize = 64;
+
+#[derive(Debug)]
+pub(crate) struct Class {
+    pub(crate) definition: Arc<ir::Class>,
+    pub(crate) members: TableId,
+    /// As written, including those that are not the user's own classes.
+    pub(crate) bases: Vec<Value>,
+    /// The user's classes that it inherits from, in the order in which members are looked up.
+    ancestors: Vec<Rc<Class>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Object {
+    pub(crate) class: Rc<Class>,
+    pub(crate) fields: TableId,
+}
+
+impl Class {
+    pub(crate) fn name(&self) -> &str {
+        &self.definition.name
+    }
+
+    /// This class, then its ancestors.
+    pub(crate) fn lineage(&self) -> impl DoubleEndedIterator<Item = &Class> {
+        std::iter::once(self).chain(self.ancestors.iter().map(|ancestor| &**ancestor))
+    }
+
+    /// The fields that its own body declares, each with its declared type and its place.
+    pub(crate) fn declared_fields(&self) -> impl Iterator<Item = (&Name, &Expr, Span)> {
+        self.definition.body.iter().filter_map(|stmt| match &stmt.kind {
+            StmtKind::Field(name, declared) => Some((name, declared, stmt.span)),
+            _ => None,
+        })
+    }
+}
+
+/// Depth first, with a shared ancestor after every class that inherits from it.
+fn ancestors_of(bases: &[Value]) -> Vec<Rc<Class>> {
+    let mut ancestors: Vec<Rc<Class>> = Vec::new();
+    for base in bases {
+        let Value::Class(base) = base else { continue };
+        for class in std::iter::once(base).chain(&base.ancestors) {
+            ancestors.retain(|earlier| !Rc::ptr_eq(earlier, class));
+            ancestors.push(class.clone());
+        }
+    }
+    ancestors.truncate(MAX_ANCESTORS);
+    ancestors
+}
+
+impl Machine<'_> {
+    pub(super) fn define_class(&mut self, definition: &Arc<ir::Class>) -> Value {
+        let bases: Vec<Value> = definition.bases.iter().map(|base| self.evaluate(base)).collect();
+        let members = self.store.new_table(Some(self.scope));
+        self.store.capture(members);
+        let class = Rc::new(Class {
+            definition: definition.clone(),
+            members,
+            ancestors: ancestors_of(&bases),
+            bases,
+        });
+        let outer = std::mem::replace(&mut self.scope, members);
+        let outer_class = self.definitions.open_class.replace(class.clone());
+        self.execute_leniently(&definition.body);
+        self.definitions.open_class = outer_class;
+        self.scope = outer;
+        self.decorate(Value::Class(class), &definition.decorators)
+    }
+
+    /// Evaluates `expr`, such as a field's declared type, as if in the body of `class`.
+    pub(crate) fn evaluate_in_class(&mut self, class: &Class, expr: &Expr) -> Value {
+        let outer = std::mem::replace(&mut self.scope, class.members);
+        let value = self.evaluate(expr);
+        self.scope = outer;
+        value
+    }
+
+    /// An object with no fields yet.
+    pub(crate) fn new_object(&mut self, class: &Rc<Class>) -> Object {
+        let object = Object { class: class.clone(), fields: self.new_table() };
+        self.definitions.note_object(&object);
+        object
+    }
+
+    pub(crate) fn construct(&mut self, class: &Rc<Class>, arguments: Arguments, span: Span) -> Value {
+        let object = self.new_object(class);
+        if let Some(constructor) = self.defined_member(&object, CONSTRUCT, span) {
+            self.call(&constructor, arguments, span);
+        }
+        Value::Object(object)
+    }
+
+    /// A member as the first of `classes` to have it defines it, not yet bound to anything.
+    pub(crate) fn class_member<'c>(
+        &self,
+        mut classes: impl Iterator<Item = &'c Class>,
+        name: &str,
+    ) -> Option<Value> {
+        classes.find_map(|class| self.store.get(class.members, name)).cloned()
+    }
+
+    /// A field of `object`, or a member of its class.
+    pub(crate) fn defined_member(&mut self, object: &Object, name: &str, span: Span) -> Option<Value> {
+        if let Some(field) = self.store.get(object.fields, name) {
+            return Some(field.clone());
+        }
+        let member = self.class_member(object.class.lineage(), name)?;
+        Some(self.bind_member(member, &Value::Object(object.clone()), span))
+    }
+
+    /// What a class's member is when it is read through `owner`, an object or a class.
+    pub(crate) fn bind_member(&mut self, member: Value, owner: &Value, span: Span) -> Value {
+        let Value::Function(closure) = &member else { return member };
+        match (closure.receiver, owner) {
+            (Receiver::Object, Value::Object(_)) | (Receiver::Class, Value::Class(_)) => {
+                member.bound_to(owner.clone())
+            }
+            (Receiver::Class, Value::Object(object)) => member.bound_to(Value::Class(object.class.clone())),
+            (Receiver::Property, Value::Object(_)) => {
+                self.call(&member, Arguments::of([owner.clone()]), span)
+            }
+            _ => member,
+        }
+    }
+}

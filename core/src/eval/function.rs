@@ -1,0 +1,172 @@
+//! The user's functions: defining them, binding their parameters and running their bodies.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::machine::with_stack;
+use super::stmt::Flow;
+use super::{Arguments, Machine, Native, TableId, Unknown, Value};
+use crate::ir::{self, Expr, Parameter, ParameterKind};
+use crate::num::Int;
+use crate::source::Span;
+
+const MAX_CALL_DEPTH: usize = 100;
+/// How often a function may re-enter itself through conditions that are not decided.
+const MAX_OPEN_RECURSION: usize = 2;
+
+/// What a function gets as its first argument when it is reached through an object.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Receiver {
+    #[default]
+    Object,
+    Class,
+    Nothing,
+    /// The object, and reading the member already calls it.
+    Property,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Closure {
+    pub(crate) function: Arc<ir::Function>,
+    pub(crate) scope: TableId,
+    pub(crate) receiver: Receiver,
+    /// Takes every call instead, with the plain function as its first argument. This is how
+    /// `@cute.jit` and `__global__` act.
+    pub(crate) intercept: Option<Native>,
+}
+
+pub(super) struct Frame {
+    pub(super) call: Span,
+    pub(super) function: Arc<ir::Function>,
+    pub(super) scope: TableId,
+    /// How many guards held at the call.
+    pub(super) guards: usize,
+    /// Each value returned so far, with the condition under which it is.
+    pub(super) returns: Vec<(Result<Int, Unknown>, Value)>,
+}
+
+impl Machine<'_> {
+    pub(super) fn define_function(&mut self, function: &Arc<ir::Function>, scope: TableId) -> Value {
+        self.store.capture(scope);
+        let closure =
+            Closure { function: function.clone(), scope, receiver: Receiver::Object, intercept: None };
+        let value = self.decorate(Value::Function(Rc::new(closure)), &function.decorators);
+        self.note_function(function, &value);
+        value
+    }
+
+    /// A decorator that is not understood is taken to leave its function or class as it is.
+    pub(super) fn decorate(&mut self, definition: Value, decorators: &[Expr]) -> Value {
+        decorators.iter().rev().fold(definition, |definition, decorator| {
+            let callee = self.evaluate(decorator);
+            match self.call(&callee, Arguments::of([definition.clone()]), decorator.span) {
+                Value::Unknown(_) | Value::None => definition,
+                decorated => decorated,
+            }
+        })
+    }
+
+    pub(super) fn call_closure(&mut self, closure: &Rc<Closure>, arguments: Arguments, span: Span) -> Value {
+        if let Some(intercept) = closure.intercept {
+            let plain = Value::Function(Rc::new(Closure { intercept: None, ..(**closure).clone() }));
+            let outcome = self.call_native(intercept, Arguments::of([plain]).followed_by(arguments), span);
+            return self.settle(outcome, span);
+        }
+        let function = &closure.function;
+        if let Err(unknown) = self.check_recursion(function) {
+            return unknown.into();
+        }
+        self.definitions.mark_called(function.span);
+        let scope = self.store.new_table(Some(closure.scope));
+        let outer = (std::mem::replace(&mut self.scope, scope), self.statement);
+        let guards = self.guards.len();
+        self.frames.push(Frame {
+            call: span,
+            function: function.clone(),
+            scope,
+            guards,
+            returns: Vec::new(),
+        });
+        self.bind_parameters(function, arguments);
+        let flow = with_stack(|| self.execute_all(&function.body));
+        let returns = self.frames.pop().map(|frame| frame.returns).unwrap_or_default();
+        self.guards.truncate(guards);
+        (self.scope, self.statement) = outer;
+        self.store.release(scope);
+
+        // The last way out is taken when no earlier one was, so its condition does not matter.
+        let mut returns = returns.into_iter().rev();
+        let last =
+            if flow == Flow::Next { Some(Value::None) } else { returns.next().map(|(_, value)| value) };
+        match last {
+            Some(last) => {
+                returns.fold(last, |later, (condition, value)| self.join(&condition, &value, &later))
+            }
+            None => {
+                self.has_aborted = true;
+                Value::unknown(format!("`{}` does not return", function.name))
+            }
+        }
+    }
+
+    fn check_recursion(&mut self, function: &Arc<ir::Function>) -> Result<(), Unknown> {
+        if self.frames.len() >= MAX_CALL_DEPTH {
+            return Err(self.give_up(format!("calls are nested more than {MAX_CALL_DEPTH} deep, the limit")));
+        }
+        let mut guards_at_entry: Vec<usize> = self
+            .frames
+            .iter()
+            .filter(|frame| Arc::ptr_eq(&frame.function, function))
+            .map(|f| f.guards)
+            .collect();
+        guards_at_entry.push(self.guards.len());
+        guards_at_entry.dedup();
+        if guards_at_entry.len() > MAX_OPEN_RECURSION {
+            return Err(Unknown::because(format!("`{}` recurses to an unknown depth", function.name)));
+        }
+        Ok(())
+    }
+
+    fn bind_parameters(&mut self, function: &ir::Function, arguments: Arguments) {
+        let Arguments { positional, mut keywords, rest, .. } = arguments;
+        let mut positional = positional.into_iter();
+        for parameter in &function.parameters {
+            let given = match parameter.kind {
+                ParameterKind::Rest | ParameterKind::RestKeywords if rest.is_some() => {
+                    Some(Unknown::input(&parameter.name, parameter.span).into())
+                }
+                ParameterKind::Rest => Some(Value::tuple(positional.by_ref())),
+                ParameterKind::RestKeywords => {
+                    Some(self.new_dict(keywords.drain(..).map(|(name, value)| (Value::Text(name), value))))
+                }
+                ParameterKind::Plain if positional.len() > 0 => positional.next(),
+                ParameterKind::Plain | ParameterKind::KeywordOnly => {
+                    let position = keywords.iter().position(|(name, _)| *name == parameter.name);
+                    position.map(|at| keywords.remove(at).1)
+                }
+            };
+            let value = given.unwrap_or_else(|| self.left_out(parameter, rest.is_some()));
+            let declared = parameter.annotation.as_ref().map(|annotation| self.evaluate(annotation));
+            let converted =
+                self.ask(|library, machine| library.parameter(machine, parameter, declared.as_ref(), &value));
+            let value = converted.unwrap_or(value);
+            self.note_binding(&parameter.name, parameter.span, &value, true);
+            self.store.set(self.scope, parameter.name.clone(), value);
+        }
+    }
+
+    /// The value of a parameter that the call does not name. If the call `is_open`, its arguments
+    /// are not all known, and a default may well be overridden.
+    fn left_out(&mut self, parameter: &Parameter, is_open: bool) -> Value {
+        match &parameter.default {
+            Some(default) if !is_open => self.evaluate(default),
+            _ => Unknown::input(&parameter.name, parameter.span).into(),
+        }
+    }
+
+    /// The function being run, and its first argument: what `super()` needs.
+    pub(crate) fn current_method(&self) -> Option<(&Arc<ir::Function>, &Value)> {
+        let frame = self.frames.last()?;
+        Some((&frame.function, self.store.get(frame.scope, &frame.function.parameters.first()?.name)?))
+    }
+}

@@ -1,0 +1,135 @@
+//! Names from outside a scope: enclosing scopes, other files and libraries.
+
+use std::sync::Arc;
+
+use super::{Machine, Mode, TableId, Unknown, Value};
+use crate::ir::{Import, ImportKind, Module, Name};
+use crate::source::{FileId, Source, Span};
+
+const MAX_MODULES: usize = 2_000;
+
+/// The texts of one analysis.
+pub(crate) trait Files {
+    fn source(&self, file: FileId) -> &Source;
+
+    /// The file that `module`, as written in `from`, stands for.
+    fn import(&mut self, from: FileId, module: &str) -> Imported;
+}
+
+pub(crate) enum Imported {
+    File(FileId, Arc<Module>),
+    NotFound,
+    Unreadable(String),
+}
+
+impl Machine<'_> {
+    /// Runs a module's statements, once. In a cycle, the second importer sees what exists so far.
+    pub(super) fn run_module(&mut self, file: FileId, module: &Module) -> TableId {
+        if let Some(&table) = self.modules.get(&file) {
+            return table;
+        }
+        let table = self.store.new_table(None);
+        self.modules.insert(file, table);
+        let outer = (std::mem::replace(&mut self.scope, table), self.statement);
+        let (guards, frames) = (std::mem::take(&mut self.guards), std::mem::take(&mut self.frames));
+        let class = self.definitions.open_class.take();
+        self.in_mode(Mode::Host, |machine| {
+            super::machine::with_stack(|| machine.execute_leniently(&module.body))
+        });
+        (self.scope, self.statement) = outer;
+        (self.guards, self.frames, self.definitions.open_class) = (guards, frames, class);
+        table
+    }
+
+    pub(super) fn import(&mut self, import: &Import, span: Span) {
+        let module = self.module(&import.module, span);
+        match &import.kind {
+            ImportKind::Module(name) => self.store.set(self.scope, name.clone(), module),
+            ImportKind::Members(members) => {
+                for (member, name) in members {
+                    let value = self.attribute(&module, member, span);
+                    self.store.set(self.scope, name.clone(), value);
+                }
+            }
+            ImportKind::Everything => {
+                let opened = &mut self.store.table_mut(self.scope).opened;
+                if !opened.iter().any(|other| other.is_same(&module)) {
+                    opened.push(module);
+                }
+            }
+        }
+    }
+
+    /// The module that `path` stands for where `span` is.
+    pub(crate) fn module(&mut self, path: &Name, span: Span) -> Value {
+        if self.toolchain.libraries.iter().any(|library| library.owns_module(path)) {
+            return Value::External(path.clone());
+        }
+        if self.modules.len() >= MAX_MODULES {
+            return self.give_up(format!("more than {MAX_MODULES} files are imported, the limit")).into();
+        }
+        match self.files.import(span.file, path) {
+            Imported::File(file, module) => Value::Module(path.clone(), self.run_module(file, &module)),
+            Imported::NotFound => Value::External(path.clone()),
+            Imported::Unreadable(cause) => Value::unknown(format!("`{path}` cannot be read: {cause}")),
+        }
+    }
+
+    /// The value of a name in the current scope.
+    pub(crate) fn look_up(&mut self, name: &str, span: Span) -> Option<Value> {
+        let (mut next, mut seen) = (Some(self.scope), Vec::new());
+        while let Some(scope) = next {
+            if let Some(value) = self.visible_in(scope, name, span, &mut seen) {
+                return Some(value);
+            }
+            next = self.store.table(scope).parent;
+        }
+        self.library_item(name, span)
+    }
+
+    /// A variable of `table` itself or of something opened in it. `seen` breaks cycles.
+    pub(super) fn visible_in(
+        &mut self,
+        table: TableId,
+        name: &str,
+        span: Span,
+        seen: &mut Vec<TableId>,
+    ) -> Option<Value> {
+        if let Some(value) = self.store.get(table, name) {
+            return Some(value.clone());
+        }
+        if self.store.table(table).opened.is_empty() || seen.contains(&table) {
+            return None;
+        }
+        seen.push(table);
+        self.store.table(table).opened.clone().iter().rev().find_map(|opened| match opened {
+            Value::Module(_, inner) => self.visible_in(*inner, name, span, seen),
+            Value::External(path) => self.library_item(&format!("{path}.{name}"), span),
+            Value::Class(class) => self.class_member(class.lineage(), name),
+            Value::Object(object) => self.defined_member(object, name, span),
+            _ => None,
+        })
+    }
+
+    /// Makes the members of a module, a class or an object visible in the current scope.
+    pub(crate) fn open(&mut self, members: Value) {
+        self.store.table_mut(self.scope).opened.push(members);
+    }
+
+    pub(crate) fn library_item(&mut self, path: &str, span: Span) -> Option<Value> {
+        self.ask(|library, machine| library.item(machine, path, span))
+    }
+
+    /// Every name in scope, for suggestions.
+    pub(crate) fn names_in_scope(&self) -> Vec<Name> {
+        self.store
+            .chain(self.scope)
+            .flat_map(|id| self.store.entries(id))
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
+
+    pub(super) fn undefined(&mut self, name: &str, span: Span) -> Unknown {
+        Unknown::mistake(format!("`{name}` is not defined")).also_lacking(&Unknown::input(name, span))
+    }
+}

@@ -1,0 +1,165 @@
+//! One value that covers two: after a branch, or across the iterations of a loop.
+
+use super::{Machine, Mode, Unknown, Value};
+use crate::layout::{Layout, Stride, Tree};
+use crate::num::{Input, InputKind, Int, IntType, gcd};
+use crate::view::{Elements, Pointer, Storage, Tensor};
+
+/// Makes one integer of two that differ, if it can.
+type Merge<'a> = &'a dyn Fn(&Int, &Int) -> Option<Int>;
+
+impl Machine<'_> {
+    /// `then` where `condition` holds, and `otherwise` elsewhere.
+    pub(crate) fn join(
+        &mut self,
+        condition: &Result<Int, Unknown>,
+        then: &Value,
+        otherwise: &Value,
+    ) -> Value {
+        let decided = condition.as_ref().ok().and_then(Int::truth);
+        let merge = |a: &Int, b: &Int| match condition {
+            Ok(condition) => Some(condition.select(a, b)),
+            // An unknown condition may be a compile-time one, and then two static values stay static.
+            Err(_) if a.is_static() && b.is_static() => None,
+            Err(_) => Some(Int::opaque("?", IntType::Bool).select(a, b)),
+        };
+        let differs = || match condition {
+            Ok(_) => Unknown::because("it differs between the branches of a run-time condition"),
+            Err(unknown) => unknown.derived(),
+        };
+        match decided {
+            Some(holds) if !matches!((then, otherwise), (Value::Int(_), Value::Int(_))) => {
+                if holds { then } else { otherwise }.clone()
+            }
+            _ => self.cover(then, otherwise, &merge, &differs, 0),
+        }
+    }
+
+    /// What a variable that a loop's body takes from `before` to `after` holds in any iteration, or
+    /// `None` if `before` already covers that.
+    pub(super) fn widen(
+        &mut self,
+        name: &str,
+        before: &Value,
+        after: &Value,
+        was_widened: bool,
+    ) -> Option<Value> {
+        let is_compiled = self.mode != Mode::Host;
+        let merge = |a: &Int, b: &Int| {
+            let ty = match a.ty().promote(b.ty()) {
+                IntType::Unbounded if is_compiled => IntType::holding(a.range().hull(b.range())),
+                IntType::Unbounded => return None,
+                ty => ty,
+            };
+            // A widened variable only needs to lose divisors that the body does not keep.
+            if was_widened && a.constant().is_none() && b.divisor().checked_rem(a.divisor()) == Some(0) {
+                return Some(a.clone());
+            }
+            Some(
+                Input::named(name, ty)
+                    .kind(InputKind::Opaque)
+                    .divisible_by(gcd(a.divisor(), b.divisor()))
+                    .int(),
+            )
+        };
+        let differs = || Unknown::because(format!("`{name}` changes from one iteration to the next"));
+        if matches!(before, Value::Unknown(_)) {
+            return None;
+        }
+        Some(self.cover(before, after, &merge, &differs, 0)).filter(|wider| !wider.is_same(before))
+    }
+
+    fn cover(
+        &mut self,
+        a: &Value,
+        b: &Value,
+        merge: Merge,
+        differs: &dyn Fn() -> Unknown,
+        depth: usize,
+    ) -> Value {
+        let covered = match (a, b) {
+            _ if a.is_same(b) => Some(a.clone()),
+            (Value::Int(a), Value::Int(b)) => merge(a, b).map(Value::Int),
+            (Value::Tuple(a), Value::Tuple(b)) if a.len() == b.len() => Some(Value::tuple(
+                a.iter().zip(b.iter()).map(|(a, b)| self.cover(a, b, merge, differs, depth)),
+            )),
+            (Value::List(a), Value::List(b)) if depth == 0 => {
+                let contents = self.cover(&self.contents(*a), &self.contents(*b), merge, differs, depth + 1);
+                let table = self.new_table();
+                self.set_contents(table, contents);
+                Some(Value::List(table))
+            }
+            (Value::Object(a), Value::Object(b)) if depth == 0 && std::rc::Rc::ptr_eq(&a.class, &b.class) => {
+                let object = self.new_object(&a.class);
+                for (name, own) in self.fields(a.fields) {
+                    let other = self.field(b.fields, &name).cloned().unwrap_or_else(|| own.clone());
+                    let field = self.cover(&own, &other, merge, differs, depth + 1);
+                    self.set_field(object.fields, name, field);
+                }
+                Some(Value::Object(object))
+            }
+            (Value::Layout(a), Value::Layout(b)) => cover_layouts(a, b, merge).map(Value::Layout),
+            (Value::Pointer(a), Value::Pointer(b)) => cover_pointers(a, b, merge).map(Value::from),
+            (Value::Tensor(a), Value::Tensor(b)) => cover_tensors(a, b, merge).map(Value::Tensor),
+            _ => None,
+        };
+        covered.unwrap_or_else(|| {
+            let unknown =
+                Value::first_unknown([a, b]).map_or_else(differs, |own| own.also_lacking(&differs()));
+            let is_layout = a.subject().is_some() && b.subject().is_some();
+            if is_layout { unknown.into_layout() } else { unknown }.into()
+        })
+    }
+}
+
+/// Layouts of one type to the toolchain, which differ only in their run-time entries.
+fn cover_layouts(a: &Layout, b: &Layout, merge: Merge) -> Option<Layout> {
+    if a == b {
+        return Some(a.clone());
+    }
+    (a.modes().is_congruent(b.modes()) && a.swizzled() == b.swizzled()).then_some(())?;
+    let entry = |a: &Int, b: &Int| {
+        if a == b { Some(a.clone()) } else { merge(a, b).filter(|_| !a.is_static() && !b.is_static()) }
+    };
+    let mut others = b.modes().leaves();
+    let modes = a.modes().try_expand(&mut |own| {
+        let other = others.next().filter(|other| other.stride.basis == own.stride.basis).ok_or(())?;
+        let mut mode = own.clone();
+        mode.extent = entry(&own.extent, &other.extent).ok_or(())?;
+        mode.stride = Stride::new(entry(&own.stride.scale, &other.stride.scale).ok_or(())?, own.stride.basis);
+        Ok::<_, ()>(Tree::Leaf(mode))
+    });
+    a.with_modes(modes.ok()?).ok()
+}
+
+fn cover_pointers(a: &Pointer, b: &Pointer, merge: Merge) -> Option<Pointer> {
+    ((a.element, a.space, a.swizzle) == (b.element, b.space, b.swizzle)).then_some(())?;
+    let offset = merge(&a.offset().0, &b.offset().0);
+    if let Some(offset) = offset.filter(|_| a.with_offset(b.offset().clone()) == *b) {
+        return Some(a.with_offset(Elements(offset)));
+    }
+    let is_anonymous = a.allocation.size.is_none() && a.offset().0.constant() == Some(0);
+    let alignment = a.alignment().min(b.alignment());
+    if is_anonymous && a.alignment() == alignment {
+        return Some(a.clone());
+    }
+    Some(Pointer::outside(a.space, a.element).aligned(alignment).swizzled(a.swizzle))
+}
+
+fn cover_tensors(a: &Tensor, b: &Tensor, merge: Merge) -> Option<Tensor> {
+    let layout = cover_layouts(a.layout(), b.layout(), merge)?;
+    let storage = match (a.storage(), b.storage()) {
+        (own, other) if own == other => own.clone(),
+        (Storage::Memory(a), Storage::Memory(b)) => Storage::Memory(cover_pointers(a, b, merge)?),
+        (Storage::Coordinates(a), Storage::Coordinates(b)) if a.is_congruent(b) => {
+            let mut others = b.leaves();
+            let origin = a.try_expand(&mut |own| {
+                let other = others.next().ok_or(())?;
+                if own == other { Ok(own.clone()) } else { merge(own, other).ok_or(()) }.map(Tree::Leaf)
+            });
+            Storage::Coordinates(origin.ok()?)
+        }
+        _ => return None,
+    };
+    Some(if a.root() == b.root() { a.derived(storage, layout) } else { Tensor::over(storage, layout) })
+}

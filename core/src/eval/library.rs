@@ -1,0 +1,133 @@
+//! How libraries give meaning to what the user's code does not define.
+
+use std::any::Any;
+use std::fmt::Debug;
+
+use super::{Call, Machine, Outcome, Value};
+use crate::ir::{Operator, Parameter, UnaryOp};
+use crate::layout::Dialect;
+use crate::source::{Language, Span};
+
+/// All that the evaluator knows about one language.
+#[derive(Clone, Copy)]
+pub(crate) struct Toolchain {
+    pub(crate) language: Language,
+    pub(crate) dialect: Dialect,
+    /// Asked in order; the first answer counts.
+    pub(crate) libraries: &'static [&'static dyn Library],
+    /// Whether a function or method of this name gives a layout or a tensor.
+    pub(crate) gives_layout: fn(&str) -> bool,
+}
+
+/// Each method answers `None` for what is not this library's business.
+#[expect(unused_variables, reason = "the defaults name their parameters for implementors")]
+pub(crate) trait Library: Sync {
+    /// A name that no scope defines, an `ExprKind::Builtin`, or a dotted path such as
+    /// `cutlass.cute.size`. A path that nobody knows stays a [`Value::External`].
+    fn item(&self, machine: &mut Machine, path: &str, span: Span) -> Option<Value> {
+        None
+    }
+
+    /// Whether `module` is modelled here, so that its source is never read.
+    fn owns_module(&self, module: &str) -> bool {
+        false
+    }
+
+    /// `object.name`, where the user's code does not define it. Also asked about unknowns.
+    fn attribute(&self, machine: &mut Machine, object: &Value, name: &str, span: Span) -> Option<Outcome> {
+        None
+    }
+
+    /// `object[index]`. Asked before the rules for tuples, lists and dictionaries.
+    fn index(&self, machine: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {
+        None
+    }
+
+    /// `object[index] = value`
+    fn store(
+        &self,
+        machine: &mut Machine,
+        object: &Value,
+        index: &Value,
+        value: &Value,
+        span: Span,
+    ) -> Option<()> {
+        None
+    }
+
+    /// A call of anything but a function: a layout, a type, a class, an unknown.
+    fn call(&self, callee: &Value, call: &mut Call) -> Option<Outcome> {
+        None
+    }
+
+    /// `left op right`, unless both are integers.
+    fn binary(
+        &self,
+        machine: &mut Machine,
+        op: Operator,
+        left: &Value,
+        right: &Value,
+        span: Span,
+    ) -> Option<Outcome> {
+        None
+    }
+
+    /// `op operand`, unless it is an integer.
+    fn unary(&self, machine: &mut Machine, op: UnaryOp, operand: &Value, span: Span) -> Option<Outcome> {
+        None
+    }
+
+    /// The items of something that can be unpacked or looped over.
+    fn items(&self, machine: &mut Machine, value: &Value) -> Option<Vec<Value>> {
+        None
+    }
+
+    /// What a parameter of the declared type holds when it is given `value`. For a function that
+    /// nothing calls, `value` is an unknown input.
+    fn parameter(
+        &self,
+        machine: &mut Machine,
+        parameter: &Parameter,
+        declared: Option<&Value>,
+        value: &Value,
+    ) -> Option<Value> {
+        None
+    }
+
+    /// Finishes the call of a function that nothing calls: launches a kernel, for instance.
+    fn finish_uncalled(&self, machine: &mut Machine, result: &Value, span: Span) -> Option<()> {
+        None
+    }
+}
+
+/// An object that a library defines, such as a tiled copy. It never changes; mutable state belongs
+/// in a table of the machine, where branches can join it.
+#[expect(unused_variables, reason = "the defaults name their parameters for implementors")]
+pub(crate) trait Model: Any + Debug {
+    /// What it is, with its article: "a tiled copy".
+    fn kind(&self) -> &'static str;
+
+    /// `this` is the value that holds `self`, to bind methods to.
+    fn attribute(&self, this: &Value, machine: &mut Machine, name: &str, span: Span) -> Option<Outcome> {
+        None
+    }
+
+    fn call(&self, this: &Value, call: &mut Call) -> Option<Outcome> {
+        None
+    }
+
+    /// Whether `other` is certainly an equal object, though made separately.
+    fn is_same(&self, other: &Value) -> bool {
+        false
+    }
+
+    /// Its text as a worksheet's answer.
+    fn show(&self, dialect: Dialect) -> Option<String> {
+        None
+    }
+
+    /// What to list, draw and run for a name that is bound to it.
+    fn subject(&self) -> Option<super::Obligation> {
+        None
+    }
+}

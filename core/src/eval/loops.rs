@@ -1,0 +1,199 @@
+//! Loops. Short static ones are unrolled. Any other is run once with a counter that stands for every
+//! iteration, after widening whatever the body changes to a value that covers them all.
+
+use super::stmt::Flow;
+use super::{Count, Guard, Machine, Truth, Unknown, Value};
+use crate::ir::{Expr, Stmt, Target};
+use crate::num::{BinOp, Input, InputKind, Int, IntType};
+use crate::source::Span;
+
+/// The most iterations to unroll: of one counted loop, and of all loops around a statement.
+const MAX_UNROLLED: usize = 64;
+const MAX_UNROLLED_IN_ALL: usize = 256;
+/// A change can take this many passes to spread through the variables of a body.
+const MAX_PASSES: usize = 4;
+
+impl Count {
+    /// An unknown bound becomes an unknown run-time one, so that the counter keeps its type.
+    pub(crate) fn between(start: &Value, stop: &Value, step: &Value) -> Result<Count, Unknown> {
+        let start = start.as_int()?.clone();
+        let bound = |value: &Value, least: i128| match value {
+            Value::Int(int) => Ok(int.clone()),
+            _ if start.is_static() => Err(value.is_not("an integer")),
+            _ => Ok(Input::named("?", start.ty()).kind(InputKind::Opaque).limited_to(least, i128::MAX).int()),
+        };
+        let (stop, step) = (bound(stop, 0)?, bound(step, 1)?);
+        if step.known() == Some(0) {
+            return Err(Unknown::because("a range steps by 0"));
+        }
+        Ok(Count { start, stop, step })
+    }
+
+    /// The number of values. Computed in 64 bits, since it is not the user's arithmetic.
+    pub(crate) fn length(&self) -> Int {
+        let [start, stop, step] = [&self.start, &self.stop, &self.step].map(widened);
+        let (distance, step) =
+            if step.range().hi() < 0 { (start - stop, -&step) } else { (stop - start, step) };
+        let length = (distance + (&step - 1)).binary(BinOp::DivFloor, &step, None);
+        if length.range().lo() < 0 { length.maximum(0) } else { length }
+    }
+
+    /// The value after `steps` steps.
+    pub(crate) fn at(&self, steps: &Int) -> Int {
+        let value = widened(&self.start) + steps * widened(&self.step);
+        if self.start.is_static() { value } else { value.to_runtime(self.start.ty(), None) }
+    }
+
+    fn is_static(&self) -> bool {
+        self.start.is_static() && self.stop.is_static() && self.step.is_static()
+    }
+
+    /// One value that stands for each of them.
+    fn counter(&self, name: &str, span: Span) -> Int {
+        // A static counter is exact however large it gets, which a 64-bit one imitates.
+        let ty = match (self.start.ty(), self.stop.ty()) {
+            _ if self.is_static() => IntType::I64,
+            (IntType::Unbounded, IntType::Unbounded) => IntType::I32,
+            (IntType::Unbounded, ty) | (ty, _) => ty,
+        };
+        let is_plain = self.start.constant() == Some(0) && self.step.constant() == Some(1);
+        let steps = Input::named(&if is_plain { name.into() } else { format!("steps({name})") }, ty);
+        let steps = steps.kind(InputKind::Loop).from_span(span);
+        if is_plain {
+            return steps.counting_below(&self.stop).int();
+        }
+        let steps = steps.counting_below(&self.length()).int();
+        (widened(&self.start) + widened(&steps) * widened(&self.step)).cast(ty)
+    }
+}
+
+fn widened(int: &Int) -> Int {
+    if int.is_static() { int.clone() } else { int.cast(IntType::I64) }
+}
+
+impl Machine<'_> {
+    pub(super) fn run_for(&mut self, target: &Target, source: &Value, body: &[Stmt], span: Span) -> Flow {
+        let (item, runs) = match source {
+            Value::Count(count) => {
+                let length = count.length().constant();
+                let room = MAX_UNROLLED.min(MAX_UNROLLED_IN_ALL / self.unrolled) as i128;
+                if length.is_some_and(|length| length <= if count.is_static() { room.max(1) } else { 1 }) {
+                    let items = self.items(source).unwrap_or_default();
+                    return self.unroll(target, items, body);
+                }
+                let name =
+                    if let Target::Bind(name, _) | Target::Update(name, _) = target { name } else { "i" };
+                (Value::Int(count.counter(name, span)), Ok(Int::fixed(0).is_below(count.length())))
+            }
+            _ => match self.items(source) {
+                Ok(items) => return self.unroll(target, items, body),
+                Err(unknown) => (unknown.derived().into(), Err(unknown.derived())),
+            },
+        };
+        self.run_widened(&runs, |machine| {
+            machine.assign(target, item.clone());
+            machine.execute_all(body)
+        })
+    }
+
+    fn unroll(&mut self, target: &Target, items: Vec<Value>, body: &[Stmt]) -> Flow {
+        let outer = self.unrolled;
+        self.unrolled = outer.saturating_mul(items.len().max(1));
+        let mut flows = items.into_iter().map(|item| {
+            self.assign(target, item);
+            self.iteration(|machine| machine.execute_all(body))
+        });
+        let exit = flows.find(|flow| *flow > Flow::Continue);
+        self.unrolled = outer;
+        exit.filter(|flow| *flow != Flow::Break).unwrap_or(Flow::Next)
+    }
+
+    /// Runs one iteration. A guard left by a `break` or a `return` holds in later iterations too; one
+    /// left by a `continue` does not. They are not told apart, so all are kept, but as opaque.
+    fn iteration(&mut self, run: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let outer = self.guards.len();
+        let flow = run(self);
+        if self.guards.len() > outer {
+            self.guards.truncate(outer);
+            if !matches!(self.guards.last(), Some(Guard::Opaque(_))) {
+                self.guards.push(Guard::Opaque(Unknown::because("a loop may have been left early")));
+            }
+        }
+        flow
+    }
+
+    pub(super) fn run_while(&mut self, condition: &Expr, body: &[Stmt], step: &[Stmt]) -> Flow {
+        let turn = |machine: &mut Self| match machine.execute_all(body) {
+            Flow::Next | Flow::Continue => machine.execute_all(step),
+            exit => exit,
+        };
+        let (outer, guards) = (self.unrolled, self.guards.len());
+        let room = MAX_UNROLLED.min(MAX_UNROLLED_IN_ALL / outer).max(1);
+        for done in 0..room {
+            let holds = self.evaluate(condition);
+            match self.truth(&holds) {
+                Truth::Known(false) => return Flow::Next,
+                // A loop that may have been left is no longer known to get this far.
+                Truth::Known(true) if self.guards.len() == guards => {}
+                _ => break,
+            }
+            self.unrolled = outer.saturating_mul(done + 1).saturating_mul(4);
+            let flow = self.iteration(turn);
+            self.unrolled = outer;
+            match flow {
+                Flow::Break => return Flow::Next,
+                Flow::Return | Flow::Abort => return flow,
+                Flow::Next | Flow::Continue => {}
+            }
+        }
+        self.run_widened(&Err(Unknown::because("a loop runs an unknown number of times")), |machine| {
+            let holds = machine.evaluate(condition);
+            match machine.truth(&holds) {
+                Truth::Known(false) => return Flow::Break,
+                Truth::Known(true) => {}
+                Truth::Runtime(holds) => machine.assume(holds),
+                Truth::Unknown(unknown) => machine.guards.push(Guard::Opaque(unknown)),
+            }
+            turn(machine)
+        })
+    }
+
+    /// `runs` is the condition that there is at least one iteration.
+    fn run_widened(&mut self, runs: &Result<Int, Unknown>, mut body: impl FnMut(&mut Self) -> Flow) -> Flow {
+        let guards = self.guards.len();
+        let returns = self.frames.last().map_or(0, |frame| frame.returns.len());
+        let mut widened = Vec::new();
+        for pass in 1..=MAX_PASSES {
+            let (mark, checkpoint) = (self.store.begin(), self.checkpoint());
+            self.guards.extend(runs.clone().err().map(Guard::Opaque));
+            let flow = body(self);
+            self.guards.truncate(guards);
+            let writes = self.store.undo(mark);
+
+            let mut is_stable = true;
+            for (place @ (table, name), after) in writes.iter().filter(|_| flow <= Flow::Continue) {
+                let before = self.store.get(*table, name).cloned();
+                let was_widened = widened.contains(place);
+                if let Some(wider) = before.and_then(|before| self.widen(name, &before, after, was_widened)) {
+                    self.store.set(*table, name.clone(), wider);
+                    widened.push(place.clone());
+                    is_stable = false;
+                }
+            }
+            if is_stable || pass == MAX_PASSES {
+                let always_runs = runs.as_ref().is_ok_and(|runs| runs.truth() == Some(true));
+                if flow > Flow::Break {
+                    return if always_runs { flow } else { Flow::Next };
+                }
+                // Widened places already cover the last iteration; the others are new or unchanged.
+                self.store.apply(writes.into_iter().filter(|(place, _)| !widened.contains(place)).collect());
+                break;
+            }
+            self.rewind(checkpoint);
+            if let Some(frame) = self.frames.last_mut() {
+                frame.returns.truncate(returns);
+            }
+        }
+        Flow::Next
+    }
+}

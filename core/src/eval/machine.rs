@@ -1,0 +1,213 @@
+//! The state of one evaluation.
+
+use std::any::{Any, TypeId};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::function::Frame;
+use super::store::Store;
+use super::uncalled::Definitions;
+use super::{Files, Guard, Launch, Library, TableId, Toolchain, Trace, Unknown, Value};
+use crate::ir::{Module, Name};
+use crate::layout::Dialect;
+use crate::num::IntType;
+use crate::source::{FileId, Language, Span};
+
+/// Expressions and statements that one analysis may evaluate.
+const MAX_STEPS: u64 = 2_000_000;
+
+/// Where the code being evaluated runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Mode {
+    #[default]
+    Host,
+    /// Host code that is compiled rather than interpreted, such as a `@cute.jit` function.
+    Traced,
+    Device,
+}
+
+pub(crate) struct Machine<'a> {
+    pub(crate) toolchain: Toolchain,
+    pub(crate) files: &'a mut dyn Files,
+    /// The target that the user named, such as `sm_90`.
+    pub(crate) architecture: Option<&'a str>,
+    pub(super) cancelled: &'a AtomicBool,
+    /// The file whose names are listed.
+    pub(super) focus: FileId,
+    /// The files that are run as programs: the drivers, then the focus.
+    pub(super) programs: Vec<FileId>,
+    pub(super) store: Store,
+    pub(super) scope: TableId,
+    pub(super) frames: Vec<Frame>,
+    pub(super) guards: Vec<Guard>,
+    pub(super) mode: Mode,
+    pub(super) launch: Option<Arc<Launch>>,
+    pub(super) statement: Span,
+    /// Set when an expression certainly ended its path; the statement around it then ends too.
+    pub(super) has_aborted: bool,
+    pub(super) is_speculative: bool,
+    /// How many times the loops being unrolled repeat the current statement.
+    pub(super) unrolled: usize,
+    pub(super) modules: FxHashMap<FileId, TableId>,
+    pub(super) definitions: Definitions,
+    pub(super) trace: Trace,
+    pub(super) record_counts: FxHashMap<Span, u32>,
+    pub(super) bindings_by_name: FxHashMap<Name, Vec<usize>>,
+    pub(super) noted_uses: FxHashSet<(Span, usize)>,
+    steps: u64,
+    library_state: FxHashMap<TypeId, Box<dyn Any>>,
+}
+
+impl<'a> Machine<'a> {
+    pub(crate) fn new(
+        toolchain: Toolchain,
+        files: &'a mut dyn Files,
+        cancelled: &'a AtomicBool,
+    ) -> Machine<'a> {
+        let mut store = Store::default();
+        Machine {
+            toolchain,
+            files,
+            architecture: None,
+            cancelled,
+            focus: FileId::default(),
+            programs: Vec::new(),
+            scope: store.new_table(None),
+            store,
+            frames: Vec::new(),
+            guards: Vec::new(),
+            mode: Mode::Host,
+            launch: None,
+            statement: Span::default(),
+            has_aborted: false,
+            is_speculative: false,
+            unrolled: 1,
+            modules: FxHashMap::default(),
+            definitions: Definitions::default(),
+            trace: Trace::default(),
+            record_counts: FxHashMap::default(),
+            bindings_by_name: FxHashMap::default(),
+            noted_uses: FxHashSet::default(),
+            steps: 0,
+            library_state: FxHashMap::default(),
+        }
+    }
+
+    /// Runs `module` as a program, then the `drivers` that may call into it, and last each of its
+    /// functions that nothing called.
+    pub(crate) fn run(mut self, file: FileId, module: &Module, drivers: &[(FileId, Arc<Module>)]) -> Trace {
+        self.focus = file;
+        self.programs = drivers.iter().map(|(driver, _)| *driver).chain([file]).collect();
+        self.run_module(file, module);
+        for (driver, module) in drivers {
+            self.run_module(*driver, module);
+        }
+        for program in self.programs.clone() {
+            self.run_uncalled(program);
+        }
+        self.trace
+    }
+
+    pub(crate) fn dialect(&self) -> Dialect {
+        self.toolchain.dialect
+    }
+
+    pub(crate) fn language(&self) -> Language {
+        self.toolchain.language
+    }
+
+    pub(crate) fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    /// Whether `file` is run as a program, and not merely imported.
+    pub(crate) fn is_program(&self, file: FileId) -> bool {
+        self.programs.contains(&file)
+    }
+
+    /// The source text at `span`.
+    pub(crate) fn snippet(&self, span: Span) -> &str {
+        self.files.source(span.file).snippet(span)
+    }
+
+    /// The first answer of a library.
+    pub(super) fn ask<T>(
+        &mut self,
+        mut question: impl FnMut(&dyn Library, &mut Self) -> Option<T>,
+    ) -> Option<T> {
+        self.toolchain.libraries.iter().find_map(|library| question(*library, self))
+    }
+
+    /// State that a library keeps for the whole evaluation. Branches do not take it back.
+    pub(crate) fn state<T: Default + 'static>(&mut self) -> &mut T {
+        let state = self.library_state.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(T::default()));
+        state.downcast_mut().expect("state is stored under its own type")
+    }
+
+    /// A table for a library's mutable object. Branches and loops join what is written to it.
+    pub(crate) fn new_table(&mut self) -> TableId {
+        self.store.new_table(None)
+    }
+
+    pub(crate) fn field(&self, table: TableId, name: &str) -> Option<&Value> {
+        self.store.get(table, name)
+    }
+
+    pub(crate) fn fields(&self, table: TableId) -> Vec<(Name, Value)> {
+        self.store.entries(table).map(|(name, value)| (name.clone(), value.clone())).collect()
+    }
+
+    pub(crate) fn set_field(&mut self, table: TableId, name: impl Into<Name>, value: Value) {
+        self.store.set(table, name.into(), value);
+    }
+
+    /// Runs `body` as code of another mode.
+    pub(crate) fn in_mode<T>(&mut self, mode: Mode, body: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.mode, mode);
+        let result = body(self);
+        self.mode = outer;
+        result
+    }
+
+    /// Runs `body` as a kernel.
+    pub(crate) fn launched<T>(&mut self, launch: Launch, body: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.launch.replace(Arc::new(launch));
+        let result = self.in_mode(Mode::Device, body);
+        self.launch = outer;
+        result
+    }
+
+    /// The current launch. Device code that nothing launches gets one of unknown size.
+    pub(crate) fn launch(&mut self, index_type: IntType) -> Arc<Launch> {
+        let unknown = || Launch::new([None, None, None], [None, None, None], index_type, Span::default());
+        self.launch.get_or_insert_with(|| Arc::new(unknown())).clone()
+    }
+
+    /// Ends the current path, as `sys.exit()` does.
+    pub(crate) fn abort(&mut self) {
+        self.has_aborted = true;
+    }
+
+    /// Pays for `steps` of work. An error means that the evaluation must wind down.
+    pub(crate) fn spend(&mut self, steps: u64) -> Result<(), Unknown> {
+        self.steps = self.steps.saturating_add(steps);
+        if self.steps <= MAX_STEPS && !self.cancelled.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        Err(self.give_up(format!("evaluation took more than {MAX_STEPS} steps, the limit")))
+    }
+
+    /// Notes that part of the code goes unevaluated.
+    pub(super) fn give_up(&mut self, reason: String) -> Unknown {
+        let unknown = Unknown::because(reason.as_str());
+        self.trace.incomplete.get_or_insert(reason);
+        unknown
+    }
+}
+
+/// Runs `body` with room for another level of recursion, whatever the thread's stack size.
+pub(super) fn with_stack<T>(body: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(512 * 1024, 4 * 1024 * 1024, body)
+}

@@ -1,0 +1,41 @@
+//! The one abstract interpreter.
+//!
+//! It runs lowered code over [`Value`]s. Where a condition is open it runs both branches and joins
+//! what they wrote; where a loop's length is open it runs the body once for every iteration at
+//! once. It knows no library and words no finding: it asks the [`Library`] chain what known names
+//! mean, and leaves [`Record`]s for the rules to judge.
+
+mod assign;
+mod branch;
+mod call;
+mod class;
+mod expr;
+mod function;
+mod import;
+mod join;
+mod launch;
+mod library;
+mod loops;
+mod machine;
+mod member;
+mod operator;
+mod record;
+mod show;
+mod stmt;
+mod store;
+mod uncalled;
+mod unknown;
+mod value;
+
+pub(crate) use branch::Truth;
+pub(crate) use call::{Arguments, Call, Native, Outcome};
+pub(crate) use class::{Class, Object};
+pub(crate) use function::{Closure, Receiver};
+pub(crate) use import::{Files, Imported};
+pub(crate) use launch::Launch;
+pub(crate) use library::{Library, Model, Toolchain};
+pub(crate) use machine::{Machine, Mode};
+pub(crate) use record::{Arithmetic, Bound, Guard, Obligation, Purpose, Record, Trace};
+pub(crate) use store::TableId;
+pub(crate) use unknown::Unknown;
+pub(crate) use value::{Count, Value};

@@ -1,0 +1,273 @@
+//! What an evaluation leaves behind, as plain data that can cross threads.
+
+use std::sync::Arc;
+
+use super::{Launch, Machine, Unknown, Value};
+use crate::ir::Name;
+use crate::layout::{self, Layout};
+use crate::num::Int;
+use crate::source::Span;
+use crate::view::{ElementType, Tensor};
+
+/// How often one place is recorded. Unrolled loops and many callers would otherwise fill the memory.
+const MAX_RECORDS_PER_PLACE: u32 = 64;
+const MAX_VALUES_PER_NAME: usize = 16;
+
+/// A claim that the code makes by doing something. It is recorded whether it holds or not.
+#[derive(Clone, Debug)]
+pub(crate) enum Obligation {
+    /// A layout, which claims nothing but can be drawn and run.
+    Layout(Layout),
+    /// A tensor, likewise.
+    Tensor(Tensor),
+    /// This integer is computed without wrapping.
+    Arithmetic(Arithmetic),
+    /// A function or an operator was misused.
+    Mistake(Name),
+    /// A line of a worksheet cannot be read.
+    Malformed(Name),
+    /// A `stridewise:` comment or a stated input is wrong.
+    Directive(Name),
+}
+
+impl Obligation {
+    /// Tells apart the kinds that can be drawn or run, in the order in which to offer them. `None`
+    /// for the rest.
+    pub(crate) fn kind(&self) -> Option<u8> {
+        match self {
+            Obligation::Arithmetic(_) => Some(50),
+            Obligation::Layout(_) | Obligation::Tensor(_) => Some(90),
+            Obligation::Mistake(_) | Obligation::Malformed(_) | Obligation::Directive(_) => None,
+        }
+    }
+
+    /// The layout to print for a name that is bound to it.
+    pub(crate) fn layout(&self) -> Option<&Layout> {
+        match self {
+            Obligation::Layout(layout) => Some(layout),
+            Obligation::Tensor(tensor) => Some(tensor.layout()),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Arithmetic {
+    pub(crate) value: Int,
+    pub(crate) purpose: Purpose,
+    /// The products that a layout sums to an offset. A coordinate outside its extent is taken to be
+    /// predicated away, so it is no witness of an overflow.
+    pub(crate) terms: Vec<layout::Term>,
+    /// What an offset counts.
+    pub(crate) element: Option<ElementType>,
+    /// The tensor that an offset leads into.
+    pub(crate) tensor: Option<Tensor>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Offset,
+    Extent,
+    Stride,
+    AllocationSize,
+}
+
+impl Arithmetic {
+    pub(crate) fn new(value: Int, purpose: Purpose) -> Arithmetic {
+        Arithmetic { value, purpose, terms: Vec::new(), element: None, tensor: None }
+    }
+}
+
+/// Something that holds on the way to a line.
+#[derive(Clone, Debug)]
+pub(crate) enum Guard {
+    Holds(Int),
+    /// A condition that the analysis could not follow. It may be the very predicate that makes the
+    /// line safe.
+    Opaque(Unknown),
+}
+
+/// An obligation, with how the evaluation got there.
+#[derive(Clone, Debug)]
+pub(crate) struct Record {
+    pub(crate) obligation: Obligation,
+    pub(crate) span: Span,
+    pub(crate) guards: Vec<Guard>,
+    /// The calls that led here, outermost first.
+    pub(crate) calls: Vec<Span>,
+    pub(crate) launch: Option<Arc<Launch>>,
+    /// Whether the code was run with values that it may never be run with.
+    pub(crate) is_speculative: bool,
+}
+
+impl Record {
+    /// A record that no path through the code leads to.
+    pub(crate) fn unconditional(obligation: Obligation, span: Span) -> Record {
+        Record {
+            obligation,
+            span,
+            guards: Vec::new(),
+            calls: Vec::new(),
+            launch: None,
+            is_speculative: false,
+        }
+    }
+
+    /// The conditions that hold at this line, for `num::find`.
+    pub(crate) fn conditions(&self) -> Vec<Int> {
+        self.guards
+            .iter()
+            .filter_map(|guard| if let Guard::Holds(c) = guard { Some(c.clone()) } else { None })
+            .collect()
+    }
+
+    pub(crate) fn has_opaque_guard(&self) -> bool {
+        self.guards.iter().any(|guard| matches!(guard, Guard::Opaque(_)))
+    }
+}
+
+/// One value of a name.
+#[derive(Clone, Debug)]
+pub(crate) struct Bound {
+    pub(crate) name: Name,
+    pub(crate) span: Span,
+    /// The statement or parameter that binds it.
+    pub(crate) statement: Span,
+    pub(crate) is_parameter: bool,
+    pub(crate) value: Result<Obligation, Unknown>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Trace {
+    pub(crate) records: Vec<Record>,
+    pub(crate) bindings: Vec<Bound>,
+    /// Places where a name is read, each with the index of its binding.
+    pub(crate) uses: Vec<(Span, usize)>,
+    /// A worksheet's bare expressions, with their text and subject.
+    pub(crate) answers: Vec<(Span, Option<String>, Option<Obligation>)>,
+    /// Why the evaluation stopped short.
+    pub(crate) incomplete: Option<String>,
+}
+
+/// The lengths of a trace, to return to when a loop is run again.
+pub(super) struct Checkpoint([usize; 3]);
+
+impl Value {
+    /// What to list for a name bound to this value, if it is of any interest.
+    pub(super) fn subject(&self) -> Option<Result<Obligation, Unknown>> {
+        match self {
+            Value::Layout(layout) => Some(Ok(Obligation::Layout(layout.clone()))),
+            Value::Tensor(tensor) => Some(Ok(Obligation::Tensor(tensor.clone()))),
+            Value::Model(model) => model.subject().map(Ok),
+            Value::Unknown(unknown) if unknown.is_layout() => Some(Err(unknown.clone())),
+            _ => None,
+        }
+    }
+}
+
+impl Bound {
+    /// Whether a reader would see no difference between its value and `value`.
+    fn shows(&self, value: &Value) -> bool {
+        match (&self.value, value) {
+            (Ok(Obligation::Layout(own)), Value::Layout(other)) => own == other,
+            (Ok(Obligation::Tensor(own)), Value::Tensor(other)) => own.layout() == other.layout(),
+            (Ok(Obligation::Layout(_) | Obligation::Tensor(_)), _) => false,
+            (Ok(_), other) => matches!(other, Value::Model(_)),
+            (Err(_), other) => matches!(other, Value::Unknown(_)),
+        }
+    }
+}
+
+impl Machine<'_> {
+    /// Records that the code at `span` makes this claim.
+    pub(crate) fn oblige(&mut self, obligation: Obligation, span: Span) {
+        let count = self.record_counts.entry(span).or_default();
+        if *count >= MAX_RECORDS_PER_PLACE {
+            return;
+        }
+        *count += 1;
+        self.trace.records.push(Record {
+            obligation,
+            span,
+            guards: self.guards.clone(),
+            calls: self.frames.iter().map(|frame| frame.call).collect(),
+            launch: self.launch.clone(),
+            is_speculative: self.is_speculative,
+        });
+    }
+
+    /// Records that `value` must not have wrapped, if it was computed at all.
+    pub(crate) fn must_not_wrap(&mut self, value: &Int, purpose: Purpose, span: Span) {
+        if value.op().is_some_and(|op| op.operands().next().is_some()) {
+            self.oblige(Obligation::Arithmetic(Arithmetic::new(value.clone(), purpose)), span);
+        }
+    }
+
+    /// The value of an outcome. A misuse is recorded here, once.
+    pub(crate) fn settle(&mut self, outcome: super::Outcome, span: Span) -> Value {
+        match outcome.and_then(Value::within_limits) {
+            Ok(Value::Unknown(unknown)) | Err(unknown) if unknown.is_mistake() => {
+                self.oblige(Obligation::Mistake(unknown.reason().into()), span);
+                unknown.reported().into()
+            }
+            outcome => outcome.unwrap_or_else(Value::Unknown),
+        }
+    }
+
+    pub(super) fn note_binding(&mut self, name: &Name, span: Span, value: &Value, is_parameter: bool) {
+        if span.file != self.focus {
+            return;
+        }
+        let Some(subject) = value.subject() else { return };
+        let known = self.bindings_by_name.entry(name.clone()).or_default();
+        let bindings = &self.trace.bindings;
+        let here = || known.iter().enumerate().filter(|&(_, &at)| bindings[at].span == span);
+        if let Some((position, _)) = here().find(|&(_, &at)| bindings[at].shows(value)) {
+            // Reads look for their binding from the end.
+            known[position..].rotate_left(1);
+        } else if here().count() < MAX_VALUES_PER_NAME {
+            known.push(bindings.len());
+            let statement = if is_parameter { span } else { self.statement };
+            self.trace.bindings.push(Bound {
+                name: name.clone(),
+                span,
+                statement,
+                is_parameter,
+                value: subject,
+            });
+        }
+    }
+
+    pub(super) fn note_use(&mut self, name: &str, span: Span, value: &Value) {
+        if span.file != self.focus
+            || !matches!(value, Value::Layout(_) | Value::Tensor(_) | Value::Unknown(_))
+        {
+            return;
+        }
+        let candidates = self.bindings_by_name.get(name).into_iter().flatten().rev();
+        let is_listed = !matches!(value, Value::Unknown(unknown) if !unknown.is_layout());
+        if let Some(&at) =
+            candidates.take(MAX_VALUES_PER_NAME).find(|&&at| self.trace.bindings[at].shows(value))
+            && is_listed
+            && self.noted_uses.insert((span, at))
+        {
+            self.trace.uses.push((span, at));
+        }
+    }
+
+    pub(super) fn checkpoint(&self) -> Checkpoint {
+        Checkpoint([self.trace.records.len(), self.trace.bindings.len(), self.trace.uses.len()])
+    }
+
+    pub(super) fn rewind(&mut self, Checkpoint([records, bindings, uses]): Checkpoint) {
+        for record in self.trace.records.drain(records..) {
+            self.record_counts.entry(record.span).and_modify(|count| *count -= 1);
+        }
+        for bound in self.trace.bindings.drain(bindings..) {
+            self.bindings_by_name.entry(bound.name).and_modify(|known| known.retain(|&at| at < bindings));
+        }
+        for noted in self.trace.uses.drain(uses..) {
+            self.noted_uses.remove(&noted);
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Executing statements.
+
+use super::machine::with_stack;
+use super::{Guard, Machine, Obligation, Truth, Value};
+use crate::ir::{Expr, Stmt, StmtKind};
+use crate::source::{Language, Span};
+
+/// How a statement ended. Where its branches end differently, the one that goes furthest counts,
+/// and the others leave a guard behind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Flow {
+    Next,
+    Continue,
+    Break,
+    Return,
+    Abort,
+}
+
+impl Machine<'_> {
+    pub(super) fn execute_all(&mut self, body: &[Stmt]) -> Flow {
+        body.iter().map(|stmt| self.execute(stmt)).find(|flow| *flow != Flow::Next).unwrap_or(Flow::Next)
+    }
+
+    /// For the body of a module or a class, where one failing statement must not hide the rest.
+    pub(super) fn execute_leniently(&mut self, body: &[Stmt]) {
+        for stmt in body {
+            self.execute(stmt);
+        }
+    }
+
+    pub(super) fn in_scope<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        let scope = self.store.new_table(Some(self.scope));
+        let outer = std::mem::replace(&mut self.scope, scope);
+        let result = body(self);
+        self.scope = outer;
+        self.store.release(scope);
+        result
+    }
+
+    fn execute(&mut self, stmt: &Stmt) -> Flow {
+        if self.spend(1).is_err() {
+            return Flow::Abort;
+        }
+        self.statement = stmt.span;
+        let flow = with_stack(|| self.execute_kind(stmt));
+        if std::mem::take(&mut self.has_aborted) { Flow::Abort } else { flow }
+    }
+
+    fn execute_kind(&mut self, stmt: &Stmt) -> Flow {
+        match &stmt.kind {
+            StmtKind::Expr(expr) => drop(self.evaluate(expr)),
+            StmtKind::Show(expr) => self.show(expr),
+            StmtKind::Assign(target, value) => {
+                let value = self.evaluate(value);
+                if !self.has_aborted {
+                    self.assign(target, value);
+                }
+            }
+            StmtKind::Field(..) => {}
+            StmtKind::If(condition, then, otherwise) => {
+                let condition = self.evaluate(condition);
+                if !self.has_aborted {
+                    return self.branch(&condition, then, otherwise);
+                }
+            }
+            StmtKind::For(target, source, body) => {
+                let source = self.evaluate(source);
+                if !self.has_aborted {
+                    return self.run_for(target, &source, body, stmt.span);
+                }
+            }
+            StmtKind::While { condition, body, step } => return self.run_while(condition, body, step),
+            StmtKind::Return(value) => {
+                let value = value.as_ref().map_or(Value::None, |value| self.evaluate(value));
+                let since = self.frames.last().map_or(0, |frame| frame.guards);
+                let condition = self.condition_since(since);
+                if let Some(frame) = self.frames.last_mut().filter(|_| !self.has_aborted) {
+                    frame.returns.push((condition, value));
+                }
+                return Flow::Return;
+            }
+            StmtKind::Break => return Flow::Break,
+            StmtKind::Continue => return Flow::Continue,
+            StmtKind::Abort => return Flow::Abort,
+            StmtKind::Assert(condition) => return self.assert(condition, stmt.span),
+            StmtKind::Try { body, handler } => {
+                return match self.execute_all(body) {
+                    Flow::Abort => self.execute_all(handler),
+                    flow => flow,
+                };
+            }
+            StmtKind::Block(body) => return self.in_scope(|machine| machine.execute_all(body)),
+            StmtKind::Function(function) => {
+                let scope = match &self.definitions.open_class {
+                    Some(class) if class.members == self.scope && !class.definition.encloses_methods => {
+                        self.store.table(self.scope).parent.unwrap_or(self.scope)
+                    }
+                    _ => self.scope,
+                };
+                let value = self.define_function(function, scope);
+                self.store.set(self.scope, function.name.clone(), value);
+            }
+            StmtKind::Class(class) => {
+                let value = self.define_class(class);
+                self.store.set(self.scope, class.name.clone(), value);
+            }
+            StmtKind::Import(import) => self.import(import, stmt.span),
+        }
+        Flow::Next
+    }
+
+    fn assert(&mut self, condition: &Expr, span: Span) -> Flow {
+        let condition = self.evaluate(condition);
+        let holds = match self.truth(&condition) {
+            Truth::Known(holds) => holds,
+            Truth::Runtime(condition) => {
+                let holds = condition.decide() != Some(false);
+                self.guards.extend(holds.then_some(Guard::Holds(condition)));
+                holds
+            }
+            Truth::Unknown(_) => true,
+        };
+        if !holds && self.language() == Language::Worksheet {
+            self.oblige(Obligation::Mistake("this assertion does not hold".into()), span);
+        }
+        if holds { Flow::Next } else { Flow::Abort }
+    }
+
+    fn show(&mut self, expr: &Expr) {
+        let value = self.evaluate(expr);
+        let text = self.text_of(&value);
+        self.trace.answers.push((expr.span, text, value.subject().and_then(Result::ok)));
+    }
+}

@@ -1,0 +1,122 @@
+//! A value that the analysis could not determine, and why.
+
+use std::sync::Arc;
+
+use crate::ir::Name;
+use crate::source::Span;
+
+/// More missing inputs than this would not help anyone to state them.
+const MAX_MISSING: usize = 12;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Unknown(Arc<Details>);
+
+#[derive(Clone, Debug, Default)]
+struct Details {
+    reason: Name,
+    missing: Vec<Name>,
+    path: Option<(Span, Name)>,
+    partial: Option<Name>,
+    is_layout: bool,
+    is_mistake: bool,
+}
+
+impl Unknown {
+    /// `reason` completes "not determined: ...".
+    pub(crate) fn because(reason: impl Into<Name>) -> Unknown {
+        Unknown(Arc::new(Details { reason: reason.into(), ..Details::default() }))
+    }
+
+    /// A misuse, such as a wrong kind of argument. A worksheet reports it as an error. Elsewhere it
+    /// is one more reason for an unknown, since it may be the model that falls short.
+    pub(crate) fn mistake(reason: impl Into<Name>) -> Unknown {
+        Unknown::because(reason).with(|details| details.is_mistake = true)
+    }
+
+    /// An input, declared at `span`, that nothing gives a value.
+    pub(crate) fn input(name: &str, span: Span) -> Unknown {
+        Unknown::because(format!("nothing gives `{name}` a value")).with(|details| {
+            details.missing = vec![name.into()];
+            details.path = Some((span, name.into()));
+        })
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Details)) -> Unknown {
+        change(Arc::make_mut(&mut self.0));
+        self
+    }
+
+    pub(crate) fn reason(&self) -> &str {
+        &self.0.reason
+    }
+
+    /// The inputs that it depends on and that have no value.
+    pub(crate) fn missing(&self) -> &[Name] {
+        &self.0.missing
+    }
+
+    /// For an input or a part of one: its declaration and the way to the part, such as `a.shape[0]`.
+    /// Unknowns with the same path are the same value.
+    pub(crate) fn path(&self) -> Option<&(Span, Name)> {
+        self.0.path.as_ref()
+    }
+
+    pub(crate) fn partial(&self) -> Option<&str> {
+        self.0.partial.as_deref()
+    }
+
+    /// Whether it stands for a layout or a tensor, and so counts as one that was not determined.
+    pub(crate) fn is_layout(&self) -> bool {
+        self.0.is_layout
+    }
+
+    pub(crate) fn is_mistake(&self) -> bool {
+        self.0.is_mistake
+    }
+
+    pub(crate) fn into_layout(self) -> Unknown {
+        self.with(|details| details.is_layout = true)
+    }
+
+    /// Adds what is known all the same, such as `shape (128,64)`.
+    pub(crate) fn knowing(self, partial: impl Into<Name>) -> Unknown {
+        self.with(|details| details.partial = Some(partial.into()))
+    }
+
+    /// Some other value that depends on this one.
+    pub(crate) fn derived(&self) -> Unknown {
+        let details = &self.0;
+        if details.path.is_none() && details.partial.is_none() && !details.is_layout && !details.is_mistake {
+            return self.clone();
+        }
+        Unknown::because(details.reason.clone()).with(|derived| derived.missing = details.missing.clone())
+    }
+
+    /// A part of this value; `step` is `.name` or `[0]`.
+    pub(crate) fn part(&self, step: std::fmt::Arguments) -> Unknown {
+        match self.path() {
+            Some((root, path)) if path.len() < 100 => {
+                self.derived().with(|part| part.path = Some((*root, format!("{path}{step}").into())))
+            }
+            _ => self.derived(),
+        }
+    }
+
+    /// The same, also lacking whatever `other` lacks.
+    pub(crate) fn also_lacking(mut self, other: &Unknown) -> Unknown {
+        for name in other.missing() {
+            if self.missing().len() < MAX_MISSING && !self.missing().contains(name) {
+                self = self.with(|details| details.missing.push(name.clone()));
+            }
+        }
+        self
+    }
+
+    pub(super) fn reported(self) -> Unknown {
+        self.with(|details| details.is_mistake = false)
+    }
+
+    pub(super) fn is_same(&self, other: &Unknown) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || (self.path().is_some() && self.path() == other.path())
+    }
+}

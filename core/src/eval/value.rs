@@ -1,0 +1,231 @@
+//! What expressions evaluate to.
+
+use std::any::Any;
+use std::rc::Rc;
+
+use super::{Arguments, Class, Closure, Model, Native, Object, TableId, Unknown};
+use crate::ir::Name;
+use crate::layout::{Layout, Stride, Swizzle};
+use crate::num::Int;
+use crate::view::{ElementType, Pointer, Tensor};
+
+/// Limits on one value, which keep one that doubles on every line from filling the memory.
+pub(super) const MAX_ITEMS: usize = 16_384;
+const MAX_DEPTH: usize = 64;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Value {
+    Unknown(Unknown),
+    /// Python's `None`, and CuTe's `_`.
+    None,
+    /// Also truth values.
+    Int(Int),
+    Float(f64),
+    Text(Name),
+    Tuple(Rc<[Value]>),
+    /// Its items are in the store: see `Machine::items`.
+    List(TableId),
+    /// Its items are in the store, as (key, value) tuples.
+    Dict(TableId),
+    /// The subscript `start:stop:step`; a missing part is `None`.
+    Slice(Rc<[Value; 3]>),
+    Count(Rc<Count>),
+    Function(Rc<Closure>),
+    Native(Native),
+    /// A callee with some of its arguments: a method, or `functools.partial`.
+    Applied(Rc<(Value, Arguments)>),
+    Class(Rc<Class>),
+    Object(Object),
+    /// One of the user's modules: its name and its variables.
+    Module(Name, TableId),
+    /// A dotted path outside the user's code: a library's module, or an item that is not modelled.
+    External(Name),
+    Layout(Layout),
+    Swizzle(Swizzle),
+    /// A coordinate stride such as `1@0`.
+    Stride(Stride),
+    Element(ElementType),
+    Pointer(Rc<Pointer>),
+    Tensor(Tensor),
+    /// An object that a library defines.
+    Model(Rc<dyn Model>),
+}
+
+/// The values of a counted loop.
+#[derive(Clone, Debug)]
+pub(crate) struct Count {
+    pub(crate) start: Int,
+    pub(crate) stop: Int,
+    pub(crate) step: Int,
+}
+
+impl Value {
+    pub(crate) fn int(value: impl Into<Int>) -> Value {
+        Value::Int(value.into())
+    }
+
+    pub(crate) fn tuple(items: impl IntoIterator<Item = Value>) -> Value {
+        Value::Tuple(items.into_iter().collect())
+    }
+
+    pub(crate) fn unknown(reason: impl Into<Name>) -> Value {
+        Value::Unknown(Unknown::because(reason))
+    }
+
+    pub(crate) fn model(model: impl Model) -> Value {
+        Value::Model(Rc::new(model))
+    }
+
+    /// The method of `receiver`: `self` with `receiver` as its first argument.
+    pub(crate) fn bound_to(self, receiver: Value) -> Value {
+        Value::Applied(Rc::new((self, Arguments::of([receiver]))))
+    }
+
+    pub(crate) fn as_model<T: Model>(&self) -> Option<&T> {
+        if let Value::Model(model) = self { (&**model as &dyn Any).downcast_ref() } else { None }
+    }
+
+    /// What kind of value it is, with its article, for messages.
+    pub(crate) fn kind(&self) -> &'static str {
+        match self {
+            Value::Unknown(_) | Value::External(_) => "an unknown value",
+            Value::None => "`None`",
+            Value::Int(_) => "an integer",
+            Value::Float(_) => "a floating-point number",
+            Value::Text(_) => "a string",
+            Value::Tuple(_) => "a tuple",
+            Value::List(_) => "a list",
+            Value::Dict(_) => "a dictionary",
+            Value::Slice(_) | Value::Count(_) => "a range",
+            Value::Function(_) | Value::Native(_) | Value::Applied(_) => "a function",
+            Value::Class(_) => "a class",
+            Value::Object(_) => "an object",
+            Value::Module(..) => "a module",
+            Value::Layout(_) => "a layout",
+            Value::Swizzle(_) => "a swizzle",
+            Value::Stride(_) => "a coordinate stride",
+            Value::Element(_) => "an element type",
+            Value::Pointer(_) => "a pointer",
+            Value::Tensor(_) => "a tensor",
+            Value::Model(model) => model.kind(),
+        }
+    }
+
+    /// Why this value, or the first such part of it, is not known; with all that its parts lack.
+    pub(crate) fn unknown_part(&self) -> Option<Unknown> {
+        match self {
+            Value::Unknown(unknown) => Some(unknown.derived()),
+            Value::External(path) => Some(Unknown::because(format!("`{path}` is not modelled"))),
+            Value::Tuple(items) => Value::first_unknown(items.iter()),
+            Value::Slice(parts) => Value::first_unknown(parts.iter()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn first_unknown<'a>(values: impl IntoIterator<Item = &'a Value>) -> Option<Unknown> {
+        values.into_iter().filter_map(Value::unknown_part).reduce(|first, other| first.also_lacking(&other))
+    }
+
+    /// Why this value will not do where `wanted` ("a layout") is needed.
+    pub(crate) fn is_not(&self, wanted: &str) -> Unknown {
+        self.unknown_part()
+            .unwrap_or_else(|| Unknown::mistake(format!("expected {wanted}, found {}", self.kind())))
+    }
+
+    pub(crate) fn as_int(&self) -> Result<&Int, Unknown> {
+        if let Value::Int(int) = self { Ok(int) } else { Err(self.is_not("an integer")) }
+    }
+
+    /// An integer whose value the code determines, static or not.
+    pub(crate) fn as_known(&self) -> Result<i128, Unknown> {
+        self.as_int()?.known().ok_or_else(|| Unknown::mistake("expected a constant, found a run-time value"))
+    }
+
+    pub(crate) fn as_text(&self) -> Result<&Name, Unknown> {
+        if let Value::Text(text) = self { Ok(text) } else { Err(self.is_not("a string")) }
+    }
+
+    pub(crate) fn as_tensor(&self) -> Result<&Tensor, Unknown> {
+        if let Value::Tensor(tensor) = self { Ok(tensor) } else { Err(self.is_not("a tensor")) }
+    }
+
+    /// Whether the two are certainly one value. `false` also covers "cannot tell".
+    pub(crate) fn is_same(&self, other: &Value) -> bool {
+        let all = |a: &[Value], b: &[Value]| a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is_same(b));
+        match (self, other) {
+            (Value::None, Value::None) => true,
+            (Value::Unknown(a), Value::Unknown(b)) => a.is_same(b),
+            (Value::Int(a), Value::Int(b)) => a == b && a.ty() == b.ty(),
+            (Value::Float(a), Value::Float(b)) => a.to_bits() == b.to_bits(),
+            (Value::Text(a), Value::Text(b)) | (Value::External(a), Value::External(b)) => a == b,
+            (Value::Tuple(a), Value::Tuple(b)) => Rc::ptr_eq(a, b) || all(a, b),
+            (Value::Slice(a), Value::Slice(b)) => all(&a[..], &b[..]),
+            (Value::List(a), Value::List(b)) | (Value::Dict(a), Value::Dict(b)) => a == b,
+            (Value::Module(_, a), Value::Module(_, b)) => a == b,
+            (Value::Count(a), Value::Count(b)) => {
+                (&a.start, &a.stop, &a.step) == (&b.start, &b.stop, &b.step)
+            }
+            (Value::Function(a), Value::Function(b)) => Rc::ptr_eq(a, b),
+            (Value::Native(a), Value::Native(b)) => a.name == b.name && std::ptr::fn_addr_eq(a.run, b.run),
+            (Value::Applied(a), Value::Applied(b)) => {
+                let is_plain = a.1.keywords.is_empty() && b.1.keywords.is_empty();
+                Rc::ptr_eq(a, b) || (is_plain && a.0.is_same(&b.0) && all(&a.1.positional, &b.1.positional))
+            }
+            (Value::Class(a), Value::Class(b)) => Rc::ptr_eq(a, b),
+            (Value::Object(a), Value::Object(b)) => a.fields == b.fields,
+            (Value::Layout(a), Value::Layout(b)) => a == b,
+            (Value::Swizzle(a), Value::Swizzle(b)) => a == b,
+            (Value::Stride(a), Value::Stride(b)) => a == b,
+            (Value::Element(a), Value::Element(b)) => a == b,
+            (Value::Pointer(a), Value::Pointer(b)) => a == b,
+            (Value::Tensor(a), Value::Tensor(b)) => a == b,
+            (Value::Model(a), Value::Model(b)) => Rc::ptr_eq(a, b) || a.is_same(other),
+            _ => false,
+        }
+    }
+
+    /// The value itself, unless it is past one of the limits.
+    pub(super) fn within_limits(self) -> Result<Value, Unknown> {
+        self.spend(&mut { MAX_ITEMS }, 0).map(|()| self)
+    }
+
+    fn spend(&self, items: &mut usize, depth: usize) -> Result<(), Unknown> {
+        let too_large = || Unknown::mistake(format!("a value has more than {MAX_ITEMS} parts, the limit"));
+        *items = items.checked_sub(1).ok_or_else(too_large)?;
+        match self {
+            _ if depth > MAX_DEPTH => {
+                Err(Unknown::mistake(format!("a value is nested more than {MAX_DEPTH} deep, the limit")))
+            }
+            Value::Int(int) if int.is_invalid() => {
+                Err(Unknown::mistake("a division by zero, or an integer beyond 2^120, the limit"))
+            }
+            Value::Text(text) if text.len() > 4 * MAX_ITEMS => Err(too_large()),
+            Value::Tuple(parts) => parts.iter().try_for_each(|part| part.spend(items, depth + 1)),
+            Value::Slice(parts) => parts.iter().try_for_each(|part| part.spend(items, depth + 1)),
+            Value::Applied(applied) => applied.0.spend(items, depth + 1),
+            _ => Ok(()),
+        }
+    }
+}
+
+macro_rules! value_from {
+    ($($source:ty => $make:expr),* $(,)?) => {$(
+        impl From<$source> for Value {
+            fn from(source: $source) -> Value {
+                $make(source)
+            }
+        }
+    )*};
+}
+
+value_from! {
+    Unknown => Value::Unknown,
+    Int => Value::Int,
+    bool => Value::int,
+    Native => Value::Native,
+    Layout => Value::Layout,
+    Swizzle => Value::Swizzle,
+    ElementType => Value::Element,
+    Pointer => |pointer| Value::Pointer(Rc::new(pointer)),
+    Tensor => Value::Tensor,
+}

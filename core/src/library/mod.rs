@@ -1,0 +1,35 @@
+//! What each known function means. The shared models come last in each chain, so that a toolchain's
+//! own module holds only what differs.
+
+mod names;
+
+use crate::eval::{Library, Toolchain};
+use crate::layout::Dialect;
+use crate::source::Language;
+
+#[rustfmt::skip]
+static WORKSHEET: &[&dyn Library] = &[
+];
+
+#[rustfmt::skip]
+static PYTHON: &[&dyn Library] = &[
+];
+
+#[rustfmt::skip]
+static CPP: &[&dyn Library] = &[
+];
+
+#[rustfmt::skip]
+static FORTRAN: &[&dyn Library] = &[
+];
+
+/// Only a worksheet has a choice of dialect.
+pub(crate) fn toolchain(language: Language, worksheet_dialect: Dialect) -> Toolchain {
+    let (libraries, dialect) = match language {
+        Language::Worksheet => (WORKSHEET, worksheet_dialect),
+        Language::Python => (PYTHON, Dialect::Dsl),
+        Language::Cpp => (CPP, Dialect::Cpp),
+        Language::Fortran => (FORTRAN, Dialect::Exact),
+    };
+    Toolchain { language, dialect, libraries, gives_layout: names::gives_layout }
+}

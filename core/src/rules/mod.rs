@@ -1,0 +1,61 @@
+//! The rules: one file each, with its explanation, its check, its message and its fix.
+
+mod finding;
+mod invalid_directive;
+mod invalid_expression;
+mod severity;
+mod syntax_error;
+
+use std::sync::Arc;
+
+pub(crate) use finding::{Finding, Repair, grouped, json_int};
+pub use severity::Severity;
+
+use crate::eval::{Files, Record};
+use crate::layout::Dialect;
+use crate::num::{Int, Search, Sizes, find};
+use crate::source::{Language, Span};
+
+pub(crate) struct Rule {
+    pub(crate) code: &'static str,
+    pub(crate) summary: &'static str,
+    /// Markdown. Each ```` ```layout ```` example that follows "Bad:" must trigger the rule, and each
+    /// that follows "Good:" must not; a test holds them to that.
+    pub(crate) explanation: &'static str,
+    pub(crate) check: fn(&Record, &Context) -> Option<Finding>,
+}
+
+/// In alphabetical order.
+#[rustfmt::skip]
+pub(crate) static RULES: &[&Rule] = &[
+    &invalid_directive::RULE,
+    &invalid_expression::RULE,
+    &syntax_error::RULE,
+];
+
+/// What a rule may look at besides the record it judges.
+pub(crate) struct Context<'a> {
+    pub(crate) files: &'a dyn Files,
+    pub(crate) language: Language,
+    pub(crate) dialect: Dialect,
+    pub(crate) architecture: Option<&'a str>,
+    pub(crate) search_for_fixes: bool,
+    /// Every record of the analysis.
+    pub(crate) records: &'a [Arc<Record>],
+}
+
+impl Context<'_> {
+    pub(crate) fn snippet(&self, span: Span) -> &str {
+        self.files.source(span.file).snippet(span)
+    }
+}
+
+/// The first values of the inputs with which the code gets to `record` and `goals` hold.
+pub(crate) fn witness(record: &Record, goals: &[Int]) -> Search {
+    find(&[&record.conditions(), goals].concat(), Sizes::AsInCode)
+}
+
+/// Whether the values in the code rule out getting to `record`.
+pub(crate) fn is_dead(record: &Record) -> bool {
+    matches!(witness(record, &[]), Search::Impossible)
+}
