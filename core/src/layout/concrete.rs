@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Basis, Layout, Mode, Swizzle, Tree};
+use super::{Basis, Layout, Mode, Swizzle};
 use crate::num::{Assignment, gcd};
 
 /// The largest size or span of a concrete layout. The product of two such values fits an `i128`.
@@ -49,14 +49,14 @@ impl Layout {
             Some(outer) => Some((outer.swizzle, outer.offset.evaluate(at).filter(|by| by.abs() <= LIMIT)?)),
             None => None,
         };
-        Some(Concrete { modes: flatten(self.modes(), at)?, swizzle })
+        Some(Concrete { modes: flatten(self.modes().leaves(), at)?, swizzle })
     }
 }
 
-/// The leaves of `modes` as numbers, within the limits of a [`Concrete`].
-pub(super) fn flatten(modes: &Tree<Mode>, at: &Assignment) -> Option<Flat> {
+/// The modes as numbers, within the limits of a [`Concrete`].
+pub(super) fn flatten<'a>(modes: impl IntoIterator<Item = &'a Mode>, at: &Assignment) -> Option<Flat> {
     let (mut flat, mut size, mut span) = (Flat::new(), 1, 0);
-    for mode in modes.leaves() {
+    for mode in modes {
         let (extent, stride) = (mode.extent.evaluate(at)?, mode.stride.scale.evaluate(at)?);
         if !(0..=LIMIT).contains(&extent) || stride.abs() > LIMIT {
             return None;

@@ -1,8 +1,9 @@
 //! Why an operation has no result.
 
 use std::fmt;
+use std::sync::Arc;
 
-use super::Tree;
+use super::{Report, Tree};
 
 /// Why a layout could not be built or an operation has no result.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -17,6 +18,9 @@ pub enum Error {
     /// The result would pass one of the engine's limits.
     #[error("{0}")]
     Limit(String),
+    /// The toolchain refuses a step or, in [`super::Dialect::Exact`], the step has no lawful result.
+    #[error("{0}")]
+    Refused(Arc<Report>),
 }
 
 impl Error {

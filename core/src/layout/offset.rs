@@ -17,6 +17,17 @@ pub struct Offset {
     pub terms: Vec<Term>,
 }
 
+impl Offset {
+    /// The value, unless it is a coordinate.
+    pub fn integer(&self) -> Result<&Int, Error> {
+        self.value.as_leaf().ok_or_else(|| Error::Invalid("the layout gives coordinates, not offsets".into()))
+    }
+
+    pub(super) fn with_value(self, value: Int) -> Self {
+        Self { value: Tree::Leaf(value), ..self }
+    }
+}
+
 /// One coordinate times one stride.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -63,10 +74,7 @@ impl Layout {
 
     /// The offset of an index, for a layout with integer strides.
     pub fn at(&self, index: impl Into<Int>, dialect: Dialect) -> Result<Int, Error> {
-        match self.offset(&Tree::Leaf(Some(index.into())), dialect)?.value {
-            Tree::Leaf(offset) => Ok(offset),
-            Tree::Tuple(_) => Err(Error::Invalid(format!("`{self}` gives coordinates, not offsets"))),
-        }
+        self.offset(&Tree::Leaf(Some(index.into())), dialect)?.integer().cloned()
     }
 }
 

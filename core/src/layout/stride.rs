@@ -31,6 +31,14 @@ impl Basis {
         self.0.into_iter().filter_map(|step| usize::from(step).checked_sub(1))
     }
 
+    /// Its outermost mode, and the basis within that mode.
+    pub(super) fn split_first(self) -> Option<(usize, Self)> {
+        let mut rest = self.0;
+        rest[0] = 0;
+        rest.rotate_left(1);
+        Some((self.path().next()?, Self(rest)))
+    }
+
     /// Whether it is the basis of a plain integer.
     pub fn is_scalar(self) -> bool {
         self == Self::SCALAR

@@ -1,0 +1,201 @@
+//! Composition as the toolchains compute it.
+//!
+//! Each mode of B is composed with A on its own. Its stride is divided out of A's extents, then its extent
+//! is laid over what remains of them. The toolchains round up where a division is inexact, check only
+//! static operands, and never ask whether B's modes interact. [`super::judge`] says when that is wrong.
+
+use super::algebra::Outcome;
+use super::coalesce::{Knowledge, Modes, coalesced, merged, unwrapped};
+use super::{Algebra, Basis, Dialect, Error, Layout, Mode, Refusal, Stride, Subject, Swizzle, Swizzled};
+use super::{Tile, Tiler, Tree, Verdict, judge};
+use crate::num::{Assignment, Int};
+
+/// A mode of B meeting one of A's modes other than the last.
+pub(super) struct Meeting<'a> {
+    /// The part of A that B's mode moves in.
+    pub basis: Basis,
+    /// Which of that part's merged modes it meets.
+    pub at: usize,
+    /// That mode's extent.
+    pub extent: &'a Int,
+    /// The coordinates of B's mode that are left.
+    pub count: &'a Int,
+    /// What is left of its stride, made positive.
+    pub stride: &'a Int,
+    /// How many steps of that stride fit in the extent.
+    pub room: &'a Int,
+}
+
+/// A∘B as a toolchain with that knowledge computes it, telling `watch` of each step.
+pub(super) fn compose(
+    outer: &Layout,
+    inner: &Layout,
+    knowledge: Knowledge,
+    watch: &mut impl FnMut(Meeting<'_>),
+) -> Result<Result<Layout, Refusal>, Error> {
+    let whole = merged(outer.modes().leaves(), knowledge);
+    let modes = inner.modes().try_expand(&mut |mode| {
+        if mode.stride.basis.is_scalar() {
+            return walk(&whole, mode, knowledge, watch).map_err(Ok);
+        }
+        let part = merged(part_along(outer, mode.stride.basis).map_err(Err)?.leaves(), knowledge);
+        if knowledge == Knowledge::Static(Dialect::Dsl) && !mode.extent.is_static() {
+            return Err(Ok(Refusal::RuntimeInDsl("the extent of a mode with a coordinate stride")));
+        }
+        walk(&part, mode, knowledge, watch).map_err(Ok)
+    });
+    match modes {
+        Ok(modes) => Layout::from_modes(modes).map(Ok),
+        Err(failure) => failure.map(Err),
+    }
+}
+
+/// The mode of `outer` that a stride with this basis moves in.
+pub(super) fn part_along(outer: &Layout, basis: Basis) -> Result<&Tree<Mode>, Error> {
+    basis.path().try_fold(outer.modes(), |modes, at| modes.get(&[at]))
+}
+
+fn walk(
+    outer: &[Mode],
+    mode: &Mode,
+    knowledge: Knowledge,
+    watch: &mut impl FnMut(Meeting<'_>),
+) -> Result<Tree<Mode>, Refusal> {
+    let Some((last, earlier)) = outer.split_last().filter(|_| !mode.stride.is_zero()) else {
+        return Ok(Tree::Leaf(Mode::new(&mode.extent, 0)));
+    };
+    // A run-time stride whose sign nothing shows is taken to be positive.
+    let is_reversed = mode.stride.scale.range().hi() < 0;
+    let signed =
+        |stride: Stride| if is_reversed { Stride::new(-&stride.scale, stride.basis) } else { stride };
+    let (mut count, mut stride) = (mode.extent.clone(), signed(mode.stride.clone()).scale);
+    let mut pieces = Modes::new();
+    for (at, Mode { extent, stride: outer_stride }) in earlier.iter().enumerate() {
+        if let (Some(stride), Some(extent)) = (stride.static_value(), extent.static_value())
+            && !is_reversed
+            && stride > extent
+            && stride.checked_rem(extent).is_some_and(|rest| rest != 0)
+        {
+            return Err(Refusal::StrideDivisibility { stride, extent });
+        }
+        let room = extent.ceil_div(&stride);
+        watch(Meeting { basis: mode.stride.basis, at, extent, count: &count, stride: &stride, room: &room });
+        if room.static_value() != Some(1) && count.static_value() != Some(1) {
+            let taken = room.minimum(&count);
+            if let (Some(count), Some(room)) = (count.static_value(), taken.static_value())
+                && count.checked_rem(room).is_some_and(|rest| rest != 0)
+            {
+                return Err(Refusal::ShapeDivisibility { count, room });
+            }
+            count = count.div_trunc(&taken);
+            pieces.push(Mode { extent: taken, stride: signed(outer_stride.times(&stride)) });
+        }
+        stride = stride.ceil_div(extent);
+    }
+    if pieces.is_empty() || count.static_value() != Some(1) {
+        pieces.push(Mode { extent: count, stride: signed(last.stride.times(&stride)) });
+        if knowledge == Knowledge::Static(Dialect::Dsl) && pieces.len() > 1 {
+            return Ok(coalesced(&pieces, Dialect::Dsl));
+        }
+    }
+    Ok(unwrapped(&pieces))
+}
+
+/// Whether some layout equals `outer`∘`inner` and has `inner`'s shape, perhaps nested more finely. `None`
+/// if that depends on run-time values.
+///
+/// ```
+/// use stridewise_core::layout::{Layout, is_composable};
+///
+/// let (a, b): (Layout, Layout) = ("(4,4):(3,5)".parse()?, "20:3".parse()?);
+/// assert_eq!(is_composable(&a, &b), Some(false));
+/// assert_eq!(is_composable(&b, &a), Some(true));
+/// # Ok::<(), stridewise_core::layout::Error>(())
+/// ```
+pub fn is_composable(outer: &Layout, inner: impl Into<Tiler>) -> Option<bool> {
+    let mut algebra = Algebra::new(Dialect::Exact);
+    match algebra.composition(outer, inner) {
+        Ok(_) => {
+            let is_settled = |report: &std::sync::Arc<super::Report>| {
+                report.lawful.is_some()
+                    || report.refutation().is_some_and(|wrong| wrong.scope == super::Scope::Harmless)
+            };
+            algebra.reports().iter().all(is_settled).then_some(true)
+        }
+        Err(Error::Refused(report)) => report.refutation().map(|_| false),
+        Err(Error::Mismatch(_)) => Some(false),
+        Err(_) => None,
+    }
+}
+
+impl Algebra {
+    /// The layout R with R(i) = `outer`(`inner`(i)). A tuple composes mode by mode, and drops the modes of
+    /// `outer` that it has no entry for.
+    pub fn composition(&mut self, outer: &Layout, inner: impl Into<Tiler>) -> Result<Layout, Error> {
+        fn covered(modes: &Tree<Mode>, tiler: &Tiler) -> Tree<Mode> {
+            match tiler {
+                Tree::Leaf(_) => modes.clone(),
+                Tree::Tuple(tiles) => {
+                    Tree::tuple(modes.items().iter().zip(tiles.iter()).map(|(mode, of)| covered(mode, of)))
+                }
+            }
+        }
+        let tiler = inner.into();
+        if let Tree::Leaf(Tile::Layout(inner)) = &tiler
+            && let Some(Swizzled { swizzle, offset, .. }) = inner.swizzled()
+        {
+            if offset.static_value() != Some(0) {
+                inner.require_plain("the right operand of a composition once it has an offset")?;
+            }
+            return self.composition(&self.composition_with_swizzle(outer, *swizzle)?, inner.plain());
+        }
+        let whole = self.by_tile(outer, &tiler, &|algebra, outer, tile| match tile {
+            // Only here does C++ give a tile of one element the stride 1.
+            Tile::Extent(extent) if algebra.dialect() != Dialect::Dsl => {
+                algebra.compose(outer, &Layout::leaf(extent, 1))
+            }
+            _ => algebra.compose(outer, &tile.layout()?),
+        })?;
+        match tiler {
+            Tree::Leaf(_) => Ok(whole),
+            Tree::Tuple(_) => whole.with_modes(covered(whole.modes(), &tiler)),
+        }
+    }
+
+    /// `outer`∘`swizzle`, as another swizzle applied after `outer`. That exists only where `outer` moves
+    /// both of the swizzle's fields as wholes.
+    pub fn composition_with_swizzle(&self, outer: &Layout, swizzle: Swizzle) -> Result<Layout, Error> {
+        outer.require_plain("the left operand of a swizzle")?;
+        let moved = outer.concrete(&Assignment::default()).and_then(|map| {
+            let moved = Swizzle::from_masks(map.at(swizzle.source_mask()), map.at(swizzle.target_mask()))?;
+            let agrees = |index| map.at(swizzle.apply(index)) == moved.apply(map.at(index));
+            (0..map.size().min(1 << 16)).all(agrees).then_some(moved)
+        });
+        let missing = || Error::Invalid(format!("`{outer}` after `{swizzle}` is not a swizzled layout"));
+        Ok(outer.with_swizzle(Swizzled::new(moved.ok_or_else(missing)?, 0)))
+    }
+
+    /// One composition of two plain layouts, with its report.
+    pub(super) fn compose(&mut self, outer: &Layout, inner: &Layout) -> Result<Layout, Error> {
+        let mut outcome = judge::composition(outer, inner, self.dialect())?;
+        if self.dialect() == Dialect::Exact
+            && inner.has_coordinate_strides()
+            && outcome.verdict == Verdict::Proved
+            && let Err(refusal) = compose(outer, inner, Knowledge::Static(Dialect::Dsl), &mut |_| {})?
+        {
+            outcome = Outcome::refused(outcome, refusal);
+        }
+        self.record(Subject::Composition { outer: outer.clone(), inner: inner.clone() }, outcome)
+    }
+}
+
+impl Tile {
+    /// The coordinates that the tile takes. `_` takes no part, so it counts as `1:0`.
+    pub(super) fn layout(&self) -> Result<Layout, Error> {
+        match self {
+            Tile::Keep => Ok(Layout::unit()),
+            Tile::Extent(extent) => Layout::compact(&Tree::Leaf(extent.clone())),
+            Tile::Layout(layout) => layout.require_plain("a tile").map(|()| layout.clone()),
+        }
+    }
+}

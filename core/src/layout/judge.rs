@@ -1,0 +1,172 @@
+//! Holds a composition to its law.
+//!
+//! Where every entry has a value, [`super::pair`] decides. Otherwise the toolchain's own steps give
+//! conditions under which it is right. Those that cannot be proved are stated, and values that break them
+//! are tried as an example.
+
+use super::algebra::Outcome;
+use super::coalesce::Knowledge;
+use super::compose::{Meeting, compose};
+use super::pair::{Fit, Pair};
+use super::{Basis, Condition, Dialect, Error, Layout, Refutation, Scope, Verdict};
+use crate::num::{Assignment, Input, Int, Search, Sizes, find};
+
+/// What `dialect`'s toolchain makes of `outer`∘`inner`, and whether that is lawful.
+pub(super) fn composition(outer: &Layout, inner: &Layout, dialect: Dialect) -> Result<Outcome, Error> {
+    let toolchain = compose(outer, inner, Knowledge::Static(dialect), &mut |_| {})?;
+    let known = Assignment::default();
+    if let Some(pair) = Pair::new(outer, inner, dialect, &known) {
+        let verdict = toolchain.as_ref().ok().map(|result| pair.check(result));
+        if let (Ok(result), Some(Verdict::Proved)) = (&toolchain, &verdict) {
+            return Ok(Outcome::judged(result.clone(), Verdict::Proved));
+        }
+        let (lawful, exists) = match pair.fit() {
+            Fit::Layout(fitted) if outer.is_static() && inner.is_static() => (Some(fitted), Verdict::Proved),
+            Fit::Layout(fitted) => (by_values(outer, inner)?.or(Some(fitted)), Verdict::Proved),
+            Fit::None(verdict) => (None, verdict),
+        };
+        return Ok(Outcome { toolchain, lawful, verdict: verdict.unwrap_or(exists) });
+    }
+    let Ok(result) = &toolchain else {
+        let lawful = by_values(outer, inner)?;
+        let example = generic_values([outer, inner], Assignment::default());
+        let verdict = match Pair::new(outer, inner, dialect, &example).filter(|_| lawful.is_none()) {
+            Some(pair) => match pair.fit() {
+                Fit::None(Verdict::Refuted(wrong)) => Verdict::Refuted(Refutation { example, ..wrong }),
+                _ => Verdict::Undecided(Vec::new()),
+            },
+            None if lawful.is_some() => Verdict::Proved,
+            None => Verdict::Undecided(Vec::new()),
+        };
+        return Ok(Outcome { toolchain, lawful, verdict });
+    };
+    let conditions = open_conditions(outer, inner, Knowledge::Static(dialect))?.unwrap_or_default();
+    let verdict = examine([outer, inner], conditions, |example| {
+        Some(Pair::new(outer, inner, dialect, example)?.check(result))
+    });
+    let lawful = if verdict == Verdict::Proved { Some(result.clone()) } else { by_values(outer, inner)? };
+    Ok(Outcome { toolchain, lawful, verdict })
+}
+
+/// The composition that is right for all run-time values, if merging A's modes by their values gives one.
+fn by_values(outer: &Layout, inner: &Layout) -> Result<Option<Layout>, Error> {
+    match open_conditions(outer, inner, Knowledge::Values) {
+        Ok(Some(open)) if open.is_empty() => Ok(compose(outer, inner, Knowledge::Values, &mut |_| {})?.ok()),
+        _ => Ok(None),
+    }
+}
+
+/// The unproved conditions under which composing mode by mode is right. `None` if it is refused.
+fn open_conditions(
+    outer: &Layout,
+    inner: &Layout,
+    knowledge: Knowledge,
+) -> Result<Option<Vec<Condition>>, Error> {
+    let mut conditions = Vec::new();
+    // For each extent of A, how far B's modes reach into it together, and how many of them do.
+    let mut reaches: Vec<((Basis, usize), Int, Int, usize)> = Vec::new();
+    let result = compose(outer, inner, knowledge, &mut |meeting| {
+        let Meeting { basis, at, extent, count, stride, room } = meeting;
+        if count.known() == Some(1) || stride.is_multiple_of(extent) == Some(true) {
+            return;
+        }
+        let span = (count - 1) * stride;
+        let reach = if (&span + 1).at_most(extent) == Some(true) {
+            span
+        } else {
+            conditions.push(Condition::EitherDivides(stride.clone(), extent.clone()));
+            conditions.push(Condition::HoldsOrDivides(room.clone(), count.clone()));
+            let taken = if room.at_most(count) == Some(true) { room.clone() } else { room.minimum(count) };
+            (taken - 1) * stride
+        };
+        match reaches.iter_mut().find(|(place, ..)| *place == (basis, at)) {
+            Some((_, _, sum, modes)) => (*sum, *modes) = (&*sum + reach, *modes + 1),
+            None => reaches.push(((basis, at), extent.clone(), reach, 1)),
+        }
+    })?;
+    let shared = reaches.into_iter().filter(|&(.., modes)| modes > 1);
+    conditions.extend(shared.map(|(_, extent, sum, _)| Condition::AtMost(sum + 1, extent)));
+    Ok(result.ok().map(|_| unproved(conditions)))
+}
+
+/// The conditions that do not always hold, each once.
+pub(super) fn unproved(conditions: Vec<Condition>) -> Vec<Condition> {
+    let mut open = Vec::new();
+    for condition in conditions {
+        if condition.decide() != Some(true) && !open.contains(&condition) {
+            open.push(condition);
+        }
+    }
+    open
+}
+
+/// The verdict on a result that is right under `conditions`. `check` judges it for given values.
+pub(super) fn examine<const N: usize>(
+    operands: [&Layout; N],
+    mut conditions: Vec<Condition>,
+    check: impl Fn(&Assignment) -> Option<Verdict>,
+) -> Verdict {
+    /// The search is the costly part, and later conditions mostly follow from earlier ones.
+    const SEARCHES: usize = 3;
+    let extents = operands.iter().flat_map(|layout| layout.modes().leaves()).map(|mode| &mode.extent);
+    let nonempty: Vec<Int> =
+        extents.filter(|e| e.known().is_none()).map(|e| Int::fixed(0).is_below(e)).collect();
+    let mut open = Vec::new();
+    for (at, condition) in conditions.iter().enumerate() {
+        let broken = condition.broken();
+        let is_always = condition.decide() == Some(false);
+        let inputs = broken.inputs();
+        let start = if is_always {
+            Some(Assignment::default())
+        } else if at < SEARCHES {
+            let related = nonempty.iter().filter(|e| e.inputs().iter().all(|input| inputs.contains(input)));
+            match find(&Vec::from_iter(related.cloned().chain([broken.clone()])), Sizes::AsInCode) {
+                Search::Impossible => continue,
+                search => search.found(),
+            }
+        } else {
+            None
+        };
+        open.push(condition.clone());
+        let Some(example) = start.map(|start| generic_values(operands, start)) else { continue };
+        if let Some(Verdict::Refuted(wrong)) = check(&example) {
+            let scope = if is_always || broken.is_shown() { Scope::Likely } else { Scope::Possible };
+            let conditions = vec![conditions.swap_remove(at)];
+            return Verdict::Refuted(Refutation {
+                scope: scope.max(wrong.scope),
+                example,
+                conditions,
+                ..wrong
+            });
+        }
+    }
+    if open.is_empty() && operands.iter().all(|layout| !is_beyond_limits(layout)) {
+        Verdict::Proved
+    } else {
+        Verdict::Undecided(open)
+    }
+}
+
+/// Whether a known extent is negative, which no condition speaks of.
+fn is_beyond_limits(layout: &Layout) -> bool {
+    layout.modes().leaves().any(|mode| mode.extent.range().hi() < 0)
+}
+
+/// Completes `example` with values that have no special relation: roomy extents and distinct strides.
+pub(super) fn generic_values<const N: usize>(operands: [&Layout; N], mut example: Assignment) -> Assignment {
+    let modes = || operands.iter().flat_map(|layout| layout.modes().leaves());
+    let extents = modes().flat_map(|mode| mode.extent.inputs()).map(|input| (input, 64));
+    let strides = modes().flat_map(|mode| mode.stride.scale.inputs()).zip((1..).map(|nth| nth * 100_000));
+    for (input, wish) in extents.chain(strides) {
+        if example.get(&input).is_none() {
+            example.set(&input, nearest_value(&input, wish));
+        }
+    }
+    example
+}
+
+fn nearest_value(input: &Input, wish: i128) -> i128 {
+    let (range, divisor) = (input.range(), input.divisor());
+    let above = (wish.clamp(range.lo(), range.hi()) + divisor - 1).div_euclid(divisor) * divisor;
+    if range.contains(above) { above } else { above - divisor }
+}

@@ -1,0 +1,232 @@
+//! Divides and products. Each is a complement, a composition and some regrouping of modes.
+
+use super::algebra::Outcome;
+use super::complement::Purpose;
+use super::error::modes;
+use super::{Algebra, Cause, Dialect, Error, IntTuple, Layout, Mode, Refusal, Refutation, Scope, Subject};
+use super::{Tiler, Tree, Verdict};
+use crate::num::Int;
+
+/// How the `(tile, rest)` pairs of a divide or a product are arranged.
+#[derive(Clone, Copy)]
+enum Grouping {
+    /// `((tile, ...), (rest, ...))`
+    Zipped,
+    /// `((tile, ...), rest, ...)`
+    Tiled,
+    /// `(tile, ..., rest, ...)`
+    Flat,
+}
+
+type Logical = fn(&mut Algebra, &Layout, Tiler) -> Result<Layout, Error>;
+
+macro_rules! regrouped {
+    ($($(#[$doc:meta])* $name:ident = $logical:ident, $grouping:ident;)*) => {
+        impl Algebra {$(
+            $(#[$doc])*
+            pub fn $name(&mut self, layout: &Layout, tiler: impl Into<Tiler>) -> Result<Layout, Error> {
+                self.named(stringify!($name), |algebra| {
+                    algebra.regroup(layout, tiler.into(), Self::$logical, Grouping::$grouping)
+                })
+            }
+        )*}
+    };
+}
+
+regrouped! {
+    /// [`Self::logical_divide`], as `((tile, ...), (rest, ...))`.
+    zipped_divide = logical_divide, Zipped;
+    /// [`Self::logical_divide`], as `((tile, ...), rest, ...)`.
+    tiled_divide = logical_divide, Tiled;
+    /// [`Self::logical_divide`], as `(tile, ..., rest, ...)`.
+    flat_divide = logical_divide, Flat;
+    /// [`Self::logical_product`], as `((block, ...), (repeat, ...))`.
+    zipped_product = logical_product, Zipped;
+    /// [`Self::logical_product`], as `((block, ...), repeat, ...)`.
+    tiled_product = logical_product, Tiled;
+    /// [`Self::logical_product`], as `(block, ..., repeat, ...)`.
+    flat_product = logical_product, Flat;
+}
+
+impl Algebra {
+    /// Splits `layout`, or each mode that a tuple has an entry for, into `(tile, rest)`.
+    ///
+    /// ```
+    /// use stridewise_core::layout::{Algebra, Layout, Tree};
+    ///
+    /// let matrix: Layout = "(8,6):(6,1)".parse()?;
+    /// let tile = Tree::flat([4.into(), 2.into()]);
+    /// let mut cute = Algebra::default();
+    /// assert_eq!(cute.logical_divide(&matrix, &tile)?.to_string(), "((4,2),(2,3)):((6,24),(1,2))");
+    /// assert_eq!(cute.zipped_divide(&matrix, &tile)?.to_string(), "((4,2),(2,3)):((6,1),(24,2))");
+    /// # Ok::<(), stridewise_core::layout::Error>(())
+    /// ```
+    pub fn logical_divide(&mut self, layout: &Layout, tiler: impl Into<Tiler>) -> Result<Layout, Error> {
+        self.named("logical_divide", |algebra| {
+            algebra.by_tile(layout, &tiler.into(), &|algebra, layout, tile| {
+                let tile = tile.layout()?;
+                let whole =
+                    if tile.has_coordinate_strides() { layout.clone() } else { algebra.coalesce(layout)? };
+                let rest = algebra.complement_for(Purpose::Divide, &tile, &whole.shape())?;
+                algebra.compose(layout, &Layout::tuple([&tile, &rest])?)
+            })
+        })
+    }
+
+    /// Repeats `block`, or each mode that a tuple has an entry for, as `(block, repeat)`.
+    pub fn logical_product(&mut self, block: &Layout, tiler: impl Into<Tiler>) -> Result<Layout, Error> {
+        self.named("logical_product", |algebra| {
+            algebra.by_tile(block, &tiler.into(), &|algebra, block, tile| {
+                let tile = tile.layout()?;
+                let cotarget = Tree::Leaf(block.size() * tile.cosize());
+                if algebra.refuses_runtime_block(block) {
+                    let mut cpp = Algebra::new(Dialect::Cpp);
+                    let lawful = cpp.complement_for(Purpose::Product, block, &cotarget).ok();
+                    let toolchain = Err(Refusal::RuntimeInDsl("the block of a product"));
+                    let verdict =
+                        cpp.take_reports().pop().map_or(Verdict::Proved, |last| last.verdict.clone());
+                    let subject = Subject::Complement { layout: block.clone(), cotarget: cotarget.clone() };
+                    algebra.record(subject, Outcome { toolchain, lawful, verdict })?;
+                }
+                let places = algebra.complement_for(Purpose::Product, block, &cotarget)?;
+                Layout::tuple([block, &algebra.compose(&places, &tile)?])
+            })
+        })
+    }
+
+    /// Repeats `block` as `tiler` says, with each block kept together: `((block, repeat), ...)`.
+    pub fn blocked_product(&mut self, block: &Layout, tiler: &Layout) -> Result<Layout, Error> {
+        self.named("blocked_product", |algebra| {
+            let product = algebra.product_of_equal_ranks(block, tiler)?;
+            product.with_modes(product.modes().zip()?)
+        })
+    }
+
+    /// Repeats `block` as `tiler` says, with the repeats dealt out between its elements:
+    /// `((repeat, block), ...)`. The DSL also coalesces each mode.
+    pub fn raked_product(&mut self, block: &Layout, tiler: &Layout) -> Result<Layout, Error> {
+        self.named("raked_product", |algebra| {
+            let product = algebra.product_of_equal_ranks(block, tiler)?;
+            let swapped = product.modes().select(&[1, 0])?;
+            let raked = product.with_modes(match swapped.zip() {
+                // A lone repeat that came out as several modes still pairs with the lone block.
+                Err(_) if algebra.dialect() == Dialect::Exact => Tree::tuple([swapped]),
+                zipped => zipped?,
+            })?;
+            match algebra.dialect() {
+                Dialect::Dsl => algebra.coalesce_by(&raked, &Tree::flat(vec![(); raked.rank()])),
+                _ => Ok(raked),
+            }
+        })
+    }
+
+    /// Repeats `block` until it has the extents of `shape`. `order` says which modes' repeats are fastest;
+    /// by default, the first.
+    ///
+    /// ```
+    /// use stridewise_core::layout::{Algebra, Tree};
+    ///
+    /// let shape = Tree::flat([24.into(), 16.into()]);
+    /// let tiled = Algebra::default().tile_to_shape(&"(8,8):(1,8)".parse()?, &shape, None)?;
+    /// assert_eq!(tiled.to_string(), "((8,3),(8,2)):((1,64),(8,192))");
+    /// # Ok::<(), stridewise_core::layout::Error>(())
+    /// ```
+    pub fn tile_to_shape(
+        &mut self,
+        block: &Layout,
+        shape: &IntTuple,
+        order: Option<&IntTuple>,
+    ) -> Result<Layout, Error> {
+        if block.rank() > shape.rank() {
+            let (ours, theirs) = (modes(block.rank()), modes(shape.rank()));
+            return Err(Error::Mismatch(format!("the block has {ours} but the target shape has {theirs}")));
+        }
+        let padded = block.padded_to(shape.rank())?;
+        let (have, want) = (padded.shape().product_each(), shape.product_each());
+        let repeats = want.ceil_div(&have)?;
+        let tiler =
+            order.map_or_else(|| Layout::compact(&repeats), |order| Layout::ordered(&repeats, order))?;
+        self.named("tile_to_shape", |algebra| {
+            let result = algebra.blocked_product(&padded, &tiler)?;
+            let sizes = have.leaves().zip(want.leaves());
+            let uneven = sizes.filter_map(|(have, want)| have.static_value().zip(want.static_value()));
+            let Some((have, want)) = { uneven }.find(|&(have, want)| have != 0 && want % have != 0) else {
+                return Ok(result);
+            };
+            // C++ checks a static target. Otherwise the result is rounded up, which may be what was wanted.
+            let is_checked = algebra.dialect() != Dialect::Dsl && shape.leaves().all(Int::is_static);
+            let scope = if is_checked { Scope::Certain } else { Scope::Likely };
+            let verdict = Verdict::Refuted(Refutation::new(Cause::Indivisible(have, want), None, scope));
+            let toolchain = if is_checked { Err(Refusal::Indivisible(have, want)) } else { Ok(result) };
+            let subject = Subject::TileToShape { block: block.clone(), shape: shape.clone() };
+            algebra.record(subject, Outcome { toolchain, lawful: None, verdict })
+        })
+    }
+
+    /// A compact layout for registers that hold the same elements: the first mode is fastest, and the
+    /// others keep the order of their strides. This is CuTe's `make_fragment_like`.
+    pub fn fragment_like(&mut self, layout: &Layout) -> Result<Layout, Error> {
+        if layout.rank() < 2 || !layout.size().is_static() {
+            return Layout::compact(&layout.shape());
+        }
+        let (first, rest) = (layout.get(&[0])?, Layout::part(&layout.modes().take(1, layout.rank())?));
+        let first = Layout::new(&first.shape(), &Layout::compact(&first.filter_zeros().shape())?.stride())?;
+        let rest = match rest.has_coordinate_strides() {
+            true => Layout::compact(&rest.shape())?,
+            false => Layout::ordered(&rest.shape(), &rest.modes().map(|mode| mode.stride.scale.clone()))?,
+        };
+        self.named("make_fragment_like", |algebra| algebra.tiled_product(&first, rest))
+    }
+
+    fn refuses_runtime_block(&self, block: &Layout) -> bool {
+        self.dialect() == Dialect::Dsl && !block.is_static() && !self.is_within("tile_to_shape")
+    }
+
+    fn product_of_equal_ranks(&mut self, block: &Layout, tiler: &Layout) -> Result<Layout, Error> {
+        let rank = block.rank().max(tiler.rank());
+        self.logical_product(&block.padded_to(rank)?, tiler.padded_to(rank)?)
+    }
+
+    fn regroup(
+        &mut self,
+        layout: &Layout,
+        tiler: Tiler,
+        logical: Logical,
+        grouping: Grouping,
+    ) -> Result<Layout, Error> {
+        let pairs = logical(self, layout, tiler.clone())?;
+        let (tile, rest) = unzip(pairs.modes(), &tiler)?;
+        let parts = match grouping {
+            Grouping::Zipped => [vec![tile], vec![rest]],
+            Grouping::Tiled => [vec![tile], self.spread(&rest).to_vec()],
+            Grouping::Flat => [self.spread(&tile).to_vec(), self.spread(&rest).to_vec()],
+        };
+        pairs.with_modes(Tree::tuple(parts.into_iter().flatten()))
+    }
+
+    /// The modes that `group` turns into when its brackets are removed. C++ leaves a tuple of one as it is.
+    pub(super) fn spread<'a, T>(&self, group: &'a Tree<T>) -> &'a [Tree<T>] {
+        if group.rank() == 1 && self.dialect() != Dialect::Dsl {
+            std::slice::from_ref(group)
+        } else {
+            group.items()
+        }
+    }
+}
+
+/// The first halves and the second halves of the pairs that `tiler` made. Modes past it join the second.
+fn unzip(pairs: &Tree<Mode>, tiler: &Tiler) -> Result<(Tree<Mode>, Tree<Mode>), Error> {
+    let Tree::Tuple(tiles) = tiler else {
+        let [tile, rest] = pairs.items() else {
+            return Err(Error::Mismatch(format!(
+                "the mode `{}` is left alone by the tiler, so it has no (tile, rest) pair to zip",
+                Layout::part(pairs)
+            )));
+        };
+        return Ok((tile.clone(), rest.clone()));
+    };
+    let halves = pairs.items().iter().zip(tiles.iter()).map(|(pair, tile)| unzip(pair, tile));
+    let (tiles, rests): (Vec<_>, Vec<_>) = halves.collect::<Result<_, _>>()?;
+    let untouched = pairs.items().iter().skip(tiles.len()).cloned();
+    Ok((Tree::tuple(tiles), Tree::tuple(rests.into_iter().chain(untouched))))
+}
