@@ -10,18 +10,17 @@
 use std::ops::Range;
 
 /// Lanes in a warp.
-pub const WARP: usize = 32;
+pub(crate) const WARP: usize = 32;
 /// Banks of shared memory.
-pub const BANKS: usize = 32;
+pub(crate) const BANKS: usize = 32;
 /// Bytes that a bank delivers in one wavefront.
-pub const WORD_BYTES: u32 = 4;
+pub(crate) const WORD_BYTES: u32 = 4;
 /// Bytes after which the banks repeat.
-pub const ROW_BYTES: u32 = WORD_BYTES * BANKS as u32;
+pub(crate) const ROW_BYTES: u32 = WORD_BYTES * BANKS as u32;
 
 /// A shared-memory instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Instruction {
+pub(crate) enum Instruction {
     /// A load of this many bytes a lane: 1, 2, 4, 8 or 16.
     Load(u32),
     /// A store of this many bytes a lane: 1, 2, 4, 8 or 16.
@@ -34,7 +33,7 @@ pub enum Instruction {
 
 impl Instruction {
     /// The bytes at each lane's address.
-    pub fn bytes(self) -> u32 {
+    pub(crate) fn bytes(self) -> u32 {
         match self {
             Self::Load(bytes) | Self::Store(bytes) => bytes.clamp(1, 16),
             Self::LoadMatrix(_) | Self::StoreMatrix(_) => 16,
@@ -42,7 +41,7 @@ impl Instruction {
     }
 
     /// How many lanes, from lane 0, supply an address.
-    pub fn lanes(self) -> usize {
+    pub(crate) fn lanes(self) -> usize {
         match self {
             Self::Load(_) | Self::Store(_) => WARP,
             Self::LoadMatrix(count) | Self::StoreMatrix(count) => 8 * count.min(4) as usize,
@@ -63,69 +62,66 @@ impl std::fmt::Display for Instruction {
 
 /// One shared-memory instruction as one warp issues it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct WarpAccess {
+pub(crate) struct WarpAccess {
     /// What the lanes do.
-    pub instruction: Instruction,
+    pub(crate) instruction: Instruction,
     /// Each lane's byte address, or `None` where the lane sits out.
-    pub addresses: [Option<u32>; WARP],
+    pub(crate) addresses: [Option<u32>; WARP],
 }
 
 /// The lanes that are served together, and what that costs.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Phase {
+pub(crate) struct Phase {
     /// The lanes of this phase, active or not.
-    pub lanes: Range<usize>,
+    pub(crate) lanes: Range<usize>,
     /// The most different words asked of one bank; 0 if every lane sits out.
-    pub wavefronts: u32,
+    pub(crate) wavefronts: u32,
     /// For each of the 32 banks, the different words asked of it.
-    pub banks: Vec<Vec<Request>>,
+    pub(crate) banks: Vec<Vec<Request>>,
 }
 
 /// One word, and the lanes that share it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Request {
+pub(crate) struct Request {
     /// The byte address divided by 4.
-    pub word: u32,
+    pub(crate) word: u32,
     /// The lanes that want it.
-    pub lanes: Vec<usize>,
+    pub(crate) lanes: Vec<usize>,
 }
 
 /// Lanes that want different words of one bank in the same phase.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Collision {
+pub(crate) struct Collision {
     /// The bank.
-    pub bank: usize,
+    pub(crate) bank: usize,
     /// The first lane to want each word.
-    pub lanes: Vec<usize>,
+    pub(crate) lanes: Vec<usize>,
 }
 
 impl WarpAccess {
     /// The wavefronts that the instruction takes, as Nsight Compute counts them.
-    pub fn wavefronts(&self) -> u32 {
+    pub(crate) fn wavefronts(&self) -> u32 {
         self.phase_lanes().map(|lanes| self.phase_wavefronts(lanes)).sum()
     }
 
     /// The wavefronts that it would take with no conflict.
-    pub fn ideal_wavefronts(&self) -> u32 {
+    pub(crate) fn ideal_wavefronts(&self) -> u32 {
         self.phase_lanes().map(|lanes| u32::from(self.words(lanes).next().is_some())).sum()
     }
 
     /// The cycles for which it occupies shared memory. A phase of idle lanes takes no wavefront, but
     /// the instruction never takes fewer cycles than it has phases.
-    pub fn cycles(&self) -> u32 {
+    pub(crate) fn cycles(&self) -> u32 {
         self.wavefronts().max(self.phase_lanes().count() as u32)
     }
 
     /// The wavefronts of the worst phase: 1 is free of conflicts, and n is an n-way conflict.
-    pub fn degree(&self) -> u32 {
+    pub(crate) fn degree(&self) -> u32 {
         self.phase_lanes().map(|lanes| self.phase_wavefronts(lanes)).max().unwrap_or(0)
     }
 
     /// Every phase, bank by bank.
-    pub fn phases(&self) -> Vec<Phase> {
+    pub(crate) fn phases(&self) -> Vec<Phase> {
         let describe = |lanes: Range<usize>| {
             let mut banks = vec![Vec::<Request>::new(); BANKS];
             for (lane, word) in self.words(lanes.clone()) {
@@ -141,7 +137,7 @@ impl WarpAccess {
     }
 
     /// The first of the worst collisions, if there is a conflict.
-    pub fn collision(&self) -> Option<Collision> {
+    pub(crate) fn collision(&self) -> Option<Collision> {
         let degree = self.degree() as usize;
         let mut banks = self.phases().into_iter().flat_map(|phase| phase.banks.into_iter().enumerate());
         let (bank, requests) = banks.find(|(_, requests)| degree > 1 && requests.len() == degree)?;

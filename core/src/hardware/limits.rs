@@ -1,0 +1,37 @@
+//! How much shared memory one block may use.
+
+const KIB: i128 = 1024;
+
+/// Static `__shared__` variables may take this much on any architecture; more must be dynamic.
+pub(crate) const STATIC_SHARED_BYTES: i128 = 48 * KIB;
+
+/// By compute capability, in KiB, when the kernel opts in.
+const SHARED_KIB: &[(u32, i128)] = &[
+    (70, 96),
+    (72, 96),
+    (75, 64),
+    (80, 163),
+    (86, 99),
+    (87, 163),
+    (89, 99),
+    (90, 227),
+    (100, 227),
+    (101, 227),
+    (103, 227),
+    (107, 327),
+    (110, 227),
+    (120, 99),
+    (121, 99),
+];
+
+/// The limit in bytes on an architecture such as `sm_90a`.
+pub(crate) fn shared_bytes(architecture: &str) -> Option<i128> {
+    let digits = architecture.trim_matches(|letter: char| !letter.is_ascii_digit());
+    let capability: u32 = digits.parse().ok()?;
+    SHARED_KIB.iter().find(|row| row.0 == capability).map(|row| row.1 * KIB)
+}
+
+/// The limit in bytes on the most generous architecture.
+pub(crate) fn most_shared_bytes() -> i128 {
+    SHARED_KIB.iter().map(|row| row.1 * KIB).max().unwrap_or(0)
+}

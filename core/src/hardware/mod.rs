@@ -1,0 +1,26 @@
+//! What the GPU's instructions and memories do with layouts.
+//!
+//! An *atom* is one instruction, described by which thread holds which value. Tiling an atom gives a
+//! plan for a block, and partitioning a tensor by that plan gives one thread's share of it.
+
+pub(crate) mod banks;
+mod copy_atom;
+pub(crate) mod epilogue;
+pub(crate) mod limits;
+pub(crate) mod literal;
+mod mma_atom;
+mod names;
+mod partition;
+pub(crate) mod staging;
+mod tiled_copy;
+mod tiled_mma;
+pub(crate) mod tma;
+pub(crate) mod tmem;
+
+pub(crate) use copy_atom::{CopyAtom, CopyOp, End, TmemAccess, Transport};
+pub(crate) use mma_atom::{MmaAtom, Operand, Residence};
+pub(crate) use names::{copy_named, mma_named};
+pub(crate) use partition::{Partition, ThreadValueMap};
+pub(crate) use staging::{Major, SmemAtom};
+pub(crate) use tiled_copy::{TiledCopy, layout_tv};
+pub(crate) use tiled_mma::TiledMma;
