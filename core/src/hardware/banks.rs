@@ -144,6 +144,19 @@ impl WarpAccess {
         Some(Collision { bank, lanes: requests.iter().map(|request| request.lanes[0]).collect() })
     }
 
+    /// The instruction of `bytes` a lane that a compiler could merge this one into, if the thread
+    /// also touches the rest of that aligned vector.
+    pub(crate) fn widened(&self, bytes: u32) -> Option<Self> {
+        let mut places = self.addresses.iter().flatten().map(|at| at % bytes);
+        let place = places.next()?;
+        let instruction = match self.instruction {
+            Instruction::Load(narrow) if narrow < bytes => Instruction::Load(bytes),
+            Instruction::Store(narrow) if narrow < bytes => Instruction::Store(bytes),
+            _ => return None,
+        };
+        places.all(|other| other == place).then(|| Self { instruction, ..self.moved(|at| at - place) })
+    }
+
     /// The same instruction with every address moved.
     pub(crate) fn moved(&self, to: impl Fn(u32) -> u32) -> Self {
         Self { instruction: self.instruction, addresses: self.addresses.map(|address| address.map(&to)) }

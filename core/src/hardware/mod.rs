@@ -11,11 +11,14 @@ pub(crate) mod literal;
 mod mma_atom;
 mod names;
 mod partition;
+pub(crate) mod remedy;
 pub(crate) mod staging;
+pub(crate) mod stream;
 mod tiled_copy;
 mod tiled_mma;
 pub(crate) mod tma;
 pub(crate) mod tmem;
+pub(crate) mod vector;
 
 pub(crate) use copy_atom::{CopyAtom, CopyOp, End, TmemAccess, Transport};
 pub(crate) use mma_atom::{MmaAtom, Operand, Residence};
