@@ -4,6 +4,7 @@
 
 mod api;
 mod eval;
+mod hardware;
 mod ir;
 pub mod layout;
 mod library;

@@ -29,6 +29,11 @@ pub struct Options {
     pub cancel: Cancel,
 }
 
+/// The values that [`Options::architecture`] may have. A suffix, as in `sm_90a`, makes no difference.
+pub fn architectures() -> Vec<String> {
+    crate::hardware::limits::architectures()
+}
+
 /// How a rule's findings are reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {

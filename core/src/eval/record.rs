@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Launch, Machine, Unknown, Value};
+use crate::hardware::{Tiling, Transfer};
 use crate::ir::Name;
 use crate::layout::{self, Layout};
 use crate::num::Int;
@@ -22,6 +23,12 @@ pub(crate) enum Obligation {
     Tensor(Tensor),
     /// This integer is computed without wrapping.
     Arithmetic(Arithmetic),
+    /// A tiled copy or a tiled MMA, which claims nothing but can be drawn.
+    Tiling(Tiling),
+    /// Threads read or write memory.
+    Transfer(Arc<Transfer>),
+    /// A kernel takes this many bytes of shared memory, in a static variable if the flag is set.
+    SharedMemory(Int, bool),
     /// A function or an operator was misused.
     Mistake(Name),
     /// A line of a worksheet cannot be read.
@@ -35,6 +42,9 @@ impl Obligation {
     /// for the rest.
     pub(crate) fn kind(&self) -> Option<u8> {
         match self {
+            Obligation::Transfer(_) => Some(15),
+            Obligation::Tiling(_) => Some(16),
+            Obligation::SharedMemory(..) => None,
             Obligation::Arithmetic(_) => Some(50),
             Obligation::Layout(_) | Obligation::Tensor(_) => Some(90),
             Obligation::Mistake(_) | Obligation::Malformed(_) | Obligation::Directive(_) => None,
@@ -119,6 +129,12 @@ impl Record {
             .iter()
             .filter_map(|guard| if let Guard::Holds(c) = guard { Some(c.clone()) } else { None })
             .collect()
+    }
+
+    /// The extents of the block that runs this line, if its launch shows them.
+    pub(crate) fn block(&self) -> Option<[i128; 3]> {
+        let [x, y, z] = &self.launch.as_ref()?.block;
+        Some([x.known()?, y.known()?, z.known()?])
     }
 
     pub(crate) fn has_opaque_guard(&self) -> bool {

@@ -190,7 +190,8 @@ impl WarpAccess {
     }
 
     fn phase_wavefronts(&self, lanes: Range<usize>) -> u32 {
-        let mut words: smallvec::SmallVec<[u32; 2 * BANKS]> = self.words(lanes).map(|(_, word)| word).collect();
+        let mut words: smallvec::SmallVec<[u32; 2 * BANKS]> =
+            self.words(lanes).map(|(_, word)| word).collect();
         words.sort_unstable();
         words.dedup();
         let mut load = [0; BANKS];

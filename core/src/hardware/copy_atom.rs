@@ -63,10 +63,21 @@ pub(crate) struct CopyOp {
 
 impl CopyOp {
     /// Each of `threads` threads or blocks names all of `bits` consecutive bits.
-    pub(crate) fn contiguous(name: &str, transport: Transport, threads: i128, bits: i128) -> Result<Self, Error> {
+    pub(crate) fn contiguous(
+        name: &str,
+        transport: Transport,
+        threads: i128,
+        bits: i128,
+    ) -> Result<Self, Error> {
         let step = if threads == 1 { 0 } else { bits };
         let run = layout((threads, bits), (step, i128::from(bits > 1)))?;
         Ok(Self::new(name, transport, squeezed(&[(threads, 1)])?, run.clone(), run, End::Source))
+    }
+
+    /// An instruction of no fixed width, which is described as moving one element.
+    pub(crate) fn single(name: &str, transport: Transport) -> Result<Self, Error> {
+        let one = layout((1, 1), (0, 0))?;
+        Ok(Self::new(name, transport, Layout::unit(), one.clone(), one, End::Source))
     }
 
     /// `ldmatrix` or `stmatrix` of `count` 8x8 matrices of 16-bit values.
@@ -167,7 +178,9 @@ impl CopyAtom {
         if let Transport::Vector(bits) = op.transport
             && bits % element.bits() != 0
         {
-            return Err(Error::Mismatch(format!("a {bits}-bit copy does not hold whole `{element}` elements")));
+            return Err(Error::Mismatch(format!(
+                "a {bits}-bit copy does not hold whole `{element}` elements"
+            )));
         }
         let source = algebra.recast(&op.source, 1, element.bits())?;
         let destination = algebra.recast(&op.destination, 1, element.bits())?;

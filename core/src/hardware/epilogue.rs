@@ -50,7 +50,11 @@ pub(crate) fn tile(
 }
 
 /// The load of one warp's `[lanes, columns]` of accumulators that suits the store after it.
-pub(crate) fn load([lanes, columns]: [i128; 2], accumulator_bits: u32, output: Output) -> Result<TmemAccess, Error> {
+pub(crate) fn load(
+    [lanes, columns]: [i128; 2],
+    accumulator_bits: u32,
+    output: Output,
+) -> Result<TmemAccess, Error> {
     let unsupported = || Error::Invalid("no tensor-memory load suits this tile and these types".into());
     let by_columns = output.major == Major::Mn;
     let (lanes, bits) = match (accumulator_bits, output.bits, lanes, by_columns) {
@@ -63,7 +67,13 @@ pub(crate) fn load([lanes, columns]: [i128; 2], accumulator_bits: u32, output: O
     let step = if (lanes, bits) == (16, 32) { 64 } else { bits };
     let divides = |repeat: &i128| columns * i128::from(accumulator_bits) % (step * repeat) == 0;
     let repeat = (0..8).rev().map(|power| 1 << power).filter(|repeat| repeat * bits <= 8192).find(divides);
-    Ok(TmemAccess { lanes, bits, repeat: repeat.ok_or_else(unsupported)?, packed: accumulator_bits == 16, is_load: true })
+    Ok(TmemAccess {
+        lanes,
+        bits,
+        repeat: repeat.ok_or_else(unsupported)?,
+        packed: accumulator_bits == 16,
+        is_load: true,
+    })
 }
 
 /// How many matrices one `stmatrix` can store from the registers that `load` fills, if it can at all.

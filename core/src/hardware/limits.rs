@@ -31,6 +31,11 @@ pub(crate) fn shared_bytes(architecture: &str) -> Option<i128> {
     SHARED_KIB.iter().find(|row| row.0 == capability).map(|row| row.1 * KIB)
 }
 
+/// The names of the architectures whose limits are known.
+pub(crate) fn architectures() -> Vec<String> {
+    SHARED_KIB.iter().map(|row| format!("sm_{}", row.0)).collect()
+}
+
 /// The limit in bytes on the most generous architecture.
 pub(crate) fn most_shared_bytes() -> i128 {
     SHARED_KIB.iter().map(|row| row.1 * KIB).max().unwrap_or(0)

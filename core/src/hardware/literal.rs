@@ -43,8 +43,11 @@ pub(super) fn compact(shape: impl Nested) -> Result<Layout, Error> {
 
 /// These `(extent, stride)` modes without those of extent 1, bracketed only if several remain.
 pub(super) fn squeezed(modes: &[(i128, i128)]) -> Result<Layout, Error> {
-    let kept: Vec<Layout> =
-        modes.iter().filter(|mode| mode.0 != 1).map(|&(extent, stride)| Layout::leaf(extent, stride)).collect();
+    let kept: Vec<Layout> = modes
+        .iter()
+        .filter(|mode| mode.0 != 1)
+        .map(|&(extent, stride)| Layout::leaf(extent, stride))
+        .collect();
     match kept.as_slice() {
         [] => Ok(Layout::unit()),
         [only] => Ok(only.clone()),
@@ -63,6 +66,6 @@ pub(crate) fn count(int: &Int, what: &str) -> Result<i128, Error> {
 }
 
 /// The static size of the mode that `path` leads to.
-pub(super) fn extent(shape: &IntTuple, path: &[usize]) -> Result<i128, Error> {
+pub(crate) fn extent(shape: &IntTuple, path: &[usize]) -> Result<i128, Error> {
     count(&shape.get(path)?.product(), "an extent of the tile")
 }

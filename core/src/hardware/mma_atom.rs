@@ -60,7 +60,11 @@ impl MmaAtom {
     }
 
     /// Volta's 8x8x4, which a pair of quads performs. `k_major` is that of A and of B.
-    pub(super) fn quad_pair(name: &str, elements: [ElementType; 3], k_major: [bool; 2]) -> Result<Self, Error> {
+    pub(super) fn quad_pair(
+        name: &str,
+        elements: [ElementType; 3],
+        k_major: [bool; 2],
+    ) -> Result<Self, Error> {
         let input = |k_major| if k_major { compact((8, 4)) } else { layout(((4, 2), 4), ((8, 4), 1)) };
         let output = match elements[2].bits() {
             16 => compact((8, 8))?,
@@ -112,7 +116,8 @@ impl MmaAtom {
             _ => whole(m)?,
         };
         let output = layout(((4, 8, 4), (2, 2, n / 8)), ((128, 1, 16), (64, 8, 512)))?;
-        let atom = Self::in_registers(name, shape, Layout::leaf(128, 1), [first, whole(n)?, output], elements);
+        let atom =
+            Self::in_registers(name, shape, Layout::leaf(128, 1), [first, whole(n)?, output], elements);
         Ok(Self { residences: [a, Residence::Descriptor, Residence::Registers], ..atom })
     }
 

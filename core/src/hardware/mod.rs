@@ -18,12 +18,14 @@ mod tiled_copy;
 mod tiled_mma;
 pub(crate) mod tma;
 pub(crate) mod tmem;
+mod transfer;
 pub(crate) mod vector;
 
 pub(crate) use copy_atom::{CopyAtom, CopyOp, End, TmemAccess, Transport};
 pub(crate) use mma_atom::{MmaAtom, Operand, Residence};
 pub(crate) use names::{copy_named, mma_named};
-pub(crate) use partition::{Partition, ThreadValueMap};
+pub(crate) use partition::{Partition, ThreadValueMap, Tiling};
 pub(crate) use staging::{Major, SmemAtom};
 pub(crate) use tiled_copy::{TiledCopy, layout_tv};
 pub(crate) use tiled_mma::TiledMma;
+pub(crate) use transfer::{Transfer, TransferKind};

@@ -59,7 +59,8 @@ pub(crate) fn copy_named(name: &str) -> Option<Result<CopyOp, Error>> {
             let (lanes, rest) = form.strip_suffix('x')?.split_once("dp")?;
             let (bits, repeat) = rest.split_once('b')?;
             let (lanes, bits, repeat) = (number(lanes)?, number(bits)?, number(repeat)?);
-            let access = TmemAccess { lanes, bits, repeat, packed: packing == ["16b"], is_load: kind == "LOAD" };
+            let access =
+                TmemAccess { lanes, bits, repeat, packed: packing == ["16b"], is_load: kind == "LOAD" };
             CopyOp::tensor_memory(name, access)
         }
         ["SM100", "UTCCP", "4x32dp128bit", "1cta"] => CopyOp::broadcast_to_tensor_memory(name, 1),
@@ -104,9 +105,15 @@ mod tests {
                 assert_eq!(printed.remove("Shape_MNK").unwrap(), format!("({m},{n},{k})"));
                 [("ThrID", threads), ("ALayout", a), ("BLayout", b), ("CLayout", c)]
             } else {
-                let CopyOp { threads, source, destination, reference, .. } = copy_named(name).unwrap().unwrap();
+                let CopyOp { threads, source, destination, reference, .. } =
+                    copy_named(name).unwrap().unwrap();
                 let reference = if reference == End::Source { &source } else { &destination }.clone();
-                [("ThrID", threads), ("SrcLayout", source), ("DstLayout", destination), ("RefLayout", reference)]
+                [
+                    ("ThrID", threads),
+                    ("SrcLayout", source),
+                    ("DstLayout", destination),
+                    ("RefLayout", reference),
+                ]
             };
             let ours = BTreeMap::from(ours.map(|(key, layout)| (key.to_owned(), layout.to_string())));
             assert_eq!(ours, printed, "{name}");

@@ -1,7 +1,17 @@
 //! What tiled copies and tiled MMAs have in common.
 
+use std::sync::Arc;
+
+use super::{TiledCopy, TiledMma};
 use crate::layout::{Concrete, Coord, Layout, Tile, Tiler, Tree};
-use crate::num::Assignment;
+use crate::num::{Assignment, Int};
+
+/// A plan by which threads share a tile.
+#[derive(Clone, Debug)]
+pub(crate) enum Tiling {
+    Copy(Arc<TiledCopy>),
+    Mma(Arc<TiledMma>),
+}
 
 /// One thread's share of a tensor: lay `layout` over the tensor's data and slice it at `coord`.
 #[derive(Clone, Debug)]
@@ -25,9 +35,8 @@ pub(crate) struct ThreadValueMap {
 impl ThreadValueMap {
     /// `None` unless `layout` has two modes and all its entries are known.
     pub(crate) fn new(layout: Layout, rows: i128, columns: i128) -> Option<Self> {
-        let [threads, values] = layout.shape().items().iter().map(|mode| mode.product().known()).collect::<Option<Vec<_>>>()?[..] else {
-            return None;
-        };
+        let sizes: Option<Vec<i128>> = layout.shape().product_each().leaves().map(Int::known).collect();
+        let [threads, values] = sizes?.try_into().ok()?;
         let concrete = layout.concrete(&Assignment::default())?;
         (rows > 0).then_some(Self { rows, columns, threads, values, layout, concrete })
     }

@@ -33,23 +33,33 @@ impl SharedTile {
     /// `None` unless its layout is static and its elements are whole bytes.
     pub(crate) fn new(root: &Tensor) -> Option<Self> {
         let (pointer, layout, bits) = (root.pointer()?, root.layout(), root.element()?.bits());
-        let is_simple = layout.is_static() && layout.modes().leaves().all(|mode| mode.stride.scale.range().lo() >= 0);
+        let is_simple =
+            layout.is_static() && layout.modes().leaves().all(|mode| mode.stride.scale.range().lo() >= 0);
         let swizzle = match (layout.swizzled(), pointer.swizzle) {
             (None, swizzle) => swizzle,
-            (Some(outer), None) if outer.offset.known() == Some(0) => Some(outer.swizzle.recast(bits, 8).ok()?),
+            (Some(outer), None) if outer.offset.known() == Some(0) => {
+                Some(outer.swizzle.recast(bits, 8).ok()?)
+            }
             _ => return None,
         };
         let span = u32::try_from(layout.cosize().known()?.checked_mul((bits / 8).into())?).ok()?;
         let start = u32::try_from(pointer.byte_offset()?.0.evaluate(&Assignment::default())?).ok()?;
         let (element_bytes, is_swizzled_by_pointer) = (bits / 8, pointer.swizzle.is_some());
-        (is_simple && bits >= 8 && bits.is_power_of_two() && (1..1 << 22).contains(&span))
-            .then(|| Self { layout: layout.plain(), element_bytes, start, span, swizzle, is_swizzled_by_pointer })
+        (is_simple && bits >= 8 && bits.is_power_of_two() && (1..1 << 22).contains(&span)).then(|| Self {
+            layout: layout.plain(),
+            element_bytes,
+            start,
+            span,
+            swizzle,
+            is_swizzled_by_pointer,
+        })
     }
 
     /// The first swizzle and the least padding that free all `accesses` of conflicts, as far as there
     /// are any. Put a conflicting access first: most candidates are then dropped at once.
     pub(crate) fn remedies(&self, accesses: &[WarpAccess]) -> Vec<Remedy> {
-        let widest = accesses.iter().map(|access| access.instruction.bytes()).fold(self.element_bytes, u32::max);
+        let widest =
+            accesses.iter().map(|access| access.instruction.bytes()).fold(self.element_bytes, u32::max);
         let works = |remedy: &Remedy| accesses.iter().all(|access| self.after(*remedy, access).degree() <= 1);
         let swizzle = self.swizzles(widest).find(works);
         let padding = self.paddings(widest).into_iter().find(works);
@@ -61,9 +71,12 @@ impl SharedTile {
     fn swizzles(&self, widest: u32) -> impl Iterator<Item = Remedy> {
         let (bank_end, end) = (ROW_BYTES.ilog2(), self.span.next_power_of_two().ilog2());
         (1..=5).flat_map(move |bits| {
-            let bases = (widest.ilog2().max(2)..=bank_end - bits).filter(move |base| self.span.is_multiple_of(1 << (base + bits)));
-            let shifts = move |base: u32| (bits..=end.saturating_sub(base + bits)).map(move |shift| (base, shift));
-            let swizzle = move |(base, shift): (u32, u32)| Swizzle::new(bits.into(), base.into(), shift.into()).ok();
+            let bases = (widest.ilog2().max(2)..=bank_end - bits)
+                .filter(move |base| self.span.is_multiple_of(1 << (base + bits)));
+            let shifts =
+                move |base: u32| (bits..=end.saturating_sub(base + bits)).map(move |shift| (base, shift));
+            let swizzle =
+                move |(base, shift): (u32, u32)| Swizzle::new(bits.into(), base.into(), shift.into()).ok();
             bases.flat_map(shifts).filter_map(swizzle).map(Remedy::Swizzle)
         })
     }
@@ -74,13 +87,17 @@ impl SharedTile {
         let Some(concrete) = self.layout.concrete(&Assignment::default()) else { return Vec::new() };
         let modes = || concrete.modes().iter().filter(|mode| mode.extent > 1);
         let is_pitch = |&pitch: &i128| {
-            let inside: i128 = modes().filter(|mode| mode.stride < pitch).map(|mode| (mode.extent - 1) * mode.stride).sum();
+            let inside: i128 =
+                modes().filter(|mode| mode.stride < pitch).map(|mode| (mode.extent - 1) * mode.stride).sum();
             inside < pitch && modes().all(|mode| mode.stride < pitch || gcd(mode.stride, pitch) == pitch)
         };
-        let pitches = modes().map(|mode| mode.stride).filter(is_pitch).map(|pitch| pitch as u32 * self.element_bytes);
+        let pitches =
+            modes().map(|mode| mode.stride).filter(is_pitch).map(|pitch| pitch as u32 * self.element_bytes);
         let mut pairs: Vec<(u32, u32)> = pitches
             .filter(|pitch| pitch.is_multiple_of(widest))
-            .flat_map(|pitch| (0..=pitch.min(ROW_BYTES - 1)).step_by(widest as usize).map(move |extra| (pitch, extra)))
+            .flat_map(|pitch| {
+                (0..=pitch.min(ROW_BYTES - 1)).step_by(widest as usize).map(move |extra| (pitch, extra))
+            })
             .collect();
         pairs.sort_by_key(|&(pitch, extra)| self.span.div_ceil(pitch) * extra);
         pairs.into_iter().map(|(pitch, extra)| Remedy::Padding { pitch, extra }).collect()
@@ -90,12 +107,16 @@ impl SharedTile {
     pub(crate) fn after(&self, remedy: Remedy, access: &WarpAccess) -> WarpAccess {
         // A pointer's swizzle counts from the start of the allocation, and a layout's from the tile's.
         let origin = if self.is_swizzled_by_pointer { 0 } else { self.start };
-        let swizzled = |swizzle: Swizzle, at: u32| (swizzle.apply(at.wrapping_sub(origin).into()) as u32).wrapping_add(origin);
+        let swizzled = |swizzle: Swizzle, at: u32| {
+            (swizzle.apply(at.wrapping_sub(origin).into()) as u32).wrapping_add(origin)
+        };
         access.moved(|at| {
             let plain = self.swizzle.map_or(at, |swizzle| swizzled(swizzle, at));
             match remedy {
                 Remedy::Swizzle(swizzle) => swizzled(swizzle, plain),
-                Remedy::Padding { pitch, extra } => plain.wrapping_add(plain.saturating_sub(self.start) / pitch * extra),
+                Remedy::Padding { pitch, extra } => {
+                    plain.wrapping_add(plain.saturating_sub(self.start) / pitch * extra)
+                }
             }
         })
     }

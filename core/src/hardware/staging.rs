@@ -76,7 +76,13 @@ impl SmemAtom {
     }
 
     /// The DSL's layout of `stages` tiles of this shape.
-    pub(crate) fn staged(self, algebra: &mut Algebra, bits: u32, tile: &IntTuple, stages: &IntTuple) -> Result<Layout, Error> {
+    pub(crate) fn staged(
+        self,
+        algebra: &mut Algebra,
+        bits: u32,
+        tile: &IntTuple,
+        stages: &IntTuple,
+    ) -> Result<Layout, Error> {
         algebra.tile_to_shape(&self.layout(bits, Dialect::Dsl)?, &tile.append(stages, 1), Some(&self.order()))
     }
 }
@@ -107,7 +113,12 @@ pub(crate) fn tcgen05_operand(
     let share = mma.partition_shape(algebra, &tile_mnk.select(&operand.modes())?, operand)?;
     let along = |mode: usize| Ok::<_, Error>(extent(&share, &[0, mode])? * extent(&share, &[mode + 1])?);
     let atom = SmemAtom::for_tcgen05(major, bits, &(along(0)?, along(1)?).tree())?;
-    tile_to_mma_shape(algebra, &atom.layout(bits, Dialect::Dsl)?, &share.append(stages, 1), Some(&atom.order()))
+    tile_to_mma_shape(
+        algebra,
+        &atom.layout(bits, Dialect::Dsl)?,
+        &share.append(stages, 1),
+        Some(&atom.order()),
+    )
 }
 
 /// The layout of a tensor of descriptors, one for each instruction's worth of `share`, in units of 16 bytes.

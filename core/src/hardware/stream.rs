@@ -81,12 +81,20 @@ impl Stream {
     pub(crate) fn inputs(&self) -> Vec<Input> {
         let start = self.tensor.pointer().and_then(|pointer| pointer.byte_offset()).map(|bytes| bytes.0);
         let layout = self.tensor.layout();
-        let steps = layout.modes().leaves().map(|mode| &mode.stride.scale).chain(layout.swizzled().map(|outer| &outer.offset));
+        let steps = layout
+            .modes()
+            .leaves()
+            .map(|mode| &mode.stride.scale)
+            .chain(layout.swizzled().map(|outer| &outer.offset));
         distinct(start.iter().chain(steps))
     }
 
     /// Its instructions in shared memory. They are told only if no unknown value can change their banks.
-    pub(crate) fn shared(&self, crowd: Crowd, effort: Effort) -> Result<Vec<(Issue, WarpAccess)>, Undetermined> {
+    pub(crate) fn shared(
+        &self,
+        crowd: Crowd,
+        effort: Effort,
+    ) -> Result<Vec<(Issue, WarpAccess)>, Undetermined> {
         let open: Vec<Input> = self.inputs().into_iter().filter(is_open).collect();
         let with = |moved: Option<&Input>| {
             let step = |input: &Input| input.divisor() * (1 + i128::from(Some(input) == moved));
@@ -95,12 +103,17 @@ impl Stream {
         let issues = self.issues(crowd, effort, &with(None))?;
         for input in &open {
             let moved = self.issues(crowd, Effort::Quick, &with(Some(input)))?;
-            let shifts: BTreeSet<i128> = issues.first().zip(moved.first()).into_iter()
+            let shifts: BTreeSet<i128> = issues
+                .first()
+                .zip(moved.first())
+                .into_iter()
                 .flat_map(|(a, b)| a.addresses.iter().zip(&b.addresses))
                 .filter_map(|(a, b)| Some((a.as_ref()? - b.as_ref()?).rem_euclid(128)))
                 .collect();
             // An opaque value may differ from lane to lane, so it must not move any lane to another bank.
-            if shifts.len() > 1 || (input.kind() == InputKind::Opaque && shifts.iter().any(|&shift| shift != 0)) {
+            if shifts.len() > 1
+                || (input.kind() == InputKind::Opaque && shifts.iter().any(|&shift| shift != 0))
+            {
                 return Err(format!("its banks depend on `{}`", input.name()));
             }
         }
@@ -117,20 +130,32 @@ impl Stream {
         let bytes = i128::from(self.instruction.bytes());
         let count = |issue: &Issue| {
             let starts: BTreeSet<i128> = issue.addresses.iter().flatten().copied().collect();
-            let sectors = starts.iter().flat_map(|at| [*at, at + bytes - 1]).map(|at| at.div_euclid(SECTOR_BYTES));
-            (sectors.collect::<BTreeSet<_>>().len(), (starts.len() * bytes as usize).div_ceil(SECTOR_BYTES as usize))
+            let sectors =
+                starts.iter().flat_map(|at| [*at, at + bytes - 1]).map(|at| at.div_euclid(SECTOR_BYTES));
+            (
+                sectors.collect::<BTreeSet<_>>().len(),
+                (starts.len() * bytes as usize).div_ceil(SECTOR_BYTES as usize),
+            )
         };
         Ok(self.issues(crowd, Effort::Quick, &Assignment::default())?.iter().map(count).max())
     }
 
     /// Its instructions, with `given` values for some inputs and ordinary ones for the rest.
-    pub(crate) fn issues(&self, crowd: Crowd, effort: Effort, given: &Assignment) -> Result<Vec<Issue>, Undetermined> {
+    pub(crate) fn issues(
+        &self,
+        crowd: Crowd,
+        effort: Effort,
+        given: &Assignment,
+    ) -> Result<Vec<Issue>, Undetermined> {
         let own = self.inputs();
         let guards: Vec<&Int> = crowd.guards.iter().filter(|guard| picks_lanes(guard)).collect();
         let inputs = distinct(guards.iter().copied().chain(self.tensor.layout().integers()));
         let inputs: Vec<&Input> = inputs.iter().chain(&own).collect();
-        let axis = |input: &Input| if let InputKind::Thread(axis) = input.kind() { Some(usize::from(axis)) } else { None };
-        let threads: Vec<(&Input, usize)> = inputs.iter().filter_map(|&input| Some((input, axis(input)?))).collect();
+        let axis = |input: &Input| {
+            if let InputKind::Thread(axis) = input.kind() { Some(usize::from(axis)) } else { None }
+        };
+        let threads: Vec<(&Input, usize)> =
+            inputs.iter().filter_map(|&input| Some((input, axis(input)?))).collect();
         let block = match crowd.block {
             Some(block) => block.map(|extent| extent.clamp(1, 1024)),
             None if threads.iter().all(|&(_, axis)| axis == 0) => [WARP as i128, 1, 1],
@@ -146,25 +171,35 @@ impl Stream {
                 let thread = warp * WARP as i128 + lane as i128;
                 let place = [thread % block[0], thread / block[0] % block[1], thread / (block[0] * block[1])];
                 threads.iter().for_each(|&(input, axis)| at.set(input, place[axis % 3]));
-                (thread < count && guards.iter().all(|guard| guard.evaluate(at) != Some(0))).then(|| at.clone())
+                (thread < count && guards.iter().all(|guard| guard.evaluate(at) != Some(0)))
+                    .then(|| at.clone())
             };
             (0..self.instruction.lanes()).map(lane).collect()
         };
         let mut warps = 0..(count + WARP as i128 - 1) / WARP as i128;
         let mut is_active = |warp: &i128| lanes(*warp, &mut at).iter().any(Option::is_some);
         let warps: Vec<i128> = match effort {
-            Effort::Quick => [warps.find(&mut is_active), warps.rfind(&mut is_active)].into_iter().flatten().collect(),
+            Effort::Quick => {
+                [warps.find(&mut is_active), warps.rfind(&mut is_active)].into_iter().flatten().collect()
+            }
             Effort::Thorough => warps.filter(is_active).collect(),
         };
         let mut issues = Vec::new();
         for (turn, mut at) in turns(&at, &own, effort).into_iter().enumerate() {
             for &warp in warps.iter().take(if turn == 0 { usize::MAX } else { 1 }) {
-                let share = |at: &Option<Assignment>| at.as_ref().map(|at| self.share(at).ok_or("an address has no value")).transpose();
+                let share = |at: &Option<Assignment>| {
+                    at.as_ref().map(|at| self.share(at).ok_or("an address has no value")).transpose()
+                };
                 let shares = lanes(warp, &mut at).iter().map(share).collect::<Result<Vec<_>, _>>()?;
                 let Some(first) = shares.iter().flatten().next() else { continue };
-                let indices = if turn > 0 && effort == Effort::Quick { vec![0] } else { first.indices(self.elements(), effort) };
+                let indices = if turn > 0 && effort == Effort::Quick {
+                    vec![0]
+                } else {
+                    first.indices(self.elements(), effort)
+                };
                 issues.extend(indices.into_iter().map(|index| {
-                    let addresses = std::array::from_fn(|lane| Some(shares.get(lane)?.as_ref()?.address(index)));
+                    let addresses =
+                        std::array::from_fn(|lane| Some(shares.get(lane)?.as_ref()?.address(index)));
                     Issue { warp, index, addresses }
                 }));
             }
@@ -176,7 +211,12 @@ impl Stream {
     pub(crate) fn share(&self, at: &Assignment) -> Option<Share> {
         let pointer = self.tensor.pointer()?;
         let start = pointer.byte_offset()?.0.evaluate(at).filter(|start| start.abs() < 1 << 63)?;
-        Some(Share { start, layout: self.tensor.layout().concrete(at)?, bits: self.element_bits(), swizzle: pointer.swizzle })
+        Some(Share {
+            start,
+            layout: self.tensor.layout().concrete(at)?,
+            bits: self.element_bits(),
+            swizzle: pointer.swizzle,
+        })
     }
 }
 
@@ -199,9 +239,14 @@ impl Share {
     fn indices(&self, elements: i128, effort: Effort) -> Vec<i128> {
         let size = self.layout.size();
         let leading = if effort == Effort::Quick { 1 } else { THOROUGH.0 };
-        let steps = self.layout.modes().iter().scan(1, |weight, mode| Some(std::mem::replace(weight, *weight * mode.extent)));
+        let steps = self
+            .layout
+            .modes()
+            .iter()
+            .scan(1, |weight, mode| Some(std::mem::replace(weight, *weight * mode.extent)));
         let instructions = (0..leading).chain(steps.map(|index| (index + elements - 1) / elements));
-        let indices: BTreeSet<i128> = instructions.map(|count| count * elements).filter(|&index| index < size).collect();
+        let indices: BTreeSet<i128> =
+            instructions.map(|count| count * elements).filter(|&index| index < size).collect();
         indices.into_iter().collect()
     }
 }
@@ -227,7 +272,8 @@ pub(crate) fn ordinary(input: &Input) -> i128 {
 
 /// Whether the code leaves its value open, rather than stepping it through a range.
 pub(crate) fn is_open(input: &Input) -> bool {
-    input.value().is_none() && matches!(input.kind(), InputKind::Extent | InputKind::Parameter | InputKind::Opaque)
+    input.value().is_none()
+        && matches!(input.kind(), InputKind::Extent | InputKind::Parameter | InputKind::Opaque)
 }
 
 /// Whether a guard tells threads apart in a way that can be evaluated.

@@ -54,13 +54,20 @@ impl TiledCopy {
     }
 
     /// The smallest copy that agrees with the accumulators of `mma`: one instruction a thread.
-    pub(crate) fn for_accumulator_atom(algebra: &mut Algebra, atom: CopyAtom, mma: &TiledMma) -> Result<Self, Error> {
+    pub(crate) fn for_accumulator_atom(
+        algebra: &mut Algebra,
+        atom: CopyAtom,
+        mma: &TiledMma,
+    ) -> Result<Self, Error> {
         let whole = mma.tv(algebra, Operand::C)?;
         let (have, need) = (whole.get(&[1])?.size(), atom.layout(End::Source).get(&[1])?.size());
         if need.at_most(&have) == Some(false) {
-            return Err(Error::Mismatch(format!("a thread has {have} accumulators, but the copy takes {need}")));
+            return Err(Error::Mismatch(format!(
+                "a thread has {have} accumulators, but the copy takes {need}"
+            )));
         }
-        let first = algebra.composition(&whole, Layout::compact(&Tree::flat([whole.get(&[0])?.size(), need]))?)?;
+        let first =
+            algebra.composition(&whole, Layout::compact(&Tree::flat([whole.get(&[0])?.size(), need]))?)?;
         Self::over_touched(algebra, atom, &first, &mma.operand_tile(Operand::C))
     }
 
@@ -82,7 +89,12 @@ impl TiledCopy {
     }
 
     /// Shrinks the tile `shape` to the rows, columns and so on that `tv` touches.
-    fn over_touched(algebra: &mut Algebra, atom: CopyAtom, tv: &Layout, shape: &IntTuple) -> Result<Self, Error> {
+    fn over_touched(
+        algebra: &mut Algebra,
+        atom: CopyAtom,
+        tv: &Layout,
+        shape: &IntTuple,
+    ) -> Result<Self, Error> {
         let tiler = Tree::try_tuple((0..shape.rank()).map(|mode| {
             let only = Tree::flat((0..shape.rank()).map(|other| Int::fixed((other == mode).into())));
             let touched = algebra.composition(&Layout::new(shape, &only)?, tv)?;
@@ -94,7 +106,12 @@ impl TiledCopy {
     }
 
     /// The copy whose threads hold what they hold at one end of `other`.
-    pub(crate) fn matching(algebra: &mut Algebra, atom: CopyAtom, other: &Self, end: End) -> Result<Self, Error> {
+    pub(crate) fn matching(
+        algebra: &mut Algebra,
+        atom: CopyAtom,
+        other: &Self,
+        end: End,
+    ) -> Result<Self, Error> {
         Self::new(atom, other.tv_at(algebra, end)?, other.tiler.clone())
     }
 
@@ -131,10 +148,17 @@ impl TiledCopy {
     }
 
     /// A tensor's layout as `(thread, values, (tiles...))`.
-    pub(crate) fn by_thread(&self, algebra: &mut Algebra, tensor: &Layout, end: End) -> Result<Layout, Error> {
+    pub(crate) fn by_thread(
+        &self,
+        algebra: &mut Algebra,
+        tensor: &Layout,
+        end: End,
+    ) -> Result<Layout, Error> {
         if tensor.rank() < self.tiler.rank() {
             let (have, need) = (tensor.rank(), self.tiler.rank());
-            return Err(Error::Mismatch(format!("the copy's tile has rank {need}, but the tensor has rank {have}")));
+            return Err(Error::Mismatch(format!(
+                "the copy's tile has rank {need}, but the tensor has rank {have}"
+            )));
         }
         let owners = algebra.quietly(|algebra| self.owners(algebra, end))?;
         let tiles = algebra.zipped_divide(tensor, &self.tiler)?;
@@ -160,7 +184,8 @@ impl TiledCopy {
             let to_owner = algebra.right_inverse(&self.tv)?;
             let to_owner = algebra.composition(&to_owner, compact(self.tile_shape())?)?;
             // Which of a thread's groups of `leading` values each place in the tile belongs to.
-            let group = algebra.upcast(&to_owner, count(&self.threads(), "the number of threads")? * leading)?;
+            let group = algebra
+                .upcast(&to_owner, count(&(self.threads() * leading), "the size of a tile")? as u32)?;
             let places = algebra.right_inverse(&group)?;
             let values = algebra.logical_product(&compact(leading)?, places)?;
             let instruction = Layout::compact(&Tree::Leaf(self.atom.reference().get(&[1])?.size()))?;
@@ -174,7 +199,11 @@ impl TiledCopy {
     }
 
     /// The copy that the four warps of a warpgroup, or one elected thread, make of a tensor-memory tensor.
-    pub(crate) fn for_tensor_memory(algebra: &mut Algebra, atom: CopyAtom, data: &Layout) -> Result<Self, Error> {
+    pub(crate) fn for_tensor_memory(
+        algebra: &mut Algebra,
+        atom: CopyAtom,
+        data: &Layout,
+    ) -> Result<Self, Error> {
         let Some(footprint) = &atom.op.footprint else {
             return Err(Error::Invalid(format!("`{}` does not reach tensor memory", atom.op.name)));
         };
@@ -190,7 +219,11 @@ impl TiledCopy {
 }
 
 /// The tile that `threads` cover with one block of `values` each, and its thread-value layout.
-pub(crate) fn layout_tv(algebra: &mut Algebra, threads: &Layout, values: &Layout) -> Result<(IntTuple, Layout), Error> {
+pub(crate) fn layout_tv(
+    algebra: &mut Algebra,
+    threads: &Layout,
+    values: &Layout,
+) -> Result<(IntTuple, Layout), Error> {
     let owner = algebra.raked_product(threads, values)?;
     let place = algebra.right_inverse(&owner)?;
     let tv = algebra.composition(&place, Layout::compact(&Tree::flat([threads.size(), values.size()]))?)?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::literal::{Nested, compact, count};
 use super::partition::{ALL, KEEP, all, first_of_two};
 use super::{MmaAtom, Operand, Partition, ThreadValueMap};
-use crate::layout::{Algebra, Error, IntTuple, Layout, Tile, Tiler, Tree};
+use crate::layout::{Algebra, Dialect, Error, IntTuple, Layout, Tile, Tiler, Tree};
 use crate::num::Int;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,6 +40,11 @@ impl TiledMma {
         Ok(Self { atom, threads, permutation, atoms })
     }
 
+    /// An atom alone.
+    pub(crate) fn single(atom: MmaAtom, dialect: Dialect) -> Result<Self, Error> {
+        Self::new(&mut Algebra::new(dialect), Arc::new(atom), &Layout::unit(), &KEEP)
+    }
+
     /// The extent of the tile in M, N or K.
     pub(crate) fn tile_size(&self, mode: usize) -> Int {
         match &self.permutation[mode] {
@@ -54,16 +59,24 @@ impl TiledMma {
     }
 
     /// A tensor's layout as `((thread in the atom, (atom row, atom column)), (values, (tiles...)))`.
-    pub(crate) fn by_thread(&self, algebra: &mut Algebra, tensor: &Layout, operand: Operand) -> Result<Layout, Error> {
+    pub(crate) fn by_thread(
+        &self,
+        algebra: &mut Algebra,
+        tensor: &Layout,
+        operand: Operand,
+    ) -> Result<Layout, Error> {
         if tensor.rank() < 2 {
-            return Err(Error::Mismatch(format!("operand {operand:?} is a matrix, but the tensor has rank 1")));
+            return Err(Error::Mismatch(format!(
+                "operand {operand:?} is a matrix, but the tensor has rank 1"
+            )));
         }
         let modes = operand.modes();
         let order = Tree::flat(modes.map(|mode| match &self.permutation[mode] {
             Tile::Keep => Tile::Extent(self.tile_size(mode)),
             given => given.clone(),
         }));
-        let runs = |extents: [i128; 3]| Tree::try_tuple(modes.map(|mode| compact(extents[mode]).map(Tiler::from)));
+        let runs =
+            |extents: [i128; 3]| Tree::try_tuple(modes.map(|mode| compact(extents[mode]).map(Tiler::from)));
         let permuted = algebra.logical_divide(tensor, order)?;
         let by_atom = algebra.zipped_divide(&permuted, runs(self.atom.shape)?)?;
         let owned = algebra.composition(&by_atom, first_of_two(self.atom.layout(operand)))?;
@@ -78,7 +91,9 @@ impl TiledMma {
         thread: &Int,
     ) -> Result<Partition, Error> {
         let layout = self.by_thread(algebra, tensor, operand)?;
-        let place = self.threads.flat_coord(thread)?.to_coord();
+        let (digits, shape) = (self.threads.coordinate_of(thread)?, self.threads.shape());
+        let indices = digits.items().iter().zip(shape.items()).map(|(digits, shape)| digits.crd2idx(shape));
+        let place = Tree::try_tuple(indices.map(|index| index.map(|index| Tree::Leaf(Some(index)))))?;
         let atom = place.select(&operand.modes().map(|mode| mode + 1))?;
         let owner = Tree::tuple([place.get(&[0])?.clone(), atom]);
         let coord = Tree::tuple([owner, Tree::tuple([ALL, all(layout.get(&[1, 1])?.rank())])]);

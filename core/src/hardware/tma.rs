@@ -63,43 +63,69 @@ impl Tma {
         let TmaRequest { global, shared, tile, element, .. } = *request;
         if shared.size().equals(&tile.size()) == Some(false) {
             let (shared, tile) = (shared.size().formula(), tile.size().formula());
-            return Err(Error::Mismatch(format!("the tile has {tile} elements, but its shared layout has {shared}")));
+            return Err(Error::Mismatch(format!(
+                "the tile has {tile} elements, but its shared layout has {shared}"
+            )));
         }
         let in_memory_order = algebra.right_inverse(&shared.plain())?;
         let walk = algebra.composition(tile, in_memory_order)?;
         let walk = algebra.coalesce(&walk)?;
-        let boxed: Vec<&Mode> = walk.modes().leaves().take_while(|mode| mode.stride.scale.static_value() == Some(1)).collect();
+        let boxed: Vec<&Mode> =
+            walk.modes().leaves().take_while(|mode| mode.stride.scale.static_value() == Some(1)).collect();
         if boxed.is_empty() {
-            return Err(Error::Invalid("shared memory does not run along any mode of the global tensor".into()));
+            return Err(Error::Invalid(
+                "shared memory does not run along any mode of the global tensor".into(),
+            ));
         }
         let axes = Layout::identity(&global.shape())?;
-        let modes: Vec<(Basis, &Mode)> = axes.modes().leaves().map(|axis| axis.stride.basis).zip(global.modes().leaves()).collect();
+        let modes: Vec<(Basis, &Mode)> =
+            axes.modes().leaves().map(|axis| axis.stride.basis).zip(global.modes().leaves()).collect();
         let dimensions = dimensions(request, &boxed, &modes)?;
-        let mut axes = modes.iter().map(|(axis, _)| *axis);
-        let strides = global.modes().try_map(|mode| {
-            let axis = axes.next().unwrap_or_default();
-            coordinate_stride(request, &dimensions, axis, mode)
+        let strides = modes.iter().map(|&(axis, mode)| coordinate_stride(request, &dimensions, axis, mode));
+        let strides = strides.collect::<Result<Vec<_>, _>>().map(|strides| {
+            let mut strides = strides.into_iter();
+            global.modes().map(|_| strides.next().unwrap_or_else(|| 0.into()))
         });
         let elements = count(&Int::product(boxed.iter().map(|mode| &mode.extent)), "the size of a TMA box")?;
-        let op = CopyOp::contiguous(request.name, Transport::Engine, request.blocks, elements * i128::from(element.bits()))?;
+        let op = CopyOp::contiguous(
+            request.name,
+            Transport::Engine,
+            request.blocks,
+            elements * i128::from(element.bits()),
+        )?;
         Ok(Self { atom: CopyAtom::new(algebra, op, element)?, strides, dimensions: dimensions.len() })
     }
 
     /// C++'s `make_tma_copy`: the blocks of a multicast are its threads, and each loads a part of the box.
-    pub(crate) fn tiled(&self, algebra: &mut Algebra, request: &TmaRequest, multicast: i128) -> Result<TiledCopy, Error> {
+    pub(crate) fn tiled(
+        &self,
+        algebra: &mut Algebra,
+        request: &TmaRequest,
+        multicast: i128,
+    ) -> Result<TiledCopy, Error> {
         let elements = count(&self.atom.reference().get(&[1])?.size(), "the size of a TMA box")?;
         let in_memory_order = algebra.right_inverse(&request.shared.plain())?;
         let one_box = algebra.composition(&in_memory_order, &elements.tree())?;
-        let values = algebra.tile_to_shape(&Layout::tuple([&one_box])?, &Tree::Leaf(request.tile.size()), None)?;
-        let parts = algebra.composition(&Layout::leaf(multicast, elements / multicast), compact(multicast)?)?;
+        let values =
+            algebra.tile_to_shape(&Layout::tuple([&one_box])?, &Tree::Leaf(request.tile.size()), None)?;
+        let parts =
+            algebra.composition(&Layout::leaf(multicast, elements / multicast), compact(multicast)?)?;
         let blocks = algebra.composition(&in_memory_order, parts)?;
         let tv = Layout::tuple([&blocks, &values])?;
-        Ok(TiledCopy { atom: self.atom.clone(), tv, tiler: Tiler::from(&request.tile.shape().product_each()) })
+        Ok(TiledCopy {
+            atom: self.atom.clone(),
+            tv,
+            tiler: Tiler::from(&request.tile.shape().product_each()),
+        })
     }
 }
 
 /// For each dimension of the descriptor, the modes of the global tensor that move it.
-fn dimensions(request: &TmaRequest, boxed: &[&Mode], modes: &[(Basis, &Mode)]) -> Result<Vec<Vec<Basis>>, Error> {
+fn dimensions(
+    request: &TmaRequest,
+    boxed: &[&Mode],
+    modes: &[(Basis, &Mode)],
+) -> Result<Vec<Vec<Basis>>, Error> {
     let (bits, unit_bits) = (i128::from(request.element.bits()), i128::from(request.unit_bits));
     let mut dimensions: Vec<Vec<Basis>> = Vec::new();
     // The elements in the last dimension, and the stride that would continue it.
@@ -138,8 +164,15 @@ fn is_idle(mode: &Mode) -> bool {
     mode.is_unit() || mode.stride.is_zero()
 }
 
-fn coordinate_stride(request: &TmaRequest, dimensions: &[Vec<Basis>], axis: Basis, mode: &Mode) -> Result<Stride, Error> {
-    let Some((at, sharers)) = dimensions.iter().enumerate().find(|(_, axes)| axes.contains(&axis) && !is_idle(mode)) else {
+fn coordinate_stride(
+    request: &TmaRequest,
+    dimensions: &[Vec<Basis>],
+    axis: Basis,
+    mode: &Mode,
+) -> Result<Stride, Error> {
+    let Some((at, sharers)) =
+        dimensions.iter().enumerate().find(|(_, axes)| axes.contains(&axis) && !is_idle(mode))
+    else {
         return Ok(0.into());
     };
     let scale = match (at, sharers.len()) {
@@ -168,7 +201,9 @@ pub(crate) fn by_instruction(
     let (stage, tile) = (shared.get(&[0])?.plain(), tensor.get(&[0])?);
     if stage.size().equals(&tile.size()) == Some(false) {
         let (stage, tile) = (stage.size().formula(), tile.size().formula());
-        return Err(Error::Mismatch(format!("the global tile has {tile} elements, but the shared one has {stage}")));
+        return Err(Error::Mismatch(format!(
+            "the global tile has {tile} elements, but the shared one has {stage}"
+        )));
     }
     let order = algebra.quietly(|algebra| {
         let in_memory_order = Layout::tuple([&algebra.right_inverse(&stage)?])?;

@@ -17,7 +17,12 @@ pub(super) fn lane_stride(bits: u32) -> i128 {
 }
 
 /// The layout of an operand of `atom` that is partitioned as `((rows, columns), tiles...)`.
-pub(crate) fn fragment(algebra: &mut Algebra, atom: &MmaAtom, operand: Operand, shape: &IntTuple) -> Result<Layout, Error> {
+pub(crate) fn fragment(
+    algebra: &mut Algebra,
+    atom: &MmaAtom,
+    operand: Operand,
+    shape: &IntTuple,
+) -> Result<Layout, Error> {
     let (rows, columns) = (extent(shape, &[0, 0])?, extent(shape, &[0, 1])?);
     let mut tiles = Layout::compact(&shape.take(1, shape.rank())?)?;
     let grid = match (atom.threads.size().known(), rows, operand) {
@@ -46,7 +51,13 @@ pub(crate) fn scale_factors(algebra: &mut Algebra, shape: &IntTuple) -> Result<L
     place(algebra, &grid, &compact(shape.take(1, shape.rank())?)?, 8, 1)
 }
 
-fn place(algebra: &mut Algebra, grid: &Layout, tiles: &Layout, bits: u32, column_stride: i128) -> Result<Layout, Error> {
+fn place(
+    algebra: &mut Algebra,
+    grid: &Layout,
+    tiles: &Layout,
+    bits: u32,
+    column_stride: i128,
+) -> Result<Layout, Error> {
     let addresses = Layout::new(&(128, 16384).tree(), &Tree::flat([lane_stride(bits), column_stride]))?;
     let tiled = algebra.tiled_product(grid, tiles)?;
     algebra.composition(&addresses, tiled)

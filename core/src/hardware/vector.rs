@@ -36,9 +36,16 @@ pub(crate) struct Vector {
 
 /// The vector that the toolchain picks. `most` is the widest that it may, in bits; C++ takes that
 /// much alignment on trust, and the DSL proves it. `None` if an element type is not known.
-pub(crate) fn choose(algebra: &mut Algebra, source: &Tensor, destination: &Tensor, most: u32) -> Option<Vector> {
+pub(crate) fn choose(
+    algebra: &mut Algebra,
+    source: &Tensor,
+    destination: &Tensor,
+    most: u32,
+) -> Option<Vector> {
     let bits = source.element()?.bits();
-    if destination.element()?.bits() != bits || (algebra.dialect() != Dialect::Dsl && source.element() != destination.element()) {
+    if destination.element()?.bits() != bits
+        || (algebra.dialect() != Dialect::Dsl && source.element() != destination.element())
+    {
         return Some(Vector { bits, limit: Some(Limit::Conversion), order: None });
     }
     let order = algebra.max_common_layout(&source.layout().plain(), &destination.layout().plain()).ok();
@@ -77,7 +84,8 @@ pub(crate) fn choose(algebra: &mut Algebra, source: &Tensor, destination: &Tenso
 pub(crate) fn run(layout: &Layout) -> (i128, Vec<&Int>) {
     let mut others: Vec<&Mode> = layout.modes().leaves().filter(|mode| !mode.is_unit()).collect();
     let mut length = 1i128;
-    let continues = |mode: &Mode, length| mode.stride.scale.static_value() == Some(length) && mode.extent.is_static();
+    let continues =
+        |mode: &Mode, length| mode.stride.scale.static_value() == Some(length) && mode.extent.is_static();
     while let Some(next) = others.iter().position(|mode| continues(mode, length)) {
         length = length.saturating_mul(others.remove(next).extent.static_value().unwrap_or(1).max(1));
     }

@@ -72,6 +72,11 @@ impl Algebra {
         std::mem::take(&mut self.reports)
     }
 
+    /// Runs `work`, which does not involve the user's layouts, and keeps no report of it.
+    pub(crate) fn quietly<T>(&self, work: impl FnOnce(&mut Self) -> T) -> T {
+        work(&mut Self::new(self.dialect))
+    }
+
     /// Runs `work` as the operation `name`, unless it is already part of another.
     pub(super) fn named<T>(&mut self, name: &'static str, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.operation;
