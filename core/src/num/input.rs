@@ -38,7 +38,8 @@ pub struct InputBuilder {
     shown: bool,
     value: Option<i128>,
     divisor: i128,
-    below: Option<Int>,
+    /// The run-time bound that it counts up to, and its range were that bound any other.
+    below: Option<(Int, Interval)>,
     origin: Option<Span>,
 }
 
@@ -66,9 +67,10 @@ impl InputBuilder {
 
     /// It takes every value of `0..bound`, as a thread index or a loop counter does.
     pub fn counting_below(self, bound: &Int) -> Self {
-        let counted = self.within(0, bound.range().hi() - 1);
+        let open = self.limited_to(0, i128::MAX);
         // A constant bound is wholly expressed by the range.
-        InputBuilder { below: bound.constant().is_none().then(|| bound.clone()), ..counted }
+        let below = bound.constant().is_none().then(|| (bound.clone(), open.range));
+        InputBuilder { below, ..open.within(0, bound.range().hi() - 1) }
     }
 
     pub(crate) fn kind(self, kind: InputKind) -> Self {
@@ -148,7 +150,18 @@ impl Input {
 
     /// The run-time bound that it counts up to.
     pub(crate) fn below(&self) -> Option<&Int> {
-        self.0.below.as_ref()
+        self.0.below.as_ref().map(|(bound, _)| bound)
+    }
+
+    /// The values that it could take if the sizes in the code were any others.
+    pub(super) fn open_range(&self) -> Interval {
+        self.0.below.as_ref().map_or(self.range(), |(_, open)| *open)
+    }
+
+    /// Whether a value that the code gives, its own or its bound's, narrows it.
+    pub(crate) fn depends_on_a_value(&self) -> bool {
+        self.value().is_some()
+            || self.below().is_some_and(|bound| bound.inputs().iter().any(Input::depends_on_a_value))
     }
 
     /// Whether the code shows its value or which values it takes.

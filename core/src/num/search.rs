@@ -81,6 +81,7 @@ pub(crate) fn find(conditions: &[Int], sizes: Sizes) -> Search {
 fn multiples(input: &Input, sizes: Sizes) -> Option<Interval> {
     let range = match input.value() {
         Some(value) if sizes == Sizes::AsInCode => Interval::point(value),
+        None if sizes == Sizes::Any && input.below().is_some() => input.open_range(),
         None if input.is_shown() => input.range(),
         _ => input.range().intersect(Interval::new(0, i128::from(u64::MAX))).unwrap_or(input.range()),
     };

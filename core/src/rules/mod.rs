@@ -1,6 +1,7 @@
 //! The rules: one file each, with its explanation, its check, its message and its fix.
 
 mod finding;
+mod index_overflow;
 mod invalid_directive;
 mod invalid_expression;
 mod severity;
@@ -28,6 +29,7 @@ pub(crate) struct Rule {
 /// In alphabetical order.
 #[rustfmt::skip]
 pub(crate) static RULES: &[&Rule] = &[
+    &index_overflow::RULE,
     &invalid_directive::RULE,
     &invalid_expression::RULE,
     &syntax_error::RULE,

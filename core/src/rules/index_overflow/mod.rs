@@ -1,0 +1,264 @@
+mod widen;
+mod wraps;
+
+use serde_json::json;
+
+use self::wraps::Wrap;
+use super::{Context, Finding, Rule, Severity, grouped, json_int};
+use crate::eval::{Arithmetic, Obligation, Purpose, Record};
+use crate::layout::Dialect;
+use crate::num::{BinOp, InputKind, Int, Op};
+use crate::source::Span;
+
+pub(super) static RULE: Rule = Rule {
+    code: "index-overflow",
+    summary: "An offset, a stride or a size is computed in too few bits",
+    explanation: "\
+A coordinate times a stride is as wide as the wider of the two, whatever the size of the tensor. A \
+32-bit row times a static stride wraps at 2^31 elements (2^32 if it is unsigned), and the access lands \
+gigabytes away from the tensor. That often raises no error, because the address belongs to another \
+allocation.
+
+It is an error when the values in the code wrap, and a warning when the launch or the extents in the \
+code reach a coordinate that does. Where nothing shows the sizes it is a hint, which says how far the \
+code is safe.
+
+Bad:
+
+```layout
+dyn row: i32 in 0..536870913
+out = tensor(bf16, (536870913,4):(4,1))
+domain_offset((row, 0), out)
+```
+
+Good:
+
+```layout
+dyn row: i32 in 0..536870913
+out = tensor(bf16, (536870913,4):(4,1))
+domain_offset((i64(row), 0), out)
+```
+
+The fix widens a factor before the multiplication, which can cost a register. These do not help: a \
+cast around the product, an unsigned coordinate in the CuTe DSL, a 64-bit coordinate or stride in \
+another mode, and in the DSL a constant stride written as `Int64(4)`.
+",
+    check,
+};
+
+fn check(record: &Record, context: &Context) -> Option<Finding> {
+    let Obligation::Arithmetic(arithmetic) = &record.obligation else { return None };
+    let wraps = wraps::wraps(arithmetic, record);
+    let mut finding = Wording { wrap: wraps.first()?, arithmetic, record, context }.finding()?;
+    finding.repairs.extend(widen::repair(&wraps, arithmetic, record, context));
+    Some(finding)
+}
+
+struct Wording<'a> {
+    wrap: &'a Wrap<'a>,
+    arithmetic: &'a Arithmetic,
+    record: &'a Record,
+    context: &'a Context<'a>,
+}
+
+/// The factor of a product that varies, and the value nearest to 0 at which the product wraps.
+struct Threshold {
+    coordinate: String,
+    first: i128,
+}
+
+impl Wording<'_> {
+    fn finding(&self) -> Option<Finding> {
+        let Wrap { operation, at, .. } = self.wrap;
+        let value = &self.arithmetic.value;
+        let (expected, got) = (value.evaluate(at)?, value.evaluate_as_written(at)?);
+        let (threshold, caveat) = (self.threshold(), self.optimiser_caveat());
+        let severity =
+            if caveat.is_some() { self.wrap.severity.min(Severity::Warning) } else { self.wrap.severity };
+        let span = operation.site().unwrap_or(self.record.span);
+
+        let mut finding = Finding::new(severity, span, self.message(threshold.as_ref())?);
+        finding.label = format!("computed as {}", operation.ty());
+        if severity != Severity::Hint {
+            finding.notes.push(self.consequence(expected, got));
+        }
+        finding.notes.extend(caveat);
+        finding.notes.push(match operation.op() {
+            Some(Op::Cast(_)) => "keep the value in a 64-bit type".into(),
+            _ => "widen an operand to 64 bits first; a cast around the result comes too late".into(),
+        });
+        finding.related = self.related(span);
+        let inputs = self.inputs().into_iter().map(|(name, value)| (name, json_int(value)));
+        finding.witness = Some(json!({
+            "operation": self.text(operation),
+            "type": operation.ty().to_string(),
+            "coordinate": threshold.as_ref().map(|threshold| &threshold.coordinate),
+            "first": threshold.as_ref().map(|threshold| json_int(threshold.first)),
+            "inputs": inputs.collect::<serde_json::Map<_, _>>(),
+            "expected": json_int(expected),
+            "got": json_int(got),
+            "expected_bytes": self.bytes(expected).map(json_int),
+            "got_bytes": self.bytes(got).map(json_int),
+        }));
+        finding.at = at.clone();
+        finding.cause = operation.site();
+        Some(finding)
+    }
+
+    fn message(&self, threshold: Option<&Threshold>) -> Option<String> {
+        let Wrap { operation, at, severity } = self.wrap;
+        let (text, bits) = (self.text(operation), operation.ty().bits()?);
+        let exact = operation.evaluate(at)?;
+        let subject = match operation.op()? {
+            Op::Cast(inner) => {
+                format!("`{}` does not fit the {} it is converted to", self.text(inner), operation.ty())
+            }
+            _ if exact < 0 && !operation.ty().is_signed() => {
+                format!("`{text}` is negative but unsigned, so it wraps")
+            }
+            _ => format!("`{text}` overflows {bits} bits"),
+        };
+        Some(match (severity, threshold) {
+            (Severity::Hint, Some(Threshold { coordinate, first })) => {
+                format!(
+                    "`{text}` is computed in {bits} bits: safe while `{coordinate}` is below {}",
+                    grouped(*first)
+                )
+            }
+            (Severity::Hint, None) => {
+                let power = bits - u32::from(operation.ty().is_signed());
+                format!("`{text}` is computed in {bits} bits: safe while it stays below 2^{power}")
+            }
+            (_, Some(Threshold { coordinate, first })) => format!("{subject} from `{coordinate}` = {first}"),
+            (_, None) => format!("{subject}: {exact} becomes {}", operation.ty().wrap(exact)),
+        })
+    }
+
+    fn consequence(&self, expected: i128, got: i128) -> String {
+        let inputs: Vec<String> =
+            self.inputs().iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        let with = if inputs.is_empty() { String::new() } else { format!("with {}, ", inputs.join(", ")) };
+        let what = match self.arithmetic.purpose {
+            Purpose::Offset => "offset",
+            Purpose::Extent => "extent",
+            Purpose::Stride => "stride",
+            Purpose::AllocationSize => "size",
+        };
+        let landing = match self.bytes(got).zip(self.bytes(expected)) {
+            Some((got, expected)) => {
+                format!(": the access lands at {} instead of {}", distance(got), distance(expected))
+            }
+            None => String::new(),
+        };
+        format!("{with}the {what} is {} where {} is meant{landing}", grouped(got), grouped(expected))
+    }
+
+    /// The inputs of the witness that matter: those of the operation, and any other that is not 0.
+    fn inputs(&self) -> Vec<(String, i128)> {
+        let own = self.wrap.operation.inputs();
+        let values = self.arithmetic.value.inputs().into_iter().filter_map(|input| {
+            let value = self.wrap.at.get(&input).filter(|&value| value != 0 || own.contains(&input))?;
+            Some((input.name().to_owned(), value))
+        });
+        values.collect()
+    }
+
+    fn bytes(&self, elements: i128) -> Option<i128> {
+        let element = self.arithmetic.element.filter(|_| self.arithmetic.purpose == Purpose::Offset)?;
+        Some(elements.checked_mul(element.bits().into())?.div_euclid(8))
+    }
+
+    fn threshold(&self) -> Option<Threshold> {
+        let operation = self.wrap.operation;
+        let Some(Op::Binary(op @ (BinOp::Mul | BinOp::Shl), left, right)) = operation.op() else {
+            return None;
+        };
+        let is_fixed =
+            |int: &Int| if self.wrap.severity == Severity::Hint { int.constant() } else { int.known() };
+        let (varying, step) = match (is_fixed(left), is_fixed(right)) {
+            _ if operation.inputs().is_empty() && operation.site().is_some() => return None,
+            (_, Some(bits)) if *op == BinOp::Shl => (left, BinOp::Shl.apply(1, bits)?),
+            (Some(step), _)
+                if *op == BinOp::Mul
+                    && (right.known().is_none() || left.op().is_none() && right.op().is_some()) =>
+            {
+                (right, step)
+            }
+            (_, Some(step)) => (left, step),
+            _ => return None,
+        };
+        let limits = operation.ty().range();
+        let limit = if operation.evaluate(&self.wrap.at)? > 0 { limits.hi() } else { limits.lo() };
+        let first = limit.checked_div(step)? + varying.evaluate(&self.wrap.at)?.signum();
+        Some(Threshold { coordinate: self.text(varying), first })
+    }
+
+    /// The user's own words for a value where there are any, on one line.
+    fn text(&self, int: &Int) -> String {
+        let is_operation = std::ptr::eq(int, self.wrap.operation);
+        let written =
+            if is_operation { int.site() } else { int.mention() }.map(|span| self.context.snippet(span));
+        match (written.filter(|text| text.len() <= 80), int.op()) {
+            (Some(text), _) => text.split_whitespace().collect::<Vec<_>>().join(" "),
+            (None, Some(Op::Binary(op, left, right))) if is_operation => {
+                let operand = |int: &Int| match self.text(int) {
+                    text if *op == BinOp::Mul && text.contains(['+', '-']) && text.contains(' ') => {
+                        format!("({text})")
+                    }
+                    text => text,
+                };
+                let stride = if right.known().is_some() { right.formula() } else { operand(right) };
+                format!("{} {} {stride}", operand(left), op.symbol())
+            }
+            (None, _) => int.formula(),
+        }
+    }
+
+    /// The DSL's optimiser sometimes widens a layout's product by itself, and small edits undo that.
+    fn optimiser_caveat(&self) -> Option<String> {
+        let terms = &self.arithmetic.terms;
+        let term = terms
+            .iter()
+            .find(|term| self.context.dialect == Dialect::Dsl && term.product == *self.wrap.operation)?;
+        let is_block = matches!(term.coordinate.op(), Some(Op::Input(input)) if matches!(input.kind(), InputKind::Block(_)));
+        let has_wide_term =
+            terms.iter().any(|other| other.product.ty().bits() == Some(64) && !other.product.is_static());
+        match (has_wide_term, is_block) {
+            (true, _) => Some("beside a 64-bit term the optimiser may widen this product, but that is not guaranteed".into()),
+            (_, true) => Some("the optimiser may treat a block index as unsigned and wrap only at 2^32, but that is not guaranteed".into()),
+            _ => None,
+        }
+    }
+
+    fn related(&self, reported: Span) -> Vec<(Span, String)> {
+        let mut related = Vec::new();
+        if !self.record.span.contains(reported) {
+            related.push((self.record.span, "the result is used here".to_owned()));
+        }
+        for input in self.wrap.operation.inputs() {
+            let (name, range) = (input.name(), input.range());
+            let message = match input.value() {
+                Some(value) => format!("`{name}` gets the value {value} here"),
+                None if input.is_shown() => format!("`{name}` runs up to {} here", range.hi()),
+                None => format!("`{name}` comes from here, with no bound"),
+            };
+            related.extend(input.origin().map(|origin| (origin, message)));
+        }
+        if self.wrap.operation.site().is_none() {
+            let origin = self.arithmetic.tensor.as_ref().and_then(|tensor| tensor.origin());
+            related.extend(origin.map(|origin| (origin, "the stride comes from this tensor".to_owned())));
+        }
+        related
+    }
+}
+
+/// A signed number of bytes, such as `-4 GiB` or `+1.5 KiB`.
+fn distance(bytes: i128) -> String {
+    let units = [("TiB", 40), ("GiB", 30), ("MiB", 20), ("KiB", 10)];
+    match units.into_iter().find(|(_, shift)| bytes.abs() >> shift > 0) {
+        Some((unit, shift)) => {
+            format!("{:+} {unit}", (bytes as f64 / (1u64 << shift) as f64 * 100.0).round() / 100.0)
+        }
+        None => format!("{bytes:+} bytes"),
+    }
+}
