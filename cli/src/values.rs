@@ -30,7 +30,8 @@ pub(crate) fn run(args: Args) -> Outcome {
     let listings = batch.run(|workspace, target, document| {
         let analysis = args.project.analyze(workspace, document.source())?;
         let places = Places::of_document(&target.path, &document);
-        let bindings = analysis.bindings.iter().filter(|binding| !args.unknown || binding.layout.is_err());
+        let bindings =
+            analysis.bindings.iter().filter(|it| !it.is_parameter && (!args.unknown || it.layout.is_err()));
         let listing: String = match args.format {
             Format::Text => bindings.map(|binding| text(binding, &places)).collect(),
             Format::Json => bindings.map(|binding| format!("{}\n", object(binding, &places))).collect(),

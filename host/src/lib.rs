@@ -6,7 +6,9 @@
 #![warn(missing_docs)]
 
 mod atomic;
+mod cache;
 mod document;
+mod drivers;
 mod error;
 mod notebook;
 mod paths;

@@ -28,6 +28,14 @@ pub(crate) fn is_notebook(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "ipynb")
 }
 
+/// The files directly in `folder`, in order of name.
+pub(crate) fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let mut files: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
+    files.sort();
+    files
+}
+
 /// The files under `folder` in a language that stridewise reads, in order of name.
 ///
 /// Hidden entries, virtual environments and what a `.gitignore` names are skipped unless `everything` is

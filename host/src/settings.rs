@@ -20,6 +20,7 @@ struct Written {
     architecture: Option<Spanned<String>>,
     exclude: Vec<Spanned<String>>,
     search_paths: Vec<PathBuf>,
+    drivers: Option<Vec<PathBuf>>,
     rules: BTreeMap<Spanned<String>, WrittenLevel>,
     configurations: BTreeMap<String, WrittenConfiguration>,
 }
@@ -54,6 +55,7 @@ struct Tools {
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     options: Options,
+    pub(crate) drivers: Option<Vec<PathBuf>>,
     exclude: Patterns,
     configurations: Vec<(Patterns, Configuration)>,
 }
@@ -81,7 +83,7 @@ impl Settings {
         };
 
         let mut options = Options::default();
-        options.search_paths = written.search_paths.iter().map(|path| search_path(root, path)).collect();
+        options.search_paths = written.search_paths.iter().map(|path| resolve(root, path)).collect();
         if let Some(name) = &written.architecture {
             options.architecture = Some(architecture(name.get_ref()).map_err(|why| mistake(name, why))?);
         }
@@ -103,7 +105,8 @@ impl Settings {
             .into_iter()
             .map(|(name, written)| Ok((patterns(&written.files)?, Configuration::new(name, written.assume))))
             .collect::<Result<_, Error>>()?;
-        Ok(Settings { options, exclude: patterns(&written.exclude)?, configurations })
+        let drivers = written.drivers.map(|paths| paths.iter().map(|path| resolve(root, path)).collect());
+        Ok(Settings { options, drivers, exclude: patterns(&written.exclude)?, configurations })
     }
 
     /// Whether the file at `path` is left unchecked. It may still be imported.
@@ -112,7 +115,7 @@ impl Settings {
     }
 
     /// The options for the file at `path`, with every configuration that applies to it.
-    pub fn options(&self, path: &Path) -> Options {
+    pub(crate) fn options(&self, path: &Path) -> Options {
         let mut options = self.options.clone();
         options.cancel = Default::default();
         let applying = self.configurations.iter().filter(|(files, _)| files.matches(path));
@@ -138,7 +141,7 @@ pub fn architecture(name: &str) -> Result<String, String> {
     Ok(name.to_owned())
 }
 
-fn search_path(root: &Path, written: &Path) -> PathBuf {
+fn resolve(root: &Path, written: &Path) -> PathBuf {
     let at_home = written.strip_prefix("~").ok().and_then(|rest| Some(dirs::home_dir()?.join(rest)));
     absolute(&at_home.unwrap_or_else(|| root.join(written)))
 }

@@ -4,42 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::SystemTime;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use stridewise_core::{Analysis, Engine, Language, LoadError, Loader, Options, Source};
 
+use crate::cache::{Cache, Stamp, lock};
+use crate::drivers::DriverIndex;
 use crate::settings::FILE_NAMES;
 use crate::{Error, Settings, TextFile, absolute};
-
-/// One state of a file. A cached form of the file holds for as long as this stays the same.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Stamp {
-    Missing,
-    Disk { modified: Option<SystemTime>, length: u64 },
-    Unsaved(u64),
-}
-
-type Cache<T> = Mutex<HashMap<PathBuf, (Stamp, T)>>;
-
-/// What a panic leaves behind in these maps is whole, so a poisoned lock is as good as any.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn cached<T: Clone, E>(
-    cache: &Cache<T>,
-    path: &Path,
-    stamp: Stamp,
-    read: impl FnOnce() -> Result<T, E>,
-) -> Result<T, E> {
-    if let Some((_, value)) = lock(cache).get(path).filter(|(known, _)| *known == stamp) {
-        return Ok(value.clone());
-    }
-    let value = read()?;
-    lock(cache).insert(path.to_owned(), (stamp, value.clone()));
-    Ok(value)
-}
 
 /// The engine, with the files and settings that it has read. Share one between threads, and keep it: a file
 /// is read again only when it has changed.
@@ -50,7 +22,8 @@ pub struct Workspace {
     settings: Cache<Option<Arc<Settings>>>,
     /// Settings that take the place of any found beside the files.
     stated_settings: Option<Arc<Settings>>,
-    unsaved: Cache<Source>,
+    drivers: DriverIndex,
+    unsaved: Mutex<HashMap<PathBuf, (Stamp, Source)>>,
     edits: AtomicU64,
 }
 
@@ -75,7 +48,7 @@ impl Workspace {
     /// from [`absolute`], so that imports can be looked for above it.
     pub fn analyze(&self, source: &Source, adjust: impl FnOnce(&mut Options)) -> Result<Analysis, Error> {
         let reader = self.reader();
-        let mut options = reader.settings(source.path())?.options(source.path());
+        let mut options = reader.options(source, &*reader.settings(source.path())?);
         adjust(&mut options);
         reader.analyze(source, &options)
     }
@@ -102,14 +75,7 @@ impl Workspace {
     }
 
     fn stamp(&self, path: &Path) -> Stamp {
-        if let Some((stamp, _)) = lock(&self.unsaved).get(path) {
-            return *stamp;
-        }
-        // Only plain files count: reading a pipe or a device that is named like a module might never end.
-        match path.metadata() {
-            Ok(file) if file.is_file() => Stamp::Disk { modified: file.modified().ok(), length: file.len() },
-            _ => Stamp::Missing,
-        }
+        lock(&self.unsaved).get(path).map_or_else(|| Stamp::on_disk(path), |(stamp, _)| *stamp)
     }
 }
 
@@ -131,13 +97,20 @@ impl Reader<'_> {
                 let stamp = self.stamp(&file);
                 let read = || Ok(Settings::parse(&TextFile::read(&file)?, folder)?.map(Arc::new));
                 if stamp != Stamp::Missing
-                    && let Some(settings) = cached::<_, Error>(&self.workspace.settings, &file, stamp, read)?
+                    && let Some(settings) = self.workspace.settings.get::<Error>(&file, stamp, read)?
                 {
                     return Ok(settings);
                 }
             }
         }
         Ok(Arc::default())
+    }
+
+    /// The options for `source` under `settings`, with its drivers and each configuration that applies to it.
+    pub fn options(&self, source: &Source, settings: &Settings) -> Options {
+        let mut options = settings.options(source.path());
+        options.drivers = self.workspace.drivers.find(source, settings.drivers.as_deref());
+        options
     }
 
     /// Analyses `source`. A panic in the engine comes back as an error, so that one file cannot stop the rest.
@@ -180,7 +153,7 @@ impl Loader for Reader<'_> {
         if stamp == Stamp::Missing {
             return Err(LoadError::NotFound);
         }
-        cached(&self.workspace.sources, &path, stamp, || {
+        self.workspace.sources.get(&path, stamp, || {
             let file = TextFile::read(&path).map_err(|error| LoadError::Unreadable(error.to_string()))?;
             // Only `#include` can name a file with some other extension.
             Ok(Source::new(&path, Language::of_path(&path).unwrap_or(Language::Cpp), file.text()))
