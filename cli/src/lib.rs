@@ -3,15 +3,22 @@
 //! Each command is one file, with an `Args` and a `run`. `report` words diagnostics in each output format.
 
 mod batch;
+mod bench;
 mod check;
 mod completions;
+mod device;
+mod doctor;
+mod emit;
 mod eval;
 mod explain;
 mod fix;
+mod operands;
 mod project;
 mod report;
+mod run;
 mod terminal;
 mod values;
+mod worker;
 
 use std::process::ExitCode;
 
@@ -38,6 +45,16 @@ enum Command {
     Values(values::Args),
     /// Evaluate layout expressions; interactive on a terminal
     Eval(eval::Args),
+    /// Test findings and layouts by running generated kernels, on a GPU if there is one
+    Run(run::Args),
+    /// Time the copy from one layout to another
+    Bench(bench::Args),
+    /// Print generated CUDA, or a layout as CuTe source
+    Emit(emit::Args),
+    /// Report the GPU, driver and compiler that were found
+    Doctor(doctor::Args),
+    /// Run kernels for another stridewise process, over standard input and output
+    Worker(worker::Args),
     /// Describe a rule, or list them all
     Explain(explain::Args),
     /// Print a completion script for a shell
@@ -64,6 +81,11 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Values(args) => values::run(args),
         Command::Eval(args) => eval::run(args),
+        Command::Run(args) => run::run(args),
+        Command::Bench(args) => bench::run(args),
+        Command::Emit(args) => emit::run(args),
+        Command::Doctor(args) => doctor::run(args),
+        Command::Worker(args) => worker::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Completions(args) => completions::run(args),
     };

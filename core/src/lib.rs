@@ -6,6 +6,7 @@ mod api;
 mod eval;
 mod hardware;
 mod ir;
+pub mod kernel;
 pub mod layout;
 mod library;
 pub mod num;

@@ -7,6 +7,8 @@ mod facts;
 mod files;
 mod options;
 mod report;
+mod run;
+mod run_copy;
 mod subject;
 mod suppression;
 
@@ -14,6 +16,11 @@ pub use analysis::{Analysis, Answer, Binding, Coverage, Fact, Location, Undeterm
 pub use diagnostic::{Diagnostic, Edit, Fix, Related, RuleInfo, rule, rules};
 pub use engine::{Cancelled, Engine, LoadError, Loader, NoFiles};
 pub use options::{Cancel, Configuration, Level, Options};
+pub use run::{Check, Device, Report, RunOptions};
+pub use run_copy::CopyBench;
 pub use subject::Subject;
 
+pub use crate::kernel::check::{Measurement, Mismatch, Prediction};
+pub use crate::kernel::copy::{BenchOptions, BenchReport, Candidate, Tuning};
+pub use crate::kernel::{Gpu, Monitor, RunError};
 pub use crate::rules::Severity;

@@ -48,6 +48,16 @@ pub(super) fn composition(outer: &Layout, inner: &Layout, dialect: Dialect) -> R
     Ok(Outcome { toolchain, lawful, verdict })
 }
 
+/// Whether `result` is `outer`∘`inner` for the values in `at`.
+pub(crate) fn verdict_under(
+    outer: &Layout,
+    inner: &Layout,
+    result: &Layout,
+    at: &Assignment,
+) -> Option<Verdict> {
+    Some(Pair::new(outer, inner, Dialect::Exact, at)?.check(result))
+}
+
 /// The composition that is right for all run-time values, if merging A's modes by their values gives one.
 fn by_values(outer: &Layout, inner: &Layout) -> Result<Option<Layout>, Error> {
     match open_conditions(outer, inner, Knowledge::Values) {

@@ -1,0 +1,140 @@
+//! Composition: R(i) against A(B(i)).
+
+use std::ops::Range;
+
+use super::layout::axes;
+use super::setting::{concrete, inhabited, inputs_of, named};
+use super::{Experiment, Kernels, Measurement, Mismatch, Prediction, Reader, Setting, refuse};
+use crate::kernel::expr::Expr;
+use crate::kernel::job::RunError;
+use crate::kernel::lower::Lowering;
+use crate::kernel::program::Program;
+use crate::kernel::sweep::{Probe, Sweep};
+use crate::layout::{Basis, Layout, Refutation, Report, Scope, Subject, Verdict, Witness, verdict_under};
+use crate::num::{Assignment, Input};
+
+/// The claim that `result` is `outer` after `inner`.
+struct Claim {
+    outer: Layout,
+    inner: Layout,
+    result: Layout,
+}
+
+impl Claim {
+    /// The law of a step as a composition, for the toolchain's result if that is under suspicion.
+    fn of(report: &Report, is_suspect: bool) -> Result<Claim, RunError> {
+        let suspect = report.toolchain.as_ref().ok().filter(|_| is_suspect);
+        let Some(own) = suspect
+            .or(report.result())
+            .or(report.lawful.as_ref())
+            .or(report.toolchain.as_ref().ok())
+            .cloned()
+        else {
+            return refuse(
+                "the toolchain refuses it and no lawful result exists, so there is no layout to test",
+            );
+        };
+        let indices =
+            |layout: &Layout| Layout::compact(&layout.shape()).or_else(|error| refuse(error.to_string()));
+        Ok(match &report.subject {
+            Subject::Composition { outer, inner } => {
+                Claim { outer: outer.clone(), inner: inner.clone(), result: own }
+            }
+            Subject::RightInverse(layout) => {
+                Claim { outer: layout.clone(), result: indices(&own)?, inner: own }
+            }
+            Subject::LeftInverse(layout) if layout.modes().leaves().all(|mode| !mode.stride.is_zero()) => {
+                Claim { outer: own, inner: layout.clone(), result: indices(layout)? }
+            }
+            _ => return refuse(format!("no kernel tests the law of `{}`", report.operation)),
+        })
+    }
+}
+
+struct Composition {
+    claim: Claim,
+    inputs: Vec<Input>,
+    at: Assignment,
+    extents: Vec<i64>,
+    /// Whether indices that B sends past A's size count. Users predicate those, so they count only
+    /// where the composition is wrong anyway.
+    with_overhang: bool,
+}
+
+pub(super) fn experiment(report: &Report, setting: &Setting) -> Result<Experiment, RunError> {
+    let is_suspect = setting.witness.is_some();
+    let claim = Claim::of(report, is_suspect)?;
+    let layouts = [&claim.outer, &claim.inner, &claim.result];
+    if claim.inner.has_coordinate_strides() {
+        return refuse("the right operand gives coordinates, not indices");
+    }
+    let ints: Vec<_> = layouts.iter().flat_map(|layout| layout.integers().cloned()).collect();
+    let at = setting.choose(&ints, &layouts.into_iter().flat_map(inhabited).collect::<Vec<_>>())?;
+    let [outer, inner, result] = layouts.map(|layout| concrete(layout, &at));
+    let (_, inner, result) = (outer?, inner?, result?);
+    let shape = if result.size() == inner.size() { &result } else { &inner };
+    let prediction = match verdict_under(&claim.outer.plain(), &claim.inner, &claim.result.plain(), &at) {
+        Some(Verdict::Proved) => Prediction::clean(),
+        Some(Verdict::Refuted(wrong)) if wrong.scope == Scope::Harmless && !is_suspect => Prediction::clean(),
+        Some(Verdict::Refuted(Refutation {
+            witness: Some(Witness { index, got, expected, .. }), ..
+        })) => Prediction::at(describe([index, got, expected].map(|number| number as i64))),
+        _ => Prediction::undecided(),
+    };
+    let inputs = inputs_of(&ints);
+    Ok(Experiment {
+        title: format!(
+            "{} against {} o {}",
+            claim.result.formula(),
+            claim.outer.formula(),
+            claim.inner.formula()
+        ),
+        values: named(&inputs, &at),
+        is_heavy: false,
+        size: inner.size() as i64,
+        focus: prediction.index.unwrap_or(0) as i64,
+        kernels: Box::new(Composition {
+            extents: shape.modes().iter().map(|mode| mode.extent as i64).collect(),
+            with_overhang: prediction.index.is_some(),
+            claim,
+            inputs,
+            at,
+        }),
+        prediction,
+    })
+}
+
+fn describe(found: [i64; 3]) -> Mismatch {
+    let [index, got, expected] = found;
+    Mismatch::new(found, format!("at index {index}, the result gives {got} and A(B({index})) is {expected}"))
+}
+
+impl Kernels for Composition {
+    fn add<'a>(&'a self, program: &mut Program, window: Range<i64>) -> Reader<'a> {
+        let Claim { outer, inner, result } = &self.claim;
+        let mut notes = vec!["Compares R(i) with A(B(i)), where".to_owned()];
+        notes.extend(
+            [("A", outer), ("B", inner), ("R", result)]
+                .map(|(name, layout)| format!("  {name} = {}", layout.formula())),
+        );
+        let sweep = Sweep { name: "composition", notes, extents: self.extents.clone(), window }.add(
+            program,
+            |kernel, index| {
+                let lowering = Lowering::with_values(kernel, &self.inputs, &self.at);
+                let b = lowering.function(kernel, inner, Basis::SCALAR).at(kernel, index.clone());
+                let b = kernel.bind("b", b);
+                let (mut counted, mut pairs) = (Expr::from(0).le(&b), Vec::new());
+                for axis in axes([outer, result]) {
+                    let a = lowering.function(kernel, outer, axis);
+                    if !self.with_overhang {
+                        counted = counted.and(b.lt(a.size()));
+                    }
+                    let got = lowering.function(kernel, result, axis).at(kernel, index.clone());
+                    pairs.push((got, a.at(kernel, b.clone())));
+                }
+                Probe { counted, ..Probe::first_of(kernel, pairs) }
+            },
+        );
+        Box::new(move |outcome| Ok(Measurement::new(sweep.read(outcome)?, describe)))
+    }
+}

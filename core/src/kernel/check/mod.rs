@@ -1,0 +1,100 @@
+//! Checks: each turns one claim of the code into kernels that can refute it.
+
+mod allocation;
+mod bounds;
+mod composition;
+mod layout;
+mod result;
+mod setting;
+mod slice;
+mod space;
+mod width;
+
+use std::ops::Range;
+
+pub(crate) use layout::index_function;
+pub use result::{Measurement, Mismatch, Prediction};
+pub(crate) use setting::{Setting, inputs_of, mapping, named};
+
+use super::job::{Monitor, Outcome, RunError};
+use super::program::{Executor, Program};
+use crate::eval::Obligation;
+
+/// The most indices that a check can number, and the largest offset in a buffer that it lays out.
+const MOST_INDICES: i128 = 1 << 62;
+const MOST_BYTES: i128 = 1 << 36;
+
+/// The rule that `obligation` falls under and the check of it, if it is of a kind that kernels can test.
+pub(crate) fn of(
+    obligation: &Obligation,
+    setting: &Setting,
+) -> Option<(&'static str, Result<Experiment, RunError>)> {
+    Some(match obligation {
+        Obligation::Arithmetic(arithmetic) => ("index-overflow", width::experiment(arithmetic, setting)),
+        other => ("layout", layout::experiment(other.layout()?, setting)),
+    })
+}
+
+/// Makes a measurement of the outcome of a program.
+type Reader<'a> = Box<dyn FnOnce(&Outcome) -> Result<Measurement, RunError> + 'a>;
+
+/// The kernels of one kind of check.
+trait Kernels: Send + Sync {
+    /// Adds those that check the indices in `window`.
+    fn add<'a>(&'a self, program: &mut Program, window: Range<i64>) -> Reader<'a>;
+}
+
+/// A check that is ready to run on either device.
+pub(crate) struct Experiment {
+    /// What is compared, in a few words.
+    pub title: String,
+    /// The values that run-time inputs were given.
+    pub values: Vec<(String, i128)>,
+    pub prediction: Prediction,
+    /// Whether the CPU takes so much longer over an index that it should visit fewer.
+    pub is_heavy: bool,
+    size: i64,
+    /// The index to stay around if there are too many to visit.
+    focus: i64,
+    kernels: Box<dyn Kernels>,
+}
+
+impl Experiment {
+    /// At most `limit` consecutive indices.
+    fn window(&self, limit: u64) -> Range<i64> {
+        let length = self.size.min(i64::try_from(limit.max(1)).unwrap_or(i64::MAX));
+        // Round ends let a thread take many indices at once.
+        let start = ((self.focus - length / 2) / (length / 64).max(1) * (length / 64).max(1))
+            .clamp(0, self.size - length);
+        start..start + length
+    }
+
+    /// Adds the kernels to a program that is only to be read.
+    pub fn print(&self, program: &mut Program, heading: &str, limit: u64) {
+        let first = program.job.sources.len();
+        drop(self.kernels.add(program, self.window(limit)));
+        program.job.sources[first].insert_str(0, &format!("// ---- {heading} ----\n\n"));
+    }
+
+    pub fn measure(
+        &self,
+        executor: &mut Executor,
+        limit: u64,
+        monitor: &dyn Monitor,
+    ) -> Result<Measurement, RunError> {
+        let card = executor.card(monitor)?;
+        let (mut program, window) = (Program::default(), self.window(limit));
+        let read = self.kernels.add(&mut program, window.clone());
+        let measurement = read(&program.run(executor, monitor)?)?;
+        Ok(Measurement {
+            card,
+            checked: window.start as u64..window.end as u64,
+            size: self.size as u64,
+            ..measurement
+        })
+    }
+}
+
+fn refuse<T>(why: impl Into<String>) -> Result<T, RunError> {
+    Err(RunError::Refused(why.into()))
+}

@@ -1,0 +1,29 @@
+//! A copy whose run-time entries are parameters. Nothing is known to be contiguous, so it is not tiled.
+
+use super::problem::{DST, SRC};
+use crate::kernel::check::inputs_of;
+use crate::kernel::cuda;
+use crate::kernel::ir::Kernel;
+use crate::kernel::lower::Lowering;
+use crate::layout::{Basis, Layout};
+
+pub(crate) fn general_source(unit: i64, from: &Layout, to: &Layout) -> String {
+    let mut kernel = Kernel::over("copy", i64::MAX);
+    kernel.notes.push(format!(
+        "dst[DST(i)] = src[SRC(i)] for SRC = {} and DST = {}.",
+        from.formula(),
+        to.formula()
+    ));
+    kernel.notes.push("Both must have the same size. Give the run-time values to get a tiled kernel.".into());
+    let (src, dst) = (kernel.pointer("src", unit, SRC), kernel.pointer("dst", unit, DST));
+    let lowering = Lowering::with_ranges(&mut kernel, &inputs_of(from.integers().chain(to.integers())));
+    let [from, to] = [from, to].map(|layout| lowering.function(&mut kernel, layout, Basis::SCALAR));
+    let size = to.size();
+    let size = kernel.bind("size", size.within(0, size.range.high.clamp(0, 1 << 62) as i64));
+    kernel.for_each("i", 0.into(), size, |kernel, index| {
+        let (from, to) = (from.at(kernel, index.clone()), to.at(kernel, index));
+        let value = kernel.load("value", kernel.at(src, from));
+        kernel.store(kernel.at(dst, to), value);
+    });
+    cuda::emit(&kernel)
+}

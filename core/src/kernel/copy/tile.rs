@@ -1,0 +1,176 @@
+//! The box of elements that one block moves, and where it sits in shared memory.
+//!
+//! Each side sees the box as rows of one contiguous run. Rows need not be aligned: the tile keeps
+//! every source row at its global address modulo the vector, so that whole aligned vectors can be
+//! read in and an element's place in the tile is still linear in its coordinates.
+
+use super::problem::{Axis, Problem, Side, VECTOR};
+use crate::hardware::banks::{Instruction, ROW_BYTES, WARP, WarpAccess};
+use crate::kernel::index::Mapping;
+use crate::layout::Swizzle;
+
+/// The static shared memory that every CUDA card gives a block.
+const SHARED_BYTES: i64 = 48 * 1024;
+const SECTOR_BYTES: i64 = 32;
+
+/// The box as one side walks it.
+pub(super) struct Walk {
+    pub side: Side,
+    /// The axes of the contiguous run, fastest first. Only the last may be cut short by the box.
+    pub run: Vec<usize>,
+    /// The other axes that this side moves along, by stride.
+    pub rows: Vec<usize>,
+    /// The elements in the run.
+    pub length: i64,
+    /// The elements in one access.
+    pub vector: i64,
+    /// Whether every row starts on a vector.
+    pub aligned: bool,
+    /// Whether every row's length is a multiple of the vector.
+    pub whole: bool,
+}
+
+pub(super) struct Tile {
+    pub unit: i64,
+    pub axes: Vec<Axis>,
+    /// The box's extent along each axis.
+    pub shape: Vec<i64>,
+    pub load: Walk,
+    pub store: Walk,
+    /// The stride of each axis in shared memory, before the swizzle.
+    pub strides: Vec<i64>,
+    pub swizzle: Option<Swizzle>,
+    /// The elements of shared memory.
+    pub length: i64,
+}
+
+impl Tile {
+    /// A tile of about `bytes` whose destination runs are about `2^bias` times its source runs.
+    pub fn new(problem: &Problem, bytes: i64, bias: i32, store_bytes: i64) -> Option<Tile> {
+        let (unit, axes) = (problem.unit, problem.axes()?);
+        let shape = grow(&axes, unit, bytes, bias);
+        let walk = |side, bytes: i64| {
+            Walk::new(&axes, &shape, side, problem.side(side).value(0), (bytes / unit).max(1))
+        };
+        let (load, store) = (walk(Side::Source, VECTOR), walk(Side::Destination, store_bytes));
+        let mut tile = Tile { unit, axes, shape, load, store, strides: Vec::new(), swizzle: None, length: 0 };
+
+        // A swizzle moves whole vectors, so rows can still be read in as vectors.
+        let base = i128::from((VECTOR / unit).ilog2());
+        let swizzles = [None].into_iter().chain((3..10).map(|shift| Swizzle::new(3, base, shift).ok()));
+        let arrangements =
+            [0, 1].into_iter().flat_map(|padding| swizzles.clone().map(move |swizzle| (padding, swizzle)));
+        let (padding, swizzle) = arrangements.min_by_key(|&(padding, swizzle)| {
+            tile.arrange(padding, swizzle);
+            // Swizzling costs instructions, so it must save more than a little.
+            tile.wavefronts() * if swizzle.is_some() { 5 } else { 4 }
+        })?;
+        tile.arrange(padding, swizzle);
+        (tile.length * unit <= SHARED_BYTES).then_some(tile)
+    }
+
+    /// Lays the source rows out, `padding` vectors apart, so that no two share a vector.
+    fn arrange(&mut self, padding: i64, swizzle: Option<Swizzle>) {
+        let Walk { length, vector, aligned, .. } = self.load;
+        self.strides = vec![0; self.axes.len()];
+        for &axis in &self.load.run {
+            self.strides[axis] = self.axes[axis].src;
+        }
+        let mut span = length + if aligned { 0 } else { vector - 1 } + padding * vector;
+        for &axis in &self.load.rows {
+            self.strides[axis] = span + (self.axes[axis].src - span).rem_euclid(vector);
+            span = self.strides[axis] * self.shape[axis];
+        }
+        let bank_row = i64::from(ROW_BYTES) / self.unit;
+        self.length = (span + if aligned { 0 } else { vector } + bank_row - 1) / bank_row * bank_row;
+        self.swizzle = swizzle;
+    }
+
+    /// Maps an index over `axes` of the box to its offset in shared memory, before the swizzle.
+    pub fn shared(&self, axes: &[usize]) -> Mapping {
+        Mapping::plain(axes.iter().map(|&axis| (self.shape[axis], self.strides[axis]))).coalesced()
+    }
+
+    pub fn rows(&self, walk: &Walk) -> i64 {
+        walk.rows.iter().map(|&axis| self.shape[axis]).product()
+    }
+
+    /// What the first warps pay in bank conflicts to gather their vectors for the destination.
+    fn wavefronts(&self) -> u32 {
+        let store = &self.store;
+        let (run, rows) = (self.shared(&store.run), self.shared(&store.rows));
+        let starts = Mapping::plain(store.rows.iter().map(|&axis| (self.shape[axis], self.axes[axis].dst)));
+        let per_row = store.length / store.vector;
+        let address = |slot: i64, element: i64| {
+            let row = slot / per_row % rows.size();
+            let position =
+                (-starts.value(row)).rem_euclid(store.vector) + slot % per_row * store.vector + element;
+            let offset = i128::from(rows.value(row) + run.value(position % store.length));
+            Some((self.swizzle.map_or(offset, |swizzle| swizzle.apply(offset)) as i64 * self.unit) as u32)
+        };
+        let warp = |(warp, element): (usize, i64)| WarpAccess {
+            instruction: Instruction::Load(self.unit as u32),
+            addresses: std::array::from_fn(|lane| address((warp * WARP + lane) as i64, element)),
+        };
+        (0..6).map(|index| warp((index, index as i64 % store.vector)).wavefronts()).sum()
+    }
+}
+
+/// The axes that `side` moves along, from the smallest stride up.
+pub(super) fn ordered(axes: &[Axis], side: Side) -> Vec<usize> {
+    let mut order: Vec<_> = (0..axes.len()).filter(|&axis| axes[axis].stride(side) != 0).collect();
+    order.sort_by_key(|&axis| axes[axis].rank(side));
+    order
+}
+
+/// Grows a box from one element, always lengthening the side whose run is shorter. Short axes are
+/// taken whole, and the run goes on along the next.
+fn grow(axes: &[Axis], unit: i64, bytes: i64, bias: i32) -> Vec<i64> {
+    let mut shape = vec![1; axes.len()];
+    let sides = [(Side::Destination, (-bias).max(0)), (Side::Source, bias.max(0))];
+    let orders = sides.map(|(side, handicap)| (ordered(axes, side), handicap));
+    while 4 * unit * shape.iter().product::<i64>() < 3 * bytes {
+        let fronts = orders.iter().filter_map(|(order, handicap)| {
+            let front = order.iter().position(|&axis| shape[axis] < axes[axis].extent)?;
+            Some((order[..=front].iter().map(|&axis| shape[axis]).product::<i64>() << handicap, order[front]))
+        });
+        let Some((_, axis)) = fronts.min_by_key(|&(run, _)| run) else { break };
+        shape[axis] = if axes[axis].extent <= 3 * shape[axis] { axes[axis].extent } else { 2 * shape[axis] };
+    }
+    // Even out the tiles of a ragged axis, in steps that keep them on sector boundaries.
+    for (axis, size) in axes.iter().zip(&mut shape).filter(|(axis, size)| **size < axis.extent) {
+        let step = (SECTOR_BYTES >> ((axis.src | axis.dst) * unit).trailing_zeros().min(5)).min(*size);
+        let count = (axis.extent + *size - 1) / *size;
+        *size = ((axis.extent + count - 1) / count + step - 1) / step * step;
+    }
+    shape
+}
+
+impl Walk {
+    fn new(axes: &[Axis], shape: &[i64], side: Side, base: i64, widest: i64) -> Walk {
+        let mut rows: Vec<_> = ordered(axes, side).into_iter().filter(|&axis| shape[axis] > 1).collect();
+        let (mut run, mut length, mut last_length) = (Vec::new(), 1, 1);
+        while let Some(&axis) = rows.first().filter(|&&axis| axes[axis].stride(side) == length) {
+            run.push(rows.remove(0));
+            last_length = length * ((axes[axis].extent - 1) % shape[axis] + 1);
+            length *= shape[axis];
+            if shape[axis] < axes[axis].extent {
+                break;
+            }
+        }
+        // Every distance between two starts of a run, in this tile or another.
+        let steps = axes.iter().enumerate().map(|(index, axis)| match run.contains(&index) {
+            true if shape[index] == axis.extent => 0,
+            true => axis.stride(side) * shape[index],
+            false => axis.stride(side),
+        });
+        let (starts, lengths) = (steps.fold(base, |bits, step| bits | step), length | last_length);
+        // A short run that is not made of whole vectors would be all edge.
+        let least_vectors = if side == Side::Source { 1 } else { 3 };
+        let mut vector = widest;
+        while (starts | lengths) % vector != 0 && length < least_vectors * vector {
+            vector /= 2;
+        }
+        Walk { side, run, rows, length, vector, aligned: starts % vector == 0, whole: lengths % vector == 0 }
+    }
+}
