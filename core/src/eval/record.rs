@@ -21,6 +21,10 @@ pub(crate) enum Obligation {
     Layout(Layout),
     /// A tensor, likewise.
     Tensor(Tensor),
+    /// Each step of this call obeys its law, and the toolchain accepts it.
+    Algebra(Arc<super::Operation>),
+    /// The ranks, nestings or sizes of a call's operands do not fit together, for this reason.
+    Mismatch(Name),
     /// This integer is computed without wrapping.
     Arithmetic(Arithmetic),
     /// A tiled copy or a tiled MMA, which claims nothing but can be drawn.
@@ -45,6 +49,8 @@ impl Obligation {
             Obligation::Transfer(_) => Some(15),
             Obligation::Tiling(_) => Some(16),
             Obligation::SharedMemory(..) => None,
+            Obligation::Algebra(_) => Some(30),
+            Obligation::Mismatch(_) => None,
             Obligation::Arithmetic(_) => Some(50),
             Obligation::Layout(_) | Obligation::Tensor(_) => Some(90),
             Obligation::Mistake(_) | Obligation::Malformed(_) | Obligation::Directive(_) => None,

@@ -205,6 +205,18 @@ impl Report {
         }
     }
 
+    /// Which step this is: "composition, for mode 1 of `zipped_divide`".
+    pub fn heading(&self) -> String {
+        let (step, operation) = (self.subject.name(), self.operation);
+        let path: Vec<_> = self.mode.iter().map(usize::to_string).collect();
+        match (path.join("."), step == operation) {
+            (path, true) if path.is_empty() => step.into(),
+            (path, true) => format!("{step}, for mode {path}"),
+            (path, false) if path.is_empty() => format!("{step}, for `{operation}`"),
+            (path, false) => format!("{step}, for mode {path} of `{operation}`"),
+        }
+    }
+
     /// The working, one sentence a step, ending with the outcome.
     ///
     /// ```

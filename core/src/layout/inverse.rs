@@ -12,7 +12,7 @@ use super::pair::merge;
 use super::search::{Digit, Digits, first_mismatch};
 use super::{Algebra, Basis, Cause, Condition, Dialect, Error, FlatMode, Layout, Mode, Refusal, Refutation};
 use super::{Scope, Subject, Tree, Verdict, Witness};
-use crate::num::{Assignment, Int};
+use crate::num::{Assignment, Int, gcd};
 
 /// A mode with a static stride, and how far the index moves for each step along it.
 struct Ranked {
@@ -192,6 +192,26 @@ impl Algebra {
     /// The size of [`Self::max_common_layout`]: how many elements a copy can move at once.
     pub fn max_common_vector(&mut self, a: &Layout, b: &Layout) -> Result<Int, Error> {
         self.named("max_common_vector", |algebra| Ok(algebra.max_common_layout(a, b)?.size()))
+    }
+
+    /// The largest number of elements that the layout can be cut into aligned, contiguous runs of, from
+    /// what is known at compile time.
+    pub fn max_alignment(&self, layout: &Layout) -> Result<i128, Error> {
+        let known = |Mode { extent, stride }: &Mode| {
+            Mode::new(
+                extent.static_value().unwrap_or(1),
+                stride.as_int().and_then(Int::static_value).unwrap_or(0),
+            )
+        };
+        let known = Layout::from_modes(self.coalesce(layout)?.modes().map(known))?;
+        let run = right_inverse(&known, self.dialect())?.size().known().unwrap_or(1);
+        let strides = known
+            .modes()
+            .leaves()
+            .filter(|mode| !mode.is_unit())
+            .filter_map(|mode| mode.stride.scale.known());
+        let outer = layout.swizzled().map(|outer| gcd(1 << outer.swizzle.base(), outer.offset.divisor()));
+        Ok(strides.filter(|stride| stride.abs() >= run).chain(outer).fold(run, gcd))
     }
 
     fn common_run(&mut self, a: &Layout, b: &Layout) -> Result<Layout, Error> {

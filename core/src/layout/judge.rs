@@ -123,7 +123,7 @@ pub(super) fn examine<const N: usize>(
         extents.filter(|e| e.known().is_none()).map(|e| Int::fixed(0).is_below(e)).collect();
     let mut open = Vec::new();
     for (at, condition) in conditions.iter().enumerate() {
-        let broken = condition.broken();
+        let broken = condition.holds().negated();
         let is_always = condition.decide() == Some(false);
         let inputs = broken.inputs();
         let start = if is_always {

@@ -134,7 +134,7 @@ pub struct Refutation {
     pub scope: Scope,
     /// The values that were chosen for run-time entries that the code leaves open.
     pub example: Assignment,
-    /// The conditions that the example breaks.
+    /// The conditions under which the law would hold. The example breaks the first.
     pub conditions: Vec<Condition>,
 }
 
@@ -262,14 +262,14 @@ impl Condition {
         }
     }
 
-    /// The run-time condition that it does not hold.
-    pub(super) fn broken(&self) -> Int {
-        let leaves_rest = |a: &Int, b: &Int| Int::fixed(0).is_below(b.rem_trunc(a));
+    /// The condition as run-time arithmetic: 1 where it holds, and 0 elsewhere.
+    pub fn holds(&self) -> Int {
+        let divides = |a: &Int, b: &Int| b.rem_trunc(a).is_equal_to(0);
         match self {
-            Self::Divides(a, b) => leaves_rest(a, b),
-            Self::EitherDivides(a, b) => leaves_rest(a, b) & leaves_rest(b, a),
-            Self::HoldsOrDivides(a, b) => a.is_below(b) & leaves_rest(a, b),
-            Self::AtMost(a, b) => b.is_below(a),
+            Self::Divides(a, b) => divides(a, b),
+            Self::EitherDivides(a, b) => divides(a, b) | divides(b, a),
+            Self::HoldsOrDivides(a, b) => b.is_at_most(a) | divides(a, b),
+            Self::AtMost(a, b) => a.is_at_most(b),
         }
     }
 }
@@ -280,6 +280,14 @@ impl Report {
         match &self.verdict {
             Verdict::Refuted(refutation) => Some(refutation),
             _ => None,
+        }
+    }
+
+    /// What run-time values must satisfy for the toolchain's result to be lawful.
+    pub fn conditions(&self) -> &[Condition] {
+        match &self.verdict {
+            Verdict::Proved => &[],
+            Verdict::Refuted(Refutation { conditions, .. }) | Verdict::Undecided(conditions) => conditions,
         }
     }
 

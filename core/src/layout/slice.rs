@@ -78,11 +78,8 @@ impl Algebra {
         index: &Int,
     ) -> Result<Sliced, Error> {
         self.named("local_partition", |algebra| {
-            let shape = threads.shape();
-            let place = threads.coordinate_of(index)?;
-            let flat = place.items().iter().zip(shape.items()).map(|(place, shape)| place.crd2idx(shape));
-            let coord = Tree::flat(flat.collect::<Result<Vec<_>, _>>()?).to_coord();
-            algebra.outer_partition(layout, &shape.product_each(), &coord)
+            let coord = Tree::Tuple(threads.flat_coordinate_of(index)?.items().into()).to_coord();
+            algebra.outer_partition(layout, &threads.shape().product_each(), &coord)
         })
     }
 
@@ -117,6 +114,17 @@ impl Layout {
             true => Int::fixed(0),
             false => offset.div_trunc(&mode.stride.scale).rem_trunc(&mode.extent),
         }))
+    }
+
+    /// The same with one integer for each top-level mode: CuTe's `get_flat_coord`.
+    pub fn flat_coordinate_of(&self, offset: &Int) -> Result<IntTuple, Error> {
+        let (place, shape) = (self.coordinate_of(offset)?, self.shape());
+        if shape.rank() == 1 {
+            return place.crd2idx(&shape).map(Tree::Leaf);
+        }
+        Tree::try_tuple(
+            place.items().iter().zip(shape.items()).map(|(place, of)| place.crd2idx(of).map(Tree::Leaf)),
+        )
     }
 }
 

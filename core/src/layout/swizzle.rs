@@ -53,6 +53,17 @@ impl Swizzle {
         (swizzle.source_mask() == source && swizzle.target_mask() == target).then_some(swizzle)
     }
 
+    /// The one swizzle that does what both do, if their fields line up.
+    pub fn merged_with(self, other: Self) -> Result<Self, Error> {
+        let merged = Self::from_masks(
+            self.source_mask() ^ other.source_mask(),
+            self.target_mask() ^ other.target_mask(),
+        );
+        merged
+            .filter(|_| self.shift == other.shift)
+            .ok_or_else(|| Error::Invalid(format!("`{self}` after `{other}` is not one swizzle")))
+    }
+
     /// `B`: the number of bits in each field.
     pub fn bits(self) -> u32 {
         self.bits

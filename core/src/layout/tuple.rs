@@ -1,7 +1,7 @@
 //! Arithmetic on tuples of integers.
 
 use super::error::modes;
-use super::{Coord, Error, IntTuple, Tree};
+use super::{Coord, Error, IntTuple, Stride, Tree};
 use crate::num::Int;
 
 impl IntTuple {
@@ -16,6 +16,14 @@ impl IntTuple {
     /// The product of each top-level mode, as a tuple.
     pub fn product_each(&self) -> Self {
         Tree::flat(self.items().iter().map(Self::product))
+    }
+
+    /// The extents, with 1 wherever `strides` has a static 0.
+    pub(crate) fn filter_zeros(&self, strides: &Tree<Stride>) -> Result<Self, Error> {
+        let pairs = strides.pair_with(self).ok_or_else(|| Error::nesting("profile", strides, self))?;
+        Ok(pairs.expand(&mut |&(stride, part)| {
+            if stride.is_zero() { part.map(|_| Int::fixed(1)) } else { part.clone() }
+        }))
     }
 
     /// The same entries as a coordinate with no `_`.

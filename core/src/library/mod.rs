@@ -1,6 +1,7 @@
 //! What each known function means. The shared models come last in each chain, so that a toolchain's
 //! own module holds only what differs.
 
+pub(crate) mod cute;
 mod names;
 
 use crate::eval::{Library, Toolchain};
@@ -9,14 +10,17 @@ use crate::source::Language;
 
 #[rustfmt::skip]
 static WORKSHEET: &[&dyn Library] = &[
+    &cute::Cute,
 ];
 
 #[rustfmt::skip]
 static PYTHON: &[&dyn Library] = &[
+    &cute::Cute,
 ];
 
 #[rustfmt::skip]
 static CPP: &[&dyn Library] = &[
+    &cute::Cute,
 ];
 
 #[rustfmt::skip]

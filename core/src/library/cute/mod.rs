@@ -1,0 +1,113 @@
+//! CuTe's functions on layouts, tuples and tensors, as worksheets, the DSL and C++ share them.
+//!
+//! One function serves every language. It finds a mode list in C++'s `<0,1>` or in the DSL's `mode=[0,1]`,
+//! and leaves the differences in results to [`crate::layout::Algebra`].
+
+mod access;
+mod build;
+mod convert;
+mod explain;
+mod laws;
+mod members;
+mod operation;
+mod query;
+mod reshape;
+mod tensors;
+mod tuples;
+
+pub(crate) use access::{advanced, moved, subscript};
+pub(crate) use convert::{coord, int_tuple, layout, tiler};
+pub(crate) use operation::algebra;
+
+use crate::eval::{Call, Library, Machine, Native, Outcome, Value};
+use crate::ir::Operator;
+use crate::num::BinOp;
+use crate::source::{Language, Span};
+
+pub(crate) struct Cute;
+
+const TABLES: [&[Native]; 6] =
+    [build::TABLE, laws::TABLE, query::TABLE, reshape::TABLE, tensors::TABLE, tuples::TABLE];
+
+/// The modules in which the DSL defines these functions, and C++'s namespace. Longer ones come first.
+const PREFIXES: [&str; 5] =
+    ["cutlass.cute.core.", "cutlass.cute.tensor.", "cutlass.cute.tuple.", "cutlass.cute.", "cute."];
+
+/// The function or the tag that CuTe calls `name`.
+pub(crate) fn function(name: &str) -> Option<Value> {
+    TABLES.iter().find_map(|table| Native::find(table, name)).or_else(|| build::tag(name))
+}
+
+impl Library for Cute {
+    fn item(&self, machine: &mut Machine, path: &str, _: Span) -> Option<Value> {
+        let name = PREFIXES.iter().find_map(|prefix| path.strip_prefix(prefix));
+        match machine.language() {
+            Language::Worksheet => {
+                function(name.unwrap_or(path)).or_else(|| Native::find(explain::TABLE, path))
+            }
+            _ => function(name?),
+        }
+    }
+
+    fn attribute(&self, machine: &mut Machine, object: &Value, name: &str, span: Span) -> Option<Outcome> {
+        members::attribute(machine, object, name, span)
+    }
+
+    fn index(&self, machine: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {
+        match object {
+            Value::Tensor(tensor) => {
+                Some(coord(machine, index).and_then(|coord| subscript(machine, tensor, &coord, span)))
+            }
+            Value::Layout(layout) => Some(members::mode(layout, index)),
+            Value::Native(native) => members::with_modes(machine, *native, index),
+            _ => None,
+        }
+    }
+
+    fn store(
+        &self,
+        machine: &mut Machine,
+        object: &Value,
+        index: &Value,
+        _: &Value,
+        span: Span,
+    ) -> Option<()> {
+        matches!(object, Value::Tensor(_)).then(|| drop(machine.index(object, index, span)))
+    }
+
+    fn call(&self, callee: &Value, call: &mut Call) -> Option<Outcome> {
+        match callee {
+            Value::Layout(_) | Value::Tensor(_) => Some(access::apply(callee, call)),
+            Value::Swizzle(swizzle) => {
+                Some(call.int(0, "offset").map(|offset| swizzle.apply_to(&offset).into()))
+            }
+            _ => None,
+        }
+    }
+
+    fn binary(
+        &self,
+        machine: &mut Machine,
+        op: Operator,
+        left: &Value,
+        right: &Value,
+        span: Span,
+    ) -> Option<Outcome> {
+        let Operator::Basic(op) = op else { return None };
+        Some(match (op, left, right) {
+            (BinOp::Mul, Value::Int(factor), Value::Stride(stride))
+            | (BinOp::Mul, Value::Stride(stride), Value::Int(factor)) => {
+                Ok(Value::Stride(stride.times(factor)))
+            }
+            (BinOp::Add, Value::Pointer(pointer), Value::Int(distance))
+            | (BinOp::Add, Value::Int(distance), Value::Pointer(pointer)) => {
+                Ok(advanced(machine, pointer, distance, span).into())
+            }
+            (BinOp::Sub, Value::Pointer(pointer), Value::Int(distance)) => {
+                Ok(access::moved_back(machine, pointer, distance, span).into())
+            }
+            (BinOp::Eq, Value::Layout(a), Value::Layout(b)) => members::equality(a, b),
+            _ => return None,
+        })
+    }
+}
