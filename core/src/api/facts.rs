@@ -1,15 +1,23 @@
 //! What a hover says about a value or an operation.
 
 use super::Fact;
-use crate::eval::{Obligation, Record};
-use crate::layout::{Dialect, Layout};
-use crate::num::Int;
+use crate::eval::{Arithmetic, Obligation, Purpose, Record};
+use crate::layout::{Dialect, Layout, Mode};
+use crate::num::{Int, IntType};
+use crate::rules::grouped;
 use crate::view::Tensor;
 
 pub(super) fn of(record: &Record, _dialect: Dialect) -> Vec<Fact> {
     match &record.obligation {
         Obligation::Layout(layout) => of_layout(layout),
         Obligation::Tensor(tensor) => [of_layout(tensor.layout()), of_tensor(tensor)].concat(),
+        Obligation::Algebra(operation) => {
+            let report = operation.principal();
+            vec![fact("step", report.heading()), fact("working", report.steps().join("\n"))]
+        }
+        Obligation::Arithmetic(Arithmetic { value, purpose: Purpose::Offset, .. }) if !value.is_static() => {
+            vec![fact("offset", amount(value)), fact("computed as", value.ty().to_string())]
+        }
         _ => Vec::new(),
     }
 }
@@ -27,10 +35,44 @@ fn amount(int: &Int) -> String {
 }
 
 fn of_layout(layout: &Layout) -> Vec<Fact> {
-    let is_static =
-        layout.modes().leaves().all(|mode| mode.extent.is_static() && mode.stride.scale.is_static());
-    let named = (!is_static).then(|| fact("with names", layout.formula().to_string()));
-    named.into_iter().chain([fact("size", amount(&layout.size()))]).collect()
+    let named = (!layout.is_static()).then(|| fact("with names", layout.formula().to_string()));
+    let width = (!layout.has_coordinate_strides()).then(|| fact("32-bit offsets", safe_in_32_bits(layout)));
+    named.into_iter().chain([fact("size", amount(&layout.size()))]).chain(width).collect()
+}
+
+/// How far 32-bit coordinates can go before an offset of `layout` wraps.
+fn safe_in_32_bits(layout: &Layout) -> String {
+    let limit = IntType::I32.range().hi();
+    let narrow = |mode: &&Mode| {
+        mode.stride.scale.is_static() && mode.stride.scale.range().hi() <= limit
+            || mode.stride.scale.ty().bits() == Some(32)
+    };
+    let modes: Vec<(usize, &Mode)> =
+        layout.modes().leaves().enumerate().filter(|(_, mode)| narrow(mode)).collect();
+    let reach =
+        |mode: &Mode| (mode.extent.range().hi() - 1).saturating_mul(mode.stride.scale.abs().range().hi());
+    let total = modes.iter().fold(0i128, |total, (_, mode)| total.saturating_add(reach(mode)));
+    let is_fixed = modes.iter().all(|(_, mode)| mode.extent.is_static() && mode.stride.scale.is_static());
+    let widest = modes
+        .iter()
+        .filter(|(_, mode)| is_fixed || !mode.extent.is_static())
+        .max_by_key(|(_, mode)| reach(mode));
+    let bound = widest.and_then(|&(at, mode)| {
+        let room = limit.checked_sub(total.saturating_sub(reach(mode))).filter(|room| *room >= 0)?;
+        Some((at, room.checked_div(mode.stride.scale.static_value()?.abs())? + 1))
+    });
+    match bound {
+        _ if total <= limit && is_fixed => "safe everywhere".into(),
+        Some((_, bound)) if bound > limit => "safe everywhere".into(),
+        Some((at, bound)) if layout.depth() <= 1 => {
+            format!("safe while mode {at}'s coordinate is below {}", grouped(bound))
+        }
+        Some((at, bound)) => {
+            format!("safe while flattened mode {at}'s coordinate is below {}", grouped(bound))
+        }
+        None if total <= limit => "safe for the sizes in the code".into(),
+        None => "safe while the offset stays below 2^31".into(),
+    }
 }
 
 fn of_tensor(tensor: &Tensor) -> Vec<Fact> {

@@ -6,6 +6,7 @@ mod engine;
 mod facts;
 mod files;
 mod options;
+mod provenance;
 mod report;
 mod run;
 mod run_copy;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::Texts;
+use super::provenance::Provenance;
 use super::suppression::Suppressions;
 use super::{Analysis, Answer, Binding, Coverage, Diagnostic, Edit, Fix, Level, Options, Related};
 use super::{Severity, Subject, Undetermined};
@@ -148,8 +149,10 @@ impl Report<'_> {
     }
 
     fn bindings(&self, bounds: Vec<Bound>, uses: &[(Span, usize)]) -> Vec<Binding> {
+        let (source, comments) = (self.texts.source(self.file), &self.module.comments);
+        let provenance = Provenance { source, comments, bounds: &bounds, dialect: self.toolchain.dialect };
         let mut bindings: Vec<Option<Binding>> =
-            bounds.into_iter().map(|bound| self.binding(bound)).collect();
+            bounds.iter().map(|bound| self.binding(bound, &provenance)).collect();
         for &(span, at) in uses {
             bindings[at].iter_mut().for_each(|binding| binding.uses.push(self.texts.location(span)));
         }
@@ -165,7 +168,8 @@ impl Report<'_> {
         bindings
     }
 
-    fn binding(&self, Bound { name, span, is_parameter, value, .. }: Bound) -> Option<Binding> {
+    fn binding(&self, bound: &Bound, provenance: &Provenance) -> Option<Binding> {
+        let Bound { name, span, is_parameter, value, .. } = bound.clone();
         let layout = match &value {
             Ok(shown) => Ok(shown.layout()?.display(self.toolchain.dialect).to_string()),
             Err(unknown) => Err(Undetermined {
@@ -183,7 +187,7 @@ impl Report<'_> {
             uses: Vec::new(),
             hint: layout.clone().unwrap_or_default(),
             layout,
-            facts: subject.as_ref().map(Subject::facts).unwrap_or_default(),
+            facts: subject.iter().flat_map(Subject::facts).chain(provenance.facts(bound)).collect(),
             subject,
         })
     }

@@ -1,6 +1,7 @@
 //! The state of one evaluation.
 
 use std::any::{Any, TypeId};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -56,6 +57,8 @@ pub(crate) struct Machine<'a> {
     pub(super) record_counts: FxHashMap<Span, u32>,
     pub(super) bindings_by_name: FxHashMap<Name, Vec<usize>>,
     pub(super) noted_uses: FxHashSet<(Span, usize)>,
+    /// The binding that each name in the text was last found to have.
+    pub(super) latest_reads: BTreeMap<Span, usize>,
     steps: u64,
     library_state: FxHashMap<TypeId, Box<dyn Any>>,
 }
@@ -90,6 +93,7 @@ impl<'a> Machine<'a> {
             record_counts: FxHashMap::default(),
             bindings_by_name: FxHashMap::default(),
             noted_uses: FxHashSet::default(),
+            latest_reads: BTreeMap::new(),
             steps: 0,
             library_state: FxHashMap::default(),
         }

@@ -156,6 +156,8 @@ pub(crate) struct Bound {
     /// The statement or parameter that binds it.
     pub(crate) statement: Span,
     pub(crate) is_parameter: bool,
+    /// The bindings that the statement read, by their indices in the trace.
+    pub(crate) sources: Vec<usize>,
     pub(crate) value: Result<Obligation, Unknown>,
 }
 
@@ -250,7 +252,12 @@ impl Machine<'_> {
         } else if here().count() < MAX_VALUES_PER_NAME {
             known.push(bindings.len());
             let statement = if is_parameter { span } else { self.statement };
+            let within = Span { end: 0, ..statement }..Span { start: statement.end, ..statement };
+            let mut sources: Vec<usize> = self.latest_reads.range(within).map(|(_, &at)| at).collect();
+            sources.retain(|&at| at < bindings.len());
+            sources.dedup();
             self.trace.bindings.push(Bound {
+                sources,
                 name: name.clone(),
                 span,
                 statement,
@@ -271,9 +278,9 @@ impl Machine<'_> {
         if let Some(&at) =
             candidates.take(MAX_VALUES_PER_NAME).find(|&&at| self.trace.bindings[at].shows(value))
             && is_listed
-            && self.noted_uses.insert((span, at))
         {
-            self.trace.uses.push((span, at));
+            self.latest_reads.insert(span, at);
+            self.trace.uses.extend(self.noted_uses.insert((span, at)).then_some((span, at)));
         }
     }
 
