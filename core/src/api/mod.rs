@@ -12,6 +12,7 @@ mod run;
 mod run_copy;
 mod subject;
 mod suppression;
+mod worksheet;
 
 pub use analysis::{Analysis, Answer, Binding, Coverage, Fact, Location, Undetermined};
 pub use diagnostic::{Diagnostic, Edit, Fix, Related, RuleInfo, rule, rules};
@@ -20,6 +21,7 @@ pub use options::{Cancel, Configuration, Level, Options};
 pub use run::{Check, Device, Report, RunOptions};
 pub use run_copy::CopyBench;
 pub use subject::Subject;
+pub use worksheet::{Completion, RenameError, Signature, Symbol, Token, TokenKind, Worksheet};
 
 pub use crate::kernel::check::{Measurement, Mismatch, Prediction};
 pub use crate::kernel::copy::{BenchOptions, BenchReport, Candidate, Tuning};

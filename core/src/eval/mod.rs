@@ -6,6 +6,7 @@
 //! mean, and leaves [`Record`]s for the rules to judge.
 
 mod assign;
+mod bounds;
 mod branch;
 mod call;
 mod class;
@@ -28,6 +29,7 @@ mod uncalled;
 mod unknown;
 mod value;
 
+pub(crate) use bounds::{RequirementKind, SliceRange, Slicing, Subscript, Subscripting, not_below_zero};
 pub(crate) use branch::Truth;
 pub(crate) use call::{Arguments, Call, Native, Outcome};
 pub(crate) use class::{Class, Object};

@@ -33,6 +33,16 @@ pub(crate) enum Obligation {
     Transfer(Arc<Transfer>),
     /// A kernel takes this many bytes of shared memory, in a static variable if the flag is set.
     SharedMemory(Int, bool),
+    /// This slice lies within its parent.
+    Slicing(super::Slicing),
+    /// The arguments of a slice make no sense, for this reason.
+    MalformedSlice(Name),
+    /// This tensor lies within its allocation, whose size is known.
+    Placement(Tensor),
+    /// This element lies within its tensor and its allocation.
+    Subscripting(super::Subscripting),
+    /// A worksheet's `assert`: its condition, and what to say if it fails.
+    Assertion(Int, Option<Name>),
     /// A function or an operator was misused.
     Mistake(Name),
     /// A line of a worksheet cannot be read.
@@ -51,7 +61,11 @@ impl Obligation {
             Obligation::SharedMemory(..) => None,
             Obligation::Algebra(_) => Some(30),
             Obligation::Mismatch(_) => None,
+            Obligation::Slicing(_) => Some(40),
+            Obligation::Placement(_) => Some(45),
+            Obligation::MalformedSlice(_) | Obligation::Assertion(..) => None,
             Obligation::Arithmetic(_) => Some(50),
+            Obligation::Subscripting(_) => Some(55),
             Obligation::Layout(_) | Obligation::Tensor(_) => Some(90),
             Obligation::Mistake(_) | Obligation::Malformed(_) | Obligation::Directive(_) => None,
         }

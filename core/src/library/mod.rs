@@ -3,6 +3,8 @@
 
 pub(crate) mod cute;
 mod names;
+mod slicing;
+pub(crate) mod worksheet;
 
 use crate::eval::{Library, Toolchain};
 use crate::layout::Dialect;
@@ -10,7 +12,9 @@ use crate::source::Language;
 
 #[rustfmt::skip]
 static WORKSHEET: &[&dyn Library] = &[
+    &worksheet::Worksheet,
     &cute::Cute,
+    &worksheet::Misspelt,
 ];
 
 #[rustfmt::skip]

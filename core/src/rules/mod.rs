@@ -1,9 +1,14 @@
 //! The rules: one file each, with its explanation, its check, its message and its fix.
 
+mod allocation_too_small;
+mod assertion_failed;
+mod breach;
 mod finding;
 mod index_overflow;
 mod invalid_directive;
 mod invalid_expression;
+mod invalid_slice;
+mod out_of_bounds;
 mod severity;
 mod syntax_error;
 
@@ -29,9 +34,13 @@ pub(crate) struct Rule {
 /// In alphabetical order.
 #[rustfmt::skip]
 pub(crate) static RULES: &[&Rule] = &[
+    &allocation_too_small::RULE,
+    &assertion_failed::RULE,
     &index_overflow::RULE,
     &invalid_directive::RULE,
     &invalid_expression::RULE,
+    &invalid_slice::RULE,
+    &out_of_bounds::RULE,
     &syntax_error::RULE,
 ];
 

@@ -1,6 +1,8 @@
 //! Front ends: each lowers one language to the IR.
 
+mod fortran;
 pub(crate) mod python;
+mod tree;
 pub(crate) mod worksheet;
 
 use std::path::{Path, PathBuf};
@@ -22,7 +24,7 @@ pub(crate) fn lower(source: &Source, file: FileId) -> Module {
         Language::Worksheet => worksheet::lower(source, file),
         Language::Python => python::lower(source, file),
         Language::Cpp => refuse("C++ cannot be read yet".into()),
-        Language::Fortran => refuse("Fortran cannot be read yet".into()),
+        Language::Fortran => fortran::lower(source, file),
     })
 }
 

@@ -176,6 +176,11 @@ impl Tensor {
 }
 
 impl Storage {
+    /// The pointer, if it is one.
+    pub fn into_pointer(self) -> Option<Pointer> {
+        if let Storage::Memory(pointer) = self { Some(pointer) } else { None }
+    }
+
     /// The storage `offset` further on.
     pub fn advanced(&self, offset: &IntTuple) -> Result<Self, Error> {
         match (self, offset) {

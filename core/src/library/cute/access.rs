@@ -12,7 +12,7 @@ use crate::view::{ElementType, Elements, Pointer, Storage, Tensor};
 pub(super) fn lay(machine: &mut Machine, pointer: &Pointer, layout: Layout, span: Span) -> Tensor {
     let is_idle = |outer: &Swizzled| outer.swizzle.bits() == 0 && outer.offset.static_value() == Some(0);
     let is_dropped = machine.dialect() == Dialect::Dsl && layout.swizzled().is_some_and(is_idle);
-    Tensor::new(pointer.clone(), if is_dropped { layout.plain() } else { layout }).made_at(span)
+    machine.lay_over(pointer.clone(), if is_dropped { layout.plain() } else { layout }, span)
 }
 
 /// Records that an offset, into `tensor` if it is known which, must not wrap.
@@ -42,6 +42,7 @@ pub(crate) fn moved(
 
 /// `tensor[coord]`: a slice if the coordinate has a `_`, and otherwise an element.
 pub(crate) fn subscript(machine: &mut Machine, tensor: &Tensor, coord: &Coord, span: Span) -> Outcome {
+    machine.must_be_inside(tensor, coord, span);
     match coord.leaves().any(Option::is_none) {
         true => sliced_tensor(machine, tensor, coord, span),
         false => element(machine, tensor, coord, span),

@@ -14,6 +14,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
+use super::tree::{children, comments, fields, has_token};
 use crate::ir::{self, MAX_NESTING, Name};
 use crate::source::{FileId, Source, Span};
 
@@ -34,7 +35,8 @@ pub(crate) fn lower(source: &Source, file: FileId) -> ir::Module {
     };
     let root = parsed.tree.root_node();
     let body = lowering.block(root);
-    ir::Module { body, comments: lowering.comments(root), errors: Vec::new(), refusal: lowering.refusal }
+    let comments = comments(root, source.text(), '#').into_iter().map(|node| lowering.span(node)).collect();
+    ir::Module { body, comments, errors: Vec::new(), refusal: lowering.refusal }
 }
 
 struct Lowering<'a> {
@@ -83,43 +85,8 @@ impl<'a> Lowering<'a> {
         self.depth -= levels;
         Some(lowered)
     }
-
-    /// Visits only the nodes that hold a `#`, which is far fewer than all of them.
-    fn comments(&self, root: Node) -> Vec<Span> {
-        let mut comments = Vec::new();
-        let mut cursor = root.walk();
-        loop {
-            let node = cursor.node();
-            if node.kind() == "comment" {
-                comments.push(self.span(node));
-            } else if self.text(node).contains('#')
-                && (cursor.depth() as usize) < 2 * MAX_NESTING
-                && cursor.goto_first_child()
-            {
-                continue;
-            }
-            while !cursor.goto_next_sibling() {
-                if !cursor.goto_parent() {
-                    return comments;
-                }
-            }
-        }
-    }
-}
-
-/// The named children, without comments.
-fn children(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|child| !child.is_extra() || child.is_error()).collect()
-}
-
-fn fields<'t>(node: Node<'t>, field: &str) -> Vec<Node<'t>> {
-    node.children_by_field_name(field, &mut node.walk()).collect()
 }
 
 fn first_child(node: Node) -> Option<Node> {
     children(node).into_iter().next()
-}
-
-fn has_token(node: Node, token: &str) -> bool {
-    node.children(&mut node.walk()).any(|child| child.kind() == token)
 }

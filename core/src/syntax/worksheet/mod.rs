@@ -6,6 +6,7 @@
 mod cursor;
 mod expression;
 pub(crate) mod lexer;
+pub(crate) mod names;
 mod printed;
 mod statement;
 #[cfg(test)]

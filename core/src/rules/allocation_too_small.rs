@@ -1,0 +1,140 @@
+use super::breach::{Bound, Breach};
+use super::{Context, Finding, Repair, Rule, Severity, grouped};
+use crate::eval::{Obligation, Record};
+use crate::num::Int;
+use crate::source::Language;
+use crate::view::{AddressSpace, Bytes, Elements, Pointer, SizeText, Tensor, reach, widened};
+
+pub(super) static RULE: Rule = Rule {
+    code: "allocation-too-small",
+    summary: "A layout spans more memory than was allocated for it",
+    explanation: "\
+The last elements of such a tensor lie in whatever follows the buffer. The usual causes are an extent left \
+out of the size, a count of elements where bytes are wanted, a buffer reused for a larger tile, and a \
+swizzle that moves an offset past `cosize`. A negative stride can also reach before the buffer's start.
+
+Sizes are compared as formulas, so no values are needed to see that `4*n*m` is less than `16*n*m`.
+
+Bad:
+
+```layout
+dyn n, m
+buffer = alloc(4*n*m)
+cells = tensor(f32, make_layout((n,4,m)), on=buffer)
+```
+
+Good:
+
+```layout
+dyn n, m
+buffer = alloc(16*n*m)
+cells = tensor(f32, make_layout((n,4,m)), on=buffer)
+```
+
+The fix enlarges the allocation. It is not applied unasked, since it may be the layout that is wrong. The \
+witness has `allocated` and `needed`, in bytes, and the `inputs` that give them.
+",
+    check,
+};
+
+fn check(record: &Record, context: &Context) -> Option<Finding> {
+    let Obligation::Placement(tensor) = &record.obligation else { return None };
+    let pointer = tensor.pointer()?;
+    let size = pointer.allocation.size.as_ref()?;
+    // A tile of global memory may hang over the end, and tensor memory is not addressed in bytes.
+    let may_hang_over =
+        pointer.is_in_tile && !matches!(pointer.space, AddressSpace::Shared | AddressSpace::Register);
+    if may_hang_over || pointer.space == AddressSpace::Tensor || tensor.layout().size().known() == Some(0) {
+        return None;
+    }
+    let touched = tensor.bytes_touched()?;
+    let modes = || tensor.layout().modes().leaves();
+    let strides =
+        modes().map(|mode| &mode.stride.scale).filter(|stride| !stride.is_shown() && stride.range().hi() > 0);
+    let sizes: Vec<Int> = modes().map(|mode| &mode.extent).chain(strides).map(widened).collect();
+    let breach = |lesser: &Int, greater: &Int| {
+        let (limit, is_repeated) = (&Int::fixed(0), false);
+        Bound { lesser, greater, limit, sizes: &sizes, premises: &[], is_repeated }.breach(record)
+    };
+    let allocated = widened(&size.0);
+    let past_end = breach(&touched.end.0, &allocated)
+        .filter(|found| found.severity > Severity::Hint || allocated.known().is_some());
+    let (mut finding, breach) = match past_end {
+        Some(breach) => (too_small(tensor, size, &touched.end, &breach, record), breach),
+        None => {
+            let breach =
+                breach(&Int::fixed(0), &touched.start.0).filter(|found| found.severity > Severity::Hint)?;
+            let before = breach.text(&-&touched.start.0);
+            let message = format!("the layout reaches {before} bytes before the start of its allocation");
+            let mut finding = Finding::new(breach.severity, record.span, message + &breach.condition());
+            finding
+                .notes
+                .push("with a negative stride, the pointer must point to that mode's last element".into());
+            (finding, breach)
+        }
+    };
+    finding
+        .related
+        .extend(pointer.allocation.declared.map(|span| (span, format!("{size} are allocated here"))));
+    if breach.value(&touched.end.0) > breach.value(&allocated) {
+        finding.repairs.extend(resize(pointer, &touched.end, context.language));
+    }
+    finding.witness = Some(breach.json(&[("allocated", &allocated), ("needed", &touched.end.0)]));
+    finding.at = breach.at;
+    Some(finding)
+}
+
+fn too_small(tensor: &Tensor, size: &Bytes, needed: &Bytes, breach: &Breach, record: &Record) -> Finding {
+    let verb = if breach.severity == Severity::Hint { "may need" } else { "needs" };
+    let message = format!("the layout {verb} {needed}, but the allocation has {size}");
+    let mut finding = Finding::new(breach.severity, record.span, message);
+    let (has, needs) = (breach.value(&size.0), breach.value(&needed.0));
+    let over = format!("{} bytes past the end", grouped(needs - has));
+    if breach.example.is_empty() {
+        finding.label = over;
+    } else {
+        finding.label = format!("{over} when {}", breach.example);
+    }
+    let layout = tensor.layout();
+    let element = tensor.element().map_or(String::new(), |element| format!(" of {element}"));
+    finding.notes.push(format!("the layout is {}{element}", layout.formula()));
+    let plain_end = reach(&layout.plain()).and_then(|reach| reach.end.0.known());
+    if let Some((plain, swizzled)) = plain_end.zip(reach(layout).and_then(|reach| reach.end.0.known()))
+        && swizzled > plain
+    {
+        finding.notes.push(format!(
+            "`cosize` is {plain} and ignores the swizzle, which moves an offset to {}",
+            swizzled - 1
+        ));
+    }
+    let start = tensor.pointer().and_then(Pointer::byte_offset).filter(|start| start.0.known() != Some(0));
+    finding.notes.extend(start.map(|start| format!("the tensor starts {start} into the allocation")));
+    finding
+}
+
+fn resize(pointer: &Pointer, needed: &Bytes, language: Language) -> Option<Repair> {
+    let (span, count) = match pointer.allocation.size_text? {
+        SizeText::Bytes(span) => (span, needed.0.clone()),
+        SizeText::Elements(span, element) => {
+            let Bytes(width) = Elements(1.into()).size(element);
+            let count = needed.0.known().map(|bytes| (Int::fixed(bytes) * 8).ceil_div(element.bits()));
+            (span, count.unwrap_or_else(|| needed.0.ceil_div(width)))
+        }
+    };
+    let formula = count.formula();
+    let is_plain = formula.chars().all(|c| c.is_alphanumeric() || "_*+- ".contains(c));
+    let text = match count.known().filter(|_| count.inputs().is_empty()) {
+        Some(value) => value.to_string(),
+        None if !is_plain => return None,
+        // Each product of `int`s is widened before it can overflow.
+        None if language == Language::Cpp => {
+            let widen = |term: &str| match term.split_once('*') {
+                Some((first, rest)) => format!("size_t({first}) * {}", rest.replace('*', " * ")),
+                None => term.to_owned(),
+            };
+            formula.split(' ').map(widen).collect::<Vec<_>>().join(" ")
+        }
+        None => formula,
+    };
+    Some(Repair { title: format!("Allocate {needed}"), edits: vec![(span, text)], is_safe: false })
+}

@@ -1,0 +1,112 @@
+use super::breach::{Bound, Breach};
+use super::{Context, Finding, Rule, Severity};
+use crate::eval::{Obligation, Record, Subscript, Subscripting};
+use crate::num::Int;
+use crate::view::{AddressSpace, Elements, Pointer, widened};
+
+pub(super) static RULE: Rule = Rule {
+    code: "out-of-bounds",
+    summary: "An element outside a tensor or an allocation is read or written",
+    explanation: "\
+Nothing checks a subscript on a GPU. One past its extent lands in the next row, in another buffer, or in \
+no memory at all. This rule reports a subscript outside its extent, and an element outside its \
+allocation: through a bare pointer, or in a tile that hangs over the end of its tensor.
+
+Conditions on the way to the line count. Making a tile that hangs over is fine, and so is an access that \
+a predicate guards. Where the predicate cannot be followed, or nothing shows the sizes, the rule is silent.
+
+Bad:
+
+```layout
+tile = tensor(f32, (8,8):(8,1))
+dyn lane in 0..32
+tile[lane, 0]
+```
+
+Good:
+
+```layout
+tile = tensor(f32, (8,8):(8,1))
+dyn lane in 0..32
+assume lane < 8
+tile[lane, 0]
+```
+
+The witness has `index` and `extent`, counted from 0, and the `inputs` that give them.
+",
+    check,
+};
+
+fn check(record: &Record, _: &Context) -> Option<Finding> {
+    let Obligation::Subscripting(claim) = &record.obligation else { return None };
+    let outside = claim.subscripts.iter().find_map(|subscript| check_subscript(subscript, claim, record));
+    outside.or_else(|| check_address(claim.address.as_ref()?, claim, record))
+}
+
+/// A breach of `0 <= position < extent` that is worth reporting.
+fn leaves(position: &Int, extent: &Int, claim: &Subscripting, record: &Record) -> Option<Breach> {
+    let sizes = std::slice::from_ref(extent);
+    let (zero, next) = (Int::fixed(0), position + 1);
+    let least = if claim.is_view { Severity::Error } else { Severity::Warning };
+    [(&next, extent), (&zero, position)].into_iter().find_map(|(lesser, greater)| {
+        let bound =
+            Bound { lesser, greater, limit: extent, sizes, premises: &[], is_repeated: claim.is_repeated };
+        bound
+            .breach(record)
+            .filter(|breach| breach.severity >= least && !(claim.is_view && claim.is_repeated))
+    })
+}
+
+fn check_subscript(subscript: &Subscript, claim: &Subscripting, record: &Record) -> Option<Finding> {
+    let Subscript { index, lower, extent, label } = subscript;
+    let (position, extent) = (subscript.position(), widened(extent));
+    let breach = leaves(&position, &extent, claim, record)?;
+    let (index, first, last) =
+        (breach.text(index), breach.text(lower), breach.text(&(widened(lower) + &extent - 1)));
+    let message =
+        format!("index {index} is outside {label}, which runs from {first} to {last}{}", breach.condition());
+    let mut finding = Finding::new(breach.severity, record.span, message);
+    finding.label = format!("{index} is not in {first}..={last}");
+    if let Some(tensor) = &claim.tensor {
+        finding.notes.push(format!("the layout is {}", tensor.layout().formula()));
+        finding.related.extend(tensor.origin().map(|span| (span, "the memory is laid out here".into())));
+    }
+    Some(with_witness(finding, breach, &position, &extent))
+}
+
+fn check_address(pointer: &Pointer, claim: &Subscripting, record: &Record) -> Option<Finding> {
+    let (element, size) = (pointer.element?, pointer.allocation.size.as_ref()?);
+    // A tensor that does not fit its allocation has been reported where it was laid over it.
+    let root = claim.tensor.as_ref().and_then(|tensor| tensor.root().bytes_touched());
+    if pointer.space == AddressSpace::Tensor
+        || root.is_some_and(|root| root.end.0.at_most(&size.0) == Some(false))
+    {
+        return None;
+    }
+    let first = pointer.address()?;
+    let width = Elements(1.into()).size(element);
+    let breach = leaves(&first.0, &((size - &width).0 + 1), claim, record)?;
+    let [index, count] =
+        [&first, size].map(|bytes| Int::fixed(breach.value(&bytes.0) * 8 / i128::from(element.bits())));
+    let when = if breach.example.is_empty() { String::new() } else { format!(", when {}", breach.example) };
+    let message = format!(
+        "element {} is outside an allocation of {}{when}",
+        breach.text(&index),
+        Elements(count.clone())
+    );
+    let mut finding = Finding::new(breach.severity, record.span, message);
+    finding.label = format!("byte {} of {size}", breach.text(&first.0));
+    if pointer.is_in_tile {
+        finding
+            .notes
+            .push("the tile hangs over the end of its tensor, and no condition guards this element".into());
+    }
+    finding
+        .related
+        .extend(pointer.allocation.declared.map(|span| (span, format!("{size} are allocated here"))));
+    Some(with_witness(finding, breach, &index, &count))
+}
+
+fn with_witness(finding: Finding, breach: Breach, index: &Int, extent: &Int) -> Finding {
+    Finding { witness: Some(breach.json(&[("index", index), ("extent", extent)])), at: breach.at, ..finding }
+}
