@@ -9,6 +9,7 @@ use crate::view::Tensor;
 
 pub(super) fn of(record: &Record, _dialect: Dialect) -> Vec<Fact> {
     match &record.obligation {
+        Obligation::Algebra(operation) => of_step(operation.principal()),
         Obligation::Layout(layout) => of_layout(layout),
         Obligation::Tensor(tensor) => [of_layout(tensor.layout()), of_tensor(tensor)].concat(),
         Obligation::Algebra(operation) => {
@@ -32,6 +33,12 @@ fn amount(int: &Int) -> String {
         Some(value) => format!("{} = {value}", int.formula()),
         None => int.formula(),
     }
+}
+
+fn of_step(report: &crate::layout::Report) -> Vec<Fact> {
+    let lawful = report.lawful.as_ref().filter(|_| !report.is_clean());
+    let lawful = lawful.map(|lawful| fact("lawful result", lawful.formula()));
+    [fact("verdict", report.to_string())].into_iter().chain(lawful).collect()
 }
 
 fn of_layout(layout: &Layout) -> Vec<Fact> {

@@ -30,8 +30,6 @@ pub(crate) struct Replacement {
     pub(crate) lawful: Layout,
     /// The argument whose storage the result shares, if it is a tensor.
     pub(crate) tensor: Option<Span>,
-    /// Whether the operands are constants, so that the layout could be written in the call's place.
-    pub(crate) is_literal: bool,
 }
 
 impl Operation {

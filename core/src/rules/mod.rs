@@ -1,16 +1,22 @@
 //! The rules: one file each, with its explanation, its check, its message and its fix.
 
+mod algebra;
 mod allocation_too_small;
 mod assertion_failed;
 mod breach;
 mod finding;
+mod inadmissible_complement;
+mod inadmissible_composition;
+mod inadmissible_inverse;
 mod index_overflow;
 mod invalid_directive;
 mod invalid_expression;
 mod invalid_slice;
 mod out_of_bounds;
 mod severity;
+mod shape_mismatch;
 mod syntax_error;
+mod toolchain_rejects;
 
 use std::sync::Arc;
 
@@ -36,12 +42,17 @@ pub(crate) struct Rule {
 pub(crate) static RULES: &[&Rule] = &[
     &allocation_too_small::RULE,
     &assertion_failed::RULE,
+    &inadmissible_complement::RULE,
+    &inadmissible_composition::RULE,
+    &inadmissible_inverse::RULE,
     &index_overflow::RULE,
     &invalid_directive::RULE,
     &invalid_expression::RULE,
     &invalid_slice::RULE,
     &out_of_bounds::RULE,
+    &shape_mismatch::RULE,
     &syntax_error::RULE,
+    &toolchain_rejects::RULE,
 ];
 
 /// What a rule may look at besides the record it judges.

@@ -51,9 +51,8 @@ pub(super) fn tiled(
         let mut exact = Algebra::new(Dialect::Exact);
         let lawful = work(&mut exact, layout).ok()?;
         exact.reports().iter().all(|report| report.lawful.is_some()).then_some(())?;
-        let is_literal = call.arguments.values().all(|value| super::query::is_static(call.machine, value));
         let tensor = matches!(target, Value::Tensor(_)).then(|| call.span_of(0));
-        Some(Replacement { lawful, tensor, is_literal: is_literal && tensor != Some(call.span) })
+        Some(Replacement { lawful, tensor })
     });
     let operation =
         Operation { reports, result: result.clone().ok(), tiling, replacement: replacement.flatten() };

@@ -104,7 +104,7 @@ fn depth(call: &mut Call) -> Outcome {
 }
 
 /// Whether every integer in the value is a compile-time constant.
-pub(super) fn is_static(machine: &Machine, value: &Value) -> bool {
+fn is_static(machine: &Machine, value: &Value) -> bool {
     convert::parts(machine, value).is_ok_and(|parts| {
         parts.leaves().all(|leaf| match leaf {
             Value::Int(int) => int.is_static(),
