@@ -47,6 +47,7 @@ impl Machine<'_> {
             Value::Object(object) => object.fields,
             Value::Class(class) => class.members,
             Value::Module(_, table) => *table,
+            Value::Model(model) => return model.set_attribute(self, name, value),
             _ => return,
         };
         self.store.set(table, name.clone(), value);

@@ -37,6 +37,7 @@ impl Machine<'_> {
             Value::List(table) | Value::Dict(table) => self.truth(&self.contents(*table)),
             Value::Unknown(_) | Value::External(_) => Truth::Unknown(value.is_not("a condition")),
             Value::Pointer(_) => Truth::Unknown(Unknown::because("a pointer may be null")),
+            Value::Model(model) if model.may_be_false() => Truth::Runtime(Int::opaque("?", IntType::Bool)),
             _ => Truth::Known(true),
         }
     }

@@ -78,6 +78,7 @@ impl Machine<'_> {
         self.execute_leniently(&definition.body);
         self.definitions.open_class = outer_class;
         self.scope = outer;
+        self.toolchain.libraries.iter().for_each(|library| library.class_defined(self, &class));
         self.decorate(Value::Class(class), &definition.decorators)
     }
 

@@ -2,10 +2,11 @@
 
 use std::any::Any;
 use std::fmt::Debug;
+use std::rc::Rc;
 
-use super::{Call, Machine, Outcome, Value};
-use crate::ir::{Operator, Parameter, UnaryOp};
-use crate::layout::Dialect;
+use super::{Call, Class, Machine, Outcome, Value};
+use crate::ir::{Name, Operator, Parameter, UnaryOp};
+use crate::layout::{Dialect, IntTuple};
 use crate::source::{Language, Span};
 
 /// All that the evaluator knows about one language.
@@ -94,6 +95,14 @@ pub(crate) trait Library: Sync {
         None
     }
 
+    /// Whether `value` is an instance of `class`, one of this library's.
+    fn is_instance(&self, value: &Value, class: &Value) -> Option<bool> {
+        None
+    }
+
+    /// Told of each of the user's classes once its body has run.
+    fn class_defined(&self, machine: &mut Machine, class: &Rc<Class>) {}
+
     /// Finishes the call of a function that nothing calls: launches a kernel, for instance.
     fn finish_uncalled(&self, machine: &mut Machine, result: &Value, span: Span) -> Option<()> {
         None
@@ -113,6 +122,19 @@ pub(crate) trait Model: Any + Debug {
     }
 
     fn call(&self, this: &Value, call: &mut Call) -> Option<Outcome> {
+        None
+    }
+
+    /// `this.name = value`
+    fn set_attribute(&self, machine: &mut Machine, name: &Name, value: Value) {}
+
+    /// Whether it may be false as a condition, as a run-time number may.
+    fn may_be_false(&self) -> bool {
+        false
+    }
+
+    /// The shape that it stands for where CuTe expects one.
+    fn shape(&self) -> Option<IntTuple> {
         None
     }
 

@@ -136,6 +136,16 @@ impl<'a> Machine<'a> {
         self.files.source(span.file).snippet(span)
     }
 
+    /// The name to which the current statement assigns the expression at `span`, as in `m = f()`.
+    pub(crate) fn assigned_name(&self, span: Span) -> Option<&str> {
+        let before = self
+            .statement
+            .contains(span)
+            .then(|| self.snippet(Span { end: span.start, ..self.statement }))?;
+        let name = before.trim_end().strip_suffix('=')?.trim_end();
+        name.chars().all(|c| c.is_alphanumeric() || c == '_').then_some(name)
+    }
+
     /// The first answer of a library.
     pub(super) fn ask<T>(
         &mut self,

@@ -2,8 +2,11 @@
 //! own module holds only what differs.
 
 pub(crate) mod cute;
+mod cute_dsl;
 mod names;
+mod python;
 mod slicing;
+mod torch;
 pub(crate) mod worksheet;
 
 use crate::eval::{Library, Toolchain};
@@ -19,6 +22,9 @@ static WORKSHEET: &[&dyn Library] = &[
 
 #[rustfmt::skip]
 static PYTHON: &[&dyn Library] = &[
+    &torch::Torch,
+    &cute_dsl::CuteDsl,
+    &python::Python,
     &cute::Cute,
 ];
 

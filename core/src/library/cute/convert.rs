@@ -2,7 +2,8 @@
 
 use crate::eval::{Call, Machine, Outcome, Unknown, Value};
 use crate::layout::{Coord, IntTuple, Layout, Stride, Tile, Tiler, Tree};
-use crate::num::Int;
+use crate::num::{Int, IntType};
+use crate::source::Language;
 
 /// Lists can hold themselves, so reading one needs limits of its own.
 const MAX_DEPTH: usize = 64;
@@ -44,6 +45,14 @@ pub(crate) fn coord(machine: &Machine, value: &Value) -> Result<Coord, Unknown> 
     tree(machine, value, &|leaf| match leaf {
         Value::None => Ok(None),
         Value::Slice(parts) if parts.iter().all(|part| matches!(part, Value::None)) => Ok(None),
+        // Which element an unknown entry picks does not change the layout of the rest.
+        Value::Unknown(entry)
+            if !entry.is_layout()
+                && matches!(value, Value::Tuple(_))
+                && machine.language() != Language::Worksheet =>
+        {
+            Ok(Some(Int::opaque(entry.path().map_or("?", |(_, path)| path), IntType::I64)))
+        }
         _ => leaf.as_int().cloned().map(Some),
     })
 }
@@ -77,7 +86,7 @@ pub(crate) fn layout(value: &Value) -> Result<&Layout, Unknown> {
 pub(super) fn layout_or_compact(machine: &Machine, value: &Value) -> Result<Layout, Unknown> {
     match layout(value) {
         Ok(layout) => Ok(layout.clone()),
-        Err(_) => Ok(Layout::compact(&int_tuple(machine, value)?)?),
+        Err(_) => Ok(Layout::compact(&shape(machine, value)?)?),
     }
 }
 
@@ -85,6 +94,7 @@ pub(super) fn layout_or_compact(machine: &Machine, value: &Value) -> Result<Layo
 pub(super) fn shape(machine: &Machine, value: &Value) -> Result<IntTuple, Unknown> {
     let parts = tree(machine, value, &|leaf| match layout(leaf) {
         Ok(layout) => Ok(layout.shape()),
+        Err(_) if let Value::Model(model) = leaf => model.shape().ok_or_else(|| leaf.is_not("a shape")),
         Err(_) => leaf.as_int().cloned().map(Tree::Leaf),
     })?;
     Ok(parts.expand(&mut Tree::clone))

@@ -10,6 +10,16 @@ use crate::ir::{Expr, ExprKind, Stmt, StmtKind, Target};
 /// Holds what a `match` statement looks at.
 const SUBJECT: &str = "<subject>";
 
+/// `range` in the header of a loop is told apart, since the CuTe DSL compiles only that one.
+fn as_loop_source(mut source: Expr) -> Expr {
+    if let ExprKind::Call(callee, _) = &mut source.kind
+        && matches!(&callee.kind, ExprKind::Name(name) if &**name == "range")
+    {
+        callee.kind = ExprKind::Builtin("python.loop_range".into());
+    }
+    source
+}
+
 impl Lowering<'_> {
     pub(super) fn block(&mut self, node: Node) -> Vec<Stmt> {
         let mut statements = Vec::new();
@@ -131,7 +141,7 @@ impl Lowering<'_> {
         let body = self.body(node, "body");
         let breaks = std::mem::replace(&mut self.scope.breaks, outer_breaks);
         let kind = match node.child_by_field_name("left") {
-            Some(left) => StmtKind::For(self.target(left), self.field(node, "right"), body),
+            Some(left) => StmtKind::For(self.target(left), as_loop_source(self.field(node, "right")), body),
             None => StmtKind::While { condition: self.field(node, "condition"), body, step: Vec::new() },
         };
         into.push(kind.at(span));

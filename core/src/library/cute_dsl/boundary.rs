@@ -1,0 +1,223 @@
+//! `@cute.jit` and `@cute.kernel`, and what becomes of an argument on its way into compiled code.
+//!
+//! From Python into a jit function, and from there into a kernel, a number becomes a run-time value
+//! unless its parameter says `Constexpr`: 32 bits wide unless the annotation is wider. A call from one
+//! jit function to another converts nothing, whatever the annotations say.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+
+use super::class_name;
+use super::dlpack::HostTensor;
+use super::launch::KernelCall;
+use super::scalars::any_of;
+use crate::eval::{Arguments, Call, Closure, Machine, Mode, Native, Outcome, Unknown, Value};
+use crate::ir::Parameter;
+use crate::library::python::record_fields;
+use crate::library::torch::Array;
+use crate::num::{Input, Int, IntType};
+use crate::source::Span;
+use crate::view::ElementType;
+
+/// Annotations under which Python integers stay static.
+const ALGEBRA_TYPES: &[&str] = &["Shape", "Stride", "Coord", "Tile", "Tiler", "IntTuple", "XTuple", "Layout"];
+/// Lists and objects may hold themselves.
+const MAX_DEPTH: usize = 4;
+
+pub(super) const TABLE: &[Native] = &[JIT, KERNEL];
+
+const JIT: Native = Native::new("jit", |call| decorate(call, JIT, Native::new("jit function", enter)));
+const KERNEL: Native = Native::new("kernel", |call| {
+    let intercept = Native::new("kernel function", |call| {
+        let function = call.arguments.shift().unwrap_or(Value::None);
+        Ok(Value::model(KernelCall { function, arguments: call.arguments.clone() }))
+    });
+    decorate(call, KERNEL, intercept)
+});
+
+#[derive(Default)]
+pub(super) struct Boundary {
+    /// The functions whose text the DSL rewrites.
+    compiled: FxHashSet<Span>,
+    /// The parameters that are about to be bound across the boundary.
+    crossing: Vec<Span>,
+    /// Set while the arguments of `cute.compile` cross, which are only examples.
+    pub(super) takes_examples: bool,
+    /// Of the last function entered from Python: for each parameter, whether it is given at run time.
+    pub(super) is_runtime: Vec<bool>,
+}
+
+/// Whether `span` is in a function whose `for` loops the DSL compiles, and does not unroll.
+pub(super) fn is_compiled(machine: &mut Machine, span: Span) -> bool {
+    machine.mode() != Mode::Host
+        && machine.state::<Boundary>().compiled.iter().any(|function| function.contains(span))
+}
+
+fn decorate(call: &mut Call, decorator: Native, intercept: Native) -> Outcome {
+    match call.given(0, "function") {
+        Some(Value::Function(closure)) => {
+            call.machine.state::<Boundary>().compiled.insert(closure.function.span);
+            Ok(Value::Function(Rc::new(Closure { intercept: Some(intercept), ..(*closure).clone() })))
+        }
+        Some(other) => Ok(other),
+        None => Ok(decorator.into()),
+    }
+}
+
+fn enter(call: &mut Call) -> Outcome {
+    let function = call.arguments.shift().unwrap_or(Value::None);
+    let (arguments, span) = (call.arguments.clone(), call.span);
+    Ok(match call.machine.mode() {
+        Mode::Host => {
+            call.machine.in_mode(Mode::Traced, |machine| cross(machine, &function, arguments, span))
+        }
+        _ => call.machine.call(&function, arguments, span),
+    })
+}
+
+/// Calls `function` with its arguments converted.
+pub(super) fn cross(machine: &mut Machine, function: &Value, arguments: Arguments, span: Span) -> Value {
+    let is_from_python = machine.mode() == Mode::Traced;
+    let boundary = machine.state::<Boundary>();
+    if let Value::Function(closure) = function {
+        boundary.crossing = closure.function.parameters.iter().map(|parameter| parameter.span).collect();
+    }
+    if is_from_python {
+        boundary.is_runtime.clear();
+    }
+    machine.call(function, arguments, span)
+}
+
+pub(super) fn parameter(
+    machine: &mut Machine,
+    parameter: &Parameter,
+    declared: Option<&Value>,
+    value: &Value,
+) -> Option<Value> {
+    let is_from_python = machine.mode() == Mode::Traced;
+    let boundary = machine.state::<Boundary>();
+    let is_crossing = boundary.crossing.first() == Some(&parameter.span);
+    if !is_crossing {
+        // Only in a function that nothing calls is an annotation all that there is to go by.
+        let Value::Unknown(unknown) = value else { return None };
+        let is_own_input = unknown.path().is_some_and(|(span, _)| *span == parameter.span);
+        let is_typed = matches!(declared?, Value::Element(_)) || class_name(declared?).is_some();
+        return (is_own_input && is_typed)
+            .then(|| Crossing { parameter, is_example: false }.value(machine, value, declared, 0));
+    }
+    let is_constant =
+        declared.and_then(class_name) == Some("Constexpr") || ["self", "cls"].contains(&&*parameter.name);
+    let crossing = Crossing { parameter, is_example: boundary.takes_examples };
+    boundary.crossing.remove(0);
+    boundary.takes_examples &= !boundary.crossing.is_empty();
+    if is_from_python {
+        boundary.is_runtime.push(!is_constant);
+    }
+    (!is_constant).then(|| crossing.value(machine, value, declared, 0))
+}
+
+struct Crossing<'p> {
+    parameter: &'p Parameter,
+    is_example: bool,
+}
+
+impl Crossing<'_> {
+    fn value(&self, machine: &mut Machine, value: &Value, declared: Option<&Value>, depth: usize) -> Value {
+        let class = declared.and_then(class_name);
+        if depth > MAX_DEPTH || class == Some("Constexpr") || machine.spend(1).is_err() {
+            return value.clone();
+        }
+        let element = match declared {
+            Some(Value::Element(element)) => Some(*element),
+            Some(Value::Native(builtin)) if builtin.name == "int" => Some(ElementType::Signed(32)),
+            _ => None,
+        };
+        match value {
+            Value::Unknown(unknown) => match (element, class) {
+                (Some(element), _) if element.int_type().is_some() => {
+                    self.input(element.int_type(), None).into()
+                }
+                (Some(element), _) => any_of(element, &self.parameter.name),
+                (_, Some("Tensor" | "Layout" | "ComposedLayout")) => unknown.clone().into_layout().into(),
+                _ => value.clone(),
+            },
+            _ if class.is_some_and(|class| ALGEBRA_TYPES.contains(&class)) => value.clone(),
+            Value::Int(int) if element.is_none_or(|element| element.int_type().is_some()) => {
+                let declared = element
+                    .and_then(ElementType::int_type)
+                    .filter(|_| int.is_static() || !matches!(declared, Some(Value::Native(_))));
+                self.integer(int, declared).into()
+            }
+            Value::Int(_) | Value::Float(_) => {
+                any_of(element.unwrap_or(ElementType::F32), &self.parameter.name)
+            }
+            Value::Tuple(items) => {
+                Value::tuple(items.iter().map(|item| self.value(machine, item, None, depth + 1)))
+            }
+            Value::List(table) => match self.value(machine, &machine.contents(*table), None, depth) {
+                Value::Tuple(items) => machine.new_list(items.to_vec()),
+                unknown => unknown,
+            },
+            Value::Object(object) if machine.mode() == Mode::Traced => {
+                self.record(machine, object, depth).unwrap_or_else(|| value.clone())
+            }
+            _ => self.tensor(value).map_or_else(
+                || value.clone(),
+                |tensor| tensor.map_or_else(|unknown| unknown.into_layout().into(), Value::Tensor),
+            ),
+        }
+    }
+
+    /// A bare array enters as if it had been marked dynamic.
+    fn tensor(&self, value: &Value) -> Option<Result<crate::view::Tensor, Unknown>> {
+        value.as_model().map(HostTensor::compiled).or_else(|| {
+            let array: &Array = value.as_model()?;
+            let tensor = HostTensor::named(self.parameter.name.clone(), array, None, self.parameter.span);
+            Some(tensor.mark_layout_dynamic(None).and_then(|()| tensor.compiled()))
+        })
+    }
+
+    /// The fields of a dataclass or a named tuple cross one by one.
+    fn record(&self, machine: &mut Machine, object: &crate::eval::Object, depth: usize) -> Option<Value> {
+        let fields = record_fields(machine, &object.class);
+        let has_own_way = machine.class_member(object.class.lineage(), "__new_from_mlir_values__").is_some();
+        if fields.is_empty() || has_own_way {
+            return None;
+        }
+        let copy = machine.new_object(&object.class);
+        for (name, mut value) in machine.fields(object.fields) {
+            if let Some(field) = fields.iter().find(|field| *field.name == name) {
+                let declared = machine.evaluate_in_class(field.owner, field.annotation);
+                let parameter = Parameter { name: name.clone(), span: field.span, ..Parameter::default() };
+                value = Crossing { parameter: &parameter, ..*self }.value(
+                    machine,
+                    &value,
+                    Some(&declared),
+                    depth + 1,
+                );
+            }
+            machine.set_field(copy.fields, name, value);
+        }
+        Some(Value::Object(copy))
+    }
+
+    fn input(&self, ty: Option<IntType>, value: Option<i128>) -> Int {
+        let input =
+            Input::named(&self.parameter.name, ty.unwrap_or(IntType::I32)).from_span(self.parameter.span);
+        value.map_or(input.clone(), |value| input.with_value(value)).int()
+    }
+
+    /// A constant is no longer folded once it is an argument, so it becomes an input with a value.
+    fn integer(&self, int: &Int, declared: Option<IntType>) -> Int {
+        let own = if int.ty() == IntType::Unbounded { IntType::I32 } else { int.ty() };
+        let ty = declared.unwrap_or(own);
+        match int.constant() {
+            // As an example, 0 only holds a place.
+            Some(0) if self.is_example => self.input(Some(ty), None),
+            Some(value) if ty.range().contains(value) => self.input(Some(ty), Some(value)),
+            Some(value) => self.input(Some(IntType::I64), Some(value)).cast_at(ty, Some(self.parameter.span)),
+            None => int.to_runtime(ty, Some(self.parameter.span)),
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! `from_dlpack` and the `mark_*` methods: which extents and strides of an array become run-time
+//! values, and of which width.
+
+use std::cell::RefCell;
+
+use super::fake::{dynamic, stride_type};
+use super::memory::{promised, space_value};
+use crate::eval::{Arguments, Call, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
+use crate::ir::Name;
+use crate::layout::{IntTuple, Layout, Mode, Tree};
+use crate::library::python::method;
+use crate::library::torch::{Address, Array, Axis, dimension, slowest_first};
+use crate::num::{Int, IntType};
+use crate::source::Span;
+use crate::view::{ElementType, Pointer, Tensor};
+
+pub(super) const TABLE: &[Native] = &[Native::new("from_dlpack", |call| {
+    let source = call.required(0, "tensor_dlpack")?;
+    let mut tensor = HostTensor::over(call, Array::of(&source)?, call.optional(1, "assumed_align"));
+    tensor.stride_type = stride_type(call.given(2, "use_32bit_stride"))?;
+    let forces_tf32 =
+        call.given(usize::MAX, "force_tf32").is_some_and(|flag| flag.as_known().ok() == Some(1));
+    if forces_tf32 && tensor.array.pointer.element == Some(ElementType::F32) {
+        tensor.set_element(Some(ElementType::TF32));
+    }
+    Ok(Value::model(tensor))
+})];
+
+const METHODS: &[Native] = &[
+    Native::new("mark_layout_dynamic", |call| {
+        marked(call, |tensor, call| {
+            tensor.mark_layout_dynamic(call.optional(1, "leading_dim").map(|at| at.as_known()).transpose()?)
+        })
+    }),
+    Native::new("mark_compact_shape_dynamic", |call| marked(call, HostTensor::mark_compact_shape_dynamic)),
+];
+
+/// A tensor on Python's side of the boundary, where its `shape` is still that of the array.
+#[derive(Debug)]
+pub(in crate::library) struct HostTensor {
+    array: Array,
+    /// What formulas call it.
+    name: Name,
+    span: Span,
+    stride_type: IntType,
+    /// As compiled code will see it. The `mark_*` methods change it in place, on every path at once.
+    view: RefCell<Result<(Pointer, Vec<Axis>), Unknown>>,
+}
+
+fn marked(call: &mut Call, mark: fn(&HostTensor, &mut Call) -> Result<(), Unknown>) -> Outcome {
+    let this = call.required(0, "self")?;
+    let tensor: &HostTensor = this.as_model().ok_or_else(|| this.is_not("a tensor"))?;
+    mark(tensor, call).inspect_err(|unknown| drop(tensor.view.replace(Err(unknown.derived()))))?;
+    Ok(this)
+}
+
+impl HostTensor {
+    /// The tensor over `array`, which is the first argument of `call`.
+    pub(in crate::library) fn over(call: &Call, array: &Array, alignment: Option<Value>) -> HostTensor {
+        let written = call.machine.snippet(call.span_of(0));
+        let is_name = written.chars().all(|c| c.is_alphanumeric() || c == '_');
+        let name = Some(written).filter(|_| is_name).or_else(|| call.machine.assigned_name(call.span));
+        HostTensor::named(name.unwrap_or("tensor").into(), array, alignment, call.span)
+    }
+
+    pub(super) fn named(name: Name, array: &Array, alignment: Option<Value>, span: Span) -> HostTensor {
+        let pointer = match array.pointer.offset().0.known() {
+            Some(0) => array.pointer.clone(),
+            // A promise of alignment is about where the view starts, not its buffer.
+            _ => Pointer::outside(array.pointer.space, array.pointer.element),
+        };
+        let pointer = promised(pointer.in_space(crate::view::AddressSpace::Global), alignment);
+        let view = RefCell::new(Ok((pointer, array.axes.clone())));
+        HostTensor { array: array.clone(), name, span, stride_type: IntType::I64, view }
+    }
+
+    pub(super) fn array(&self) -> &Array {
+        &self.array
+    }
+
+    pub(in crate::library) fn set_element(&self, element: Option<ElementType>) {
+        if let Ok((pointer, _)) = &mut *self.view.borrow_mut() {
+            *pointer = pointer.recast(element);
+        }
+    }
+
+    fn dynamic_extent(&self, mode: usize, divisor: i128) -> Result<Int, Unknown> {
+        self.entry("shape", mode, IntType::I32, divisor, self.array.axes[mode].extent.known())
+    }
+
+    fn entry(
+        &self,
+        part: &str,
+        mode: usize,
+        ty: IntType,
+        divisor: i128,
+        value: Option<i128>,
+    ) -> Result<Int, Unknown> {
+        let name = format!("{}.{part}[{mode}]", self.name);
+        match value {
+            Some(value) if !ty.range().contains(value) || divisor <= 0 || value % divisor != 0 => {
+                Err(Unknown::because(format!(
+                    "the DSL refuses {value} as `{name}`, an {ty} divisible by {divisor}"
+                )))
+            }
+            _ => Ok(dynamic(&name, ty, divisor, value)),
+        }
+    }
+
+    /// Everything becomes dynamic but strides of 0 and the stride of 1 that leads.
+    pub(in crate::library) fn mark_layout_dynamic(&self, leading: Option<i128>) -> Result<(), Unknown> {
+        let actual = &self.array.axes;
+        let units = || (0..actual.len()).filter(|&mode| actual[mode].stride.known() == Some(1));
+        let leading = match leading {
+            Some(written) => Some(dimension(written, actual.len())?),
+            None => units().find(|&mode| actual[mode].extent.known() != Some(1)).or_else(|| units().next()),
+        };
+        if leading.is_some_and(|mode| actual[mode].stride.known().is_some_and(|stride| stride != 1)) {
+            return Err(Unknown::because("the DSL refuses a leading dimension whose stride is not 1"));
+        }
+        let mut view = self.view.borrow_mut();
+        let (_, axes) = view.as_mut().map_err(|unknown| unknown.clone())?;
+        for (mode, axis) in axes.iter_mut().enumerate() {
+            axis.extent = self.dynamic_extent(mode, 1)?;
+            axis.stride = match actual[mode].stride.known() {
+                _ if leading == Some(mode) => Int::fixed(1),
+                Some(0) => Int::fixed(0),
+                value => self.entry("stride", mode, self.stride_type, 1, value)?,
+            };
+        }
+        Ok(())
+    }
+
+    /// One extent becomes dynamic, and every stride is worked out afresh from `stride_order`, which
+    /// lists the modes slowest first.
+    fn mark_compact_shape_dynamic(&self, call: &mut Call) -> Result<(), Unknown> {
+        let rank = self.array.axes.len();
+        let mode = dimension(call.required(1, "mode")?.as_known()?, rank)?;
+        let order = match call.optional(2, "stride_order") {
+            Some(order) => {
+                call.machine.items(&order)?.iter().map(|at| dimension(at.as_known()?, rank)).collect()
+            }
+            None => Ok(slowest_first(&self.array.axes)),
+        }?;
+        let divisor = call.given(3, "divisibility").map_or(Ok(1), |divisor| divisor.as_known())?;
+        let mut view = self.view.borrow_mut();
+        let (_, axes) = view.as_mut().map_err(|unknown| unknown.clone())?;
+        axes[mode].extent = self.dynamic_extent(mode, divisor)?;
+        let mut product = Int::fixed(1);
+        for at in order.into_iter().rev() {
+            axes[at].stride = match product.ty() {
+                _ if axes[at].extent.static_value() == Some(1) => Int::fixed(0),
+                IntType::Unbounded => product.clone(),
+                _ => self.entry("stride", at, self.stride_type, product.divisor().max(1), product.known())?,
+            };
+            product = product * &axes[at].extent;
+        }
+        Ok(())
+    }
+
+    /// The tensor that compiled code receives.
+    pub(super) fn compiled(&self) -> Result<Tensor, Unknown> {
+        let (pointer, axes) = self.view.borrow().clone()?;
+        let layout =
+            Layout::from_modes(Tree::flat(axes.into_iter().map(|axis| Mode::new(axis.extent, axis.stride))))?;
+        // Such an entry will be static, with a value that nothing here shows.
+        if layout.integers().any(|int| int.ty() == IntType::Unbounded && !int.is_static()) {
+            return Err(self.array.why_unknown().knowing(layout.formula()));
+        }
+        Ok(Tensor::new(pointer, layout).made_at(self.span))
+    }
+}
+
+impl Model for HostTensor {
+    fn kind(&self) -> &'static str {
+        "a tensor"
+    }
+
+    fn attribute(&self, this: &Value, machine: &mut Machine, name: &str, span: Span) -> Option<Outcome> {
+        let pointer = || self.view.borrow().clone().map(|(pointer, _)| pointer);
+        Some(match name {
+            "shape" => Ok(self.array.shape()),
+            "stride" => Ok(self.array.strides()),
+            "iterator" => pointer().map(Value::from),
+            "data_ptr" => Ok(Value::model(Address(self.array.pointer.clone()))),
+            "memspace" => Ok(space_value(self.array.pointer.space)),
+            "element_type" | "dtype" => pointer().and_then(|pointer| {
+                pointer.element.map(Value::Element).ok_or_else(|| self.array.why_unknown())
+            }),
+            "leading_dim" => {
+                let function = crate::library::cute::function(name)?;
+                Ok(machine.call(&function, Arguments::of([self.array.shape(), self.array.strides()]), span))
+            }
+            _ => return method(METHODS, this, name),
+        })
+    }
+
+    fn set_attribute(&self, _: &mut Machine, name: &Name, value: Value) {
+        if &**name == "element_type" {
+            self.set_element(if let Value::Element(element) = value { Some(element) } else { None });
+        }
+    }
+
+    fn subject(&self) -> Option<Obligation> {
+        self.compiled().ok().map(Obligation::Tensor)
+    }
+
+    fn shape(&self) -> Option<IntTuple> {
+        let extents = self.array.axes.iter().map(|axis| axis.extent.known().map(Int::fixed));
+        extents.collect::<Option<Vec<_>>>().map(Tree::flat)
+    }
+}

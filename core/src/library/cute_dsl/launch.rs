@@ -1,0 +1,126 @@
+//! Launching a kernel, and the indices that `cute.arch` gives inside one. All are `Int32`.
+
+use super::boundary::cross;
+use crate::eval::{Arguments, Call, Launch, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::library::python::{first_argument, method, nothing};
+use crate::num::{Input, InputKind, Int, IntType};
+use crate::source::Span;
+
+const WARP_SIZE: i32 = 32;
+/// The most blocks in a cluster, on any GPU.
+const MAX_CLUSTER: i128 = 16;
+
+/// A kernel with its arguments, waiting for `.launch`.
+#[derive(Debug)]
+pub(super) struct KernelCall {
+    pub(super) function: Value,
+    pub(super) arguments: Arguments,
+}
+
+const METHODS: &[Native] = &[Native::new("launch", launch), Native::new("set_name_prefix", first_argument)];
+
+const INDICES: &[Native] = &[
+    Native::new("thread_idx", |call| triple(call, |launch| &launch.thread_index)),
+    Native::new("block_idx", |call| triple(call, |launch| &launch.block_index)),
+    Native::new("block_dim", |call| triple(call, |launch| &launch.block)),
+    Native::new("grid_dim", |call| triple(call, |launch| &launch.grid)),
+    Native::new("warp_idx", |call| Ok(thread_in_block(call).div_trunc(WARP_SIZE).into())),
+    Native::new("lane_idx", |call| Ok(thread_in_block(call).rem_trunc(WARP_SIZE).into())),
+    Native::new("make_warp_uniform", |call| match call.required(0, "value")? {
+        Value::Int(int) if int.is_static() => Ok(int.to_runtime(IntType::I32, None).into()),
+        other => Ok(other),
+    }),
+    Native::new("block_idx_in_cluster", |call| Ok(within(call.name, 0, MAX_CLUSTER - 1))),
+    Native::new("block_in_cluster_idx", |call| Ok(three_within(call.name, 0, MAX_CLUSTER - 1))),
+    Native::new("block_in_cluster_dim", |call| Ok(three_within(call.name, 1, MAX_CLUSTER))),
+    Native::new("cluster_idx", |call| Ok(three_within(call.name, 0, i32::MAX.into()))),
+    Native::new("cluster_dim", |call| Ok(three_within(call.name, 1, i32::MAX.into()))),
+    Native::new("shuffle_sync", from_another_lane),
+    Native::new("shuffle_sync_up", from_another_lane),
+    Native::new("shuffle_sync_down", from_another_lane),
+    Native::new("shuffle_sync_bfly", from_another_lane),
+    Native::new("sync_threads", nothing),
+    Native::new("barrier", nothing),
+];
+
+pub(super) fn item(name: &str) -> Option<Value> {
+    if name == "WARP_SIZE" { Some(Value::int(WARP_SIZE)) } else { Native::find(INDICES, name) }
+}
+
+fn triple(call: &mut Call, part: fn(&Launch) -> &[Int; 3]) -> Outcome {
+    Ok(Value::tuple(part(&call.machine.launch(IntType::I32)).iter().map(Value::int)))
+}
+
+fn thread_in_block(call: &mut Call) -> Int {
+    let launch = call.machine.launch(IntType::I32);
+    let ([x, y, z], [width, height, depth]) = (&launch.thread_index, &launch.block);
+    if height.known() == Some(1) && depth.known() == Some(1) {
+        x.clone()
+    } else {
+        x + width * (y + height * z)
+    }
+}
+
+fn within(name: &str, least: i128, most: i128) -> Value {
+    Input::named(name, IntType::I32).kind(InputKind::Opaque).limited_to(least, most).int().into()
+}
+
+fn three_within(name: &str, least: i128, most: i128) -> Value {
+    Value::tuple(["x", "y", "z"].map(|axis| within(&format!("{name}.{axis}"), least, most)))
+}
+
+fn from_another_lane(call: &mut Call) -> Outcome {
+    match call.required(0, "value")? {
+        Value::Int(int) if int.op().is_some() => Ok(Int::opaque(call.name, int.ty()).into()),
+        other => Ok(other),
+    }
+}
+
+/// A grid or a block: up to three sizes, of which any may be unknown.
+fn sizes(machine: &mut Machine, given: Option<Value>) -> [Option<Int>; 3] {
+    let sizes = match given {
+        None => Vec::new(),
+        Some(only @ Value::Int(_)) => vec![only],
+        Some(several) => match machine.items(&several) {
+            Ok(sizes) => sizes,
+            Err(_) => return [None, None, None],
+        },
+    };
+    // An empty launch runs nothing; it is what placeholder sizes give.
+    let usable = |size: &Value| size.as_int().ok().filter(|size| size.range().hi() > 0).cloned();
+    std::array::from_fn(|axis| sizes.get(axis).map_or(Some(1.into()), usable))
+}
+
+fn launch(call: &mut Call) -> Outcome {
+    let this = call.required(0, "self")?;
+    let kernel: &KernelCall = this.as_model().ok_or_else(|| this.is_not("a kernel"))?;
+    // A configuration given whole, or by position, is not looked into.
+    let whole = call.given(1, "config").map(|_| Unknown::because("a launch configuration").into());
+    let [grid, block] = ["grid", "block"].map(|name| call.given(usize::MAX, name).or(whole.clone()));
+    let mut launch =
+        Launch::new(sizes(call.machine, grid), sizes(call.machine, block), IntType::I32, call.span);
+    launch.shared_bytes = call.optional(usize::MAX, "smem").and_then(|bytes| bytes.as_int().ok().cloned());
+    kernel.run(call.machine, launch, call.span);
+    Ok(Value::None)
+}
+
+impl KernelCall {
+    fn run(&self, machine: &mut Machine, launch: Launch, span: Span) {
+        machine.launched(launch, |machine| cross(machine, &self.function, self.arguments.clone(), span));
+    }
+
+    /// Runs it with a grid and a block of unknown size.
+    pub(super) fn run_anywhere(&self, machine: &mut Machine, span: Span) {
+        self.run(machine, Launch::new([None, None, None], [None, None, None], IntType::I32, span), span);
+    }
+}
+
+impl Model for KernelCall {
+    fn kind(&self) -> &'static str {
+        "a kernel to launch"
+    }
+
+    fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
+        method(METHODS, this, name)
+    }
+}

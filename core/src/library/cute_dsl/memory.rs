@@ -1,0 +1,105 @@
+//! Pointers: making them from addresses, and their members.
+
+use super::scalars::any_of;
+use crate::eval::{Call, Machine, Native, Outcome, Purpose, Unknown, Value};
+use crate::library::cute::advanced;
+use crate::library::python::{method, nothing};
+use crate::library::torch::Address;
+use crate::num::{Input, InputKind, IntType};
+use crate::source::Span;
+use crate::view::{AddressSpace, Pointer};
+
+pub(super) const TABLE: &[Native] = &[
+    Native::new("make_ptr", |call| make_pointer(call, call.given(1, "value"), 2)),
+    Native::new("nullptr", |call| make_pointer(call, None, 1)),
+];
+
+const METHODS: &[Native] = &[
+    Native::new("toint", |call| {
+        let pointer = this(call)?;
+        let (ty, bits) = match pointer.space {
+            AddressSpace::Global | AddressSpace::Generic => (IntType::I64, 56),
+            _ => (IntType::I32, 24),
+        };
+        let address = Input::named("address", ty).kind(InputKind::Opaque).limited_to(0, 1 << bits);
+        Ok(address.divisible_by(pointer.alignment().into()).int().into())
+    }),
+    Native::new("align", |call| {
+        let (pointer, wanted) = (this(call)?, alignment(&call.required(1, "min_align")?)?);
+        let is_aligned = pointer.alignment() >= wanted;
+        Ok(if is_aligned {
+            pointer
+        } else {
+            Pointer::outside(pointer.space, pointer.element).aligned(wanted)
+        }
+        .into())
+    }),
+    Native::new("load", |call| Ok(any_of(element_of(&this(call)?)?, call.machine.snippet(call.span)))),
+    Native::new("store", nothing),
+];
+
+/// A member of `AddressSpace` is its name.
+pub(super) fn space_value(space: AddressSpace) -> Value {
+    Value::Text(space.name().into())
+}
+
+pub(super) fn space_of(value: &Value) -> Option<AddressSpace> {
+    AddressSpace::from_name(value.as_text().ok()?)
+}
+
+fn alignment(value: &Value) -> Result<u64, Unknown> {
+    u64::try_from(value.as_known()?).map_err(|_| Unknown::mistake("an alignment is negative"))
+}
+
+/// `pointer` with the promise of an `assumed_align` argument, or with none. A promise that is not
+/// known is taken to be enough for any access.
+pub(super) fn promised(pointer: Pointer, assumed: Option<Value>) -> Pointer {
+    let natural = pointer.element.map_or(1, |element| element.natural_alignment());
+    pointer.aligned(assumed.map_or(natural, |assumed| alignment(&assumed).unwrap_or(1024)))
+}
+
+fn make_pointer(call: &mut Call, address: Option<Value>, space_position: usize) -> Outcome {
+    let element = if let Value::Element(element) = call.required(0, "dtype")? { Some(element) } else { None };
+    let space = call.optional(space_position, "mem_space").as_ref().and_then(space_of).unwrap_or_default();
+    if let Some(Value::Int(address)) = &address {
+        call.machine.must_not_wrap(address, Purpose::Offset, call.span);
+    }
+    let pointer = match address.as_ref().and_then(Value::as_model) {
+        Some(Address(pointer)) if pointer.offset().0.known() == Some(0) => {
+            pointer.recast(element).in_space(space)
+        }
+        _ => Pointer::outside(space, element),
+    };
+    let pointer = promised(pointer, call.optional(space_position + 1, "assumed_align"));
+    Ok(match call.optional(usize::MAX, "swizzle_") {
+        Some(Value::Swizzle(swizzle)) => pointer.swizzled(swizzle).into(),
+        _ => pointer.into(),
+    })
+}
+
+fn this(call: &Call) -> Result<Pointer, Unknown> {
+    match call.required(0, "self")? {
+        Value::Pointer(pointer) => Ok((*pointer).clone()),
+        other => Err(other.is_not("a pointer")),
+    }
+}
+
+fn element_of(pointer: &Pointer) -> Result<crate::view::ElementType, Unknown> {
+    pointer.element.ok_or_else(|| Unknown::because("the element type of a pointer is not known"))
+}
+
+pub(super) fn pointer_attribute(object: &Value, pointer: &Pointer, name: &str) -> Option<Outcome> {
+    match name {
+        "memspace" => Some(Ok(space_value(pointer.space))),
+        "dtype" | "value_type" => Some(element_of(pointer).map(Value::Element)),
+        "alignment" => Some(Ok(Value::int(pointer.alignment()))),
+        _ => method(METHODS, object, name),
+    }
+}
+
+/// `pointer[index]`
+pub(super) fn element(machine: &mut Machine, pointer: &Pointer, index: &Value, span: Span) -> Outcome {
+    let moved = advanced(machine, pointer, index.as_int()?, span);
+    machine.must_point_inside(&moved, span);
+    Ok(any_of(element_of(pointer)?, machine.snippet(span)))
+}

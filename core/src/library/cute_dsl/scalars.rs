@@ -1,0 +1,188 @@
+//! The DSL's numeric types, and the loops and conditions built on them.
+//!
+//! A Python integer is static. A value of a numeric type, such as `Int32(4)`, never is.
+
+use std::rc::Rc;
+
+use super::vector::Vector;
+use crate::eval::{Call, Count, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::ir::{Operator, UnaryOp};
+use crate::library::python::{extreme, first_argument, method, range_bounds};
+use crate::num::{BinOp, Int, IntType};
+use crate::source::Span;
+use crate::view::ElementType;
+
+/// A loop that is compiled as one. Its counter is 32-bit unless a bound is wider.
+pub(super) const RANGE: Native = Native::new("range", |call| {
+    let [start, stop, step] = range_bounds(call)?;
+    let typed = |bound: &Value| bound.as_int().map_or(IntType::I32, machine_type);
+    let ty = [&start, &stop, &step].into_iter().map(typed).fold(IntType::I32, IntType::promote);
+    let start = start.as_int().map_or_else(|_| Int::opaque("?", ty), |start| start.to_runtime(ty, None));
+    Ok(Value::Count(Rc::new(Count::between(&start.into(), &stop, &step)?)))
+});
+
+pub(super) const TABLE: &[Native] = &[
+    RANGE,
+    Native::new("range_dynamic", RANGE.run),
+    Native::new("range_constexpr", |call| {
+        let [start, stop, step] = range_bounds(call)?;
+        Ok(Value::Count(Rc::new(Count::between(&start, &stop, &step)?)))
+    }),
+    Native::new("const_expr", |call| match call.required(0, "expression")? {
+        Value::Int(int) if int.ty() == IntType::Bool => Ok(int.truth().map_or(int.into(), Value::from)),
+        Value::Int(int) => Ok(int.known().map_or(int, Int::fixed).into()),
+        other => Ok(other),
+    }),
+    Native::new("dynamic_expr", first_argument),
+    Native::new("as_numeric", |call| match call.required(0, "obj")? {
+        Value::Int(int) => Ok(int.to_runtime(machine_type(&int), None).into()),
+        other => Ok(other),
+    }),
+    Native::new("dtype", |call| {
+        let name = call.required(0, "dtype_")?;
+        ElementType::from_name(name.as_text()?)
+            .map(Value::Element)
+            .ok_or_else(|| name.is_not("the name of a type"))
+    }),
+    Native::new("assume", |call| match (call.required(0, "src")?, call.optional(1, "divby")) {
+        (Value::Int(int), Some(divisor)) => Ok(int.assume_divisible(divisor.as_known().unwrap_or(1)).into()),
+        (value, _) => Ok(value),
+    }),
+    Native::new("min", |call| extreme(call, BinOp::Min)),
+    Native::new("max", |call| extreme(call, BinOp::Max)),
+    Native::new("and_", |call| connect(call, BinOp::And)),
+    Native::new("or_", |call| connect(call, BinOp::Or)),
+    Native::new("not_", |call| Ok(call.machine.unary(UnaryOp::Not, &call.required(0, "value")?, call.span))),
+    Native::new("select_", |call| {
+        let (then, otherwise) = (call.required(1, "if_value")?, call.required(2, "else_value")?);
+        Ok(call
+            .machine
+            .choose(&call.required(0, "cond")?, |_, holds| if holds { &then } else { &otherwise }.clone()))
+    }),
+    DIVISOR,
+];
+
+/// A divisor that is prepared for fast division divides like the `Int32` that it was made from.
+const DIVISOR: Native = Native::new("fast_divmod_create_divisor", |call| {
+    convert(call.machine, &call.required(0, "divisor")?, ElementType::Signed(32), call.span)
+});
+
+const METHODS: &[Native] = &[
+    Native::new("to", |call| match call.required(1, "dtype")? {
+        Value::Element(element) => convert(call.machine, &call.required(0, "self")?, element, call.span),
+        other => Err(other.is_not("a numeric type")),
+    }),
+    Native::new("ir_value", first_argument),
+];
+
+pub(super) fn class(name: &str) -> Option<Value> {
+    match name {
+        "SymInt" => Some(Native::new("SymInt", super::fake::symbol_of_width).into()),
+        _ => name.starts_with("FastDivmodDivisor").then_some(DIVISOR.into()),
+    }
+}
+
+/// The type that the DSL computes with: a Python integer is 32-bit if it fits.
+fn machine_type(int: &Int) -> IntType {
+    if int.ty() == IntType::Unbounded { IntType::holding(int.range()) } else { int.ty() }
+}
+
+fn connect(call: &mut Call, op: BinOp) -> Outcome {
+    let first = call.int(0, "value")?.cast(IntType::Bool);
+    let mut conditions = call.arguments.positional.iter().skip(1).map(Value::as_int);
+    conditions.try_fold(first, |all, one| Ok(all.binary(op, &one?.cast(IntType::Bool), None))).map(Value::Int)
+}
+
+/// A run-time number that indexes nothing: only its type is followed.
+#[derive(Debug)]
+pub(super) struct Real(ElementType);
+
+impl Model for Real {
+    fn kind(&self) -> &'static str {
+        "a run-time number"
+    }
+
+    fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
+        match name {
+            "dtype" | "__class__" => Some(Ok(self.0.into())),
+            _ => method(METHODS, this, name),
+        }
+    }
+
+    fn is_same(&self, other: &Value) -> bool {
+        other.as_model::<Real>().is_some_and(|other| other.0 == self.0)
+    }
+
+    fn may_be_false(&self) -> bool {
+        true
+    }
+}
+
+/// Any value of the type; `name` is what formulas call it.
+pub(super) fn any_of(element: ElementType, name: &str) -> Value {
+    element.int_type().map_or_else(|| Value::model(Real(element)), |ty| Int::opaque(name, ty).into())
+}
+
+/// The numeric type of a value that has one.
+pub(super) fn type_of(value: &Value) -> Option<ElementType> {
+    match value {
+        Value::Int(int) if !int.is_static() => ElementType::of_int(int.ty()),
+        _ => value.as_model().map(|Real(element)| *element),
+    }
+}
+
+/// `element(value)`
+pub(super) fn convert(machine: &Machine, value: &Value, element: ElementType, span: Span) -> Outcome {
+    if let Some(vector) = value.as_model::<Vector>() {
+        return Ok(vector.of_type(Some(element)));
+    }
+    Ok(match (value, element.int_type()) {
+        (Value::Int(int), Some(ty)) => int.to_runtime(ty, Some(span)).into(),
+        (Value::Float(float), Some(ty)) if float.is_finite() => {
+            Int::fixed(*float as i128).to_runtime(ty, Some(span)).into()
+        }
+        _ => any_of(element, machine.snippet(span)),
+    })
+}
+
+pub(super) fn type_attribute(element: ElementType, name: &str) -> Option<Value> {
+    Some(match name {
+        "width" => Value::int(if element == ElementType::Bool { 1 } else { element.bits() }),
+        "bytes" => Value::int(element.bits().div_ceil(8)),
+        "is_float" => element.is_float().into(),
+        "is_integer" => (!element.is_float()).into(),
+        "signed" => (!matches!(element, ElementType::Unsigned(_))).into(),
+        "__name__" => Value::Text(element.dsl_name()?.into()),
+        "inf" => Value::Float(f64::INFINITY),
+        _ => return None,
+    })
+}
+
+pub(super) fn integer_attribute(int: &Int, name: &str) -> Option<Value> {
+    match name {
+        "dtype" | "__class__" => type_of(&int.clone().into()).map(Value::Element),
+        "width" => int.ty().bits().map(Value::int),
+        "divisor" => Some(int.clone().into()),
+        _ => Native::find(METHODS, name).map(|native| native.bound_to(int.clone().into())),
+    }
+}
+
+pub(super) fn is_comparison(op: Operator) -> bool {
+    match op {
+        Operator::Basic(op) => op.is_comparison(),
+        _ => matches!(op, Operator::Greater | Operator::GreaterOrEqual | Operator::NotEqual),
+    }
+}
+
+pub(super) fn binary(op: Operator, left: &Value, right: &Value) -> Option<Value> {
+    let real =
+        [left, right].into_iter().filter_map(Value::as_model::<Real>).max_by_key(|real| real.0.bits())?;
+    let is_number =
+        |value: &Value| matches!(value, Value::Int(_) | Value::Float(_)) || type_of(value).is_some();
+    match op {
+        _ if !is_number(left) || !is_number(right) => None,
+        Operator::Is | Operator::In => Some(Unknown::because("a comparison of run-time numbers").into()),
+        _ if is_comparison(op) => Some(Int::opaque("?", IntType::Bool).into()),
+        _ => Some(Value::model(Real(real.0))),
+    }
+}

@@ -1,0 +1,165 @@
+//! Python itself: builtins, the methods of containers and strings, and the parts of the standard
+//! library through which sizes and types reach a kernel.
+
+mod argparse;
+mod containers;
+mod enums;
+mod numbers;
+mod objects;
+mod records;
+mod reflection;
+mod sequences;
+mod standard;
+mod text;
+
+use std::rc::Rc;
+
+use crate::eval::{Call, Class, Library, Machine, Native, Outcome, Value};
+use crate::ir::{Operator, UnaryOp};
+use crate::num::BinOp;
+use crate::source::Span;
+
+pub(super) use numbers::{extreme, range_bounds};
+pub(super) use records::{Namespace, record_fields};
+
+/// Never read from disk, even if a folder on the way to the root has such a name.
+#[rustfmt::skip]
+const STANDARD_MODULES: &[&str] = &[
+    "__future__", "abc", "argparse", "builtins", "collections", "contextlib", "copy", "ctypes", "dataclasses",
+    "enum", "functools", "importlib", "inspect", "itertools", "json", "logging", "math", "operator", "os",
+    "pathlib", "random", "re", "sys", "time", "types", "typing", "typing_extensions", "warnings",
+];
+
+pub(super) struct Python;
+
+/// The first part of a dotted path.
+pub(super) fn root_of(path: &str) -> &str {
+    path.split('.').next().unwrap_or(path)
+}
+
+/// The method `name` of `receiver`, if `table` has one.
+pub(super) fn method(table: &[Native], receiver: &Value, name: &str) -> Option<Outcome> {
+    Native::find(table, name).map(|native| Ok(native.bound_to(receiver.clone())))
+}
+
+/// For a function whose effects do not matter here.
+pub(super) fn nothing(_: &mut Call) -> Outcome {
+    Ok(Value::None)
+}
+
+/// For a function or a method that gives its first argument back.
+pub(super) fn first_argument(call: &mut Call) -> Outcome {
+    call.required(0, "value")
+}
+
+fn builtin(name: &str) -> Option<Value> {
+    let tables =
+        [numbers::BUILTINS, sequences::BUILTINS, reflection::BUILTINS, objects::BUILTINS, text::BUILTINS];
+    tables.into_iter().find_map(|table| Native::find(table, name))
+}
+
+impl Library for Python {
+    fn item(&self, machine: &mut Machine, path: &str, span: Span) -> Option<Value> {
+        match path.split_once('.') {
+            None if path == "__name__" => {
+                Some(Value::Text(if machine.is_program(span.file) { "__main__" } else { "imported" }.into()))
+            }
+            None if path == "Ellipsis" || path == "object" => {
+                Some(Value::External(format!("builtins.{path}").into()))
+            }
+            None => builtin(path),
+            Some(("builtins", name)) if !name.contains('.') => builtin(name),
+            Some((module, name)) => standard::item(module, name),
+        }
+    }
+
+    fn owns_module(&self, module: &str) -> bool {
+        STANDARD_MODULES.contains(&root_of(module))
+    }
+
+    fn attribute(&self, machine: &mut Machine, object: &Value, name: &str, _: Span) -> Option<Outcome> {
+        match object {
+            Value::Tuple(_) | Value::List(_) => method(containers::SEQUENCE_METHODS, object, name),
+            Value::Dict(_) => method(containers::DICTIONARY_METHODS, object, name),
+            Value::Text(_) => method(text::METHODS, object, name),
+            // A member of an `IntEnum` is kept as its integer.
+            Value::Int(_) if name == "value" => Some(Ok(object.clone())),
+            Value::Int(_) => method(numbers::INTEGER_METHODS, object, name),
+            _ => objects::attribute(machine, object, name),
+        }
+    }
+
+    fn index(&self, machine: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {
+        match object {
+            Value::Text(text) => Some(text::index(machine, text, index, span)),
+            Value::Class(class) => enums::by_name(machine, class, index).or_else(|| Some(Ok(object.clone()))),
+            // A generic type, such as `Optional[int]` or `tuple[int, int]`, stands for the bare one.
+            Value::External(path) if root_of(path).starts_with("typing") => Some(Ok(object.clone())),
+            Value::Native(_) => Some(Ok(object.clone())),
+            Value::Count(_) | Value::Object(_) => {
+                objects::call_special(machine, object, "__getitem__", [index.clone()], span).or_else(|| {
+                    let items = Value::tuple(machine.items(object).ok()?);
+                    Some(Ok(machine.index(&items, index, span)))
+                })
+            }
+            _ => None,
+        }
+    }
+
+    fn store(
+        &self,
+        machine: &mut Machine,
+        object: &Value,
+        index: &Value,
+        value: &Value,
+        span: Span,
+    ) -> Option<()> {
+        objects::call_special(machine, object, "__setitem__", [index.clone(), value.clone()], span).map(drop)
+    }
+
+    fn call(&self, callee: &Value, call: &mut Call) -> Option<Outcome> {
+        let Value::Class(class) = callee else { return None };
+        enums::by_value(class, call).or_else(|| records::construct(class, call))
+    }
+
+    fn binary(
+        &self,
+        machine: &mut Machine,
+        op: Operator,
+        left: &Value,
+        right: &Value,
+        span: Span,
+    ) -> Option<Outcome> {
+        if op == Operator::Basic(BinOp::Or) && reflection::is_type(left) {
+            return Some(Ok(Value::tuple([left.clone(), right.clone()])));
+        }
+        objects::overloaded(machine, op, left, right, span).or_else(|| text::binary(op, left, right))
+    }
+
+    fn unary(&self, machine: &mut Machine, op: UnaryOp, operand: &Value, span: Span) -> Option<Outcome> {
+        (op == UnaryOp::Negate).then(|| objects::call_special(machine, operand, "__neg__", [], span))?
+    }
+
+    fn items(&self, machine: &mut Machine, value: &Value) -> Option<Vec<Value>> {
+        match value {
+            Value::Text(text) => Some(text::characters(text)),
+            Value::Class(class) => enums::members(machine, class),
+            Value::Object(object) => records::tuple_items(machine, object).or_else(|| {
+                let items =
+                    objects::call_special(machine, value, "__iter__", [], object.class.definition.span)?;
+                machine.items(&items.ok().filter(|items| !matches!(items, Value::Object(_)))?).ok()
+            }),
+            _ => None,
+        }
+    }
+
+    fn class_defined(&self, machine: &mut Machine, class: &Rc<Class>) {
+        enums::define(machine, class);
+    }
+}
+
+/// Whether `class` has a base outside the user's code whose name is one of `names`.
+fn inherits(class: &Class, names: &[&str]) -> bool {
+    let is_named = |base: &Value| matches!(base, Value::External(path) if names.contains(&path.rsplit('.').next().unwrap_or(path)));
+    class.lineage().any(|class| class.bases.iter().any(is_named))
+}

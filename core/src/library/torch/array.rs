@@ -1,0 +1,194 @@
+//! A torch tensor or a numpy array: its memory and its geometry, without its values.
+
+use super::geometry::{self, Axis, MAX_RANK};
+use super::methods;
+use crate::eval::{Call, Machine, Model, Outcome, Unknown, Value};
+use crate::num::{Input, InputKind, Int, IntType};
+use crate::source::Span;
+use crate::view::{AddressSpace, Allocation, ElementType, Elements, Pointer};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::library) enum Family {
+    Torch,
+    Numpy,
+}
+
+#[derive(Clone, Debug)]
+pub(in crate::library) struct Array {
+    pub(in crate::library) family: Family,
+    pub(in crate::library) pointer: Pointer,
+    pub(in crate::library) axes: Vec<Axis>,
+    /// Why some of its extents or its element type are not known. Such an extent is an input.
+    pub(in crate::library) doubt: Option<Unknown>,
+}
+
+/// What `data_ptr()` gives: an integer that remembers which memory it leads to.
+#[derive(Debug)]
+pub(in crate::library) struct Address(pub(in crate::library) Pointer);
+
+impl Model for Address {
+    fn kind(&self) -> &'static str {
+        "an address"
+    }
+}
+
+/// Extents or strides as the code gives them, and why some are not known.
+pub(super) struct Sizes {
+    pub(super) values: Vec<Int>,
+    pub(super) doubt: Option<Unknown>,
+}
+
+impl Sizes {
+    pub(super) fn of(items: &[Value]) -> Result<Sizes, Unknown> {
+        if items.len() > MAX_RANK {
+            return Err(Unknown::because(format!("an array has more than {MAX_RANK} dimensions")));
+        }
+        let size = |item: &Value| match item {
+            Value::Unknown(unknown) => {
+                let name = unknown.path().map_or("size", |(_, path)| path);
+                Ok(Input::named(name, IntType::Unbounded)
+                    .kind(InputKind::Extent)
+                    .limited_to(1, i64::MAX.into())
+                    .int())
+            }
+            _ => item.as_known().map(Int::fixed),
+        };
+        Ok(Sizes {
+            values: items.iter().map(size).collect::<Result<_, _>>()?,
+            doubt: Value::first_unknown(items),
+        })
+    }
+
+    /// One integer, or a sequence of them.
+    pub(super) fn of_one(machine: &mut Machine, given: &Value) -> Result<Sizes, Unknown> {
+        match given {
+            Value::Int(_) => Sizes::of(std::slice::from_ref(given)),
+            _ => Sizes::of(&machine.items(given)?),
+        }
+    }
+
+    /// The positional arguments from `first` on, which may also be given as one sequence.
+    pub(super) fn spread(call: &mut Call, first: usize, keyword: &str) -> Result<Sizes, Unknown> {
+        call.arguments.rest.clone().map_or(Ok(()), Err)?;
+        match call.arguments.positional.get(first..) {
+            Some(several @ [_, _, ..]) => Sizes::of(several),
+            _ => Sizes::of_one(call.machine, &call.required(first, keyword)?),
+        }
+    }
+}
+
+impl Array {
+    /// An array in memory of its own.
+    pub(super) fn allocate(
+        family: Family,
+        element: Result<ElementType, Unknown>,
+        space: AddressSpace,
+        axes: Vec<Axis>,
+        span: Span,
+    ) -> Array {
+        let reach = Int::sum(axes.iter().map(|axis| (&axis.extent - 1) * &axis.stride)) + 1;
+        let mut allocation = Allocation { space, ..Allocation::default() }.declared_at(span);
+        if let (Ok(element), Some(1..)) = (&element, reach.known()) {
+            allocation.size = Some(Elements(reach).size(*element));
+        }
+        Array { family, pointer: Pointer::to(allocation, element.clone().ok()), axes, doubt: element.err() }
+    }
+
+    pub(in crate::library) fn of(value: &Value) -> Result<&Array, Unknown> {
+        value.as_model().ok_or_else(|| value.is_not("an array"))
+    }
+
+    pub(super) fn doubting(self, doubt: Option<Unknown>) -> Array {
+        Array { doubt: self.doubt.or(doubt), ..self }
+    }
+
+    pub(super) fn viewed(&self, axes: Vec<Axis>) -> Array {
+        Array { axes, ..self.clone() }
+    }
+
+    /// Its values in new memory.
+    pub(super) fn copied(&self, axes: Vec<Axis>, span: Span) -> Array {
+        self.converted(self.element(), self.pointer.space, axes, span)
+    }
+
+    pub(super) fn converted(
+        &self,
+        element: Result<ElementType, Unknown>,
+        space: AddressSpace,
+        axes: Vec<Axis>,
+        span: Span,
+    ) -> Array {
+        Array::allocate(self.family, element, space, axes, span).doubting(self.doubt.clone())
+    }
+
+    pub(in crate::library) fn why_unknown(&self) -> Unknown {
+        self.doubt
+            .as_ref()
+            .map_or_else(|| Unknown::because("the size of an array is not known"), Unknown::derived)
+    }
+
+    pub(super) fn element(&self) -> Result<ElementType, Unknown> {
+        self.pointer.element.ok_or_else(|| self.why_unknown())
+    }
+
+    /// One of its sizes as Python sees it: a plain integer, never a run-time one.
+    pub(in crate::library) fn plain(&self, size: &Int) -> Value {
+        size.known().map_or_else(|| self.why_unknown().into(), Value::int)
+    }
+
+    pub(in crate::library) fn shape(&self) -> Value {
+        Value::tuple(self.axes.iter().map(|axis| self.plain(&axis.extent)))
+    }
+
+    pub(in crate::library) fn strides(&self) -> Value {
+        Value::tuple(self.axes.iter().map(|axis| self.plain(&axis.stride)))
+    }
+
+    pub(super) fn item_size(&self) -> Result<Int, Unknown> {
+        Ok(self.element()?.bits().div_ceil(8).into())
+    }
+
+    pub(super) fn into_value(self) -> Outcome {
+        let is_sound = |axis: &Axis| {
+            !axis.extent.is_invalid()
+                && !axis.stride.is_invalid()
+                && axis.extent.known().is_none_or(|extent| extent >= 0)
+        };
+        if self.axes.len() > MAX_RANK || !self.axes.iter().all(is_sound) {
+            return Err(Unknown::because("no array can have this shape"));
+        }
+        Ok(Value::model(self))
+    }
+}
+
+impl Model for Array {
+    fn kind(&self) -> &'static str {
+        match self.family {
+            Family::Torch => "a torch tensor",
+            Family::Numpy => "a numpy array",
+        }
+    }
+
+    fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
+        let count = || geometry::count(&self.axes);
+        Some(match (name, self.family) {
+            ("shape", _) => Ok(self.shape()),
+            ("ndim", _) => Ok(Value::int(self.axes.len())),
+            ("dtype", _) => self.element().map(Value::Element),
+            ("itemsize", _) => self.item_size().map(Value::Int),
+            ("nbytes", _) => self.item_size().map(|size| self.plain(&(count() * size))),
+            ("T", _) => self.viewed(self.axes.iter().rev().cloned().collect()).into_value(),
+            ("mT", _) => methods::swapped(self, -1, -2),
+            ("data", Family::Torch) => Ok(this.clone()),
+            ("is_cuda", Family::Torch) => Ok((self.pointer.space == AddressSpace::Global).into()),
+            ("device", Family::Torch) => Ok(Value::Text(
+                if self.pointer.space == AddressSpace::Global { "cuda" } else { "cpu" }.into(),
+            )),
+            ("size", Family::Numpy) => Ok(self.plain(&count())),
+            ("strides", Family::Numpy) => self
+                .item_size()
+                .map(|size| Value::tuple(self.axes.iter().map(|axis| self.plain(&(&axis.stride * &size))))),
+            _ => return methods::named(name).map(|native| Ok(native.bound_to(this.clone()))),
+        })
+    }
+}

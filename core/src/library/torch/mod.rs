@@ -1,0 +1,105 @@
+//! torch and numpy, as far as they decide the layout that a kernel is given: shapes, strides,
+//! element types and the size of the memory behind them.
+
+mod array;
+mod constructors;
+mod geometry;
+mod helpers;
+mod methods;
+mod subscript;
+
+use super::python::root_of;
+use crate::eval::{Library, Machine, Native, Outcome, Value};
+use crate::ir::Operator;
+use crate::num::BinOp;
+use crate::source::Span;
+use crate::view::ElementType;
+
+pub(super) use array::{Address, Array};
+pub(super) use geometry::{Axis, dimension, slowest_first};
+
+pub(super) struct Torch;
+
+impl Library for Torch {
+    fn item(&self, _: &mut Machine, path: &str, _: Span) -> Option<Value> {
+        let (root, name) = path.split_once('.')?;
+        let constructor = match root {
+            "torch" => constructors::torch(name),
+            "numpy" | "cupy" => constructors::numpy(name),
+            "cutlass" => {
+                let (module, name) = name.rsplit_once('.')?;
+                let has_helpers = ["torch", "utils", "utils.tensor_helpers"].contains(&module);
+                return has_helpers.then(|| Native::find(helpers::HELPERS, name))?;
+            }
+            _ => return None,
+        };
+        // In C, `int4` is a vector of four integers.
+        let element =
+            || ElementType::from_name(name).filter(|_| !name.ends_with("int4") && !name.ends_with("int2"));
+        constructor
+            .map(Value::Native)
+            .or_else(|| element().map(Value::Element))
+            .or_else(|| methods::named(name))
+    }
+
+    fn owns_module(&self, module: &str) -> bool {
+        ["torch", "numpy", "cupy"].contains(&root_of(module))
+    }
+
+    fn attribute(&self, _: &mut Machine, object: &Value, name: &str, _: Span) -> Option<Outcome> {
+        Some(Ok(match (object, name) {
+            (Value::Element(element), "itemsize") => Value::int(element.bits().div_ceil(8)),
+            (Value::Element(element), "is_floating_point") => element.is_float().into(),
+            (Value::Tuple(_), "numel") => {
+                let product = constructors::numpy("prod")?;
+                Value::Native(product).bound_to(object.clone())
+            }
+            _ => return None,
+        }))
+    }
+
+    fn index(&self, _: &mut Machine, object: &Value, index: &Value, _: Span) -> Option<Outcome> {
+        object.as_model().map(|array| subscript::view(array, index))
+    }
+
+    /// Arithmetic with a number, or with an array of the same geometry and type, keeps both.
+    fn binary(
+        &self,
+        _: &mut Machine,
+        op: Operator,
+        left: &Value,
+        right: &Value,
+        span: Span,
+    ) -> Option<Outcome> {
+        let (array, other) = [(left, right), (right, left)]
+            .into_iter()
+            .find_map(|(a, b)| Some((a.as_model::<Array>()?, b)))?;
+        let is_float = array.pointer.element.is_some_and(ElementType::is_float);
+        let keeps_type = match other.as_model::<Array>() {
+            Some(other) => other.axes == array.axes && other.pointer.element == array.pointer.element,
+            None => matches!(other, Value::Int(_)) || (is_float && matches!(other, Value::Float(_))),
+        };
+        let applies = match op {
+            Operator::Basic(BinOp::Add | BinOp::Sub | BinOp::Mul | BinOp::DivFloor | BinOp::RemFloor) => {
+                keeps_type
+            }
+            Operator::FloatDivide => keeps_type && is_float,
+            Operator::Is | Operator::In => return None,
+            _ => false,
+        };
+        Some(match applies {
+            true => array.copied(geometry::like(&array.axes), span).into_value(),
+            false => Err(crate::eval::Unknown::because("this operation on arrays is not followed")),
+        })
+    }
+
+    fn is_instance(&self, value: &Value, class: &Value) -> Option<bool> {
+        let family = match class {
+            Value::External(path) if &**path == "torch.Tensor" => array::Family::Torch,
+            Value::External(path) if &**path == "numpy.ndarray" => array::Family::Numpy,
+            _ => return None,
+        };
+        let is_known = !matches!(value, Value::Unknown(_) | Value::External(_));
+        is_known.then(|| value.as_model::<Array>().is_some_and(|array| array.family == family))
+    }
+}

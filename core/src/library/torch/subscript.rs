@@ -1,0 +1,57 @@
+//! Subscripts of arrays that give views: integers, slices, `None` and `...`.
+
+use super::array::{Array, Family};
+use super::geometry::Axis;
+use super::methods::unit_axis;
+use crate::eval::{Outcome, Unknown, Value};
+use crate::num::Int;
+use crate::view::Elements;
+
+pub(super) fn view(array: &Array, index: &Value) -> Outcome {
+    let parts = if let Value::Tuple(parts) = index { &parts[..] } else { std::slice::from_ref(index) };
+    let is_ellipsis = |part: &Value| matches!(part, Value::External(path) if path.ends_with(".Ellipsis"));
+    let taken = parts.iter().filter(|part| !matches!(part, Value::None) && !is_ellipsis(part)).count();
+    let too_many = || Unknown::because("an array has fewer dimensions than subscripts");
+    let skipped = array.axes.len().checked_sub(taken).ok_or_else(too_many)?;
+
+    let mut rest = array.axes.iter();
+    let (mut axes, mut distance) = (Vec::new(), Int::fixed(0));
+    for part in parts {
+        match part {
+            Value::None if array.family == Family::Numpy => {
+                axes.push(Axis { extent: 1.into(), stride: 0.into() })
+            }
+            Value::None => axes.push(unit_axis(rest.as_slice().first())),
+            _ if is_ellipsis(part) => axes.extend(rest.by_ref().take(skipped).cloned()),
+            Value::Slice(bounds) => {
+                let axis = rest.next().ok_or_else(too_many)?;
+                let (start, cut) = sliced(axis, bounds)?;
+                distance = distance + start * &axis.stride;
+                axes.push(cut);
+            }
+            _ => {
+                let (axis, at) = (rest.next().ok_or_else(too_many)?, part.as_known()?);
+                distance = distance + if at < 0 { &axis.extent + at } else { at.into() } * &axis.stride;
+            }
+        }
+    }
+    axes.extend(rest.cloned());
+    if axes.is_empty() {
+        return Err(Unknown::because("the values in an array are not followed"));
+    }
+    Array { pointer: array.pointer.advanced(&Elements(distance)), ..array.viewed(axes) }.into_value()
+}
+
+/// The first coordinate that a slice takes, and the axis that it leaves.
+fn sliced(axis: &Axis, [start, stop, step]: &[Value; 3]) -> Result<(Int, Axis), Unknown> {
+    let given = |part: &Value| if matches!(part, Value::None) { Ok(None) } else { part.as_known().map(Some) };
+    let step = given(step)?.unwrap_or(1);
+    if step <= 0 {
+        return Err(Unknown::because("a slice of an array that steps backwards is not modelled"));
+    }
+    let clamp = |at: i128| if at < 0 { (&axis.extent + at).maximum(0) } else { axis.extent.minimum(at) };
+    let start = given(start)?.map_or(0.into(), clamp);
+    let stop = given(stop)?.map_or(axis.extent.clone(), clamp);
+    let extent = (stop - &start).maximum(0).ceil_div(step);
+    Ok((start, Axis { extent, stride: &axis.stride * step }))
+}
