@@ -1,5 +1,6 @@
 //! The facade: texts and options go in, and plain data comes out.
 
+mod access_facts;
 mod analysis;
 mod diagnostic;
 mod engine;

@@ -106,6 +106,11 @@ impl Call<'_, '_> {
         self.arguments.spans.get(position).copied().flatten().unwrap_or(self.span)
     }
 
+    /// Where the argument at `position` was written, if it was.
+    pub(crate) fn written(&self, position: usize) -> Option<Span> {
+        self.arguments.spans.get(position).copied().flatten()
+    }
+
     pub(crate) fn oblige(&mut self, obligation: super::Obligation) {
         self.machine.oblige(obligation, self.span);
     }

@@ -17,6 +17,12 @@ pub(crate) enum End {
     Destination,
 }
 
+impl std::fmt::Display for End {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(if *self == End::Source { "source" } else { "destination" })
+    }
+}
+
 /// How a copy reaches memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Transport {

@@ -3,13 +3,16 @@
 //! Every access is first taken back to the offsets that it would have with no swizzle. A candidate
 //! then moves those offsets. It may only move whole vectors, so each access keeps its width.
 
+use std::sync::Arc;
+
 use super::banks::{ROW_BYTES, WarpAccess};
 use crate::layout::{Layout, Mode, Stride, Swizzle, Swizzled};
 use crate::num::{Assignment, gcd};
-use crate::view::Tensor;
+use crate::view::{Allocation, Tensor};
 
 /// A tile in shared memory, as it was first laid over its pointer.
 pub(crate) struct SharedTile {
+    allocation: Arc<Allocation>,
     layout: Layout,
     element_bytes: u32,
     /// Where it starts in its allocation, and how many bytes its layout spans.
@@ -46,13 +49,19 @@ impl SharedTile {
         let start = u32::try_from(pointer.byte_offset()?.0.evaluate(&Assignment::default())?).ok()?;
         let (element_bytes, is_swizzled_by_pointer) = (bits / 8, pointer.swizzle.is_some());
         (is_simple && bits >= 8 && bits.is_power_of_two() && (1..1 << 22).contains(&span)).then(|| Self {
-            layout: layout.plain(),
+            allocation: pointer.allocation.clone(), layout: layout.plain(),
             element_bytes,
             start,
             span,
             swizzle,
             is_swizzled_by_pointer,
         })
+    }
+
+    /// Whether `root` is this tile, or another view of it under the same swizzle.
+    pub(crate) fn is_viewed_by(&self, root: &Tensor) -> bool {
+        root.pointer().is_some_and(|pointer| Arc::ptr_eq(&pointer.allocation, &self.allocation))
+            && Self::new(root).is_some_and(|other| (other.start, other.swizzle) == (self.start, self.swizzle))
     }
 
     /// The first swizzle and the least padding that free all `accesses` of conflicts, as far as there

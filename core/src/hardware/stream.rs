@@ -49,6 +49,8 @@ pub(crate) struct Issue {
     pub(crate) index: i128,
     /// Bytes from the start of the allocation; `None` for a lane that sits out.
     pub(crate) addresses: [Option<i128>; WARP],
+    /// The inputs of its first active lane.
+    pub(crate) at: Assignment,
 }
 
 /// Why addresses cannot be told.
@@ -158,7 +160,10 @@ impl Stream {
             inputs.iter().filter_map(|&input| Some((input, axis(input)?))).collect();
         let block = match crowd.block {
             Some(block) => block.map(|extent| extent.clamp(1, 1024)),
-            None if threads.iter().all(|&(_, axis)| axis == 0) => [WARP as i128, 1, 1],
+            None if threads.iter().all(|&(_, axis)| axis == 0) => {
+                let shown = threads.iter().filter(|(input, _)| input.is_shown());
+                [shown.map(|(input, _)| input.range().hi() + 1).min().unwrap_or(WARP as i128).clamp(1, 1024), 1, 1]
+            }
             None => return Err("no launch shows the shape of the block".into()),
         };
         let mut at = given.clone();
@@ -190,8 +195,9 @@ impl Stream {
                 let share = |at: &Option<Assignment>| {
                     at.as_ref().map(|at| self.share(at).ok_or("an address has no value")).transpose()
                 };
-                let shares = lanes(warp, &mut at).iter().map(share).collect::<Result<Vec<_>, _>>()?;
-                let Some(first) = shares.iter().flatten().next() else { continue };
+                let lanes = lanes(warp, &mut at);
+let shares = lanes.iter().map(share).collect::<Result<Vec<_>, _>>()?;
+                let Some((first, at)) = shares.iter().flatten().zip(lanes.iter().flatten()).next() else { continue };
                 let indices = if turn > 0 && effort == Effort::Quick {
                     vec![0]
                 } else {
@@ -200,7 +206,7 @@ impl Stream {
                 issues.extend(indices.into_iter().map(|index| {
                     let addresses =
                         std::array::from_fn(|lane| Some(shares.get(lane)?.as_ref()?.address(index)));
-                    Issue { warp, index, addresses }
+                    Issue { warp, index, addresses, at: at.clone() }
                 }));
             }
         }

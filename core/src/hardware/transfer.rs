@@ -25,7 +25,8 @@ pub(crate) enum TransferKind {
     Atom(Arc<str>),
     /// A copy whose width the toolchain chose.
     Automatic(Vector),
-    Fill,
+    /// Every element in turn, as in a fill.
+    Sweep,
     Element,
 }
 

@@ -8,6 +8,7 @@ mod python;
 mod slicing;
 mod torch;
 pub(crate) mod worksheet;
+mod tiled;
 
 use crate::eval::{Library, Toolchain};
 use crate::layout::Dialect;
@@ -16,6 +17,7 @@ use crate::source::Language;
 #[rustfmt::skip]
 static WORKSHEET: &[&dyn Library] = &[
     &worksheet::Worksheet,
+    &tiled::Tiled,
     &cute::Cute,
     &worksheet::Misspelt,
 ];
@@ -25,11 +27,13 @@ static PYTHON: &[&dyn Library] = &[
     &torch::Torch,
     &cute_dsl::CuteDsl,
     &python::Python,
+    &tiled::Tiled,
     &cute::Cute,
 ];
 
 #[rustfmt::skip]
 static CPP: &[&dyn Library] = &[
+    &tiled::Tiled,
     &cute::Cute,
 ];
 

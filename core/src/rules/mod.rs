@@ -3,7 +3,9 @@
 mod algebra;
 mod allocation_too_small;
 mod assertion_failed;
+mod bank_conflict;
 mod breach;
+mod copy_bounds;
 mod finding;
 mod inadmissible_complement;
 mod inadmissible_composition;
@@ -12,14 +14,18 @@ mod index_overflow;
 mod invalid_directive;
 mod invalid_expression;
 mod invalid_slice;
+mod misaligned_access;
+mod narrow_copy;
 mod out_of_bounds;
 mod severity;
 mod shape_mismatch;
+mod shared_memory_limit;
 mod syntax_error;
 mod toolchain_rejects;
 
 use std::sync::Arc;
 
+pub(crate) use bank_conflict::{Advice, Pattern};
 pub(crate) use finding::{Finding, Repair, grouped, json_int};
 pub use severity::Severity;
 
@@ -42,6 +48,7 @@ pub(crate) struct Rule {
 pub(crate) static RULES: &[&Rule] = &[
     &allocation_too_small::RULE,
     &assertion_failed::RULE,
+    &bank_conflict::RULE,
     &inadmissible_complement::RULE,
     &inadmissible_composition::RULE,
     &inadmissible_inverse::RULE,
@@ -49,8 +56,11 @@ pub(crate) static RULES: &[&Rule] = &[
     &invalid_directive::RULE,
     &invalid_expression::RULE,
     &invalid_slice::RULE,
+    &misaligned_access::RULE,
+    &narrow_copy::RULE,
     &out_of_bounds::RULE,
     &shape_mismatch::RULE,
+    &shared_memory_limit::RULE,
     &syntax_error::RULE,
     &toolchain_rejects::RULE,
 ];

@@ -28,6 +28,7 @@ pub(crate) use pointer::SizeText;
 pub use pointer::{AddressSpace, Allocation, Pointer};
 pub use reach::reach;
 pub use slice::Slice;
+pub(crate) use tensor::Owner;
 pub use tensor::{Storage, Tensor};
 pub(crate) use units::widened;
 pub use units::{Bytes, Elements};

@@ -29,7 +29,19 @@ struct Parts {
     /// The tensor that it was derived from by tiling and slicing. `None` if it is that tensor.
     root: Option<Tensor>,
     made_at: Option<Span>,
+    /// Where the call that made it spells its layout.
+    layout_text: Option<Span>,
     slice: Option<Slice>,
+    owner: Option<Arc<Owner>>,
+}
+
+/// The thread whose slice of a tiled copy a tensor is part of.
+#[derive(Debug)]
+pub(crate) struct Owner {
+    pub(crate) thread: Int,
+    /// The threads that the copy is laid out for.
+    pub(crate) threads: i128,
+    pub(crate) span: Span,
 }
 
 impl Tensor {
@@ -43,7 +55,7 @@ impl Tensor {
 
     /// `layout` over any storage.
     pub fn over(storage: Storage, layout: Layout) -> Self {
-        Self(Arc::new(Parts { storage, layout, root: None, made_at: None, slice: None }))
+        Self(Arc::new(Parts { storage, layout, root: None, made_at: None, layout_text: None, slice: None, owner: None }))
     }
 
     /// The tensor whose element at each coordinate of `shape` is that coordinate.
@@ -76,6 +88,23 @@ impl Tensor {
     /// The same tensor, remembered as made by the call at `span`.
     pub(crate) fn made_at(self, span: Span) -> Self {
         self.changed(|parts| parts.made_at = Some(span))
+    }
+
+    /// The same tensor, whose layout is spelt at `span`.
+    pub(crate) fn with_layout_text(self, span: Option<Span>) -> Self {
+        self.changed(|parts| parts.layout_text = span)
+    }
+
+    pub(crate) fn layout_text(&self) -> Option<Span> {
+        self.0.layout_text
+    }
+
+    pub(crate) fn owned_by(self, owner: Owner) -> Self {
+        self.changed(|parts| parts.owner = Some(Arc::new(owner)))
+    }
+
+    pub(crate) fn owner(&self) -> Option<&Owner> {
+        self.0.owner.as_deref()
     }
 
     fn changed(mut self, change: impl FnOnce(&mut Parts)) -> Self {
@@ -125,7 +154,7 @@ impl Tensor {
 
     /// Another view of the same root.
     pub fn derived(&self, storage: Storage, layout: Layout) -> Self {
-        Self(Arc::new(Parts { storage, layout, root: Some(self.root().clone()), made_at: None, slice: None }))
+        Self::over(storage, layout).changed(|parts| (parts.root, parts.owner) = (Some(self.root().clone()), self.0.owner.clone()))
     }
 
     /// The same storage under another layout, as after a divide or a composition.

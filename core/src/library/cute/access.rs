@@ -9,7 +9,7 @@ use crate::source::{Language, Span};
 use crate::view::{ElementType, Elements, Pointer, Storage, Tensor};
 
 /// `layout` over `pointer`, by the call at `span`.
-pub(super) fn lay(machine: &mut Machine, pointer: &Pointer, layout: Layout, span: Span) -> Tensor {
+pub(crate) fn lay(machine: &mut Machine, pointer: &Pointer, layout: Layout, span: Span) -> Tensor {
     let is_idle = |outer: &Swizzled| outer.swizzle.bits() == 0 && outer.offset.static_value() == Some(0);
     let is_dropped = machine.dialect() == Dialect::Dsl && layout.swizzled().is_some_and(is_idle);
     machine.lay_over(pointer.clone(), if is_dropped { layout.plain() } else { layout }, span)

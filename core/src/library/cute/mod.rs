@@ -15,9 +15,10 @@ mod reshape;
 mod tensors;
 mod tuples;
 
-pub(crate) use access::{advanced, moved, subscript};
+pub(crate) use access::{advanced, lay, moved, subscript};
 pub(crate) use convert::{coord, int_tuple, layout, tiler};
 pub(crate) use operation::algebra;
+pub(crate) use tensors::registers;
 
 use crate::eval::{Call, Library, Machine, Native, Outcome, Value};
 use crate::ir::Operator;

@@ -53,7 +53,10 @@ fn make_tensor(call: &mut Call) -> Outcome {
         return Ok(registers(call, element_type(&element), laid));
     }
     match call.required(0, "iterator")? {
-        Value::Pointer(pointer) => Ok(access::lay(call.machine, &pointer, laid, call.span).into()),
+        Value::Pointer(pointer) => {
+            let text = call.written(1).filter(|_| matches!(call.given(1, ""), Some(Value::Layout(_))));
+            Ok(access::lay(call.machine, &pointer, laid, call.span).with_layout_text(text).into())
+        }
         origin @ (Value::Int(_) | Value::Tuple(_)) => {
             Ok(Tensor::over(Storage::Coordinates(int_tuple(call.machine, &origin)?), laid).into())
         }
@@ -77,7 +80,7 @@ fn element_type(value: &Value) -> Option<ElementType> {
 }
 
 /// A tensor in new registers. Its layout is known even if its element type is not.
-fn registers(call: &Call, element: Option<ElementType>, layout: Layout) -> Value {
+pub(crate) fn registers(call: &Call, element: Option<ElementType>, layout: Layout) -> Value {
     let alignment = if call.machine.dialect() == Dialect::Dsl { 32 } else { 16 };
     let pointer = match element {
         Some(element) => {

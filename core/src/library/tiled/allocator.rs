@@ -1,0 +1,123 @@
+//! The DSL's ways to obtain shared memory and tensor memory.
+
+use super::arguments::{self, Reading};
+use super::storage::StructType;
+use crate::eval::{Call, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
+use crate::hardware::limits;
+use crate::library::cute;
+use crate::num::Int;
+use crate::source::Span;
+use crate::view::{AddressSpace, Allocation, Bytes, ElementType, Elements, Pointer, SizeText};
+
+pub(super) const FUNCTIONS: &[Native] = &[
+    Native::new("get_smem_capacity_in_bytes", capacity),
+    Native::new("alloc_smem", |call| array(call, ["size_in_elems", "alignment"])),
+    Native::new("get_dyn_smem", |call| {
+        let element = call.element(0, "element_type")?;
+        Ok(Pointer::outside(AddressSpace::Shared, element).aligned(alignment(call, 1, "alignment", element)?).into())
+    }),
+    Native::new("retrieve_tmem_ptr", |call| Ok(tensor_memory(call.element(0, "element_type")?))),
+];
+
+/// An allocator, or its class: neither has state that a layout depends on.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Allocator(&'static [Native]);
+
+pub(super) const SHARED: Allocator = Allocator(&[
+    Native::new("allocate", allocate),
+    Native::new("allocate_array", |call| array(call, ["num_elems", "byte_alignment"])),
+    Native::new("allocate_tensor", allocate_tensor),
+    Native::new("capacity_in_bytes", capacity),
+]);
+
+pub(super) const TENSOR: Allocator = Allocator(&[
+    Native::new("retrieve_ptr", |call| {
+        Ok(tensor_memory(call.optional(0, "dtype").map_or(Ok(ElementType::F32), |dtype| arguments::element(&dtype))?))
+    }),
+    Native::new("reserve", |_| Ok(Value::model(POOL))),
+]);
+
+const POOL: Allocator = Allocator(&[
+    Native::new("allocate", |call| Ok(tensor_memory(call.element(1, "dtype")?))),
+    Native::new("allocate_tensor", |call| {
+        let pointer = Pointer::outside(AddressSpace::Tensor, call.element(1, "dtype")?).aligned(16);
+        Ok(cute::lay(call.machine, &pointer, call.layout(0, "layout")?, call.span).into())
+    }),
+]);
+
+impl Model for Allocator {
+    fn kind(&self) -> &'static str {
+        "an allocator"
+    }
+
+    fn attribute(&self, _: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
+        Native::find(self.0, name).map(Ok)
+    }
+
+    fn call(&self, this: &Value, _: &mut Call) -> Option<Outcome> {
+        Some(Ok(this.clone()))
+    }
+
+    fn is_same(&self, other: &Value) -> bool {
+        other.as_model::<Allocator>().is_some_and(|other| std::ptr::eq(self.0, other.0))
+    }
+}
+
+fn tensor_memory(element: ElementType) -> Value {
+    Pointer::outside(AddressSpace::Tensor, element).aligned(16).into()
+}
+
+fn capacity(call: &mut Call) -> Outcome {
+    let named = call.optional(0, "compute_capability").map(|name| name.as_text().cloned()).transpose()?;
+    let name = named.as_deref().or(call.machine.architecture);
+    let name = name.ok_or_else(|| Unknown::because("the capacity of shared memory depends on the architecture, and none is set"))?;
+    limits::shared_bytes(name).map(Value::int).ok_or_else(|| Unknown::because(format!("`{name}` is not a known architecture")))
+}
+
+fn alignment(call: &Call, position: usize, keyword: &str, element: ElementType) -> Result<u64, Unknown> {
+    let asked = call.optional(position, keyword).map_or(Ok(1), |bytes| arguments::count(&bytes))?;
+    Ok(element.natural_alignment().max(asked as u64))
+}
+
+/// Records that the kernel takes `bytes` of shared memory, in a static variable if `is_static`.
+pub(crate) fn claim_shared(machine: &mut Machine, bytes: &Int, is_static: bool, span: Span) {
+    machine.oblige(Obligation::SharedMemory(bytes.clone(), is_static), span);
+}
+
+fn shared(call: &mut Call, size: Option<Bytes>, text: Option<SizeText>, element: ElementType) -> Pointer {
+    size.iter().for_each(|size| claim_shared(call.machine, &size.0, false, call.span));
+    let allocation = Allocation { size, space: AddressSpace::Shared, declared: Some(call.span), size_text: text };
+    Pointer::to(allocation, element)
+}
+
+fn allocate(call: &mut Call) -> Outcome {
+    let (wanted, byte) = (call.required(0, "size_or_type")?, ElementType::Signed(8));
+    if let Some(record) = wanted.as_model::<StructType>() {
+        let aligned = alignment(call, 1, "byte_alignment", byte)?.max(record.alignment);
+        return Ok(record.at(shared(call, record.size.clone().ok().map(Bytes), None, byte).aligned(aligned)));
+    }
+    let (size, text, element) = match &wanted {
+        Value::Element(element) => (Elements(1.into()).size(*element), None, *element),
+        _ => (Bytes(wanted.as_int()?.clone()), call.written(0).map(SizeText::Bytes), byte),
+    };
+    let aligned = alignment(call, 1, "byte_alignment", element)?;
+    Ok(shared(call, Some(size), text, element).aligned(aligned).into())
+}
+
+fn array(call: &mut Call, [count, aligned]: [&str; 2]) -> Outcome {
+    let element = call.element(0, "element_type")?;
+    let count = call.optional(1, count).unwrap_or(Value::int(1));
+    let size = count.as_int().ok().map(|count| Elements(count.clone()).size(element));
+    let text = call.written(1).map(|span| SizeText::Elements(span, element));
+    let aligned = alignment(call, 2, aligned, element)?;
+    Ok(shared(call, size, text, element).aligned(aligned).into())
+}
+
+fn allocate_tensor(call: &mut Call) -> Outcome {
+    let (element, given) = (call.element(0, "element_type")?, call.required(1, "layout")?);
+    let layout = arguments::layout_or_shape(call.machine, &given)?;
+    let aligned = alignment(call, 2, "byte_alignment", element)?;
+    let pointer = shared(call, Some(Elements(layout.cosize()).size(element)), None, element);
+    let pointer = pointer.aligned(aligned).swizzled(arguments::swizzle(call, 3)?);
+    Ok(cute::lay(call.machine, &pointer, layout, call.span).with_layout_text(call.written(1)).into())
+}

@@ -1,0 +1,119 @@
+//! Other ways to store a tile whose accesses conflict, and the edits that adopt them.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::pattern::{Pattern, accesses};
+use crate::eval::{Obligation, Record};
+use crate::hardware::Transport;
+use crate::hardware::banks::WarpAccess;
+use crate::hardware::remedy::{Remedy, SharedTile};
+use crate::hardware::stream::Effort;
+use crate::layout::{Layout, Spell};
+use crate::rules::{Context, Finding, Repair};
+use crate::source::Language;
+use crate::view::Tensor;
+
+pub(crate) struct Advice {
+    root: Tensor,
+    tile: SharedTile,
+    /// The best first. Empty if the search found none.
+    remedies: Vec<Remedy>,
+    /// Whether other tensors view the same bytes, so that one edit is not enough.
+    has_aliases: bool,
+}
+
+impl Advice {
+    /// Searches over every access to the tile that `pattern` reaches. `None` if the tile cannot be
+    /// laid out freely: a copy engine reads it, or its layout is not static.
+    pub(crate) fn new(pattern: &Pattern, records: &[Arc<Record>]) -> Option<Advice> {
+        let root = pattern.stream.tensor.root();
+        let tile = SharedTile::new(root)?;
+        let (mut all, mut seen, mut has_aliases) = (vec![pattern.worst.clone()], FxHashSet::default(), false);
+        for record in records {
+            let Obligation::Transfer(transfer) = &record.obligation else { continue };
+            for (end, tensor) in transfer.tensors().filter(|(_, tensor)| tile.is_viewed_by(tensor.root())) {
+                has_aliases |= tensor.origin() != root.origin();
+                if transfer.transport == Transport::Engine {
+                    return None;
+                }
+                let Some((_, stream)) = transfer.streams().find(|(own, _)| *own == end) else { continue };
+                let found = accesses(record, (transfer, end, &stream), records, Effort::Thorough).unwrap_or_default();
+                all.extend(found.into_iter().map(|(_, access)| access).filter(|access| seen.insert(access.clone())));
+            }
+        }
+        Some(Advice { root: root.clone(), remedies: tile.remedies(&all), tile, has_aliases })
+    }
+
+    /// What `access` becomes under the best remedy, and the tile's new layout.
+    pub(crate) fn after(&self, access: &WarpAccess) -> Option<(WarpAccess, Layout)> {
+        let remedy = *self.remedies.first()?;
+        Some((self.tile.after(remedy, access), self.tile.layout_after(remedy)?))
+    }
+
+    pub(super) fn add_to(&self, finding: &mut Finding, context: &Context) {
+        if self.remedies.is_empty() {
+            finding.notes.push("No swizzle or padding frees all of this tile's accesses; change which thread takes which element.".into());
+        }
+        for &remedy in &self.remedies {
+            let Some(layout) = self.tile.layout_after(remedy) else { continue };
+            let (title, cost) = match (remedy, layout.swizzled()) {
+                (_, Some(outer)) if self.tile.is_swizzled_by_pointer => {
+                    (format!("Swizzle the tile's pointer with `{}`", outer.swizzle.display(context.dialect)), String::new())
+                }
+                (_, Some(outer)) => (format!("Swizzle the tile with `{}`", outer.swizzle.display(context.dialect)), String::new()),
+                _ => {
+                    let cost = format!(", and it then spans {} elements", layout.cosize());
+                    (format!("Lay the tile out as `{}`", layout.display(context.dialect)), cost)
+                }
+            };
+            finding.notes.push(format!("{title}: none of its accesses then conflicts{cost}."));
+            if let Some(edit) = self.edit(&layout, context) {
+                finding.repairs.push(Repair { title, edits: vec![edit], is_safe: false });
+            }
+        }
+    }
+
+    /// Replaces the layout in the call that made the tile.
+    fn edit(&self, layout: &Layout, context: &Context) -> Option<(crate::source::Span, String)> {
+        let span = self.root.layout_text().filter(|_| !self.has_aliases && !self.tile.is_swizzled_by_pointer)?;
+        let (old, was_swizzled) = (context.snippet(span), self.root.layout().swizzled().is_some());
+        let prefix = match context.language {
+            Language::Python => "cute.",
+            Language::Cpp if context.snippet(self.root.origin()?).starts_with("cute::") => "cute::",
+            _ => "",
+        };
+        let Some(outer) = layout.swizzled() else {
+            // A padded tile needs more room, which it gets only if the same call allocates it.
+            let is_own = self.root.pointer()?.allocation.declared == self.root.origin();
+            let text = match context.language {
+                Language::Python => format!("cute.make_layout({}, stride={})", python(&layout.shape()), python(&layout.stride().map(|stride| stride.scale.clone()))),
+                Language::Worksheet => layout.to_string(),
+                _ => return None,
+            };
+            return is_own.then_some((span, text));
+        };
+        let numbers = format!("{}, {}, {}", outer.swizzle.bits(), outer.swizzle.base(), outer.swizzle.shift());
+        let text = match (context.language, was_swizzled) {
+            (Language::Python, _) => {
+                let plain = if was_swizzled { ".outer" } else { "" };
+                format!("{prefix}make_composed_layout({prefix}make_swizzle({numbers}), 0, {old}{plain})")
+            }
+            (Language::Cpp, false) => format!("{prefix}composition({prefix}Swizzle<{numbers}>{{}}, {old})"),
+            (Language::Cpp, true) => format!("{prefix}composition({prefix}Swizzle<{numbers}>{{}}, {prefix}get_nonswizzle_portion({old}))"),
+            _ => layout.to_string(),
+        };
+        Some((span, text))
+    }
+}
+
+fn python(tuple: &crate::layout::IntTuple) -> String {
+    match tuple {
+        crate::layout::Tree::Leaf(int) => int.to_string(),
+        crate::layout::Tree::Tuple(items) => {
+            let comma = if items.len() == 1 { "," } else { "" };
+            format!("({}{comma})", items.iter().map(python).collect::<Vec<_>>().join(", "))
+        }
+    }
+}

@@ -1,0 +1,77 @@
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::{Context, Finding, Rule, Severity, grouped, json_int};
+use crate::eval::{Obligation, Record};
+use crate::hardware::limits;
+use crate::source::Span;
+
+pub(super) static RULE: Rule = Rule {
+    code: "shared-memory-limit",
+    summary: "A block needs more shared memory than it can have",
+    explanation: "\
+A kernel's shared allocations, with the dynamic shared memory that its launch asks for, must fit the \
+architecture: 163 KiB on `sm_80`, 99 KiB on `sm_86`, `sm_89` and `sm_120`, 227 KiB on `sm_90` and \
+`sm_100`. Set `architecture` in `stridewise.toml`, or pass `--architecture`. Without one, only what fits \
+no architecture is reported. Static `__shared__` variables are limited to 48 KiB everywhere. In the DSL, \
+the allocations must also fit the `smem` that the launch gives, if it gives any.
+
+The error marks the allocation that passes the limit. Use smaller tiles or fewer stages.
+
+Bad:
+
+```layout
+tile = tensor(f32, (512,256):(256,1), smem)
+```
+
+Good:
+
+```layout
+tile = tensor(f32, (128,64):(64,1), smem)
+```
+",
+    check,
+};
+
+/// The least that the allocation of `record` takes, and whether it is static.
+fn claim(record: &Record) -> Option<(i128, bool)> {
+    let Obligation::SharedMemory(bytes, is_static) = &record.obligation else { return None };
+    Some((bytes.known()?.clamp(0, 1 << 64), *is_static))
+}
+
+fn check(record: &Record, context: &Context) -> Option<Finding> {
+    let (own, is_static) = claim(record)?;
+    let kernel = |other: &Record| match (&record.launch, &other.launch) {
+        (Some(ours), Some(theirs)) => Arc::ptr_eq(ours, theirs),
+        _ => false,
+    };
+    // Of allocations under conditions that we cannot read, only one may exist.
+    let earlier = context.records.iter().take_while(|other| !std::ptr::eq(&***other, record));
+    let mut parts: Vec<(Span, i128, bool)> = Vec::new();
+    for other in earlier.filter(|other| kernel(other) && !other.has_opaque_guard()) {
+        // A static variable exists once, however often its declaration is passed.
+        let is_new = |&(_, is_static): &(i128, bool)| !is_static || (other.span != record.span && parts.iter().all(|part| part.0 != other.span));
+        parts.extend(claim(other).filter(is_new).map(|(bytes, is_static)| (other.span, bytes, is_static)));
+    }
+    let named = context.architecture.and_then(|name| Some((limits::shared_bytes(name)?, format!("`{name}` allows"))));
+    let anywhere = named.unwrap_or((limits::most_shared_bytes(), "the largest architecture allows".into()));
+    let given = record.launch.as_ref().and_then(|launch| launch.shared_bytes.as_ref()?.known());
+    let given = given.filter(|&bytes| bytes > 0 && context.dialect == crate::layout::Dialect::Dsl);
+    let limits = [
+        is_static.then(|| (true, (limits::STATIC_SHARED_BYTES, "static variables may take".into()))),
+        Some((false, anywhere)),
+        given.map(|bytes| (false, (bytes, "the launch gives".into()))),
+    ];
+    let (total, limit, what) = limits.into_iter().flatten().find_map(|(only_static, (limit, what))| {
+        let before: i128 = parts.iter().filter(|part| part.2 || !only_static).map(|part| part.1).sum();
+        (before <= limit && before + own > limit).then_some((before + own, limit, what))
+    })?;
+    let message = format!("a block needs {} bytes of shared memory, but {what} {}", grouped(total), grouped(limit));
+    let severity = if record.has_opaque_guard() { Severity::Hint } else { Severity::Error };
+    let mut finding = Finding::new(severity, record.span, message);
+    finding.label = format!("{} bytes", grouped(own));
+    finding.related = parts.iter().map(|(span, bytes, _)| (*span, format!("{} bytes", grouped(*bytes)))).collect();
+    finding.witness = Some(json!({ "bytes": json_int(total), "limit": json_int(limit) }));
+    Some(finding)
+}
