@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Records what CuTe C++ computes for random partitions. Needs g++ and the headers, and no GPU.
 
-usage: record_cpp.py SEED COUNT -IFOLDER... > core/tests/data/partitions_cpp.jsonl
+usage: record_cpp.py SEED COUNT -IFOLDER... > tests/data/partitions_cpp.jsonl
 The first line holds the program that each case is placed in.
 """
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Records what the CuTe DSL computes for random partitions. Needs nvidia-cutlass-dsl, and no GPU.
 
-usage: record_dsl.py SEED COUNT > core/tests/data/partitions_dsl.jsonl
+usage: record_dsl.py SEED COUNT > tests/data/partitions_dsl.jsonl
 The first line holds the program that each case is placed in.
 """
 

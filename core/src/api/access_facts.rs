@@ -16,22 +16,42 @@ pub(super) fn of_transfer(transfer: &Transfer, record: &Record, records: &[Arc<R
     if let TransferKind::Atom(name) = &transfer.kind {
         facts.push(fact("instruction", &**name));
     }
-    if let Some((_, stream)) = transfer.streams().next().filter(|_| !matches!(transfer.kind, TransferKind::Element)) {
+    if let Some((_, stream)) =
+        transfer.streams().next().filter(|_| !matches!(transfer.kind, TransferKind::Element))
+    {
         let count = stream.elements();
-        let mut text = format!("{} bits, {count} element{}", 8 * stream.instruction.bytes(), if count == 1 { "" } else { "s" });
+        let mut text = format!(
+            "{} bits, {count} element{}",
+            8 * stream.instruction.bytes(),
+            if count == 1 { "" } else { "s" }
+        );
         match (&transfer.kind, transfer.transport) {
-            (TransferKind::Automatic(vector), _) => text.extend(vector.limit.iter().map(|limit| format!(": {limit}"))),
-            (_, Transport::LoadMatrix(_) | Transport::StoreMatrix(_)) => text += &format!(" a row, by {}", stream.instruction),
+            (TransferKind::Automatic(vector), _) => {
+                text.extend(vector.limit.iter().map(|limit| format!(": {limit}")))
+            }
+            (_, Transport::LoadMatrix(_) | Transport::StoreMatrix(_)) => {
+                text += &format!(" a row, by {}", stream.instruction)
+            }
             _ => {}
         }
         facts.push(fact("vector width", text));
     }
     let guards = record.conditions();
-    for (_, stream) in transfer.streams().filter(|(_, stream)| stream.tensor.space() == Some(AddressSpace::Global)) {
-        let assumed = if stream.inputs().iter().any(crate::hardware::stream::is_open) { ", if run-time strides are large and aligned" } else { "" };
+    for (_, stream) in
+        transfer.streams().filter(|(_, stream)| stream.tensor.space() == Some(AddressSpace::Global))
+    {
+        let assumed = if stream.inputs().iter().any(crate::hardware::stream::is_open) {
+            ", if run-time strides are large and aligned"
+        } else {
+            ""
+        };
         let text = match stream.sectors(Crowd { block: record.block(), guards: &guards }) {
-            Ok(Some((used, fewest))) if used <= fewest => format!("{used} for each {}, the fewest possible{assumed}", stream.instruction),
-            Ok(Some((used, fewest))) => format!("{used} for each {}, where {fewest} would do{assumed}", stream.instruction),
+            Ok(Some((used, fewest))) if used <= fewest => {
+                format!("{used} for each {}, the fewest possible{assumed}", stream.instruction)
+            }
+            Ok(Some((used, fewest))) => {
+                format!("{used} for each {}, where {fewest} would do{assumed}", stream.instruction)
+            }
             Ok(None) => continue,
             Err(reason) => format!("not determined: {reason}"),
         };
@@ -42,7 +62,10 @@ pub(super) fn of_transfer(transfer: &Transfer, record: &Record, records: &[Arc<R
             0 | 1 => format!("none in the {}", worst.instruction),
             degree => {
                 let (taken, ideal) = (worst.wavefronts(), worst.ideal_wavefronts());
-                format!("{degree}-way in the {}: {taken} wavefronts where {ideal} would do", worst.instruction)
+                format!(
+                    "{degree}-way in the {}: {taken} wavefronts where {ideal} would do",
+                    worst.instruction
+                )
             }
         });
         fact("bank conflicts", text.unwrap_or_else(|reason| format!("not determined: {reason}")))

@@ -1,13 +1,15 @@
 //! What a hover says about a value or an operation.
 
-use super::Fact;
+use std::sync::Arc;
+
+use super::{Fact, access_facts};
 use crate::eval::{Arithmetic, Obligation, Purpose, Record};
 use crate::layout::{Dialect, Layout, Mode};
 use crate::num::{Int, IntType};
 use crate::rules::grouped;
 use crate::view::Tensor;
 
-pub(super) fn of(record: &Record, _dialect: Dialect) -> Vec<Fact> {
+pub(super) fn of(record: &Record, records: &[Arc<Record>], dialect: Dialect) -> Vec<Fact> {
     match &record.obligation {
         Obligation::Algebra(operation) => of_step(operation.principal()),
         Obligation::Layout(layout) => of_layout(layout),
@@ -19,11 +21,13 @@ pub(super) fn of(record: &Record, _dialect: Dialect) -> Vec<Fact> {
         Obligation::Arithmetic(Arithmetic { value, purpose: Purpose::Offset, .. }) if !value.is_static() => {
             vec![fact("offset", amount(value)), fact("computed as", value.ty().to_string())]
         }
+        Obligation::Transfer(transfer) => access_facts::of_transfer(transfer, record, records),
+        Obligation::Tiling(tiling) => access_facts::of_tiling(tiling, dialect),
         _ => Vec::new(),
     }
 }
 
-fn fact(name: &'static str, text: impl Into<String>) -> Fact {
+pub(super) fn fact(name: &'static str, text: impl Into<String>) -> Fact {
     Fact { name, text: text.into() }
 }
 

@@ -31,7 +31,7 @@ impl Report<'_> {
         let source = self.texts.source(self.file);
         let mut suppressions = Suppressions::read(source, &self.module.comments);
         let records = records.into_iter().chain(suppressions.mistakes.drain(..));
-        let records: Vec<Arc<Record>> = records.map(Arc::new).collect();
+        let records: Arc<[Arc<Record>]> = records.map(Arc::new).collect();
 
         let (mut diagnostics, subjects) = self.judge(&records);
         diagnostics.retain(|found| !suppressions.covers(found.location.start().line, found.code));
@@ -60,7 +60,7 @@ impl Report<'_> {
         places.into_iter().find(|place| place.file == self.file)
     }
 
-    fn judge(&self, records: &[Arc<Record>]) -> (Vec<Diagnostic>, Vec<Subject>) {
+    fn judge(&self, records: &Arc<[Arc<Record>]>) -> (Vec<Diagnostic>, Vec<Subject>) {
         let context = Context {
             files: self.texts,
             language: self.toolchain.language,
@@ -76,7 +76,7 @@ impl Report<'_> {
         for record in records.iter().take_while(|_| !self.options.cancel.is_cancelled()) {
             let Some(place) = self.place(record.span, record) else { continue };
             if let Some(kind) = record.obligation.kind().filter(|_| record.span.file == self.file) {
-                subjects.entry((place, kind)).or_insert_with(|| self.subject(record.clone(), place));
+                subjects.entry((place, kind)).or_insert_with(|| self.subject(record.clone(), records, place));
             }
             // Once a place has its error or warning from a rule, other paths to it add nothing.
             for rule in
@@ -84,7 +84,7 @@ impl Report<'_> {
             {
                 let Some(finding) = (rule.check)(record, &context) else { continue };
                 let cause = finding.cause;
-                let Some(diagnostic) = self.diagnostic(rule, finding, record) else { continue };
+                let Some(diagnostic) = self.diagnostic(rule, finding, record, records) else { continue };
                 if diagnostic.severity > Severity::Hint {
                     settled.insert((record.span, rule.code));
                     if let Some((kind, subject)) = record.obligation.kind().zip(diagnostic.subject.clone()) {
@@ -100,7 +100,13 @@ impl Report<'_> {
         (one_for_each_cause(found.into_values().collect()), subjects.into_values().collect())
     }
 
-    fn diagnostic(&self, rule: &Rule, mut finding: Finding, record: &Arc<Record>) -> Option<Diagnostic> {
+    fn diagnostic(
+        &self,
+        rule: &Rule,
+        mut finding: Finding,
+        record: &Arc<Record>,
+        records: &Arc<[Arc<Record>]>,
+    ) -> Option<Diagnostic> {
         let place = self.place(finding.span, record)?;
         if place != finding.span {
             finding.related.insert(0, (finding.span, "it happens here".into()));
@@ -113,8 +119,11 @@ impl Report<'_> {
             (own, _) => own,
         };
         let related = finding.related.into_iter().filter(|(span, _)| span.start < span.end && *span != place);
-        let subject =
-            Subject { code: Some(rule.code), witness: finding.at, ..self.subject(record.clone(), place) };
+        let subject = Subject {
+            code: Some(rule.code),
+            witness: finding.at,
+            ..self.subject(record.clone(), records, place)
+        };
         Some(Diagnostic {
             code: rule.code,
             severity,
@@ -139,13 +148,20 @@ impl Report<'_> {
         Some(Fix { title, edits: edits.into_iter().map(edit).collect::<Option<_>>()?, is_safe })
     }
 
-    fn subject(&self, record: Arc<Record>, place: Span) -> Subject {
+    fn subject(&self, record: Arc<Record>, records: &Arc<[Arc<Record>]>, place: Span) -> Subject {
         let (location, dialect) = (self.texts.location(place), self.toolchain.dialect);
-        Subject { location, record, dialect, code: None, witness: Assignment::default() }
+        Subject {
+            location,
+            record,
+            records: records.clone(),
+            dialect,
+            code: None,
+            witness: Assignment::default(),
+        }
     }
 
     fn value_subject(&self, shown: Obligation, span: Span) -> Subject {
-        self.subject(Arc::new(Record::unconditional(shown, span)), span)
+        self.subject(Arc::new(Record::unconditional(shown, span)), &Arc::default(), span)
     }
 
     fn bindings(&self, bounds: Vec<Bound>, uses: &[(Span, usize)]) -> Vec<Binding> {

@@ -12,6 +12,8 @@ use crate::num::Assignment;
 pub struct Subject {
     pub(crate) location: Location,
     pub(crate) record: Arc<Record>,
+    /// Every record of the analysis: a remedy for one access must suit the others.
+    pub(crate) records: Arc<[Arc<Record>]>,
     pub(crate) dialect: Dialect,
     /// The rule that found fault with it, if one did.
     pub(crate) code: Option<&'static str>,
@@ -27,6 +29,6 @@ impl Subject {
 
     /// What is known of it, for a hover.
     pub fn facts(&self) -> Vec<Fact> {
-        super::facts::of(&self.record, self.dialect)
+        super::facts::of(&self.record, &self.records, self.dialect)
     }
 }

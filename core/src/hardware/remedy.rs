@@ -49,7 +49,8 @@ impl SharedTile {
         let start = u32::try_from(pointer.byte_offset()?.0.evaluate(&Assignment::default())?).ok()?;
         let (element_bytes, is_swizzled_by_pointer) = (bits / 8, pointer.swizzle.is_some());
         (is_simple && bits >= 8 && bits.is_power_of_two() && (1..1 << 22).contains(&span)).then(|| Self {
-            allocation: pointer.allocation.clone(), layout: layout.plain(),
+            allocation: pointer.allocation.clone(),
+            layout: layout.plain(),
             element_bytes,
             start,
             span,

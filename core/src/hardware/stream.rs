@@ -162,7 +162,15 @@ impl Stream {
             Some(block) => block.map(|extent| extent.clamp(1, 1024)),
             None if threads.iter().all(|&(_, axis)| axis == 0) => {
                 let shown = threads.iter().filter(|(input, _)| input.is_shown());
-                [shown.map(|(input, _)| input.range().hi() + 1).min().unwrap_or(WARP as i128).clamp(1, 1024), 1, 1]
+                [
+                    shown
+                        .map(|(input, _)| input.range().hi() + 1)
+                        .min()
+                        .unwrap_or(WARP as i128)
+                        .clamp(1, 1024),
+                    1,
+                    1,
+                ]
             }
             None => return Err("no launch shows the shape of the block".into()),
         };
@@ -196,8 +204,10 @@ impl Stream {
                     at.as_ref().map(|at| self.share(at).ok_or("an address has no value")).transpose()
                 };
                 let lanes = lanes(warp, &mut at);
-let shares = lanes.iter().map(share).collect::<Result<Vec<_>, _>>()?;
-                let Some((first, at)) = shares.iter().flatten().zip(lanes.iter().flatten()).next() else { continue };
+                let shares = lanes.iter().map(share).collect::<Result<Vec<_>, _>>()?;
+                let Some((first, at)) = shares.iter().flatten().zip(lanes.iter().flatten()).next() else {
+                    continue;
+                };
                 let indices = if turn > 0 && effort == Effort::Quick {
                     vec![0]
                 } else {

@@ -27,12 +27,25 @@ pub(crate) enum Limit {
 impl std::fmt::Display for Limit {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Limit::Run(end) => write!(f, "no more of the {end}'s elements are statically known to be consecutive"),
-            Limit::Order => f.write_str("the source and the destination are contiguous along different modes"),
-            Limit::Stride(end, stride) => write!(f, "the {end}'s stride {} is not known to be a multiple of a wider vector", stride.formula()),
-            Limit::Alignment(end, bytes) => write!(f, "the {end}'s address is only known to be a multiple of {bytes}"),
+            Limit::Run(end) => {
+                write!(f, "no more of the {end}'s elements are statically known to be consecutive")
+            }
+            Limit::Order => {
+                f.write_str("the source and the destination are contiguous along different modes")
+            }
+            Limit::Stride(end, stride) => write!(
+                f,
+                "the {end}'s stride {} is not known to be a multiple of a wider vector",
+                stride.formula()
+            ),
+            Limit::Alignment(end, bytes) => {
+                write!(f, "the {end}'s address is only known to be a multiple of {bytes}")
+            }
             Limit::Swizzle(end) => write!(f, "the {end}'s swizzle moves pieces of that size"),
-            Limit::RuntimeLayout(end) => write!(f, "the {end}'s layout is not static, so `copy` assumes no alignment; `copy_aligned` does"),
+            Limit::RuntimeLayout(end) => write!(
+                f,
+                "the {end}'s layout is not static, so `copy` assumes no alignment; `copy_aligned` does"
+            ),
             Limit::Conversion => f.write_str("each element is converted to another type"),
         }
     }

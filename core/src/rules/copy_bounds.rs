@@ -17,7 +17,10 @@ pub(super) fn check(record: &Record, transfer: &Transfer) -> Option<Finding> {
     if transfer.is_predicated || record.has_opaque_guard() || !record.conditions().iter().all(Int::is_shown) {
         return None;
     }
-    let mut streams = transfer.streams().map(|(_, stream)| stream).filter(|stream| stream.tensor.space() != Some(AddressSpace::Register));
+    let mut streams = transfer
+        .streams()
+        .map(|(_, stream)| stream)
+        .filter(|stream| stream.tensor.space() != Some(AddressSpace::Register));
     streams.find_map(|stream| {
         let is_element = matches!(transfer.kind, TransferKind::Element);
         spare_thread(record, &stream.tensor).or_else(|| past_the_end(record, &stream).filter(|_| !is_element))
@@ -31,11 +34,18 @@ fn spare_thread(record: &Record, tensor: &Tensor) -> Option<Finding> {
     }
     let at = witness(record, &[owner.thread.is_below(owner.threads).negated()]).found()?;
     let (thread, threads) = (owner.thread.evaluate(&at)?, owner.threads);
-    let message = format!("thread {thread} uses its slice of a copy that is laid out for {threads} threads, and lands outside the tile");
+    let message = format!(
+        "thread {thread} uses its slice of a copy that is laid out for {threads} threads, and lands outside the tile"
+    );
     let mut finding = Finding::new(Severity::Warning, record.span, message);
-    finding.notes.push(format!("Guard the access with `{} < {threads}`, or lay the copy out for the whole block.", owner.thread.formula()));
+    finding.notes.push(format!(
+        "Guard the access with `{} < {threads}`, or lay the copy out for the whole block.",
+        owner.thread.formula()
+    ));
     finding.related.push((owner.span, "the slice is taken here".into()));
-    finding.related.extend(record.launch.as_ref().map(|launch| (launch.span, "the block is launched here".into())));
+    finding
+        .related
+        .extend(record.launch.as_ref().map(|launch| (launch.span, "the block is launched here".into())));
     finding.witness = Some(json!({ "thread": json_int(thread), "threads": json_int(threads) }));
     (finding.at, finding.cause) = (at, Some(owner.span));
     Some(finding)
@@ -54,16 +64,30 @@ fn past_the_end(record: &Record, stream: &Stream) -> Option<Finding> {
         Some(_) => at,
         None => at.with(input, ordinary(input)),
     });
-    let (share, size, count) = (stream.share(&at)?, size.evaluate(&at)?, tensor.layout().size().evaluate(&at)?);
-    let index = (0..count.min(MAX_ELEMENTS)).chain([count - 1]).find(|&index| index >= 0 && share.address(index) >= size)?;
+    let (share, size, count) =
+        (stream.share(&at)?, size.evaluate(&at)?, tensor.layout().size().evaluate(&at)?);
+    let index = (0..count.min(MAX_ELEMENTS))
+        .chain([count - 1])
+        .find(|&index| index >= 0 && share.address(index) >= size)?;
     let byte = share.address(index);
-    let message = format!("element {index} of this share is at byte {}, past the end of a buffer of {} bytes", grouped(byte), grouped(size));
+    let message = format!(
+        "element {index} of this share is at byte {}, past the end of a buffer of {} bytes",
+        grouped(byte),
+        grouped(size)
+    );
     let mut finding = Finding::new(Severity::Warning, record.span, message);
-    let values: Vec<String> = at.iter().filter(|(input, _)| input.value().is_none()).map(|(input, value)| format!("{} = {value}", input.name())).collect();
+    let values: Vec<String> = at
+        .iter()
+        .filter(|(input, _)| input.value().is_none())
+        .map(|(input, value)| format!("{} = {value}", input.name()))
+        .collect();
     finding.label = if values.is_empty() { String::new() } else { format!("when {}", values.join(", ")) };
-    finding.notes.push("The tile hangs over the end of the tensor, and nothing predicates this access.".into());
+    finding
+        .notes
+        .push("The tile hangs over the end of the tensor, and nothing predicates this access.".into());
     finding.related.extend(tensor.origin().map(|origin| (origin, "the tensor is made here".into())));
-    finding.witness = Some(json!({ "index": json_int(index), "byte": json_int(byte), "size": json_int(size) }));
+    finding.witness =
+        Some(json!({ "index": json_int(index), "byte": json_int(byte), "size": json_int(size) }));
     (finding.at, finding.cause) = (at, tensor.origin());
     Some(finding)
 }

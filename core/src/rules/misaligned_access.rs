@@ -43,12 +43,18 @@ copy(plan, mine, make_fragment_like(mine))
 fn check(record: &Record, context: &Context) -> Option<Finding> {
     let Obligation::Transfer(transfer) = &record.obligation else { return None };
     let is_vector = |stream: &Stream| stream.elements() > 1 && stream.instruction.bytes().is_power_of_two();
-    let streams = transfer.streams().filter(|(_, stream)| is_vector(stream) && stream.tensor.space() != Some(AddressSpace::Register));
+    let streams = transfer
+        .streams()
+        .filter(|(_, stream)| is_vector(stream) && stream.tensor.space() != Some(AddressSpace::Register));
     let findings = streams.filter_map(|(end, stream)| {
         let mut finding = scattered(record, end, &stream)
             .or_else(|| off_boundary(record, transfer, end, &stream, context.dialect))
-            .or_else(|| unproved(record, transfer, end, &stream).filter(|_| context.dialect == Dialect::Dsl))?;
-        finding.related.extend(stream.tensor.origin().map(|origin| (origin, format!("the {end} is made here"))));
+            .or_else(|| {
+                unproved(record, transfer, end, &stream).filter(|_| context.dialect == Dialect::Dsl)
+            })?;
+        finding
+            .related
+            .extend(stream.tensor.origin().map(|origin| (origin, format!("the {end} is made here"))));
         Some(finding)
     });
     findings.max_by_key(|finding| finding.severity).filter(|_| !is_dead(record))
@@ -58,7 +64,9 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
 fn scattered(record: &Record, end: End, stream: &Stream) -> Option<Finding> {
     let (count, bits) = (stream.elements(), stream.element_bits());
     let inputs = stream.inputs();
-    let at = inputs.iter().fold(Assignment::default(), |at, input| at.with(input, crate::hardware::stream::ordinary(input)));
+    let at = inputs
+        .iter()
+        .fold(Assignment::default(), |at, input| at.with(input, crate::hardware::stream::ordinary(input)));
     let mut weight = 1;
     for mode in stream.tensor.layout().modes().leaves() {
         if weight < count && !mode.is_unit() && mode.stride.scale.inputs().iter().any(is_open) {
@@ -67,20 +75,32 @@ fn scattered(record: &Record, end: End, stream: &Stream) -> Option<Finding> {
         weight = mode.extent.known().unwrap_or(count).saturating_mul(weight);
     }
     let share = stream.share(&at).filter(|_| bits >= 8 && weight >= count)?;
-    let mut offsets: Vec<i128> = (0..count).map(|index| (share.address(index) - share.address(0)) * 8 / bits).collect();
+    let mut offsets: Vec<i128> =
+        (0..count).map(|index| (share.address(index) - share.address(0)) * 8 / bits).collect();
     let listed = offsets.iter().map(i128::to_string).collect::<Vec<_>>().join(", ");
     offsets.sort_unstable();
     if offsets.windows(2).all(|pair| pair[1] == pair[0] + 1) {
         return None;
     }
-    let message = format!("a {} needs {count} consecutive elements, but the {end}'s are at offsets {listed}", stream.instruction);
+    let message = format!(
+        "a {} needs {count} consecutive elements, but the {end}'s are at offsets {listed}",
+        stream.instruction
+    );
     let mut finding = Finding::new(Severity::Error, record.span, message);
-    finding.notes.push("Give each thread its values along the contiguous mode, or use a narrower copy.".into());
+    finding
+        .notes
+        .push("Give each thread its values along the contiguous mode, or use a narrower copy.".into());
     Some(finding)
 }
 
 /// Some thread's vector starts between two boundaries, even if the allocation starts on one.
-fn off_boundary(record: &Record, transfer: &Transfer, end: End, stream: &Stream, dialect: Dialect) -> Option<Finding> {
+fn off_boundary(
+    record: &Record,
+    transfer: &Transfer,
+    end: End,
+    stream: &Stream,
+    dialect: Dialect,
+) -> Option<Finding> {
     let (bytes, tensor) = (i128::from(stream.instruction.bytes()), &stream.tensor);
     let under_swizzle = tensor.layout().swizzled().map(|outer| &outer.offset);
     let mut steps = vector::run(tensor.layout()).1.into_iter().chain(under_swizzle);
@@ -91,30 +111,48 @@ fn off_boundary(record: &Record, transfer: &Transfer, end: End, stream: &Stream,
         return None;
     }
     let guards = record.conditions();
-    let issues = stream.issues(Crowd { block: record.block(), guards: &guards }, Effort::Thorough, &Assignment::default()).ok()?;
+    let issues = stream
+        .issues(Crowd { block: record.block(), guards: &guards }, Effort::Thorough, &Assignment::default())
+        .ok()?;
     let (issue, lane, address) = issues.iter().find_map(|issue| {
-        let (lane, address) = issue.addresses.iter().enumerate().find_map(|(lane, at)| Some((lane, at.filter(|at| at % bytes != 0)?)))?;
+        let (lane, address) = issue
+            .addresses
+            .iter()
+            .enumerate()
+            .find_map(|(lane, at)| Some((lane, at.filter(|at| at % bytes != 0)?)))?;
         Some((issue, lane, address))
     })?;
     let thread = issue.warp * 32 + lane as i128;
     // At run time a predicate or a guard that we cannot read may be there for just this.
-    let may_be_avoided = transfer.is_predicated || record.has_opaque_guard() || !guards.iter().all(|guard| guard.is_shown());
+    let may_be_avoided =
+        transfer.is_predicated || record.has_opaque_guard() || !guards.iter().all(|guard| guard.is_shown());
     let severity = match (dialect, may_be_avoided) {
         (Dialect::Dsl, _) | (_, false) => Severity::Error,
         _ => Severity::Hint,
     };
     let instruction = stream.instruction;
-    let message = format!("thread {thread}'s {instruction} starts at byte {address} of the {end}, which is not a multiple of {bytes}");
+    let message = format!(
+        "thread {thread}'s {instruction} starts at byte {address} of the {end}, which is not a multiple of {bytes}"
+    );
     let mut finding = Finding::new(severity, record.span, message);
     finding.label = format!("{} bytes past a boundary", address.rem_euclid(bytes));
     let (count, root) = (stream.elements(), tensor.root().layout());
-    if let Some(pitch) = vector::run(root).1.into_iter().filter_map(|stride| stride.known()).find(|stride| *stride > 1 && stride % count != 0) {
-        finding.notes.push(format!("Its stride of {pitch} elements is not a multiple of the {count} in a vector."));
+    if let Some(pitch) = vector::run(root)
+        .1
+        .into_iter()
+        .filter_map(|stride| stride.known())
+        .find(|stride| *stride > 1 && stride % count != 0)
+    {
+        finding
+            .notes
+            .push(format!("Its stride of {pitch} elements is not a multiple of the {count} in a vector."));
     }
     if matches!(transfer.kind, TransferKind::Automatic(_)) {
         finding.notes.push("CuTe chose this width itself, taking the pointer to be aligned.".into());
     }
-    finding.witness = Some(json!({ "thread": json_int(thread), "index": json_int(issue.index), "byte": json_int(address), "alignment": json_int(bytes) }));
+    finding.witness = Some(
+        json!({ "thread": json_int(thread), "index": json_int(issue.index), "byte": json_int(address), "alignment": json_int(bytes) }),
+    );
     Some(finding)
 }
 
@@ -128,14 +166,18 @@ fn unproved(record: &Record, transfer: &Transfer, end: End, stream: &Stream) -> 
     if pointer.base_alignment >= bytes {
         let message = format!("{needs}, but nothing shows that the {end}'s run-time offset is one");
         let mut finding = Finding::new(Severity::Hint, record.span, message);
-        finding.notes.push("State what its strides are multiples of, with `cute.assume` or `divisibility`.".into());
+        finding
+            .notes
+            .push("State what its strides are multiples of, with `cute.assume` or `divisibility`.".into());
         return Some(finding);
     }
     let promised = pointer.base_alignment;
     let message = format!("{needs}, but the {end}'s pointer is only promised to be a multiple of {promised}");
     let mut finding = Finding::new(Severity::Error, record.span, message);
     let keyword = if pointer.space == AddressSpace::Shared { "byte_alignment" } else { "assumed_align" };
-    finding.notes.push(format!("The DSL refuses this copy. If the memory is aligned, say so with `{keyword}={bytes}`."));
+    finding.notes.push(format!(
+        "The DSL refuses this copy. If the memory is aligned, say so with `{keyword}={bytes}`."
+    ));
     finding.witness = Some(json!({ "alignment": bytes, "promised": promised }));
     Some(finding)
 }

@@ -2,8 +2,8 @@ use serde_json::json;
 
 use super::{Context, Finding, Rule, Severity};
 use crate::eval::{Obligation, Record};
-use crate::hardware::vector::{Limit, run};
 use crate::hardware::TransferKind;
+use crate::hardware::vector::{Limit, run};
 use crate::view::AddressSpace;
 
 pub(super) static RULE: Rule = Rule {
@@ -35,7 +35,8 @@ fn check(record: &Record, _: &Context) -> Option<Finding> {
     let Obligation::Transfer(transfer) = &record.obligation else { return None };
     let TransferKind::Automatic(vector) = &transfer.kind else { return None };
     let limit = vector.limit.as_ref()?;
-    let mut in_memory = transfer.tensors().filter(|(_, tensor)| tensor.space() != Some(AddressSpace::Register));
+    let mut in_memory =
+        transfer.tensors().filter(|(_, tensor)| tensor.space() != Some(AddressSpace::Register));
     let could_be_wider = in_memory.any(|(_, tensor)| {
         let (length, strides) = run(tensor.layout());
         let bits = tensor.element().map_or(0, |element| i128::from(element.bits()));
@@ -45,7 +46,11 @@ fn check(record: &Record, _: &Context) -> Option<Finding> {
     if !could_be_wider || *limit == Limit::Conversion {
         return None;
     }
-    let mut finding = Finding::new(Severity::Hint, record.span, format!("this copy moves {} bits at a time: {limit}", vector.bits));
+    let mut finding = Finding::new(
+        Severity::Hint,
+        record.span,
+        format!("this copy moves {} bits at a time: {limit}", vector.bits),
+    );
     finding.witness = Some(json!({ "bits": vector.bits }));
     Some(finding)
 }

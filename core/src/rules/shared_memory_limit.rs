@@ -51,10 +51,13 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     let mut parts: Vec<(Span, i128, bool)> = Vec::new();
     for other in earlier.filter(|other| kernel(other) && !other.has_opaque_guard()) {
         // A static variable exists once, however often its declaration is passed.
-        let is_new = |&(_, is_static): &(i128, bool)| !is_static || (other.span != record.span && parts.iter().all(|part| part.0 != other.span));
+        let is_new = |&(_, is_static): &(i128, bool)| {
+            !is_static || (other.span != record.span && parts.iter().all(|part| part.0 != other.span))
+        };
         parts.extend(claim(other).filter(is_new).map(|(bytes, is_static)| (other.span, bytes, is_static)));
     }
-    let named = context.architecture.and_then(|name| Some((limits::shared_bytes(name)?, format!("`{name}` allows"))));
+    let named =
+        context.architecture.and_then(|name| Some((limits::shared_bytes(name)?, format!("`{name}` allows"))));
     let anywhere = named.unwrap_or((limits::most_shared_bytes(), "the largest architecture allows".into()));
     let given = record.launch.as_ref().and_then(|launch| launch.shared_bytes.as_ref()?.known());
     let given = given.filter(|&bytes| bytes > 0 && context.dialect == crate::layout::Dialect::Dsl);
@@ -67,11 +70,13 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         let before: i128 = parts.iter().filter(|part| part.2 || !only_static).map(|part| part.1).sum();
         (before <= limit && before + own > limit).then_some((before + own, limit, what))
     })?;
-    let message = format!("a block needs {} bytes of shared memory, but {what} {}", grouped(total), grouped(limit));
+    let message =
+        format!("a block needs {} bytes of shared memory, but {what} {}", grouped(total), grouped(limit));
     let severity = if record.has_opaque_guard() { Severity::Hint } else { Severity::Error };
     let mut finding = Finding::new(severity, record.span, message);
     finding.label = format!("{} bytes", grouped(own));
-    finding.related = parts.iter().map(|(span, bytes, _)| (*span, format!("{} bytes", grouped(*bytes)))).collect();
+    finding.related =
+        parts.iter().map(|(span, bytes, _)| (*span, format!("{} bytes", grouped(*bytes)))).collect();
     finding.witness = Some(json!({ "bytes": json_int(total), "limit": json_int(limit) }));
     Some(finding)
 }

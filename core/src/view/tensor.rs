@@ -55,7 +55,15 @@ impl Tensor {
 
     /// `layout` over any storage.
     pub fn over(storage: Storage, layout: Layout) -> Self {
-        Self(Arc::new(Parts { storage, layout, root: None, made_at: None, layout_text: None, slice: None, owner: None }))
+        Self(Arc::new(Parts {
+            storage,
+            layout,
+            root: None,
+            made_at: None,
+            layout_text: None,
+            slice: None,
+            owner: None,
+        }))
     }
 
     /// The tensor whose element at each coordinate of `shape` is that coordinate.
@@ -154,7 +162,8 @@ impl Tensor {
 
     /// Another view of the same root.
     pub fn derived(&self, storage: Storage, layout: Layout) -> Self {
-        Self::over(storage, layout).changed(|parts| (parts.root, parts.owner) = (Some(self.root().clone()), self.0.owner.clone()))
+        Self::over(storage, layout)
+            .changed(|parts| (parts.root, parts.owner) = (Some(self.root().clone()), self.0.owner.clone()))
     }
 
     /// The same storage under another layout, as after a divide or a composition.

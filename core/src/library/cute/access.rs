@@ -3,6 +3,7 @@
 use super::convert::coord;
 use super::operation::{algebra, checked};
 use crate::eval::{Arithmetic, Call, Machine, Obligation, Outcome, Purpose, Unknown, Value};
+use crate::hardware::End;
 use crate::layout::{Coord, Dialect, Layout, Offset, Sliced, Swizzle, Swizzled};
 use crate::num::{Int, IntType};
 use crate::source::{Language, Span};
@@ -45,7 +46,15 @@ pub(crate) fn subscript(machine: &mut Machine, tensor: &Tensor, coord: &Coord, s
     machine.must_be_inside(tensor, coord, span);
     match coord.leaves().any(Option::is_none) {
         true => sliced_tensor(machine, tensor, coord, span),
-        false => element(machine, tensor, coord, span),
+        false => element(machine, tensor, coord, End::Source, span),
+    }
+}
+
+/// `tensor[coord] = ...`
+pub(super) fn store(machine: &mut Machine, tensor: &Tensor, coord: &Coord, span: Span) -> Outcome {
+    match coord.leaves().any(Option::is_none) {
+        true => sliced_tensor(machine, tensor, coord, span),
+        false => element(machine, tensor, coord, End::Destination, span),
     }
 }
 
@@ -64,8 +73,9 @@ pub(super) fn sliced_layout(call: &mut Call, layout: &Layout, coord: &Coord) -> 
     })
 }
 
-fn element(machine: &mut Machine, tensor: &Tensor, coord: &Coord, span: Span) -> Outcome {
+fn element(machine: &mut Machine, tensor: &Tensor, coord: &Coord, end: End, span: Span) -> Outcome {
     let offset = checked(machine, span, tensor.layout().offset(coord, machine.dialect()))?;
+    crate::library::tiled::touch(machine, tensor, &offset.value, end, span);
     record_offset(machine, &offset, Some(tensor), span);
     match (checked(machine, span, tensor.storage().advanced(&offset.value))?, tensor.element()) {
         (Storage::Coordinates(place), _) => Ok((&place).into()),

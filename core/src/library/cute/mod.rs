@@ -73,7 +73,10 @@ impl Library for Cute {
         _: &Value,
         span: Span,
     ) -> Option<()> {
-        matches!(object, Value::Tensor(_)).then(|| drop(machine.index(object, index, span)))
+        let Value::Tensor(tensor) = object else { return None };
+        let outcome = coord(machine, index).and_then(|coord| access::store(machine, tensor, &coord, span));
+        machine.settle(outcome, span);
+        Some(())
     }
 
     fn call(&self, callee: &Value, call: &mut Call) -> Option<Outcome> {

@@ -14,7 +14,9 @@ pub(super) const FUNCTIONS: &[Native] = &[
     Native::new("alloc_smem", |call| array(call, ["size_in_elems", "alignment"])),
     Native::new("get_dyn_smem", |call| {
         let element = call.element(0, "element_type")?;
-        Ok(Pointer::outside(AddressSpace::Shared, element).aligned(alignment(call, 1, "alignment", element)?).into())
+        Ok(Pointer::outside(AddressSpace::Shared, element)
+            .aligned(alignment(call, 1, "alignment", element)?)
+            .into())
     }),
     Native::new("retrieve_tmem_ptr", |call| Ok(tensor_memory(call.element(0, "element_type")?))),
 ];
@@ -32,7 +34,9 @@ pub(super) const SHARED: Allocator = Allocator(&[
 
 pub(super) const TENSOR: Allocator = Allocator(&[
     Native::new("retrieve_ptr", |call| {
-        Ok(tensor_memory(call.optional(0, "dtype").map_or(Ok(ElementType::F32), |dtype| arguments::element(&dtype))?))
+        Ok(tensor_memory(
+            call.optional(0, "dtype").map_or(Ok(ElementType::F32), |dtype| arguments::element(&dtype))?,
+        ))
     }),
     Native::new("reserve", |_| Ok(Value::model(POOL))),
 ]);
@@ -70,8 +74,12 @@ fn tensor_memory(element: ElementType) -> Value {
 fn capacity(call: &mut Call) -> Outcome {
     let named = call.optional(0, "compute_capability").map(|name| name.as_text().cloned()).transpose()?;
     let name = named.as_deref().or(call.machine.architecture);
-    let name = name.ok_or_else(|| Unknown::because("the capacity of shared memory depends on the architecture, and none is set"))?;
-    limits::shared_bytes(name).map(Value::int).ok_or_else(|| Unknown::because(format!("`{name}` is not a known architecture")))
+    let name = name.ok_or_else(|| {
+        Unknown::because("the capacity of shared memory depends on the architecture, and none is set")
+    })?;
+    limits::shared_bytes(name)
+        .map(Value::int)
+        .ok_or_else(|| Unknown::because(format!("`{name}` is not a known architecture")))
 }
 
 fn alignment(call: &Call, position: usize, keyword: &str, element: ElementType) -> Result<u64, Unknown> {
@@ -86,7 +94,8 @@ pub(crate) fn claim_shared(machine: &mut Machine, bytes: &Int, is_static: bool, 
 
 fn shared(call: &mut Call, size: Option<Bytes>, text: Option<SizeText>, element: ElementType) -> Pointer {
     size.iter().for_each(|size| claim_shared(call.machine, &size.0, false, call.span));
-    let allocation = Allocation { size, space: AddressSpace::Shared, declared: Some(call.span), size_text: text };
+    let allocation =
+        Allocation { size, space: AddressSpace::Shared, declared: Some(call.span), size_text: text };
     Pointer::to(allocation, element)
 }
 

@@ -66,7 +66,9 @@ impl Reading for Call<'_, '_> {
 
     fn thread(&self, position: usize) -> Result<Int, Unknown> {
         match self.required(position, "thr_idx")? {
-            Value::Unknown(_) if self.machine.dialect() != Dialect::Exact => Ok(Int::opaque("thread index", IntType::I32)),
+            Value::Unknown(_) if self.machine.dialect() != Dialect::Exact => {
+                Ok(Int::opaque("thread index", IntType::I32))
+            }
             given => given.as_int().cloned(),
         }
     }
@@ -80,7 +82,11 @@ impl Reading for Call<'_, '_> {
         let value = self.required(position, keyword)?;
         let layout = cute::layout(&value)?;
         let changed = compute(self, |algebra| change(algebra, layout))?;
-        Ok(if let Value::Tensor(tensor) = &value { tensor.with_layout(changed).into() } else { changed.into() })
+        Ok(if let Value::Tensor(tensor) = &value {
+            tensor.with_layout(changed).into()
+        } else {
+            changed.into()
+        })
     }
 }
 
@@ -120,12 +126,18 @@ pub(super) fn tiler_value(tiler: &Tiler, dialect: Dialect) -> Value {
 }
 
 /// Runs operations on the user's layouts, and records their laws and mismatches for the rules.
-pub(super) fn compute<T>(call: &mut Call, work: impl FnOnce(&mut Algebra) -> Result<T, Error>) -> Result<T, Unknown> {
+pub(super) fn compute<T>(
+    call: &mut Call,
+    work: impl FnOnce(&mut Algebra) -> Result<T, Error>,
+) -> Result<T, Unknown> {
     cute::algebra(call.machine, call.span, work)
 }
 
 /// Runs operations that are the toolchain's own business. Only a mismatch of shapes is recorded.
-pub(super) fn quietly<T>(call: &mut Call, work: impl FnOnce(&mut Algebra) -> Result<T, Error>) -> Result<T, Unknown> {
+pub(super) fn quietly<T>(
+    call: &mut Call,
+    work: impl FnOnce(&mut Algebra) -> Result<T, Error>,
+) -> Result<T, Unknown> {
     compute(call, |algebra| algebra.quietly(work))
 }
 

@@ -4,9 +4,9 @@
 use super::arguments::{self, Reading, compute, quietly};
 use super::copy_model::CopyModel;
 use super::dsl_ops::{copy_atom, mma_atom, operation};
+use super::hopper;
 use super::mma_model::{MmaModel, descriptor_tensor};
 use super::symbol::{self, Fields, GROUP, PACK, REPEAT, SOURCE};
-use super::hopper;
 use crate::eval::{Call, Native, Outcome, Unknown, Value};
 use crate::hardware::epilogue::{self, Output};
 use crate::hardware::literal::{Nested, extent};
@@ -29,9 +29,13 @@ pub(super) const FUNCTIONS: &[Native] = &[
     Native::new("sm120_get_smem_store_op", |call| hopper::store(call, 2)),
     Native::new("cluster_shape_to_tma_atom_A", |call| tma_load(call, |cluster, _| cluster[1] > 1)),
     Native::new("cluster_shape_to_tma_atom_B", |call| tma_load(call, |cluster, blocks| cluster[0] != blocks)),
-    Native::new("cluster_shape_to_tma_atom_SFB", |call| tma_load(call, |cluster, blocks| cluster[0].max(blocks) > 1)),
+    Native::new("cluster_shape_to_tma_atom_SFB", |call| {
+        tma_load(call, |cluster, blocks| cluster[0].max(blocks) > 1)
+    }),
     Native::new("get_num_tmem_alloc_cols", allocated_columns),
-    Native::new("find_tmem_tensor_col_offset", |call| columns(call, &call.required(0, "tmem_tensor")?).map(Value::from)),
+    Native::new("find_tmem_tensor_col_offset", |call| {
+        columns(call, &call.required(0, "tmem_tensor")?).map(Value::from)
+    }),
     Native::new("make_smem_layout_atom", hopper::atom_layout),
     Native::new("tile_to_mma_shape", tile_to_mma_shape),
     Native::new("get_s2t_smem_desc_tensor", |call| descriptors(call, 1)),
@@ -51,7 +55,8 @@ fn trivial_mma(call: &mut Call, is_scaled: bool) -> Outcome {
     };
     let types: &[_] = if has_two_types { &["a_dtype", "b_dtype"] } else { &["ab_dtype"] };
     let kind: &[_] = if is_scaled { &["sf_dtype", "sf_vec_size"] } else { &["acc_dtype"] };
-    let names = [types, &["a_leading_mode", "b_leading_mode"], kind, &["cta_group", "mma_tiler_mn", "a_source"]];
+    let names =
+        [types, &["a_leading_mode", "b_leading_mode"], kind, &["cta_group", "mma_tiler_mn", "a_source"]];
     let mut given = Fields::of_call(call, &names.concat());
     let element = arguments::element(given.need(types[0])?)?;
     let is_f4 = element.bits() == 4 && given.get("b_dtype").is_none_or(|b| b.is_same(&element.into()));
@@ -90,11 +95,19 @@ fn operand_layout(call: &mut Call, operand: Operand, [dtype, mode]: [&str; 2]) -
     let (mma, tile) = (MmaModel::read(call, 0, "tiled_mma")?, call.shape(1, "mma_tiler_mnk")?);
     let (bits, stages) = (call.element(2, dtype)?.bits(), call.shape(3, "num_stages")?);
     let major = match call.optional(4, "is_k_major") {
-        Some(flag) => if flag.as_known()? == 0 { Major::Mn } else { Major::K },
+        Some(flag) => {
+            if flag.as_known()? == 0 {
+                Major::Mn
+            } else {
+                Major::K
+            }
+        }
         None => symbol::major(&call.machine.attribute(&mma.op, mode, call.span))?,
     };
-    compute(call, |algebra| staging::tcgen05_operand(algebra, &mma.tiled, (operand, major, bits), &tile, &stages))
-        .map(Value::from)
+    compute(call, |algebra| {
+        staging::tcgen05_operand(algebra, &mma.tiled, (operand, major, bits), &tile, &stages)
+    })
+    .map(Value::from)
 }
 
 /// The extents of an epilogue tile, whose modes may be layouts, and how many of each are consecutive.
@@ -114,7 +127,8 @@ fn tile_extents(call: &mut Call, position: usize) -> Result<[IntTuple; 2], Unkno
 fn epilogue_layout(call: &mut Call) -> Outcome {
     let (bits, major) = (call.element(0, "epi_dtype")?.bits(), call.major(1, "epi_layout")?);
     let ([tile, runs], stages) = (tile_extents(call, 2)?, call.shape(3, "epi_stage")?);
-    compute(call, |algebra| SmemAtom::for_tcgen05(major, bits, &runs)?.staged(algebra, bits, &tile, &stages)).map(Value::from)
+    compute(call, |algebra| SmemAtom::for_tcgen05(major, bits, &runs)?.staged(algebra, bits, &tile, &stages))
+        .map(Value::from)
 }
 
 fn output(call: &Call, [order, dtype]: [usize; 2], letter: char) -> Result<Output, Unknown> {
@@ -137,29 +151,43 @@ fn epilogue_tile(call: &mut Call) -> Outcome {
     let ([block, warps], written) = (block_and_warps(call, 1)?, output(call, [2, 3], 'd')?);
     let source = match call.optional(usize::MAX, "elem_ty_c") {
         Some(element) => {
-            let major = call.optional(usize::MAX, "layout_c").map_or(Ok(Major::Mn), |order| symbol::major(&order))?;
+            let major =
+                call.optional(usize::MAX, "layout_c").map_or(Ok(Major::Mn), |order| symbol::major(&order))?;
             Some(Output { major, bits: arguments::element(&element)?.bits() })
         }
         None => None,
     };
-    Ok(Value::tuple(quietly(call, |algebra| epilogue::tile(algebra, block, warps, written, source))?.map(Value::from)))
+    Ok(Value::tuple(
+        quietly(call, |algebra| epilogue::tile(algebra, block, warps, written, source))?.map(Value::from),
+    ))
 }
 
 fn accumulator_load(call: &mut Call) -> Outcome {
     let ([_, warps], written) = (block_and_warps(call, 5)?, output(call, [1, 2], 'd')?);
     let (accumulator, [tile, _]) = (call.element(3, "elem_ty_acc")?, tile_extents(call, 4)?);
     let load = quietly(call, |_| {
-        epilogue::load([extent(&tile, &[0])? / warps[0], extent(&tile, &[1])? / warps[1]], accumulator.bits(), written)
+        epilogue::load(
+            [extent(&tile, &[0])? / warps[0], extent(&tile, &[1])? / warps[1]],
+            accumulator.bits(),
+            written,
+        )
     })?;
     let halves = if (load.lanes, load.bits) == (16, 32) { "x2" } else { "" };
     let fields = vec![("repeat", REPEAT.member(load.repeat)?), ("pack", PACK.member(load.packed.into())?)];
-    copy_atom(call, operation(&format!("tcgen05.Ld{}x{}b{halves}Op", load.lanes, load.bits), fields)?, accumulator, 0)
+    copy_atom(
+        call,
+        operation(&format!("tcgen05.Ld{}x{}b{halves}Op", load.lanes, load.bits), fields)?,
+        accumulator,
+        0,
+    )
 }
 
 fn accumulator_store(call: &mut Call) -> Outcome {
     let (written, accumulator) = (output(call, [0, 1], 'd')?, call.element(2, "elem_ty_acc")?);
     let matrices = match CopyModel::read(call, 3, "tiled_tmem_load")?.atom.op.transport {
-        Transport::TensorMemory(load) if load.is_load => epilogue::matrices_stored(load, accumulator.bits(), written),
+        Transport::TensorMemory(load) if load.is_load => {
+            epilogue::matrices_stored(load, accumulator.bits(), written)
+        }
         _ => None,
     };
     hopper::store_atom(call, written.major, call.element(1, "elem_ty_d")?, matrices)
@@ -167,14 +195,17 @@ fn accumulator_store(call: &mut Call) -> Outcome {
 
 fn tma_load(call: &mut Call, is_multicast: fn([i128; 2], i128) -> bool) -> Outcome {
     let (cluster, threads) = (call.shape(0, "cluster_shape_mnk")?, call.layout(1, "atom_thr_id")?.shape());
-    let (cluster, blocks) = compute(call, |_| Ok(([extent(&cluster, &[0])?, extent(&cluster, &[1])?], extent(&threads, &[])?)))?;
+    let (cluster, blocks) =
+        compute(call, |_| Ok(([extent(&cluster, &[0])?, extent(&cluster, &[1])?], extent(&threads, &[])?)))?;
     let kind = if is_multicast(cluster, blocks) { "Multicast" } else { "" };
     operation(&format!("cpasync.CopyBulkTensorTileG2S{kind}Op"), vec![("cta_group", GROUP.member(blocks)?)])
 }
 
 fn columns(call: &mut Call, tensor: &Value) -> Result<Int, Unknown> {
     let tensor = tensor.as_tensor()?;
-    quietly(call, |algebra| tmem::columns(algebra, tensor.layout(), tensor.element().map_or(32, ElementType::bits)))
+    quietly(call, |algebra| {
+        tmem::columns(algebra, tensor.layout(), tensor.element().map_or(32, ElementType::bits))
+    })
 }
 
 fn allocated_columns(call: &mut Call) -> Outcome {
@@ -196,20 +227,24 @@ pub(super) fn tile_to_mma_shape(call: &mut Call) -> Outcome {
 /// The descriptors through which `tcgen05.cp` reads the tensor at `position`.
 pub(super) fn descriptors(call: &mut Call, position: usize) -> Outcome {
     let tensor = call.tensor(position, "smem_tensor")?;
-    let bits = tensor.element().ok_or_else(|| Unknown::because("the tensor's element type is not known"))?.bits();
+    let bits =
+        tensor.element().ok_or_else(|| Unknown::because("the tensor's element type is not known"))?.bits();
     Ok(descriptor_tensor(quietly(call, |algebra| algebra.recast(tensor.layout(), bits, 128))?).into())
 }
 
 fn global_scale_factors(call: &mut Call) -> Outcome {
     let (shape, run) = (call.shape(0, "Shape")?, call.count(1, "sf_vec_size")?);
-    quietly(call, |algebra| algebra.tile_to_shape(&staging::scale_factor_block(run)?, &shape, Some(&(2, 1, 3).tree())))
-        .map(Value::from)
+    quietly(call, |algebra| {
+        algebra.tile_to_shape(&staging::scale_factor_block(run)?, &shape, Some(&(2, 1, 3).tree()))
+    })
+    .map(Value::from)
 }
 
 fn shared_scale_factors(call: &mut Call, operand: Operand) -> Outcome {
     let (mma, tile) = (MmaModel::read(call, 0, "tiled_mma")?, call.shape(1, "mma_tiler_mnk")?);
     let (run, stages) = (call.count(2, "sf_vec_size")?, call.shape(3, "num_stages")?);
-    quietly(call, |algebra| staging::scale_factors(algebra, &mma.tiled, (operand, run), &tile, &stages)).map(Value::from)
+    quietly(call, |algebra| staging::scale_factors(algebra, &mma.tiled, (operand, run), &tile, &stages))
+        .map(Value::from)
 }
 
 fn held_scale_factors(call: &mut Call, operand: Operand) -> Outcome {

@@ -6,7 +6,7 @@ use super::arguments::{Reading, compute, quietly, share_of, tiler_value};
 use super::mma_model::MmaModel;
 use crate::eval::{Call, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
 use crate::hardware::tma::Tma;
-use crate::hardware::{CopyAtom, CopyOp, End, Operand, TiledCopy, Tiling, Transport};
+use crate::hardware::{CopyAtom, CopyOp, End, Operand, TiledCopy, Tiling};
 use crate::layout::{Dialect, Layout, Spell};
 use crate::num::Int;
 use crate::source::Span;
@@ -37,13 +37,13 @@ impl CopyModel {
         CopyModel { atom: Arc::new(atom), tiled: None, tma: None, thread: None, op }
     }
 
-    pub(super) fn new(call: &mut Call, op: CopyOp, element: ElementType, described: Value) -> Result<CopyModel, Unknown> {
-        // One that picks its own width is described as moving one element.
-        let op = match op.transport {
-            Transport::Automatic(_) => quietly(call, |_| CopyOp::single(&op.name, op.transport))?,
-            _ => op,
-        };
-        Ok(CopyModel::of_atom(compute(call, |algebra| CopyAtom::new(algebra, op))?, described))
+    pub(super) fn new(
+        call: &mut Call,
+        op: CopyOp,
+        element: ElementType,
+        described: Value,
+    ) -> Result<CopyModel, Unknown> {
+        Ok(CopyModel::of_atom(quietly(call, |algebra| CopyAtom::new(algebra, op, element))?, described))
     }
 
     pub(super) fn read(call: &Call, position: usize, keyword: &str) -> Result<CopyModel, Unknown> {
@@ -93,7 +93,9 @@ impl Model for CopyModel {
             "value_type" | "ValType" => atom.element.into(),
             "thr_id" | "ThrID" | "AtomThrID" => atom.op.threads.clone().into(),
             "layout_src_tv" | "ValLayoutSrc" | "AtomLayoutSrc" => atom.layout(End::Source).clone().into(),
-            "layout_dst_tv" | "ValLayoutDst" | "AtomLayoutDst" => atom.layout(End::Destination).clone().into(),
+            "layout_dst_tv" | "ValLayoutDst" | "AtomLayoutDst" => {
+                atom.layout(End::Destination).clone().into()
+            }
             "ValLayoutRef" | "AtomLayoutRef" => atom.reference().clone().into(),
             "NumValSrc" => atom.layout(End::Source).get(&[1]).ok()?.size().into(),
             "NumValDst" => atom.layout(End::Destination).get(&[1]).ok()?.size().into(),
@@ -110,23 +112,32 @@ impl Model for CopyModel {
 
     fn is_same(&self, other: &Value) -> bool {
         other.as_model::<CopyModel>().is_some_and(|other| {
-            (&self.atom, &self.tiled, &self.tma, &self.thread) == (&other.atom, &other.tiled, &other.tma, &other.thread)
+            (&self.atom, &self.tiled, &self.tma, &self.thread)
+                == (&other.atom, &other.tiled, &other.tma, &other.thread)
         })
     }
 
     fn show(&self, dialect: Dialect) -> Option<String> {
         let name = &self.atom.op.name;
-        let [source, destination] = [End::Source, End::Destination].map(|end| self.atom.layout(end).display(dialect));
+        let [source, destination] =
+            [End::Source, End::Destination].map(|end| self.atom.layout(end).display(dialect));
         Some(match &self.tiled {
             Some(tiled) => {
-                format!("{name} over {}, thread-value layout {}", tiled.tile_shape().display(dialect), tiled.tv.display(dialect))
+                format!(
+                    "{name} over {}, thread-value layout {}",
+                    tiled.tile_shape().display(dialect),
+                    tiled.tv.display(dialect)
+                )
             }
             None => format!("{name} from {source} to {destination}"),
         })
     }
 
     fn subject(&self) -> Option<Obligation> {
-        self.tiled.clone().filter(|_| self.thread.is_none()).map(|tiled| Obligation::Tiling(Tiling::Copy(tiled)))
+        self.tiled
+            .clone()
+            .filter(|_| self.thread.is_none())
+            .map(|tiled| Obligation::Tiling(Tiling::Copy(tiled)))
     }
 }
 
@@ -138,7 +149,10 @@ fn slice(call: &mut Call) -> Outcome {
 
 fn partition(call: &mut Call, end: End, keyword: &str) -> Outcome {
     let (copy, tensor) = (CopyModel::read(call, 0, "self")?, call.tensor(1, keyword)?);
-    let thread = copy.thread.as_ref().ok_or_else(|| Unknown::mistake("take a thread's slice first, with `get_slice`"))?;
+    let thread = copy
+        .thread
+        .as_ref()
+        .ok_or_else(|| Unknown::mistake("take a thread's slice first, with `get_slice`"))?;
     let tiled = copy.tiling()?;
     let partition = compute(call, |algebra| tiled.partition(algebra, tensor.layout(), end, thread))?;
     // A thread beyond the copy runs on along the last of the thread modes, unless that stands still.
@@ -186,14 +200,17 @@ pub(super) const CONSTRUCTORS: &[Native] = &[
 
 pub(super) fn of_blocks(call: &mut Call) -> Outcome {
     let (copy, threads) = (CopyModel::read(call, 0, "atom")?, call.layout(1, "thr_layout")?);
-    let values = call.optional(2, "val_layout").map_or(Ok(Layout::unit()), |_| call.layout(2, "val_layout"))?;
-    let tiled = compute(call, |algebra| TiledCopy::of_blocks(algebra, (*copy.atom).clone(), &threads, &values))?;
+    let values =
+        call.optional(2, "val_layout").map_or(Ok(Layout::unit()), |_| call.layout(2, "val_layout"))?;
+    let tiled =
+        compute(call, |algebra| TiledCopy::of_blocks(algebra, (*copy.atom).clone(), &threads, &values))?;
     Ok(copy.with_tiling(tiled))
 }
 
 /// From a thread-value layout and a tiler.
 pub(super) fn of_layout(call: &mut Call) -> Outcome {
-    let (copy, tv, tiler) = (CopyModel::read(call, 0, "atom")?, call.layout(1, "layout_tv")?, call.tiler(2, "tiler_mn")?);
+    let (copy, tv, tiler) =
+        (CopyModel::read(call, 0, "atom")?, call.layout(1, "layout_tv")?, call.tiler(2, "tiler_mn")?);
     let tiled = compute(call, |_| TiledCopy::new((*copy.atom).clone(), tv, tiler))?;
     Ok(copy.with_tiling(tiled))
 }
@@ -206,18 +223,21 @@ fn layout_tv(call: &mut Call) -> Outcome {
 
 fn for_operand(call: &mut Call, operand: Operand) -> Outcome {
     let (copy, mma) = (CopyModel::read(call, 0, "atom")?, MmaModel::read(call, 1, "tiled_mma")?.tiled);
-    let tiled = quietly(call, |algebra| TiledCopy::for_operand(algebra, (*copy.atom).clone(), &mma, operand))?;
+    let tiled =
+        quietly(call, |algebra| TiledCopy::for_operand(algebra, (*copy.atom).clone(), &mma, operand))?;
     Ok(copy.with_tiling(tiled))
 }
 
 fn for_accumulator_atom(call: &mut Call) -> Outcome {
     let (copy, mma) = (CopyModel::read(call, 0, "atom")?, MmaModel::read(call, 1, "mma")?.tiled);
-    let tiled = quietly(call, |algebra| TiledCopy::for_accumulator_atom(algebra, (*copy.atom).clone(), &mma))?;
+    let tiled =
+        quietly(call, |algebra| TiledCopy::for_accumulator_atom(algebra, (*copy.atom).clone(), &mma))?;
     Ok(copy.with_tiling(tiled))
 }
 
 fn matching(call: &mut Call, end: End) -> Outcome {
-    let (copy, other) = (CopyModel::read(call, 0, "atom")?, CopyModel::read(call, 1, "tiled_copy")?.tiling()?.clone());
+    let (copy, other) =
+        (CopyModel::read(call, 0, "atom")?, CopyModel::read(call, 1, "tiled_copy")?.tiling()?.clone());
     let tiled = quietly(call, |algebra| TiledCopy::matching(algebra, (*copy.atom).clone(), &other, end))?;
     Ok(copy.with_tiling(tiled))
 }
@@ -225,7 +245,8 @@ fn matching(call: &mut Call, end: End) -> Outcome {
 fn at_addresses(call: &mut Call) -> Outcome {
     let copy = CopyModel::read(call, 0, "atom")?;
     let (addresses, data) = (call.layout(1, "atom_layout_tv")?, call.layout(2, "data_layout")?);
-    let tiled = quietly(call, |algebra| TiledCopy::at_addresses(algebra, (*copy.atom).clone(), &addresses, &data))?;
+    let tiled =
+        quietly(call, |algebra| TiledCopy::at_addresses(algebra, (*copy.atom).clone(), &addresses, &data))?;
     Ok(copy.with_tiling(tiled))
 }
 
@@ -235,7 +256,8 @@ fn for_tensor_memory(call: &mut Call) -> Outcome {
         (Some(Instruction(op)), Some(element)) => CopyModel::new(call, op.clone(), element, Value::None)?,
         _ => CopyModel::read(call, 0, "atom")?,
     };
-    let data = if call.name == "make_s2t_copy" { tensor.layout().filter_zeros() } else { tensor.layout().clone() };
+    let data =
+        if call.name == "make_s2t_copy" { tensor.layout().filter_zeros() } else { tensor.layout().clone() };
     let tiled = quietly(call, |algebra| TiledCopy::for_tensor_memory(algebra, (*copy.atom).clone(), &data))?;
     Ok(copy.with_tiling(tiled))
 }

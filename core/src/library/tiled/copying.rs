@@ -7,7 +7,7 @@ use super::copy_model::{CopyModel, Instruction};
 use crate::eval::{Call, Machine, Native, Obligation, Outcome, Unknown, Value};
 use crate::hardware::vector::{self, Limit, Vector};
 use crate::hardware::{CopyOp, End, Transfer, TransferKind, Transport};
-use crate::layout::{Dialect, Layout, Spell};
+use crate::layout::{Dialect, IntTuple, Layout, Spell};
 use crate::num::Int;
 use crate::source::Span;
 use crate::view::{AddressSpace, Tensor};
@@ -27,7 +27,8 @@ pub(super) const FUNCTIONS: &[Native] = &[
 
 fn copy(call: &mut Call) -> Outcome {
     let has_predicate = call.name.ends_with("_if");
-    let given = call.arguments.positional.len() + ["src", "dst"].iter().filter(|end| call.arguments.keyword(end).is_some()).count();
+    let given = call.arguments.positional.len()
+        + ["src", "dst"].iter().filter(|end| call.arguments.keyword(end).is_some()).count();
     let has_atom = given > 2 + usize::from(has_predicate);
     let first = usize::from(has_atom) + usize::from(has_predicate);
     // The DSL may list further operands after the data.
@@ -43,10 +44,18 @@ fn copy(call: &mut Call) -> Outcome {
     check_shapes(call, op.as_ref(), &source, &destination)?;
     let is_predicated = has_predicate || call.optional(usize::MAX, "pred").is_some();
     let mut transfer = match op {
-        Some(CopyOp { transport: Transport::Automatic(most), .. }) => automatic(call, source, destination, most, None)?,
+        Some(CopyOp { transport: Transport::Automatic(most), .. }) => {
+            automatic(call, source, destination, most, None)?
+        }
         Some(op) => {
             let (source, destination) = (Some(source), Some(destination));
-            Transfer { kind: TransferKind::Atom(op.name), source, destination, transport: op.transport, is_predicated }
+            Transfer {
+                kind: TransferKind::Atom(op.name),
+                source,
+                destination,
+                transport: op.transport,
+                is_predicated,
+            }
         }
         None if has_predicate || call.name == "basic_copy" => automatic(call, source, destination, 0, None)?,
         None => {
@@ -68,19 +77,32 @@ fn instruction(atom: &Value) -> Result<CopyOp, Unknown> {
 }
 
 /// A copy of up to `most` bits at a time, unless `veto` keeps it to single elements.
-fn automatic(call: &mut Call, source: Tensor, destination: Tensor, most: u32, veto: Option<Limit>) -> Result<Transfer, Unknown> {
+fn automatic(
+    call: &mut Call,
+    source: Tensor,
+    destination: Tensor,
+    most: u32,
+    veto: Option<Limit>,
+) -> Result<Transfer, Unknown> {
     let vector = quietly(call, |algebra| Ok(vector::choose(algebra, &source, &destination, most)))?;
     let mut vector = vector.ok_or_else(|| Unknown::because("an element type is not known"))?;
     if let Some((element, limit)) = source.element().zip(veto).filter(|_| vector.order.is_some()) {
         vector = Vector { bits: element.bits(), limit: Some(limit), order: None };
     }
     let mut ordered = |tensor: Tensor| match &vector.order {
-        Some(order) => quietly(call, |algebra| algebra.logical_divide(tensor.layout(), order)).map(|layout| tensor.with_layout(layout)),
+        Some(order) => quietly(call, |algebra| algebra.logical_divide(tensor.layout(), order))
+            .map(|layout| tensor.with_layout(layout)),
         None => Ok(tensor),
     };
     let (source, destination) = (Some(ordered(source)?), Some(ordered(destination)?));
     let transport = Transport::Vector(vector.bits);
-    Ok(Transfer { kind: TransferKind::Automatic(vector), source, destination, transport, is_predicated: false })
+    Ok(Transfer {
+        kind: TransferKind::Automatic(vector),
+        source,
+        destination,
+        transport,
+        is_predicated: false,
+    })
 }
 
 fn mismatch(call: &mut Call, text: String) -> Unknown {
@@ -92,14 +114,21 @@ fn differ(a: &Int, b: &Int) -> bool {
     a.is_static() && b.is_static() && a != b
 }
 
-fn check_shapes(call: &mut Call, op: Option<&CopyOp>, source: &Tensor, destination: &Tensor) -> Result<(), Unknown> {
+fn check_shapes(
+    call: &mut Call,
+    op: Option<&CopyOp>,
+    source: &Tensor,
+    destination: &Tensor,
+) -> Result<(), Unknown> {
     let dialect = call.machine.dialect();
     let (from, to) = (source.layout().shape(), destination.layout().shape());
-    let shapes = || format!("the source is {} and the destination is {}", from.display(dialect), to.display(dialect));
+    let shapes =
+        || format!("the source is {} and the destination is {}", from.display(dialect), to.display(dialect));
     let transport = op.map_or(Transport::Automatic(0), |op| op.transport);
     // In an engine's copy, and in tensor memory, the first mode is not a count of the thread's own values.
     let first = usize::from(matches!(transport, Transport::Engine | Transport::TensorMemory(_)));
-    let [have, need] = [&from, &to].map(|shape| Int::product(shape.items().iter().skip(first).map(|mode| mode.product())));
+    let [have, need] =
+        [&from, &to].map(|shape| Int::product(shape.items().iter().skip(first).map(|mode| mode.product())));
     let by_modes = op.is_some() && (dialect == Dialect::Dsl || !matches!(transport, Transport::Automatic(_)));
     if by_modes && from.rank() != to.rank() {
         return Err(mismatch(call, format!("a copy by an atom needs equal ranks, but {}", shapes())));
@@ -108,12 +137,15 @@ fn check_shapes(call: &mut Call, op: Option<&CopyOp>, source: &Tensor, destinati
         let unit = if first == 0 { "elements" } else { "tiles" };
         return Err(mismatch(call, format!("{have} {unit} are copied into {need}: {}", shapes())));
     }
-    let (Transport::Vector(bits), Some(element), Some(leading)) = (transport, source.element(), from.items().first()) else {
+    let (Transport::Vector(bits), Some(element), Some(leading)) =
+        (transport, source.element(), from.items().first())
+    else {
         return Ok(());
     };
     let (leading, each) = (leading.product(), i128::from((bits / element.bits()).max(1)));
     if leading.static_value().is_some_and(|leading| leading % each != 0) {
-        let text = format!("a {bits}-bit copy moves {each} elements at a time, but the first mode has {leading}");
+        let text =
+            format!("a {bits}-bit copy moves {each} elements at a time, but the first mode has {leading}");
         return Err(mismatch(call, text));
     }
     Ok(())
@@ -130,18 +162,26 @@ pub(crate) fn sweep(machine: &mut Machine, tensor: &Tensor, end: End, span: Span
 }
 
 /// Records that a thread reads or writes the element of `tensor` at `offset`, if that is in shared memory.
-pub(crate) fn touch(machine: &mut Machine, tensor: &Tensor, offset: &Int, end: End, span: Span) {
+pub(crate) fn touch(machine: &mut Machine, tensor: &Tensor, offset: &IntTuple, end: End, span: Span) {
     if tensor.space() == Some(AddressSpace::Shared)
-        && let Ok(element) = tensor.moved(&crate::layout::Tree::Leaf(offset.clone()), Layout::unit())
+        && let Ok(element) = tensor.moved(offset, Layout::unit())
     {
         record(machine, TransferKind::Element, element, end, span);
     }
 }
 
 fn record(machine: &mut Machine, kind: TransferKind, tensor: Tensor, end: End, span: Span) {
-    let Some(element) = tensor.element().filter(|_| tensor.space() != Some(AddressSpace::Register)) else { return };
+    let Some(element) = tensor.element().filter(|_| tensor.space() != Some(AddressSpace::Register)) else {
+        return;
+    };
     let (source, destination) = if end == End::Source { (Some(tensor), None) } else { (None, Some(tensor)) };
-    let transfer = Transfer { kind, source, destination, transport: Transport::Vector(element.bits()), is_predicated: false };
+    let transfer = Transfer {
+        kind,
+        source,
+        destination,
+        transport: Transport::Vector(element.bits()),
+        is_predicated: false,
+    };
     machine.oblige(Obligation::Transfer(Arc::new(transfer)), span);
 }
 
@@ -155,9 +195,12 @@ fn gemm(call: &mut Call) -> Outcome {
             sweep(call.machine, operand, End::Source, call.span_of(position));
         }
     }
-    let [a, b, c] = [a, b, c].map(|operand| operand.layout().shape().product_each().leaves().cloned().collect::<Vec<_>>());
+    let [a, b, c] = [a, b, c]
+        .map(|operand| operand.layout().shape().product_each().leaves().cloned().collect::<Vec<_>>());
     let pairs = match (&a[..], &b[..], &c[..]) {
-        ([_, am, ak], [_, bn, bk], [_, cm, cn]) => vec![("A", "C", 'M', am, cm), ("B", "C", 'N', bn, cn), ("A", "B", 'K', ak, bk)],
+        ([_, am, ak], [_, bn, bk], [_, cm, cn]) => {
+            vec![("A", "C", 'M', am, cm), ("B", "C", 'N', bn, cn), ("A", "B", 'K', ak, bk)]
+        }
         ([_, am], [_, bn], [_, cm, cn]) => vec![("A", "C", 'M', am, cm), ("B", "C", 'N', bn, cn)],
         _ => Vec::new(),
     };

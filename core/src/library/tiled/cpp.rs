@@ -6,7 +6,9 @@ use super::mma_model::{self, MmaModel};
 use super::symbol::{Fields, GROUP, MAJOR};
 use super::{blackwell, tma};
 use crate::eval::{Call, Native as Generic, Native, Outcome, Unknown, Value};
-use crate::hardware::{CopyOp, Major, MmaAtom, Operand, Residence, SmemAtom, Transport, copy_named, mma_named};
+use crate::hardware::{
+    CopyOp, Major, MmaAtom, Operand, Residence, SmemAtom, Transport, copy_named, mma_named,
+};
 use crate::layout::{Dialect, Error};
 
 pub(super) const FUNCTIONS: &[Native] = &[
@@ -70,7 +72,8 @@ const TMA_OPERATIONS: &[&str] = &[
 
 /// The item at a path within the namespace `cute`.
 pub(super) fn item(path: &str) -> Option<Value> {
-    let name = ["SM90.", "GMMA.", "UMMA."].iter().fold(path, |path, space| path.strip_prefix(space).unwrap_or(path));
+    let name =
+        ["SM90.", "GMMA.", "UMMA."].iter().fold(path, |path, space| path.strip_prefix(space).unwrap_or(path));
     let automatic = |bits| instruction(CopyOp::single(name, Transport::Automatic(bits)));
     let outcome = match name {
         "Major" => Ok(Value::model(MAJOR)),
@@ -81,7 +84,9 @@ pub(super) fn item(path: &str) -> Option<Value> {
         _ if name.starts_with("partition_shape_") || name == "partition_fragment_C" => {
             return Native::find(mma_model::METHODS, name);
         }
-        _ if name.starts_with("SM") => return named_instruction(name).or_else(|| Generic::find(TEMPLATES, name)),
+        _ if name.starts_with("SM") => {
+            return named_instruction(name).or_else(|| Generic::find(TEMPLATES, name));
+        }
         _ => return Native::find(FUNCTIONS, name).or_else(|| Generic::find(TEMPLATES, name)),
     };
     outcome.ok()
@@ -111,7 +116,9 @@ fn copy_atom(call: &mut Call) -> Outcome {
 
 /// `UniversalFMA<D, A = D, B = A, C = D>`
 fn scalar_mma(call: &mut Call) -> Outcome {
-    let or = |position, default| call.optional(position, "").map_or(Ok(default), |given| arguments::element(&given));
+    let or = |position, default| {
+        call.optional(position, "").map_or(Ok(default), |given| arguments::element(&given))
+    };
     let d = call.element(0, "type")?;
     let a = or(1, d)?;
     MmaModel::of_atom(MmaAtom::scalar(call.name, [a, or(2, a)?, or(3, d)?]), Value::None, Dialect::Cpp)
@@ -122,7 +129,14 @@ fn tcgen05(call: &mut Call) -> Outcome {
     let elements = [call.element(0, "A")?, call.element(1, "B")?, call.element(2, "C")?];
     let shape = [call.count(3, "M")?, call.count(4, "N")?, i128::from(256 / elements[0].bits()).max(1)];
     let a = if call.name.ends_with("_TS") { Residence::TensorMemory } else { Residence::Descriptor };
-    let atom = MmaAtom::tcgen05(call.name, shape, elements, a, 1 + i128::from(call.name.contains("2x1SM")), Dialect::Cpp);
+    let atom = MmaAtom::tcgen05(
+        call.name,
+        shape,
+        elements,
+        a,
+        1 + i128::from(call.name.contains("2x1SM")),
+        Dialect::Cpp,
+    );
     MmaModel::of_atom(atom, Value::None, Dialect::Cpp)
 }
 
@@ -131,8 +145,12 @@ fn smem_atom(call: &mut Call) -> Outcome {
     let kind = call.name.trim_start_matches("Layout_").trim_end_matches("_Atom");
     let atom = match SmemAtom::named(kind) {
         Some(atom) => Some(atom),
-        None => SmemAtom::named(&format!("{}_{kind}", if call.major(1, "major")? == Major::K { "K" } else { "MN" })),
+        None => SmemAtom::named(&format!(
+            "{}_{kind}",
+            if call.major(1, "major")? == Major::K { "K" } else { "MN" }
+        )),
     };
-    let (atom, bits) = (atom.ok_or_else(|| Unknown::mistake("there is no such atom"))?, call.element(0, "type")?.bits());
+    let (atom, bits) =
+        (atom.ok_or_else(|| Unknown::mistake("there is no such atom"))?, call.element(0, "type")?.bits());
     quietly(call, |_| atom.layout(bits, Dialect::Cpp)).map(Value::from)
 }

@@ -21,12 +21,15 @@ const FUNCTIONS: &[Native] = &[
 /// The item at a path within the package `cutlass`.
 pub(super) fn item(path: &str) -> Option<Value> {
     let (modules, name) = path.rsplit_once('.').unwrap_or(("", path));
-    let within = |names: &[&'static str]| names.iter().copied().find(|name| modules.split('.').any(|module| module == *name));
+    let within = |names: &[&'static str]| {
+        names.iter().copied().find(|name| modules.split('.').any(|module| module == *name))
+    };
     if within(&["experimental", "pipeline", "torch", "rubin_helpers"]).is_some() {
         return None;
     }
     if name.ends_with("Op") {
-        let class = within(&["warp", "warpgroup", "tcgen05", "cpasync"]).map(|module| format!("{module}.{name}"));
+        let class =
+            within(&["warp", "warpgroup", "tcgen05", "cpasync"]).map(|module| format!("{module}.{name}"));
         return Native::find(dsl_ops::OPERATIONS, class.as_deref().unwrap_or(name));
     }
     let is_hopper = within(&["sm90", "hopper_helpers"]).is_some() || name.starts_with("sm90_");

@@ -60,7 +60,8 @@ pub(super) fn completed(mut op: Fields) -> Fields {
     let class = op.class;
     let implied = [("TF32", TF32), ("MXF4", F4E2M1)].into_iter().find(|(word, _)| class.contains(word));
     if class.contains("Mma") {
-        let input = op.get("ab_dtype").or(op.get("abacc_dtype")).cloned().or(implied.map(|(_, ty)| ty.into()));
+        let input =
+            op.get("ab_dtype").or(op.get("abacc_dtype")).cloned().or(implied.map(|(_, ty)| ty.into()));
         op.or_else("a_dtype", input.clone());
         op.or_else("b_dtype", input);
         op.or_else("acc_dtype", op.get("abacc_dtype").cloned());
@@ -119,7 +120,8 @@ pub(super) fn make_tiled_mma(call: &mut Call) -> Outcome {
 pub(super) fn make_copy_atom(call: &mut Call) -> Outcome {
     let (op, element) = (call.required(0, "op")?, call.element(1, "copy_internal_type")?);
     let bits = call.optional(2, "num_bits_per_copy").map(|bits| bits.as_known()).transpose()?;
-    let bits = u32::try_from(bits.unwrap_or(0)).map_err(|_| Unknown::mistake("`num_bits_per_copy` is out of range"))?;
+    let bits = u32::try_from(bits.unwrap_or(0))
+        .map_err(|_| Unknown::mistake("`num_bits_per_copy` is out of range"))?;
     copy_atom(call, op, element, bits)
 }
 
@@ -133,7 +135,9 @@ pub(super) fn copy_atom(call: &mut Call, described: Value, element: ElementType,
     let matrices = || arguments::count(op.need("num_matrices")?).map(|count| count as u32);
     let is_load = name.starts_with("Ld");
     let instruction = match name {
-        _ if op.get("unpack_bits").is_some() => return Err(Unknown::because("`unpack_bits` is not modelled")),
+        _ if op.get("unpack_bits").is_some() => {
+            return Err(Unknown::because("`unpack_bits` is not modelled"));
+        }
         "LdMatrix8x8x16bOp" | "StMatrix8x8x16bOp" => {
             CopyOp::matrices(name, is_load, matrices()?, op.need("transpose")?.as_known()? != 0)
         }
@@ -141,7 +145,9 @@ pub(super) fn copy_atom(call: &mut Call, described: Value, element: ElementType,
         "StMatrix16x8x8bOp" => CopyOp::store_byte_matrices(name, matrices()?),
         "Cp4x32x128bOp" => CopyOp::broadcast_to_tensor_memory(name, blocks(op)?),
         _ if op.get("repeat").is_some() => CopyOp::tensor_memory(name, tmem_access(op, name)?),
-        _ if name.contains("Mma") || name.contains("Tensor") => return Err(described.is_not("a plain copy operation")),
+        _ if name.contains("Mma") || name.contains("Tensor") => {
+            return Err(described.is_not("a plain copy operation"));
+        }
         _ if name.contains("Bulk") && bits == 0 => CopyOp::single(name, Transport::Engine),
         _ if name.contains("Bulk") => CopyOp::contiguous(name, Transport::Engine, 1, bits.into()),
         _ if bits == 0 => CopyOp::single(name, Transport::Automatic(128)),
@@ -153,10 +159,17 @@ pub(super) fn copy_atom(call: &mut Call, described: Value, element: ElementType,
 
 /// Reads the lanes and the bits from a name such as `Ld16x256bOp`.
 fn tmem_access(op: &Fields, name: &str) -> Result<TmemAccess, Unknown> {
-    let mut numbers = name.split(|letter: char| !letter.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
+    let mut numbers =
+        name.split(|letter: char| !letter.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
     let (lanes, bits) = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
     let packed = PACK.read(op.need("pack")?)?.value + UNPACK.read(op.need("unpack")?)?.value > 0;
-    Ok(TmemAccess { lanes, bits, repeat: REPEAT.read(op.need("repeat")?)?.value, packed, is_load: name.starts_with("Ld") })
+    Ok(TmemAccess {
+        lanes,
+        bits,
+        repeat: REPEAT.read(op.need("repeat")?)?.value,
+        packed,
+        is_load: name.starts_with("Ld"),
+    })
 }
 
 /// The operation of this class, which must be one of [`OPERATIONS`], with these arguments.

@@ -78,8 +78,10 @@ fn epilogue_layout(call: &mut Call) -> Outcome {
     let atom = widest(call, major, element, &tile)?;
     let target = call.shape_or(4, "smem_trg_shape", tile.append(&stages, 1))?;
     let order = call.shape_or(5, "smem_order", atom.order())?;
-    compute(call, |algebra| algebra.tile_to_shape(&atom.layout(element.bits(), Dialect::Dsl)?, &target, Some(&order)))
-        .map(Value::from)
+    compute(call, |algebra| {
+        algebra.tile_to_shape(&atom.layout(element.bits(), Dialect::Dsl)?, &target, Some(&order))
+    })
+    .map(Value::from)
 }
 
 fn epilogue_tile(call: &mut Call) -> Outcome {
@@ -92,7 +94,8 @@ fn epilogue_tile(call: &mut Call) -> Outcome {
         0 => (64, 32),
         _ => (128, 32),
     };
-    let tile = compute(call, |_| Ok((extent(&tile, &[0])?.min(rows), extent(&tile, &[1])?.min(columns)).tree()))?;
+    let tile =
+        compute(call, |_| Ok((extent(&tile, &[0])?.min(rows), extent(&tile, &[1])?.min(columns)).tree()))?;
     Ok(Value::from(&tile))
 }
 
@@ -102,7 +105,12 @@ pub(super) fn store(call: &mut Call, matrices: u32) -> Outcome {
     store_atom(call, major, element, (element.bits() == 16).then_some(matrices))
 }
 
-pub(super) fn store_atom(call: &mut Call, major: Major, element: ElementType, matrices: Option<u32>) -> Outcome {
+pub(super) fn store_atom(
+    call: &mut Call,
+    major: Major,
+    element: ElementType,
+    matrices: Option<u32>,
+) -> Outcome {
     let op = match matrices {
         None => operation("CopyUniversalOp", Vec::new()),
         Some(count) => operation(

@@ -22,7 +22,9 @@ pub(crate) struct MmaModel {
 
 impl MmaModel {
     pub(super) fn of_atom(atom: Result<MmaAtom, Error>, op: Value, dialect: Dialect) -> Outcome {
-        let tiled = atom.and_then(|atom| TiledMma::single(atom, dialect)).map_err(|error| Unknown::mistake(error.to_string()))?;
+        let tiled = atom
+            .and_then(|atom| TiledMma::single(atom, dialect))
+            .map_err(|error| Unknown::mistake(error.to_string()))?;
         Ok(Value::model(MmaModel { tiled: Arc::new(tiled), thread: None, op }))
     }
 
@@ -32,11 +34,19 @@ impl MmaModel {
     }
 
     /// Its atom repeated as `atoms`, a layout or a shape, says.
-    pub(super) fn repeated(self, call: &mut Call, atoms: Option<Value>, permutation: Option<Value>) -> Outcome {
-        let atoms = atoms.map_or(Ok(Layout::unit()), |atoms| super::arguments::layout_or_shape(call.machine, &atoms))?;
-        let permutation = permutation.map(|tiler| crate::library::cute::tiler(call.machine, &tiler)).transpose()?;
+    pub(super) fn repeated(
+        self,
+        call: &mut Call,
+        atoms: Option<Value>,
+        permutation: Option<Value>,
+    ) -> Outcome {
+        let atoms = atoms
+            .map_or(Ok(Layout::unit()), |atoms| super::arguments::layout_or_shape(call.machine, &atoms))?;
+        let permutation =
+            permutation.map(|tiler| crate::library::cute::tiler(call.machine, &tiler)).transpose()?;
         let permutation = permutation.unwrap_or(Tree::Leaf(Tile::Keep));
-        let tiled = compute(call, |algebra| TiledMma::new(algebra, self.tiled.atom.clone(), &atoms, &permutation))?;
+        let tiled =
+            compute(call, |algebra| TiledMma::new(algebra, self.tiled.atom.clone(), &atoms, &permutation))?;
         Ok(Value::model(MmaModel { tiled: Arc::new(tiled), thread: None, op: self.op }))
     }
 }
@@ -101,12 +111,18 @@ impl Model for MmaModel {
     }
 
     fn is_same(&self, other: &Value) -> bool {
-        other.as_model::<MmaModel>().is_some_and(|other| (&self.tiled, &self.thread) == (&other.tiled, &other.thread))
+        other
+            .as_model::<MmaModel>()
+            .is_some_and(|other| (&self.tiled, &self.thread) == (&other.tiled, &other.thread))
     }
 
     fn show(&self, dialect: Dialect) -> Option<String> {
         let [m, n, k] = [0, 1, 2].map(|mode| self.tiled.tile_size(mode));
-        Some(format!("{} over {m}x{n}x{k}, threads {}", self.tiled.atom.name, self.tiled.threads.display(dialect)))
+        Some(format!(
+            "{} over {m}x{n}x{k}, threads {}",
+            self.tiled.atom.name,
+            self.tiled.threads.display(dialect)
+        ))
     }
 
     fn subject(&self) -> Option<Obligation> {
@@ -130,7 +146,8 @@ pub(super) fn tile_size(call: &mut Call) -> Outcome {
 fn partition(call: &mut Call, operand: Operand) -> Outcome {
     let keyword = ["input_mk", "input_nk", "input_mn"][operand as usize];
     let (mma, tensor) = (MmaModel::read(call, 0, "self")?, call.tensor(1, keyword)?);
-    let thread = mma.thread.ok_or_else(|| Unknown::mistake("take a thread's slice first, with `get_slice`"))?;
+    let thread =
+        mma.thread.ok_or_else(|| Unknown::mistake("take a thread's slice first, with `get_slice`"))?;
     let partition = compute(call, |algebra| mma.tiled.partition(algebra, tensor.layout(), operand, &thread))?;
     share_of(call, &tensor, partition).map(Value::from)
 }

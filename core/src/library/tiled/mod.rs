@@ -50,7 +50,9 @@ impl Library for Tiled {
     fn item(&self, machine: &mut Machine, path: &str, _: Span) -> Option<Value> {
         match machine.language() {
             Language::Python => dsl::item(path.strip_prefix("cutlass.")?),
-            Language::Cpp => path.strip_prefix("cute.").and_then(|path| cpp::item(path).or_else(|| shared_function(path))),
+            Language::Cpp => {
+                path.strip_prefix("cute.").and_then(|path| cpp::item(path).or_else(|| shared_function(path)))
+            }
             _ if path == THREAD_INDEX.name => Some(THREAD_INDEX.into()),
             _ => {
                 let path = path.strip_prefix("cute.").unwrap_or(path);

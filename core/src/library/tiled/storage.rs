@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use super::arguments::{self, Reading};
+use super::arguments;
 use crate::eval::{Call, Machine, Model, Native, Outcome, Unknown, Value};
 use crate::ir::Name;
 use crate::library::cute;
-use crate::num::{Int, IntType};
+use crate::num::Int;
 use crate::source::Span;
-use crate::view::{Bytes, ElementType, Elements, Pointer};
+use crate::view::{ElementType, Elements, Pointer};
 
 /// `cute.struct` and its two generic members.
 #[derive(Clone, Copy, Debug)]
@@ -66,7 +66,8 @@ impl Model for Vocabulary {
 impl Vocabulary {
     /// `MemRange[type, length]` or `Align[type, bytes]`.
     pub(super) fn instantiate(self, index: &Value) -> Outcome {
-        let [inner, number] = if let Value::Tuple(pair) = index { &pair[..] } else { &[] } else {
+        let parts = if let Value::Tuple(parts) = index { &parts[..] } else { &[] };
+        let [inner, number] = parts else {
             return Err(index.is_not("a type and a number"));
         };
         Ok(Value::model(match self {
@@ -89,7 +90,9 @@ impl FieldType {
             return Ok(FieldType { alignment: inner.alignment, content: Content::Struct(inner.clone()) });
         }
         match declared {
-            Value::Element(element) => Ok(FieldType { content: Content::Scalar(*element), alignment: element.natural_alignment() }),
+            Value::Element(element) => {
+                Ok(FieldType { content: Content::Scalar(*element), alignment: element.natural_alignment() })
+            }
             _ => declared.as_model().cloned().ok_or_else(|| declared.is_not("the type of a field")),
         }
     }
@@ -117,10 +120,13 @@ impl Model for FieldType {
 impl StructType {
     fn new(declared: Vec<(Name, Result<FieldType, Unknown>)>) -> StructType {
         let round_up = |offset: Int, alignment: u64| offset.ceil_div(alignment) * alignment;
-        let alignment = declared.iter().flat_map(|(_, field)| field).map(|field| field.alignment).fold(1, u64::max);
+        let alignment =
+            declared.iter().flat_map(|(_, field)| field).map(|field| field.alignment).fold(1, u64::max);
         let mut end = Ok(Int::fixed(0));
         let placed = declared.into_iter().map(|(name, field)| {
-            let start = end.clone().and_then(|end| Ok(round_up(end, field.as_ref().map_err(Unknown::derived)?.alignment)));
+            let start = end
+                .clone()
+                .and_then(|end| Ok(round_up(end, field.as_ref().map_err(Unknown::derived)?.alignment)));
             end = start.clone().and_then(|start| Ok(start + field.clone()?.size()?));
             (name, field, start.ok())
         });
@@ -137,10 +143,13 @@ impl StructType {
                 };
                 Ok(match &field.content {
                     Content::Struct(inner) => inner.at(pointer),
-                    Content::Scalar(element) => Value::model(Part { pointer: pointer.recast(*element), bytes: None }),
-                    Content::Array(element, _) => {
-                        Value::model(Part { pointer: pointer.recast(element.clone().ok()), bytes: field.size().ok() })
+                    Content::Scalar(element) => {
+                        Value::model(Part { pointer: pointer.recast(*element), bytes: None })
                     }
+                    Content::Array(element, _) => Value::model(Part {
+                        pointer: pointer.recast(element.clone().ok()),
+                        bytes: field.size().ok(),
+                    }),
                 })
             });
             (name.clone(), part.unwrap_or_else(Value::Unknown))
@@ -157,7 +166,11 @@ impl Model for StructType {
     fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
         let size = Native::new("size_in_bytes", |call| {
             let this = call.required(0, "self")?;
-            this.as_model::<StructType>().ok_or_else(|| this.is_not("a struct"))?.size.clone().map(Value::from)
+            this.as_model::<StructType>()
+                .ok_or_else(|| this.is_not("a struct"))?
+                .size
+                .clone()
+                .map(Value::from)
         });
         matches!(name, "size_in_bytes" | "__sizeof__").then(|| Ok(Value::from(size).bound_to(this.clone())))
     }
@@ -201,8 +214,10 @@ impl Model for Part {
     }
 
     fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
-        const METHODS: &[Native] =
-            &[Native::new("data_ptr", |call| Ok(Part::read(call)?.pointer.into())), Native::new("get_tensor", tensor)];
+        const METHODS: &[Native] = &[
+            Native::new("data_ptr", |call| Ok(Part::read(call)?.pointer.into())),
+            Native::new("get_tensor", tensor),
+        ];
         match name {
             "ptr" => Some(Ok(self.pointer.clone().into())),
             _ => Native::find(METHODS, name).map(|method| Ok(method.bound_to(this.clone()))),
@@ -213,7 +228,10 @@ impl Model for Part {
 fn tensor(call: &mut Call) -> Outcome {
     let (part, given) = (Part::read(call)?, call.required(1, "layout")?);
     let layout = arguments::layout_or_shape(call.machine, &given)?;
-    let element = call.optional(3, "dtype").map(|dtype| arguments::element(&dtype).ok()).unwrap_or(part.pointer.element);
+    let element = call
+        .optional(3, "dtype")
+        .map(|dtype| arguments::element(&dtype).ok())
+        .unwrap_or(part.pointer.element);
     let pointer = part.pointer.recast(element).swizzled(arguments::swizzle(call, 2)?);
     Ok(cute::lay(call.machine, &pointer, layout, call.span).with_layout_text(call.written(1)).into())
 }

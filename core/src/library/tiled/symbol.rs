@@ -66,18 +66,22 @@ impl Model for Family {
 
     fn attribute(&self, _: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
         match name {
-            "from_tensor" if self.0 == ORDER.0 => Some(Ok(Native::new("from_tensor", order_of_tensor).into())),
+            "from_tensor" if self.0 == ORDER.0 => {
+                Some(Ok(Native::new("from_tensor", order_of_tensor).into()))
+            }
             _ => self.find(|own, _| own == name).map(Ok),
         }
     }
 
     fn call(&self, _: &Value, call: &mut Call) -> Option<Outcome> {
-        Some(call.required(0, "value").and_then(|value| match &value {
-            Value::Text(text) => {
-                self.find(|name, _| name.eq_ignore_ascii_case(text)).ok_or_else(|| value.is_not("a member's name"))
+        Some(call.required(0, "value").and_then(|value| {
+            match &value {
+                Value::Text(text) => self
+                    .find(|name, _| name.eq_ignore_ascii_case(text))
+                    .ok_or_else(|| value.is_not("a member's name")),
+                Value::Model(_) => self.read(&value).map(|_| value.clone()),
+                _ => self.member(value.as_known()?),
             }
-            Value::Model(_) => self.read(&value).map(|_| value.clone()),
-            _ => self.member(value.as_known()?),
         }))
     }
 }
@@ -100,9 +104,15 @@ impl Model for Symbol {
             ("name", _) => Some(Ok(Value::Text(self.name.into()))),
             ("value", true) => Some(Ok(Value::Text(self.name.to_lowercase().into()))),
             ("value", _) if [REPEAT.0, GROUP.0].contains(&self.family.0) => Some(Ok(Value::int(self.value))),
-            ("mma_major_mode" | "sm90_mma_major_mode", true) => method(|call| MAJOR.member(call.major(0, "self")? as i128)),
-            ("is_k_major_a" | "is_k_major_b" | "is_n_major_c", true) => method(|call| Ok((call.major(0, "self")? == Major::K).into())),
-            ("is_m_major_a" | "is_n_major_b" | "is_m_major_c", true) => method(|call| Ok((call.major(0, "self")? == Major::Mn).into())),
+            ("mma_major_mode" | "sm90_mma_major_mode", true) => {
+                method(|call| MAJOR.member(call.major(0, "self")? as i128))
+            }
+            ("is_k_major_a" | "is_k_major_b" | "is_n_major_c", true) => {
+                method(|call| Ok((call.major(0, "self")? == Major::K).into()))
+            }
+            ("is_m_major_a" | "is_n_major_b" | "is_m_major_c", true) => {
+                method(|call| Ok((call.major(0, "self")? == Major::Mn).into()))
+            }
             _ => self.family.find(|own, _| own == name).map(Ok),
         }
     }
@@ -125,7 +135,9 @@ pub(super) fn major(value: &Value) -> Result<Major, Unknown> {
 /// The leading mode is the first that has a stride of 1 and an extent that is not.
 fn order_of_tensor(call: &mut Call) -> Outcome {
     let tensor = call.tensor(0, "tensor")?;
-    let leads = |mode: &crate::layout::Mode| mode.stride.as_int().and_then(Int::static_value) == Some(1) && !mode.is_unit();
+    let leads = |mode: &crate::layout::Mode| {
+        mode.stride.as_int().and_then(Int::static_value) == Some(1) && !mode.is_unit()
+    };
     match tensor.layout().modes().items().iter().position(|mode| mode.leaves().any(leads)) {
         Some(0) => ORDER.member(1),
         Some(1) => ORDER.member(0),
@@ -152,7 +164,8 @@ impl Fields {
     }
 
     pub(super) fn need(&self, name: &str) -> Result<&Value, Unknown> {
-        self.get(name).ok_or_else(|| Unknown::mistake(format!("`{}` needs its argument `{name}`", self.class)))
+        self.get(name)
+            .ok_or_else(|| Unknown::mistake(format!("`{}` needs its argument `{name}`", self.class)))
     }
 
     /// Gives a field its value if it has none.

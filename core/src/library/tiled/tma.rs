@@ -33,7 +33,8 @@ pub(super) fn for_tile(call: &mut Call) -> Outcome {
         true => (Tiler::from(&call.layout(2, "slayout")?.shape().product_each()), 3),
         false => (call.tiler(3, "cta_tiler")?, 4),
     };
-    let multicast = (call.name == "make_tma_copy").then(|| call.shape_or(multicast, "", Tree::Leaf(1.into())));
+    let multicast =
+        (call.name == "make_tma_copy").then(|| call.shape_or(multicast, "", Tree::Leaf(1.into())));
     describe(call, Extent::Tile(tiler), multicast.transpose()?)
 }
 
@@ -46,8 +47,12 @@ pub(super) fn for_operand(call: &mut Call, operand: Operand) -> Outcome {
 fn describe(call: &mut Call, extent: Extent, multicast: Option<IntTuple>) -> Outcome {
     let op = call.required(0, "op")?;
     let fields = op.as_model::<Fields>().ok_or_else(|| op.is_not("a TMA operation"))?;
-    let (global, staged) = (call.tensor(1, "gmem_tensor")?, call.required(2, "smem_layout").or(call.required(2, "smem_layout_"))?);
-    let element = global.element().ok_or_else(|| Unknown::because("the tensor's element type is not known"))?;
+    let (global, staged) = (
+        call.tensor(1, "gmem_tensor")?,
+        call.required(2, "smem_layout").or(call.required(2, "smem_layout_"))?,
+    );
+    let element =
+        global.element().ok_or_else(|| Unknown::because("the tensor's element type is not known"))?;
     let unit = call.arguments.generics.first().cloned().or(call.optional(usize::MAX, "internal_type"));
     let unit_bits = match unit.map(|unit| arguments::element(&unit)).transpose()? {
         // Narrow values that are unpacked to bytes are still counted one by one.
@@ -55,7 +60,9 @@ fn describe(call: &mut Call, extent: Extent, multicast: Option<IntTuple>) -> Out
         _ => element.bits(),
     };
     let (tile, rank) = match extent {
-        Extent::Tile(tiler) => (compute(call, |algebra| tma::tile(algebra, global.layout(), &tiler))?, tiler.rank()),
+        Extent::Tile(tiler) => {
+            (compute(call, |algebra| tma::tile(algebra, global.layout(), &tiler))?, tiler.rank())
+        }
         Extent::Operand(operand) => {
             let (tiler, mma) = (call.tiler(3, "mma_tiler_mnk")?, MmaModel::read(call, 4, "tiled_mma")?.tiled);
             (quietly(call, |algebra| tma::operand_tile(algebra, global.layout(), &tiler, &mma, operand))?, 3)
@@ -66,8 +73,17 @@ fn describe(call: &mut Call, extent: Extent, multicast: Option<IntTuple>) -> Out
     if is_dsl && shared.rank() == rank + 1 {
         shared = quietly(call, |_| shared.with_modes(shared.modes().take(0, rank)?))?;
     }
-    let (name, blocks) = (fields.class.rsplit('.').next().unwrap_or_default(), super::dsl_ops::blocks(fields)?);
-    let request = TmaRequest { name, blocks, global: global.layout(), element, unit_bits, shared: &shared, tile: &tile };
+    let (name, blocks) =
+        (fields.class.rsplit('.').next().unwrap_or_default(), super::dsl_ops::blocks(fields)?);
+    let request = TmaRequest {
+        name,
+        blocks,
+        global: global.layout(),
+        element,
+        unit_bits,
+        shared: &shared,
+        tile: &tile,
+    };
     let descriptor = Arc::new(quietly(call, |algebra| Tma::new(algebra, &request))?);
     let mut atom = CopyModel::of_atom(descriptor.atom.clone(), op.clone());
     atom.tma = Some(descriptor.clone());
@@ -92,15 +108,18 @@ fn coordinates(descriptor: &Tma, shape: &IntTuple) -> Outcome {
 
 /// C++'s `get_tma_tensor`.
 pub(super) fn coordinate_tensor(call: &mut Call) -> Outcome {
-    let descriptor = CopyModel::read(call, 0, "self")?.tma.ok_or_else(|| Unknown::mistake("this is not a TMA copy"))?;
+    let descriptor =
+        CopyModel::read(call, 0, "self")?.tma.ok_or_else(|| Unknown::mistake("this is not a TMA copy"))?;
     coordinates(&descriptor, &call.shape(1, "shape")?)
 }
 
 /// `tma_partition`. The DSL returns the shared tensor first, and C++ the global one.
 pub(super) fn partition(call: &mut Call) -> Outcome {
-    let first = if call.arguments.positional.len() == 3 && call.arguments.keywords.is_empty() { 1 } else { 3 };
+    let first =
+        if call.arguments.positional.len() == 3 && call.arguments.keywords.is_empty() { 1 } else { 3 };
     let mut share = |position, keyword| {
-        partitioned(call, first, position, keyword).unwrap_or_else(|unknown| unknown.derived().into_layout().into())
+        partitioned(call, first, position, keyword)
+            .unwrap_or_else(|unknown| unknown.derived().into_layout().into())
     };
     let (shared, global) = (share(first, "smem_tensor"), share(first + 1, "gmem_tensor"));
     Ok(Value::tuple(if call.machine.dialect() == Dialect::Dsl { [shared, global] } else { [global, shared] }))
@@ -109,13 +128,15 @@ pub(super) fn partition(call: &mut Call) -> Outcome {
 fn partitioned(call: &mut Call, first: usize, position: usize, keyword: &str) -> Outcome {
     let (atom, shared) = (CopyModel::read(call, 0, "atom")?.atom, call.tensor(first, "smem_tensor")?);
     let tensor = call.tensor(position, keyword)?;
-    let layout = quietly(call, |algebra| tma::by_instruction(algebra, &atom, shared.layout(), tensor.layout()))?;
+    let layout =
+        quietly(call, |algebra| tma::by_instruction(algebra, &atom, shared.layout(), tensor.layout()))?;
     // Each block of a multicast starts at its own part of the box.
     let blocks = if first == 1 { Layout::unit() } else { call.layout(2, "cta_layout")? };
     if blocks.cosize().static_value() == Some(1) {
         return Ok(tensor.with_layout(layout).into());
     }
-    let place = call.shape(1, "cta_coord").unwrap_or_else(|_| Tree::Leaf(Int::opaque("cta_coord", IntType::I32)));
+    let place =
+        call.shape(1, "cta_coord").unwrap_or_else(|_| Tree::Leaf(Int::opaque("cta_coord", IntType::I32)));
     quietly(call, |algebra| {
         let part = atom.reference().get(&[1])?.size().div_trunc(blocks.cosize());
         let block = blocks.offset(&place.to_coord(), algebra.dialect())?.value.product();

@@ -39,8 +39,11 @@ impl Advice {
                     return None;
                 }
                 let Some((_, stream)) = transfer.streams().find(|(own, _)| *own == end) else { continue };
-                let found = accesses(record, (transfer, end, &stream), records, Effort::Thorough).unwrap_or_default();
-                all.extend(found.into_iter().map(|(_, access)| access).filter(|access| seen.insert(access.clone())));
+                let found =
+                    accesses(record, (transfer, end, &stream), records, Effort::Thorough).unwrap_or_default();
+                all.extend(
+                    found.into_iter().map(|(_, access)| access).filter(|access| seen.insert(access.clone())),
+                );
             }
         }
         Some(Advice { root: root.clone(), remedies: tile.remedies(&all), tile, has_aliases })
@@ -59,10 +62,14 @@ impl Advice {
         for &remedy in &self.remedies {
             let Some(layout) = self.tile.layout_after(remedy) else { continue };
             let (title, cost) = match (remedy, layout.swizzled()) {
-                (_, Some(outer)) if self.tile.is_swizzled_by_pointer => {
-                    (format!("Swizzle the tile's pointer with `{}`", outer.swizzle.display(context.dialect)), String::new())
-                }
-                (_, Some(outer)) => (format!("Swizzle the tile with `{}`", outer.swizzle.display(context.dialect)), String::new()),
+                (_, Some(outer)) if self.tile.is_swizzled_by_pointer => (
+                    format!("Swizzle the tile's pointer with `{}`", outer.swizzle.display(context.dialect)),
+                    String::new(),
+                ),
+                (_, Some(outer)) => (
+                    format!("Swizzle the tile with `{}`", outer.swizzle.display(context.dialect)),
+                    String::new(),
+                ),
                 _ => {
                     let cost = format!(", and it then spans {} elements", layout.cosize());
                     (format!("Lay the tile out as `{}`", layout.display(context.dialect)), cost)
@@ -77,7 +84,8 @@ impl Advice {
 
     /// Replaces the layout in the call that made the tile.
     fn edit(&self, layout: &Layout, context: &Context) -> Option<(crate::source::Span, String)> {
-        let span = self.root.layout_text().filter(|_| !self.has_aliases && !self.tile.is_swizzled_by_pointer)?;
+        let span =
+            self.root.layout_text().filter(|_| !self.has_aliases && !self.tile.is_swizzled_by_pointer)?;
         let (old, was_swizzled) = (context.snippet(span), self.root.layout().swizzled().is_some());
         let prefix = match context.language {
             Language::Python => "cute.",
@@ -88,20 +96,27 @@ impl Advice {
             // A padded tile needs more room, which it gets only if the same call allocates it.
             let is_own = self.root.pointer()?.allocation.declared == self.root.origin();
             let text = match context.language {
-                Language::Python => format!("cute.make_layout({}, stride={})", python(&layout.shape()), python(&layout.stride().map(|stride| stride.scale.clone()))),
+                Language::Python => format!(
+                    "cute.make_layout({}, stride={})",
+                    python(&layout.shape()),
+                    python(&layout.stride().map(|stride| stride.scale.clone()))
+                ),
                 Language::Worksheet => layout.to_string(),
                 _ => return None,
             };
             return is_own.then_some((span, text));
         };
-        let numbers = format!("{}, {}, {}", outer.swizzle.bits(), outer.swizzle.base(), outer.swizzle.shift());
+        let numbers =
+            format!("{}, {}, {}", outer.swizzle.bits(), outer.swizzle.base(), outer.swizzle.shift());
         let text = match (context.language, was_swizzled) {
             (Language::Python, _) => {
                 let plain = if was_swizzled { ".outer" } else { "" };
                 format!("{prefix}make_composed_layout({prefix}make_swizzle({numbers}), 0, {old}{plain})")
             }
             (Language::Cpp, false) => format!("{prefix}composition({prefix}Swizzle<{numbers}>{{}}, {old})"),
-            (Language::Cpp, true) => format!("{prefix}composition({prefix}Swizzle<{numbers}>{{}}, {prefix}get_nonswizzle_portion({old}))"),
+            (Language::Cpp, true) => format!(
+                "{prefix}composition({prefix}Swizzle<{numbers}>{{}}, {prefix}get_nonswizzle_portion({old}))"
+            ),
             _ => layout.to_string(),
         };
         Some((span, text))

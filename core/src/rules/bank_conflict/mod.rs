@@ -52,14 +52,19 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     }
     let (degree, bank, lanes) = (access.degree(), collision.bank, listed(&collision.lanes));
     let instruction = access.instruction;
-    let message = format!("this {instruction} has a {degree}-way bank conflict: lanes {lanes} all use bank {bank}");
+    let message =
+        format!("this {instruction} has a {degree}-way bank conflict: lanes {lanes} all use bank {bank}");
     let mut finding = Finding::new(Severity::Warning, record.span, message);
     let (wavefronts, ideal) = (access.wavefronts(), access.ideal_wavefronts());
     finding.label = format!("{wavefronts} wavefronts where {ideal} would do");
     if pattern.is_merged {
-        finding.notes.push(format!("A compiler may merge the thread's accesses into this {instruction}; narrower ones conflict too."));
+        finding.notes.push(format!(
+            "A compiler may merge the thread's accesses into this {instruction}; narrower ones conflict too."
+        ));
     }
-    finding.related.extend(pattern.stream.tensor.origin().map(|origin| (origin, "the tile is laid out here".into())));
+    finding
+        .related
+        .extend(pattern.stream.tensor.origin().map(|origin| (origin, "the tile is laid out here".into())));
     finding.witness = Some(json!({
         "degree": degree,
         "bank": bank,
@@ -80,7 +85,9 @@ fn listed(lanes: &[usize]) -> String {
     let is_even = lanes.windows(3).all(|run| run[0] + run[2] == 2 * run[1]);
     match lanes {
         [first, second, _, _, .., last] if is_even => format!("{first}, {second}, ..., {last}"),
-        [others @ .., last] => format!("{} and {last}", others.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")),
+        [others @ .., last] => {
+            format!("{} and {last}", others.iter().map(usize::to_string).collect::<Vec<_>>().join(", "))
+        }
         [] => String::new(),
     }
 }

@@ -22,11 +22,17 @@ impl Pattern {
     /// One for each end of the access that lies in shared memory and that some thread reaches.
     pub(crate) fn all(record: &Record, records: &[Arc<Record>]) -> Vec<Result<Pattern, Undetermined>> {
         let Obligation::Transfer(transfer) = &record.obligation else { return Vec::new() };
-        let shared = transfer.streams().filter(|(_, stream)| stream.tensor.space() == Some(AddressSpace::Shared));
+        let shared =
+            transfer.streams().filter(|(_, stream)| stream.tensor.space() == Some(AddressSpace::Shared));
         let worst = |(end, stream): (End, Stream)| {
             let accesses = accesses(record, (transfer, end, &stream), records, Effort::Quick)?;
             let worst = accesses.into_iter().rev().max_by_key(|(_, access)| access.degree());
-            Ok(worst.map(|(warp, worst)| Pattern { is_merged: worst.instruction != stream.instruction, stream, worst, warp }))
+            Ok(worst.map(|(warp, worst)| Pattern {
+                is_merged: worst.instruction != stream.instruction,
+                stream,
+                worst,
+                warp,
+            }))
         };
         shared.map(worst).filter_map(Result::transpose).collect()
     }
@@ -41,7 +47,10 @@ pub(super) fn accesses(
 ) -> Result<Vec<(i128, WarpAccess)>, Undetermined> {
     let (is_element, guards) = (matches!(transfer.kind, TransferKind::Element), record.conditions());
     // Whole warps take part in a copy, but a single element is often touched by a chosen few.
-    if is_element && (record.has_opaque_guard() || guards.iter().flat_map(|guard| guard.inputs()).any(|input| input.kind() == InputKind::Opaque)) {
+    if is_element
+        && (record.has_opaque_guard()
+            || guards.iter().flat_map(|guard| guard.inputs()).any(|input| input.kind() == InputKind::Opaque))
+    {
         return Err("it is not known which lanes get here".into());
     }
     let issues = stream.shared(Crowd { block: record.block(), guards: &guards }, effort)?;
@@ -54,7 +63,10 @@ pub(super) fn accesses(
     let best = |(issue, access): (Issue, WarpAccess)| {
         let widths = [2, 4, 8, 16].into_iter().filter(|&bytes| i128::from(bytes) <= mergeable);
         let wider = widths.filter_map(|bytes| access.widened(bytes));
-        (issue.warp, std::iter::once(access.clone()).chain(wider).min_by_key(WarpAccess::degree).unwrap_or(access))
+        (
+            issue.warp,
+            std::iter::once(access.clone()).chain(wider).min_by_key(WarpAccess::degree).unwrap_or(access),
+        )
     };
     Ok(issues.into_iter().map(best).collect())
 }
@@ -64,7 +76,8 @@ fn consecutive_bytes(stream: &Stream) -> i128 {
     let (layout, bits) = (stream.tensor.layout(), stream.element_bits());
     let run = 1 << vector::run(layout).0.trailing_zeros().min(8);
     let by_layout = layout.swizzled().map_or(run, |outer| run.min(1 << outer.swizzle.base()));
-    let by_pointer = stream.tensor.pointer().and_then(|pointer| pointer.swizzle).map_or(16, |swizzle| 1 << swizzle.base());
+    let by_pointer =
+        stream.tensor.pointer().and_then(|pointer| pointer.swizzle).map_or(16, |swizzle| 1 << swizzle.base());
     (by_layout * bits / 8).min(by_pointer)
 }
 
@@ -72,8 +85,13 @@ fn consecutive_bytes(stream: &Stream) -> i128 {
 /// other lines or in other turns of a loop.
 fn neighbouring_bytes(stream: &Stream, end: End, issue: &Issue, records: &[Arc<Record>]) -> i128 {
     let Some(own) = stream.share(&issue.at).map(|share| share.address(0)) else { return 1 };
-    let loops: Vec<Input> = stream.inputs().into_iter().filter(|input| input.kind() == InputKind::Loop).collect();
-    let turns = loops.iter().flat_map(|input| (0..16).filter(|&turn| input.range().contains(turn)).map(move |turn| issue.at.clone().with(input, turn)));
+    let loops: Vec<Input> =
+        stream.inputs().into_iter().filter(|input| input.kind() == InputKind::Loop).collect();
+    let turns = loops.iter().flat_map(|input| {
+        (0..16)
+            .filter(|&turn| input.range().contains(turn))
+            .map(move |turn| issue.at.clone().with(input, turn))
+    });
     let turns: Vec<_> = turns.chain([issue.at.clone()]).collect();
     let mut touched = Vec::new();
     for record in records {
@@ -86,6 +104,8 @@ fn neighbouring_bytes(stream: &Stream, end: End, issue: &Issue, records: &[Arc<R
         }
     }
     let step = stream.instruction.bytes() as usize;
-    let is_whole = |&bytes: &i128| (0..bytes).step_by(step).all(|at| touched.contains(&(own - own.rem_euclid(bytes) + at)));
+    let is_whole = |&bytes: &i128| {
+        (0..bytes).step_by(step).all(|at| touched.contains(&(own - own.rem_euclid(bytes) + at)))
+    };
     [16, 8, 4, 2].into_iter().find(is_whole).unwrap_or(1)
 }
