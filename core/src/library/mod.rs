@@ -9,6 +9,7 @@ mod slicing;
 mod torch;
 pub(crate) mod worksheet;
 mod tiled;
+pub(crate) mod worksheet;
 
 use crate::eval::{Library, Toolchain};
 use crate::layout::Dialect;

@@ -38,6 +38,9 @@ The witness has `index` and `extent`, counted from 0, and the `inputs` that give
 };
 
 fn check(record: &Record, _: &Context) -> Option<Finding> {
+    if let Obligation::Transfer(transfer) = &record.obligation {
+        return super::copy_bounds::check(record, transfer);
+    }
     let Obligation::Subscripting(claim) = &record.obligation else { return None };
     let outside = claim.subscripts.iter().find_map(|subscript| check_subscript(subscript, claim, record));
     outside.or_else(|| check_address(claim.address.as_ref()?, claim, record))

@@ -48,6 +48,16 @@ tiled_product(block, tiler) | A product as `(block, repeats...)`.
 flat_product(block, tiler) | A product as `(block..., repeats...)`.
 blocked_product(block, tiler) | A product that keeps each block together.
 raked_product(block, tiler) | A product that interleaves the blocks.
+thread_index(threads) | The index of a thread in a block of that many.
+Copy_Atom(instruction, type) | An instruction such as `UniversalCopy(u128)` or `SM75_U32x4_LDSM_N`, on elements of one type.
+UniversalCopy(type) | The instruction with which one thread copies one value of that type.
+make_tiled_copy(atom, threads, values) | A copy by threads laid out as `threads`, each with a block of values laid out as `values`.
+make_tiled_copy_A(atom, mma) | The copy whose threads hold what they hold in operand A of `mma`.
+make_tiled_copy_B(atom, mma) | The same for operand B.
+make_tiled_copy_C(atom, mma) | The same for the accumulators.
+make_tiled_mma(instruction, atoms=(1,1,1), permutation=()) | An instruction such as `SM80_16x8x16_F32F16F16F32_TN`, repeated in M, N and K.
+make_layout_tv(threads, values) | The tile that `threads` cover with `values` each, and its thread-value layout.
+copy(plan=automatic, source, destination) | Has no value. Checks the copy's shapes, alignment and bank conflicts.
 tile_to_shape(atom, shape, order=()) | Repeats `atom` until it covers `shape`.
 right_inverse(layout) | The largest `r` with `layout(r(i)) == i`.
 left_inverse(layout) | An `l` with `l(layout(i)) == i`.

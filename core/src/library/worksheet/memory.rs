@@ -36,6 +36,12 @@ fn placement(call: &Call, position: usize) -> Result<(AddressSpace, u64), Unknow
     ))
 }
 
+fn claim_if_shared(call: &mut Call, allocation: &Allocation) {
+    if let Some(size) = allocation.size.as_ref().filter(|_| allocation.space == AddressSpace::Shared) {
+        crate::library::tiled::claim_shared(call.machine, &size.0, false, call.span);
+    }
+}
+
 pub(super) fn alloc(call: &mut Call) -> Outcome {
     only(call, &["bytes", "space", "align"])?;
     let (size, (space, align)) = (call.int(0, "bytes")?, placement(call, 1)?);
@@ -47,6 +53,7 @@ pub(super) fn alloc(call: &mut Call) -> Outcome {
     if !call.arguments.positional.is_empty() {
         allocation = allocation.sized_by(SizeText::Bytes(call.span_of(0)));
     }
+    claim_if_shared(call, &allocation);
     Ok(Pointer::to(allocation, ElementType::Unsigned(8)).aligned(align).into())
 }
 
@@ -66,7 +73,9 @@ pub(super) fn tensor(call: &mut Call) -> Outcome {
         let tensor = Tensor::allocate_at(element, space, layout, call.span);
         let pointer =
             tensor.pointer().cloned().ok_or_else(|| Unknown::because("the tensor has no memory"))?;
-        return Ok(Tensor::new(pointer.aligned(align), tensor.layout().clone()).made_at(call.span).into());
+        claim_if_shared(call, &pointer.allocation);
+        let tensor = Tensor::new(pointer.aligned(align), tensor.layout().clone()).made_at(call.span);
+        return Ok(tensor.with_layout_text(call.written(1)).into());
     };
     if call.optional(2, "space").or(call.optional(3, "align")).is_some() {
         return Err(Unknown::mistake("`space` and `align` belong to the buffer that `on` names"));

@@ -52,8 +52,9 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     }
     let (degree, bank, lanes) = (access.degree(), collision.bank, listed(&collision.lanes));
     let instruction = access.instruction;
-    let message =
-        format!("this {instruction} has a {degree}-way bank conflict: lanes {lanes} all use bank {bank}");
+    let message = format!(
+        "this {instruction} has a bank conflict of degree {degree}: lanes {lanes} all use bank {bank}"
+    );
     let mut finding = Finding::new(Severity::Warning, record.span, message);
     let (wavefronts, ideal) = (access.wavefronts(), access.ideal_wavefronts());
     finding.label = format!("{wavefronts} wavefronts where {ideal} would do");
