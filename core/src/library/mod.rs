@@ -6,9 +6,8 @@ mod cute_dsl;
 mod names;
 mod python;
 mod slicing;
-mod torch;
-pub(crate) mod worksheet;
 mod tiled;
+mod torch;
 pub(crate) mod worksheet;
 
 use crate::eval::{Library, Toolchain};
