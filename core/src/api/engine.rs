@@ -65,6 +65,10 @@ impl Engine {
         loader: &dyn Loader,
     ) -> Result<Analysis, Cancelled> {
         let mut texts = Texts::new(&self.cache, loader, &options.search_paths);
+        texts.includes.capability = options
+            .architecture
+            .as_deref()
+            .and_then(|name| name.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok());
         let (file, module) = texts.open(source);
         let drivers: Vec<_> = options.drivers.iter().filter_map(|path| texts.driver(path)).collect();
         let toolchain = library::toolchain(source.language(), options.dialect);

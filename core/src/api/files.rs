@@ -19,7 +19,7 @@ pub(super) struct ParseCache(Mutex<FxHashMap<PathBuf, Entry>>);
 #[derive(Clone, Debug)]
 struct Entry {
     file: FileId,
-    parsed: Option<(Source, Arc<Module>)>,
+    parsed: Option<(Source, u64, Arc<Module>)>,
 }
 
 impl ParseCache {
@@ -28,32 +28,42 @@ impl ParseCache {
     }
 
     /// Only imported files are worth keeping: an analysed one is met once, or has changed by then.
-    fn parse(&self, source: &Source, keep: bool) -> (FileId, Arc<Module>) {
+    /// `variant` tells apart the meanings that macros can give one text.
+    pub(super) fn parse(
+        &self,
+        source: &Source,
+        keep: bool,
+        variant: u64,
+        lower: impl FnOnce(FileId) -> Module,
+    ) -> (FileId, Arc<Module>) {
         let Entry { file, parsed } = {
             let mut entries = self.entries();
             let file = FileId(entries.len() as u32 + 1);
             entries.entry(source.path().into()).or_insert(Entry { file, parsed: None }).clone()
         };
         let is_current = |old: &Source| old.language() == source.language() && old.text() == source.text();
-        if let Some((_, module)) = parsed.filter(|(old, _)| is_current(old)) {
+        if let Some((.., module)) = parsed.filter(|(old, own, _)| *own == variant && is_current(old)) {
             return (file, module);
         }
-        let module = Arc::new(syntax::lower(source, file));
+        let module = Arc::new(lower(file));
         if keep {
-            self.entries()
-                .insert(source.path().into(), Entry { file, parsed: Some((source.clone(), module.clone())) });
+            self.entries().insert(
+                source.path().into(),
+                Entry { file, parsed: Some((source.clone(), variant, module.clone())) },
+            );
         }
         (file, module)
     }
 }
 
 pub(super) struct Texts<'a> {
-    cache: &'a ParseCache,
-    loader: &'a dyn Loader,
-    search_paths: &'a [PathBuf],
-    sources: FxHashMap<FileId, Source>,
+    pub(super) cache: &'a ParseCache,
+    pub(super) loader: &'a dyn Loader,
+    pub(super) search_paths: &'a [PathBuf],
+    pub(super) sources: FxHashMap<FileId, Source>,
     /// Every path that was asked for, with the answer.
-    loaded: IndexMap<PathBuf, Result<(FileId, Arc<Module>), LoadError>>,
+    pub(super) loaded: IndexMap<PathBuf, Result<(FileId, Arc<Module>), LoadError>>,
+    pub(super) includes: super::includes::Includes,
     nothing: Source,
 }
 
@@ -64,12 +74,20 @@ impl<'a> Texts<'a> {
         search_paths: &'a [PathBuf],
     ) -> Texts<'a> {
         let nothing = Source::new("", Language::Worksheet, "");
-        Texts { cache, loader, search_paths, sources: FxHashMap::default(), loaded: IndexMap::new(), nothing }
+        Texts {
+            cache,
+            loader,
+            search_paths,
+            sources: FxHashMap::default(),
+            loaded: IndexMap::new(),
+            includes: Default::default(),
+            nothing,
+        }
     }
 
     /// Adds the text under analysis, which takes the place of whatever the loader has for its path.
     pub(super) fn open(&mut self, source: &Source) -> (FileId, Arc<Module>) {
-        let parsed = self.cache.parse(source, false);
+        let parsed = self.parse(source, false);
         self.sources.insert(parsed.0, source.clone());
         self.loaded.insert(normalized(source.path()), Ok(parsed.clone()));
         parsed
@@ -80,13 +98,24 @@ impl<'a> Texts<'a> {
     }
 
     fn load(&mut self, path: &Path) -> Result<(FileId, Arc<Module>), LoadError> {
-        let entry = self.loaded.entry(normalized(path)).or_insert_with_key(|path| {
-            let source = self.loader.load(path)?;
-            let parsed = self.cache.parse(&source, true);
+        let path = normalized(path);
+        if let Some(entry) = self.loaded.get(&path) {
+            return entry.clone();
+        }
+        let entry = self.loader.load(&path).map(|source| {
+            let parsed = self.parse(&source, true);
             self.sources.entry(parsed.0).or_insert(source);
-            Ok(parsed)
+            parsed
         });
-        entry.clone()
+        self.loaded.insert(path, entry.clone());
+        entry
+    }
+
+    fn parse(&mut self, source: &Source, keep: bool) -> (FileId, Arc<Module>) {
+        match source.language() {
+            Language::Cpp => self.parse_cpp(source, keep),
+            _ => self.cache.parse(source, keep, 0, |file| syntax::lower(source, file)),
+        }
     }
 
     /// The paths, other than the analysed text's, that were read or looked for.
@@ -117,7 +146,7 @@ impl Files for Texts<'_> {
 }
 
 /// Without `.` and `..`, so that one file reached in two ways is one module.
-fn normalized(path: &Path) -> PathBuf {
+pub(super) fn normalized(path: &Path) -> PathBuf {
     let mut result = PathBuf::new();
     for component in path.components().filter(|component| *component != Component::CurDir) {
         if component == Component::ParentDir && result.file_name().is_some() {

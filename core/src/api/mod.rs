@@ -6,6 +6,7 @@ mod diagnostic;
 mod engine;
 mod facts;
 mod files;
+mod includes;
 mod options;
 mod provenance;
 mod report;

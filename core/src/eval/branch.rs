@@ -158,6 +158,19 @@ impl Machine<'_> {
         conjunction(&self.guards[count.min(self.guards.len())..])
     }
 
+    /// Runs `body` as if the conditions that could not be followed were not there. What the host tests
+    /// before a launch, such as the device's version, predicates nothing inside the kernel.
+    pub(crate) fn without_opaque_guards<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        let followed = |guard: &Guard| {
+            if let Guard::Opaque(_) = guard { Guard::Holds(true.into()) } else { guard.clone() }
+        };
+        let followed = self.guards.iter().map(followed).collect();
+        let outer = std::mem::replace(&mut self.guards, followed);
+        let result = body(self);
+        self.guards = outer;
+        result
+    }
+
     /// From here to the end of the enclosing branch or function, `condition` holds.
     pub(crate) fn assume(&mut self, condition: Int) {
         self.guards.push(Guard::Holds(condition));

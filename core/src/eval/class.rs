@@ -75,6 +75,9 @@ impl Machine<'_> {
         });
         let outer = std::mem::replace(&mut self.scope, members);
         let outer_class = self.definitions.open_class.replace(class.clone());
+        if definition.encloses_methods {
+            class.ancestors.iter().rev().for_each(|base| self.open(Value::Class(base.clone())));
+        }
         self.execute_leniently(&definition.body);
         self.definitions.open_class = outer_class;
         self.scope = outer;
@@ -125,6 +128,9 @@ impl Machine<'_> {
 
     /// What a class's member is when it is read through `owner`, an object or a class.
     pub(crate) fn bind_member(&mut self, member: Value, owner: &Value, span: Span) -> Value {
+        if let (Some(overloads), Value::Object(_)) = (member.as_model::<super::Overloads>(), owner) {
+            return overloads.through(owner);
+        }
         let Value::Function(closure) = &member else { return member };
         match (closure.receiver, owner) {
             (Receiver::Object, Value::Object(_)) | (Receiver::Class, Value::Class(_)) => {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::machine::with_stack;
 use super::value::MAX_ITEMS;
-use super::{Arguments, Count, Machine, Outcome, Truth, Unknown, Value};
+use super::{Count, Machine, Outcome, Truth, Unknown, Value};
 use crate::ir::{Argument, Clause, Expr, ExprKind, Literal};
 use crate::num::IntType;
 
@@ -49,9 +49,11 @@ impl Machine<'_> {
             ExprKind::Call(callee, arguments) => self.evaluate_call(callee, arguments, expr),
             ExprKind::Instantiate(callee, generics) => {
                 let callee = self.evaluate(callee);
-                let generics = self.sequence(generics)?;
-                Value::Applied(Rc::new((callee, Arguments { generics, ..Arguments::default() })))
+                let generics = self.arguments(generics);
+                let outcome = self.instantiate(callee, generics, span);
+                self.settle(outcome, span)
             }
+            ExprKind::Address(target) => Value::model(self.address_of(target)?),
             ExprKind::Tuple(items) => Value::tuple(self.sequence(items)?).within_limits()?,
             ExprKind::List(items) => {
                 let items = self.sequence(items)?;

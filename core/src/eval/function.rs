@@ -87,11 +87,14 @@ impl Machine<'_> {
             guards,
             returns: Vec::new(),
         });
+        let has_references = function.parameters.iter().any(|it| it.kind == ParameterKind::Reference);
+        let spans = if has_references { arguments.spans.clone() } else { Vec::new() };
         self.bind_parameters(function, arguments);
         let flow = with_stack(|| self.execute_all(&function.body));
         let returns = self.frames.pop().map(|frame| frame.returns).unwrap_or_default();
         self.guards.truncate(guards);
         (self.scope, self.statement) = outer;
+        self.write_back(function, scope, &spans);
         self.store.release(scope);
 
         // The last way out is taken when no earlier one was, so its condition does not matter.
@@ -139,8 +142,8 @@ impl Machine<'_> {
                 ParameterKind::RestKeywords => {
                     Some(self.new_dict(keywords.drain(..).map(|(name, value)| (Value::Text(name), value))))
                 }
-                ParameterKind::Plain if positional.len() > 0 => positional.next(),
-                ParameterKind::Plain | ParameterKind::KeywordOnly => {
+                ParameterKind::Plain | ParameterKind::Reference if positional.len() > 0 => positional.next(),
+                ParameterKind::Plain | ParameterKind::Reference | ParameterKind::KeywordOnly => {
                     let position = keywords.iter().position(|(name, _)| *name == parameter.name);
                     position.map(|at| keywords.remove(at).1)
                 }
@@ -157,7 +160,7 @@ impl Machine<'_> {
 
     /// The value of a parameter that the call does not name. If the call `is_open`, its arguments
     /// are not all known, and a default may well be overridden.
-    fn left_out(&mut self, parameter: &Parameter, is_open: bool) -> Value {
+    pub(super) fn left_out(&mut self, parameter: &Parameter, is_open: bool) -> Value {
         match &parameter.default {
             Some(default) if !is_open => self.evaluate(default),
             _ => Unknown::input(&parameter.name, parameter.span).into(),

@@ -42,6 +42,9 @@ impl Machine<'_> {
     }
 
     pub(super) fn import(&mut self, import: &Import, span: Span) {
+        if matches!(import.kind, ImportKind::Pasted) {
+            return self.paste(&import.module, span);
+        }
         let module = self.module(&import.module, span);
         match &import.kind {
             ImportKind::Module(name) => self.store.set(self.scope, name.clone(), module),
@@ -51,7 +54,7 @@ impl Machine<'_> {
                     self.store.set(self.scope, name.clone(), value);
                 }
             }
-            ImportKind::Everything => {
+            ImportKind::Everything | ImportKind::Pasted => {
                 let opened = &mut self.store.table_mut(self.scope).opened;
                 if !opened.iter().any(|other| other.is_same(&module)) {
                     opened.push(module);

@@ -103,6 +103,11 @@ pub(crate) trait Library: Sync {
     /// Told of each of the user's classes once its body has run.
     fn class_defined(&self, machine: &mut Machine, class: &Rc<Class>) {}
 
+    /// The type system, for a language with generics.
+    fn types(&self) -> Option<&'static dyn super::Types> {
+        None
+    }
+
     /// Finishes the call of a function that nothing calls: launches a kernel, for instance.
     fn finish_uncalled(&self, machine: &mut Machine, result: &Value, span: Span) -> Option<()> {
         None

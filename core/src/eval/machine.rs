@@ -53,6 +53,7 @@ pub(crate) struct Machine<'a> {
     pub(super) unrolled: usize,
     pub(super) modules: FxHashMap<FileId, TableId>,
     pub(super) definitions: Definitions,
+    pub(super) templates: super::generic::Templates,
     pub(super) trace: Trace,
     pub(super) record_counts: FxHashMap<Span, u32>,
     pub(super) bindings_by_name: FxHashMap<Name, Vec<usize>>,
@@ -89,6 +90,7 @@ impl<'a> Machine<'a> {
             unrolled: 1,
             modules: FxHashMap::default(),
             definitions: Definitions::default(),
+            templates: Default::default(),
             trace: Trace::default(),
             record_counts: FxHashMap::default(),
             bindings_by_name: FxHashMap::default(),
@@ -110,6 +112,9 @@ impl<'a> Machine<'a> {
         }
         for program in self.programs.clone() {
             self.run_uncalled(program);
+        }
+        while self.run_unused_templates() {
+            self.run_uncalled(file);
         }
         self.trace
     }

@@ -104,6 +104,10 @@ impl Machine<'_> {
                 let value = self.define_class(class);
                 self.store.set(self.scope, class.name.clone(), value);
             }
+            StmtKind::Overload(function) => self.define_overload(function),
+            StmtKind::Template(template) => self.define_template(template),
+            StmtKind::Namespace(name, body) => self.extend_namespace(name, body),
+            StmtKind::Use(namespace) => self.use_namespace(namespace),
             StmtKind::Import(import) => self.import(import, stmt.span),
         }
         Flow::Next

@@ -49,6 +49,8 @@ pub(crate) enum ExprKind {
     Comprehension(Box<Expr>, Vec<Clause>),
     /// An assignment that is also a value.
     Assign(Box<Target>, Box<Expr>),
+    /// Where a variable or a field lives, for a callee to write to.
+    Address(Box<Target>),
     /// Something that the front end does not model, and why. The parts are still evaluated.
     Unknown(Name, Vec<Expr>),
 }

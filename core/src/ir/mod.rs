@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 pub(crate) use expr::{Argument, ArgumentKind, Clause, Expr, ExprKind, Literal, Operator, UnaryOp};
 pub(crate) use stmt::{
-    Class, Function, Import, ImportKind, Parameter, ParameterKind, Stmt, StmtKind, Target,
+    Class, Function, Import, ImportKind, Parameter, ParameterKind, Stmt, StmtKind, Target, Template,
 };
 
 use crate::source::Span;

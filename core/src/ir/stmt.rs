@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Expr, Name};
+use super::{Argument, Expr, Name};
 use crate::source::Span;
 
 #[derive(Clone, Debug)]
@@ -47,6 +47,14 @@ pub(crate) enum StmtKind {
     /// Binds the class to its name.
     Class(Arc<Class>),
     Import(Import),
+    /// Adds the function to those of its name in this scope. A call picks the one that fits best.
+    Overload(Arc<Function>),
+    /// Binds a template to its name, or adds a specialisation to it.
+    Template(Arc<Template>),
+    /// Runs the statements in the named scope, which is made if this is its first part.
+    Namespace(Name, Vec<Stmt>),
+    /// Makes the members of a namespace visible in this scope.
+    Use(Expr),
 }
 
 impl StmtKind {
@@ -79,7 +87,11 @@ pub(crate) struct Function {
     /// The whole definition.
     pub(crate) span: Span,
     pub(crate) generics: Vec<Parameter>,
+    /// For a specialisation, the generic arguments that it is for.
+    pub(crate) pattern: Option<Vec<Argument>>,
     pub(crate) parameters: Vec<Parameter>,
+    /// For an overload: whether its first parameter is the object, which a call does not write.
+    pub(crate) is_method: bool,
     /// Outermost first. Each is called with the function, and its result takes the function's place.
     pub(crate) decorators: Vec<Expr>,
     pub(crate) body: Vec<Stmt>,
@@ -102,6 +114,8 @@ pub(crate) enum ParameterKind {
     #[default]
     Plain,
     KeywordOnly,
+    /// What the function leaves in it is written back to the caller's variable.
+    Reference,
     /// A tuple of the remaining positional arguments.
     Rest,
     /// A dictionary of the remaining keyword arguments.
@@ -122,6 +136,18 @@ pub(crate) struct Class {
     pub(crate) body: Vec<Stmt>,
 }
 
+/// A class, an alias or a constant with generic parameters.
+#[derive(Clone, Debug)]
+pub(crate) struct Template {
+    pub(crate) name: Name,
+    pub(crate) span: Span,
+    pub(crate) generics: Vec<Parameter>,
+    /// For a specialisation, the generic arguments that it is for.
+    pub(crate) pattern: Option<Vec<Argument>>,
+    /// Binds `name`. It runs once for each list of generic arguments.
+    pub(crate) body: Vec<Stmt>,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Import {
     /// As written: `a.b`, `..a.b` or `a/b.hpp`.
@@ -135,6 +161,8 @@ pub(crate) enum ImportKind {
     Module(Name),
     /// Binds members, each given as its own name and its name here.
     Members(Vec<(Name, Name)>),
-    /// Makes every member visible: `from m import *`, `#include`.
+    /// Makes every member visible: `from m import *`.
     Everything,
+    /// Runs the file in the current scope: `#include`.
+    Pasted,
 }

@@ -1,7 +1,10 @@
 //! What each known function means. The shared models come last in each chain, so that a toolchain's
 //! own module holds only what differs.
 
+mod cpp;
+mod cuda;
 pub(crate) mod cute;
+mod cute_cpp;
 mod cute_dsl;
 mod names;
 mod python;
@@ -33,6 +36,9 @@ static PYTHON: &[&dyn Library] = &[
 
 #[rustfmt::skip]
 static CPP: &[&dyn Library] = &[
+    &cuda::Cuda,
+    &cpp::Cpp,
+    &cute_cpp::CuteCpp,
     &tiled::Tiled,
     &cute::Cute,
 ];

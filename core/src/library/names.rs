@@ -7,6 +7,7 @@ const SUFFIXES: &[&str] = &["_divide", "_product", "_inverse"];
 
 #[rustfmt::skip]
 const NAMES: &[&str] = &[
+    "ComposedLayout", "Layout", "Tensor",
     "allocate_tensor", "as_position_independent_swizzle_tensor", "coalesce", "complement", "compose",
     "composition", "domain_offset", "downcast", "filter_zeros", "from_dlpack", "get_tensor",
     "get_tma_tensor", "group_modes", "local_partition", "local_tile", "make_composed_layout",

@@ -1,5 +1,6 @@
 //! Front ends: each lowers one language to the IR.
 
+pub(crate) mod cpp;
 mod fortran;
 pub(crate) mod python;
 mod tree;
@@ -14,18 +15,31 @@ use crate::source::{FileId, Language, Source, Span};
 const MAX_BYTES: usize = 4 << 20;
 
 pub(crate) fn lower(source: &Source, file: FileId) -> Module {
-    let refuse =
-        |reason: String| Module { refusal: Some((Span::new(file, 0..0), reason)), ..Module::default() };
-    if source.text().len() > MAX_BYTES {
-        return refuse(format!("the file is larger than {} MiB, the limit", MAX_BYTES >> 20));
-    }
-    // Lowering recurses as deep as the text is nested, on whatever thread the caller uses.
-    stacker::maybe_grow(6 << 20, 16 << 20, || match source.language() {
+    within_limits(source, file, || match source.language() {
         Language::Worksheet => worksheet::lower(source, file),
         Language::Python => python::lower(source, file),
-        Language::Cpp => refuse("C++ cannot be read yet".into()),
         Language::Fortran => fortran::lower(source, file),
+        Language::Cpp => {
+            cpp::lower(cpp::preprocess(source.text(), &mut cpp::predefined(None), &mut |_, _| {}), file)
+        }
     })
+}
+
+pub(crate) fn is_too_long(source: &Source) -> bool {
+    source.text().len() > MAX_BYTES
+}
+
+pub(crate) fn within_limits(source: &Source, file: FileId, lower: impl FnOnce() -> Module) -> Module {
+    if is_too_long(source) {
+        let reason = format!("the file is larger than {} MiB, the limit", MAX_BYTES >> 20);
+        return Module { refusal: Some((Span::new(file, 0..0), reason)), ..Module::default() };
+    }
+    with_stack(lower)
+}
+
+/// Lowering recurses as deep as the text is nested, on whatever thread the caller uses.
+pub(crate) fn with_stack<T>(body: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(6 << 20, 16 << 20, body)
 }
 
 /// The files that `module`, as `from` imports or includes it, may be, the likeliest first.
@@ -45,7 +59,9 @@ pub(crate) fn import_candidates(from: &Source, module: &str, search_paths: &[Pat
             };
             stems.flat_map(files).flatten().collect()
         }
-        Language::Cpp => roots.map(|root| root.join(module)).collect(),
+        Language::Cpp => {
+            roots.flat_map(|root| [root.join(module), root.join("include").join(module)]).collect()
+        }
         Language::Worksheet | Language::Fortran => Vec::new(),
     }
 }

@@ -17,7 +17,7 @@ pub(crate) fn lay(machine: &mut Machine, pointer: &Pointer, layout: Layout, span
 }
 
 /// Records that an offset, into `tensor` if it is known which, must not wrap.
-pub(super) fn record_offset(machine: &mut Machine, offset: &Offset, tensor: Option<&Tensor>, span: Span) {
+pub(crate) fn record_offset(machine: &mut Machine, offset: &Offset, tensor: Option<&Tensor>, span: Span) {
     let is_address = tensor.is_none_or(|tensor| tensor.pointer().is_some());
     if let Some(value) = offset.value.as_leaf().filter(|value| is_address && value.op().is_some()) {
         let arithmetic = Arithmetic {

@@ -15,7 +15,7 @@ mod reshape;
 mod tensors;
 mod tuples;
 
-pub(crate) use access::{advanced, lay, moved, subscript};
+pub(crate) use access::{advanced, lay, moved, record_offset, subscript};
 pub(crate) use convert::{coord, int_tuple, layout, tiler};
 pub(crate) use operation::algebra;
 pub(crate) use tensors::registers;

@@ -1,0 +1,195 @@
+//! Functions that share a name, and choosing among them at a call.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::deduce::{Deduction, Fit, best};
+use crate::eval::{
+    Arguments, Call, Class, Closure, Machine, Model, Outcome, Receiver, TableId, Unknown, Value,
+};
+use crate::ir::{Function, Parameter, ParameterKind};
+use crate::source::Span;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Overloads {
+    closures: Rc<[Rc<Closure>]>,
+    /// The object that they were reached through.
+    receiver: Option<Value>,
+}
+
+/// A function that nothing calls, to be run with unknown arguments.
+#[derive(Debug)]
+struct Example(Rc<Closure>, Option<Rc<Class>>);
+
+impl Overloads {
+    pub(in crate::eval) fn through(&self, object: &Value) -> Value {
+        Value::model(Overloads { closures: self.closures.clone(), receiver: Some(object.clone()) })
+    }
+
+    /// Runs the first of them with these generic arguments and unknown plain ones.
+    pub(crate) fn run_example(&self, machine: &mut Machine, generics: &[Value], span: Span) {
+        if let Some(closure) = self.closures.first() {
+            machine.run_example(&Example(closure.clone(), None), generics, span);
+        }
+    }
+}
+
+impl Model for Overloads {
+    fn kind(&self) -> &'static str {
+        "a function"
+    }
+
+    fn call(&self, _: &Value, call: &mut Call) -> Option<Outcome> {
+        Some(call.machine.call_overloads(self, std::mem::take(&mut call.arguments), call.span))
+    }
+}
+
+impl Model for Example {
+    fn kind(&self) -> &'static str {
+        "a function"
+    }
+
+    fn call(&self, _: &Value, call: &mut Call) -> Option<Outcome> {
+        Some(Ok(call.machine.run_example(self, &[], call.span)))
+    }
+}
+
+/// The parameters that a call's arguments go to.
+fn written_parameters(function: &Function) -> &[Parameter] {
+    function.parameters.get(usize::from(function.is_method)..).unwrap_or_default()
+}
+
+fn takes(function: &Function, arguments: &Arguments) -> bool {
+    let (parameters, count) = (written_parameters(function), arguments.positional.len());
+    let is_variadic = parameters.iter().any(|parameter| parameter.kind == ParameterKind::Rest);
+    let needed =
+        parameters.iter().filter(|it| it.default.is_none() && it.kind != ParameterKind::Rest).count();
+    (count >= needed || arguments.rest.is_some()) && (count <= parameters.len() || is_variadic)
+}
+
+impl Machine<'_> {
+    pub(in crate::eval) fn define_overload(&mut self, function: &Arc<Function>) {
+        self.store.capture(self.scope);
+        let closure = Rc::new(Closure {
+            function: function.clone(),
+            scope: self.scope,
+            receiver: Receiver::Nothing,
+            intercept: None,
+        });
+        let earlier = self.field(self.scope, &function.name).and_then(Value::as_model::<Overloads>);
+        let closures = earlier
+            .into_iter()
+            .flat_map(|earlier| earlier.closures.iter().cloned())
+            .chain([closure.clone()])
+            .collect();
+        self.set_field(
+            self.scope,
+            function.name.clone(),
+            Value::model(Overloads { closures, receiver: None }),
+        );
+        let class = self.definitions.open_class.take();
+        self.note_function(function, &Value::model(Example(closure, class.clone())));
+        self.definitions.open_class = class;
+    }
+
+    fn run_example(&mut self, Example(closure, class): &Example, generics: &[Value], span: Span) -> Value {
+        let function = &closure.function;
+        let scope = Deduction::within(self, closure.scope, &function.generics, |machine, deduction| {
+            deduction.give(machine, generics);
+            deduction.finish(machine, true);
+            deduction.scope
+        });
+        let receiver = function.parameters.first().filter(|_| function.is_method).map(|this| {
+            let (unknown, class) =
+                (Unknown::input(&this.name, this.span).into(), class.clone().map(Value::Class));
+            self.ask(|library, machine| library.parameter(machine, this, class.as_ref(), &unknown))
+                .unwrap_or(unknown)
+        });
+        let rest = Some(Unknown::input(&function.name, function.span));
+        self.call_closure(
+            &Rc::new(Closure { scope, ..(**closure).clone() }),
+            Arguments { rest, ..Arguments::of(receiver) },
+            span,
+        )
+    }
+
+    fn call_overloads(&mut self, overloads: &Overloads, arguments: Arguments, span: Span) -> Outcome {
+        let Some(name) = overloads.closures.first().map(|closure| closure.function.name.clone()) else {
+            return Err(Unknown::because("a function has no definition"));
+        };
+        self.spend(overloads.closures.len() as u64)?;
+        let by_count = overloads.closures.iter().filter(|closure| takes(&closure.function, &arguments));
+        let mut candidates: Vec<_> = by_count.map(|closure| self.fit_function(closure, &arguments)).collect();
+        let rival = overloads.receiver.is_none().then(|| self.library_item(&name, span)).flatten();
+        // The code compiles, so a lone candidate is the one, whatever the model of types makes of it.
+        if let ([(fit, _)], None) = (candidates.as_mut_slice(), &rival) {
+            *fit = Fit::Maybe;
+        }
+        let closure = match (best(&name, candidates), rival) {
+            (Some(chosen), _) => {
+                chosen.map_err(|unsure| Value::first_unknown(arguments.values()).unwrap_or(unsure))?
+            }
+            (None, Some(rival)) => return Ok(self.call(&rival, arguments, span)),
+            (None, None) => {
+                let unmatched = Value::unknown(format!("no definition of `{name}` takes these arguments"));
+                return Ok(self.call(&unmatched, arguments, span));
+            }
+        };
+        let receiver =
+            closure.function.parameters.first().filter(|_| closure.function.is_method).map(|this| {
+                // `Base::method()` inside another method has that method's object.
+                let receiver = overloads.receiver.clone().or_else(|| self.look_up(&this.name, span));
+                receiver.unwrap_or_else(|| Unknown::input(&this.name, this.span).into())
+            });
+        Ok(self.call_closure(&closure, Arguments::of(receiver).followed_by(arguments), span))
+    }
+
+    /// How well a function fits, and the function inside the scope of its generic parameters.
+    fn fit_function(&mut self, closure: &Rc<Closure>, arguments: &Arguments) -> (Fit, Rc<Closure>) {
+        let function = &closure.function;
+        let (fit, scope) = self.deduce(function, closure.scope, arguments);
+        (fit, Rc::new(Closure { scope, ..(**closure).clone() }))
+    }
+
+    fn deduce(&mut self, function: &Function, outer: TableId, arguments: &Arguments) -> (Fit, TableId) {
+        let Some(types) = self.types() else { return (Fit::Maybe, outer) };
+        Deduction::within(self, outer, &function.generics, |machine, deduction| {
+            let mut fit = match &function.pattern {
+                Some(_) if arguments.generics.is_empty() => Fit::Yes(0),
+                Some(pattern) => deduction
+                    .matches_all(machine, pattern, &arguments.generics)
+                    .and(deduction.finish(machine, false)),
+                None => deduction.give(machine, &arguments.generics),
+            };
+            let mut converted = Vec::new();
+            for (at, parameter) in written_parameters(function).iter().enumerate() {
+                let rest = arguments.positional.get(at..).unwrap_or_default();
+                fit = fit.and(match (&parameter.annotation, rest.first()) {
+                    (Some(pattern), _)
+                        if parameter.kind == ParameterKind::Rest && arguments.rest.is_none() =>
+                    {
+                        let rest: Vec<Value> =
+                            rest.iter().map(|value| types.type_of(machine, value)).collect();
+                        deduction.matches_pack(machine, pattern, &rest)
+                    }
+                    (Some(pattern), Some(value)) if deduction.depends(pattern) => {
+                        let ty = types.type_of(machine, value);
+                        deduction.matches(machine, pattern, &ty)
+                    }
+                    (Some(declared), Some(value)) => {
+                        converted.push((declared, value));
+                        Fit::Yes(0)
+                    }
+                    (None, Some(_)) => Fit::DEDUCED,
+                    (_, None) => Fit::Yes(0),
+                });
+            }
+            deduction.forget_postponed();
+            fit = fit.and(deduction.finish(machine, arguments.rest.is_some()));
+            for (declared, value) in converted {
+                fit = fit.and(types.accepts(&machine.evaluate(declared), value));
+            }
+            (fit, deduction.scope)
+        })
+    }
+}

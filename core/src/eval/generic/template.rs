@@ -1,0 +1,262 @@
+//! The user's class, alias and variable templates.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::deduce::{Deduction, Fit, best};
+use crate::eval::machine::with_stack;
+use crate::eval::{Arguments, Call, Machine, Model, Outcome, TableId, Unknown, Value};
+use crate::ir::{ArgumentKind, StmtKind, Template};
+use crate::source::Span;
+
+const MAX_DEPTH: usize = 100;
+/// How many instances of one template are remembered. Looking among them takes linear time.
+const MAX_REMEMBERED: usize = 256;
+
+type Definition = (Arc<Template>, TableId);
+
+/// A template and its specialisations. Definitions stand outside any branch, so nothing here is taken back.
+#[derive(Debug, Default)]
+pub(super) struct Family {
+    /// Its declarations, the first of which may hold the defaults and the last the body.
+    primary: RefCell<Vec<Definition>>,
+    specialisations: RefCell<Vec<Definition>>,
+}
+
+#[derive(Debug)]
+struct Handle(Rc<Family>);
+
+impl Model for Handle {
+    fn kind(&self) -> &'static str {
+        "a template"
+    }
+
+    fn call(&self, _: &Value, _: &mut Call) -> Option<Outcome> {
+        Some(Err(Unknown::because("the arguments of a class template are not deduced from its constructor")))
+    }
+}
+
+#[derive(Default)]
+pub(in crate::eval) struct Templates {
+    instances: FxHashMap<*const Family, Vec<(Vec<Value>, Outcome)>>,
+    /// What each instantiated class, known by its members, was made from.
+    origins: FxHashMap<TableId, (Rc<Family>, Vec<Value>)>,
+    /// The templates of the file under analysis, to be run with unknown arguments if nothing uses them.
+    waiting: Vec<Definition>,
+    /// Keeps the keys of `instances` from being reused.
+    families: Vec<Rc<Family>>,
+    seen: FxHashSet<Span>,
+    used: FxHashSet<Span>,
+    /// The templates being run.
+    open: Vec<Span>,
+    depth: usize,
+}
+
+impl Machine<'_> {
+    pub(in crate::eval) fn define_template(&mut self, template: &Arc<Template>) {
+        self.store.capture(self.scope);
+        let earlier = match template.pattern {
+            Some(_) => self.look_up(&template.name, template.span),
+            None => self.field(self.scope, &template.name).cloned(),
+        };
+        let family = earlier.and_then(|earlier| self.family_of(&earlier)).unwrap_or_else(|| {
+            let family = Rc::new(Family::default());
+            self.templates.families.push(family.clone());
+            // A specialisation of a library's template must not hide it.
+            if template.pattern.is_none() {
+                self.set_field(self.scope, template.name.clone(), Value::model(Handle(family.clone())));
+            }
+            family
+        });
+        let list = if template.pattern.is_some() { &family.specialisations } else { &family.primary };
+        list.borrow_mut().push((template.clone(), self.scope));
+        if template.span.file == self.focus && self.templates.seen.insert(template.span) {
+            self.templates.waiting.push((template.clone(), self.scope));
+        }
+    }
+
+    /// Inside a class template, its own name stands for the instance as well as for the template.
+    pub(super) fn family_of(&self, value: &Value) -> Option<Rc<Family>> {
+        match value {
+            Value::Class(class) => {
+                self.templates.origins.get(&class.members).map(|(family, _)| family.clone())
+            }
+            _ => value.as_model().map(|Handle(family)| family.clone()),
+        }
+    }
+
+    pub(super) fn instantiate_template(&mut self, family: &Rc<Family>, given: Arguments) -> Outcome {
+        given.rest.map_or(Ok(()), Err)?;
+        if let Some(known) = self.remembered(family, &given.positional) {
+            return known;
+        } else if self.templates.depth >= MAX_DEPTH {
+            return Err(self.give_up(format!("templates are nested more than {MAX_DEPTH} deep, the limit")));
+        }
+        self.templates.depth += 1;
+        let outcome = with_stack(|| self.choose_and_run(family, &given.positional));
+        self.templates.depth -= 1;
+        self.remember(family, given.positional, outcome.clone());
+        outcome
+    }
+
+    fn remembered(&mut self, family: &Rc<Family>, arguments: &[Value]) -> Option<Outcome> {
+        let types = self.types()?;
+        let is_same = |(a, b): (&Value, &Value)| a.is_same(b) || types.is_same(a, b) == Some(true);
+        let mut instances = self.templates.instances.get(&Rc::as_ptr(family))?.iter().rev();
+        let found =
+            instances.find(|(own, _)| own.len() == arguments.len() && own.iter().zip(arguments).all(is_same));
+        found.map(|(_, outcome)| outcome.clone())
+    }
+
+    fn remember(&mut self, family: &Rc<Family>, arguments: Vec<Value>, outcome: Outcome) {
+        let instances = self.templates.instances.entry(Rc::as_ptr(family)).or_default();
+        if instances.len() >= MAX_REMEMBERED {
+            drop(instances.remove(0));
+        }
+        instances.push((arguments, outcome));
+    }
+
+    fn choose_and_run(&mut self, family: &Rc<Family>, given: &[Value]) -> Outcome {
+        let primary = family.primary.borrow().clone();
+        let defaults =
+            |(template, _): &&Definition| template.generics.iter().filter(|it| it.default.is_some()).count();
+        let (declaration, outer) = primary
+            .iter()
+            .max_by_key(defaults)
+            .ok_or_else(|| Unknown::because("a template is not defined"))?;
+        let has_specialisations = !family.specialisations.borrow().is_empty();
+        let (arguments, defaults) =
+            Deduction::within(self, *outer, &declaration.generics, |machine, deduction| {
+                deduction.give(machine, given);
+                deduction.finish(machine, false);
+                let arguments = deduction.values(machine);
+                let defaults = arguments.iter().enumerate().map(|(at, argument)| {
+                    let default = declaration.generics.get(at).and_then(|generic| generic.default.as_ref());
+                    default.filter(|_| has_specialisations).is_some_and(|default| {
+                        let default = machine.evaluate(default);
+                        machine.types().is_some_and(|types| types.is_same(&default, argument) != Some(false))
+                    })
+                });
+                let defaults: Vec<bool> = defaults.collect();
+                (arguments, defaults)
+            });
+        if let Some(known) = self.remembered(family, &arguments) {
+            return known;
+        }
+        let specialisations = family.specialisations.borrow().clone();
+        self.spend(specialisations.len() as u64)?;
+        let mut candidates: Vec<_> =
+            specialisations.iter().map(|it| self.fit_specialisation(it, &arguments, &defaults)).collect();
+        let body = primary.iter().rfind(|(template, _)| !template.body.is_empty());
+        if let Some((template, outer)) = body {
+            let scope = Deduction::within(self, *outer, &template.generics, |machine, deduction| {
+                deduction.give(machine, &arguments);
+                deduction.finish(machine, false);
+                deduction.scope
+            });
+            candidates.push((Fit::Yes(0), (template.clone(), scope)));
+        }
+        let chosen = best(&declaration.name, candidates);
+        let chosen = chosen.unwrap_or_else(|| {
+            Err(Unknown::because(format!("no definition of `{}` fits", declaration.name)))
+        });
+        let (template, scope) =
+            chosen.map_err(|unsure| Value::first_unknown(&arguments).unwrap_or(unsure))?;
+
+        // A template that names itself with the same arguments must not start again.
+        let unfinished = Unknown::because(format!("`{}` depends on itself", template.name));
+        let is_open = Value::first_unknown(&arguments).is_some();
+        if is_open && self.templates.open.contains(&template.span) {
+            return Err(Value::first_unknown(&arguments).unwrap_or(unfinished));
+        }
+        self.remember(family, arguments.clone(), Err(unfinished));
+        let instance = self.run_template(&template, scope);
+        if let Ok(Value::Class(class)) = &instance {
+            self.templates.origins.entry(class.members).or_insert((family.clone(), arguments.clone()));
+        }
+        self.remember(family, arguments, instance.clone());
+        instance
+    }
+
+    /// `defaults` says which arguments equal their default, and so may be left out of a pattern.
+    fn fit_specialisation(
+        &mut self,
+        (template, outer): &Definition,
+        arguments: &[Value],
+        defaults: &[bool],
+    ) -> (Fit, Definition) {
+        Deduction::within(self, *outer, &template.generics, |machine, deduction| {
+            let patterns = template.pattern.as_deref().unwrap_or_default();
+            let is_variadic = patterns.last().is_some_and(|last| matches!(last.kind, ArgumentKind::Spread));
+            let fit = match defaults.get(patterns.len()..).filter(|_| !is_variadic) {
+                Some(left_out) if left_out.contains(&false) => Fit::No,
+                _ => deduction.matches_all(machine, patterns, arguments),
+            };
+            let fit = if fit == Fit::No {
+                fit
+            } else {
+                fit.and(deduction.finish(machine, false)).and(Fit::CONVERTED)
+            };
+            (fit, (template.clone(), deduction.scope))
+        })
+    }
+
+    /// What a template does at compile time does not depend on the path that led to its use.
+    fn run_template(&mut self, template: &Template, scope: TableId) -> Outcome {
+        self.templates.used.insert(template.span);
+        self.templates.open.push(template.span);
+        let outer = (std::mem::replace(&mut self.scope, scope), self.statement, self.has_aborted);
+        let path = (
+            std::mem::take(&mut self.guards),
+            std::mem::take(&mut self.frames),
+            self.definitions.open_class.take(),
+        );
+        self.store.capture(scope);
+        self.execute_leniently(&template.body);
+        (self.scope, self.statement, self.has_aborted) = outer;
+        (self.guards, self.frames, self.definitions.open_class) = path;
+        self.templates.open.pop();
+        self.field(scope, &template.name)
+            .cloned()
+            .ok_or_else(|| Unknown::because(format!("`{}` has no definition", template.name)))
+    }
+
+    /// The arguments that the class template `constructor` was given to make `ty` or one of its bases.
+    pub(super) fn template_arguments_of(
+        &self,
+        constructor: &Value,
+        ty: &Value,
+    ) -> Option<Result<Vec<Value>, Fit>> {
+        let family = self.family_of(constructor)?;
+        let is_alias = |(template, _): &Definition| matches!(template.body.first(), Some(it) if matches!(it.kind, StmtKind::Assign(..)));
+        if family.primary.borrow().iter().any(is_alias) {
+            return None;
+        }
+        let Value::Class(class) = ty else { return Some(Err(Fit::No)) };
+        let mut origins = class.lineage().filter_map(|class| self.templates.origins.get(&class.members));
+        Some(
+            origins
+                .find(|(own, _)| Rc::ptr_eq(own, &family))
+                .map(|(_, arguments)| arguments.clone())
+                .ok_or(Fit::No),
+        )
+    }
+
+    /// Runs the templates that nothing used, the last first since it may use the others. Says if there were any.
+    pub(in crate::eval) fn run_unused_templates(&mut self) -> bool {
+        let mut any = false;
+        while let Some((template, outer)) = self.templates.waiting.pop().filter(|_| self.spend(1).is_ok()) {
+            if !self.templates.used.contains(&template.span) {
+                let scope = Deduction::within(self, outer, &template.generics, |machine, deduction| {
+                    deduction.finish(machine, true);
+                    deduction.scope
+                });
+                any |= self.run_template(&template, scope).is_ok();
+            }
+        }
+        any
+    }
+}

@@ -1,0 +1,147 @@
+//! Making values of a type: from arguments, or from nothing.
+
+use super::convert::{convert, label_at};
+use super::types::{MAX_DEPTH, Type, unaligned};
+use super::{memory, record, vector};
+use crate::eval::{Arguments, Generic, Machine, Outcome, Overloads, Unknown, Value};
+use crate::layout::Layout;
+use crate::library::cuda;
+use crate::num::{Input, InputKind, Int, IntType};
+use crate::source::Span;
+use crate::view::AddressSpace;
+
+/// How to make up the parts of a value that the code does not give.
+#[derive(Clone, Copy)]
+pub(crate) struct Fresh<'a> {
+    /// The name of the variable, or the way to the field.
+    pub(crate) label: &'a str,
+    pub(crate) span: Span,
+    pub(crate) kind: InputKind,
+    /// Where its arrays lie.
+    pub(crate) space: AddressSpace,
+    /// How many classes it lies inside.
+    pub(crate) depth: usize,
+}
+
+impl<'a> Fresh<'a> {
+    pub(crate) fn local(label: &'a str, span: Span) -> Fresh<'a> {
+        Fresh { label, span, kind: InputKind::Opaque, space: AddressSpace::Generic, depth: 0 }
+    }
+
+    /// Whether it is an argument of a function that nothing calls.
+    pub(super) fn is_input(&self) -> bool {
+        self.kind == InputKind::Parameter
+    }
+
+    pub(super) fn integer(&self, ty: IntType) -> Int {
+        Input::named(if self.label.is_empty() { "?" } else { self.label }, ty)
+            .kind(self.kind)
+            .from_span(self.span)
+            .int()
+    }
+}
+
+/// A value of `ty` of which nothing is known but that.
+pub(crate) fn instance(machine: &mut Machine, ty: &Value, fresh: &Fresh) -> Value {
+    if let Err(unknown) = machine.spend(1) {
+        return unknown.into();
+    }
+    let bare = unaligned(ty);
+    match (bare, bare.as_model()) {
+        (Value::Element(element), _) => match element.int_type() {
+            Some(ty) => fresh.integer(ty).into(),
+            None => Value::unknown("only integers are followed"),
+        },
+        (Value::Int(int), _) if !int.is_static() => fresh.integer(int.ty()).into(),
+        (Value::Tuple(types), _) => Value::tuple(types.iter().enumerate().map(|(at, ty)| {
+            instance(machine, ty, &Fresh { label: &format!("{}[{at}]", fresh.label), ..*fresh })
+        })),
+        (Value::Layout(layout), _) => renewed(layout, fresh).map_or_else(Value::Unknown, Value::Layout),
+        (Value::Class(_), _) if fresh.depth > MAX_DEPTH => Value::unknown("classes are nested too deeply"),
+        (Value::Class(class), _) => Value::Object(record::blank(machine, class, fresh)),
+        // An enumeration.
+        (Value::Module(..), _) => fresh.integer(IntType::I32).into(),
+        (Value::Unknown(_) | Value::External(_), _) if fresh.is_input() => {
+            let input = Unknown::input(fresh.label, fresh.span);
+            if matches!(bare, Value::Unknown(ty) if ty.is_layout()) { input.into_layout() } else { input }
+                .into()
+        }
+        (_, Some(Type::Pointer(pointee))) => {
+            memory::pointer_to(machine, pointee, memory::outside(AddressSpace::Generic, None), fresh)
+        }
+        (_, Some(Type::Array { .. })) => memory::array(machine, ty, fresh),
+        (_, Some(Type::Vector(element, space))) => vector::new(machine, element, *space, None, fresh.span),
+        (_, Some(Type::Dim3)) if !fresh.is_input() => cuda::dim3(machine, &[], fresh.span),
+        (_, Some(Type::Dim3)) => {
+            cuda::dim3(machine, &[0; 3].map(|_| fresh.integer(IntType::U32).into()), fresh.span)
+        }
+        _ => bare.clone(),
+    }
+}
+
+/// A layout of the same type: its static entries, and other run-time ones.
+fn renewed(layout: &Layout, fresh: &Fresh) -> Result<Layout, Unknown> {
+    if layout.is_static() {
+        return Ok(layout.clone());
+    }
+    let entry = |int: &Int| if int.is_static() { int.clone() } else { fresh.integer(int.ty()) };
+    Ok(layout.with_modes(layout.modes().map(|mode| {
+        let mut mode = mode.clone();
+        (mode.extent, mode.stride.scale) = (entry(&mode.extent), entry(&mode.stride.scale));
+        mode
+    }))?)
+}
+
+/// `ty(arguments)` and `ty{arguments}`. `label` is empty for a temporary.
+pub(super) fn construct(
+    machine: &mut Machine,
+    ty: &Value,
+    arguments: Arguments,
+    label: &str,
+    span: Span,
+) -> Outcome {
+    let text = if label.is_empty() { label_at(machine, span) } else { label.into() };
+    let (fresh, bare) = (&Fresh::local(&text, span), unaligned(ty));
+    let is_function = bare.as_model::<Generic>().is_some() || bare.as_model::<Overloads>().is_some();
+    if is_function || matches!(bare, Value::Native(_) | Value::Applied(_) | Value::Function(_)) {
+        return Ok(machine.call(bare, arguments, span));
+    } else if let Value::Class(class) = bare {
+        return Ok(record::construct(machine, class, arguments, fresh));
+    }
+    arguments.rest.clone().map_or(Ok(()), Err)?;
+    Ok(match (bare, bare.as_model(), arguments.positional.as_slice()) {
+        (_, Some(Type::Array { .. }), _) => {
+            memory::filled_array(machine, ty, arguments.positional.len(), fresh)
+        }
+        (_, Some(Type::Vector(element, space)), _) => {
+            vector::construct(machine, element, *space, &arguments, span)
+        }
+        (_, Some(Type::Dim3), sizes) => cuda::dim3(machine, sizes, span),
+        (Value::Element(_), _, []) => convert(machine, bare, Value::int(0), fresh),
+        (.., []) => instance(machine, bare, fresh),
+        (Value::Tuple(types), _, items)
+            if types.len() == items.len() && !matches!(items, [Value::Tuple(one)] if one.len() == 1) =>
+        {
+            convert(machine, bare, Value::tuple(items.iter().cloned()), fresh)
+        }
+        (Value::Layout(own), _, [shape, stride @ ..])
+            if !matches!(shape, Value::Layout(_)) && own.swizzled().is_none() =>
+        {
+            let types =
+                [Value::from(&own.shape()), Value::from(&own.stride().map(|stride| stride.scale.clone()))];
+            let stride = stride.first().cloned().unwrap_or_else(|| Value::unknown("a stride is not given"));
+            let parts =
+                types.iter().zip([shape.clone(), stride]).map(|(ty, part)| convert(machine, ty, part, fresh));
+            let parts = Arguments::of(parts.collect::<Vec<_>>());
+            crate::library::cute_cpp::call(machine, "make_layout", parts, span)
+        }
+        (Value::Unknown(_) | Value::External(_), ..) => machine.call(bare, arguments, span),
+        (.., [single]) => convert(machine, bare, single.clone(), fresh),
+        _ => {
+            return Err(Unknown::because(format!(
+                "constructing {} from several values is not modelled",
+                bare.kind()
+            )));
+        }
+    })
+}

@@ -1,0 +1,225 @@
+//! Conversions: on declaration, assignment, argument passing and casts.
+
+use super::construct::{Fresh, construct, instance};
+use super::types::{Type, type_of, unaligned};
+use super::{memory, record};
+use crate::eval::{Arguments, Call, Generic, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::layout::Layout;
+use crate::num::{Int, IntType};
+use crate::view::ElementType;
+
+/// `{a, b}`, whose meaning waits for a type.
+#[derive(Debug)]
+pub(super) struct Braces(pub(super) Arguments);
+
+impl Model for Braces {
+    fn kind(&self) -> &'static str {
+        "a braced list"
+    }
+}
+
+pub(super) const BUILTINS: &[Native] = &[
+    Native::new("cpp.braces", |call| {
+        let is_nested = |value: &Value| {
+            value.as_model::<Braces>().is_some_and(|inner| {
+                inner.0.positional.iter().any(|item| item.as_model::<Braces>().is_some())
+            })
+        };
+        if call
+            .arguments
+            .values()
+            .any(|value| value.as_model::<Braces>().is_some_and(|inner| inner.0.values().any(is_nested)))
+        {
+            return Err(Unknown::because("braced lists are nested too deeply"));
+        }
+        Ok(Value::model(Braces(std::mem::take(&mut call.arguments))))
+    }),
+    Native::new("cpp.convert", converted),
+    Native::new("cpp.cast", converted),
+    Native::new("cpp.constant", |call| match (call.required(0, "type")?, call.required(1, "value")?) {
+        // A constant that is not known is no run-time value either.
+        (Value::Element(_), unknown @ (Value::Unknown(_) | Value::External(_))) => {
+            Err(unknown.is_not("a constant"))
+        }
+        (_, value) => {
+            let constant = converted(call)?;
+            memory::remember_contents(call.machine, &constant, &value);
+            Ok(constant)
+        }
+    }),
+    Native::new("cpp.refer", |call| match call.required(1, "value")? {
+        object @ Value::Object(_) => Ok(object),
+        _ => converted(call),
+    }),
+    Native::new("cpp.copy", |call| Ok(record::copied(call.machine, call.required(0, "value")?))),
+    Native::new("cpp.assigned", |call| {
+        let (old, new, label) =
+            (call.required(0, "old")?, call.required(1, "new")?, call.required(2, "name")?);
+        Ok(assigned(call.machine, &old, new, &Fresh::local(label.as_text()?, call.span)))
+    }),
+    Native::new("cpp.declare", |call| {
+        let (ty, label) = (call.required(0, "type")?, call.required(1, "name")?);
+        match unaligned(&ty) {
+            Value::Class(_) | Value::Native(_) => {
+                construct(call.machine, &ty, Arguments::default(), label.as_text()?, call.span)
+            }
+            _ => Ok(instance(call.machine, &ty, &Fresh::local(label.as_text()?, call.span))),
+        }
+    }),
+    Native::new("cpp.construct", |call| {
+        let ty = call.arguments.shift().unwrap_or(Value::None);
+        construct(call.machine, &ty, std::mem::take(&mut call.arguments), "", call.span)
+    }),
+    Native::new("cpp.construct_base", |call| {
+        if let (Some(Value::Object(this)), Some(Value::Class(base))) =
+            (call.arguments.shift(), call.arguments.shift())
+        {
+            record::initialize(call.machine, &this, &base, std::mem::take(&mut call.arguments), call.span);
+        }
+        Ok(Value::None)
+    }),
+    Native::new("cpp.enumerator", |call| {
+        let value = call.int(0, "value")?;
+        Ok(value.to_runtime(IntType::holding(value.range()), None).into())
+    }),
+    Native::new("cpp.shift_count", |call| match call.required(0, "count")? {
+        Value::Int(count) => Ok(count.cast(IntType::I32).into()),
+        other => Ok(other),
+    }),
+    Native::new("cpp.last", |call| call.required(1, "right")),
+];
+
+/// Takes a type, a value, and perhaps the name of the variable.
+fn converted(call: &mut Call) -> Outcome {
+    let (ty, value) = (call.required(0, "type")?, call.required(1, "value")?);
+    let label = match call.given(2, "name") {
+        Some(Value::Text(name)) => name,
+        _ => label_at(call.machine, call.span_of(1)),
+    };
+    Ok(convert(call.machine, &ty, value, &Fresh::local(&label, call.span)))
+}
+
+/// A name for a value that no variable holds: its text, if that is short.
+pub(super) fn label_at(machine: &Machine, span: crate::source::Span) -> crate::ir::Name {
+    Some(machine.snippet(span))
+        .filter(|text| (1..=24).contains(&text.len()) && !text.contains('\n'))
+        .unwrap_or("?")
+        .into()
+}
+
+/// `value` as a variable of type `ty` holds it.
+pub(crate) fn convert(machine: &mut Machine, ty: &Value, value: Value, fresh: &Fresh) -> Value {
+    let built = |machine: &mut Machine, arguments| {
+        construct(machine, ty, arguments, fresh.label, fresh.span).unwrap_or_else(Value::Unknown)
+    };
+    if let Some(Braces(arguments)) = value.as_model() {
+        return built(machine, arguments.clone());
+    }
+    let bare = unaligned(ty);
+    let is_unknown = matches!(value, Value::Unknown(_) | Value::External(_));
+    match (bare, bare.as_model(), &value) {
+        (Value::Element(element), ..) => scalar(*element, value, fresh),
+        (Value::Int(int), ..) if int.is_static() => bare.clone(),
+        (Value::Int(int), ..) => {
+            ElementType::of_int(int.ty()).map_or(value.clone(), |element| scalar(element, value, fresh))
+        }
+        (_, Some(Type::Pointer(pointee) | Type::Array { element: pointee, is_class: false, .. }), _) => {
+            memory::as_pointer_to(machine, pointee, value, fresh)
+        }
+        (_, Some(Type::Vector(..)), _) if !is_unknown => built(machine, Arguments::of([value])),
+        (_, Some(Type::Dim3), Value::Int(_) | Value::Module(..)) => built(machine, Arguments::of([value])),
+        (Value::Tuple(types), _, Value::Tuple(items)) if types.len() == items.len() => Value::tuple(
+            types.iter().zip(items.iter()).map(|(ty, item)| convert(machine, ty, item.clone(), fresh)),
+        ),
+        (Value::Layout(own), _, Value::Layout(given)) => {
+            typed_like(own, given).map_or(value.clone(), Value::Layout)
+        }
+        (Value::Class(class), _, Value::Object(object))
+            if object.class.lineage().any(|own| own.members == class.members) =>
+        {
+            record::copied(machine, value)
+        }
+        (Value::Class(_), ..) if !is_unknown => built(machine, Arguments::of([value])),
+        (_, Some(Type::Dim3), _) => {
+            instance(machine, ty, &Fresh { kind: crate::num::InputKind::Parameter, ..*fresh })
+        }
+        (Value::Class(_) | Value::Tuple(_) | Value::Layout(_) | Value::Swizzle(_), ..) | (_, Some(_), _)
+            if is_unknown =>
+        {
+            instance(machine, ty, fresh)
+        }
+        (.., Value::Unknown(unknown)) if declares_layout(bare) => unknown.clone().into_layout().into(),
+        // With the type goes the width, and a narrower one than the real one would be a false alarm.
+        (Value::Unknown(_) | Value::External(_), _, Value::Int(int)) if !int.is_static() => {
+            int.cast(IntType::I64).into()
+        }
+        _ => value,
+    }
+}
+
+fn declares_layout(ty: &Value) -> bool {
+    match ty {
+        Value::Unknown(unknown) => unknown.is_layout(),
+        _ => {
+            matches!(ty, Value::Tensor(_))
+                || ty.as_model().is_some_and(|Generic(native)| matches!(native.name, "Tensor" | "Layout"))
+        }
+    }
+}
+
+fn scalar(element: ElementType, value: Value, fresh: &Fresh) -> Value {
+    match (element.int_type(), value) {
+        (Some(ty), Value::Int(int)) => int.to_runtime(ty, Some(fresh.span)).into(),
+        (Some(ty), Value::Float(float))
+            if float.is_finite() && ty.range().contains(float as i128) && ty != IntType::Bool =>
+        {
+            Int::runtime(float as i128, ty).into()
+        }
+        // A condition that is not known may be the predicate that makes a line safe, so it stays unknown.
+        (Some(IntType::Bool), unknown @ Value::Unknown(_)) if !fresh.is_input() => unknown,
+        (Some(ty), _) => fresh.integer(ty).into(),
+        (None, Value::Int(int))
+            if element.is_float()
+                && let Some(known) = int.known() =>
+        {
+            Value::Float(known as f64)
+        }
+        (None, value @ Value::Float(_)) => value,
+        (None, _) => Value::unknown("only integers are followed"),
+    }
+}
+
+/// `given`, with each run-time entry in the type that `own` has there.
+fn typed_like(own: &Layout, given: &Layout) -> Option<Layout> {
+    own.modes().is_congruent(given.modes()).then_some(())?;
+    let mut types = own.modes().leaves();
+    let like = |own: &Int, given: &Int| {
+        if own.is_static() { given.clone() } else { given.to_runtime(own.ty(), None) }
+    };
+    let modes = given.modes().map(|given| {
+        let mut mode = given.clone();
+        if let Some(own) = types.next() {
+            (mode.extent, mode.stride.scale) =
+                (like(&own.extent, &given.extent), like(&own.stride.scale, &given.stride.scale));
+        }
+        mode
+    });
+    given.with_modes(modes).ok()
+}
+
+/// What a variable that holds `old` holds after it is assigned `new`.
+pub(super) fn assigned(machine: &mut Machine, old: &Value, new: Value, fresh: &Fresh) -> Value {
+    match (old, &new) {
+        (Value::Float(_), _) => scalar(ElementType::F64, new, fresh),
+        (Value::Pointer(old), Value::Pointer(given))
+            if old.element.is_none() || old.element == given.element =>
+        {
+            new
+        }
+        (Value::Object(_), Value::Unknown(_)) | (Value::Tensor(_), _) => new,
+        _ => {
+            let ty = type_of(machine, old);
+            convert(machine, &ty, new, fresh)
+        }
+    }
+}

@@ -1,0 +1,359 @@
+//! Pointers and arrays. An array of scalars is a pointer to the start of its own allocation.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::construct::Fresh;
+use super::convert::{Braces, label_at};
+use super::types::{Type, bits_of, element_type, size_of, unaligned};
+use super::vector::Vector;
+use super::{record, write};
+use crate::eval::{Call, Machine, Model, Native, Outcome, Place, Purpose, Unknown, Value};
+use crate::library::cute;
+use crate::num::{Int, IntType};
+use crate::source::Span;
+use crate::view::{AddressSpace, Allocation, Bytes, ElementType, Elements, Pointer, SizeText};
+
+/// A C++ pointer promises no alignment, and code that vectorises trusts its allocator. So a buffer is taken
+/// to start as `cudaMalloc` would start it, and only what the code adds to that can misalign it.
+const TRUSTED_ALIGNMENT: u64 = 256;
+
+/// An array of arrays, or a pointer to one: `tile[32][33]`.
+#[derive(Debug)]
+struct Rows {
+    pointer: Pointer,
+    ty: Value,
+    row: Value,
+}
+
+impl Model for Rows {
+    fn kind(&self) -> &'static str {
+        "an array of arrays"
+    }
+}
+
+/// The declared arrays, by their allocations, which this keeps alive.
+#[derive(Default)]
+struct Arrays(FxHashMap<*const Allocation, Array>);
+
+struct Array {
+    start: Pointer,
+    ty: Value,
+    /// The items of a constant.
+    contents: Option<Vec<Value>>,
+}
+
+pub(super) const BUILTINS: &[Native] = &[
+    Native::new("cpp.address", |call| match call.required(0, "value")? {
+        Value::Pointer(pointer) if declared(call.machine, &pointer).is_some() => Ok(Value::Pointer(pointer)),
+        Value::Int(_) | Value::Float(_) | Value::Pointer(_) | Value::Unknown(_) | Value::Tuple(_) => {
+            call.required(1, "place")
+        }
+        Value::Object(object) if record::is_pointer(call.machine, &object) => call.required(1, "place"),
+        other => Ok(other),
+    }),
+    Native::new("cpp.element_address", element_address),
+    Native::new("cpp.new_array", |call| {
+        let (ty, count) = (call.required(0, "type")?, call.required(1, "count")?);
+        let start = allocate_elements(
+            call.machine,
+            &ty,
+            count.as_int().ok(),
+            AddressSpace::Generic,
+            Some(call.span_of(1)),
+            call.span,
+        );
+        Ok(pointer_to(call.machine, &ty, start, &Fresh::local("", call.span)))
+    }),
+];
+
+/// Of `cute::array` and its kin, and of Thrust's pointers.
+pub(super) const ARRAY_METHODS: &[Native] = &[
+    Native::new("data", |call| call.required(0, "array")),
+    Native::new("begin", |call| call.required(0, "array")),
+    Native::new("get", |call| call.required(0, "pointer")),
+    Native::new("size", |call| {
+        let ty = super::types::type_of(call.machine, &call.required(0, "array")?);
+        match unaligned(&ty).as_model() {
+            Some(Type::Array { length, .. }) => Ok(length.clone()?.cast(IntType::U64).into()),
+            _ => Err(Unknown::because("the length of an array is not known")),
+        }
+    }),
+];
+
+pub(crate) fn outside(space: AddressSpace, element: Option<ElementType>) -> Pointer {
+    Pointer::outside(space, element).aligned(TRUSTED_ALIGNMENT)
+}
+
+/// A new buffer, with no type yet.
+pub(crate) fn allocate(
+    space: AddressSpace,
+    size: Option<Bytes>,
+    text: Option<SizeText>,
+    span: Span,
+) -> Pointer {
+    let mut allocation = Allocation::default().declared_at(span);
+    (allocation.space, allocation.size, allocation.size_text) = (space, size, text);
+    Pointer::to(allocation, None).aligned(TRUSTED_ALIGNMENT)
+}
+
+pub(super) fn allocate_elements(
+    machine: &mut Machine,
+    ty: &Value,
+    count: Option<&Int>,
+    space: AddressSpace,
+    written: Option<Span>,
+    span: Span,
+) -> Pointer {
+    count
+        .into_iter()
+        .for_each(|count| machine.must_not_wrap(count, Purpose::AllocationSize, written.unwrap_or(span)));
+    let element = as_element(machine, ty);
+    // An array of no length marks a place, and what lies there is sized elsewhere.
+    let size = count
+        .filter(|count| count.constant() != Some(0))
+        .zip(element)
+        .map(|(count, element)| Elements(count.clone()).size(element));
+    allocate(space, size, written.zip(element).map(|(span, element)| SizeText::Elements(span, element)), span)
+        .recast(element)
+}
+
+/// A type as an element of memory, of which only the width matters.
+pub(crate) fn as_element(machine: &mut Machine, ty: &Value) -> Option<ElementType> {
+    match unaligned(ty) {
+        Value::Element(element) => Some(*element),
+        _ => u32::try_from(bits_of(machine, ty).ok()?).ok().filter(|&bits| bits > 0).map(ElementType::Opaque),
+    }
+}
+
+/// `address` as a pointer to `pointee`.
+pub(crate) fn pointer_to(machine: &mut Machine, pointee: &Value, address: Pointer, fresh: &Fresh) -> Value {
+    match (unaligned(pointee), pointee.as_model()) {
+        (_, Some(Type::Array { element, is_class: false, .. })) => {
+            let mut scalar = element;
+            while let Some(Type::Array { element, is_class: false, .. }) = scalar.as_model() {
+                scalar = element;
+            }
+            let (pointer, row) = (address.recast(as_element(machine, scalar)), pointee.clone());
+            Value::model(Rows { pointer, ty: Value::model(Type::Pointer(row.clone())), row })
+        }
+        (Value::Class(class), _) if fresh.depth <= 1 => {
+            let address = address.recast(as_element(machine, pointee));
+            record::at(machine, class, address, fresh)
+        }
+        _ => address.recast(as_element(machine, pointee)).into(),
+    }
+}
+
+/// Where a pointer or an array of any kind points.
+pub(crate) fn address_in(machine: &Machine, value: &Value) -> Option<Pointer> {
+    match value {
+        Value::Pointer(pointer) => Some(Pointer::clone(pointer)),
+        Value::Object(object) => record::address(machine, object).map(Rc::unwrap_or_clone),
+        _ if let Some(vector) = value.as_model::<Vector>() => address_in(machine, &vector.data(machine)),
+        _ => value.as_model::<Rows>().map(|rows| rows.pointer.clone()),
+    }
+}
+
+pub(super) fn as_pointer_to(machine: &mut Machine, pointee: &Value, value: Value, fresh: &Fresh) -> Value {
+    let keeps_type = matches!(pointee, Value::Unknown(_)) || matches!(pointee.as_model(), Some(Type::Void));
+    match (&value, unaligned(pointee)) {
+        (Value::Object(_), Value::Class(_)) | (Value::Applied(_) | Value::Text(_), _) => value,
+        (Value::Pointer(_) | Value::Object(_), _) if keeps_type && !matches!(pointee, Value::Unknown(_)) => {
+            value
+        }
+        (Value::Model(_), _) if address_in(machine, &value).is_none() => value,
+        _ => {
+            let address = address_in(machine, &value).unwrap_or_else(|| outside(AddressSpace::Generic, None));
+            if let (Value::Class(_), Ok(size)) = (unaligned(pointee), size_of(machine, pointee)) {
+                crate::library::cuda::must_hold(machine, &address, size.bytes, fresh.span);
+            }
+            pointer_to(machine, pointee, address, fresh)
+        }
+    }
+}
+
+/// A new array of type `ty`.
+pub(super) fn array(machine: &mut Machine, ty: &Value, fresh: &Fresh) -> Value {
+    let Some(Type::Array { element, length, written, .. }) = unaligned(ty).as_model() else {
+        return ty.clone();
+    };
+    let start = allocate_elements(machine, element, length.as_ref().ok(), fresh.space, *written, fresh.span);
+    let array = pointer_to(machine, element, start, &Fresh { depth: fresh.depth + 1, ..*fresh });
+    match (&array, array.as_model::<Rows>()) {
+        (_, Some(Rows { pointer, row, .. })) => {
+            Value::model(Rows { pointer: pointer.clone(), row: row.clone(), ty: ty.clone() })
+        }
+        (Value::Pointer(start), _) => {
+            let entry = Array { start: Pointer::clone(start), ty: ty.clone(), contents: None };
+            machine.state::<Arrays>().0.insert(Arc::as_ptr(&start.allocation), entry);
+            array
+        }
+        _ => array,
+    }
+}
+
+/// An array with a braced list of `count` items, which gives it its length if it states none.
+pub(super) fn filled_array(machine: &mut Machine, ty: &Value, count: usize, fresh: &Fresh) -> Value {
+    match ty.as_model() {
+        Some(Type::Array { element, written: None, length: Err(_), .. }) => {
+            let length = Ok(Int::runtime(count as i128, IntType::U64));
+            array(
+                machine,
+                &Value::model(Type::Array {
+                    element: element.clone(),
+                    length,
+                    written: None,
+                    is_class: false,
+                }),
+                fresh,
+            )
+        }
+        _ => array(machine, ty, fresh),
+    }
+}
+
+/// The array that `pointer` is the start of.
+fn declared<'m>(machine: &'m mut Machine, pointer: &Pointer) -> Option<&'m mut Array> {
+    machine
+        .state::<Arrays>()
+        .0
+        .get_mut(&Arc::as_ptr(&pointer.allocation))
+        .filter(|array| array.start == *pointer)
+}
+
+pub(super) fn remember_contents(machine: &mut Machine, constant: &Value, initializer: &Value) {
+    if let (Value::Pointer(pointer), Some(Braces(items))) = (constant, initializer.as_model())
+        && let Some(ty) = pointer.element.and_then(ElementType::int_type)
+        && let Some(array) = declared(machine, pointer)
+    {
+        array.contents = items
+            .positional
+            .iter()
+            .map(|item| Some(item.as_int().ok()?.to_runtime(ty, None).into()))
+            .collect();
+    }
+}
+
+pub(super) fn contents(machine: &mut Machine, pointer: &Pointer) -> Option<Vec<Value>> {
+    declared(machine, pointer)?.contents.clone()
+}
+
+pub(super) fn type_of(machine: &mut Machine, value: &Value) -> Option<Outcome> {
+    Some(match value {
+        Value::Pointer(pointer) => match declared(machine, pointer) {
+            Some(array) => Ok(array.ty.clone()),
+            None => Type::Pointer(element_type(pointer.element).unwrap_or_else(Value::Unknown)).value(),
+        },
+        _ if let Some(vector) = value.as_model::<Vector>() => Ok(vector.ty()),
+        _ if let Some(place) = value.as_model::<Place>() => {
+            let held = place.read(machine);
+            let held = if held.as_model::<Place>().is_some() {
+                Value::unknown("a pointer to a pointer")
+            } else {
+                held
+            };
+            Type::Pointer(super::types::type_of(machine, &held)).value()
+        }
+        _ => Ok(value.as_model::<Rows>()?.ty.clone()),
+    })
+}
+
+/// An index that is not known is still an index.
+fn as_index(index: &Value) -> Int {
+    index.as_int().cloned().unwrap_or_else(|_| Int::opaque("?", IntType::I64))
+}
+
+/// `rows + index`
+pub(super) fn advanced_rows(
+    machine: &mut Machine,
+    rows: &Value,
+    index: &Value,
+    span: Span,
+) -> Option<Outcome> {
+    let Rows { pointer, row, .. } = rows.as_model()?;
+    let moved = bits_of(machine, row).and_then(|bits| {
+        let each =
+            pointer.element.ok_or_else(|| Unknown::because("the type of an element is not known"))?.bits();
+        let index = as_index(index);
+        machine.must_not_wrap(&index, Purpose::Offset, span);
+        let distance = index.cast(IntType::I64) * (bits / i128::from(each));
+        Ok(pointer.advanced(&Elements(distance)))
+    });
+    Some(moved.map(|pointer| {
+        Value::model(Rows { pointer, ty: Value::model(Type::Pointer(row.clone())), row: row.clone() })
+    }))
+}
+
+/// `&object[index]`, or `&tensor(i, j)`.
+fn element_address(call: &mut Call) -> Outcome {
+    let object = call.arguments.shift().unwrap_or(Value::None);
+    let index = match call.arguments.positional.as_slice() {
+        [index] => index.clone(),
+        indices => Value::tuple(indices.iter().cloned()),
+    };
+    match &object {
+        Value::Tensor(tensor) => {
+            crate::library::cute_cpp::element_address(call.machine, tensor, &index, call.span)
+        }
+        Value::Object(_) => Ok(object),
+        _ if let Some(moved) = advanced_rows(call.machine, &object, &index, call.span) => moved,
+        _ if let Some(pointer) = address_in(call.machine, &object) => {
+            Ok(cute::advanced(call.machine, &pointer, &as_index(&index), call.span).into())
+        }
+        _ => {
+            call.machine.call(&object, std::mem::take(&mut call.arguments), call.span);
+            Err(Value::first_unknown([&object])
+                .unwrap_or_else(|| Unknown::because("this address is not followed")))
+        }
+    }
+}
+
+/// `object[index]`, and so also `*object`.
+pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {
+    if let Some(place) = object.as_model::<Place>() {
+        return Some(Ok(place.read(machine)));
+    } else if let Some(moved) = advanced_rows(machine, object, index, span) {
+        return Some(moved.and_then(|rows| {
+            let Some(Rows { pointer, row, .. }) = rows.as_model() else { return Ok(rows) };
+            let Some(Type::Array { element, .. }) = row.as_model() else { return Ok(rows) };
+            Ok(pointer_to(machine, element, pointer.clone(), &Fresh::local("", span)))
+        }));
+    } else if let Value::Object(own) = object {
+        if let (Some(address), Value::Int(index)) = (record::address(machine, own), index) {
+            cute::advanced(machine, &address, index, span);
+        }
+        return Some(Ok(object.clone()));
+    }
+    let pointer = address_in(machine, object)?;
+    access(machine, &pointer, &as_index(index), false, span);
+    if let Some(items) = contents(machine, &pointer)
+        .filter(|items| index.as_known().is_ok_and(|at| (0..items.len() as i128).contains(&at)))
+    {
+        return Some(Ok(machine.index(&Value::tuple(items), index, span)));
+    }
+    Some(match pointer.element.and_then(ElementType::int_type) {
+        Some(ty) if ty != IntType::Bool => Ok(Int::opaque(&label_at(machine, span), ty).into()),
+        _ => Err(Unknown::because("it is read from memory")),
+    })
+}
+
+pub(super) fn store(
+    machine: &mut Machine,
+    object: &Value,
+    index: &Value,
+    value: &Value,
+    span: Span,
+) -> Option<()> {
+    match object.as_model::<Place>() {
+        Some(place) => write(machine, place, value.clone(), span),
+        None => access(machine, &address_in(machine, object)?, &as_index(index), true, span),
+    }
+    Some(())
+}
+
+fn access(machine: &mut Machine, pointer: &Pointer, index: &Int, _is_store: bool, span: Span) {
+    cute::advanced(machine, pointer, index, span);
+}

@@ -1,0 +1,248 @@
+//! Structs, classes and unions: where their fields lie, and their objects.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::construct::{Fresh, instance};
+use super::convert::convert;
+use super::types::{MAX_DEPTH, Size, alignment_asked, size_of};
+use crate::eval::{Arguments, Class, Machine, Object, Outcome, TableId, Unknown, Value};
+use crate::ir::Name;
+use crate::source::Span;
+use crate::syntax::cpp::{ALIGNMENT, ANONYMOUS, CONSTRUCTOR, UNION};
+use crate::view::Pointer;
+
+/// A pointer to an object is that object, with this field for where it lies.
+const ADDRESS: &str = "<address>";
+
+struct Field {
+    name: Name,
+    ty: Value,
+    offset: Option<i128>,
+    span: Span,
+}
+
+pub(super) struct RecordLayout {
+    /// Those of its bases first. The fields of an anonymous member stand in its place.
+    fields: Vec<Field>,
+    pub(super) size: Result<Size, Unknown>,
+}
+
+#[derive(Default)]
+struct Layouts {
+    known: FxHashMap<TableId, Rc<RecordLayout>>,
+    depth: usize,
+}
+
+pub(super) fn layout(machine: &mut Machine, class: &Class) -> Rc<RecordLayout> {
+    let layouts = machine.state::<Layouts>();
+    if let Some(known) = layouts.known.get(&class.members) {
+        return known.clone();
+    } else if layouts.depth > MAX_DEPTH {
+        return Rc::new(RecordLayout {
+            fields: Vec::new(),
+            size: Err(Unknown::because("classes are nested too deeply")),
+        });
+    }
+    // A class that holds a pointer to its own kind meets this while it is laid out.
+    let unfinished = Err(Unknown::because(format!("`{}` contains itself", class.name())));
+    layouts.known.insert(class.members, Rc::new(RecordLayout { fields: Vec::new(), size: unfinished }));
+    layouts.depth += 1;
+    let layout = Rc::new(lay_out(machine, class));
+    let layouts = machine.state::<Layouts>();
+    layouts.depth -= 1;
+    layouts.known.insert(class.members, layout.clone());
+    layout
+}
+
+fn lay_out(machine: &mut Machine, class: &Class) -> RecordLayout {
+    let is_union = machine.field(class.members, UNION).is_some();
+    let asked =
+        machine.field(class.members, ALIGNMENT).cloned().and_then(|asked| alignment_asked(machine, &asked));
+    let (mut fields, mut size) = (Vec::new(), Ok(Size { bytes: 0, alignment: asked.unwrap_or(1) }));
+    let mut parts: Vec<_> =
+        class.bases.iter().map(|base| (Name::from(ANONYMOUS), base.clone(), class.definition.span)).collect();
+    parts.extend(
+        class
+            .declared_fields()
+            .map(|(name, ty, span)| (name.clone(), machine.evaluate_in_class(class, ty), span)),
+    );
+    for (name, ty, span) in parts {
+        let inner = match &ty {
+            Value::Class(inner) if name.starts_with(ANONYMOUS) => Some(layout(machine, inner)),
+            _ => None,
+        };
+        if inner.as_ref().is_some_and(|base| base.fields.is_empty() && base.size.is_ok()) {
+            continue;
+        }
+        let mut offset = None;
+        size = size.and_then(|so_far| {
+            let own = size_of(machine, &ty)?;
+            let start =
+                *offset.insert(if is_union { 0 } else { Size { bytes: so_far.bytes, ..own }.padded().bytes });
+            Ok(Size {
+                bytes: so_far.bytes.max(start + own.bytes),
+                alignment: so_far.alignment.max(own.alignment),
+            })
+        });
+        match inner {
+            Some(inner) => fields.extend(inner.fields.iter().map(|field| Field {
+                name: field.name.clone(),
+                ty: field.ty.clone(),
+                offset: offset.zip(field.offset).map(|(outer, own)| outer + own),
+                span: field.span,
+            })),
+            None => fields.extend((!name.starts_with(ANONYMOUS)).then_some(Field { name, ty, offset, span })),
+        }
+    }
+    RecordLayout { fields, size: size.map(|size| Size { bytes: size.bytes.max(1), ..size }.padded()) }
+}
+
+/// An object whose fields are not known.
+pub(super) fn blank(machine: &mut Machine, class: &Rc<Class>, fresh: &Fresh) -> Object {
+    let object = machine.new_object(class);
+    for field in &layout(machine, class).fields {
+        let label = if fresh.label == "this" {
+            field.name.to_string()
+        } else {
+            format!("{}.{}", fresh.label, field.name)
+        };
+        let span = if fresh.is_input() { fresh.span } else { field.span };
+        let value = match instance(
+            machine,
+            &field.ty,
+            &Fresh { label: &label, span, depth: fresh.depth + 1, ..*fresh },
+        ) {
+            // An array in a struct is only as aligned as its place in it.
+            Value::Pointer(array)
+                if array.allocation.size.is_some()
+                    && let Some(offset @ 1..) = field.offset =>
+            {
+                let alignment = array.base_alignment.min(1 << offset.trailing_zeros().min(32));
+                Pointer::clone(&array).aligned(alignment).into()
+            }
+            value => value,
+        };
+        machine.set_field(object.fields, field.name.clone(), value);
+    }
+    object
+}
+
+/// The object that `address` points to.
+pub(super) fn at(machine: &mut Machine, class: &Rc<Class>, address: Pointer, fresh: &Fresh) -> Value {
+    let object = blank(machine, class, &Fresh { space: address.space, ..*fresh });
+    machine.set_field(object.fields, ADDRESS, address.into());
+    Value::Object(object)
+}
+
+pub(super) fn address(machine: &Machine, object: &Object) -> Option<Rc<Pointer>> {
+    if let Some(Value::Pointer(address)) = machine.field(object.fields, ADDRESS) {
+        Some(address.clone())
+    } else {
+        None
+    }
+}
+
+pub(super) fn is_pointer(machine: &Machine, object: &Object) -> bool {
+    address(machine, object).is_some()
+}
+
+pub(super) fn construct(
+    machine: &mut Machine,
+    class: &Rc<Class>,
+    arguments: Arguments,
+    fresh: &Fresh,
+) -> Value {
+    if let [only @ Value::Object(other)] = arguments.positional.as_slice()
+        && Rc::ptr_eq(&other.class, class)
+    {
+        return copied(machine, only.clone());
+    }
+    let object = blank(machine, class, fresh);
+    apply_defaults(machine, &object, 0);
+    initialize(machine, &object, class, arguments, fresh.span);
+    Value::Object(object)
+}
+
+/// Gives fields the values in their declarations, and runs the default constructors of those that are objects.
+fn apply_defaults(machine: &mut Machine, object: &Object, depth: usize) {
+    for (name, blank) in machine.fields(object.fields) {
+        match (machine.class_member(object.class.lineage(), &name), blank) {
+            (Some(default), _) => {
+                let default = copied(machine, default);
+                machine.set_field(object.fields, name, default);
+            }
+            (None, Value::Object(inner))
+                if depth < MAX_DEPTH && machine.field(inner.class.members, CONSTRUCTOR).is_none() =>
+            {
+                apply_defaults(machine, &inner, depth + 1);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Runs a constructor of `class`, which may be a base of the object's, or else fills the fields in order.
+pub(super) fn initialize(
+    machine: &mut Machine,
+    object: &Object,
+    class: &Class,
+    arguments: Arguments,
+    span: Span,
+) {
+    if let Some(constructors) = machine.field(class.members, CONSTRUCTOR).cloned() {
+        let bound = machine.bind_member(constructors, &Value::Object(object.clone()), span);
+        machine.call(&bound, arguments, span);
+        return;
+    }
+    let mut positional = arguments.positional.iter();
+    for field in &layout(machine, class).fields {
+        if let Some(value) = positional.next().or_else(|| arguments.keyword(&field.name)) {
+            let value = convert(machine, &field.ty, value.clone(), &Fresh::local(&field.name, span));
+            machine.set_field(object.fields, field.name.clone(), value);
+        }
+    }
+}
+
+/// A copy of an object. Any other value, and a pointer to an object, is its own copy.
+pub(super) fn copied(machine: &mut Machine, value: Value) -> Value {
+    copied_within(machine, value, 0)
+}
+
+fn copied_within(machine: &mut Machine, value: Value, depth: usize) -> Value {
+    let Value::Object(original) = &value else { return value };
+    let fields = machine.fields(original.fields);
+    if depth > MAX_DEPTH || is_pointer(machine, original) || machine.spend(fields.len() as u64).is_err() {
+        return value;
+    }
+    let copy = machine.new_object(&original.class);
+    let layout = layout(machine, &original.class);
+    for (name, field) in fields {
+        let is_held = layout.fields.iter().any(|own| own.name == name && matches!(own.ty, Value::Class(_)));
+        let field = if is_held { copied_within(machine, field, depth + 1) } else { field };
+        machine.set_field(copy.fields, name, field);
+    }
+    Value::Object(copy)
+}
+
+/// For a structured binding.
+pub(super) fn field_values(machine: &mut Machine, object: &Object) -> Option<Vec<Value>> {
+    if machine.class_member(object.class.lineage(), "begin").is_some() {
+        return None;
+    }
+    layout(machine, &object.class)
+        .fields
+        .iter()
+        .map(|field| machine.field(object.fields, &field.name).cloned())
+        .collect()
+}
+
+/// A member that comes from a base which is not one of the user's classes.
+pub(super) fn inherited(machine: &mut Machine, class: &Class, name: &str, span: Span) -> Option<Outcome> {
+    let mut foreign =
+        class.lineage().flat_map(|class| &class.bases).filter(|base| !matches!(base, Value::Class(_)));
+    let found = foreign
+        .find_map(|base| machine.find_attribute(base, name, span).or_else(|| base.unknown_part().map(Err)));
+    found.or_else(|| Some(Err(Unknown::because(format!("`{}` has no known member `{name}`", class.name())))))
+}

@@ -1,0 +1,171 @@
+//! The parts of the C and C++ libraries that sizes and pointers pass through.
+
+use super::construct::{Fresh, instance};
+use super::memory::allocate;
+use super::types::{Type, alignment_asked};
+use super::write;
+use crate::eval::{Call, Machine, Model, Native, Outcome, Place, Purpose, Unknown, Value};
+use crate::num::{Int, IntType};
+use crate::source::Span;
+use crate::view::{AddressSpace, Bytes, ElementType, SizeText};
+
+pub(super) const TEMPLATES: &[Native] = &[
+    Native::new("array", |call| Type::array(call, true)),
+    Native::new("Array", |call| Type::array(call, true)),
+    Native::new("array_subbyte", |call| Type::array(call, true)),
+    Native::new("array_aligned", aligned_array),
+    Native::new("ArrayEngine", aligned_array),
+    Native::new("AlignedBuffer", aligned_array),
+    Native::new("AlignedArray", aligned_array),
+    Native::new("aligned_struct", |call| {
+        let alignment = alignment_asked(call.machine, &call.required(0, "alignment")?);
+        Type::Aligned(
+            Value::model(Type::Array {
+                element: ElementType::Bool.into(),
+                length: Ok(0.into()),
+                written: None,
+                is_class: true,
+            }),
+            alignment.unwrap_or(1),
+        )
+        .value()
+    }),
+    Native::new("vector", |call| Type::Vector(call.required(0, "type")?, AddressSpace::Generic).value()),
+    Native::new("host_vector", |call| Type::Vector(call.required(0, "type")?, AddressSpace::Generic).value()),
+    Native::new("device_vector", on_device),
+    Native::new("universal_vector", on_device),
+    Native::new("DeviceAllocation", on_device),
+    Native::new("device_memory.allocation", on_device),
+    Native::new("pair", |call| Ok(Value::tuple(call.arguments.positional.clone()))),
+    Native::new("numeric_limits", |call| match call.required(0, "type")? {
+        Value::Element(element) if let Some(ty) = element.int_type() => Ok(Value::model(Limits(ty))),
+        _ => Err(Unknown::because("only integers are followed")),
+    }),
+];
+
+fn on_device(call: &mut Call) -> Outcome {
+    Type::Vector(call.required(0, "type")?, AddressSpace::Global).value()
+}
+
+fn aligned_array(call: &mut Call) -> Outcome {
+    let array = Type::array(call, true)?;
+    let usual = match call.name {
+        "AlignedArray" => super::size_of(call.machine, &array).map_or(16, |size| size.bytes),
+        _ => 16,
+    };
+    let alignment = call.given(2, "alignment").unwrap_or_else(|| Value::int(usual));
+    Type::Aligned(array, alignment_asked(call.machine, &alignment).unwrap_or(16)).value()
+}
+
+#[derive(Debug)]
+struct Limits(IntType);
+
+impl Model for Limits {
+    fn kind(&self) -> &'static str {
+        "the limits of a type"
+    }
+
+    fn attribute(&self, _: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
+        let limit = match name {
+            "max" => self.0.range().hi(),
+            "min" | "lowest" => self.0.range().lo(),
+            _ => return None,
+        };
+        Some(Ok(Value::from(Native::new("limit", identity)).bound_to(Int::runtime(limit, self.0).into())))
+    }
+}
+
+pub(super) const FUNCTIONS: &[Native] = &[
+    Native::new("malloc", |call| Ok(allocated(call, 0, AddressSpace::Generic))),
+    Native::new("aligned_alloc", |call| Ok(allocated(call, 1, AddressSpace::Generic))),
+    Native::new("calloc", |call| {
+        let [count, each] =
+            [0, 1].map(|at| call.int(at, "size").ok().map(|it| it.to_runtime(IntType::U64, None)));
+        count.iter().for_each(|count| call.machine.must_not_wrap(count, Purpose::AllocationSize, call.span));
+        Ok(allocate(
+            AddressSpace::Generic,
+            count.zip(each).map(|(count, each)| Bytes(count * each)),
+            None,
+            call.span,
+        )
+        .into())
+    }),
+    Native::new("atoi", |call| Ok(parsed(call, IntType::I32))),
+    Native::new("stoi", |call| Ok(parsed(call, IntType::I32))),
+    Native::new("atol", |call| Ok(parsed(call, IntType::I64))),
+    Native::new("atoll", |call| Ok(parsed(call, IntType::I64))),
+    Native::new("abs", |call| Ok(call.int(0, "value")?.abs().into())),
+    Native::new("ceil", |call| rounded(call, f64::ceil)),
+    Native::new("ceilf", |call| rounded(call, f64::ceil)),
+    Native::new("floor", |call| rounded(call, f64::floor)),
+    Native::new("move", identity),
+    Native::new("forward", identity),
+    Native::new("raw_pointer_cast", identity),
+    Native::new("device_pointer_cast", identity),
+    Native::new("make_pair", |call| Ok(Value::tuple(call.arguments.positional.clone()))),
+    Native::new("declval", |call| {
+        let ty = call
+            .arguments
+            .generics
+            .first()
+            .cloned()
+            .ok_or_else(|| Unknown::because("`declval` has no type"))?;
+        Ok(instance(call.machine, &ty, &Fresh::local("", call.span)))
+    }),
+    Native::new("swap", |call| {
+        for (at, other) in [(0, 1), (1, 0)] {
+            if let Some(place) = call.machine.place_at(call.span_of(at)) {
+                let value = call.required(other, "value")?;
+                place.write(call.machine, value);
+            }
+        }
+        Ok(Value::None)
+    }),
+    Native::new("printf", |_| Ok(Value::None)),
+    Native::new("fprintf", |_| Ok(Value::None)),
+];
+
+fn identity(call: &mut Call) -> Outcome {
+    call.required(0, "value")
+}
+
+fn parsed(call: &Call, ty: IntType) -> Value {
+    Int::opaque(&super::convert::label_at(call.machine, call.span), ty).into()
+}
+
+fn rounded(call: &Call, round: fn(f64) -> f64) -> Outcome {
+    match call.required(0, "value")? {
+        Value::Float(float) => Ok(Value::Float(round(float))),
+        other => Ok(Value::Float(other.as_known()? as f64)),
+    }
+}
+
+/// A buffer whose size in bytes is the argument at `position`.
+pub(crate) fn allocated(call: &mut Call, position: usize, space: AddressSpace) -> Value {
+    let written = call.span_of(position);
+    let size = call.int(position, "size").ok().map(|size| size.to_runtime(IntType::U64, None));
+    size.iter().for_each(|size| call.machine.must_not_wrap(size, Purpose::AllocationSize, written));
+    allocate(space, size.map(Bytes), Some(SizeText::Bytes(written)), call.span).into()
+}
+
+/// A function that is not read may write through any address that it is given. It may also take a variable
+/// by reference, which is suspected of one that holds only a placeholder: 0 or -1.
+pub(crate) fn forget_outputs(call: &mut Call) {
+    for (at, argument) in call.arguments.positional.clone().iter().enumerate() {
+        let place = match argument {
+            Value::Int(int) if !int.is_static() && matches!(int.constant(), Some(-1 | 0)) => {
+                let is_constant = |name: &str| name.chars().take(2).any(char::is_uppercase);
+                call.machine.place_at(call.span_of(at)).filter(|place| !is_constant(&place.name))
+            }
+            _ => argument.as_model::<Place>().cloned(),
+        };
+        if let Some(place) = place {
+            write(
+                call.machine,
+                &place,
+                Value::unknown(format!("`{}` is set by a function that is not read", place.name)),
+                call.span,
+            );
+        }
+    }
+}

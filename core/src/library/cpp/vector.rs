@@ -1,0 +1,130 @@
+//! `std::vector` and Thrust's vectors, of which only the size and the storage are followed.
+
+use super::construct::Fresh;
+use super::memory::{allocate_elements, pointer_to};
+use super::types::Type;
+use crate::eval::{Arguments, Call, Machine, Model, Native, Outcome, TableId, Unknown, Value};
+use crate::num::{Int, IntType};
+use crate::source::Span;
+use crate::view::AddressSpace;
+
+const DATA: &str = "data";
+const SIZE: &str = "size";
+
+#[derive(Debug)]
+pub(super) struct Vector {
+    element: Value,
+    space: AddressSpace,
+    state: TableId,
+}
+
+impl Vector {
+    pub(super) fn ty(&self) -> Value {
+        Value::model(Type::Vector(self.element.clone(), self.space))
+    }
+
+    pub(super) fn data(&self, machine: &Machine) -> Value {
+        machine.field(self.state, DATA).cloned().unwrap_or(Value::None)
+    }
+
+    fn size(&self, machine: &Machine) -> Option<Int> {
+        machine.field(self.state, SIZE)?.as_int().ok().cloned()
+    }
+
+    /// `size` comes with where it is written.
+    fn resize(&self, machine: &mut Machine, size: Option<(Int, Option<Span>)>, span: Span) {
+        let (size, written) =
+            size.map_or((None, None), |(size, written)| (Some(size.to_runtime(IntType::U64, None)), written));
+        let start = allocate_elements(machine, &self.element, size.as_ref(), self.space, written, span);
+        let data = pointer_to(machine, &self.element, start, &Fresh::local("", span));
+        machine.set_field(self.state, DATA, data);
+        machine.set_field(
+            self.state,
+            SIZE,
+            size.unwrap_or_else(|| Int::opaque("size()", IntType::U64)).into(),
+        );
+    }
+}
+
+impl Model for Vector {
+    fn kind(&self) -> &'static str {
+        "a vector"
+    }
+
+    fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
+        Some(Ok(Native::find(METHODS, name)?.bound_to(this.clone())))
+    }
+}
+
+const METHODS: &[Native] = &[
+    Native::new("data", data),
+    Native::new("begin", data),
+    Native::new("get", data),
+    Native::new("size", |call| {
+        with(call, |vector, call| vector.size(call.machine).map_or(Value::None, Value::Int))
+    }),
+    Native::new("resize", resize),
+    Native::new("reset", resize),
+    Native::new("assign", resize),
+    Native::new("reserve", grow),
+    Native::new("push_back", grow),
+    Native::new("emplace_back", grow),
+    Native::new("insert", grow),
+    Native::new("swap", grow),
+];
+
+fn with(call: &mut Call, method: impl FnOnce(&Vector, &mut Call) -> Value) -> Outcome {
+    let this = call.required(0, "vector")?;
+    Ok(method(this.as_model().ok_or_else(|| Unknown::because("a vector is missing"))?, call))
+}
+
+fn data(call: &mut Call) -> Outcome {
+    with(call, |vector, call| vector.data(call.machine))
+}
+
+fn resize(call: &mut Call) -> Outcome {
+    with(call, |vector, call| {
+        let size = call.int(1, "size").ok().map(|size| (size, Some(call.span_of(1))));
+        vector.resize(call.machine, size, call.span);
+        Value::None
+    })
+}
+
+fn grow(call: &mut Call) -> Outcome {
+    with(call, |vector, call| {
+        vector.resize(call.machine, None, call.span);
+        Value::None
+    })
+}
+
+pub(super) fn new(
+    machine: &mut Machine,
+    element: &Value,
+    space: AddressSpace,
+    size: Option<(Int, Option<Span>)>,
+    span: Span,
+) -> Value {
+    let vector = Vector { element: element.clone(), space, state: machine.new_table() };
+    vector.resize(machine, size, span);
+    Value::model(vector)
+}
+
+pub(super) fn construct(
+    machine: &mut Machine,
+    element: &Value,
+    space: AddressSpace,
+    arguments: &Arguments,
+    span: Span,
+) -> Value {
+    let written = arguments.spans.first().copied().flatten();
+    // `v{1, 2}` lists the items, and `v(2, 1)` gives the size.
+    let is_list = written
+        .is_some_and(|at| machine.snippet(Span { start: 0, end: at.start, ..at }).trim_end().ends_with('{'));
+    let size = match arguments.positional.as_slice() {
+        items if is_list => Some((Int::runtime(items.len() as i128, IntType::U64), None)),
+        [Value::Int(size), ..] => Some((size.clone(), written)),
+        [other] => other.as_model::<Vector>().and_then(|other| other.size(machine)).map(|size| (size, None)),
+        _ => None,
+    };
+    new(machine, element, space, size, span)
+}

@@ -1,0 +1,252 @@
+//! The CUDA runtime: launches, which give `blockIdx` and `threadIdx` their ranges, and allocations.
+//!
+//! Every call of the runtime is taken to succeed, so that checking its status hides nothing after it.
+
+use super::cpp::{self, Fresh, Type};
+use super::cute_cpp;
+use crate::eval::{
+    Arguments, Call, Launch, Library, Machine, Native, Obligation, Outcome, Place, Unknown, Value,
+};
+use crate::layout::Layout;
+use crate::num::{Input, InputKind, Int, IntType};
+use crate::source::Span;
+use crate::view::{AddressSpace, Bytes, ElementType, Pointer, SizeText};
+
+pub(super) struct Cuda;
+
+const AXES: [&str; 3] = ["x", "y", "z"];
+const DIM3: &str = "dim3";
+const WARP_SIZE: i128 = 32;
+
+impl Library for Cuda {
+    fn item(&self, machine: &mut Machine, path: &str, _: Span) -> Option<Value> {
+        let mut of_launch = |part: fn(&Launch) -> &[Int; 3]| {
+            let launch = machine.launch(IntType::U32);
+            Some(structure(machine, DIM3, AXES.into_iter().zip(part(&launch).iter().map(Value::int))))
+        };
+        match path.strip_prefix("cutlass.").or(path.strip_prefix("cute.")).unwrap_or(path) {
+            "threadIdx" => of_launch(|launch| &launch.thread_index),
+            "blockIdx" => of_launch(|launch| &launch.block_index),
+            "blockDim" => of_launch(|launch| &launch.block),
+            "gridDim" => of_launch(|launch| &launch.grid),
+            "warpSize" | "NumThreadsPerWarp" => Some(integer(WARP_SIZE)),
+            "NumThreadsPerWarpGroup" => Some(integer(4 * WARP_SIZE)),
+            "NumWarpsPerWarpGroup" => Some(integer(4)),
+            "cudaSuccess" | "Status.kSuccess" => Some(integer(0)),
+            "cudaError_t" | "cudaError" | "Status" => Some(ElementType::Signed(32).into()),
+            DIM3 => Some(Value::model(Type::Dim3)),
+            name => Native::find(FUNCTIONS, name)
+                .or_else(|| is_runtime_name(path).then(|| Value::External(path.into()))),
+        }
+    }
+
+    fn call(&self, callee: &Value, call: &mut Call) -> Option<Outcome> {
+        let Value::External(path) = callee else { return None };
+        cpp::forget_outputs(call);
+        is_runtime_name(path).then(succeeded)
+    }
+}
+
+const FUNCTIONS: &[Native] = &[
+    Native::new("cuda.launch", |call| {
+        let (kernel, sizes) = (call.arguments.shift(), call.arguments.shift());
+        let sizes = call.machine.items(&sizes.unwrap_or(Value::None))?;
+        launch(call, kernel, [sizes.first(), sizes.get(1), sizes.get(2)])
+    }),
+    Native::new("cuda.shared", shared),
+    Native::new("cudaLaunchKernel", launch_by_address),
+    Native::new("cudaLaunchCooperativeKernel", launch_by_address),
+    Native::new("cudaLaunchKernelEx", launch_as_configured),
+    Native::new("launch_kernel_on_cluster", launch_as_configured),
+    Native::new("cudaLaunchConfig_t", |call| Ok(configuration(call, [0, 1, 2]))),
+    Native::new("ClusterLaunchParams", |call| Ok(configuration(call, [0, 1, 3]))),
+    Native::new("cudaMalloc", |call| allocate(call, AddressSpace::Global)),
+    Native::new("cudaMallocAsync", |call| allocate(call, AddressSpace::Global)),
+    Native::new("cudaMallocManaged", |call| allocate(call, AddressSpace::Global)),
+    Native::new("cudaMallocHost", |call| allocate(call, AddressSpace::Generic)),
+    Native::new("cudaHostAlloc", |call| allocate(call, AddressSpace::Generic)),
+    Native::new("cudaGetLastError", |_| succeeded()),
+    Native::new("cudaPeekAtLastError", |_| succeeded()),
+    Native::new("cudaDeviceSynchronize", |_| succeeded()),
+    Native::new("__ldg", |call| {
+        Ok(call.machine.index(&call.required(0, "address")?, &integer(0), call.span))
+    }),
+    // The value that lane 0 has, which the idiom uses for one that the whole warp shares.
+    Native::new("__shfl_sync", |call| match call.required(1, "value")? {
+        Value::Int(value) if is_per_warp(&value) => Ok(value.into()),
+        Value::Int(value) => Ok(Int::opaque("shuffled", value.ty()).into()),
+        other => Ok(other),
+    }),
+    Native::new("canonical_lane_idx", |call| Ok(thread(call).rem_trunc(WARP_SIZE).into())),
+    Native::new("canonical_warp_idx", |call| Ok(thread(call).div_trunc(WARP_SIZE).into())),
+    Native::new("canonical_warp_idx_sync", |call| Ok(thread(call).div_trunc(WARP_SIZE).into())),
+    Native::new("canonical_warp_group_idx", |call| Ok(thread(call).div_trunc(4 * WARP_SIZE).into())),
+    Native::new("elect_one_sync", |call| {
+        Ok(thread(call).rem_trunc(WARP_SIZE).is_equal_to(0).cast(IntType::U32).into())
+    }),
+    Native::new("thread0", |call| {
+        let launch = call.machine.launch(IntType::U32);
+        let indices = launch.thread_index.iter().chain(&launch.block_index);
+        Ok(indices.fold(Int::runtime(1, IntType::Bool), |all, index| all & index.is_equal_to(0)).into())
+    }),
+    Native::new("block_rank_in_cluster", |_| {
+        Ok(Input::named("block_rank_in_cluster()", IntType::U32)
+            .kind(InputKind::Opaque)
+            .limited_to(0, 15)
+            .int()
+            .into())
+    }),
+];
+
+fn is_runtime_name(name: &str) -> bool {
+    name.strip_prefix("cuda").is_some_and(|rest| rest.starts_with(char::is_uppercase))
+}
+
+fn integer(value: i128) -> Value {
+    Int::runtime(value, IntType::I32).into()
+}
+
+fn succeeded() -> Outcome {
+    Ok(integer(0))
+}
+
+fn thread(call: &mut Call) -> Int {
+    call.machine.launch(IntType::U32).thread_index[0].cast(IntType::I32)
+}
+
+/// Whether `value` is `threadIdx.x / n` for a multiple `n` of the warp size.
+fn is_per_warp(value: &Int) -> bool {
+    use crate::num::{BinOp, Op};
+    match value.op() {
+        Some(Op::Cast(inner)) => is_per_warp(inner),
+        Some(Op::Binary(BinOp::DivTrunc, index, by)) => {
+            by.known().is_some_and(|by| by % WARP_SIZE == 0)
+                && matches!(index.inputs()[..], [ref only] if only.kind() == InputKind::Thread(0))
+        }
+        _ => value.known().is_some(),
+    }
+}
+
+/// One of the runtime's structs, whose fields the user's code reads and writes.
+fn structure<'a>(
+    machine: &mut Machine,
+    name: &str,
+    fields: impl IntoIterator<Item = (&'a str, Value)>,
+) -> Value {
+    let table = machine.new_table();
+    fields.into_iter().for_each(|(name, value)| machine.set_field(table, name, value));
+    Value::Module(name.into(), table)
+}
+
+pub(super) fn is_dim3(value: &Value) -> bool {
+    matches!(value, Value::Module(name, _) if &**name == DIM3)
+}
+
+/// `dim3(sizes...)`, or a copy of a `dim3`.
+pub(super) fn dim3(machine: &mut Machine, sizes: &[Value], span: Span) -> Value {
+    let sizes = match sizes {
+        [Value::Module(_, other)] => machine.fields(*other).into_iter().map(|(_, size)| size).collect(),
+        _ => sizes.to_vec(),
+    };
+    let fields = AXES.iter().enumerate().map(|(axis, name)| {
+        let size = sizes.get(axis).cloned().unwrap_or_else(|| integer(1));
+        (
+            *name,
+            cpp::convert(
+                machine,
+                &ElementType::Unsigned(32).into(),
+                size,
+                &Fresh::local(&format!("{DIM3}.{name}"), span),
+            ),
+        )
+    });
+    let fields: Vec<_> = fields.collect();
+    structure(machine, DIM3, fields)
+}
+
+const CONFIGURATION: [&str; 3] = ["gridDim", "blockDim", "dynamicSmemBytes"];
+
+/// `positions` say which arguments are the grid, the block and the shared memory.
+fn configuration(call: &mut Call, positions: [usize; 3]) -> Value {
+    let is_given = call.arguments.positional.len() > 1;
+    let fields = CONFIGURATION.into_iter().zip(positions).map(|(name, at)| {
+        let given = call.given(at, name).filter(|_| is_given || at > 0);
+        (name, given.unwrap_or_else(|| Value::unknown("a launch's configuration is not followed")))
+    });
+    let fields: Vec<_> = fields.collect();
+    structure(call.machine, "configuration", fields)
+}
+
+fn launch_as_configured(call: &mut Call) -> Outcome {
+    let (configuration, kernel) = (call.arguments.shift().unwrap_or(Value::None), call.arguments.shift());
+    let sizes = CONFIGURATION.map(|name| call.machine.attribute(&configuration, name, call.span));
+    launch(call, kernel, sizes.each_ref().map(Some))
+}
+
+/// The kernel's arguments come as an array of addresses, which is not followed.
+fn launch_by_address(call: &mut Call) -> Outcome {
+    let [kernel, grid, block, shared] = [0, 1, 2, 4].map(|at| call.given(at, ""));
+    call.arguments = Arguments {
+        rest: Some(Unknown::because("the arguments are passed by address")),
+        ..Arguments::default()
+    };
+    launch(call, kernel, [grid.as_ref(), block.as_ref(), shared.as_ref()])
+}
+
+/// Runs `kernel` with the arguments that are left in `call`.
+fn launch(call: &mut Call, kernel: Option<Value>, [grid, block, shared]: [Option<&Value>; 3]) -> Outcome {
+    let span = call.span;
+    let mut extents = |sizes: Option<&Value>| match sizes {
+        Some(sizes @ (Value::Int(_) | Value::Module(..))) => {
+            let sizes = dim3(call.machine, std::slice::from_ref(sizes), span);
+            AXES.map(|axis| call.machine.attribute(&sizes, axis, span).as_int().ok().cloned())
+        }
+        _ => [None, None, None],
+    };
+    let mut launch = Launch::new(extents(grid), extents(block), IntType::U32, span);
+    launch.shared_bytes =
+        shared.map_or(Some(Int::runtime(0, IntType::U64)), |bytes| bytes.as_int().ok().cloned());
+    let (shared, arguments) = (launch.shared_bytes.clone(), std::mem::take(&mut call.arguments));
+    call.machine.launched(launch, |machine| {
+        if let Some(bytes) = shared.filter(|bytes| bytes.known() != Some(0)) {
+            machine.oblige(Obligation::SharedMemory(bytes, false), span);
+        }
+        machine.without_opaque_guards(|machine| machine.call(&kernel.unwrap_or(Value::None), arguments, span))
+    });
+    succeeded()
+}
+
+/// `cudaMalloc(&pointer, bytes)` and its kin.
+fn allocate(call: &mut Call, space: AddressSpace) -> Outcome {
+    let buffer = cpp::allocated(call, 1, space);
+    if let Some(place) = call.required(0, "pointer")?.as_model::<Place>() {
+        cpp::write(call.machine, place, buffer, call.span);
+    }
+    succeeded()
+}
+
+/// A `__shared__` variable. An array of no stated length is the launch's dynamic shared memory.
+fn shared(call: &mut Call) -> Outcome {
+    let (ty, name) = (call.required(0, "type")?, call.required(1, "name")?);
+    let fresh = Fresh { space: AddressSpace::Shared, ..Fresh::local(name.as_text()?, call.span) };
+    if let Some(element) = cpp::unsized_element(&ty) {
+        let launch = call.machine.launch(IntType::U32);
+        let size = launch.shared_bytes.clone();
+        let written = size.as_ref().and_then(Int::mention).map(SizeText::Bytes);
+        let start = cpp::allocate(AddressSpace::Shared, size.map(Bytes), written, launch.span);
+        return Ok(cpp::pointer_to(call.machine, element, start, &fresh));
+    }
+    if let Ok(size) = cpp::size_of(call.machine, &ty) {
+        call.oblige(Obligation::SharedMemory(Int::fixed(size.bytes), true));
+    }
+    Ok(cpp::instance(call.machine, &ty, &fresh))
+}
+
+/// Records that an object of `bytes` bytes is laid over the shared memory at `address`.
+pub(super) fn must_hold(machine: &mut Machine, address: &Pointer, bytes: i128, span: Span) {
+    if address.space == AddressSpace::Shared && address.allocation.size.is_some() {
+        let parts =
+            [address.recast(ElementType::Unsigned(8)).into(), Layout::leaf(bytes, Int::fixed(1)).into()];
+        cute_cpp::call(machine, "make_tensor", Arguments::of(parts), span);
+    }
+}

@@ -1,0 +1,365 @@
+//! Expressions.
+
+use tree_sitter::Node;
+
+use super::name::{number, variable};
+use super::{Lowerer, Meaning, child_of_kind, children, field};
+use crate::ir::{Argument, ArgumentKind, Clause, Expr, ExprKind, Operator, Target, UnaryOp};
+use crate::num::{BinOp, IntType};
+use crate::source::Span;
+use crate::syntax::cpp::smooth::BRACED;
+
+const CASTS: [&str; 4] = ["static_cast", "reinterpret_cast", "const_cast", "dynamic_cast"];
+
+fn operator(symbol: &str) -> Option<Operator> {
+    Some(Operator::Basic(match symbol {
+        "+" => BinOp::Add,
+        "-" => BinOp::Sub,
+        "*" => BinOp::Mul,
+        "/" => BinOp::DivTrunc,
+        "%" => BinOp::RemTrunc,
+        "&" | "bitand" => BinOp::And,
+        "|" | "bitor" => BinOp::Or,
+        "^" | "xor" => BinOp::Xor,
+        "<<" => BinOp::Shl,
+        ">>" => BinOp::Shr,
+        "<" => BinOp::Lt,
+        "<=" => BinOp::Le,
+        "==" => BinOp::Eq,
+        ">" => return Some(Operator::Greater),
+        ">=" => return Some(Operator::GreaterOrEqual),
+        "!=" | "not_eq" => return Some(Operator::NotEqual),
+        _ => return None,
+    }))
+}
+
+fn is_comparison(operator: Operator) -> bool {
+    !matches!(operator, Operator::Basic(op) if !op.is_comparison())
+}
+
+pub(super) fn unary(op: UnaryOp, operand: Expr, span: Span) -> Expr {
+    ExprKind::Unary(op, Box::new(operand)).at(span)
+}
+
+/// Anything narrower than `int` is widened before arithmetic.
+fn promoted(operand: Expr) -> Expr {
+    match operand.kind {
+        ExprKind::Binary(operator, ..) if !is_comparison(operator) => operand,
+        _ => {
+            let span = operand.span;
+            unary(UnaryOp::Promote, operand, span)
+        }
+    }
+}
+
+/// `&&` and `||` give 0 or 1, where the IR's give one of their operands.
+fn boolean(operand: Expr) -> Expr {
+    let span = operand.span;
+    match operand.kind {
+        ExprKind::Binary(operator, ..) if is_comparison(operator) => operand,
+        ExprKind::And(..) | ExprKind::Or(..) | ExprKind::Unary(UnaryOp::Not, _) => operand,
+        _ => unary(UnaryOp::Not, unary(UnaryOp::Not, operand, span), span),
+    }
+}
+
+pub(super) fn arithmetic(operator: Operator, left: Expr, right: Expr, span: Span) -> Expr {
+    match operator {
+        _ if is_comparison(operator) => Expr::binary(operator, left, right, span),
+        // A shift has the type of its left operand alone.
+        Operator::Basic(BinOp::Shl | BinOp::Shr) => {
+            let at = right.span;
+            Expr::binary(operator, promoted(left), Expr::builtin("cpp.shift_count", [right], at), span)
+        }
+        _ => Expr::binary(operator, promoted(left), promoted(right), span),
+    }
+}
+
+/// A call of a builtin whose first arguments are fixed.
+pub(super) fn builtin_with(
+    path: &str,
+    fixed: impl IntoIterator<Item = Expr>,
+    rest: Vec<Argument>,
+    span: Span,
+) -> Expr {
+    let arguments = fixed.into_iter().map(Argument::from).chain(rest).collect();
+    ExprKind::Call(Box::new(ExprKind::Builtin(path.into()).at(span)), arguments).at(span)
+}
+
+fn element(pointer: Expr, span: Span) -> Expr {
+    ExprKind::Index(Box::new(pointer), Box::new(number(0, IntType::I32, span))).at(span)
+}
+
+/// The operand of `sizeof` or `decltype`, where `p[i]` reads no memory.
+pub(super) fn unevaluated(operand: Expr) -> Expr {
+    match operand.kind {
+        ExprKind::Index(pointer, _) => Expr::builtin("cpp.pointee", [unevaluated(*pointer)], operand.span),
+        _ => operand,
+    }
+}
+
+/// What assigning to `place` changes.
+fn target(place: Expr) -> Target {
+    match place.kind {
+        ExprKind::Name(name) => Target::Update(name, place.span),
+        ExprKind::Attribute(object, name) => Target::Attribute(*object, name, place.span),
+        ExprKind::Index(object, index) => Target::Index(*object, *index, place.span),
+        // `tensor(i, j) = x`
+        ExprKind::Call(tensor, mut coordinates) if !coordinates.is_empty() => {
+            let index = match coordinates.pop() {
+                Some(only) if coordinates.is_empty() => only.value,
+                last => ExprKind::Tuple(coordinates.into_iter().chain(last).collect()).at(place.span),
+            };
+            Target::Index(*tensor, index, place.span)
+        }
+        _ => Target::Discard,
+    }
+}
+
+/// `place = value`, where a variable or a field keeps its type.
+pub(super) fn assignment(place: Expr, value: Expr, span: Span) -> Expr {
+    let value = match &place.kind {
+        ExprKind::Name(name) | ExprKind::Attribute(_, name) => {
+            let at = value.span;
+            Expr::builtin("cpp.assigned", [place.clone(), value, Expr::text(name, span)], at)
+        }
+        _ => value,
+    };
+    ExprKind::Assign(Box::new(target(place)), Box::new(value)).at(span)
+}
+
+/// `&place`
+fn address(place: Expr, span: Span) -> Expr {
+    match place.kind {
+        ExprKind::Index(object, index) => Expr::builtin("cpp.element_address", [*object, *index], span),
+        ExprKind::Call(tensor, coordinates) => {
+            builtin_with("cpp.element_address", [*tensor], coordinates, span)
+        }
+        ExprKind::Name(_) | ExprKind::Attribute(..) => Expr::builtin(
+            "cpp.address",
+            [place.clone(), ExprKind::Address(Box::new(target(place))).at(span)],
+            span,
+        ),
+        _ => place,
+    }
+}
+
+impl<'t> Lowerer<'t> {
+    pub(super) fn expr(&mut self, node: Node<'t>) -> Expr {
+        let span = self.span(node);
+        match self.nested(|this| this.try_expr(node, span)) {
+            Some(Some(expr)) => expr,
+            Some(None) => {
+                Expr::unknown(&format!("this {} is not modelled", node.kind().replace('_', " ")), span)
+            }
+            None => Expr::unknown("this expression is nested too deeply", span),
+        }
+    }
+
+    pub(super) fn expr_at(&mut self, node: Node<'t>, name: &str) -> Option<Expr> {
+        Some(self.expr(field(node, name)?))
+    }
+
+    fn try_expr(&mut self, node: Node<'t>, span: Span) -> Option<Expr> {
+        Some(match node.kind() {
+            "identifier"
+            | "qualified_identifier"
+            | "type_identifier"
+            | "primitive_type"
+            | "this"
+            | "null" => self.path(self.tokens(node), span),
+            "number_literal"
+            | "char_literal"
+            | "string_literal"
+            | "concatenated_string"
+            | "true"
+            | "false" => self.word(self.tokens(node).first()?),
+            "type_descriptor" => self.type_of(node),
+            // The brackets stay in the span, so that a cast can be written before them.
+            "parenthesized_expression" => Expr { span, ..self.expr(node.named_child(0)?) },
+            "initializer_list" => builtin_with("cpp.braces", [], self.arguments(node), span),
+            "comma_expression" => {
+                Expr::builtin("cpp.last", [self.expr_at(node, "left")?, self.expr_at(node, "right")?], span)
+            }
+            "binary_expression" => self.binary(node, span)?,
+            "unary_expression" | "pointer_expression" => self.prefix(node, span)?,
+            "update_expression" => self.update(node, span, true)?,
+            "assignment_expression" => {
+                let (place, value) = (self.expr_at(node, "left")?, self.expr_at(node, "right")?);
+                let value = match self.text(field(node, "operator")?).strip_suffix('=').and_then(operator) {
+                    Some(operator) => arithmetic(operator, place.clone(), value, span),
+                    None => value,
+                };
+                assignment(place, value, span)
+            }
+            "conditional_expression" => {
+                let [condition, then, otherwise] =
+                    ["condition", "consequence", "alternative"].map(|part| self.expr_at(node, part));
+                ExprKind::Conditional(Box::new([condition?, then?, otherwise?])).at(span)
+            }
+            "field_expression" => {
+                let object = self.expr_at(node, "argument")?;
+                let through_pointer =
+                    self.text(field(node, "operator")?) == "->" && !self.tokens(node).first()?.is("this");
+                let at = object.span;
+                self.member(
+                    if through_pointer { element(object, at) } else { object },
+                    self.tokens(node).last()?,
+                )
+            }
+            "subscript_expression" => {
+                let (object, index) =
+                    (self.expr_at(node, "argument")?, self.expr(field(node, "indices")?.named_child(0)?));
+                ExprKind::Index(Box::new(object), Box::new(index)).at(span)
+            }
+            "call_expression" => self.call(node, span)?,
+            "compound_literal_expression" => {
+                let (ty, braces) = (field(node, "type")?, field(node, "value")?);
+                if self.text(ty) == BRACED {
+                    return Some(self.expr(braces));
+                }
+                builtin_with("cpp.construct", [self.expr(ty)], self.arguments(braces), span)
+            }
+            "cast_expression" => self.c_style_cast(node, span)?,
+            "sizeof_expression" | "alignof_expression" => {
+                let operand = self.expr(field(node, "type").or(field(node, "value"))?);
+                let path = match self.tokens(node) {
+                    [_, dots, ..] if dots.is("...") => "cpp.pack_size",
+                    [word, ..] if word.is("sizeof") => "cpp.sizeof",
+                    _ => "cpp.alignof",
+                };
+                Expr::builtin(path, [unevaluated(operand)], span)
+            }
+            "new_expression" => {
+                let ty = self.expr_at(node, "type")?;
+                match field(node, "declarator") {
+                    Some(length) => {
+                        Expr::builtin("cpp.new_array", [ty, self.expr_at(length, "length")?], span)
+                    }
+                    None => return None,
+                }
+            }
+            "lambda_expression" => ExprKind::Lambda(self.lambda(node)?.into()).at(span),
+            "gnu_asm_expression" => {
+                let outputs = children(field(node, "output_operands")?).into_iter().filter_map(|output| {
+                    let unknown = Expr::unknown("it is written by inline assembly", span);
+                    Some(assignment(self.expr_at(output, "value")?, unknown, span))
+                });
+                ExprKind::Unknown("inline assembly has no value".into(), outputs.collect()).at(span)
+            }
+            _ => return None,
+        })
+    }
+
+    fn binary(&mut self, node: Node<'t>, span: Span) -> Option<Expr> {
+        let (left, right) = (self.expr_at(node, "left")?, self.expr_at(node, "right")?);
+        Some(match self.text(field(node, "operator")?) {
+            "&&" | "and" => ExprKind::And(Box::new(boolean(left)), Box::new(boolean(right))).at(span),
+            "||" | "or" => ExprKind::Or(Box::new(boolean(left)), Box::new(boolean(right))).at(span),
+            ">>" if self.tokens(node).iter().take(3).any(|word| word.is("cin")) => {
+                assignment(right, Expr::unknown("it is read from the input", span), span)
+            }
+            symbol => arithmetic(operator(symbol)?, left, right, span),
+        })
+    }
+
+    fn prefix(&mut self, node: Node<'t>, span: Span) -> Option<Expr> {
+        let operand = self.expr_at(node, "argument")?;
+        Some(match self.text(field(node, "operator")?) {
+            "-" => unary(UnaryOp::Negate, promoted(operand), span),
+            "~" | "compl" => unary(UnaryOp::Invert, promoted(operand), span),
+            "!" | "not" => unary(UnaryOp::Not, operand, span),
+            "*" if self.tokens(node).last()?.is("this") => operand,
+            "*" => element(operand, span),
+            "&" => address(operand, span),
+            _ => promoted(operand),
+        })
+    }
+
+    /// `++x`, `x--` and the like.
+    pub(super) fn update(&mut self, node: Node<'t>, span: Span, is_used: bool) -> Option<Expr> {
+        let (place, symbol) = (self.expr_at(node, "argument")?, field(node, "operator")?);
+        let (step, back) =
+            if self.text(symbol) == "++" { (BinOp::Add, BinOp::Sub) } else { (BinOp::Sub, BinOp::Add) };
+        let by_one =
+            |op, operand| arithmetic(Operator::Basic(op), operand, number(1, IntType::I32, span), span);
+        let updated = assignment(place.clone(), by_one(step, place), span);
+        Some(if is_used && symbol.start_byte() > node.start_byte() { by_one(back, updated) } else { updated })
+    }
+
+    /// The grammar reads `(a) - b` and `(a) * b` either way, so the declaration of `a` decides.
+    fn c_style_cast(&mut self, node: Node<'t>, span: Span) -> Option<Expr> {
+        let (ty, value) = (field(node, "type")?, field(node, "value")?);
+        if let [name] = self.tokens(ty)
+            && matches!(self.meaning(&name.text), Some(Meaning::Variable | Meaning::Member(_)))
+            && matches!(value.kind(), "unary_expression" | "pointer_expression")
+        {
+            let operator = operator(self.text(field(value, "operator")?))?;
+            return Some(arithmetic(operator, self.word(name), self.expr_at(value, "argument")?, span));
+        }
+        Some(Expr::builtin("cpp.cast", [self.type_of(ty), self.expr(value)], span))
+    }
+
+    fn call(&mut self, node: Node<'t>, span: Span) -> Option<Expr> {
+        let function = field(node, "function")?;
+        let mut arguments = self.arguments(field(node, "arguments")?);
+        if let [word] = self.tokens(function) {
+            let name = self.bare_name(word);
+            if CASTS.contains(&&*name) {
+                let (ty, value) = (self.template_arguments(word).pop()?.value, arguments.pop()?.value);
+                if &*name == "reinterpret_cast" && self.casts_to_reference(word) {
+                    let pointer = Expr::builtin("cpp.pointer", [ty], span);
+                    return Some(element(
+                        Expr::builtin("cpp.cast", [pointer, address(value, span)], span),
+                        span,
+                    ));
+                }
+                return Some(Expr::builtin("cpp.cast", [ty, value], span));
+            } else if &*name == "decltype" || matches!(self.meaning(&name), Some(Meaning::Type)) {
+                return Some(builtin_with("cpp.construct", [self.word(word)], arguments, span));
+            }
+        }
+        let callee = self.expr(function);
+        // `Layout<S, D>(shape, stride)` makes a layout, and does not evaluate one.
+        let last = self.tokens(function).last()?;
+        if self.folded(last).is_some() && self.bare_name(last).ends_with("Layout") {
+            return Some(builtin_with("cpp.construct", [callee], arguments, span));
+        }
+        Some(match child_of_kind(node, "kernel_call_syntax") {
+            Some(launch) => {
+                let sizes = ExprKind::Tuple(self.arguments(launch)).at(self.span(launch));
+                builtin_with("cuda.launch", [callee, sizes], arguments, span)
+            }
+            None => ExprKind::Call(Box::new(callee), arguments).at(span),
+        })
+    }
+
+    pub(super) fn arguments(&mut self, list: Node<'t>) -> Vec<Argument> {
+        children(list).into_iter().map(|item| self.argument(item)).collect()
+    }
+
+    pub(super) fn argument(&mut self, node: Node<'t>) -> Argument {
+        match (node.kind(), node.named_child(0), field(node, "value")) {
+            ("parameter_pack_expansion", Some(pattern), _) => {
+                Argument { kind: ArgumentKind::Spread, value: self.expansion(pattern) }
+            }
+            ("initializer_pair", Some(designator), Some(value)) => {
+                let name = self.tokens(designator).last().map_or("", |name| &name.text);
+                Argument { kind: ArgumentKind::Keyword(name.into()), value: self.expr(value) }
+            }
+            _ => self.expr(node).into(),
+        }
+    }
+
+    /// The items of `pattern...`: the pattern once for each item of the pack that it names.
+    fn expansion(&mut self, pattern: Node<'t>) -> Expr {
+        let (span, item) = (self.span(pattern), self.expr(pattern));
+        match self.packs_in(self.tokens(pattern)).last() {
+            _ if matches!(item.kind, ExprKind::Name(_)) => item,
+            Some(pack) => {
+                let each = Clause::For(Target::Bind(pack.clone(), span), variable(pack, span));
+                ExprKind::Comprehension(Box::new(item), vec![each]).at(span)
+            }
+            None => Expr::unknown("this pack expansion is not modelled", span),
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! From the syntax tree to the IR.
+//!
+//! Types are lowered as expressions, since they evaluate to values. What C++ does implicitly becomes a call
+//! of a `cpp.*` builtin: conversion on declaration, assignment and return, and construction.
+
+mod declaration;
+mod definition;
+mod expr;
+mod name;
+mod statement;
+mod unreadable;
+
+use rustc_hash::FxHashMap;
+use tree_sitter::Node;
+
+use super::angles::{Folded, argument_index};
+use super::parse::Parsed;
+use super::preprocess::Token;
+use crate::ir::{Expr, MAX_NESTING, Name, Stmt};
+use crate::source::{FileId, Span};
+
+/// Members of a class that no C++ name can collide with.
+pub(crate) const CONSTRUCTOR: &str = "<constructor>";
+pub(crate) const ALIGNMENT: &str = "<alignment>";
+pub(crate) const UNION: &str = "<union>";
+/// Starts the name of a struct, union or field that has none.
+pub(crate) const ANONYMOUS: &str = "<anonymous";
+
+/// What a name was declared as, where that changes how its uses are lowered.
+#[derive(Clone)]
+enum Meaning {
+    Variable,
+    Type,
+    Pack,
+    /// A field, with its type, or a method. Either is reached through `this`.
+    Member(Option<Expr>),
+    /// `int& name = variable;`
+    Reference(Name),
+}
+
+type Scope = FxHashMap<Name, Meaning>;
+
+struct Lowerer<'t> {
+    parsed: &'t Parsed<'t>,
+    folded: &'t [Folded<'t>],
+    /// The declarations that hold the arguments of templates.
+    lifted: FxHashMap<usize, Node<'t>>,
+    file: FileId,
+    scopes: Vec<Scope>,
+    /// The names in each class seen so far, for those that derive from it.
+    classes: FxHashMap<Name, Scope>,
+    /// Member functions defined outside their class, by the name of the class.
+    outside: FxHashMap<Name, Vec<Node<'t>>>,
+    /// The declared result of the function being lowered.
+    result: Option<Expr>,
+    in_function: bool,
+    depth: usize,
+}
+
+pub(super) fn file<'t>(parsed: &'t Parsed<'t>, folded: &'t [Folded<'t>], file: FileId) -> Vec<Stmt> {
+    let mut lowerer = Lowerer {
+        parsed,
+        folded,
+        lifted: FxHashMap::default(),
+        file,
+        scopes: vec![Scope::default()],
+        classes: FxHashMap::default(),
+        outside: FxHashMap::default(),
+        result: None,
+        in_function: false,
+        depth: 0,
+    };
+    let mut items = children(parsed.tree.root_node());
+    items.retain(|&item| {
+        let index = parsed.tokens_of(item).get(1).and_then(|name| argument_index(&name.text));
+        lowerer.lifted.extend(index.map(|index| (index, item)));
+        index.is_none()
+    });
+    lowerer.namespace_body(&items)
+}
+
+fn children(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).collect()
+}
+
+fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
+    node.child_by_field_name(name)
+}
+
+fn child_of_kind<'t>(node: Node<'t>, kind: &str) -> Option<Node<'t>> {
+    node.named_children(&mut node.walk()).find(|child| child.kind() == kind)
+}
+
+impl<'t> Lowerer<'t> {
+    fn span(&self, node: Node) -> Span {
+        Span::new(self.file, self.parsed.place(node))
+    }
+
+    fn span_of(&self, token: &Token) -> Span {
+        Span::new(self.file, token.start..token.end)
+    }
+
+    fn text(&self, node: Node) -> &'t str {
+        self.parsed.text(node)
+    }
+
+    fn tokens(&self, node: Node) -> &'t [Token<'t>] {
+        self.parsed.tokens_of(node)
+    }
+
+    /// Whether a declaration has a specifier such as `static`.
+    fn has(&self, declaration: Node, specifier: &str) -> bool {
+        declaration.children(&mut declaration.walk()).any(|child| self.text(child) == specifier)
+    }
+
+    /// `None` where the text nests more deeply than the evaluator may recurse.
+    fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        // One level of syntax becomes up to three of the IR.
+        if self.depth * 3 >= MAX_NESTING {
+            return None;
+        }
+        self.depth += 1;
+        let result = lower(self);
+        self.depth -= 1;
+        Some(result)
+    }
+
+    fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        self.scopes.push(Scope::default());
+        let result = lower(self);
+        self.scopes.pop();
+        result
+    }
+
+    fn declare(&mut self, name: &Name, meaning: Meaning) {
+        if let Some(scope) = self.scopes.last_mut() {
+            scope.insert(name.clone(), meaning);
+        }
+    }
+
+    fn meaning(&self, name: &str) -> Option<&Meaning> {
+        self.scopes.iter().rev().find_map(|scope| scope.get(name))
+    }
+}

@@ -1,0 +1,146 @@
+//! Names: qualified, with template arguments, or members reached through an implicit `this`.
+
+use super::{Lowerer, Meaning, field};
+use crate::ir::{Argument, Expr, ExprKind, Literal, Name};
+use crate::num::{Int, IntType};
+use crate::source::Span;
+use crate::syntax::cpp::angles::{self, Folded, folded_index};
+use crate::syntax::cpp::literal;
+use crate::syntax::cpp::preprocess::{Kind, Token};
+
+pub(super) const THIS: &str = "this";
+
+/// A literal, which to CuTe is a run-time value.
+pub(super) fn number(value: i128, ty: IntType, span: Span) -> Expr {
+    Expr::int(Int::runtime(value, ty), span)
+}
+
+pub(super) fn variable(name: &str, span: Span) -> Expr {
+    ExprKind::Name(name.into()).at(span)
+}
+
+impl<'t> Lowerer<'t> {
+    pub(super) fn folded(&self, word: &Token) -> Option<&'t Folded<'t>> {
+        self.folded.get(folded_index(&word.text)?)
+    }
+
+    /// A word without its template arguments.
+    pub(super) fn bare_name(&self, word: &Token) -> Name {
+        self.folded(word).map_or(&word.text, |folded| &folded.name.text).as_ref().into()
+    }
+
+    /// `a::b<c>::d`
+    pub(super) fn path(&mut self, tokens: &[Token], span: Span) -> Expr {
+        let mut words = tokens.iter().filter(|token| !token.is("::"));
+        let Some(first) = words.next() else { return Expr::unknown("a name is missing", span) };
+        let start = self.word(first);
+        words.take(16).fold(start, |scope, word| self.member(scope, word))
+    }
+
+    pub(super) fn member(&mut self, object: Expr, word: &Token) -> Expr {
+        let span = object.span.to(self.span_of(word));
+        let member = ExprKind::Attribute(Box::new(object), self.bare_name(word)).at(span);
+        self.instantiated(member, word)
+    }
+
+    /// A name or a literal.
+    pub(super) fn word(&mut self, token: &Token) -> Expr {
+        let span = self.span_of(token);
+        match (token.kind, &*token.text) {
+            (Kind::Number, text) => match literal::integer(text) {
+                Some((value, ty)) => number(value, ty, span),
+                None => match text.trim_end_matches(['f', 'F', 'l', 'L']).parse() {
+                    Ok(value) => ExprKind::Literal(Literal::Float(value)).at(span),
+                    Err(_) => Expr::unknown("this kind of literal is not modelled", span),
+                },
+            },
+            (Kind::Quoted, text) => match literal::character(text) {
+                Some(value) => number(value, IntType::I8, span),
+                None => Expr::text(text.trim_matches('"'), span),
+            },
+            (_, "true" | "false") => number(token.is("true").into(), IntType::Bool, span),
+            _ => self.identifier(token, span),
+        }
+    }
+
+    fn identifier(&mut self, word: &Token, span: Span) -> Expr {
+        let name = self.bare_name(word);
+        let plain = match self.meaning(&name) {
+            _ if &*name == "decltype" => {
+                let operand = self
+                    .template_arguments(word)
+                    .into_iter()
+                    .map(|argument| super::expr::unevaluated(argument.value));
+                return Expr::builtin("cpp.decltype", operand, span);
+            }
+            Some(Meaning::Member(_)) if self.meaning(THIS).is_some() => {
+                ExprKind::Attribute(Box::new(variable(THIS, span)), name)
+            }
+            Some(Meaning::Reference(referent)) => ExprKind::Name(referent.clone()),
+            _ => ExprKind::Name(name),
+        };
+        self.instantiated(plain.at(span), word)
+    }
+
+    fn instantiated(&mut self, template: Expr, word: &Token) -> Expr {
+        if self.folded(word).is_none() {
+            return template;
+        }
+        let span = template.span;
+        ExprKind::Instantiate(Box::new(template), self.template_arguments(word)).at(span)
+    }
+
+    pub(super) fn template_arguments(&mut self, word: &Token) -> Vec<Argument> {
+        let span = self.span_of(word);
+        let arguments = self.folded(word).map_or(&[][..], |folded| &folded.arguments);
+        let lowered = arguments.iter().map(|argument| {
+            let lowered = self.nested(|this| this.template_argument(argument)).flatten();
+            lowered.unwrap_or_else(|| Expr::unknown("this template argument could not be read", span).into())
+        });
+        lowered.collect()
+    }
+
+    fn template_argument(&mut self, argument: &angles::Argument) -> Option<Argument> {
+        let declaration = match argument {
+            angles::Argument::Token(token) => return Some(self.word(token).into()),
+            angles::Argument::Lifted(index) => *self.lifted.get(index)?,
+        };
+        if declaration.kind() == "alias_declaration" {
+            return Some(self.type_of(field(declaration, "type")?).into());
+        }
+        let braces = field(field(declaration, "declarator")?, "value")?;
+        Some(self.argument(braces.named_child(0)?))
+    }
+
+    /// The parameter packs that these tokens name, also in their template arguments.
+    pub(super) fn packs_in(&self, tokens: &'t [Token<'t>]) -> Vec<Name> {
+        let (mut pending, mut packs): (Vec<&Token>, _) = (tokens.iter().rev().collect(), Vec::new());
+        while let Some(token) = pending.pop() {
+            if matches!(self.meaning(&token.text), Some(Meaning::Pack)) {
+                packs.push(token.text.as_ref().into());
+            }
+            for argument in self.folded(token).into_iter().flat_map(|folded| &folded.arguments) {
+                match argument {
+                    angles::Argument::Token(token) => pending.push(token),
+                    angles::Argument::Lifted(index) => {
+                        pending
+                            .extend(self.lifted.get(index).into_iter().flat_map(|&node| self.tokens(node)));
+                    }
+                }
+            }
+        }
+        packs
+    }
+
+    /// Whether the first template argument of `word` is a reference type.
+    pub(super) fn casts_to_reference(&self, word: &Token) -> bool {
+        let Some([angles::Argument::Lifted(index)]) =
+            self.folded(word).map(|folded| folded.arguments.as_slice())
+        else {
+            return false;
+        };
+        self.lifted
+            .get(index)
+            .is_some_and(|&alias| matches!(self.tokens(alias), [.., last, _] if last.is("&")))
+    }
+}

@@ -1,0 +1,208 @@
+//! Macro definitions and their expansion, with `#`, `##` and variadic arguments.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::token::{Kind, Token, closing, tokenize};
+
+/// Bounds on the expansion of one file, so that macros which double at each level cannot hang it.
+const MAX_DEPTH: usize = 64;
+const MAX_TOKENS: usize = 500_000;
+
+const VARIADIC: &str = "__VA_ARGS__";
+
+#[derive(Debug)]
+struct Macro {
+    /// `None` for an object-like macro.
+    parameters: Option<Vec<String>>,
+    /// Whether the last parameter takes all the remaining arguments.
+    variadic: bool,
+    body: Vec<Token<'static>>,
+}
+
+/// The macros in force at some point of a file.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Macros(FxHashMap<Arc<str>, Arc<Macro>>);
+
+impl Macros {
+    /// Takes what follows `#define`.
+    pub fn define(&mut self, line: &[Token]) {
+        let [name, rest @ ..] = line else { return };
+        let takes_arguments = rest.first().is_some_and(|open| open.is("(") && !open.follows_space);
+        let (parameters, variadic, body) = if takes_arguments {
+            let Some(close) = closing(rest, 0) else { return };
+            let list = &rest[1..close];
+            let words = list.iter().filter(|token| token.kind == Kind::Word);
+            let mut names: Vec<String> = words.map(|word| word.text.to_string()).collect();
+            let variadic = list.last().is_some_and(|last| last.is("..."));
+            if variadic && list.iter().rev().nth(1).is_none_or(|before| before.kind != Kind::Word) {
+                names.push(VARIADIC.into());
+            }
+            (Some(names), variadic, &rest[close + 1..])
+        } else {
+            (None, false, rest)
+        };
+        let body = body.iter().map(Token::detached).collect();
+        self.0.insert(name.text.as_ref().into(), Arc::new(Macro { parameters, variadic, body }));
+    }
+
+    pub fn undefine(&mut self, name: &str) {
+        self.0.remove(name);
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+}
+
+/// Expands macros, within a budget that lasts for a file.
+pub(super) struct Expander {
+    /// The macros being expanded, which do not expand again inside themselves.
+    active: Vec<Arc<Macro>>,
+    depth: usize,
+    tokens_left: usize,
+}
+
+impl Expander {
+    pub fn new() -> Self {
+        Expander { active: Vec::new(), depth: 0, tokens_left: MAX_TOKENS }
+    }
+
+    pub fn expand<'a>(&mut self, macros: &Macros, mut input: &[Token<'a>], output: &mut Vec<Token<'a>>) {
+        self.depth += 1;
+        while let [token, rest @ ..] = input {
+            input = rest;
+            let before = output.len();
+            output.push(token.clone());
+            // The last word of an expansion may name another macro, whose arguments follow in the input.
+            while let Some(used) = self.replace_last(macros, input, output) {
+                input = &input[used..];
+                if output.len() == before || !input.first().is_some_and(|next| next.is("(")) {
+                    break;
+                }
+            }
+        }
+        self.depth -= 1;
+    }
+
+    /// Expands the last token of `output` if it is a macro. Returns how much of `following` that used.
+    fn replace_last<'a>(
+        &mut self,
+        macros: &Macros,
+        following: &[Token<'a>],
+        output: &mut Vec<Token<'a>>,
+    ) -> Option<usize> {
+        let name = output.last().filter(|token| token.kind == Kind::Word)?;
+        let definition = macros.0.get(&*name.text)?;
+        if self.depth > MAX_DEPTH || self.active.iter().any(|outer| Arc::ptr_eq(outer, definition)) {
+            return None;
+        }
+        self.tokens_left = self.tokens_left.checked_sub(definition.body.len() + 1)?;
+        let mut site = name.clone();
+        let (arguments, used) = match &definition.parameters {
+            None => (Vec::new(), 0),
+            Some(parameters) => {
+                following.first().filter(|open| open.is("("))?;
+                let close = closing_parenthesis(following)?;
+                site.end = site.end.max(following[close].end);
+                let most = if definition.variadic { parameters.len() } else { usize::MAX };
+                (split_arguments(&following[1..close], most), close + 1)
+            }
+        };
+        let replaced = self.substitute(macros, definition, &arguments, &site)?;
+        output.pop();
+        let first = output.len();
+        self.active.push(definition.clone());
+        self.expand(macros, &replaced, output);
+        self.active.pop();
+        if let Some(first) = output.get_mut(first) {
+            first.follows_space = true;
+        }
+        // `#define x x` leaves its own name behind, which must not be tried again.
+        if let Some(last) = output.last_mut().filter(|last| last.text == site.text) {
+            last.kind = Kind::ExpandedWord;
+        }
+        Some(used)
+    }
+
+    fn substitute<'a>(
+        &mut self,
+        macros: &Macros,
+        definition: &Macro,
+        arguments: &[&[Token<'a>]],
+        site: &Token<'a>,
+    ) -> Option<Vec<Token<'a>>> {
+        let argument_for = |token: &Token| {
+            let index = definition.parameters.as_ref()?.iter().position(|name| token.is(name))?;
+            Some(arguments.get(index).copied().unwrap_or_default())
+        };
+        let mut result: Vec<Token<'a>> = Vec::new();
+        let mut body = definition.body.iter().peekable();
+        let (mut pasting, mut left_is_empty) = (false, false);
+        while let Some(token) = body.next() {
+            if token.is("##") {
+                pasting = true;
+                continue;
+            }
+            let at = result.len();
+            if token.is("#") && body.next_if(|next| argument_for(next).is_some()).is_some() {
+                // Nothing reads the text of a stringified argument.
+                result.push(site.respelt(Kind::Quoted, "\"\""));
+            } else if let Some(argument) = argument_for(token) {
+                if pasting || body.peek().is_some_and(|next| next.is("##")) {
+                    result.extend_from_slice(argument);
+                } else {
+                    self.expand(macros, argument, &mut result);
+                }
+                self.tokens_left = self.tokens_left.checked_sub(result.len().saturating_sub(at))?;
+            } else {
+                result.push(Token { start: site.start, end: site.end, ..token.clone() });
+            }
+            let is_empty = result.len() <= at;
+            if pasting && !left_is_empty {
+                paste(&mut result, at, site);
+            }
+            left_is_empty = is_empty && (!pasting || left_is_empty);
+            pasting = false;
+        }
+        Some(result)
+    }
+}
+
+/// Joins the tokens on either side of `at`. A comma before an empty `##__VA_ARGS__` disappears.
+fn paste<'a>(tokens: &mut Vec<Token<'a>>, at: usize, site: &Token<'a>) {
+    let Some(before) = at.checked_sub(1) else { return };
+    match &tokens[before..] {
+        [comma] if comma.is(",") => tokens.truncate(before),
+        [left, right, ..] => {
+            let joined = format!("{}{}", left.text, right.text);
+            if let [single] = tokenize(&joined).as_slice() {
+                tokens.splice(before..=at, [site.respelt(single.kind, joined.clone())]);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Only round brackets nest in a macro's arguments.
+fn parenthesis_nesting(token: &Token) -> isize {
+    isize::from(token.is("(")) - isize::from(token.is(")"))
+}
+
+fn closing_parenthesis(tokens: &[Token]) -> Option<usize> {
+    let mut depth = 0;
+    tokens.iter().position(|token| {
+        depth += parenthesis_nesting(token);
+        depth == 0
+    })
+}
+
+fn split_arguments<'t, 'a>(list: &'t [Token<'a>], most: usize) -> Vec<&'t [Token<'a>]> {
+    let mut depth = 0;
+    let separates = |token: &Token| {
+        depth += parenthesis_nesting(token);
+        depth == 0 && token.is(",")
+    };
+    list.splitn(most, separates).collect()
+}

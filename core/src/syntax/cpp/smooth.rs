@@ -1,0 +1,125 @@
+//! Respells, without changing their meaning, the idioms of template code that the grammar refuses:
+//! `typename T::X{}` in an expression, `= {}` as a default argument, `unsigned(x)`.
+
+use super::preprocess::{Kind, Token, closing};
+
+/// Stands before a braced default argument, which the grammar reads only after a type.
+pub(super) const BRACED: &str = "__stridewise_braced";
+
+/// `operator()` and the like become plain names that start with this.
+const OPERATOR: &str = "operator$";
+pub(crate) const CALL_OPERATOR: &str = "operator$call";
+pub(crate) const INDEX_OPERATOR: &str = "operator$index";
+
+/// Words that change no value.
+const NOISE: [&str; 9] = [
+    "inline",
+    "volatile",
+    "explicit",
+    "virtual",
+    "mutable",
+    "register",
+    "thread_local",
+    "friend",
+    "noexcept",
+];
+
+const INTEGER_WORDS: [&str; 6] = ["unsigned", "signed", "long", "short", "int", "char"];
+
+/// The most tokens in the name of an operator.
+const LOOKAHEAD: usize = 50;
+
+pub(super) fn smooth<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
+    let mut result: Vec<Token<'a>> = Vec::with_capacity(tokens.len());
+    let mut open: Vec<&Token> = Vec::new();
+    let mut rest = tokens;
+    while let Some(token) = rest.first() {
+        if let Some(length) = ignored(rest, result.last()) {
+            rest = &rest[length..];
+            continue;
+        }
+        if let Some(length) = fuse(rest, &mut result) {
+            rest = &rest[length..];
+            continue;
+        }
+        rest = &rest[1..];
+        let after_equals = result.last().is_some_and(|last| last.is("="));
+        match &*token.text {
+            "{" if after_equals && open.last().is_some_and(|bracket| bracket.is("(")) => {
+                result.push(token.respelt(Kind::Word, BRACED));
+                open.push(token);
+            }
+            "{" | "(" => open.push(token),
+            ")" => drop(open.pop_if(|bracket| bracket.is("("))),
+            "}" => match open.iter().rposition(|bracket| bracket.is("{")) {
+                Some(at) => open.truncate(at),
+                None => continue,
+            },
+            _ => {}
+        }
+        result.push(token.clone());
+    }
+    // A file that is being typed often lacks its last braces.
+    if let Some(last) = tokens.last() {
+        let closers = open.iter().filter(|bracket| bracket.is("{")).flat_map(|_| [";", "}", ";"]);
+        result.extend(closers.map(|text| last.respelt(Kind::Punctuation, text)));
+    }
+    result
+}
+
+/// How many tokens at the start of `tokens` are to be left out.
+fn ignored(tokens: &[Token], before: Option<&Token>) -> Option<usize> {
+    match tokens {
+        [first, second, ..] if first.is("[") && second.is("[") => Some(closing(tokens, 0)? + 1),
+        [word, open, ..] if word.is("noexcept") && open.is("(") && before?.is_any(&[")", "const", "&"]) => {
+            Some(closing(tokens, 1)? + 1)
+        }
+        [word, ..] if word.kind == Kind::Word && word.is_any(&NOISE) => Some(1),
+        [word, colon, ..] if colon.is(":") && word.is_any(&["public", "private", "protected"]) => Some(2),
+        [colon, ..] if colon.is(":") && before?.is("enum") => tokens.iter().position(|token| token.is("{")),
+        [word, next, ..] if word.is("template") && next.is_any(&["struct", "class"]) => Some(1),
+        [word, ..] if word.is("template") && before?.is_any(&["::", ".", "->"]) => Some(1),
+        // Otherwise `typename` introduces a template parameter.
+        [word, name, next, ..] if word.is("typename") => {
+            (name.is_any(&["::", "decltype"]) || next.is_any(&["::", "<"])).then_some(1)
+        }
+        _ => None,
+    }
+}
+
+/// Writes an integer type, `decltype(auto)` or an operator's name as one word, and returns how many tokens that took.
+fn fuse<'a>(tokens: &[Token<'a>], result: &mut Vec<Token<'a>>) -> Option<usize> {
+    let first = tokens.first().filter(|token| token.kind == Kind::Word)?;
+    let (length, name) = if matches!(tokens, [_, _, inner, _, ..] if first.is("decltype") && inner.is("auto"))
+    {
+        (4, "auto".to_owned())
+    } else if first.is("operator") {
+        let length = 2 + tokens.iter().skip(2).take(LOOKAHEAD).position(|token| token.is_any(&["(", ";"]))?;
+        let name = match &*tokens[1].text {
+            "(" => return fuse_as(&tokens[..3], CALL_OPERATOR.into(), result),
+            "[" => return fuse_as(&tokens[..3], INDEX_OPERATOR.into(), result),
+            _ if tokens[1].kind == Kind::Punctuation => "symbol",
+            _ => "conversion",
+        };
+        (length, format!("{OPERATOR}{name}"))
+    } else {
+        let length = tokens.iter().take_while(|token| token.is_any(&INTEGER_WORDS)).count();
+        let has = |word| tokens[..length].iter().any(|token| token.is(word));
+        if length == 0 || length == 1 && first.is_any(&["int", "char"]) {
+            return None;
+        } else if tokens.get(length).is_some_and(|next| next.is_any(&["double", "__int128"])) {
+            return fuse_as(&tokens[..=length], "__int128".into(), result);
+        }
+        let bits = [("char", 8), ("short", 16), ("long", 64)]
+            .iter()
+            .find(|(word, _)| has(word))
+            .map_or(32, |it| it.1);
+        (length, format!("{}int{bits}_t", if has("unsigned") { "u" } else { "" }))
+    };
+    fuse_as(&tokens[..length], name, result)
+}
+
+fn fuse_as<'a>(tokens: &[Token<'a>], name: String, result: &mut Vec<Token<'a>>) -> Option<usize> {
+    result.push(Token { end: tokens.last()?.end, ..tokens.first()?.respelt(Kind::Word, name) });
+    Some(tokens.len())
+}
