@@ -8,9 +8,13 @@ mod check;
 mod completions;
 mod device;
 mod doctor;
+#[cfg(feature = "explorer")]
+mod draw;
 mod emit;
 mod eval;
 mod explain;
+#[cfg(feature = "explorer")]
+mod explore;
 mod fix;
 mod operands;
 mod project;
@@ -45,6 +49,12 @@ enum Command {
     Values(values::Args),
     /// Evaluate layout expressions; interactive on a terminal
     Eval(eval::Args),
+    /// Open the desktop explorer
+    #[cfg(feature = "explorer")]
+    Explore(explore::Args),
+    /// Draw a layout or a finding to SVG or PNG
+    #[cfg(feature = "explorer")]
+    Draw(draw::Args),
     /// Test findings and layouts by running generated kernels, on a GPU if there is one
     Run(run::Args),
     /// Time the copy from one layout to another
@@ -81,6 +91,10 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Values(args) => values::run(args),
         Command::Eval(args) => eval::run(args),
+        #[cfg(feature = "explorer")]
+        Command::Explore(args) => explore::run(args),
+        #[cfg(feature = "explorer")]
+        Command::Draw(args) => draw::run(args),
         Command::Run(args) => run::run(args),
         Command::Bench(args) => bench::run(args),
         Command::Emit(args) => emit::run(args),

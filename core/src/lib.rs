@@ -11,6 +11,7 @@ pub mod layout;
 mod library;
 pub mod num;
 mod rules;
+pub mod scene;
 mod source;
 mod syntax;
 pub mod view;

@@ -8,6 +8,7 @@ mod facts;
 mod files;
 mod includes;
 mod options;
+mod picture;
 mod provenance;
 mod report;
 mod run;

@@ -1,0 +1,181 @@
+//! Paints the visible cells of a pane, with its title, rulers, borders and highlights.
+
+use super::arrange::{CELL_FONT, LEGIBLE, Placed, RULER_FONT, TITLE_FONT};
+use super::pane::{Axis, Cell, Pane, digits};
+use super::ruler::Ruler;
+use crate::scene::shapes::{Align, Point, Rect, Scene, Shape, Text, characters_width};
+use crate::scene::theme::{Paint, Theme};
+
+pub(super) fn pane(scene: &mut Scene, pane: &Pane, placed: &Placed, scale: f64, theme: &Theme) {
+    let [across, down] = &placed.rulers;
+    title(scene, pane, placed, theme);
+    for (axis, ruler) in placed.rulers.iter().enumerate() {
+        let edge = placed.rulers[1 - axis];
+        numbers(scene, ruler, axis, edge.start, (0, pane.fold.axes[axis].label_scale), theme);
+        thumb(scene, ruler, axis, edge.end(), theme);
+    }
+
+    scene.clip(placed.rect());
+    let font =
+        (scale >= LEGIBLE).then(|| (CELL_FONT * (scale as f32).min(scale.sqrt() as f32) * 2.0).round() / 2.0);
+    let gap = if across.cell.min(down.cell) >= 6.0 { 1.0 } else { 0.0 };
+    let (wide, tall) = (across.block(), down.block());
+    let columns: Vec<_> = across.multiples(wide).map(|column| (column, across.span(column, wide))).collect();
+    for row in down.multiples(tall) {
+        let (top, bottom) = down.span(row, tall);
+        for &(column, (left, right)) in &columns {
+            if let Some(index) = pane.fold.index([column, row]) {
+                let rect = Rect { min: [left, top], max: [right - gap, bottom - gap] };
+                cell(scene, rect, (pane.cell)(index), font, theme);
+            }
+        }
+    }
+    for (axis, along) in pane.fold.axes.iter().enumerate() {
+        borders(scene, placed, axis, along, theme);
+    }
+    scene.unclip();
+}
+
+pub(super) fn cell(scene: &mut Scene, rect: Rect, cell: Cell, font: Option<f32>, theme: &Theme) {
+    let [width, height] = rect.size();
+    match cell.paint {
+        Paint::Empty if width.min(height) >= 7.0 => scene.frame(rect, 1.0, theme.rule),
+        Paint::Empty => {}
+        paint => scene.fill(rect, theme.color(paint)),
+    }
+    if cell.shared {
+        corner(scene, rect, theme);
+    }
+    let Some(font) = font else { return };
+    let [x, y] = rect.center();
+    let spread = if cell.lines[1].is_some() { 0.56 * font } else { 0.0 };
+    for (line, y) in cell.lines.iter().zip([y - spread, y + spread]) {
+        if let Some((prefix, number)) = line {
+            scene.text([x, y], Align::Center, font, format!("{prefix}{number}"), theme.ink(cell.paint));
+        }
+    }
+}
+
+/// The folded corner of a cell that shares its offset.
+pub(super) fn corner(scene: &mut Scene, rect: Rect, theme: &Theme) {
+    let [width, height] = rect.size();
+    let (side, right, top) = ((width.min(height) * 0.7).min(9.0), rect.max[0], rect.min[1]);
+    scene.add(Shape::Polygon(vec![[right - side, top], [right, top], [right, top + side]]), theme.warning);
+}
+
+/// The diamond on a cell that a run found wrong.
+pub(super) fn measured_mark(scene: &mut Scene, [x, y]: Point, theme: &Theme) {
+    for (reach, color) in [(5.5, theme.background), (4.0, theme.text)] {
+        let corners = vec![[x - reach, y], [x, y - reach], [x + reach, y], [x, y + reach]];
+        scene.add(Shape::Polygon(corners), color);
+    }
+}
+
+/// A double ring, which shows on cells of any colour.
+pub(super) fn highlight(scene: &mut Scene, rect: Rect, theme: &Theme) {
+    let rect = Rect { max: rect.max.map(|at| at - 1.0), ..rect };
+    scene.frame(rect.grow(2.0), 2.0, theme.text);
+    scene.frame(rect, 1.0, theme.background);
+}
+
+/// An arrow that leaves the edge of one cell, arches over what lies between, and meets another.
+pub(super) fn arrow(scene: &mut Scene, from: Rect, to: Rect, theme: &Theme) {
+    let top = |rect: Rect| [rect.center()[0], rect.min[1] - 2.0];
+    let (start, end) = (top(from), top(to));
+    let bend = [start[0].midpoint(end[0]), start[1].min(end[1]) - 44.0];
+    let along = |t: f32| {
+        [0, 1].map(|axis| {
+            (1.0 - t).powi(2) * start[axis] + 2.0 * t * (1.0 - t) * bend[axis] + t * t * end[axis]
+        })
+    };
+    let path: Vec<_> = (0..=24u8).map(|step| along(f32::from(step) / 24.0)).collect();
+    scene.add(Shape::Line(path.clone(), 3.5), theme.background);
+    scene.add(Shape::Line(path, 1.5), theme.text);
+    let length = (end[0] - bend[0]).hypot(end[1] - bend[1]);
+    let [dx, dy] = [0, 1].map(|axis| (end[axis] - bend[axis]) / length);
+    let wing = |side: f32| [end[0] - 10.0 * dx + side * dy, end[1] - 10.0 * dy - side * dx];
+    scene.add(Shape::Polygon(vec![end, wing(4.5), wing(-4.5)]), theme.text);
+}
+
+fn title(scene: &mut Scene, pane: &Pane, placed: &Placed, theme: &Theme) {
+    let (at, width) = placed.title;
+    let [across, down] = placed.rulers.map(|ruler| ruler.block());
+    let caption = match across.saturating_mul(down) {
+        1 => pane.caption.clone(),
+        block => format!("(1 cell in {block} drawn) {}", pane.caption),
+    };
+    heading(scene, at, width, &pane.name, &caption, theme);
+}
+
+pub(super) fn heading(
+    scene: &mut Scene,
+    [x, y]: Point,
+    width: f32,
+    name: &str,
+    caption: &str,
+    theme: &Theme,
+) {
+    let name = Text::shortened(name, TITLE_FONT, width);
+    let taken = Text::width(&name, TITLE_FONT) + 8.0;
+    scene.text([x, y], Align::Left, TITLE_FONT, name, theme.text);
+    if width - taken > 30.0 && !caption.is_empty() {
+        let caption = Text::shortened(caption, CELL_FONT, width - taken);
+        scene.text([x + taken, y], Align::Left, CELL_FONT, caption, theme.weak_text);
+    }
+}
+
+/// The numbers beside a grid, as many as have room. Cell `n` is called `first + n * scale`.
+pub(super) fn numbers(
+    scene: &mut Scene,
+    ruler: &Ruler,
+    axis: usize,
+    edge: f32,
+    (first, scale): (i128, i128),
+    theme: &Theme,
+) {
+    let longest = digits(first + ruler.cell_at(ruler.end()) * scale).max(digits(first));
+    let room = if axis == 0 { characters_width(longest, RULER_FONT) + 8.0 } else { 13.0 };
+    for cell in ruler.multiples(ruler.step(room.into())) {
+        let (from, to) = ruler.span(cell, 1);
+        let (middle, label) = (from.midpoint(to), (first + cell * scale).to_string());
+        let overhang = if axis == 0 { Text::width(&label, RULER_FONT) / 2.0 - 8.0 } else { 0.0 }.max(0.0);
+        if middle - overhang < ruler.start - 0.5 || middle + overhang > ruler.end() {
+            continue;
+        }
+        match axis {
+            0 => scene.text([middle, edge - 8.0], Align::Center, RULER_FONT, label, theme.weak_text),
+            _ => scene.text([edge - 5.0, middle], Align::Right, RULER_FONT, label, theme.weak_text),
+        }
+    }
+}
+
+/// A rectangle given by its spans along `axis` and across it.
+fn oriented(axis: usize, along: (f32, f32), across: (f32, f32)) -> Rect {
+    let ((left, right), (top, bottom)) = if axis == 0 { (along, across) } else { (across, along) };
+    Rect { min: [left, top], max: [right, bottom] }
+}
+
+pub(super) fn thumb(scene: &mut Scene, ruler: &Ruler, axis: usize, edge: f32, theme: &Theme) {
+    if let Some(thumb) = ruler.thumb() {
+        let across = (edge + 3.0, edge + 6.0);
+        scene.fill(oriented(axis, (ruler.start, ruler.end()), across), theme.color(Paint::Muted));
+        scene.fill(oriented(axis, thumb, across), theme.weak_text);
+    }
+}
+
+fn borders(scene: &mut Scene, placed: &Placed, axis: usize, along: &Axis, theme: &Theme) {
+    let (ruler, other) = (&placed.rulers[axis], &placed.rulers[1 - axis]);
+    let roomy = along.borders.iter().filter(|&&period| period > 1 && period as f64 * ruler.cell >= 14.0);
+    for (level, &period) in roomy.enumerate() {
+        let reach = if ruler.cell >= 12.0 { level.min(1) as f32 + 1.0 } else { level.min(1) as f32 };
+        for cell in ruler.multiples(period).filter(|&cell| cell > 0) {
+            let at = ruler.position(cell);
+            let gutter = (at - 1.0 - reach, at + reach);
+            scene.fill(oriented(axis, gutter, (other.start, other.end())), theme.background);
+            if reach > 0.0 {
+                let color = if level > 0 { theme.text } else { theme.weak_text };
+                scene.fill(oriented(axis, (at - 1.0, at), (other.start, other.end())), color);
+            }
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! The examples that are built into the program, and their thumbnails.
+
+use stridewise_core::scene::{Choices, Picture};
+use stridewise_core::{Engine, NoFiles, Options};
+
+use crate::document::Document;
+use crate::outline::{self, Target};
+
+pub(crate) struct Example {
+    pub title: &'static str,
+    pub description: &'static str,
+    /// Its name in the `examples` folder.
+    pub file: &'static str,
+    text: &'static str,
+}
+
+macro_rules! example {
+    ($file:literal, $title:literal, $description:literal) => {
+        Example {
+            title: $title,
+            description: $description,
+            file: $file,
+            text: include_str!(concat!("../../examples/", $file)),
+        }
+    };
+}
+
+/// How many of the first examples are the founding faults.
+pub(crate) const FAULTS: usize = 4;
+
+pub(crate) const EXAMPLES: &[Example] = &[
+    example!(
+        "tour/maps.layout",
+        "Layout maps",
+        "Nested modes, holes, shared offsets, run-time extents, and 2^40 elements."
+    ),
+    example!("tour/tiles.layout", "Tiles", "Divides and products, and one tile on its parent."),
+    example!("tour/swizzle.layout", "Swizzles", "Before and after: stripes of one bank become a scatter."),
+    example!(
+        "tour/speed.layout",
+        "Which layout is faster?",
+        "Compare layouts, and time the copy out of each on a GPU."
+    ),
+];
+
+impl Example {
+    pub fn document(&self) -> Document {
+        Document::untitled(self.file, self.text)
+    }
+
+    /// The picture that it opens with.
+    pub fn picture(&self) -> Option<Picture> {
+        let analysis =
+            Engine::default().analyze(&self.document().source(), &Options::default(), &NoFiles).ok()?;
+        let entries = outline::entries(&analysis);
+        entries[Target::default().find(&entries)?].picture(None, &Choices::new()).ok()
+    }
+}

@@ -1,0 +1,212 @@
+//! The list of a text's findings and layouts, each with all the ways to look at it.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use stridewise_core::scene::{Choices, Picture, View};
+use stridewise_core::{Analysis, Diagnostic, Location, Severity, Subject};
+
+use crate::Error;
+
+/// One finding, name, expression or operation.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    /// The rule's code, the name, or the code itself.
+    pub label: String,
+    /// The message, the layout, or why there is none.
+    pub detail: String,
+    pub line: u32,
+    pub bytes: Range<usize>,
+    /// The line's code, as a title.
+    pub statement: String,
+    pub finding: Option<Diagnostic>,
+    /// The layout or tensor itself, which is what can be compared.
+    pub value: Option<Subject>,
+    /// Its own subject, then the others on its line.
+    pub subjects: Vec<Subject>,
+}
+
+impl Entry {
+    fn new(label: &str, detail: &str, location: &Location, own: Option<&Subject>) -> Self {
+        let (source, line) = (&location.source, location.start().line);
+        let code = source.line_bytes(line).and_then(|bytes| source.text().get(bytes)).unwrap_or("");
+        let code = code
+            .split(source.language().line_comment())
+            .next()
+            .filter(|code| !code.trim().is_empty())
+            .unwrap_or(code);
+        let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        Self {
+            label: one_line(label),
+            detail: one_line(detail),
+            line,
+            bytes: location.bytes.clone(),
+            statement: one_line(code),
+            finding: None,
+            value: None,
+            subjects: own.cloned().into_iter().collect(),
+        }
+    }
+
+    pub fn severity(&self) -> Option<Severity> {
+        self.finding.as_ref().map(|finding| finding.severity)
+    }
+
+    /// Each view with the first subject that offers it; the most telling comes first.
+    pub fn views(&self) -> Vec<(View, Subject)> {
+        let mut views: Vec<(View, Subject)> = Vec::new();
+        for subject in &self.subjects {
+            for view in subject.views() {
+                if views.iter().all(|(listed, _)| *listed != view) {
+                    views.push((view, subject.clone()));
+                }
+            }
+        }
+        // A finding opens on its own evidence. Elsewhere a check that passes matters less than the layout.
+        let own = self
+            .subjects
+            .first()
+            .filter(|_| self.finding.is_some())
+            .and_then(|own| own.views().first().copied());
+        let rank = |view| match view {
+            _ if Some(view) == own => 0,
+            View::Swizzle => 2,
+            View::Map => 3,
+            View::Overflow | View::Allocation | View::Threads => 4,
+            _ => 1,
+        };
+        views.sort_by_key(|&(view, _)| rank(view));
+        views
+    }
+
+    pub fn picture(&self, wanted: Option<View>, choices: &Choices) -> Result<Picture, Error> {
+        let views = self.views();
+        match views.iter().find(|(view, _)| wanted.is_none_or(|wanted| wanted == *view)) {
+            Some((view, subject)) => Ok(subject.picture(*view, choices)?),
+            None if views.is_empty() => Err(self.has_no("picture")),
+            None => {
+                let names: Vec<_> = views.iter().map(|(view, _)| view.word()).collect();
+                Err(Error::NotFound(format!(
+                    "`{}` has no such view; it has {}",
+                    self.label,
+                    names.join(", ")
+                )))
+            }
+        }
+    }
+
+    pub fn comparison(&self, other: &Self, choices: &Choices) -> Result<Picture, Error> {
+        let [first, second] =
+            [self, other].map(|entry| entry.value.as_ref().ok_or_else(|| entry.has_no("layout")));
+        Ok(first?.compared_with(second?, [&self.label, &other.label], choices)?)
+    }
+
+    fn has_no(&self, thing: &str) -> Error {
+        Error::NotFound(format!("`{}` has no {thing}: {}", self.label, self.detail))
+    }
+}
+
+/// Findings, the gravest first; then values and operations in the order of the text.
+pub(crate) fn entries(analysis: &Analysis) -> Vec<Entry> {
+    let named = analysis.bindings.iter().map(|binding| {
+        let detail = binding.layout.clone().unwrap_or_else(|unknown| format!("unknown: {}", unknown.reason));
+        let entry = Entry::new(&binding.name, &detail, &binding.location, binding.subject.as_ref());
+        Entry { value: binding.subject.clone(), ..entry }
+    });
+    let bare = analysis.answers.iter().filter(|answer| answer.subject.is_some()).map(|answer| {
+        let (location, value) = (&answer.location, answer.value.as_deref().unwrap_or(""));
+        Entry {
+            value: answer.subject.clone(),
+            ..Entry::new(location.text(), value, location, answer.subject.as_ref())
+        }
+    });
+    let mut values: Vec<Entry> = named.chain(bare).collect();
+
+    let mut by_line: BTreeMap<u32, Vec<Subject>> = BTreeMap::new();
+    for subject in &analysis.subjects {
+        by_line.entry(subject.location().start().line).or_default().push(subject.clone());
+    }
+    let mut value_on: BTreeMap<u32, Option<Subject>> = BTreeMap::new();
+    for entry in &values {
+        value_on.entry(entry.line).or_insert_with(|| entry.value.clone());
+    }
+    for (_, subjects) in by_line.iter().filter(|(line, _)| !value_on.contains_key(line)) {
+        if let Some((subject, view)) =
+            subjects.iter().find_map(|subject| Some((subject, *subject.views().first()?)))
+        {
+            let location = subject.location();
+            values.push(Entry::new(location.text(), view.word(), location, None));
+        }
+    }
+    values.sort_by_key(|entry| entry.bytes.start);
+
+    let finding = |finding: &Diagnostic| {
+        let mut entry =
+            Entry::new(finding.code, &finding.message, &finding.location, finding.subject.as_ref());
+        entry.value = value_on.get(&entry.line).cloned().flatten();
+        entry.subjects.extend(entry.value.clone());
+        Entry { finding: Some(finding.clone()), ..entry }
+    };
+    let mut entries: Vec<Entry> = analysis.diagnostics.iter().map(finding).collect();
+    entries.sort_by_key(|entry| entry.severity() == Some(Severity::Hint));
+    entries.append(&mut values);
+    for entry in &mut entries {
+        entry.subjects.extend(by_line.get(&entry.line).into_iter().flatten().cloned());
+    }
+    entries
+}
+
+/// Picks something in a text. With neither a line nor a name it is the first error or warning, or else the
+/// last layout.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Target {
+    /// A line, from 1.
+    pub line: Option<u32>,
+    /// A name that is bound to a layout or a tensor, or the code of a rule.
+    pub name: Option<String>,
+}
+
+impl Target {
+    pub(crate) fn named(name: &str) -> Self {
+        Self { line: None, name: Some(name.to_owned()) }
+    }
+
+    pub(crate) fn at(line: u32) -> Self {
+        Self { line: Some(line), name: None }
+    }
+
+    /// The entry that it picks. A name wins over a line, since lines move as a text is edited.
+    pub(crate) fn find(&self, entries: &[Entry]) -> Option<usize> {
+        let listed = || entries.iter().enumerate();
+        let is_fault = |entry: &Entry| entry.severity() > Some(Severity::Hint);
+        let named = self.name.as_ref().and_then(|name| {
+            let distance = |entry: &Entry| entry.line.abs_diff(self.line.unwrap_or(u32::MAX));
+            listed().filter(|(_, entry)| entry.label == *name).min_by_key(|(_, entry)| distance(entry))
+        });
+        let on_line = |line| {
+            let here = listed().filter(|(_, entry)| entry.line == line);
+            here.min_by_key(|(_, entry)| entry.severity() == Some(Severity::Hint))
+        };
+        let found = match (&self.name, self.line) {
+            (None, None) => {
+                let fault = listed().find(|(_, entry)| is_fault(entry));
+                fault.or_else(|| listed().rfind(|(_, entry)| !entry.subjects.is_empty())).or(listed().next())
+            }
+            (_, line) => named.or_else(|| on_line(line?)),
+        };
+        found.map(|(position, _)| position)
+    }
+
+    pub(crate) fn require(&self, entries: &[Entry]) -> Result<usize, Error> {
+        let found =
+            self.find(entries).filter(|&at| self.name.as_ref().is_none_or(|name| entries[at].label == *name));
+        found.ok_or_else(|| {
+            Error::NotFound(match (&self.name, self.line) {
+                (Some(name), _) => format!("no layout or tensor is named `{name}`"),
+                (None, Some(line)) => format!("line {line} has no layout and no finding"),
+                (None, None) => "there is no layout to draw".into(),
+            })
+        })
+    }
+}

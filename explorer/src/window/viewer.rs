@@ -1,0 +1,343 @@
+//! The views of the selected entry: their tabs and controls, the picture, and the line that reads it out.
+
+use egui::{Align, ComboBox, Id, Layout, Panel, RichText, Slider, TextEdit, Ui};
+use stridewise_core::Subject;
+use stridewise_core::scene::{Body, Choices, Control, Picture, Scene, Spot, Theme, View};
+
+use super::canvas::{self, Canvas, Move};
+use super::command::Command;
+use super::style::{self, Palette};
+use crate::outline::{Entry, Target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Tab {
+    View(View),
+    Compare,
+}
+
+impl Tab {
+    fn name(self) -> &'static str {
+        match self {
+            Tab::View(view) => view.name(),
+            Tab::Compare => "Compare",
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Viewer {
+    entry: Option<Entry>,
+    tabs: Vec<Tab>,
+    tab: Option<Tab>,
+    choices: Choices,
+    /// The other side of a comparison.
+    other: Option<Entry>,
+    picture: Option<Result<Picture, String>>,
+    /// The device of the last run, and the elements that it found wrong.
+    mismatches: Option<(String, Vec<i128>)>,
+    canvas: Canvas,
+    place: String,
+    place_error: Option<String>,
+}
+
+pub(super) fn place_id() -> Id {
+    Id::unique("go to")
+}
+
+impl Viewer {
+    pub fn entry(&self) -> Option<&Entry> {
+        self.entry.as_ref()
+    }
+
+    pub fn picture(&self) -> Option<&Picture> {
+        self.picture.as_ref()?.as_ref().ok()
+    }
+
+    /// What the present view is of.
+    pub fn subject(&self) -> Option<Subject> {
+        let mut views = self.entry.as_ref()?.views().into_iter();
+        views.find(|(view, _)| self.tab == Some(Tab::View(*view))).map(|(_, subject)| subject)
+    }
+
+    /// The run-time values that the picture shows, so that a run tests what is seen.
+    pub fn chosen_inputs(&self) -> Vec<(String, i128)> {
+        let inputs = self
+            .picture()
+            .into_iter()
+            .flat_map(|picture| &picture.controls)
+            .filter(|control| control.is_input);
+        inputs.map(|control| (control.name.clone(), control.value)).collect()
+    }
+
+    /// The layout that the selected one is being compared with.
+    pub fn other(&self) -> Option<&Entry> {
+        self.other.as_ref().filter(|_| self.tab == Some(Tab::Compare))
+    }
+
+    /// Shows an entry. If it `is_same` thing as before in a newer text, the view stays as it was.
+    pub fn open(&mut self, entry: &Entry, entries: &[Entry], is_same: bool) {
+        if !is_same {
+            self.close();
+        }
+        let remembered = self
+            .other
+            .as_ref()
+            .and_then(|other| Target { line: Some(other.line), ..Target::named(&other.label) }.find(entries));
+        let is_another =
+            |other: &&Entry| other.value.is_some() && other.finding.is_none() && other.line != entry.line;
+        let nearest =
+            || entries.iter().filter(is_another).min_by_key(|other| other.line.abs_diff(entry.line));
+        self.other = remembered.map(|at| &entries[at]).filter(is_another).or_else(nearest).cloned();
+        self.tabs = entry.views().into_iter().map(|(view, _)| Tab::View(view)).collect();
+        self.tabs.extend((entry.value.is_some() && self.other.is_some()).then_some(Tab::Compare));
+        let had_fault = self.picture().and_then(|picture| picture.first_fault);
+        let kept = self.tab.filter(|tab| self.tabs.contains(tab));
+        (self.entry, self.tab, self.mismatches) =
+            (Some(entry.clone()), kept.or(self.tabs.first().copied()), None);
+        self.redraw();
+        let fault = self.picture().and_then(|picture| picture.first_fault);
+        if kept.is_none() || fault != had_fault {
+            self.canvas = Canvas::default();
+            self.canvas.select(fault);
+        }
+    }
+
+    /// Forgets the entry and how it was looked at.
+    pub fn close(&mut self) {
+        *self = Self { other: self.other.take(), ..Self::default() };
+    }
+
+    fn redraw(&mut self) {
+        let (Some(entry), Some(tab)) = (&self.entry, self.tab) else { return self.picture = None };
+        let mut picture = match (tab, &self.other) {
+            (Tab::View(view), _) => entry.picture(Some(view), &self.choices),
+            (Tab::Compare, other) => entry.comparison(other.as_ref().unwrap_or(entry), &self.choices),
+        };
+        let is_about_subject =
+            matches!(tab, Tab::View(View::Composition | View::Map | View::Allocation | View::Slice));
+        if let (Ok(Picture { body: Body::Figure(figure), .. }), Some((device, elements))) =
+            (&mut picture, &self.mismatches)
+            && is_about_subject
+        {
+            figure.mark_mismatches(device, elements.clone());
+        }
+        self.picture = Some(picture.map_err(|error| error.to_string()));
+    }
+
+    pub fn mark_mismatches(&mut self, mismatches: Option<(String, Vec<i128>)>) {
+        self.mismatches = mismatches;
+        self.redraw();
+    }
+
+    /// Changes to the tab at `position`. The selected element stays selected.
+    pub fn switch(&mut self, position: usize) {
+        let Some(&tab) = self.tabs.get(position) else { return };
+        let element = self.picture().and_then(|picture| self.canvas.element(picture));
+        (self.tab, self.canvas, self.place_error) = (Some(tab), Canvas::default(), None);
+        self.redraw();
+        let Some(picture) = self.picture() else { return };
+        let kept = element
+            .filter(|_| tab != Tab::View(View::Banks))
+            .and_then(|index| picture.locate(&index.to_string()).ok());
+        self.canvas.select(
+            kept.filter(|spot| matches!((spot, &picture.body), (Spot::Cell(..), Body::Figure(_))))
+                .or(picture.first_fault),
+        );
+    }
+
+    pub fn go_to_fault(&mut self) {
+        if let Some(fault) = self.picture().and_then(|picture| picture.first_fault) {
+            self.canvas.go_to(fault);
+        }
+    }
+
+    fn go_to_place(&mut self) {
+        match self.picture().map(|picture| picture.locate(&self.place)) {
+            Some(Ok(spot)) => {
+                // The place may lie outside the plane that is shown; the default plane holds everything.
+                if self.choices.remove("rows").is_some() {
+                    self.redraw();
+                }
+                self.place_error = None;
+                self.canvas.go_to(spot);
+            }
+            failure => self.place_error = failure.and_then(Result::err).map(|error| error.to_string()),
+        }
+    }
+
+    /// What is in sight, under a heading, to export.
+    pub fn sheet(&self, theme: &Theme) -> Option<Scene> {
+        let picture = self.picture()?;
+        Some(picture.sheet(&self.entry.as_ref()?.statement, self.canvas.scene(picture, theme), theme))
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, entries: &[Entry], commands: &mut Vec<Command>) {
+        let palette = Palette::of(ui);
+        let Some(tab) = self.tab else {
+            let words = match &self.entry {
+                Some(entry) if entry.finding.is_some() => "This finding has no picture.".to_owned(),
+                Some(entry) => format!("`{}` is {}", entry.label, entry.detail),
+                None => {
+                    "No layout yet. Type one such as `(4,8):(8,1)`, or paste what CuTe prints.".to_owned()
+                }
+            };
+            return notice(ui, &words, palette.weak);
+        };
+        Panel::top("toolbar").frame(style::filled(palette.page, 10, 5)).show(ui, |ui| self.toolbar(ui, tab));
+        let has_controls =
+            tab == Tab::Compare || self.picture().is_some_and(|picture| !picture.controls.is_empty());
+        if has_controls {
+            let frame = style::filled(palette.page, 14, 4);
+            Panel::top("controls")
+                .frame(frame)
+                .show_separator_line(false)
+                .show(ui, |ui| self.controls(ui, entries));
+        }
+        let frame = style::filled(palette.page, 14, 5);
+        Panel::bottom("readout").frame(frame).exact_size(46.0).show(ui, |ui| self.readout(ui, commands));
+        match &self.picture {
+            Some(Ok(picture)) => self.canvas.show(ui, picture, tab.name()),
+            Some(Err(reason)) => {
+                notice(ui, reason, palette.weak);
+                // A slider can lead to values that have no picture, and must not strand the user there.
+                if !self.choices.is_empty()
+                    && ui.vertical_centered(|ui| ui.button("Reset the controls")).inner.clicked()
+                {
+                    self.choices.clear();
+                    self.redraw();
+                }
+            }
+            None => {}
+        }
+    }
+
+    fn toolbar(&mut self, ui: &mut Ui, current: Tab) {
+        ui.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing.x = 3.0;
+            for (position, tab) in self.tabs.clone().into_iter().enumerate() {
+                if style::tab(ui, tab == current, tab.name()) {
+                    self.switch(position);
+                }
+            }
+            let width = ui.available_size_before_wrap().x;
+            let room = egui::vec2(if width < 300.0 { ui.max_rect().width() } else { width }, 23.0);
+            ui.allocate_ui_with_layout(room, Layout::right_to_left(Align::Center), |ui| {
+                for (text, name, change) in [
+                    ("1:1", "Legible size", Move::Legible),
+                    ("Fit", "Fit", Move::Fit),
+                    ("+", "Zoom in", Move::ZoomIn),
+                    ("−", "Zoom out", Move::ZoomOut),
+                ] {
+                    if ui.button(text).accessible_name(name).on_hover_text(name).clicked() {
+                        self.canvas.ask(change);
+                    }
+                }
+                ui.add_space(6.0);
+                let field =
+                    TextEdit::singleline(&mut self.place).id(place_id()).hint_text("Go to (2,3) or @40");
+                let response = ui.add(field.desired_width(128.0)).accessible_name("Go to");
+                if response.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter)) {
+                    self.go_to_place();
+                    let next = if self.place_error.is_some() { place_id() } else { canvas::id() };
+                    ui.memory_mut(|memory| memory.request_focus(next));
+                } else if !response.has_focus() {
+                    self.place_error = None;
+                }
+            });
+        });
+    }
+
+    fn controls(&mut self, ui: &mut Ui, entries: &[Entry]) {
+        let controls = self.picture().map(|picture| picture.controls.clone()).unwrap_or_default();
+        let mut changed = false;
+        ui.horizontal_wrapped(|ui| {
+            if let Some(current) = self.other().map(|other| (other.label.clone(), other.bytes.clone())) {
+                let label = ui.weak("with");
+                let combo =
+                    ComboBox::from_id_salt("other").selected_text(&current.0).truncate().show_ui(ui, |ui| {
+                        for entry in
+                            entries.iter().filter(|entry| entry.value.is_some() && entry.finding.is_none())
+                        {
+                            if ui.selectable_label(entry.bytes == current.1, &entry.label).clicked() {
+                                (self.other, changed) = (Some(entry.clone()), true);
+                            }
+                        }
+                    });
+                combo.response.labelled_by(label.id);
+            }
+            for control in &controls {
+                // A control is laid out as one piece, so that no line ends between it and its name.
+                if ui.available_size_before_wrap().x < 215.0 + 8.0 * control.name.len() as f32 {
+                    ui.end_row();
+                }
+                let value = ui.horizontal(|ui| show_control(ui, control)).inner;
+                if value != control.value {
+                    self.choices.insert(control.name.clone(), value);
+                    changed = true;
+                }
+            }
+        });
+        if changed {
+            self.mark_mismatches(None);
+        }
+    }
+
+    fn readout(&self, ui: &mut Ui, commands: &mut Vec<Command>) {
+        let (palette, Some(picture)) = (Palette::of(ui), self.picture()) else { return };
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            let wording = match self.tab {
+                Some(Tab::Compare) => "First difference",
+                Some(Tab::View(View::Overflow)) => "First wrap",
+                _ => "First fault",
+            };
+            if picture.first_fault.is_some() && ui.button(wording).on_hover_text("F8").clicked() {
+                commands.push(Command::GoToFault);
+            }
+            ui.with_layout(Layout::top_down(Align::Min), |ui| {
+                ui.spacing_mut().item_spacing.y = 3.0;
+                let lines = self.canvas.readout(picture);
+                if let Some(error) = &self.place_error {
+                    ui.label(style::prose(ui, error, palette.fault));
+                } else if lines.is_empty() {
+                    ui.weak("Point to see how a value comes about. Drag to pan, and Ctrl+scroll to zoom.");
+                }
+                for line in lines.iter().take(2).filter(|_| self.place_error.is_none()) {
+                    ui.add(egui::Label::new(RichText::new(line).monospace()).truncate());
+                }
+            });
+        });
+    }
+}
+
+fn notice(ui: &mut Ui, words: &str, color: egui::Color32) {
+    ui.add_space(ui.available_height() * 0.35);
+    style::filled(egui::Color32::TRANSPARENT, 40, 0)
+        .show(ui, |ui| ui.vertical_centered(|ui| ui.label(style::prose(ui, words, color))));
+}
+
+/// Gives the control's value after the user has had a go at it.
+fn show_control(ui: &mut Ui, control: &Control) -> i128 {
+    let name = if control.is_input {
+        RichText::new(&control.name).monospace()
+    } else {
+        RichText::new(&control.name).weak()
+    };
+    let label = ui.label(name);
+    if let Some(current) = control.options.get(control.value as usize) {
+        let mut chosen = control.value;
+        let combo = ComboBox::from_id_salt(&control.name).selected_text(current).show_ui(ui, |ui| {
+            for (value, option) in (0..).zip(&control.options) {
+                ui.selectable_value(&mut chosen, value, option);
+            }
+        });
+        combo.response.labelled_by(label.id);
+        return chosen;
+    }
+    let mut value = control.value as f64;
+    let slider = Slider::new(&mut value, control.least as f64..=control.most as f64)
+        .integer()
+        .step_by(control.step as f64);
+    let slider =
+        slider.logarithmic(control.most - control.least > 1024).clamping(egui::SliderClamping::Edits);
+    if ui.label_inputs_by(label.id, |ui| ui.add(slider)).changed() { value as i128 } else { control.value }
+}
