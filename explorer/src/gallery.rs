@@ -1,6 +1,6 @@
 //! The examples that are built into the program, and their thumbnails.
 
-use stridewise_core::scene::{Choices, Picture};
+use stridewise_core::scene::{Body, Choices, Picture};
 use stridewise_core::{Engine, NoFiles, Options};
 
 use crate::document::Document;
@@ -36,6 +36,13 @@ pub(crate) const EXAMPLES: &[Example] = &[
     ),
     example!("tour/tiles.layout", "Tiles", "Divides and products, and one tile on its parent."),
     example!("tour/swizzle.layout", "Swizzles", "Before and after: stripes of one bank become a scatter."),
+    example!("tour/mma.layout", "MMA", "Which thread holds which element of A, B and C."),
+    example!("tour/copy.layout", "Tiled copies", "What each thread reads, and what it ends up with."),
+    example!(
+        "tour/banks.layout",
+        "Bank conflicts",
+        "The lanes that collide, the fix, and both timed on a GPU."
+    ),
     example!(
         "tour/speed.layout",
         "Which layout is faster?",
@@ -48,11 +55,15 @@ impl Example {
         Document::untitled(self.file, self.text)
     }
 
-    /// The picture that it opens with.
+    /// The picture that it opens with, as a thumbnail.
     pub fn picture(&self) -> Option<Picture> {
         let analysis =
             Engine::default().analyze(&self.document().source(), &Options::default(), &NoFiles).ok()?;
         let entries = outline::entries(&analysis);
-        entries[Target::default().find(&entries)?].picture(None, &Choices::new()).ok()
+        let mut picture = entries[Target::default().find(&entries)?].picture(None, &Choices::new()).ok()?;
+        if let Body::Figure(figure) = &mut picture.body {
+            figure.strip_down();
+        }
+        Some(picture)
     }
 }

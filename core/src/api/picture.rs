@@ -2,10 +2,10 @@
 
 use super::{Analysis, Subject};
 use crate::eval::{Arithmetic, Obligation, Operation};
-use crate::hardware::stream::{Crowd, Effort, Stream};
 use crate::hardware::{End, Operand, ThreadValueMap, Tiling, Transfer};
-use crate::layout::{self, Algebra, Dialect, Layout, Report, Swizzled};
+use crate::layout::{self, Algebra, Dialect, Layout, Report, Spell, Swizzled};
 use crate::num::{Assignment, Input, Int};
+use crate::rules::{Advice, Pattern};
 use crate::scene::{
     Body, Camera, Choices, Controls, Inputs, Map, Picture, PictureError, Point, Theme, View, views,
 };
@@ -59,7 +59,7 @@ impl Subject {
             }
             Obligation::Tiling(Tiling::Copy(_)) => vec![View::Copy],
             Obligation::Tiling(Tiling::Mma(_)) => vec![View::Mma],
-            Obligation::Transfer(transfer) if shared_streams(transfer).next().is_some() => vec![View::Banks],
+            Obligation::Transfer(transfer) if uses_banks(transfer) => vec![View::Banks],
             Obligation::Tensor(tensor) if is_part(tensor) => vec![View::Slice],
             Obligation::Slicing(slicing) if slicing.parent.pointer().is_some() => vec![View::Slice],
             Obligation::Subscripting(claim)
@@ -162,7 +162,7 @@ impl Subject {
             (View::Tiles, Obligation::Algebra(operation)) => tiles(operation, self.dialect, inputs)?,
             (_, Obligation::Arithmetic(arithmetic)) => overflow(arithmetic, &self.witness, inputs)?,
             (_, Obligation::Tiling(tiling)) => threads(tiling, self.dialect, inputs)?,
-            (_, Obligation::Transfer(transfer)) => self.banks(transfer, inputs)?,
+            (View::Banks, _) => Some(self.banks(inputs)?),
             (_, Obligation::Placement(tensor)) => allocation(tensor, inputs)?,
             (_, Obligation::Slicing(slicing)) => {
                 Some(section(&slicing.parent, slicing.axis, slicing.range.taken(), inputs)?)
@@ -187,20 +187,17 @@ impl Subject {
         drawn.ok_or_else(missing)
     }
 
-    fn banks(&self, transfer: &Transfer, inputs: &mut Inputs) -> Result<Option<Picture>, PictureError> {
-        let guards = self.record.conditions();
-        let block = self.record.launch.as_ref().and_then(|launch| {
-            let [x, y, z] = launch.block.each_ref().map(Int::known);
-            Some([x?, y?, z?])
-        });
-        let mut accesses = Vec::new();
-        for stream in shared_streams(transfer) {
-            let issued =
-                stream.shared(Crowd { block, guards: &guards }, Effort::Quick).map_err(PictureError)?;
-            accesses.extend(issued.into_iter().map(|(_, access)| access));
-        }
-        let worst = accesses.iter().rev().max_by_key(|access| access.degree());
-        Ok(worst.map(|access| views::banks(access, None, &mut inputs.controls)))
+    fn banks(&self, inputs: &mut Inputs) -> Drawn {
+        let patterns: Result<Vec<_>, _> = Pattern::all(&self.record, &self.records).into_iter().collect();
+        let pattern =
+            patterns.map_err(PictureError)?.into_iter().max_by_key(|pattern| pattern.worst.degree());
+        let pattern = pattern.ok_or_else(|| PictureError("no thread makes this access".into()))?;
+        let advice = (pattern.worst.degree() > 1).then(|| Advice::new(&pattern, &self.records)).flatten();
+        let fixed = advice.and_then(|advice| advice.after(&pattern.worst));
+        let fixed = fixed
+            .map(|(access, layout)| (format!("with the tile as {}", layout.display(self.dialect)), access));
+        let fixed = fixed.as_ref().map(|(remedy, access)| (remedy.as_str(), access));
+        Ok(views::banks(&pattern.worst, fixed, &mut inputs.controls))
     }
 }
 
@@ -306,11 +303,8 @@ fn threads(tiling: &Tiling, dialect: Dialect, inputs: &mut Inputs) -> Result<Opt
     }))
 }
 
-fn shared_streams(transfer: &Transfer) -> impl Iterator<Item = Stream> {
-    transfer
-        .streams()
-        .map(|(_, stream)| stream)
-        .filter(|stream| stream.tensor.space() == Some(AddressSpace::Shared))
+fn uses_banks(transfer: &Transfer) -> bool {
+    transfer.streams().any(|(_, stream)| stream.tensor.space() == Some(AddressSpace::Shared))
 }
 
 /// The bits in an element, the bytes before the tensor, and the bytes in its buffer.

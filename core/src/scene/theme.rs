@@ -20,6 +20,8 @@ pub(super) enum Paint {
     Empty,
     /// A fault.
     Wrong,
+    /// A fault where it does no harm.
+    Harmless,
 }
 
 impl Paint {
@@ -103,13 +105,14 @@ impl Theme {
             Paint::Muted => self.muted,
             Paint::Empty => self.background,
             Paint::Wrong => self.fault,
+            Paint::Harmless => self.background.mix(self.fault, 0.2),
         }
     }
 
     /// The colour of text on a cell.
     pub(super) fn ink(&self, paint: Paint) -> Color {
         match paint {
-            Paint::Muted | Paint::Empty => self.weak_text,
+            Paint::Muted | Paint::Empty | Paint::Harmless => self.weak_text,
             _ if self.color(paint).luminance() > 0.225 => Color::hex(0x0b0e14),
             _ => Color::hex(0xffffff),
         }
@@ -133,8 +136,10 @@ mod tests {
     #[test]
     fn labels_stand_out_from_every_cell() {
         let ramp = (0..=100).map(|step| Paint::amount(step, (0, 100)));
-        let paints: Vec<_> =
-            ramp.chain((0..32).map(Paint::one_of_32)).chain([Paint::Muted, Paint::Wrong]).collect();
+        let paints: Vec<_> = ramp
+            .chain((0..32).map(Paint::one_of_32))
+            .chain([Paint::Muted, Paint::Wrong, Paint::Harmless])
+            .collect();
         for theme in [Theme::LIGHT, Theme::DARK] {
             for &paint in &paints {
                 let ratio = contrast(theme.color(paint), theme.ink(paint));

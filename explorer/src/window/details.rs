@@ -1,6 +1,6 @@
 //! The drawer under the picture: properties, explanation, runs and their CUDA.
 
-use egui::{Align, ComboBox, Layout, Panel, ProgressBar, ScrollArea, TextEdit, Ui};
+use egui::{Align, ComboBox, Layout, Panel, ProgressBar, ScrollArea, Ui};
 use stridewise_core::scene::{Scene, Theme};
 use stridewise_core::{Device, Language, RunError, RunOptions};
 
@@ -271,10 +271,8 @@ fn alternatives(ui: &mut Ui, cpu_will_do: bool, worker: &mut String) -> Option<D
     let chosen = ui.horizontal_wrapped(|ui| {
         let on_cpu = cpu_will_do && ui.add(style::primary(ui, "Run on the CPU")).clicked();
         let label = ui.label(if cpu_will_do { "or on another machine:" } else { "On another machine:" });
-        let field = TextEdit::singleline(worker)
-            .hint_text("ssh gpubox stridewise worker")
-            .font(style::CODE)
-            .desired_width(230.0);
+        let field =
+            style::field(ui, worker, "ssh gpubox stridewise worker").font(style::CODE).desired_width(230.0);
         let entered = ui.add(field).labelled_by(label.id).lost_focus()
             && ui.input(|input| input.key_pressed(egui::Key::Enter));
         let remotely =

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use egui::{Align, Button, Grid, Id, Key, Layout, Modal, ScrollArea, TextEdit, Ui};
+use egui::{Align, Button, Grid, Id, Key, Layout, Modal, ScrollArea, Ui};
 use stridewise_core::Language;
 use stridewise_core::scene::Scene;
 
@@ -121,9 +121,7 @@ impl Chooser {
         ui.add(egui::Label::new(egui::RichText::new(self.folder.display().to_string()).weak()).truncate());
         let mut is_chosen =
             style::filled(Palette::of(ui).page, 4, 4).corner_radius(5).show(ui, |ui| self.browse(ui)).inner;
-        let field = ui.add(
-            TextEdit::singleline(&mut self.name).hint_text("a name or a path").desired_width(f32::INFINITY),
-        );
+        let field = ui.add(style::field(ui, &mut self.name, "a name or a path").desired_width(f32::INFINITY));
         let field = field.accessible_name("File name");
         self.is_warned &= !field.changed();
         is_chosen |= field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));

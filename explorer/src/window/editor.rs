@@ -238,6 +238,6 @@ impl Page<'_> {
 
 fn squiggle(painter: &Painter, rect: Rect, color: egui::Color32) {
     let point =
-        |step: u32| pos2(rect.left() + 2.5 * step as f32, rect.bottom() - 1.0 - 2.0 * (step % 2) as f32);
+        |step: u32| pos2(rect.left() + 2.5 * step as f32, rect.bottom() + 0.5 - 2.0 * (step % 2) as f32);
     painter.line((0..=(rect.width() / 2.5) as u32).map(point).collect(), (1.0, color));
 }

@@ -6,7 +6,7 @@ use egui::{
     CentralPanel, Context, FontId, Frame, Rect, RichText, Role, ScrollArea, Sense, StrokeKind, Ui,
     WidgetInfo, vec2,
 };
-use stridewise_core::scene::{Picture, Scene};
+use stridewise_core::scene::{Body, Picture, Scene};
 
 use super::command::{Command, Destination};
 use super::style::{self, Palette};
@@ -18,7 +18,6 @@ use crate::render::{self, screen};
 const NARROWEST_CARD: f32 = 270.0;
 const GAP: f32 = 14.0;
 const THUMBNAIL_HEIGHT: f32 = 150.0;
-const THUMBNAIL_SCALE: f32 = 0.5;
 const WORDS_HEIGHT: f32 = 72.0;
 
 pub(super) struct Home {
@@ -95,11 +94,13 @@ impl Home {
         if let Some((Some(picture), scene)) =
             self.thumbnails.as_mut().and_then(|thumbnails| thumbnails.get_mut(number))
         {
-            let size = (frame.size() / THUMBNAIL_SCALE).into();
+            // A plot's axes need more room than a card has, so it is drawn large and shrunk.
+            let scale = if matches!(picture.body, Body::Plot(_)) { 0.55 } else { 1.0 };
+            let size = (frame.size() / scale).into();
             scene.take_if(|scene| scene.size != size || scene.background != palette.picture.background);
             let scene = scene
                 .get_or_insert_with(|| render::opening_scene(picture, Some(size), true, &palette.picture));
-            screen::paint(&painter.with_clip_rect(frame), scene, frame.min.round(), THUMBNAIL_SCALE);
+            screen::paint(&painter.with_clip_rect(frame), scene, frame.min.round(), scale);
         }
         painter.hline(rect.x_range().shrink(1.0), frame.bottom() + 4.0, (1.0, palette.rule));
         let corner = frame.left_bottom() + vec2(8.0, 12.0);

@@ -21,8 +21,8 @@ pub(super) fn show(
     let findings = entries.iter().filter(|entry| entry.finding.is_some()).count();
     ui.horizontal(|ui| {
         ui.add_space(8.0);
-        ui.label("Findings and layouts");
-        ui.weak(format!("{findings} + {}", entries.len() - findings));
+        let count = |number, noun| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
+        ui.weak(format!("{}, {}", count(findings, "finding"), count(entries.len() - findings, "layout")));
     });
     ui.spacing_mut().item_spacing.y = 0.0;
     ScrollArea::vertical().id_salt("entries").auto_shrink(false).animated(false).show_rows(

@@ -2,7 +2,7 @@
 
 use egui::{
     Button, Color32, Context, CornerRadius, FontDefinitions, FontFamily, FontId, Frame, Margin, Painter,
-    Pos2, RichText, Sense, Stroke, TextStyle, Ui, Visuals, vec2,
+    Pos2, RichText, Sense, Stroke, TextEdit, TextStyle, Ui, Visuals, vec2,
 };
 use stridewise_core::Severity;
 use stridewise_core::scene::Theme;
@@ -131,6 +131,13 @@ pub(super) fn filled(fill: Color32, across: i8, down: i8) -> Frame {
 pub(super) fn primary(ui: &Ui, text: &str) -> Button<'static> {
     let palette = Palette::of(ui);
     Button::new(RichText::new(text).color(palette.page)).fill(palette.accent)
+}
+
+/// A line of text to fill in, outlined so that it shows on the page's own colour.
+pub(super) fn field<'a>(ui: &Ui, text: &'a mut String, hint: &'static str) -> TextEdit<'a> {
+    let palette = Palette::of(ui);
+    let frame = filled(palette.page, 6, 2).stroke((1.0, palette.rule)).corner_radius(5);
+    TextEdit::singleline(text).hint_text(hint).frame(frame)
 }
 
 /// A tab, underlined while it is selected. Gives whether it was clicked.

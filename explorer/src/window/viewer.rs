@@ -1,6 +1,6 @@
 //! The views of the selected entry: their tabs and controls, the picture, and the line that reads it out.
 
-use egui::{Align, ComboBox, Id, Layout, Panel, RichText, Slider, TextEdit, Ui};
+use egui::{Align, ComboBox, Id, Layout, Panel, RichText, Slider, Ui};
 use stridewise_core::Subject;
 use stridewise_core::scene::{Body, Choices, Control, Picture, Scene, Spot, Theme, View};
 
@@ -220,7 +220,7 @@ impl Viewer {
                 }
             }
             let width = ui.available_size_before_wrap().x;
-            let room = egui::vec2(if width < 300.0 { ui.max_rect().width() } else { width }, 23.0);
+            let room = egui::vec2(if width < 310.0 { ui.max_rect().width() } else { width }, 23.0);
             ui.allocate_ui_with_layout(room, Layout::right_to_left(Align::Center), |ui| {
                 for (text, name, change) in [
                     ("1:1", "Legible size", Move::Legible),
@@ -233,9 +233,8 @@ impl Viewer {
                     }
                 }
                 ui.add_space(6.0);
-                let field =
-                    TextEdit::singleline(&mut self.place).id(place_id()).hint_text("Go to (2,3) or @40");
-                let response = ui.add(field.desired_width(128.0)).accessible_name("Go to");
+                let field = style::field(ui, &mut self.place, "Go to (2,3) or @40").id(place_id());
+                let response = ui.add(field.desired_width(142.0)).accessible_name("Go to");
                 if response.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter)) {
                     self.go_to_place();
                     let next = if self.place_error.is_some() { place_id() } else { canvas::id() };

@@ -81,7 +81,11 @@ impl<'a> Table<'a> {
             let rows = &pane.fold.axes[1];
             characters_width(digits((rows.extent - 1) * rows.label_scale), RULER_FONT).ceil() + 7.0
         };
-        if axis == 1 { HEADER } else { self.line(axis, slot).map(gutter).fold(0.0, f32::max) }
+        match axis {
+            _ if self.figure.is_bare => 0.0,
+            0 => self.line(axis, slot).map(gutter).fold(0.0, f32::max),
+            _ => HEADER,
+        }
     }
 
     fn grid_length(self, pane: &Pane, axis: usize, scale: f64) -> f32 {
@@ -92,8 +96,10 @@ impl<'a> Table<'a> {
     fn wants(self, axis: usize, scale: f64) -> Vec<f32> {
         let count = self.figure.panes.iter().map(|pane| self.slot(pane, axis) + 1).max().unwrap_or(0);
         let title = |pane: &Pane| match axis {
-            0 => (Text::width(&pane.name, TITLE_FONT) + Text::width(&pane.caption, CELL_FONT) + 10.0)
-                .min(WIDEST_TITLE),
+            0 if !self.figure.is_bare => {
+                (Text::width(&pane.name, TITLE_FONT) + Text::width(&pane.caption, CELL_FONT) + 10.0)
+                    .min(WIDEST_TITLE)
+            }
             _ => 0.0,
         };
         let want = |pane| self.grid_length(pane, axis, scale).max(title(pane));

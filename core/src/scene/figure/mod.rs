@@ -67,6 +67,8 @@ pub struct Figure {
     pub(super) overview: bool,
     /// The panes line up with each other, and may not be rearranged to fill the viewport.
     pub(super) aligned: bool,
+    /// Only the cells are drawn.
+    is_bare: bool,
     /// Elements of the subject that a run found wrong.
     measured: Vec<i128>,
     probe: Box<dyn Fn(Spot) -> Option<Probe> + Send + Sync>,
@@ -86,6 +88,7 @@ impl Figure {
             two_lines: false,
             overview: false,
             aligned: false,
+            is_bare: false,
             measured: Vec::new(),
             probe: Box::new(probe),
         }
@@ -98,6 +101,11 @@ impl Figure {
             self.legend.push(Key::Measured(format!("mismatch on {device}")));
         }
         self.measured = elements;
+    }
+
+    /// Leaves only the grids, for a thumbnail.
+    pub fn strip_down(&mut self) {
+        (self.is_bare, self.footer, self.legend) = (true, None, Vec::new());
     }
 
     /// What belongs to `spot`; nothing if the figure has no such spot.
@@ -119,7 +127,10 @@ impl Figure {
         let mut scene = Scene::new(size, theme.background);
         let arrangement = self.arrange(camera, size);
         for (pane, placed) in self.panes.iter().zip(&arrangement.panes) {
-            paint::pane(&mut scene, pane, placed, arrangement.scale, theme);
+            if !self.is_bare {
+                paint::surroundings(&mut scene, pane, placed, theme);
+            }
+            paint::cells(&mut scene, pane, placed, arrangement.scale, theme);
         }
         let band = arrangement.footer;
         match &self.footer {
@@ -137,17 +148,17 @@ impl Figure {
             let Spot::Cell(pane, index) = spot else { return None };
             let placed = arrangement.panes.get(pane)?;
             let rect = placed.cell_rect(self.panes.get(pane)?.fold.place(index)?);
-            placed.rect().grow(3.0).contains(rect.center()).then_some(rect)
+            placed.rect().grow(3.0).contains(rect.center()).then_some((rect, placed.rect()))
         };
-        for rect in probe.lit.iter().filter_map(|&spot| visible(spot)) {
+        for (rect, _) in probe.lit.iter().filter_map(|&spot| visible(spot)) {
             paint::highlight(&mut scene, rect, theme);
         }
-        for rect in self.measured.iter().filter_map(|&index| visible(Spot::Cell(0, index))) {
+        for (rect, _) in self.measured.iter().filter_map(|&index| visible(Spot::Cell(0, index))) {
             let inset = (rect.size()[1] / 2.0).min(5.0);
             paint::measured_mark(&mut scene, rect.min.map(|at| at + inset), theme);
         }
         for &[from, to] in &probe.arrows {
-            if let (Some(from), Some(to)) = (visible(from), visible(to)) {
+            if let (Some(from), Some((to, _))) = (visible(from), visible(to)) {
                 paint::arrow(&mut scene, from, to, theme);
             }
         }

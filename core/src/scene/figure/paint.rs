@@ -6,15 +6,18 @@ use super::ruler::Ruler;
 use crate::scene::shapes::{Align, Point, Rect, Scene, Shape, Text, characters_width};
 use crate::scene::theme::{Paint, Theme};
 
-pub(super) fn pane(scene: &mut Scene, pane: &Pane, placed: &Placed, scale: f64, theme: &Theme) {
-    let [across, down] = &placed.rulers;
+/// The title, the rulers and the scroll bars around a pane.
+pub(super) fn surroundings(scene: &mut Scene, pane: &Pane, placed: &Placed, theme: &Theme) {
     title(scene, pane, placed, theme);
     for (axis, ruler) in placed.rulers.iter().enumerate() {
         let edge = placed.rulers[1 - axis];
         numbers(scene, ruler, axis, edge.start, (0, pane.fold.axes[axis].label_scale), theme);
         thumb(scene, ruler, axis, edge.end(), theme);
     }
+}
 
+pub(super) fn cells(scene: &mut Scene, pane: &Pane, placed: &Placed, scale: f64, theme: &Theme) {
+    let [across, down] = &placed.rulers;
     scene.clip(placed.rect());
     let font =
         (scale >= LEGIBLE).then(|| (CELL_FONT * (scale as f32).min(scale.sqrt() as f32) * 2.0).round() / 2.0);
@@ -78,23 +81,23 @@ pub(super) fn highlight(scene: &mut Scene, rect: Rect, theme: &Theme) {
     scene.frame(rect, 1.0, theme.background);
 }
 
-/// An arrow that leaves the edge of one cell, arches over what lies between, and meets another.
-pub(super) fn arrow(scene: &mut Scene, from: Rect, to: Rect, theme: &Theme) {
-    let top = |rect: Rect| [rect.center()[0], rect.min[1] - 2.0];
-    let (start, end) = (top(from), top(to));
-    let bend = [start[0].midpoint(end[0]), start[1].min(end[1]) - 44.0];
-    let along = |t: f32| {
-        [0, 1].map(|axis| {
-            (1.0 - t).powi(2) * start[axis] + 2.0 * t * (1.0 - t) * bend[axis] + t * t * end[axis]
-        })
-    };
-    let path: Vec<_> = (0..=24u8).map(|step| along(f32::from(step) / 24.0)).collect();
-    scene.add(Shape::Line(path.clone(), 3.5), theme.background);
-    scene.add(Shape::Line(path, 1.5), theme.text);
-    let length = (end[0] - bend[0]).hypot(end[1] - bend[1]);
-    let [dx, dy] = [0, 1].map(|axis| (end[axis] - bend[axis]) / length);
-    let wing = |side: f32| [end[0] - 10.0 * dx + side * dy, end[1] - 10.0 * dy - side * dx];
-    scene.add(Shape::Polygon(vec![end, wing(4.5), wing(-4.5)]), theme.text);
+/// An arrow from a cell of one pane to a cell of the next. It runs along the seams between cells and
+/// through the gap between the panes, so that it covers no label.
+pub(super) fn arrow(scene: &mut Scene, (from, pane): (Rect, Rect), to: Rect, theme: &Theme) {
+    let along = usize::from(to.min[0] < pane.max[0]);
+    let at = |main: f32, cross: f32| if along == 0 { [main, cross] } else { [cross, main] };
+    let (gap, leaving, arriving) =
+        (pane.max[along] + 10.0, from.max[1 - along] - 0.5, to.min[1 - along] - 0.5);
+    let tip = to.min[along] - 1.0;
+    let path =
+        vec![at(from.max[along], leaving), at(gap, leaving), at(gap, arriving), at(tip - 6.0, arriving)];
+    scene.add(Shape::Line(path.clone(), 5.0), theme.background);
+    scene.add(Shape::Line(path, 2.0), theme.text);
+    for (size, color) in [(8.0, theme.background), (5.5, theme.text)] {
+        let (front, back) = (tip - 5.5 + size, tip - 7.5 - size / 2.0);
+        let head = vec![at(front, arriving), at(back, arriving + size), at(back, arriving - size)];
+        scene.add(Shape::Polygon(head), color);
+    }
 }
 
 fn title(scene: &mut Scene, pane: &Pane, placed: &Placed, theme: &Theme) {
@@ -167,14 +170,12 @@ fn borders(scene: &mut Scene, placed: &Placed, axis: usize, along: &Axis, theme:
     let (ruler, other) = (&placed.rulers[axis], &placed.rulers[1 - axis]);
     let roomy = along.borders.iter().filter(|&&period| period > 1 && period as f64 * ruler.cell >= 14.0);
     for (level, &period) in roomy.enumerate() {
-        let reach = if ruler.cell >= 12.0 { level.min(1) as f32 + 1.0 } else { level.min(1) as f32 };
+        let width = if ruler.cell >= 12.0 { 4.0 } else { 2.0 } + 2.0 * level.min(1) as f32;
         for cell in ruler.multiples(period).filter(|&cell| cell > 0) {
-            let at = ruler.position(cell);
-            let gutter = (at - 1.0 - reach, at + reach);
-            scene.fill(oriented(axis, gutter, (other.start, other.end())), theme.background);
-            if reach > 0.0 {
-                let color = if level > 0 { theme.text } else { theme.weak_text };
-                scene.fill(oriented(axis, (at - 1.0, at), (other.start, other.end())), color);
+            let (at, across) = (ruler.position(cell), (other.start, other.end()));
+            scene.fill(oriented(axis, (at - width / 2.0, at + width / 2.0), across), theme.background);
+            if level > 0 {
+                scene.fill(oriented(axis, (at - 1.0, at + 1.0), across), theme.weak_text);
             }
         }
     }

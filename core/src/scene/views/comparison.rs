@@ -115,10 +115,10 @@ pub(crate) fn swizzle(map: &Map) -> Option<Picture> {
         (low, high) => format!("bits {low} to {high}"),
     };
     let mut figure = Figure::new(panes, map.label_length().max(digits(base + map.range().1)), probe);
+    let divided = if lowest > 0 { format!(" / {}", 1i128 << lowest) } else { String::new() };
     figure.overview = true;
     figure.footer = Some(Footer::Strip(layout::strip(map, paint)));
-    figure.legend =
-        vec![Key::numbered(&format!("offset / {} mod {groups}:", 1i128 << lowest), groups, 8, Paint::group)];
+    figure.legend = vec![Key::numbered(&format!("offset{divided} mod {groups}:"), groups, 8, Paint::group)];
     let summary = format!(
         "{swizzle} XORs {} of each element's offset into {}, so runs of {} stay together.",
         bits(swizzle.source_mask()),

@@ -9,8 +9,6 @@ use crate::scene::theme::Paint;
 const RESULT: usize = 0;
 const INNER: usize = 1;
 const OUTER: usize = 2;
-/// A mismatch where B has left A, which is ordinary: such elements are predicated away.
-const OVERHANG: Paint = Paint::Group { hue: 1, shade: 3 };
 
 #[derive(Clone)]
 struct Operands {
@@ -39,7 +37,8 @@ impl Operands {
     }
 
     fn result_cell(&self, index: i128) -> Cell {
-        let paint = if self.is_inside(index) { Paint::Wrong } else { OVERHANG };
+        // Past A's end a mismatch is ordinary: such elements are predicated away.
+        let paint = if self.is_inside(index) { Paint::Wrong } else { Paint::Harmless };
         match self.wrong(index) {
             Some(got) => Cell::pair(paint, ("", got), ("≠", self.expected(index))),
             None => Cell::number(self.paint(index), self.expected(index)),
@@ -124,7 +123,7 @@ pub(crate) fn composition(a: &Map, b: &Map, result: Option<&Map>, witness: Optio
     figure.legend =
         vec![Key::ramp("A(B(i))", a.range()), Key::swatch(Paint::Muted, "not reached, or past A's end")];
     figure.legend.extend((!inside.is_empty()).then(|| Key::swatch(Paint::Wrong, "wrong")));
-    figure.legend.extend((!beyond.is_empty()).then(|| Key::swatch(OVERHANG, "wrong past A's end")));
+    figure.legend.extend((!beyond.is_empty()).then(|| Key::swatch(Paint::Harmless, "wrong past A's end")));
     let picture = Picture::of(result.unwrap_or(b), summary, figure);
     let properties = if result.is_some() { picture.properties.clone() } else { Vec::new() };
     Picture { first_fault: first.map(|index| Spot::Cell(RESULT, index)), properties, ..picture }
