@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
-use stridewise_core::{Check, Device, Measurement, Report, RunError, RunOptions};
+use stridewise_core::{Check, Device, Location, Measurement, Report, RunError, RunOptions, Severity};
 use stridewise_host::Document;
 
 use crate::device::{self, DeviceArg, Progress, WorkerArgs};
@@ -50,36 +50,46 @@ pub(crate) struct Selection {
 }
 
 impl Selection {
-    /// The checks that can run, and whether a finding is among those that cannot. Those are named on standard error.
-    pub(crate) fn checks(&self, project: &ProjectArgs) -> Result<(Vec<Check>, Places, bool), Box<dyn Error>> {
+    /// The checks that can run, and how many cannot. Those are named on standard error.
+    pub(crate) fn checks(
+        &self,
+        project: &ProjectArgs,
+    ) -> Result<(Vec<Check>, Places, usize), Box<dyn Error>> {
         let document = Document::open(&self.file)?;
         let analysis = project.analyze(&project.workspace()?, document.source())?;
         let places = Places::of_document(&self.file, &document);
         let mut options = RunOptions::default();
         (options.values, options.limit, options.hints) = (self.set.clone(), self.limit, self.hints);
-        let (mut checks, mut misses_a_finding) = (analysis.checks(self.line, &options)?, false);
-        checks.retain(|check| {
-            let Some(why) = check.obstacle() else { return true };
-            let place = places.find(&check.location);
+        let mut checks = analysis.checks(self.line, &options)?;
+        let mut skipped = 0;
+        let mut skip = |location: &Location, code: &str, why: &str| {
             terminal::remark(&format!(
-                "{DIM}{place}:{DIM:#} {} is not run: {}\n",
-                check.code,
-                printable(&why)
+                "{DIM}{}:{DIM:#} {code} is not run: {}\n",
+                places.find(location),
+                printable(why)
             ));
-            misses_a_finding |= check.is_finding;
-            false
-        });
+            skipped += 1;
+        };
+        for finding in analysis.diagnostics.iter().filter(|finding| finding.severity > Severity::Hint) {
+            let has_check =
+                finding.subject.as_ref().is_some_and(|subject| !subject.checks(&options).is_empty());
+            if !has_check && self.line.is_none_or(|line| line == finding.location.start().line as usize) {
+                skip(&finding.location, finding.code, "no kernel tests this finding; see `stridewise check`");
+            }
+        }
+        checks
+            .retain(|check| check.obstacle().inspect(|why| skip(&check.location, check.code, why)).is_none());
         if checks.is_empty() {
             let scope = self.line.map_or(String::new(), |line| format!("line {line} of "));
             let hint = "`stridewise check` and `stridewise values` show what is known";
             return Err(format!("nothing to run in {scope}{}; {hint}", self.file.display()).into());
         }
-        Ok((checks, places, misses_a_finding))
+        Ok((checks, places, skipped))
     }
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
-    let (checks, places, misses_a_finding) = args.selection.checks(&args.project)?;
+    let (checks, places, skipped) = args.selection.checks(&args.project)?;
     let (mut worker, device) = (args.worker.worker()?, Device::from(args.device));
     let (mut status, mut fallback, mut failures) = (Status::Clean, None, 0);
     for check in &checks {
@@ -107,7 +117,7 @@ pub(crate) fn run(args: Args) -> Outcome {
         }
     }
     if args.format == Format::Text {
-        let rest = if misses_a_finding { " Some findings could not be run." } else { "" };
+        let rest = if skipped > 0 { format!(" {skipped} could not be run.") } else { String::new() };
         terminal::remark(&format!(
             "Ran {}: {} passed, {failures} failed.{rest}\n",
             count(checks.len(), "check"),

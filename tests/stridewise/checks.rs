@@ -19,7 +19,8 @@ fn case(code: &'static str, text: &str, mismatches: u64, first: Option<u64>) -> 
 
 impl Case {
     pub fn check(&self, options: &RunOptions) -> Check {
-        let checks = analyze(Language::Worksheet, &self.text).checks(Some(self.text.lines().count()), options);
+        let checks =
+            analyze(Language::Worksheet, &self.text).checks(Some(self.text.lines().count()), options);
         let check = checks.unwrap().into_iter().find(|check| check.code == self.code);
         check.unwrap_or_else(|| panic!("no {} check in\n{}", self.code, self.text))
     }
@@ -37,7 +38,10 @@ impl Case {
         let first = found.first_mismatch.as_ref().map(|mismatch| mismatch.index);
         assert_eq!((found.mismatches, first), (self.mismatches, self.first), "{text}\n{report:?}");
         assert_eq!(report.prediction.is_faulty, Some(self.is_faulty()), "{text}");
-        assert!(report.agrees() && found.is_complete() && report.passed() != self.is_faulty(), "{text}\n{report:?}");
+        assert!(
+            report.agrees() && found.is_complete() && report.passed() != self.is_faulty(),
+            "{text}\n{report:?}"
+        );
         report
     }
 }
@@ -64,14 +68,34 @@ pub fn cases() -> Vec<Case> {
         case(OVERFLOW, "out = tensor(u8, 4100:1048576); dyn row: u32 in 0..4100; out[row]", 4, Some(4096)),
         case(SLICE, "pool = tensor(i32, 12:1); slice(pool, axis=0, start=2, stop=7)", 0, None),
         case(SLICE, "pool = tensor(i32, 12:1); slice(pool, axis=0, start=8, stop=13)", 1, Some(4)),
-        case(SLICE, &format!("{plane}; dyn stop in 5..=10; slice(plane, axis=1, start=4, stop=stop)"), 0, None),
+        case(
+            SLICE,
+            &format!("{plane}; dyn stop in 5..=10; slice(plane, axis=1, start=4, stop=stop)"),
+            0,
+            None,
+        ),
         case(SLICE, &format!("{plane}; slice(plane, axis=1, start=8, stop=12)"), 12, Some(1)),
-        case(SLICE, "t = tensor(f32, Sw<2,0,3> o 0 o (8,8):(8,-1)); slice(t, axis=0, start=3, stop=6)", 0, None),
+        case(
+            SLICE,
+            "t = tensor(f32, Sw<2,0,3> o 0 o (8,8):(8,-1)); slice(t, axis=0, start=3, stop=6)",
+            0,
+            None,
+        ),
         case(ALLOCATION, "b = alloc(4*5*7); tensor(f32, make_layout((5,4,7)), on=b)", 105, Some(35)),
         case(ALLOCATION, "dyn n, m; b = alloc(4*n*m); tensor(f32, make_layout((n,4,m)), on=b)", 3, Some(1)),
         case(ALLOCATION, "dyn n, m; b = alloc(16*n*m); tensor(f32, make_layout((n,4,m)), on=b)", 0, None),
-        case("out-of-bounds", "tile = tensor(f32, (8,8):(8,1)); dyn lane in 0..32; tile[lane, 0]", 24, Some(8)),
-        case("out-of-bounds", "tile = tensor(f32, (8,8):(8,1)); dyn lane in 0..32; tile[lane % 8, 0]", 0, None),
+        case(
+            "out-of-bounds",
+            "tile = tensor(f32, (8,8):(8,1)); dyn lane in 0..32; tile[lane, 0]",
+            24,
+            Some(8),
+        ),
+        case(
+            "out-of-bounds",
+            "tile = tensor(f32, (8,8):(8,1)); dyn lane in 0..32; tile[lane % 8, 0]",
+            0,
+            None,
+        ),
         case("layout", "Sw<3,3,3> o 0 o ((8,2),64):((64,-512),1)", 0, None),
         case("layout", "(300,301):(20000000,-3)", 0, None),
         case("layout", "make_identity_layout((3,5))", 0, None),
@@ -81,10 +105,12 @@ pub fn cases() -> Vec<Case> {
 /// A nested layout as text, after the declarations that it needs, and its offsets by brute force.
 fn random_layout(rng: &mut Rng) -> (String, Vec<(String, i128)>, Vec<i64>) {
     let scale = [9, 3000, 1 << 33][rng.usize(..3)];
-    let modes: Vec<(i64, i64)> = (0..rng.usize(1..=6)).map(|_| (rng.i64(1..=5), rng.i64(-scale / 3..=scale))).collect();
+    let modes: Vec<(i64, i64)> =
+        (0..rng.usize(1..=6)).map(|_| (rng.i64(1..=5), rng.i64(-scale / 3..=scale))).collect();
     let mut offsets = vec![0];
     for &(extent, stride) in &modes {
-        offsets = (0..extent).flat_map(|step| offsets.iter().map(move |offset| offset + step * stride)).collect();
+        offsets =
+            (0..extent).flat_map(|step| offsets.iter().map(move |offset| offset + step * stride)).collect();
     }
     let mut values = Vec::new();
     let mut entry = |rng: &mut Rng, value: i64| {
@@ -94,17 +120,21 @@ fn random_layout(rng: &mut Rng) -> (String, Vec<(String, i128)>, Vec<i64>) {
         values.push((format!("n{}", values.len()), i128::from(value)));
         format!("n{}", values.len() - 1)
     };
-    let mut parts: Vec<_> = modes.iter().map(|&(extent, stride)| (entry(rng, extent), entry(rng, stride))).collect();
+    let mut parts: Vec<_> =
+        modes.iter().map(|&(extent, stride)| (entry(rng, extent), entry(rng, stride))).collect();
     while parts.len() > 1 {
         let start = rng.usize(..parts.len() - 1);
-        let (shape, stride): (Vec<_>, Vec<_>) = parts.drain(start..rng.usize(start + 2..=parts.len())).unzip();
+        let (shape, stride): (Vec<_>, Vec<_>) =
+            parts.drain(start..rng.usize(start + 2..=parts.len())).unzip();
         parts.insert(start, (format!("({})", shape.join(",")), format!("({})", stride.join(","))));
     }
     let mut text = format!("{}:{}", parts[0].0, parts[0].1);
     if rng.u8(..3) == 0 {
         let (bits, base, shift, moved) = (rng.u32(1..=3), rng.u32(0..=3), rng.u32(3..=4), rng.i64(0..9));
         let mask = ((1 << bits) - 1) << base;
-        offsets.iter_mut().for_each(|offset| *offset = (*offset + moved) ^ ((*offset + moved) >> shift & mask));
+        offsets
+            .iter_mut()
+            .for_each(|offset| *offset = (*offset + moved) ^ ((*offset + moved) >> shift & mask));
         text = format!("Sw<{bits},{base},{shift}> o {moved} o {text}");
     }
     let declarations: String = values.iter().map(|(name, _)| format!("dyn {name}: i64\n")).collect();
@@ -123,7 +153,10 @@ pub fn assert_random_layouts(seeds: std::ops::Range<u64>, device: Device) {
         for input in layout.integers().flat_map(|int| int.inputs()) {
             at.set(&input, values.iter().find(|(name, _)| name == input.name()).unwrap().1);
         }
-        assert!(layout.concrete(&at).unwrap().offsets().eq(offsets.iter().map(|&offset| i128::from(offset))), "{text}");
+        assert!(
+            layout.concrete(&at).unwrap().offsets().eq(offsets.iter().map(|&offset| i128::from(offset))),
+            "{text}"
+        );
 
         let mut options = RunOptions::default();
         options.values = values;
@@ -150,7 +183,8 @@ fn random_compositions_count_what_brute_force_counts() {
     let mut rng = Rng::with_seed(5);
     let (mut faulty, mut fine) = (0, 0);
     for _ in 0..400 {
-        let mut layout = || format!("({},{}):({},{})", rng.u8(2..7), rng.u8(1..7), rng.u8(1..7), rng.u8(0..13));
+        let mut layout =
+            || format!("({},{}):({},{})", rng.u8(2..7), rng.u8(1..7), rng.u8(1..7), rng.u8(0..13));
         let (a, b) = (layout(), layout());
         let analysis = analyze(Language::Worksheet, &format!("composition({a}, {b})"));
         let checks = analysis.checks(None, &RunOptions::default()).unwrap();
@@ -161,9 +195,12 @@ fn random_compositions_count_what_brute_force_counts() {
             continue;
         }
         let [a, b] = [a, b].map(|text| text.parse::<stridewise_core::layout::Layout>().unwrap());
-        let result = stridewise_core::layout::Algebra::new(stridewise_core::layout::Dialect::Cpp).composition(&a, &b);
-        let [a, b, result] = [a, b, result.unwrap()].map(|layout| layout.concrete(&Default::default()).unwrap());
-        let wrong: Vec<u64> = (0..b.size()).filter(|&i| result.at(i) != a.at(b.at(i))).map(|i| i as u64).collect();
+        let result =
+            stridewise_core::layout::Algebra::new(stridewise_core::layout::Dialect::Cpp).composition(&a, &b);
+        let [a, b, result] =
+            [a, b, result.unwrap()].map(|layout| layout.concrete(&Default::default()).unwrap());
+        let wrong: Vec<u64> =
+            (0..b.size()).filter(|&i| result.at(i) != a.at(b.at(i))).map(|i| i as u64).collect();
         assert_eq!((report.cpu.mismatches, &report.cpu.positions), (wrong.len() as u64, &wrong));
         faulty += 1;
     }
@@ -183,7 +220,12 @@ fn real_accesses_fault_or_land_elsewhere_until_widened() {
 
 #[test]
 fn values_can_be_set_and_an_overrun_is_counted_in_bytes() {
-    let case = case("allocation-too-small", "dyn n, m; b = alloc(4*n*m); tensor(f32, make_layout((n,4,m)), on=b)", 0, None);
+    let case = case(
+        "allocation-too-small",
+        "dyn n, m; b = alloc(4*n*m); tensor(f32, make_layout((n,4,m)), on=b)",
+        0,
+        None,
+    );
     let mut options = RunOptions::default();
     options.values = vec![("n".into(), 100), ("m".into(), 30)];
     let found = case.check(&options).run(Device::Cpu, &mut worker(), &()).unwrap().cpu;
@@ -201,7 +243,10 @@ fn a_limit_keeps_the_predicted_fault_in_view_and_says_that_it_is_partial() {
         ("invalid-slice", "slice(out, axis=0, start=1, stop=536870915)", 2),
         ("allocation-too-small", "tensor(u8, 536870913:1, on=alloc(536870900))", 13),
     ] {
-        let report = case(code, &format!("{big}; {line}"), 0, None).check(&options).run(Device::Cpu, &mut worker(), &()).unwrap();
+        let report = case(code, &format!("{big}; {line}"), 0, None)
+            .check(&options)
+            .run(Device::Cpu, &mut worker(), &())
+            .unwrap();
         assert!(report.agrees() && !report.cpu.is_complete(), "{line}\n{report:?}");
         assert_eq!(report.cpu.mismatches, mismatches, "{line}");
     }

@@ -44,7 +44,8 @@ fn stridewise(arguments: &[&str]) -> String {
 #[test]
 #[ignore = "needs NVRTC"]
 fn nvrtc_compiles_every_kind_of_kernel() {
-    let mut sources: Vec<_> = cases().iter().map(|case| case.check(&RunOptions::default()).cuda().unwrap()).collect();
+    let mut sources: Vec<_> =
+        cases().iter().map(|case| case.check(&RunOptions::default()).cuda().unwrap()).collect();
     sources.extend(COPIES.map(|copy| stridewise(&[&["emit", "copy", "--dtype"], &copy[..]].concat())));
     sources.push(stridewise(&["emit", "copy", "--dyn", "n, m", "(n,m):(m,1)", "(n,m):(1,n)"]));
     sources.push(stridewise(&["emit", "index", "--dyn", "n, int", "Sw<2,2,2> o 0 o (n,4,int):(4,1,-4*n)"]));
@@ -96,7 +97,8 @@ fn sweeps_cover_four_billion_coordinates() {
         (format!("{inputs}L = {square}\nL(a,b,c,d)"), "index-overflow", 1 << 32, 1 << 31),
         (format!("composition({square}, {square})"), "inadmissible-composition", 1 << 32, 0),
     ] {
-        let checks = analyze(Language::Worksheet, &text).checks(Some(text.lines().count()), &RunOptions::default());
+        let checks =
+            analyze(Language::Worksheet, &text).checks(Some(text.lines().count()), &RunOptions::default());
         let check = checks.unwrap().into_iter().find(|check| check.code == code).unwrap();
         let report = check.run(Device::Gpu, &mut worker, &()).unwrap();
         let found = report.principal();
@@ -109,7 +111,14 @@ fn sweeps_cover_four_billion_coordinates() {
 #[test]
 #[ignore = "needs a GPU with 12 GiB"]
 fn copies_of_more_than_four_billion_elements_are_verified() {
-    let text = stridewise(&["bench", "--device=gpu", "--repeats=3", "--dtype=u8", "(70001,70003):(70003,1)", "(70001,70003):(1,70001)"]);
+    let text = stridewise(&[
+        "bench",
+        "--device=gpu",
+        "--repeats=3",
+        "--dtype=u8",
+        "(70001,70003):(70003,1)",
+        "(70001,70003):(1,70001)",
+    ]);
     println!("{text}");
     assert!(text.contains("every element verified"));
 }
@@ -119,7 +128,10 @@ fn copies_of_more_than_four_billion_elements_are_verified() {
 fn compute_sanitizer_finds_nothing_in_correct_kernels() {
     let folder = tempfile::tempdir().unwrap();
     let command = |tool: &str, log: &str| {
-        format!("compute-sanitizer --tool {tool} --log-file '{}' '{BINARY}' worker", folder.path().join(log).display())
+        format!(
+            "compute-sanitizer --tool {tool} --log-file '{}' '{BINARY}' worker",
+            folder.path().join(log).display()
+        )
     };
     let assert_clean = |log: &str| {
         let log = std::fs::read_to_string(folder.path().join(log)).unwrap();
@@ -142,7 +154,14 @@ fn compute_sanitizer_finds_nothing_in_correct_kernels() {
                         // Tuning runs every plan that it tries under the sanitizer, if nothing is cached.
                         let cache = tempfile::tempdir().unwrap();
                         let mut bench = Command::new(BINARY);
-                        bench.args(["bench", "--device=gpu", "--repeats=1", "--worker", &command(tool, &log), "--dtype"]);
+                        bench.args([
+                            "bench",
+                            "--device=gpu",
+                            "--repeats=1",
+                            "--worker",
+                            &command(tool, &log),
+                            "--dtype",
+                        ]);
                         output(bench.args(copy).env("XDG_CACHE_HOME", cache.path()));
                         assert_clean(&log);
                     }

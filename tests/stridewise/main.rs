@@ -2,5 +2,11 @@
 
 mod architecture;
 mod cases;
+mod checks;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod rules;
+mod run;
 mod support;
+#[cfg(unix)]
+mod worker;

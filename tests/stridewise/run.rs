@@ -36,7 +36,10 @@ pub fn assert_founding(flags: &[&str], device: &str) {
     for (file, faulty, fine) in FOUNDING {
         let (status, output, errors) = stridewise(&[&["run", "--format", "json", file], flags].concat());
         let checks = objects(&output);
-        assert!(status == 1 && checks.iter().all(|check| check["device"] == device && check["agrees"] == true), "{output}{errors}");
+        assert!(
+            status == 1 && checks.iter().all(|check| check["device"] == device && check["agrees"] == true),
+            "{output}{errors}"
+        );
         let lines = |failed: bool| -> Vec<u64> {
             let chosen = checks.iter().filter(|check| (check["mismatches"] != 0) == failed);
             chosen.map(|check| check["line"].as_u64().unwrap()).collect()
@@ -65,14 +68,28 @@ fn without_a_card_auto_says_so_and_gpu_fails() {
         assert!(status == 2 && output.is_empty() && errors.contains("cannot run on a GPU: "), "{errors}");
     }
     let (status, output, _) = stridewise(&["doctor", "--format", "json"]);
-    assert!(status == 0 && objects(&output)[0]["ready"] == false && objects(&output)[0]["card"]["missing"].is_string());
+    assert!(
+        status == 0
+            && objects(&output)[0]["ready"] == false
+            && objects(&output)[0]["card"]["missing"].is_string()
+    );
 }
 
 #[test]
 fn bench_verifies_on_the_cpu_and_says_whose_figures_they_are() {
-    let (status, output, _) = stridewise(&["bench", "--format=json", "--dtype=bf16", "--set=n=45", "(n,33):(33,1)", "(n,33):(1,n+2)"]);
+    let (status, output, _) = stridewise(&[
+        "bench",
+        "--format=json",
+        "--dtype=bf16",
+        "--set=n=45",
+        "(n,33):(33,1)",
+        "(n,33):(1,n+2)",
+    ]);
     let report = &objects(&output)[0];
-    assert_eq!((status, &report["device"], &report["verified"], &report["bytes"]), (0, &"cpu".into(), &true.into(), &2970.into()));
+    assert_eq!(
+        (status, &report["device"], &report["verified"], &report["bytes"]),
+        (0, &"cpu".into(), &true.into(), &2970.into())
+    );
     assert!(report["gbps"].as_f64().unwrap() > 0.0 && report["copy_gbps"].as_f64().unwrap() > 0.0);
 }
 
@@ -102,7 +119,10 @@ fn bad_requests_name_their_cause() {
 #[test]
 fn an_index_function_is_wide_only_where_it_must_be() {
     let function = |arguments: &[&str]| stridewise(&[&["emit", "index"], arguments].concat()).1;
-    assert!(function(&["(4,8):(8,1)"]).contains("unsigned offset_of(unsigned i) {\n  return i % 4u * 8u + i / 4u;\n}"));
+    assert!(
+        function(&["(4,8):(8,1)"])
+            .contains("unsigned offset_of(unsigned i) {\n  return i % 4u * 8u + i / 4u;\n}")
+    );
     assert!(function(&["(4,8):(2147483648,1)"]).contains("(unsigned long long)(i % 4u) * 2147483648ull"));
     let bounded = function(&["--dyn", "n: i32 in 1..1000", "(n,4):(4,1)"]);
     assert!(bounded.contains("offset_of(unsigned i, int n)") && !bounded.contains("long"), "{bounded}");
@@ -111,7 +131,8 @@ fn an_index_function_is_wide_only_where_it_must_be() {
 
 #[test]
 fn layouts_are_printed_as_cute_source() {
-    let source = |language| stridewise(&["emit", language, "--dyn", "n", "Sw<3,3,3> o 0 o (n,(8,)):(8,(1,))"]).1;
+    let source =
+        |language| stridewise(&["emit", language, "--dyn", "n", "Sw<3,3,3> o 0 o (n,(8,)):(8,(1,))"]).1;
     assert_eq!(
         source("cpp"),
         "make_composed_layout(Swizzle<3, 3, 3>{}, Int<0>{}, \

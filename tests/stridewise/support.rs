@@ -4,6 +4,13 @@ use std::path::{Path, PathBuf};
 
 use stridewise_core::{Analysis, Diagnostic, Engine, Language, NoFiles, Options, Severity, Source};
 
+pub const BINARY: &str = env!("CARGO_BIN_EXE_stridewise");
+
+/// The binary's own GPU worker, which starts only if it is used.
+pub fn worker() -> stridewise_gpu::Worker {
+    stridewise_gpu::Worker::new(Some(&format!("'{BINARY}' worker")))
+}
+
 /// A path in the repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

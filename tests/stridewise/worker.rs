@@ -23,7 +23,8 @@ impl Actor {
     fn new(script: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let proper = format!(r#"{HELLO}; while read line; do echo '{{"done":{{"steps":[]}}}}'; done; exit"#);
-        let text = format!("cd \"$(dirname \"$0\")\"\nif [ -e pid ]; then {proper}; fi\necho $$ > pid\n{script}\n");
+        let text =
+            format!("cd \"$(dirname \"$0\")\"\nif [ -e pid ]; then {proper}; fi\necho $$ > pid\n{script}\n");
         std::fs::write(folder.path().join("worker.sh"), text).unwrap();
         Actor(folder)
     }
@@ -95,7 +96,8 @@ fn what_is_no_worker_of_ours_counts_as_a_missing_gpu() {
 
 #[test]
 fn the_worker_survives_a_bad_request_and_ends_with_its_input() {
-    let mut child = Command::new(BINARY).arg("worker").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        Command::new(BINARY).arg("worker").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let mut input = child.stdin.take().unwrap();
     input.write_all(b"\xff not json\n\"probe\"\n").unwrap();
     let replies = BufReader::new(child.stdout.take().unwrap()).lines().take(3).map(Result::unwrap);

@@ -67,8 +67,7 @@ pub struct Check {
     pub title: String,
     /// The values that run-time inputs are given.
     pub values: Vec<(String, i128)>,
-    /// Whether the analysis reports a finding here.
-    pub is_finding: bool,
+
     experiment: Result<Arc<Experiment>, RunError>,
     limit: Option<u64>,
 }
@@ -114,7 +113,15 @@ impl Analysis {
             .filter_map(|binding| binding.subject.as_ref());
         for value in bound.chain(self.answers.iter().filter_map(|answer| answer.subject.as_ref())) {
             let line = value.location.start().line;
-            if covers(&value.location) && checks.iter().all(|check| check.location.start().line != line) {
+            let is_taken = |location: &Location| location.start().line == line;
+            let has_finding = self
+                .diagnostics
+                .iter()
+                .any(|found| found.severity > super::Severity::Hint && is_taken(&found.location));
+            if covers(&value.location)
+                && !has_finding
+                && !checks.iter().any(|check| is_taken(&check.location))
+            {
                 checks.extend(value.checks(options));
             }
         }
@@ -146,7 +153,7 @@ impl Subject {
                 .as_ref()
                 .map_or_else(|_| "cannot be run".into(), |experiment| experiment.title.clone()),
             values: experiment.as_ref().map(|experiment| experiment.values.clone()).unwrap_or_default(),
-            is_finding: self.code.is_some(),
+
             limit: options.limit,
             experiment,
         }]
@@ -178,6 +185,8 @@ impl Subject {
         Setting {
             guards: self.record.conditions(),
             values: options.values.clone(),
+            is_strict: options.hints || !options.values.is_empty(),
+            wishes: Vec::new(),
             witness: self.code.map(|_| self.witness.clone()),
         }
     }

@@ -37,7 +37,9 @@ pub(super) fn experiment(tensor: &Tensor, setting: &Setting) -> Result<Experimen
     };
     let ends = [&size.0, &touched.start.0, &touched.end.0];
     let ints: Vec<Int> = tensor.layout().integers().chain(ends).cloned().collect();
-    let at = setting.choose(&ints, &inhabited(tensor.layout()).collect::<Vec<_>>())?;
+    let at = setting
+        .favouring([touched.end.0.is_at_most(&size.0)])
+        .choose(&ints, &inhabited(tensor.layout()).collect::<Vec<_>>())?;
     let elements = concrete(tensor.layout(), &at)?.size() as i64;
     let [Some(bytes @ 0..), Some(low), Some(high)] =
         ends.map(|int| int.evaluate(&at).filter(|value| value.abs() <= MOST_BYTES).map(|value| value as i64))

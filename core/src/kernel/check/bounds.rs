@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use super::space::Space;
 use super::{Experiment, Kernels, Measurement, Mismatch, Reader, Setting};
+use crate::eval::Subscripting;
 use crate::kernel::expr::Expr;
 use crate::kernel::job::RunError;
 use crate::kernel::program::Program;
 use crate::kernel::sweep::Probe;
 use crate::num::Int;
+use crate::view::widened;
 
 struct Bounds {
     /// Each subscript, and the nearest value to it that is in bounds.
@@ -16,11 +18,22 @@ struct Bounds {
     space: Space,
 }
 
-/// Each of `subscripts` is a value and the range that it must lie in.
-pub(super) fn experiment(
-    subscripts: &[(Int, Range<Int>)],
-    setting: &Setting,
-) -> Result<Experiment, RunError> {
+/// Each value that must lie in a range, with that range.
+fn subscripts(access: &Subscripting) -> Vec<(Int, Range<Int>)> {
+    let own = access.subscripts.iter().map(|subscript| {
+        let lower = widened(&subscript.lower);
+        (widened(&subscript.index), lower.clone()..lower + &subscript.extent)
+    });
+    let in_allocation = access.address.as_ref().and_then(|pointer| {
+        let (element, size) = (pointer.element?, pointer.allocation.size.as_ref()?);
+        let index = (pointer.address()?.0 * 8).div_trunc(element.bits());
+        Some((index, Int::fixed(0)..size.capacity(element).0))
+    });
+    own.chain(in_allocation).collect()
+}
+
+pub(super) fn experiment(access: &Subscripting, setting: &Setting) -> Result<Experiment, RunError> {
+    let subscripts = subscripts(access);
     let ints: Vec<Int> =
         subscripts.iter().flat_map(|(at, range)| [at, &range.start, &range.end].map(Int::clone)).collect();
     let faults: Vec<Int> =
@@ -36,7 +49,7 @@ pub(super) fn experiment(
     };
     let bounds = Bounds {
         subscripts: subscripts.iter().map(nearest).collect(),
-        space: Space::new(setting, &ints, &[])?,
+        space: Space::new(&setting.favouring(faults.iter().map(Int::negated)), &ints, &[])?,
     };
     let prediction = bounds.space.predict(&faults, |index, at| {
         let mut values =

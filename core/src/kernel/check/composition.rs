@@ -11,7 +11,7 @@ use crate::kernel::lower::Lowering;
 use crate::kernel::program::Program;
 use crate::kernel::sweep::{Probe, Sweep};
 use crate::layout::{Basis, Layout, Refutation, Report, Scope, Subject, Verdict, Witness, verdict_under};
-use crate::num::{Assignment, Input};
+use crate::num::{Assignment, Input, Int};
 
 /// The claim that `result` is `outer` after `inner`.
 struct Claim {
@@ -69,7 +69,15 @@ pub(super) fn experiment(report: &Report, setting: &Setting) -> Result<Experimen
         return refuse("the right operand gives coordinates, not indices");
     }
     let ints: Vec<_> = layouts.iter().flat_map(|layout| layout.integers().cloned()).collect();
-    let at = setting.choose(&ints, &layouts.into_iter().flat_map(inhabited).collect::<Vec<_>>())?;
+    // Round sizes are the ones that tiles divide.
+    let extents =
+        inputs_of(layouts.iter().flat_map(|layout| layout.modes().leaves()).map(|mode| &mode.extent));
+    let open = extents
+        .into_iter()
+        .filter(|input| input.range().contains(64) && setting.given(input).or(input.value()).is_none());
+    let at = setting
+        .favouring(open.map(|input| Int::from(input).is_equal_to(64)))
+        .choose(&ints, &layouts.into_iter().flat_map(inhabited).collect::<Vec<_>>())?;
     let [outer, inner, result] = layouts.map(|layout| concrete(layout, &at));
     let (_, inner, result) = (outer?, inner?, result?);
     let shape = if result.size() == inner.size() { &result } else { &inner };

@@ -19,6 +19,7 @@ pub(crate) use setting::{Setting, inputs_of, mapping, named};
 use super::job::{Monitor, Outcome, RunError};
 use super::program::{Executor, Program};
 use crate::eval::Obligation;
+use crate::layout::Subject;
 
 /// The most indices that a check can number, and the largest offset in a buffer that it lays out.
 const MOST_INDICES: i128 = 1 << 62;
@@ -29,10 +30,35 @@ pub(crate) fn of(
     obligation: &Obligation,
     setting: &Setting,
 ) -> Option<(&'static str, Result<Experiment, RunError>)> {
-    Some(match obligation {
+    let (code, experiment) = match obligation {
         Obligation::Arithmetic(arithmetic) => ("index-overflow", width::experiment(arithmetic, setting)),
+        Obligation::Algebra(operation) => {
+            let report = operation.principal();
+            let code = match report.subject {
+                Subject::Composition { .. } => "inadmissible-composition",
+                Subject::LeftInverse(_) | Subject::RightInverse(_) => "inadmissible-inverse",
+                _ => return None,
+            };
+            (code, composition::experiment(report, setting))
+        }
+        Obligation::Slicing(slicing) => ("invalid-slice", slice::experiment(slicing.view.as_ref(), setting)),
+        Obligation::Placement(tensor) => ("allocation-too-small", allocation::experiment(tensor, setting)),
+        Obligation::Subscripting(access) => ("out-of-bounds", bounds::experiment(access, setting)),
         other => ("layout", layout::experiment(other.layout()?, setting)),
-    })
+    };
+    // A failure for values that were made up here, or that a predicate may rule out, is no fault of the code.
+    let is_asked_for = setting.witness.is_some() || setting.is_strict;
+    let unfounded = |experiment: &Experiment| experiment.prediction.is_faulty == Some(true) && !is_asked_for;
+    Some((
+        code,
+        experiment.and_then(|experiment| {
+            if unfounded(&experiment) {
+                refuse("it fails only for values that the code does not show; state some, or ask for hints")
+            } else {
+                Ok(experiment)
+            }
+        }),
+    ))
 }
 
 /// Makes a measurement of the outcome of a program.

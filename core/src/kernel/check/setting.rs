@@ -15,6 +15,10 @@ pub(crate) struct Setting {
     pub values: Vec<(String, i128)>,
     /// The values for which a rule found a fault in it, if one did.
     pub witness: Option<Assignment>,
+    /// Whether to run a check that will fail although no rule has reported it.
+    pub is_strict: bool,
+    /// What should hold for the values that are made up, if it can.
+    pub wishes: Vec<Int>,
 }
 
 /// The inputs of `ints` and of the bounds that they count up to.
@@ -45,6 +49,11 @@ impl Setting {
         self.values.iter().rev().find(|(name, _)| name == input.name()).map(|(_, value)| *value)
     }
 
+    /// The same, but unless there is a fault to show, made-up values meet `wishes`.
+    pub(super) fn favouring(&self, wishes: impl IntoIterator<Item = Int>) -> Setting {
+        Setting { wishes: wishes.into_iter().filter(|_| self.witness.is_none()).collect(), ..self.clone() }
+    }
+
     /// The guards that bear on `ints`, directly or through each other.
     pub(super) fn guards_of(&self, ints: &[Int]) -> Vec<Int> {
         let (mut near, mut far) = (Vec::new(), self.guards.clone());
@@ -60,8 +69,8 @@ impl Setting {
         }
     }
 
-    /// Values for the inputs of `ints` under which the guards hold, and if possible `wishes` too.
-    pub(crate) fn choose(&self, ints: &[Int], wishes: &[Int]) -> Result<Assignment, RunError> {
+    /// Values for the inputs of `ints` under which the guards hold, and if possible `needs` too.
+    pub(crate) fn choose(&self, ints: &[Int], needs: &[Int]) -> Result<Assignment, RunError> {
         if ints.iter().any(Int::is_invalid) {
             return refuse("it divides by zero or passes 2^120");
         }
@@ -91,14 +100,16 @@ impl Setting {
                 Int::fixed(input.range().hi().min(least)).is_at_most(Int::from(input.clone()))
             })
             .collect();
-        let attempts = [
-            (&witnessed, wishes, &roomy[..]),
-            (&witnessed, wishes, &[]),
-            (&stated, wishes, &roomy),
-            (&stated, &[], &[]),
+        let attempts: [(&Assignment, [&[Int]; 3]); 6] = [
+            (&witnessed, [needs, &self.wishes, &roomy]),
+            (&witnessed, [needs, &self.wishes, &[]]),
+            (&witnessed, [needs, &[], &roomy]),
+            (&witnessed, [needs, &[], &[]]),
+            (&stated, [needs, &[], &roomy]),
+            (&stated, [&[], &[], &[]]),
         ];
-        let found = attempts.into_iter().find_map(|(known, wishes, roomy)| {
-            complete(known, &inputs, guards.iter().chain(wishes).chain(roomy))
+        let found = attempts.into_iter().find_map(|(known, conditions)| {
+            complete(known, &inputs, guards.iter().chain(conditions.into_iter().flatten()))
         });
         found.map_or_else(|| refuse("no values were found for which the code reaches it"), Ok)
     }

@@ -37,14 +37,19 @@ struct Slicing {
     step: i64,
 }
 
-pub(super) fn experiment(view: &Tensor, setting: &Setting) -> Result<Experiment, RunError> {
-    let Some(slice) = view.sliced_from() else { return refuse("it is not a slice") };
+pub(super) fn experiment(view: Option<&Tensor>, setting: &Setting) -> Result<Experiment, RunError> {
+    let Some((view, slice)) = view.and_then(|view| Some((view, view.sliced_from()?))) else {
+        return refuse("its bounds give no view to write through");
+    };
     let (parent, layout) = (slice.parent.layout(), view.layout());
     // Under a swizzle the move is part of the view's layout.
     let distance = if layout.swizzled().is_some() { Int::fixed(0) } else { slice.distance.clone() };
     let bounds = [&slice.start, &slice.count, &slice.step, &distance];
     let ints: Vec<Int> = parent.integers().chain(layout.integers()).chain(bounds).cloned().collect();
-    let at = setting.choose(&ints, &inhabited(parent).chain(inhabited(layout)).collect::<Vec<_>>())?;
+    let fits = |axis: Layout| (&slice.start + (&slice.count - 1) * &slice.step).is_below(axis.size());
+    let at = setting
+        .favouring(parent.get(&[slice.axis]).map(fits))
+        .choose(&ints, &inhabited(parent).chain(inhabited(layout)).collect::<Vec<_>>())?;
     let values = bounds
         .map(|int| int.evaluate(&at).filter(|value| value.abs() <= MOST_BYTES).map(|value| value as i64));
     let [Some(start), Some(count), Some(step @ (..=-1 | 1..)), Some(moved)] = values else {
