@@ -89,7 +89,7 @@ fn text(report: &BenchReport) -> String {
         printable(device),
         report.bytes as f64 / f64::from(1 << 20)
     );
-    let decimals = if report.copy_gbps < 100.0 { 2 } else { 0 };
+    let decimals = if report.copy_gbps < 100.0 { 3 } else { 0 };
     for (label, gbps) in
         [("generated", report.gbps), ("naive", report.naive_gbps), ("plain copy", report.copy_gbps)]
     {

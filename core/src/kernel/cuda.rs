@@ -232,6 +232,9 @@ impl Printer<'_> {
                 return (format!("{symbol}({}, {})", self.bare(left), self.bare(right)), binding);
             }
             Binding::Loose if left.ty == Ty::Bool => (Binding::Comparison, Binding::Comparison),
+            Binding::Loose if matches!(*left.kind, Kind::Binary { op: Op::Or, .. }) && op == Op::Or => {
+                (binding, Binding::Atom)
+            }
             Binding::Loose => (Binding::Atom, Binding::Atom),
             Binding::Conjunction => (binding, binding),
             Binding::Comparison => (Binding::Sum, Binding::Sum),

@@ -204,6 +204,10 @@ impl Expr {
             _ if self.ty == ty => self.clone(),
             Kind::Constant(value) => Expr::typed(value, ty),
             _ if ty == Ty::Bool => self.differs(0),
+            // Nothing was lost on the way to this type, so there is no need to go through it.
+            Kind::Cast(ref inner) if self.ty.range().contains(inner.range) && inner.ty != Ty::Bool => {
+                Expr { range: self.range, ..inner.clone() }.cast(ty)
+            }
             _ => {
                 let range = if ty.range().contains(self.range) { self.range } else { ty.range() };
                 Expr::new(Kind::Cast(self.clone()), ty, range)

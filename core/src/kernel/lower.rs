@@ -6,6 +6,14 @@ use super::ir::Kernel;
 use crate::layout::{Basis, Layout};
 use crate::num::{self, Assignment, BinOp, Input, Int, IntType};
 
+/// How wide each operation is.
+#[derive(Clone, Copy, PartialEq)]
+enum Width {
+    Narrowest,
+    Wide,
+    AsWritten,
+}
+
 /// The expression that each input has in a kernel.
 #[derive(Default)]
 pub(crate) struct Lowering {
@@ -50,12 +58,17 @@ impl Lowering {
 
     /// The exact value, with each operation as narrow as its range allows.
     pub fn exact(&self, kernel: &mut Kernel, int: &Int) -> Expr {
-        self.lower(kernel, int, false)
+        self.lower(kernel, int, Width::Narrowest)
+    }
+
+    /// The exact value, with each sum and product in 64 bits whatever its range.
+    pub fn wide(&self, kernel: &mut Kernel, int: &Int) -> Expr {
+        self.lower(kernel, int, Width::Wide)
     }
 
     /// The value with each operation in the width that the user's toolchain gives it.
     pub fn as_written(&self, kernel: &mut Kernel, int: &Int) -> Expr {
-        self.lower(kernel, int, true)
+        self.lower(kernel, int, Width::AsWritten)
     }
 
     /// Whether all `conditions` hold.
@@ -84,9 +97,9 @@ impl Lowering {
         Function { extents, strides, offset, swizzle: layout.swizzled().map(|outer| outer.swizzle) }
     }
 
-    fn lower(&self, kernel: &mut Kernel, int: &Int, as_written: bool) -> Expr {
-        let ty = if as_written { int.ty() } else { IntType::Unbounded };
-        let mut operand = |int| self.lower(kernel, int, as_written);
+    fn lower(&self, kernel: &mut Kernel, int: &Int, width: Width) -> Expr {
+        let ty = if width == Width::AsWritten { int.ty() } else { IntType::Unbounded };
+        let mut operand = |int| self.lower(kernel, int, width);
         let value = match int.op() {
             None | Some(num::Op::Invalid) => return constant(int.constant().unwrap_or(0)),
             Some(num::Op::Input(input)) => {
@@ -99,7 +112,7 @@ impl Lowering {
             }
             Some(num::Op::Binary(op, left, right)) => {
                 let (left, right) = (operand(left), operand(right));
-                binary(kernel, *op, ty, left, right)
+                binary(kernel, *op, ty, width, left, right)
             }
         };
         convert(value, ty)
@@ -133,7 +146,7 @@ fn convert(value: Expr, ty: IntType) -> Expr {
     }
 }
 
-fn binary(kernel: &mut Kernel, op: BinOp, ty: IntType, left: Expr, right: Expr) -> Expr {
+fn binary(kernel: &mut Kernel, op: BinOp, ty: IntType, width: Width, left: Expr, right: Expr) -> Expr {
     let plain = match op {
         BinOp::Add => Op::Add,
         BinOp::Sub => Op::Sub,
@@ -158,6 +171,9 @@ fn binary(kernel: &mut Kernel, op: BinOp, ty: IntType, left: Expr, right: Expr) 
     match op {
         BinOp::Add | BinOp::Sub | BinOp::Mul | BinOp::Shl if ty.bits().is_some() => {
             left.wrapping(plain, right, machine_type(ty))
+        }
+        BinOp::Add | BinOp::Sub | BinOp::Mul | BinOp::Shl if width == Width::Wide => {
+            Expr { range: left.exact(plain, &right).range, ..left.wrapping(plain, right, Ty::I64) }
         }
         BinOp::DivFloor | BinOp::RemFloor if left.range.low < 0 || right.range.low < 0 => {
             let (left, right) = (kernel.bind("dividend", left), kernel.bind("divisor", right));

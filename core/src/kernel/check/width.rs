@@ -6,7 +6,7 @@ use super::setting::inputs_of;
 use super::space::Space;
 use super::{Experiment, Kernels, MOST_BYTES, Measurement, Mismatch, Reader, Setting, refuse};
 use crate::eval::{Arithmetic, Purpose};
-use crate::kernel::expr::{Expr, Ty};
+use crate::kernel::expr::{self, Expr, Ty};
 use crate::kernel::ir::Kernel;
 use crate::kernel::job::{Buffer, Outcome, Place, RunError, Step};
 use crate::kernel::lower::Lowering;
@@ -39,7 +39,7 @@ pub(super) fn experiment(arithmetic: &Arithmetic, setting: &Setting) -> Result<E
         arithmetic.terms.iter().map(|term| (term.coordinate.clone(), term.mode.extent.clone())).collect();
     let space = Space::new(setting, std::slice::from_ref(&value), &coordinates)?;
     let mut scratch = Kernel::new("scratch", 1, 1);
-    let last = scratch.scalar("last", Ty::U64, crate::kernel::expr::Range::new(0, space.size() - 1), 0);
+    let last = scratch.scalar("last", Ty::U64, expr::Range::new(0, space.size() - 1), 0);
     if !space.enter(&mut scratch, last.into()).0.exact(&mut scratch, &value).fits() {
         return refuse("the exact value needs more than 64 bits, so a kernel has nothing to compare it with");
     }
@@ -105,7 +105,7 @@ impl Width {
         kernel.notes.push(format!("The real access, to a buffer of {} bytes.", access.buffer.bytes));
         let data = kernel.pointer("buffer", access.element_bytes, buffer);
         let lowering = Lowering::with_values(&mut kernel, &inputs_of([&self.value]), &self.space.at);
-        let lower = if mark == WIDENED { Lowering::exact } else { Lowering::as_written };
+        let lower = if mark == WIDENED { Lowering::wide } else { Lowering::as_written };
         let offset = lower(&lowering, &mut kernel, &self.value);
         kernel.store(
             kernel.at(data, offset),
@@ -129,7 +129,7 @@ impl Access {
                 outcome.words::<1>(step)?[0] >> (self.offset * self.element_bytes % 8 * 8) & 0xFF == mark,
             )
         };
-        let verdict = |reached| if reached { "reaches it" } else { "lands on another element" };
+        let verdict = |reached| if reached { "reaches that element" } else { "lands on another element" };
         let corrected = holds(widened, WIDENED)?;
         let written = match &outcome.fault {
             Some(fault) => format!("faults: {fault}"),
@@ -148,16 +148,18 @@ impl Access {
 
 impl Kernels for Width {
     fn add<'a>(&'a self, program: &mut Program, window: Range<i64>) -> Reader<'a> {
-        let note =
-            format!("Computes {} in the widths that the code gives it, and exactly.", self.value.formula());
+        let note = format!(
+            "Computes {} in the widths that the code gives it, and in 64 bits.",
+            self.value.formula()
+        );
         let sweep = self.space.sweep("index_width", &note, window).add(program, |kernel, index| {
             let (lowering, counted) = self.space.enter(kernel, index);
             let (got, expected) =
-                (lowering.as_written(kernel, &self.value), lowering.exact(kernel, &self.value));
+                (lowering.as_written(kernel, &self.value), lowering.wide(kernel, &self.value));
             // Both are compared as the address arithmetic sees them.
             Probe {
                 got: kernel.bind("as_written", got.cast(Ty::I64)),
-                expected: kernel.bind("exact", expected.cast(Ty::I64)),
+                expected: kernel.bind("widened", expected.cast(Ty::I64)),
                 counted,
             }
         });

@@ -43,7 +43,8 @@ pub(super) fn kernel(problem: &Problem, tile: &Tile, order: Order, threads: i64)
     let shared = kernel.shared("tile", tile.unit, tile.length);
 
     let counts: Vec<Expr> = grid.iter().map(|&axis| count(axis).into()).collect();
-    let places = Digits::from(kernel.block()).coordinates(&mut kernel, &counts);
+    let block = kernel.bind("block", kernel.block());
+    let places = Digits::from(block).coordinates(&mut kernel, &counts);
     let mut limits: Vec<Expr> = tile.shape.iter().map(|&size| size.into()).collect();
     let mut corner = Vec::new();
     for (&axis, place) in grid.iter().zip(places) {
