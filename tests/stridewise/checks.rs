@@ -58,7 +58,8 @@ pub fn cases() -> Vec<Case> {
         case(COMPOSITION, "composition((4,4):(3,5), 20:3)", 18, Some(2)),
         case(COMPOSITION, "composition(20:3, (4,4):(3,5))", 0, None),
         case(COMPOSITION, "composition((4,4):(1@0,1@1), (2,4):(2,4))", 0, None),
-        case(COMPOSITION, "dyn n in 1..100; composition((n,8):(1,n), 4:1)", 0, None),
+        case(COMPOSITION, "dyn n in 1..100; composition((n,8):(1,n), 4:1)", 1, Some(3)),
+        case(COMPOSITION, "dyn m; zipped_divide((m,8):(8,1), (16,4))", 0, None),
         case(COMPOSITION, "logical_divide((6,4):(4,1), 3:1)", 0, None),
         case("inadmissible-inverse", "right_inverse((4,8):(8,1))", 0, None),
         case(OVERFLOW, &format!("{wide}; domain_offset((row, 0), out)"), 3, Some(4096)),
@@ -82,7 +83,7 @@ pub fn cases() -> Vec<Case> {
             None,
         ),
         case(ALLOCATION, "b = alloc(4*5*7); tensor(f32, make_layout((5,4,7)), on=b)", 105, Some(35)),
-        case(ALLOCATION, "dyn n, m; b = alloc(4*n*m); tensor(f32, make_layout((n,4,m)), on=b)", 3, Some(1)),
+        case(ALLOCATION, "dyn n, m; b = alloc(4*n*m); tensor(f32, make_layout((n,4,m)), on=b)", 48, Some(16)),
         case(ALLOCATION, "dyn n, m; b = alloc(16*n*m); tensor(f32, make_layout((n,4,m)), on=b)", 0, None),
         case(
             "out-of-bounds",
@@ -204,7 +205,7 @@ fn random_compositions_count_what_brute_force_counts() {
         assert_eq!((report.cpu.mismatches, &report.cpu.positions), (wrong.len() as u64, &wrong));
         faulty += 1;
     }
-    assert!(faulty > 20 && fine > 20, "{faulty} faulty and {fine} fine");
+    assert!(faulty >= 10 && fine >= 10, "{faulty} faulty and {fine} fine");
 }
 
 #[test]

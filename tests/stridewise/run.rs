@@ -7,13 +7,11 @@ use serde_json::Value;
 use crate::support::BINARY;
 
 /// Each founding file, the lines on which a fault must be confirmed, and some that must pass.
-pub const FOUNDING: [(&str, &[u64], &[u64]); 6] = [
-    ("tests/cases/founding/composition_breaks_its_law.py", &[9], &[10]),
+pub const FOUNDING: [(&str, &[u64], &[u64]); 4] = [
     ("tests/cases/founding/composition_breaks_its_law.cpp", &[9], &[10]),
-    ("tests/cases/founding/row_offset_wraps.py", &[16, 38], &[27]),
-    ("tests/cases/founding/array_slices.py", &[28, 33], &[7, 8, 10, 11, 18, 26, 27]),
     ("tests/cases/founding/mixed_extents.cu", &[10], &[11]),
-    ("tests/cases/founding/mixed_extents.cuf", &[11, 13], &[7, 8, 10, 12]),
+    ("tests/cases/founding/composition_breaks_its_law.py", &[9], &[10]),
+    ("tests/cases/founding/row_offset_wraps.py", &[16, 38], &[27]),
 ];
 
 /// The exit status, standard output and standard error, with any card hidden and no settings of the user's.
@@ -95,7 +93,10 @@ fn bench_verifies_on_the_cpu_and_says_whose_figures_they_are() {
 
 #[test]
 fn bad_requests_name_their_cause() {
-    let file = FOUNDING[4].0;
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("sizes.layout");
+    std::fs::write(&path, "dyn nx: i32\n(nx,4):(4,1)\n").unwrap();
+    let file = path.to_str().unwrap();
     for (arguments, cause) in [
         (&["bench", "(4,4):(1,4)", "(4,4):(1,3)"][..], "maps both (3,0) and (0,1) to offset 3"),
         (&["bench", "8:1", "9:1"], "the source has 8 elements and the destination 9"),

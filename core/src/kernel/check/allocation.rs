@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use super::setting::{concrete, inhabited, inputs_of, named};
-use super::{Experiment, Kernels, MOST_BYTES, Measurement, Mismatch, Prediction, Reader, Setting, refuse};
+use super::{
+    Experiment, Kernels, MOST_BYTES, Measurement, Mismatch, Prediction, Reader, Setting, brief, refuse,
+};
 use crate::kernel::expr::{Expr, Op};
 use crate::kernel::ir::Kernel;
 use crate::kernel::job::{Buffer, Outcome, RunError};
@@ -52,7 +54,7 @@ pub(super) fn experiment(tensor: &Tensor, setting: &Setting) -> Result<Experimen
     };
     let inputs = inputs_of(&ints);
     Ok(Experiment {
-        title: format!("writes through {} into {} bytes", tensor.layout().formula(), size.0.formula()),
+        title: format!("writes through {} into {} bytes", brief(tensor.layout()), size.0.formula()),
         values: named(&inputs, &at),
         prediction: match (low, high) {
             (..0, _) => Prediction::faulty(format!("the tensor starts {} bytes before its buffer", -low)),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::layout::axes;
 use super::setting::{concrete, inhabited, inputs_of, named};
-use super::{Experiment, Kernels, Measurement, Mismatch, Prediction, Reader, Setting, refuse};
+use super::{Experiment, Kernels, Measurement, Mismatch, Prediction, Reader, Setting, brief, refuse};
 use crate::kernel::expr::Expr;
 use crate::kernel::job::RunError;
 use crate::kernel::lower::Lowering;
@@ -12,6 +12,9 @@ use crate::kernel::program::Program;
 use crate::kernel::sweep::{Probe, Sweep};
 use crate::layout::{Basis, Layout, Refutation, Report, Scope, Subject, Verdict, Witness, verdict_under};
 use crate::num::{Assignment, Input, Int};
+
+/// What a result that has lost coordinates gives past its end. No layout that a kernel takes reaches it.
+const MISSING: i64 = i64::MIN;
 
 /// The claim that `result` is `outer` after `inner`.
 struct Claim {
@@ -56,9 +59,9 @@ struct Composition {
     inputs: Vec<Input>,
     at: Assignment,
     extents: Vec<i64>,
-    /// Whether indices that B sends past A's size count. Users predicate those, so they count only
-    /// where the composition is wrong anyway.
-    with_overhang: bool,
+    /// Whether the result is wrong within A's size. Only then do indices that B sends past that size
+    /// count, since users predicate them.
+    is_wrong: bool,
 }
 
 pub(super) fn experiment(report: &Report, setting: &Setting) -> Result<Experiment, RunError> {
@@ -87,23 +90,23 @@ pub(super) fn experiment(report: &Report, setting: &Setting) -> Result<Experimen
         Some(Verdict::Refuted(Refutation {
             witness: Some(Witness { index, got, expected, .. }), ..
         })) => Prediction::at(describe([index, got, expected].map(|number| number as i64))),
+        Some(Verdict::Refuted(_)) if result.size() < inner.size() => Prediction::faulty(format!(
+            "the result has {} coordinates, and B has {}",
+            result.size(),
+            inner.size()
+        )),
         _ => Prediction::undecided(),
     };
     let inputs = inputs_of(&ints);
     Ok(Experiment {
-        title: format!(
-            "{} against {} o {}",
-            claim.result.formula(),
-            claim.outer.formula(),
-            claim.inner.formula()
-        ),
+        title: format!("{} against {} o {}", brief(&claim.result), brief(&claim.outer), brief(&claim.inner)),
         values: named(&inputs, &at),
         is_heavy: false,
         size: inner.size() as i64,
         focus: prediction.index.unwrap_or(0) as i64,
         kernels: Box::new(Composition {
             extents: shape.modes().iter().map(|mode| mode.extent as i64).collect(),
-            with_overhang: prediction.index.is_some(),
+            is_wrong: prediction.is_faulty == Some(true),
             claim,
             inputs,
             at,
@@ -114,6 +117,12 @@ pub(super) fn experiment(report: &Report, setting: &Setting) -> Result<Experimen
 
 fn describe(found: [i64; 3]) -> Mismatch {
     let [index, got, expected] = found;
+    if got == MISSING {
+        return Mismatch::new(
+            found,
+            format!("the result ends before index {index}, where A(B({index})) is {expected}"),
+        );
+    }
     Mismatch::new(found, format!("at index {index}, the result gives {got} and A(B({index})) is {expected}"))
 }
 
@@ -134,10 +143,14 @@ impl Kernels for Composition {
                 let (mut counted, mut pairs) = (Expr::from(0).le(&b), Vec::new());
                 for axis in axes([outer, result]) {
                     let a = lowering.function(kernel, outer, axis);
-                    if !self.with_overhang {
+                    if !self.is_wrong {
                         counted = counted.and(b.lt(a.size()));
                     }
-                    let got = lowering.function(kernel, result, axis).at(kernel, index.clone());
+                    let r = lowering.function(kernel, result, axis);
+                    let mut got = r.at(kernel, index.clone());
+                    if self.is_wrong {
+                        got = index.whole().lt(r.size()).select(got, MISSING);
+                    }
                     pairs.push((got, a.at(kernel, b.clone())));
                 }
                 Probe { counted, ..Probe::first_of(kernel, pairs) }

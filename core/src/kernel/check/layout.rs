@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::setting::{concrete, inputs_of, named};
-use super::{Experiment, Kernels, Measurement, Mismatch, Prediction, Reader, Setting, refuse};
+use super::{Experiment, Kernels, Measurement, Mismatch, Prediction, Reader, Setting, brief, refuse};
 use crate::kernel::cuda;
 use crate::kernel::expr::{self, Expr, Op, Ty};
 use crate::kernel::index::{Digits, Function, swizzled};
@@ -41,7 +41,7 @@ pub(super) fn experiment(layout: &Layout, setting: &Setting) -> Result<Experimen
     let size = concrete.size() as i64;
     let reference = if size <= TABULATED { "the engine's" } else { "plain 64-bit arithmetic" };
     Ok(Experiment {
-        title: format!("the offsets of {} against {reference}", layout.formula()),
+        title: format!("the offsets of {} against {reference}", brief(layout)),
         values: named(&inputs_of(layout.integers()), &at),
         prediction: Prediction::clean(),
         is_heavy: true,

@@ -19,7 +19,7 @@ pub(crate) use setting::{Setting, inputs_of, mapping, named};
 use super::job::{Monitor, Outcome, RunError};
 use super::program::{Executor, Program};
 use crate::eval::Obligation;
-use crate::layout::Subject;
+use crate::layout::{Dialect, Layout, Spell, Subject};
 
 /// The most indices that a check can number, and the largest offset in a buffer that it lays out.
 const MOST_INDICES: i128 = 1 << 62;
@@ -119,6 +119,13 @@ impl Experiment {
             ..measurement
         })
     }
+}
+
+/// A layout for a title: with formulas for its run-time entries, unless they are long.
+fn brief(layout: &Layout) -> String {
+    Some(layout.formula())
+        .filter(|text| text.len() <= 60)
+        .unwrap_or_else(|| layout.display(Dialect::Exact).to_string())
 }
 
 fn refuse<T>(why: impl Into<String>) -> Result<T, RunError> {

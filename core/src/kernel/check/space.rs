@@ -163,7 +163,7 @@ impl Space {
     pub fn place(&self, index: i64) -> String {
         let named = named(self.axes.iter().rev().map(|axis| &axis.input), &self.point(index));
         let parts: String = named.iter().map(|(name, value)| format!("{name} = {value}, ")).collect();
-        if parts.is_empty() { parts } else { format!("at {parts}") }
+        if parts.is_empty() { parts } else { format!("with {parts}") }
     }
 
     /// Searches for the first point where one of `faults` holds. `judge` says what goes wrong there, if anything.
