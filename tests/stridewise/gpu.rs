@@ -173,11 +173,11 @@ fn compute_sanitizer_finds_nothing_in_correct_kernels() {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn an_endless_kernel_times_out_and_too_much_memory_is_refused() {
+fn a_slow_kernel_times_out_and_too_much_memory_is_refused() {
     let mut worker = worker().with_timeout(std::time::Duration::from_secs(3));
     let mut job = Job::default();
-    job.sources.push(r#"extern "C" __global__ void spin(volatile long long* x) { while (*x) {} }"#.into());
-    let arguments = vec![Argument::Pointer(job.allocate(Buffer::holding(vec![1])))];
+    job.sources.push(r#"extern "C" __global__ void spin(long long* x) { for (auto t = clock64(); clock64() - t < *x;) {} }"#.into());
+    let arguments = vec![Argument::Pointer(job.allocate(Buffer::holding(vec![12_000_000_000])))];
     job.push(Step::Launch { source: 0, kernel: "spin".into(), blocks: 1, threads: 1, arguments, repeats: 1 });
     assert_eq!(worker.execute(&job, &()), Err(RunError::TimedOut(3)));
 
