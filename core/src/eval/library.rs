@@ -148,6 +148,11 @@ pub(crate) trait Model: Any + Debug {
         false
     }
 
+    /// What it is as the element of a tensor, if it is a type of known width.
+    fn element(&self) -> Option<crate::view::ElementType> {
+        None
+    }
+
     /// Its text as a worksheet's answer.
     fn show(&self, dialect: Dialect) -> Option<String> {
         None

@@ -141,6 +141,15 @@ impl Value {
         self.as_int()?.known().ok_or_else(|| Unknown::mistake("expected a constant, found a run-time value"))
     }
 
+    /// A type that the elements of a tensor can have.
+    pub(crate) fn as_element(&self) -> Option<ElementType> {
+        match self {
+            Value::Element(element) => Some(*element),
+            Value::Model(model) => model.element(),
+            _ => None,
+        }
+    }
+
     pub(crate) fn as_text(&self) -> Result<&Name, Unknown> {
         if let Value::Text(text) = self { Ok(text) } else { Err(self.is_not("a string")) }
     }

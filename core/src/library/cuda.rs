@@ -3,14 +3,11 @@
 //! Every call of the runtime is taken to succeed, so that checking its status hides nothing after it.
 
 use super::cpp::{self, Fresh, Type};
-use super::cute_cpp;
-use crate::eval::{
-    Arguments, Call, Launch, Library, Machine, Native, Obligation, Outcome, Place, Unknown, Value,
-};
-use crate::layout::Layout;
+use super::tiled::claim_shared;
+use crate::eval::{Arguments, Call, Launch, Library, Machine, Native, Outcome, Place, Unknown, Value};
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::Span;
-use crate::view::{AddressSpace, Bytes, ElementType, Pointer, SizeText};
+use crate::view::{AddressSpace, Bytes, ElementType, SizeText};
 
 pub(super) struct Cuda;
 
@@ -65,6 +62,10 @@ const FUNCTIONS: &[Native] = &[
     Native::new("cudaMallocManaged", |call| allocate(call, AddressSpace::Global)),
     Native::new("cudaMallocHost", |call| allocate(call, AddressSpace::Generic)),
     Native::new("cudaHostAlloc", |call| allocate(call, AddressSpace::Generic)),
+    Native::new("cudaMemcpy", cpp::transfer),
+    Native::new("cudaMemcpyAsync", cpp::transfer),
+    Native::new("cudaMemset", cpp::transfer),
+    Native::new("cudaMemsetAsync", cpp::transfer),
     Native::new("cudaGetLastError", |_| succeeded()),
     Native::new("cudaPeekAtLastError", |_| succeeded()),
     Native::new("cudaDeviceSynchronize", |_| succeeded()),
@@ -209,7 +210,7 @@ fn launch(call: &mut Call, kernel: Option<Value>, [grid, block, shared]: [Option
     let (shared, arguments) = (launch.shared_bytes.clone(), std::mem::take(&mut call.arguments));
     call.machine.launched(launch, |machine| {
         if let Some(bytes) = shared.filter(|bytes| bytes.known() != Some(0)) {
-            machine.oblige(Obligation::SharedMemory(bytes, false), span);
+            claim_shared(machine, &bytes, false, span);
         }
         machine.without_opaque_guards(|machine| machine.call(&kernel.unwrap_or(Value::None), arguments, span))
     });
@@ -237,16 +238,7 @@ fn shared(call: &mut Call) -> Outcome {
         return Ok(cpp::pointer_to(call.machine, element, start, &fresh));
     }
     if let Ok(size) = cpp::size_of(call.machine, &ty) {
-        call.oblige(Obligation::SharedMemory(Int::fixed(size.bytes), true));
+        claim_shared(call.machine, &Int::fixed(size.bytes), true, call.span);
     }
     Ok(cpp::instance(call.machine, &ty, &fresh))
-}
-
-/// Records that an object of `bytes` bytes is laid over the shared memory at `address`.
-pub(super) fn must_hold(machine: &mut Machine, address: &Pointer, bytes: i128, span: Span) {
-    if address.space == AddressSpace::Shared && address.allocation.size.is_some() {
-        let parts =
-            [address.recast(ElementType::Unsigned(8)).into(), Layout::leaf(bytes, Int::fixed(1)).into()];
-        cute_cpp::call(machine, "make_tensor", Arguments::of(parts), span);
-    }
 }

@@ -2,7 +2,9 @@
 
 use super::cpp::{self, Fresh, of_type, of_value};
 use super::cute;
-use crate::eval::{Arguments, Call, Fit, Generic, Library, Machine, Native, Outcome, Unknown, Value};
+use crate::eval::{
+    Arguments, Call, Fit, Generic, Library, Machine, Native, Outcome, Purpose, Unknown, Value,
+};
 use crate::layout::Tree;
 use crate::num::{Int, IntType};
 use crate::source::Span;
@@ -179,6 +181,8 @@ fn sequence(call: &mut Call) -> Outcome {
 }
 
 const FUNCTIONS: &[Native] = &[
+    Native::new("make_shape", |call| checked_tuple(call, Purpose::Extent)),
+    Native::new("make_stride", |call| checked_tuple(call, Purpose::Stride)),
     Native::new("make_gmem_ptr", |call| tagged(call, AddressSpace::Global)),
     Native::new("make_smem_ptr", |call| tagged(call, AddressSpace::Shared)),
     Native::new("make_rmem_ptr", |call| tagged(call, AddressSpace::Register)),
@@ -190,6 +194,14 @@ const FUNCTIONS: &[Native] = &[
     Native::new("print", |_| Ok(Value::None)),
     Native::new("make_cute_packed_stride", packed_stride),
 ];
+
+/// A shape or a stride often goes to a library that is not read, so it is checked where it is made.
+fn checked_tuple(call: &mut Call, purpose: Purpose) -> Outcome {
+    for entry in call.arguments.positional.iter().filter_map(|entry| entry.as_int().ok()) {
+        call.machine.must_not_wrap(entry, purpose, call.span);
+    }
+    tuple(call)
+}
 
 /// `make_smem_ptr(p)`, `make_smem_ptr<T>(p)` or `make_smem_ptr(p, swizzle)`.
 fn tagged(call: &mut Call, space: AddressSpace) -> Outcome {

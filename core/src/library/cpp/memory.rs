@@ -11,10 +11,12 @@ use super::types::{Type, bits_of, element_type, size_of, unaligned};
 use super::vector::Vector;
 use super::{record, write};
 use crate::eval::{Call, Machine, Model, Native, Outcome, Place, Purpose, Unknown, Value};
-use crate::library::cute;
+use crate::hardware::End;
+use crate::layout::{Layout, Tree};
+use crate::library::{cute, tiled};
 use crate::num::{Int, IntType};
 use crate::source::Span;
-use crate::view::{AddressSpace, Allocation, Bytes, ElementType, Elements, Pointer, SizeText};
+use crate::view::{AddressSpace, Allocation, Bytes, ElementType, Elements, Pointer, SizeText, Tensor};
 
 /// A C++ pointer promises no alignment, and code that vectorises trusts its allocator. So a buffer is taken
 /// to start as `cudaMalloc` would start it, and only what the code adds to that can misalign it.
@@ -167,12 +169,19 @@ pub(super) fn as_pointer_to(machine: &mut Machine, pointee: &Value, value: Value
         (Value::Model(_), _) if address_in(machine, &value).is_none() => value,
         _ => {
             let address = address_in(machine, &value).unwrap_or_else(|| outside(AddressSpace::Generic, None));
-            if let (Value::Class(_), Ok(size)) = (unaligned(pointee), size_of(machine, pointee)) {
-                crate::library::cuda::must_hold(machine, &address, size.bytes, fresh.span);
+            if let (Value::Class(_), AddressSpace::Shared) = (unaligned(pointee), address.space)
+                && let Ok(size) = size_of(machine, pointee)
+            {
+                must_hold(machine, &address, Int::fixed(size.bytes), fresh.span);
             }
             pointer_to(machine, pointee, address, fresh)
         }
     }
+}
+
+/// Records that `bytes` bytes from `address` on are used.
+pub(super) fn must_hold(machine: &mut Machine, address: &Pointer, bytes: Int, span: Span) {
+    machine.lay_over(address.recast(ElementType::Unsigned(8)), Layout::leaf(bytes, Int::fixed(1)), span);
 }
 
 /// A new array of type `ty`.
@@ -328,7 +337,7 @@ pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: S
         return Some(Ok(object.clone()));
     }
     let pointer = address_in(machine, object)?;
-    access(machine, &pointer, &as_index(index), false, span);
+    access(machine, &pointer, &as_index(index), End::Source, span);
     if let Some(items) = contents(machine, &pointer)
         .filter(|items| index.as_known().is_ok_and(|at| (0..items.len() as i128).contains(&at)))
     {
@@ -349,11 +358,19 @@ pub(super) fn store(
 ) -> Option<()> {
     match object.as_model::<Place>() {
         Some(place) => write(machine, place, value.clone(), span),
-        None => access(machine, &address_in(machine, object)?, &as_index(index), true, span),
+        None => access(machine, &address_in(machine, object)?, &as_index(index), End::Destination, span),
     }
     Some(())
 }
 
-fn access(machine: &mut Machine, pointer: &Pointer, index: &Int, _is_store: bool, span: Span) {
-    cute::advanced(machine, pointer, index, span);
+fn access(machine: &mut Machine, pointer: &Pointer, index: &Int, end: End, span: Span) {
+    let element = cute::advanced(machine, pointer, index, span);
+    machine.must_point_inside(&element, span);
+    tiled::touch(
+        machine,
+        &Tensor::new(pointer.clone(), Layout::unit()),
+        &Tree::Leaf(index.clone()),
+        end,
+        span,
+    );
 }

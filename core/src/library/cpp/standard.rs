@@ -1,7 +1,7 @@
 //! The parts of the C and C++ libraries that sizes and pointers pass through.
 
 use super::construct::{Fresh, instance};
-use super::memory::allocate;
+use super::memory::{allocate, must_hold};
 use super::types::{Type, alignment_asked};
 use super::write;
 use crate::eval::{Call, Machine, Model, Native, Outcome, Place, Purpose, Unknown, Value};
@@ -90,6 +90,8 @@ pub(super) const FUNCTIONS: &[Native] = &[
         )
         .into())
     }),
+    Native::new("memcpy", transfer),
+    Native::new("memset", transfer),
     Native::new("atoi", |call| Ok(parsed(call, IntType::I32))),
     Native::new("stoi", |call| Ok(parsed(call, IntType::I32))),
     Native::new("atol", |call| Ok(parsed(call, IntType::I64))),
@@ -146,6 +148,21 @@ pub(crate) fn allocated(call: &mut Call, position: usize, space: AddressSpace) -
     let size = call.int(position, "size").ok().map(|size| size.to_runtime(IntType::U64, None));
     size.iter().for_each(|size| call.machine.must_not_wrap(size, Purpose::AllocationSize, written));
     allocate(space, size.map(Bytes), Some(SizeText::Bytes(written)), call.span).into()
+}
+
+/// `memcpy(to, from, bytes)` and its kin, of which `memset` has no second buffer.
+pub(crate) fn transfer(call: &mut Call) -> Outcome {
+    if let Ok(bytes) = call.int(2, "bytes") {
+        call.machine.must_not_wrap(&bytes, Purpose::AllocationSize, call.span_of(2));
+        for at in [0, 1] {
+            if let Value::Pointer(buffer) = call.required(at, "buffer")? {
+                must_hold(call.machine, &buffer, bytes.clone(), call.span);
+            }
+        }
+    }
+    call.arguments.positional.truncate(1);
+    forget_outputs(call);
+    Ok(Int::runtime(0, IntType::I32).into())
 }
 
 /// A function that is not read may write through any address that it is given. It may also take a variable

@@ -32,6 +32,17 @@ impl Model for Type {
         "a type"
     }
 
+    fn element(&self) -> Option<ElementType> {
+        match self {
+            Type::Aligned(inner, _) => inner.as_element(),
+            Type::Array { element, length, .. } => {
+                let bits = length.as_ref().ok()?.known()?.checked_mul(element.as_element()?.bits().into())?;
+                u32::try_from(bits).ok().filter(|&bits| bits > 0).map(ElementType::Opaque)
+            }
+            _ => None,
+        }
+    }
+
     fn attribute(&self, _: &Value, machine: &mut Machine, name: &str, span: Span) -> Option<Outcome> {
         match (self, name) {
             (Type::Array { element, .. } | Type::Vector(element, _), "value_type" | "Element") => {

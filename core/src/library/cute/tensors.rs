@@ -50,7 +50,7 @@ fn make_tensor(call: &mut Call) -> Outcome {
         shape => laid_out(call, &shape, call.optional(first + 1, "stride").as_ref())?,
     };
     if let Some(element) = owned {
-        return Ok(registers(call, element_type(&element), laid));
+        return Ok(registers(call, element.as_element(), laid));
     }
     match call.required(0, "iterator")? {
         Value::Pointer(pointer) => {
@@ -75,10 +75,6 @@ fn make_coord_tensor(call: &mut Call) -> Outcome {
     Ok(Tensor::over(Storage::Coordinates(origin), laid).into())
 }
 
-fn element_type(value: &Value) -> Option<ElementType> {
-    if let Value::Element(element) = value { Some(*element) } else { None }
-}
-
 /// A tensor in new registers. Its layout is known even if its element type is not.
 pub(crate) fn registers(call: &Call, element: Option<ElementType>, layout: Layout) -> Value {
     let alignment = if call.machine.dialect() == Dialect::Dsl { 32 } else { 16 };
@@ -94,13 +90,13 @@ pub(crate) fn registers(call: &Call, element: Option<ElementType>, layout: Layou
 
 fn make_rmem_tensor(call: &mut Call) -> Outcome {
     let laid = convert::layout_or_compact(call.machine, &call.required(0, "layout_or_shape")?)?;
-    Ok(registers(call, element_type(&call.required(1, "dtype")?), laid))
+    Ok(registers(call, call.required(1, "dtype")?.as_element(), laid))
 }
 
 /// The element type that a call names, or else that of the tensor that it imitates.
 fn element_like(call: &Call, model: &Value) -> Option<ElementType> {
     match generic_or(call, 0, 1, "dtype") {
-        Some(named) => element_type(&named),
+        Some(named) => named.as_element(),
         None => model.as_tensor().ok()?.element(),
     }
 }
@@ -132,7 +128,7 @@ fn recast(call: &mut Call) -> Outcome {
     let value = target(call)?;
     let (tensor, named) = (value.as_tensor()?, generic_or(call, 0, 1, "dtype"));
     let named = named.map_or_else(|| call.required(1, "dtype"), Ok)?;
-    let new = element_type(&named).ok_or_else(|| named.is_not("an element type"))?;
+    let new = named.as_element().ok_or_else(|| named.is_not("an element type"))?;
     let (pointer, old) = tensor
         .pointer()
         .zip(tensor.element())
@@ -152,7 +148,7 @@ fn recast_ptr(call: &mut Call) -> Outcome {
         other => return Err(other.is_not("a pointer")),
     };
     let pointer =
-        generic_or(call, 0, 2, "dtype").map_or(pointer.clone(), |named| pointer.recast(element_type(&named)));
+        generic_or(call, 0, 2, "dtype").map_or(pointer.clone(), |named| pointer.recast(named.as_element()));
     match call.optional(1, "swizzle_") {
         _ if call.machine.language() == Language::Cpp => Ok(pointer.into()),
         Some(Value::Swizzle(swizzle)) => {

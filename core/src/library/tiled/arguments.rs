@@ -91,7 +91,7 @@ impl Reading for Call<'_, '_> {
 }
 
 pub(super) fn element(value: &Value) -> Result<ElementType, Unknown> {
-    if let Value::Element(element) = value { Ok(*element) } else { Err(value.is_not("an element type")) }
+    value.as_element().ok_or_else(|| value.is_not("an element type"))
 }
 
 /// A known positive integer of the size of a tile.

@@ -5,7 +5,7 @@ use super::copy_model::{self, CopyModel, Instruction};
 use super::mma_model::{self, MmaModel};
 use super::symbol::{Fields, GROUP, MAJOR};
 use super::{blackwell, tma};
-use crate::eval::{Call, Native as Generic, Native, Outcome, Unknown, Value};
+use crate::eval::{Call, Generic, Native, Outcome, Unknown, Value};
 use crate::hardware::{
     CopyOp, Major, MmaAtom, Operand, Residence, SmemAtom, Transport, copy_named, mma_named,
 };

@@ -110,10 +110,7 @@ fn spell<'t>(tokens: impl IntoIterator<Item = &'t Token<'t>>) -> (String, Vec<us
     for token in tokens {
         // Some editors write a launch as `<< <grid, block >> >`.
         let joined = before.is_some_and(|before| {
-            before.is("<<") && token.is("<")
-                || before.is_any(&[">", ">>"]) && token.is_any(&[">", ">>"])
-                || before.end == token.start
-                    && (before.kind == Kind::Punctuation) != (token.kind == Kind::Punctuation)
+            before.is("<<") && token.is("<") || before.is_any(&[">", ">>"]) && token.is_any(&[">", ">>"])
         });
         if !joined {
             text.push(if token.starts_line { '\n' } else { ' ' });

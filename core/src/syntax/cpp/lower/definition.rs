@@ -69,6 +69,8 @@ impl<'t> Lowerer<'t> {
                 ..Parameter::default()
             });
         }
+        let was_in_constexpr = self.in_constexpr;
+        self.in_constexpr = self.has(node, "constexpr");
         let function = self.scoped(|this| {
             let mut parameters = Vec::new();
             if is_method {
@@ -93,6 +95,7 @@ impl<'t> Lowerer<'t> {
                 ..Function::default()
             }
         });
+        self.in_constexpr = was_in_constexpr;
         Some(StmtKind::Overload(function.into()).at(span))
     }
 

@@ -54,6 +54,8 @@ struct Lowerer<'t> {
     /// The declared result of the function being lowered.
     result: Option<Expr>,
     in_function: bool,
+    /// In a `constexpr` function a loop computes a constant, and is run step by step.
+    in_constexpr: bool,
     depth: usize,
 }
 
@@ -68,6 +70,7 @@ pub(super) fn file<'t>(parsed: &'t Parsed<'t>, folded: &'t [Folded<'t>], file: F
         outside: FxHashMap::default(),
         result: None,
         in_function: false,
+        in_constexpr: false,
         depth: 0,
     };
     let mut items = children(parsed.tree.root_node());

@@ -233,7 +233,8 @@ impl<'t> Lowerer<'t> {
         let declared_here = matches!(self.scopes.last()?.get(&name), Some(Meaning::Variable));
         let is_pointer =
             child_of_kind(field(field(node, "initializer")?, "declarator")?, "pointer_declarator").is_some();
-        if !declared_here
+        if self.in_constexpr
+            || !declared_here
             || is_pointer
             || self.text(field(update, "argument").or(field(update, "left"))?) != &*name
         {
