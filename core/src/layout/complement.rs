@@ -54,6 +54,10 @@ impl Algebra {
         let mut modes: Modes = filtered.modes().leaves().cloned().collect();
         modes.sort_by_key(|mode| mode.stride.scale.known());
         let can_sort = modes.len() == 1 || modes.iter().all(|mode| mode.stride.scale.is_static());
+        // The DSL looks at the strides before it drops the modes that do not matter.
+        let dsl_cannot_sort = dialect == Dialect::Dsl
+            && layout.modes().leaves().nth(1).is_some()
+            && layout.modes().leaves().any(|mode| !mode.stride.scale.is_static());
         let result = fill(&modes, cotarget, dialect);
         let check = |at: &Assignment| check(layout, purpose, &cotarget.product(), at);
         let verdict = match check(&Assignment::default()) {
@@ -63,7 +67,7 @@ impl Algebra {
         };
         let is_wrong = matches!(&verdict, Verdict::Refuted(wrong) if wrong.scope == Scope::Certain);
         let toolchain = match result {
-            _ if !can_sort => Err(Refusal::RuntimeStride),
+            _ if !can_sort || dsl_cannot_sort => Err(Refusal::Runtime("the strides")),
             // Only when asked for the complement itself does the DSL return one with an extent of 0.
             _ if leaves_no_room(&modes) && (dialect, purpose) != (Dialect::Dsl, Purpose::Itself) => {
                 Err(Refusal::NotInjective)

@@ -110,7 +110,7 @@ impl Slicer<'_> {
         let (mut bits, mut open_bits) = (self.outer.offset.clone(), runtime_bits(&self.outer.offset));
         for term in offset.terms {
             let span = (&term.mode.extent * &term.mode.stride.scale).static_value();
-            let Some(span) = span else { return Ok(Err(Refusal::RuntimeStride)) };
+            let Some(span) = span else { return Ok(Err(Refusal::Runtime("the strides"))) };
             if span.count_ones() > 1 {
                 return Ok(Err(Refusal::NotPowerOfTwo(span)));
             }
@@ -124,11 +124,12 @@ impl Slicer<'_> {
     /// Whether the modes own disjoint bits below the end of the swizzle's fields, so that nothing carries.
     fn is_carry_free(&self, layout: &Layout) -> Result<bool, Error> {
         let swizzle = self.outer.swizzle;
+        let fields = swizzle.source_mask() | swizzle.target_mask();
         let mut taken = match self.outer.offset.known() {
             Some(offset) => offset,
             None => runtime_bits(&self.outer.offset),
         };
-        if !layout.plain().is_static() || taken & !(swizzle.source_mask() | swizzle.target_mask()) != 0 {
+        if !layout.plain().is_static() || taken & !fields != 0 {
             return Ok(false);
         }
         let low_bits = Layout::from_modes(Tree::flat([Mode::new(swizzle.period(), 1), Mode::new(1, 0)]))?;
@@ -137,7 +138,9 @@ impl Slicer<'_> {
             low.modes().iter().filter(|mode| mode.stride != 0).all(|mode| {
                 let span = ((mode.extent * mode.stride).unsigned_abs()).next_power_of_two().cast_signed();
                 let bits = span - mode.stride;
-                let is_own = mode.stride.count_ones() == 1 && taken & bits == 0;
+                // The toolchains read which bits a slice reaches off its last coordinate alone.
+                let is_whole = mode.extent.count_ones() == 1 || bits & fields == 0;
+                let is_own = mode.stride.count_ones() == 1 && taken & bits == 0 && is_whole;
                 taken |= bits;
                 is_own
             })

@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::coalesce::{Knowledge, merged, unwrapped};
 use super::compose::{Meeting, compose};
+use super::print::brief;
 use super::{Cause, Condition, Dialect, Layout, Refusal, Refutation, Report, Scope, Spell, Stride, Subject};
 use super::{Tree, Verdict, Witness};
 
@@ -28,15 +29,15 @@ impl Display for Subject {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let operands = match self {
             Self::Composition { outer: a, inner: b } | Self::CommonLayout(a, b) => {
-                format!("{}, {}", a.formula(), b.formula())
+                format!("{}, {}", a.brief(), b.brief())
             }
             Self::Complement { layout, cotarget: shape } | Self::TileToShape { block: layout, shape } => {
-                format!("{}, {}", layout.formula(), shape.map(|extent| extent.formula()))
+                format!("{}, {}", layout.brief(), shape.map(brief))
             }
-            Self::LeftInverse(layout) | Self::RightInverse(layout) => layout.formula(),
-            Self::Recast { layout, from, to } => format!("{}, {from}, {to}", layout.formula()),
+            Self::LeftInverse(layout) | Self::RightInverse(layout) => layout.brief(),
+            Self::Recast { layout, from, to } => format!("{}, {from}, {to}", layout.brief()),
             Self::SwizzledSlice { layout, coord } => {
-                format!("{}, {}", layout.formula(), coord.display(Dialect::Exact))
+                format!("{}, {}", layout.brief(), coord.display(Dialect::Exact))
             }
         };
         write!(out, "{}({operands})", self.name())
@@ -55,8 +56,7 @@ impl Display for Refusal {
             Self::NotInjective => out.write_str("a mode starts before the one below it has ended"),
             Self::Indivisible(part, whole) => write!(out, "{part} does not divide {whole}"),
             Self::NegativeStride => out.write_str("a stride is negative"),
-            Self::RuntimeStride => out.write_str("it needs the strides at compile time"),
-            Self::RuntimeInDsl(what) => write!(out, "it needs {what} at compile time"),
+            Self::Runtime(what) | Self::RuntimeInDsl(what) => write!(out, "it needs {what} at compile time"),
             Self::NoUnitStride => out.write_str("no stride is a compile-time 1"),
             Self::NotPowerOfTwo(span) => {
                 write!(out, "a mode that is sliced away spans {span}, which is not a power of two")
@@ -119,7 +119,7 @@ impl Display for Cause {
                 write!(out, "it covers {claimed} elements where there are {have}")
             }
             Self::SwizzleCarry(index) => {
-                write!(out, "in slice {index}, offsets carry into the bits that the swizzle uses")
+                write!(out, "in slice {index}, the modes do not line up with the bits that the swizzle uses")
             }
         }
     }
@@ -167,29 +167,20 @@ impl Display for Report {
             (Err(refusal), _) => write!(out, "{by} refuses `{subject}`: {refusal}"),
             (Ok(result), Verdict::Refuted(wrong)) => {
                 let verb = if wrong.scope == Scope::Certain { "is" } else { "can be" };
-                write!(out, "{by} gives `{}` for `{subject}`, which {verb} wrong: ", result.formula())?;
+                write!(out, "{by} gives `{}` for `{subject}`, which {verb} wrong: ", result.brief())?;
                 out.write_str(&wrong.example_prefix())?;
                 wrong.witness.iter().try_for_each(|witness| write!(out, "{witness}, because "))?;
                 wrong.cause.fmt(out)
             }
             (Ok(result), Verdict::Proved) => {
-                write!(out, "`{subject}` is `{}`, which is lawful", result.formula())
+                write!(out, "`{subject}` is `{}`, which is lawful", result.brief())
             }
             (Ok(result), Verdict::Undecided(open)) if open.is_empty() => {
-                write!(
-                    out,
-                    "`{subject}` is `{}`, which could be neither proved nor refuted",
-                    result.formula()
-                )
+                write!(out, "`{subject}` is `{}`, which could be neither proved nor refuted", result.brief())
             }
             (Ok(result), Verdict::Undecided(open)) => {
                 let open: Vec<_> = open.iter().map(Condition::to_string).collect();
-                write!(
-                    out,
-                    "`{subject}` is `{}`, which is lawful if {}",
-                    result.formula(),
-                    open.join(", and ")
-                )
+                write!(out, "`{subject}` is `{}`, which is lawful if {}", result.brief(), open.join(", and "))
             }
         }
     }
@@ -205,15 +196,15 @@ impl Report {
         }
     }
 
-    /// Which step this is: "composition, for mode 1 of `zipped_divide`".
+    /// Which step this is: "composition for mode 1 in `zipped_divide`".
     pub fn heading(&self) -> String {
         let (step, operation) = (self.subject.name(), self.operation);
         let path: Vec<_> = self.mode.iter().map(usize::to_string).collect();
         match (path.join("."), step == operation) {
             (path, true) if path.is_empty() => step.into(),
-            (path, true) => format!("{step}, for mode {path}"),
-            (path, false) if path.is_empty() => format!("{step}, for `{operation}`"),
-            (path, false) => format!("{step}, for mode {path} of `{operation}`"),
+            (path, true) => format!("{step} of mode {path}"),
+            (path, false) if path.is_empty() => format!("{step} in `{operation}`"),
+            (path, false) => format!("{step} for mode {path} in `{operation}`"),
         }
     }
 
@@ -260,7 +251,7 @@ impl Report {
         };
         steps.push(format!("So {self}."));
         if let Some(lawful) = self.lawful.as_ref().filter(|&lawful| self.toolchain.as_ref() != Ok(lawful)) {
-            steps.push(format!("The lawful result is `{}`.", lawful.formula()));
+            steps.push(format!("The lawful result is `{}`.", lawful.brief()));
         }
         steps
     }
@@ -271,30 +262,30 @@ fn sorted_steps(layout: &Layout, method: &str) -> Vec<String> {
     modes.retain(|mode| !mode.is_unit());
     modes.sort_by_key(|mode| mode.stride.scale.known().unwrap_or(i128::MAX));
     let spans = modes.iter().map(|mode| {
-        let (start, end) = (mode.stride.scale.formula(), (&mode.extent * &mode.stride.scale).formula());
+        let (start, end) = (brief(&mode.stride.scale), brief(&(&mode.extent * &mode.stride.scale)));
         format!(
             "Mode `{}` steps by {start} and ends at {end}.",
-            Layout::part(&Tree::Leaf(mode.clone())).formula()
+            Layout::part(&Tree::Leaf(mode.clone())).brief()
         )
     });
-    let sorted = format!("`{}` is coalesced and its modes are sorted by stride.", layout.formula());
+    let sorted = format!("`{}` is coalesced and its modes are sorted by stride.", layout.brief());
     [sorted].into_iter().chain(spans).chain([method.into()]).collect()
 }
 
 fn composition_steps(outer: &Layout, inner: &Layout, dialect: Dialect) -> Vec<String> {
     let knowledge = Knowledge::Static(dialect);
-    let mut steps = vec![format!("A is `{}` and B is `{}`.", outer.formula(), inner.formula())];
+    let mut steps = vec![format!("A is `{}` and B is `{}`.", outer.brief(), inner.brief())];
     let flat = Layout::part(&unwrapped(&merged(outer.modes().leaves(), knowledge)));
     if flat != *outer && !inner.has_coordinate_strides() {
-        steps.push(format!("A coalesces to `{}`.", flat.formula()));
+        steps.push(format!("A coalesces to `{}`.", flat.brief()));
     }
     for mode in inner.modes().leaves() {
         let mode = Layout::part(&Tree::Leaf(mode.clone()));
-        let name = format!("B's mode `{}`", mode.formula());
+        let name = format!("B's mode `{}`", mode.brief());
         let result =
             compose(outer, &mode, knowledge, &mut |meeting| steps.extend(meeting_step(&name, &meeting)));
         steps.push(match result {
-            Ok(Ok(result)) => format!("{name} becomes `{}`.", result.formula()),
+            Ok(Ok(result)) => format!("{name} becomes `{}`.", result.brief()),
             Ok(Err(refusal)) => format!("{name} is refused: {refusal}."),
             Err(error) => format!("{name} has no result: {error}."),
         });
@@ -308,19 +299,12 @@ fn meeting_step(name: &str, meeting: &Meeting<'_>) -> Option<String> {
         () if count.known() == Some(1) => return None,
         () if stride.is_multiple_of(extent) == Some(true) => "steps over it".into(),
         () if count.at_most(room) == Some(true) => {
-            format!("its {} coordinates stay inside it", count.formula())
+            format!("its {} coordinates stay inside it", brief(count))
         }
         () if extent.is_multiple_of(stride) == Some(false) => {
-            format!(
-                "takes {} coordinates there, though the stride does not divide the extent",
-                room.formula()
-            )
+            format!("takes {} coordinates there, though the stride does not divide the extent", brief(room))
         }
-        () => format!("takes {} coordinates there", room.formula()),
+        () => format!("takes {} coordinates there", brief(room)),
     };
-    Some(format!(
-        "{name} meets A's extent {} with stride {}, and {what}.",
-        extent.formula(),
-        stride.formula()
-    ))
+    Some(format!("{name} meets A's extent {} with stride {}, and {what}.", brief(extent), brief(stride)))
 }

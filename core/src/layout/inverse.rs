@@ -129,7 +129,7 @@ impl Algebra {
         let seen = if dialect == Dialect::Dsl { layout.clone() } else { self.coalesce(layout)? };
         let toolchain = match seen.modes().leaves().all(|mode| mode.stride.scale.is_static()) {
             true => left_inverse(layout, dialect)?,
-            false => Err(Refusal::RuntimeStride),
+            false => Err(Refusal::Runtime("the strides")),
         };
         let check = |at: &Assignment| check_left(layout, toolchain.as_ref().ok(), at);
         let verdict = check(&Assignment::default()).unwrap_or_else(|| match &toolchain {

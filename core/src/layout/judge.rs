@@ -73,38 +73,73 @@ fn open_conditions(
     knowledge: Knowledge,
 ) -> Result<Option<Vec<Condition>>, Error> {
     let mut conditions = Vec::new();
-    // For each extent of A, how far B's modes reach into it together, and how many of them do.
-    let mut reaches: Vec<((Basis, usize), Int, Int, usize)> = Vec::new();
+    let mut places: Vec<Place> = Vec::new();
     let result = compose(outer, inner, knowledge, &mut |meeting| {
         let Meeting { basis, at, extent, count, stride, room } = meeting;
         if count.known() == Some(1) || stride.is_multiple_of(extent) == Some(true) {
             return;
         }
         let span = (count - 1) * stride;
-        let reach = if (&span + 1).at_most(extent) == Some(true) {
-            span
-        } else {
+        let fits = (&span + 1).at_most(extent) == Some(true);
+        if !fits {
             conditions.push(Condition::EitherDivides(stride.clone(), extent.clone()));
             conditions.push(Condition::HoldsOrDivides(room.clone(), count.clone()));
-            let taken = if room.at_most(count) == Some(true) { room.clone() } else { room.minimum(count) };
-            (taken - 1) * stride
+        }
+        let taken = if room.at_most(count) == Some(true) { room.clone() } else { room.minimum(count) };
+        let visit = Visit {
+            reach: if fits { span } else { (taken - 1) * stride },
+            is_even: !fits || extent.is_multiple_of(stride) == Some(true),
+            stride: stride.clone(),
+            end: count * stride,
         };
-        match reaches.iter_mut().find(|(place, ..)| *place == (basis, at)) {
-            Some((_, _, sum, modes)) => (*sum, *modes) = (&*sum + reach, *modes + 1),
-            None => reaches.push(((basis, at), extent.clone(), reach, 1)),
+        match places.iter_mut().find(|place| place.key == (basis, at)) {
+            Some(place) => place.visits.push(visit),
+            None => places.push(Place { key: (basis, at), extent: extent.clone(), visits: vec![visit] }),
         }
     })?;
-    let shared = reaches.into_iter().filter(|&(.., modes)| modes > 1);
-    conditions.extend(shared.map(|(_, extent, sum, _)| Condition::AtMost(sum + 1, extent)));
+    conditions.extend(places.into_iter().filter_map(Place::no_carry));
     Ok(result.ok().map(|_| unproved(conditions)))
+}
+
+/// One extent of A, and the modes of B that move within it.
+struct Place {
+    key: (Basis, usize),
+    extent: Int,
+    visits: Vec<Visit>,
+}
+
+struct Visit {
+    stride: Int,
+    /// Its count times its stride.
+    end: Int,
+    /// The most that it adds to the coordinate within the extent.
+    reach: Int,
+    /// Whether its stride divides the extent, given the conditions on the mode alone.
+    is_even: bool,
+}
+
+impl Place {
+    /// The condition that the modes' sum stays inside the extent, unless it follows from those on each mode.
+    /// It does if they divide the extent evenly and each starts after the one before has ended.
+    fn no_carry(mut self) -> Option<Condition> {
+        self.visits.sort_by_key(|visit| visit.stride.known().unwrap_or(i128::MAX));
+        let is_chain =
+            self.visits.array_windows().all(|[first, next]| first.end.at_most(&next.stride) == Some(true));
+        if self.visits.len() == 1 || (is_chain && self.visits.iter().all(|visit| visit.is_even)) {
+            return None;
+        }
+        Some(Condition::AtMost(Int::sum(self.visits.iter().map(|visit| &visit.reach)) + 1, self.extent))
+    }
 }
 
 /// The conditions that do not always hold, each once.
 pub(super) fn unproved(conditions: Vec<Condition>) -> Vec<Condition> {
     let mut open = Vec::new();
-    for condition in conditions {
-        if condition.decide() != Some(true) && !open.contains(&condition) {
-            open.push(condition);
+    for condition in &conditions {
+        let is_implied = matches!(condition, Condition::HoldsOrDivides(a, b)
+            if conditions.contains(&Condition::EitherDivides(b.clone(), a.clone())));
+        if !is_implied && condition.decide() != Some(true) && !open.contains(condition) {
+            open.push(condition.clone());
         }
     }
     open
@@ -122,7 +157,8 @@ pub(super) fn examine<const N: usize>(
     let nonempty: Vec<Int> =
         extents.filter(|e| e.known().is_none()).map(|e| Int::fixed(0).is_below(e)).collect();
     let mut open = Vec::new();
-    for (at, condition) in conditions.iter().enumerate() {
+    for at in 0..conditions.len() {
+        let condition = &conditions[at];
         let broken = condition.holds().negated();
         let is_always = condition.decide() == Some(false);
         let inputs = broken.inputs();
@@ -141,7 +177,7 @@ pub(super) fn examine<const N: usize>(
         let Some(example) = start.map(|start| generic_values(operands, start)) else { continue };
         if let Some(Verdict::Refuted(wrong)) = check(&example) {
             let scope = if is_always || broken.is_shown() { Scope::Likely } else { Scope::Possible };
-            let conditions = vec![conditions.swap_remove(at)];
+            conditions[..=at].rotate_right(1);
             return Verdict::Refuted(Refutation {
                 scope: scope.max(wrong.scope),
                 example,

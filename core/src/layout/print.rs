@@ -105,12 +105,28 @@ impl<T: Spell> Spell for Tree<T> {
 impl Layout {
     /// The layout with each run-time entry written as its formula: `(n,4):(1,n)`.
     pub fn formula(&self) -> String {
-        let text = |int: &Int| int.formula().replace(' ', "");
+        self.written(|int| int.formula().replace(' ', ""))
+    }
+
+    /// [`Self::formula`] for a message, where an entry that would be hard to read is `?`.
+    pub(crate) fn brief(&self) -> String {
+        self.written(|int| brief(int).replace(' ', ""))
+    }
+
+    fn written(&self, text: fn(&Int) -> String) -> String {
         let stride = |stride: &Stride| {
             stride.basis.path().rev().fold(text(&stride.scale), |text, mode| format!("{text}@{mode}"))
         };
         let outer = self.swizzled().map(|outer| format!("{} o {} o ", outer.swizzle, text(&outer.offset)));
         format!("{}{}:{}", outer.unwrap_or_default(), self.shape().map(text), self.stride().map(stride))
+    }
+}
+
+/// The formula of `int` if it is short, and otherwise its value or `?`.
+pub(super) fn brief(int: &Int) -> String {
+    match int.formula() {
+        text if text.len() <= 32 && text.matches('(').count() <= 1 => text,
+        _ => int.known().map_or("?".into(), |value| value.to_string()),
     }
 }
 

@@ -99,9 +99,9 @@ pub enum Refusal {
     Indivisible(i128, i128),
     /// A stride is negative.
     NegativeStride,
-    /// It needs compile-time strides.
-    RuntimeStride,
-    /// The DSL needs this to be known at compile time.
+    /// It needs this to be known at compile time.
+    Runtime(&'static str),
+    /// The DSL needs this to be known at compile time, though C++ does not.
     RuntimeInDsl(&'static str),
     /// No stride is a compile-time 1.
     NoUnitStride,
@@ -229,7 +229,7 @@ pub enum Cause {
     },
     /// The result holds the second number of units where the operand holds the first.
     Coverage(i128, i128),
-    /// In the slice with this index, offsets carry into the bits that the swizzle uses.
+    /// In the slice with this index, the modes do not line up with the bits that the swizzle uses.
     SwizzleCarry(i128),
 }
 
@@ -257,7 +257,10 @@ impl Condition {
         match self {
             Self::Divides(a, b) => b.is_multiple_of(a),
             Self::EitherDivides(a, b) => either(b.is_multiple_of(a), a.is_multiple_of(b)),
-            Self::HoldsOrDivides(a, b) => either(b.at_most(a), b.is_multiple_of(a)),
+            Self::HoldsOrDivides(a, b) => {
+                // Both are extents, so a multiple is no smaller.
+                either(b.at_most(a), b.is_multiple_of(a)).or(a.is_multiple_of(b).filter(|&holds| holds))
+            }
             Self::AtMost(a, b) => a.at_most(b),
         }
     }

@@ -1,11 +1,13 @@
 //! Divides and products. Each is a complement, a composition and some regrouping of modes.
 
 use super::algebra::Outcome;
-use super::complement::Purpose;
+use super::coalesce::Knowledge;
+use super::complement::{Purpose, overlap};
+use super::compose::compose;
 use super::error::modes;
 use super::{Algebra, Cause, Dialect, Error, IntTuple, Layout, Mode, Refusal, Refutation, Scope, Subject};
 use super::{Tiler, Tree, Verdict};
-use crate::num::Int;
+use crate::num::{Assignment, Int};
 
 /// How the `(tile, rest)` pairs of a divide or a product are arranged.
 #[derive(Clone, Copy)]
@@ -88,7 +90,11 @@ impl Algebra {
                     let subject = Subject::Complement { layout: block.clone(), cotarget: cotarget.clone() };
                     algebra.record(subject, Outcome { toolchain, lawful, verdict })?;
                 }
-                let places = algebra.complement_for(Purpose::Product, block, &cotarget)?;
+                let mut places = algebra.complement_for(Purpose::Product, block, &cotarget)?;
+                if let Some(outcome) = algebra.overlap_past_the_end(block, &places, &tile) {
+                    places =
+                        algebra.record(Subject::Complement { layout: block.clone(), cotarget }, outcome)?;
+                }
                 Layout::tuple([block, &algebra.compose(&places, &tile)?])
             })
         })
@@ -98,7 +104,7 @@ impl Algebra {
     pub fn blocked_product(&mut self, block: &Layout, tiler: &Layout) -> Result<Layout, Error> {
         self.named("blocked_product", |algebra| {
             let product = algebra.product_of_equal_ranks(block, tiler)?;
-            product.with_modes(product.modes().zip()?)
+            product.with_modes(algebra.zip_pair(product.modes())?)
         })
     }
 
@@ -107,12 +113,7 @@ impl Algebra {
     pub fn raked_product(&mut self, block: &Layout, tiler: &Layout) -> Result<Layout, Error> {
         self.named("raked_product", |algebra| {
             let product = algebra.product_of_equal_ranks(block, tiler)?;
-            let swapped = product.modes().select(&[1, 0])?;
-            let raked = product.with_modes(match swapped.zip() {
-                // A lone repeat that came out as several modes still pairs with the lone block.
-                Err(_) if algebra.dialect() == Dialect::Exact => Tree::tuple([swapped]),
-                zipped => zipped?,
-            })?;
+            let raked = product.with_modes(algebra.zip_pair(&product.modes().select(&[1, 0])?)?)?;
             match algebra.dialect() {
                 Dialect::Dsl => algebra.coalesce_by(&raked, &Tree::flat(vec![(); raked.rank()])),
                 _ => Ok(raked),
@@ -149,17 +150,24 @@ impl Algebra {
         self.named("tile_to_shape", |algebra| {
             let result = algebra.blocked_product(&padded, &tiler)?;
             let sizes = have.leaves().zip(want.leaves());
-            let uneven = sizes.filter_map(|(have, want)| have.static_value().zip(want.static_value()));
-            let Some((have, want)) = { uneven }.find(|&(have, want)| have != 0 && want % have != 0) else {
-                return Ok(result);
-            };
+            let mut sizes = sizes.filter_map(|(have, want)| have.static_value().zip(want.static_value()));
             // C++ checks a static target. Otherwise the result is rounded up, which may be what was wanted.
             let is_checked = algebra.dialect() != Dialect::Dsl && shape.leaves().all(Int::is_static);
-            let scope = if is_checked { Scope::Certain } else { Scope::Likely };
-            let verdict = Verdict::Refuted(Refutation::new(Cause::Indivisible(have, want), None, scope));
-            let toolchain = if is_checked { Err(Refusal::Indivisible(have, want)) } else { Ok(result) };
-            let subject = Subject::TileToShape { block: block.clone(), shape: shape.clone() };
-            algebra.record(subject, Outcome { toolchain, lawful: None, verdict })
+            let outcome = match sizes.find(|&(have, want)| have != 0 && want % have != 0) {
+                Some((have, want)) => {
+                    let scope = if is_checked { Scope::Certain } else { Scope::Likely };
+                    let verdict =
+                        Verdict::Refuted(Refutation::new(Cause::Indivisible(have, want), None, scope));
+                    let toolchain =
+                        if is_checked { Err(Refusal::Indivisible(have, want)) } else { Ok(result) };
+                    Outcome { toolchain, lawful: None, verdict }
+                }
+                None if is_checked && !block.size().is_static() => {
+                    Outcome::judged(result, Verdict::Proved).refused(Refusal::Runtime("the block's shape"))
+                }
+                None => return Ok(result),
+            };
+            algebra.record(Subject::TileToShape { block: block.clone(), shape: shape.clone() }, outcome)
         })
     }
 
@@ -176,6 +184,31 @@ impl Algebra {
             false => Layout::ordered(&rest.shape(), &rest.modes().map(|mode| mode.stride.scale.clone()))?,
         };
         self.named("make_fragment_like", |algebra| algebra.tiled_product(&first, rest))
+    }
+
+    /// Zips a block with its repeats. The toolchains fail where a lone mode has come out as a tuple on one
+    /// side only, though the two still pair up.
+    fn zip_pair(&self, pair: &Tree<Mode>) -> Result<Tree<Mode>, Error> {
+        match pair.zip() {
+            Err(_) if self.dialect() == Dialect::Exact => Ok(Tree::tuple([pair.clone()])),
+            zipped => zipped,
+        }
+    }
+
+    /// A padded block's complement can have fewer `places` than `tile` asks for. Its last mode then runs on
+    /// into the block itself.
+    fn overlap_past_the_end(&self, block: &Layout, places: &Layout, tile: &Layout) -> Option<Outcome> {
+        (tile.cosize().known()? > places.size().known()?).then_some(())?;
+        let collision = |layout: &Layout| overlap(layout.concrete(&Assignment::default())?.modes());
+        let repeats = compose(places, tile, Knowledge::Static(self.dialect()), &mut |_| {}).ok()?.ok()?;
+        let cause = collision(&Layout::tuple([block, &repeats]).ok()?)?;
+        (collision(tile).is_none() && collision(block).is_none()).then_some(())?;
+        let roomy = Tree::Leaf(block.cosize() * tile.cosize() * 2);
+        Some(Outcome {
+            toolchain: Ok(places.clone()),
+            lawful: self.quietly(|algebra| algebra.complement_for(Purpose::Product, block, &roomy)).ok(),
+            verdict: Verdict::Refuted(Refutation::new(cause, None, Scope::Certain)),
+        })
     }
 
     fn refuses_runtime_block(&self, block: &Layout) -> bool {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::Error;
+use super::error::modes;
 
 /// A value or a tuple of trees, such as `(4,(2,8))`. Cloning one copies no items.
 ///
@@ -175,10 +176,10 @@ impl<T: Clone> Tree<T> {
 
     /// The modes `begin..end`, as a tuple.
     pub fn take(&self, begin: usize, end: usize) -> Result<Self, Error> {
-        let modes = self.items().get(begin..end).ok_or_else(|| {
+        let taken = self.items().get(begin..end).ok_or_else(|| {
             Error::Mismatch(format!("there are no modes {begin}..{end}: the rank is {}", self.rank()))
         })?;
-        Ok(Self::Tuple(modes.into()))
+        Ok(Self::Tuple(taken.into()))
     }
 
     /// The given modes in the given order, as a tuple.
@@ -242,11 +243,11 @@ impl<T: Clone> Tree<T> {
     pub fn zip(&self) -> Result<Self, Error> {
         let Self::Tuple(rows) = self else { return Ok(self.clone()) };
         let Some(Self::Tuple(first)) = rows.first() else { return Ok(Self::tuple([self.clone()])) };
-        if let Some(row) = rows.iter().find(|row| row.rank() != first.len()) {
+        if let Some(row) = rows.iter().find(|row| row.as_leaf().is_some() || row.rank() != first.len()) {
+            let other = row.as_leaf().map_or(format!("one of {}", row.rank()), |_| "a bare mode".into());
             return Err(Error::Mismatch(format!(
-                "modes of rank {} and {} cannot be zipped",
-                first.len(),
-                row.rank()
+                "a tuple of {} cannot be zipped with {other}",
+                modes(first.len())
             )));
         }
         let column = |at| Self::try_tuple(rows.iter().map(|row| row.get(&[at]).cloned()));

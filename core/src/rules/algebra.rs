@@ -53,16 +53,19 @@ impl<'a> Fault<'a> {
     pub(super) fn show(&self, layout: &Layout) -> String {
         match layout.integers().all(|int| int.constant().is_some()) && self.context.dialect == Dialect::Cpp {
             true => format!("`{}`", layout.display(Dialect::Cpp)),
-            false => format!("`{}`", layout.formula()),
+            false => format!("`{}`", layout.brief()),
         }
     }
 
-    /// What the result depends on, for a verdict that is not certain: "is lawful only if ...".
+    /// What the result depends on, for a verdict that is not certain: "is lawful if ...".
     pub(super) fn dependence(&self) -> String {
-        let conditions: Vec<_> = self.report.conditions().iter().take(2).map(Condition::to_string).collect();
-        match conditions.is_empty() {
-            true => "could be neither proved nor refuted".into(),
-            false => format!("is lawful if {}, which nothing shows", conditions.join(" and ")),
+        let Some((first, others)) = self.report.conditions().split_first() else {
+            return "could be neither proved nor refuted".into();
+        };
+        match others {
+            [] => format!("is lawful if {first}"),
+            [second] if second.to_string().len() < 60 => format!("is lawful if {first}, and {second}"),
+            _ => format!("is lawful if {first}, among other conditions"),
         }
     }
 
@@ -75,7 +78,7 @@ impl<'a> Fault<'a> {
             Err(_) => format!("{} refuses this", report.toolchain_name()),
         };
         if report.operation != report.subject.name() || !report.mode.is_empty() {
-            finding.notes.push(format!("the step is the {}", report.heading()));
+            finding.notes.push(format!("the step at fault is the {}", report.heading()));
         }
         finding.notes.extend(notes);
         let whole = self.operation.replacement.as_ref();

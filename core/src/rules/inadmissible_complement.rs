@@ -15,7 +15,8 @@ negative extents.
 
 If a mode's span does not divide the next stride, some offsets are reached by neither the layout nor its \
 complement. In a divide those elements belong to no tile, which is a warning. In a product they are \
-padding, and of `complement` itself it is a hint.
+padding, which is fine unless the complement runs out of places and the copies overlap. Of `complement` \
+itself it is a hint.
 
 Bad:
 
@@ -51,6 +52,10 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         Cause::Gap(..) => (
             format!("tiles of {layout} leave elements out: {example}{cause}"),
             "make each stride of the tile a multiple of the span of the mode below it",
+        ),
+        Cause::Collision { .. } if fault.report.lawful.is_some() => (
+            format!("the copies of {layout} overlap: {example}in the product, {cause}"),
+            "CuTe sizes the complement as if the block had no padding, so it runs out of places",
         ),
         Cause::NegativeStride(_) => (
             format!("the complement of {layout} has negative extents: {example}{cause}"),

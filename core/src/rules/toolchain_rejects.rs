@@ -52,7 +52,7 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         other => format!("it is `{other}`"),
     };
     let advice = match (&report.subject, refusal) {
-        (_, Refusal::RuntimeInDsl(_) | Refusal::RuntimeStride) => {
+        (_, Refusal::RuntimeInDsl(_) | Refusal::Runtime(_)) => {
             Some("make that entry a compile-time constant, or write the result out")
         }
         (Subject::Composition { outer, .. }, _) if !outer.is_static() && report.lawful.is_some() => {
