@@ -60,8 +60,12 @@ pub(crate) fn run(args: Args) -> Outcome {
         What::Cpp(layout) => source(layout, Dialect::Cpp)?.unwrap_or_default(),
         What::Dsl(layout) => source(layout, Dialect::Dsl)?.unwrap_or_default(),
         What::Check { selection, project } => {
-            let (checks, ..) = selection.checks(project)?;
-            stridewise_core::Check::cuda_of(&checks)?
+            let (checks, timings, ..) = selection.checks(project)?;
+            // The timing kernel is configured by macros, so one file can hold only one.
+            match timings.first().filter(|_| checks.is_empty()) {
+                Some(timing) => timing.cuda(),
+                None => stridewise_core::Check::cuda_of(&checks)?,
+            }
         }
     };
     terminal::print(&printable(&text))?;

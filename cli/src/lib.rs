@@ -20,6 +20,7 @@ mod operands;
 mod project;
 mod report;
 mod run;
+mod run_banks;
 mod terminal;
 mod values;
 mod worker;

@@ -5,14 +5,14 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
-use stridewise_core::{Check, Device, Location, Measurement, Report, RunError, RunOptions, Severity};
+use stridewise_core::{BankTiming, Check, Device, Location, Measurement, Report, RunError, RunOptions, Severity};
 use stridewise_host::Document;
 
 use crate::device::{self, DeviceArg, Progress, WorkerArgs};
 use crate::project::ProjectArgs;
 use crate::report::{Places, json::place};
 use crate::terminal::{self, BOLD, DIM, Format, count, printable};
-use crate::{Outcome, Status};
+use crate::{Outcome, Status, run_banks};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -49,18 +49,22 @@ pub(crate) struct Selection {
     hints: bool,
 }
 
+/// The checks, the timings, their places, and how many checks cannot be run.
+type Selected = (Vec<Check>, Vec<BankTiming>, Places, usize);
+
 impl Selection {
     /// The checks that can run, and how many cannot. Those are named on standard error.
     pub(crate) fn checks(
         &self,
         project: &ProjectArgs,
-    ) -> Result<(Vec<Check>, Places, usize), Box<dyn Error>> {
+    ) -> Result<Selected, Box<dyn Error>> {
         let document = Document::open(&self.file)?;
         let analysis = project.analyze(&project.workspace()?, document.source())?;
         let places = Places::of_document(&self.file, &document);
         let mut options = RunOptions::default();
         (options.values, options.limit, options.hints) = (self.set.clone(), self.limit, self.hints);
         let mut checks = analysis.checks(self.line, &options)?;
+        let timings = analysis.bank_timings(self.line);
         let mut skipped = 0;
         let mut skip = |location: &Location, code: &str, why: &str| {
             terminal::remark(&format!(
@@ -72,24 +76,24 @@ impl Selection {
         };
         for finding in analysis.diagnostics.iter().filter(|finding| finding.severity > Severity::Hint) {
             let has_check =
-                finding.subject.as_ref().is_some_and(|subject| !subject.checks(&options).is_empty());
+                finding.subject.as_ref().is_some_and(|subject| !subject.checks(&options).is_empty()) || finding.code == "bank-conflict";
             if !has_check && self.line.is_none_or(|line| line == finding.location.start().line as usize) {
                 skip(&finding.location, finding.code, "no kernel tests this finding; see `stridewise check`");
             }
         }
         checks
             .retain(|check| check.obstacle().inspect(|why| skip(&check.location, check.code, why)).is_none());
-        if checks.is_empty() {
+        if checks.is_empty() && timings.is_empty() {
             let scope = self.line.map_or(String::new(), |line| format!("line {line} of "));
             let hint = "`stridewise check` and `stridewise values` show what is known";
             return Err(format!("nothing to run in {scope}{}; {hint}", self.file.display()).into());
         }
-        Ok((checks, places, skipped))
+        Ok((checks, timings, places, skipped))
     }
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
-    let (checks, places, skipped) = args.selection.checks(&args.project)?;
+    let (checks, timings, places, mut skipped) = args.selection.checks(&args.project)?;
     let (mut worker, device) = (args.worker.worker()?, Device::from(args.device));
     let (mut status, mut fallback, mut failures) = (Status::Clean, None, 0);
     for check in &checks {
@@ -116,12 +120,46 @@ pub(crate) fn run(args: Args) -> Outcome {
             return Ok(status);
         }
     }
+    let mut ran = checks.len();
+    for timing in &timings {
+        let place = places.find(&timing.location);
+        let timed = match device {
+            Device::Cpu => Err(RunError::Unavailable("the CPU was asked for".into())),
+            _ => timing.run(&mut worker, &Progress::new(printable(&place.to_string()))),
+        };
+        let report = match timed {
+            Ok(report) => report,
+            Err(RunError::Unavailable(why)) if device != Device::Gpu && !checks.is_empty() => {
+                terminal::remark(&format!(
+                    "{DIM}{place}:{DIM:#} bank-conflict is not run: only a GPU can time it, and {}\n",
+                    printable(&why)
+                ));
+                skipped += 1;
+                continue;
+            }
+            Err(RunError::Unavailable(why)) => {
+                return Err(format!("{place}: only a GPU can time shared memory, and {why}").into());
+            }
+            Err(error) => return Err(format!("{place}: {error}").into()),
+        };
+        ran += 1;
+        if report.lost_cycles() > 0 || !report.agrees() {
+            (status, failures) = (Status::Found, failures + 1);
+        }
+        let shown = match args.format {
+            Format::Text => run_banks::text(timing, &report, &places),
+            Format::Json => format!("{}\n", run_banks::object(timing, &report, &places)),
+        };
+        if !terminal::print(&shown)? {
+            return Ok(status);
+        }
+    }
     if args.format == Format::Text {
         let rest = if skipped > 0 { format!(" {skipped} could not be run.") } else { String::new() };
         terminal::remark(&format!(
             "Ran {}: {} passed, {failures} failed.{rest}\n",
-            count(checks.len(), "check"),
-            checks.len() - failures
+            count(ran, "check"),
+            ran - failures
         ));
     }
     Ok(status)

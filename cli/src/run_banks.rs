@@ -15,12 +15,17 @@ pub(crate) fn text(timing: &BankTiming, report: &BankReport, places: &Places) ->
         (true, 0) => "passed",
         (true, _) => "conflict confirmed",
     };
-    let mut text = format!("{DIM}{}:{DIM:#} {BOLD}bank-conflict: {verdict}{BOLD:#}\n", places.find(&timing.location));
-    let mut row = |label: &str, value: &str| _ = writeln!(text, "  {DIM}{label:<10}{DIM:#}{}", printable(value));
+    let mut text =
+        format!("{DIM}{}:{DIM:#} {BOLD}bank-conflict: {verdict}{BOLD:#}\n", places.find(&timing.location));
+    let mut row =
+        |label: &str, value: &str| _ = writeln!(text, "  {DIM}{label:<10}{DIM:#}{}", printable(value));
     row("timing", &format!("cycles for one warp's {}", timing.instruction));
     for (label, cost) in [("as it is", Some(&report.before)), ("fixed", report.after.as_ref())] {
         if let Some(BankCost { layout, degree, cycles, measured: Some(measured), .. }) = cost {
-            row(label, &format!("measured {measured:.2}, predicted {cycles} (degree {degree}), for {layout}"));
+            row(
+                label,
+                &format!("measured {measured:.2}, predicted {cycles} (degree {degree}), for {layout}"),
+            );
         }
     }
     row("GPU", &report.card);
@@ -28,9 +33,7 @@ pub(crate) fn text(timing: &BankTiming, report: &BankReport, places: &Places) ->
 }
 
 pub(crate) fn object(timing: &BankTiming, report: &BankReport, places: &Places) -> Value {
-    let cost = |cost: &BankCost| {
-        json!({ "layout": cost.layout, "degree": cost.degree, "predicted": cost.cycles, "measured": cost.measured })
-    };
+    let cost = |cost: &BankCost| json!({ "layout": cost.layout, "degree": cost.degree, "predicted": cost.cycles, "measured": cost.measured });
     let own = json!({
         "code": "bank-conflict",
         "device": "gpu",

@@ -39,12 +39,16 @@ fn agree(file: &str, language: Language, at_least: usize) {
         let wrong = case.iter().enumerate().find_map(|(at, (code, layout))| {
             let want = normal(layout.as_ref()?, language);
             compared += 1;
-            let bound = analysis.bindings.iter().find(|binding| binding.location.start().line as usize == first_line + at);
+            let bound = analysis
+                .bindings
+                .iter()
+                .find(|binding| binding.location.start().line as usize == first_line + at);
             let got = bound.map(|binding| match &binding.layout {
                 Ok(layout) => normal(layout, language),
                 Err(unknown) => unknown.reason.clone(),
             });
-            (got.as_ref() != Some(&want)).then(|| format!("case {number}: {code}\n  want {want}\n   got {}", got.unwrap_or_default()))
+            (got.as_ref() != Some(&want))
+                .then(|| format!("case {number}: {code}\n  want {want}\n   got {}", got.unwrap_or_default()))
         });
         misses.extend(wrong);
     }

@@ -78,12 +78,17 @@ impl Analysis {
     /// The timings of every reported bank conflict, or of every access on one line counted from 1.
     pub fn bank_timings(&self, line: Option<usize>) -> Vec<BankTiming> {
         let is_wanted = |subject: &&Subject| match line {
-            Some(line) => (subject.location.start().line..=subject.location.end().line).any(|own| own as usize == line),
+            Some(line) => {
+                (subject.location.start().line..=subject.location.end().line).any(|own| own as usize == line)
+            }
             None => subject.code == Some("bank-conflict"),
         };
         let reported = self.diagnostics.iter().filter(|found| found.code == "bank-conflict");
-        let subjects = reported.filter_map(|found| found.subject.as_ref()).chain(self.subjects.iter().filter(|_| line.is_some()));
-        let mut timings: Vec<BankTiming> = subjects.filter(is_wanted).filter_map(Subject::bank_timing).collect();
+        let subjects = reported
+            .filter_map(|found| found.subject.as_ref())
+            .chain(self.subjects.iter().filter(|_| line.is_some()));
+        let mut timings: Vec<BankTiming> =
+            subjects.filter(is_wanted).filter_map(Subject::bank_timing).collect();
         timings.sort_by_key(|timing| timing.location.bytes.start);
         timings.dedup_by_key(|timing| timing.location.bytes.start);
         timings
@@ -110,14 +115,24 @@ impl BankTiming {
             let lanes = job.allocate(Buffer::holding(lane_table(&cost.access)));
             let out = job.allocate(Buffer::filled(16, 0));
             let arguments = vec![Argument::Pointer(lanes), Argument::Pointer(out)];
-            job.push(Step::Launch { source: 0, kernel: "bank_timing".into(), blocks: 1, threads: 1024, arguments, repeats: 2 });
+            job.push(Step::Launch {
+                source: 0,
+                kernel: "bank_timing".into(),
+                blocks: 1,
+                threads: 1024,
+                arguments,
+                repeats: 2,
+            });
             job.push(Step::Read { from: out, words: 2 })
         };
         let (before, after) = (add(&self.before), self.after.as_ref().map(add));
         let outcome = gpu.execute(&job, monitor)?;
         let measured = |cost: &BankCost, step: usize| {
             let [cycles, instructions] = outcome.words(step)?;
-            Ok::<_, RunError>(BankCost { measured: Some(cycles as f64 / instructions.max(1) as f64), ..cost.clone() })
+            Ok::<_, RunError>(BankCost {
+                measured: Some(cycles as f64 / instructions.max(1) as f64),
+                ..cost.clone()
+            })
         };
         let after = self.after.as_ref().zip(after).map(|(cost, step)| measured(cost, step)).transpose()?;
         Ok(BankReport { card, before: measured(&self.before, before)?, after })
@@ -127,7 +142,9 @@ impl BankTiming {
 impl BankReport {
     /// Whether each measurement rounds to its prediction.
     pub fn agrees(&self) -> bool {
-        std::iter::once(&self.before).chain(&self.after).all(|cost| cost.measured.map(f64::round) == Some(cost.cycles.into()))
+        std::iter::once(&self.before)
+            .chain(&self.after)
+            .all(|cost| cost.measured.map(f64::round) == Some(cost.cycles.into()))
     }
 
     /// The whole cycles that the GPU lost to conflicts in each instruction of the code as it is.
@@ -148,7 +165,11 @@ fn lane_table(access: &WarpAccess) -> Vec<i64> {
             i64::from(row * ROW_BYTES + at % ROW_BYTES / bytes * bytes)
         }
         // Every lane must issue a matrix instruction, whether or not it names a row.
-        None if lane >= named || !matches!(access.instruction, Instruction::Load(_) | Instruction::Store(_)) => 0,
+        None if lane >= named
+            || !matches!(access.instruction, Instruction::Load(_) | Instruction::Store(_)) =>
+        {
+            0
+        }
         None => -1,
     };
     access.addresses.iter().enumerate().map(offset).chain([0]).collect()
@@ -167,7 +188,10 @@ mod tests {
             let access = WarpAccess { instruction, addresses };
             let table = lane_table(&access);
             assert!(table.iter().all(|&offset| offset < 4096));
-            let moved = WarpAccess { instruction, addresses: std::array::from_fn(|lane| table[lane].try_into().ok()) };
+            let moved = WarpAccess {
+                instruction,
+                addresses: std::array::from_fn(|lane| table[lane].try_into().ok()),
+            };
             assert_eq!(moved.wavefronts(), access.wavefronts());
         }
     }

@@ -112,7 +112,12 @@ impl WarpAccess {
     /// The cycles for which it occupies shared memory. A phase of idle lanes takes no wavefront, but
     /// the instruction never takes fewer cycles than it has phases.
     pub(crate) fn cycles(&self) -> u32 {
-        self.wavefronts().max(self.phase_lanes().count() as u32)
+        self.wavefronts().max(self.ideal_cycles())
+    }
+
+    /// The cycles that it would take with no conflict.
+    pub(crate) fn ideal_cycles(&self) -> u32 {
+        self.phase_lanes().count() as u32
     }
 
     /// The wavefronts of the worst phase: 1 is free of conflicts, and n is an n-way conflict.

@@ -32,7 +32,7 @@ pub(super) const TABLE: &[Native] = &[
 pub(super) const TENSOR_METHODS: &[Native] = &[
     Native::new("load", |call| transfer(call, true)),
     Native::new("store", |call| transfer(call, false).map(|_| Value::None)),
-    Native::new("fill", nothing),
+    Native::new("fill", crate::library::tiled::fill),
 ];
 
 const METHODS: &[Native] = &[

@@ -151,13 +151,13 @@ fn check_shapes(
     Ok(())
 }
 
-fn fill(call: &mut Call) -> Outcome {
+pub(crate) fn fill(call: &mut Call) -> Outcome {
     sweep(call.machine, &call.tensor(0, "tensor")?, End::Destination, call.span);
     Ok(Value::None)
 }
 
 /// Records that a thread reads or writes every element of `tensor`, one by one.
-pub(crate) fn sweep(machine: &mut Machine, tensor: &Tensor, end: End, span: Span) {
+fn sweep(machine: &mut Machine, tensor: &Tensor, end: End, span: Span) {
     record(machine, TransferKind::Sweep, tensor.clone(), end, span);
 }
 

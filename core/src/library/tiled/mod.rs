@@ -18,7 +18,7 @@ mod symbol;
 mod tma;
 
 pub(crate) use allocator::claim_shared;
-pub(crate) use copying::{sweep, touch};
+pub(crate) use copying::{fill, touch};
 
 use self::arguments::Reading;
 use self::storage::Vocabulary;
