@@ -11,6 +11,10 @@ type Statement = (String, Option<String>);
 /// The layout without spaces, and without what the DSL knows of a run-time entry. In C++, whose
 /// static integers start with `_`, every other entry becomes `?`.
 fn normal(layout: &str, language: Language) -> String {
+    // C++ prints the run-time offset under a swizzle with the bits that it may have.
+    let parts: Vec<&str> =
+        layout.split(" o ").map(|part| if part.starts_with("M_") { "?" } else { part }).collect();
+    let layout = parts.join("o");
     let (mut text, mut in_braces) = (String::new(), false);
     for letter in layout.chars().filter(|letter| *letter != ' ') {
         let starts_entry = text.is_empty() || text.ends_with(['(', ',', ':', 'o']);

@@ -138,7 +138,9 @@ def run(cases: list[Case], flags: list[str]) -> list[str]:
         source, binary = Path(folder, "cases.cpp"), Path(folder, "cases")
         source.write_text(f"{HEADER}{SHOW}int main() {{ half_t* p = 0; float* q = 0; int n = 512, ld = 1024, tid = 1;\n{body}}}")
         subprocess.run(["g++", "-std=c++17", "-w", "-DNDEBUG", *flags, source, "-o", binary], check=True)
-        return subprocess.run([binary], capture_output=True, text=True, check=True).stdout.splitlines()
+        printed = subprocess.run([binary], capture_output=True, text=True, check=True).stdout.splitlines()
+    # On the host, making a descriptor prints a complaint about its address. The layout is unaffected.
+    return [line for line in printed if "cast_smem_ptr_to_uint" not in line]
 
 
 def main() -> None:

@@ -176,13 +176,18 @@ fn coordinate_stride(
         return Ok(0.into());
     };
     let scale = match (at, sharers.len()) {
-        (0, _) if request.unit_bits == request.element.bits() => mode.stride.scale.clone(),
         (0, _) => {
-            let (bits, unit) = (&mode.stride.scale * request.element.bits(), Int::from(request.unit_bits));
-            if bits.is_multiple_of(&unit) != Some(true) {
-                return Err(Error::Invalid("the coordinate tensor has a fractional stride".into()));
+            let (bits, unit) = (request.element.bits(), request.unit_bits);
+            if !bits.is_power_of_two() && bits != unit {
+                return Err(Error::Invalid(
+                    "the descriptor's elements are not a power of two of the tensor's".into(),
+                ));
             }
-            bits.div_trunc(unit)
+            let halvings = (unit / bits).max(1).ilog2() as u8;
+            return Ok(Stride::new(
+                &mode.stride.scale * (bits / unit).max(1),
+                Basis::new(&[0])?.halved(halvings),
+            ));
         }
         (_, 1) => Int::fixed(1),
         // Modes that share a dimension are scaled by the common divisor of their strides, at run time.

@@ -47,7 +47,8 @@ pub(crate) fn fragment(
 /// of the lanes holds a copy.
 pub(crate) fn scale_factors(algebra: &mut Algebra, shape: &IntTuple) -> Result<Layout, Error> {
     let (rows, run, runs) = (extent(shape, &[0, 0])?, extent(shape, &[0, 1, 0])?, extent(shape, &[0, 1, 1])?);
-    let grid = layout((((32, rows / 32), 4), (run, runs)), (((1, 512), 32), (0, 128)))?;
+    let grid =
+        layout((((32, rows / 32), 4), (run, runs)), (((1, 512), 32), (0, if runs == 1 { 0 } else { 128 })))?;
     place(algebra, &grid, &compact(shape.take(1, shape.rank())?)?, 8, 1)
 }
 

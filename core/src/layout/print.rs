@@ -48,7 +48,12 @@ impl Spell for Int {
 
 impl Spell for Stride {
     fn spell(&self, dialect: Dialect, out: &mut Formatter<'_>) -> fmt::Result {
-        self.scale.spell(dialect, out)?;
+        let (numerator, denominator) = self.fraction();
+        numerator.spell(dialect, out)?;
+        if denominator != 1 {
+            out.write_str("/")?;
+            Int::fixed(denominator).spell(dialect, out)?;
+        }
         self.basis.path().rev().try_for_each(|mode| write!(out, "@{mode}"))
     }
 }

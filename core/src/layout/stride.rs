@@ -5,11 +5,15 @@ use crate::num::Int;
 
 /// The place in a nested coordinate that a stride moves: mode 1 for `2@1`, none for a plain integer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Basis([u8; 8]);
+pub struct Basis {
+    steps: [u8; 8],
+    /// A stride counts in `2^-halvings` of a coordinate. TMA needs that for `1/2@0`.
+    halvings: u8,
+}
 
 impl Basis {
     /// The basis of a plain integer.
-    pub const SCALAR: Self = Self([0; 8]);
+    pub const SCALAR: Self = Self { steps: [0; 8], halvings: 0 };
 
     /// The basis that `path` leads to, outermost mode first: `[1, 0]` is what CuTe prints as `@0@1`.
     pub fn new(path: &[usize]) -> Result<Self, Error> {
@@ -19,7 +23,7 @@ impl Basis {
     /// The basis of mode `mode` within this one. Each step is stored plus one, so 0 ends the path.
     pub(super) fn then(mut self, mode: usize) -> Result<Self, Error> {
         let step = u8::try_from(mode).ok().and_then(|mode| mode.checked_add(1));
-        let (slot, step) = self.0.iter_mut().find(|slot| **slot == 0).zip(step).ok_or_else(|| {
+        let (slot, step) = self.steps.iter_mut().find(|slot| **slot == 0).zip(step).ok_or_else(|| {
             Error::Limit("a coordinate stride may be 8 levels deep and name modes up to 254".into())
         })?;
         *slot = step;
@@ -28,15 +32,20 @@ impl Basis {
 
     /// The modes that lead to it, outermost first.
     pub fn path(self) -> impl DoubleEndedIterator<Item = usize> {
-        self.0.into_iter().filter_map(|step| usize::from(step).checked_sub(1))
+        self.steps.into_iter().filter_map(|step| usize::from(step).checked_sub(1))
     }
 
     /// Its outermost mode, and the basis within that mode.
     pub(super) fn split_first(self) -> Option<(usize, Self)> {
-        let mut rest = self.0;
+        let mut rest = self.steps;
         rest[0] = 0;
         rest.rotate_left(1);
-        Some((self.path().next()?, Self(rest)))
+        Some((self.path().next()?, Self { steps: rest, ..self }))
+    }
+
+    /// The same direction, in steps of `2^-halvings`.
+    pub(crate) fn halved(self, halvings: u8) -> Self {
+        Self { halvings: halvings.min(16), ..self }
     }
 
     /// Whether it is the basis of a plain integer.
@@ -76,9 +85,22 @@ impl Stride {
         self.scale.static_value() == Some(0)
     }
 
+    /// Its scale in whole coordinates, as a numerator and a denominator in lowest terms.
+    pub(super) fn fraction(&self) -> (Int, i128) {
+        if self.basis.halvings == 0 {
+            return (self.scale.clone(), 1);
+        }
+        let common = self.scale.divisor().trailing_zeros().min(self.basis.halvings.into());
+        (self.scale.div_trunc(1 << common), 1 << (u32::from(self.basis.halvings) - common))
+    }
+
     /// The stride as a coordinate: `2@1` is `(0,2)`.
     pub fn to_tuple(&self) -> IntTuple {
-        self.basis.path().rev().fold(Tree::Leaf(self.scale.clone()), |inner, mode| {
+        let whole = match self.fraction() {
+            (whole, 1) => whole,
+            (numerator, denominator) => numerator.div_trunc(denominator),
+        };
+        self.basis.path().rev().fold(Tree::Leaf(whole), |inner, mode| {
             Tree::tuple(std::iter::repeat_n(Tree::Leaf(Int::fixed(0)), mode).chain([inner]))
         })
     }
