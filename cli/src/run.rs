@@ -5,7 +5,9 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
-use stridewise_core::{BankTiming, Check, Device, Location, Measurement, Report, RunError, RunOptions, Severity};
+use stridewise_core::{
+    BankTiming, Check, Device, Location, Measurement, Report, RunError, RunOptions, Severity,
+};
 use stridewise_host::Document;
 
 use crate::device::{self, DeviceArg, Progress, WorkerArgs};
@@ -54,10 +56,7 @@ type Selected = (Vec<Check>, Vec<BankTiming>, Places, usize);
 
 impl Selection {
     /// The checks that can run, and how many cannot. Those are named on standard error.
-    pub(crate) fn checks(
-        &self,
-        project: &ProjectArgs,
-    ) -> Result<Selected, Box<dyn Error>> {
+    pub(crate) fn checks(&self, project: &ProjectArgs) -> Result<Selected, Box<dyn Error>> {
         let document = Document::open(&self.file)?;
         let analysis = project.analyze(&project.workspace()?, document.source())?;
         let places = Places::of_document(&self.file, &document);
@@ -76,7 +75,8 @@ impl Selection {
         };
         for finding in analysis.diagnostics.iter().filter(|finding| finding.severity > Severity::Hint) {
             let has_check =
-                finding.subject.as_ref().is_some_and(|subject| !subject.checks(&options).is_empty()) || finding.code == "bank-conflict";
+                finding.subject.as_ref().is_some_and(|subject| !subject.checks(&options).is_empty())
+                    || finding.code == "bank-conflict";
             if !has_check && self.line.is_none_or(|line| line == finding.location.start().line as usize) {
                 skip(&finding.location, finding.code, "no kernel tests this finding; see `stridewise check`");
             }
