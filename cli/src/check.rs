@@ -1,9 +1,11 @@
 //! `stridewise check`: reports faults, and fixes them on request.
 
+use std::collections::HashSet;
 use std::fmt::Write;
+use std::path::PathBuf;
 
 use clap::ValueEnum;
-use stridewise_core::{Analysis, Diagnostic, Severity};
+use stridewise_core::{Analysis, Coverage, Diagnostic, Location, Severity};
 use stridewise_host::{Document, Error, Workspace};
 
 use crate::batch::{Batch, FileArgs, Target};
@@ -53,13 +55,28 @@ enum Format {
 /// What one file adds to the output.
 #[derive(Default)]
 struct Checked {
-    findings: Vec<String>,
+    findings: Vec<Finding>,
     /// A diff, or standard input with its fixes: bytes in the file's own encoding.
     contents: Vec<u8>,
-    tally: Tally,
+    fixed: usize,
+    coverage: Coverage,
 }
 
-#[derive(Clone, Copy, Default)]
+/// A diagnostic in the chosen format, with what the summary needs of it.
+struct Finding {
+    /// Empty if it is only counted.
+    text: String,
+    severity: Severity,
+    is_fixable: bool,
+    site: Site,
+    /// Where the fault itself is, if this only marks the call that leads to it in another file.
+    leads_to: Option<Site>,
+}
+
+/// A rule, a file and an offset in it.
+type Site = (&'static str, PathBuf, usize);
+
+#[derive(Clone, Copy)]
 struct Tally {
     errors: usize,
     warnings: usize,
@@ -74,7 +91,9 @@ pub(crate) fn run(args: Args) -> Outcome {
     let mut batch = Batch::gather(&args.files, &args.project)?;
     let checked = batch.run(|workspace, target, document| args.check(workspace, target, document))?;
 
-    let findings = checked.iter().flat_map(|file| &file.findings).map(String::as_str);
+    let findings = one_for_each_fault(&checked);
+    let tally = Tally::of(&checked, &findings);
+    let findings = findings.iter().map(|found| found.text.as_str()).filter(|text| !text.is_empty());
     let findings: String = match args.format {
         Format::Sarif => report::sarif::log(findings, batch.failures()),
         _ => findings.collect(),
@@ -90,7 +109,6 @@ pub(crate) fn run(args: Args) -> Outcome {
     }
     let status = batch.report_failures();
 
-    let tally = checked.iter().fold(Tally::default(), |sum, file| sum.plus(file.tally));
     if !checked.is_empty() || status == Status::Clean {
         let summary = args.summary(tally, checked.len(), batch.excluded);
         if matches!(args.format, Format::Text | Format::Short) && !stdout_is_taken {
@@ -100,6 +118,15 @@ pub(crate) fn run(args: Args) -> Outcome {
         }
     }
     Ok(status.max(if tally.errors + tally.warnings > 0 { Status::Found } else { Status::Clean }))
+}
+
+/// A test that calls a faulty kernel need not be marked when the kernel's own line is.
+fn one_for_each_fault(checked: &[Checked]) -> Vec<&Finding> {
+    let all = || checked.iter().flat_map(|file| &file.findings);
+    let sites: HashSet<(&Site, Severity)> = all().map(|found| (&found.site, found.severity)).collect();
+    all()
+        .filter(|found| found.leads_to.as_ref().is_none_or(|site| !sites.contains(&(site, found.severity))))
+        .collect()
 }
 
 impl Args {
@@ -121,7 +148,7 @@ impl Args {
             let wanted = |diagnostic: &Diagnostic| self.shows(diagnostic);
             let (fixed, after) =
                 fix::fix(&mut document, analysis.clone(), analyze, wanted, self.unsafe_fixes)?;
-            checked.tally.fixed = fixed;
+            checked.fixed = fixed;
             if self.diff {
                 checked.contents = fix::diff(&target.path, &document);
             } else {
@@ -135,26 +162,29 @@ impl Args {
         }
 
         let places = Places::of_document(&target.path, &document);
-        let tally = &mut checked.tally;
-        (tally.determined, tally.met) = (analysis.coverage.determined, analysis.coverage.met);
-        for diagnostic in &analysis.diagnostics {
-            match diagnostic.severity {
-                Severity::Error => tally.errors += 1,
-                Severity::Warning => tally.warnings += 1,
-                Severity::Hint => tally.hints += 1,
-            }
-            if self.shows(diagnostic) && !self.diff {
-                tally.fixable += usize::from(diagnostic.fixes.iter().any(|fix| fix.is_safe));
-                checked.findings.push(match self.format {
-                    Format::Text => report::text::full(diagnostic, &places),
-                    Format::Short => report::text::short(diagnostic, &places),
-                    Format::Json => format!("{}\n", report::json::diagnostic(diagnostic, &places)),
-                    Format::Sarif => report::sarif::result(diagnostic, &places),
-                    Format::Github => report::github::annotation(diagnostic, &places),
-                });
-            }
-        }
+        checked.findings = analysis.diagnostics.iter().map(|found| self.finding(found, &places)).collect();
+        checked.coverage = analysis.coverage;
         Ok((checked, analysis))
+    }
+
+    fn finding(&self, diagnostic: &Diagnostic, places: &Places) -> Finding {
+        let text = match self.format {
+            _ if self.diff || !self.shows(diagnostic) => String::new(),
+            Format::Text => report::text::full(diagnostic, places),
+            Format::Short => report::text::short(diagnostic, places),
+            Format::Json => format!("{}\n", report::json::diagnostic(diagnostic, places)),
+            Format::Sarif => report::sarif::result(diagnostic, places),
+            Format::Github => report::github::annotation(diagnostic, places),
+        };
+        let site_of = |at: &Location| (diagnostic.code, at.source.path().to_owned(), at.bytes.start);
+        let site = site_of(&diagnostic.location);
+        Finding {
+            is_fixable: !text.is_empty() && diagnostic.fixes.iter().any(|fix| fix.is_safe),
+            leads_to: diagnostic.related.first().map(|it| site_of(&it.location)).filter(|it| it.1 != site.1),
+            severity: diagnostic.severity,
+            site,
+            text,
+        }
     }
 
     fn shows(&self, diagnostic: &Diagnostic) -> bool {
@@ -193,15 +223,16 @@ impl Args {
 }
 
 impl Tally {
-    fn plus(self, other: Tally) -> Tally {
+    fn of(files: &[Checked], findings: &[&Finding]) -> Tally {
+        let having = |severity| findings.iter().filter(|found| found.severity == severity).count();
         Tally {
-            errors: self.errors + other.errors,
-            warnings: self.warnings + other.warnings,
-            hints: self.hints + other.hints,
-            fixed: self.fixed + other.fixed,
-            fixable: self.fixable + other.fixable,
-            determined: self.determined + other.determined,
-            met: self.met + other.met,
+            errors: having(Severity::Error),
+            warnings: having(Severity::Warning),
+            hints: having(Severity::Hint),
+            fixed: files.iter().map(|file| file.fixed).sum(),
+            fixable: findings.iter().filter(|found| found.is_fixable).count(),
+            determined: files.iter().map(|file| file.coverage.determined).sum(),
+            met: files.iter().map(|file| file.coverage.met).sum(),
         }
     }
 }

@@ -16,6 +16,7 @@ mod explain;
 #[cfg(feature = "explorer")]
 mod explore;
 mod fix;
+mod lsp;
 mod operands;
 mod project;
 mod report;
@@ -68,6 +69,8 @@ enum Command {
     Worker(worker::Args),
     /// Describe a rule, or list them all
     Explain(explain::Args),
+    /// Serve an editor over standard input and output
+    Lsp(lsp::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -102,6 +105,7 @@ pub fn main() -> ExitCode {
         Command::Doctor(args) => doctor::run(args),
         Command::Worker(args) => worker::run(args),
         Command::Explain(args) => explain::run(args),
+        Command::Lsp(args) => lsp::run(args),
         Command::Completions(args) => completions::run(args),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {

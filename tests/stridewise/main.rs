@@ -5,6 +5,7 @@ mod cases;
 mod checks;
 #[cfg(feature = "gpu")]
 mod gpu;
+mod interfaces;
 mod partitions;
 mod rules;
 mod run;

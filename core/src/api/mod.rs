@@ -21,7 +21,7 @@ mod worksheet;
 pub use analysis::{Analysis, Answer, Binding, Coverage, Fact, Location, Undetermined};
 pub use diagnostic::{Diagnostic, Edit, Fix, Related, RuleInfo, rule, rules};
 pub use engine::{Cancelled, Engine, LoadError, Loader, NoFiles};
-pub use options::{Cancel, Configuration, Level, Options};
+pub use options::{Cancel, Configuration, Level, Options, architectures};
 pub use run::{Check, Device, Report, RunOptions};
 pub use run_banks::{BankCost, BankReport, BankTiming};
 pub use run_copy::CopyBench;

@@ -13,17 +13,20 @@ pub(super) struct Suppressions {
 }
 
 impl Suppressions {
-    /// A comment covers its own line, or the next one if it stands alone.
+    /// A comment covers its own line, or the next one if it stands alone, with the lines that `\` joins to it.
     pub(super) fn read(source: &Source, comments: &[Span]) -> Suppressions {
         let mut found = Suppressions::default();
         for &comment in comments {
-            let Some((_, directive)) = source.snippet(comment).split_once("stridewise:") else { continue };
-            let Some(rest) = directive.trim_start().strip_prefix("ignore") else { continue };
+            let mut directives = source.snippet(comment).split("stridewise:").skip(1);
+            let Some(rest) = directives.find_map(|it| it.trim_start().strip_prefix("ignore")) else {
+                continue;
+            };
             let line = source.position(comment.start as usize).line;
             let before = source
                 .line_bytes(line)
                 .and_then(|bytes| source.text().get(bytes.start..comment.start as usize));
             let line = line + u32::from(before.is_some_and(|before| before.trim().is_empty()));
+            let first = found.lines.len();
             match rest.trim_start().strip_prefix('[').map(|list| list.split_once(']')) {
                 None => found.lines.push((line, None)),
                 Some(None) => found.mistake("this `ignore[` has no closing `]`".into(), comment),
@@ -32,6 +35,12 @@ impl Suppressions {
                         found.add(line, code, comment);
                     }
                 }
+            }
+            let rules: Vec<_> = found.lines[first..].iter().map(|&(_, rule)| rule).collect();
+            let continues =
+                |&line: &u32| source.line_bytes(line).is_some_and(|it| source.text()[it].ends_with('\\'));
+            for line in (line..).take_while(continues) {
+                found.lines.extend(rules.iter().map(|&rule| (line + 1, rule)));
             }
         }
         found

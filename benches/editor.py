@@ -1,0 +1,130 @@
+"""Times the language server from an edit to its diagnostics, against the CuTe DSL's trace of one GEMM.
+
+usage: editor.py BINARY [FILE...]
+Run it with a Python that has nvidia-cutlass-dsl, on Linux. Without files it times a generated one of 3,000
+lines: copies of that GEMM with different shapes, each of them launched, so that every line is evaluated.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+GEMM = Path(__file__).resolve().parent.parent / "tests/cases/programs/gemm_sm80_class.py"
+LINES = 3000
+TIMED_EDITS = 200
+MEMORY_EDITS = 10_000
+# For memory, edits come in bursts, so that cancelled analyses count as well as finished ones.
+BURST = 10
+
+
+class Server:
+    """`stridewise lsp` with one open file."""
+
+    def __init__(self, binary: str, path: Path) -> None:
+        self.process = subprocess.Popen([binary, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.uri, self.version = path.resolve().as_uri(), 1
+        text = path.read_text(encoding="utf-8")
+        lines = text.splitlines()
+        self.line = next(n for n in range(len(lines) // 2, len(lines)) if not lines[n].strip())
+        self.send("initialize", {"capabilities": {}}, id=1)
+        self.receive()
+        self.send("initialized", {})
+        document = {"uri": self.uri, "languageId": "python", "version": 1, "text": text}
+        self.send("textDocument/didOpen", {"textDocument": document})
+        self.wait_for_diagnostics()
+
+    def send(self, method: str, params: object, **more: object) -> None:
+        assert self.process.stdin
+        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
+        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        self.process.stdin.flush()
+
+    def receive(self) -> Any:
+        assert self.process.stdout
+        length = int(self.process.stdout.readline().split(b":")[1])
+        return json.loads(self.process.stdout.read(length + len(b"\r\n")))
+
+    def edit(self) -> None:
+        """Rewrites a blank line in the middle. The text is new each time, and what follows it moves."""
+        self.version += 1
+        line = {"start": {"line": self.line, "character": 0}, "end": {"line": self.line, "character": 999}}
+        change = {"range": line, "text": f"# {self.version}" + "é" * (self.version % 7)}
+        document = {"uri": self.uri, "version": self.version}
+        self.send("textDocument/didChange", {"textDocument": document, "contentChanges": [change]})
+
+    def wait_for_diagnostics(self) -> None:
+        while self.receive().get("params", {}).get("version") != self.version:
+            pass
+
+    def mebibytes(self, field: str) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split(f"{field}:")[1].split()[0]) / 1024
+
+
+def trace_seconds() -> float:
+    """The whole process, as a kernel's author waits for it: the median of three."""
+    times = []
+    for _ in range(3):
+        start = time.perf_counter()
+        subprocess.run([sys.executable, GEMM], env={**os.environ, "CUTE_DSL_ARCH": "sm_90a"}, check=True)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def generated_kernels() -> str:
+    imports, kernel = GEMM.read_text(encoding="utf-8").split("class WarpGemm", 1)
+    text, copy = imports, 0
+    while text.count("\n") < LINES:
+        copy += 1
+        shaped = kernel.replace("2048, 1024, 512", f"{128 * copy}, {64 * copy}, {64 * (copy + 1)}")
+        text += f"class WarpGemm{shaped}\n\n".replace("WarpGemm", f"WarpGemm{copy}")
+    return text
+
+
+def measure(binary: str, path: Path) -> None:
+    checked = subprocess.run([binary, "check", path], capture_output=True, text=True, check=False)
+    summary = next(line for line in checked.stdout.splitlines() if "; determined " in line)
+    print(f"{path.name}, {len(path.read_bytes().splitlines())} lines. {summary}")
+
+    trace, server, times = trace_seconds(), Server(binary, path), []
+    for _ in range(TIMED_EDITS):
+        start = time.perf_counter()
+        server.edit()
+        server.wait_for_diagnostics()
+        times.append(time.perf_counter() - start)
+    median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
+    print(f"  edit to diagnostics: median {median * 1e3:.1f} ms, 95th percentile {slow * 1e3:.1f} ms")
+    print(f"  the DSL's trace: {trace:.2f} s, {trace / slow:.0f} times that percentile")
+
+    resident = []
+    for edit in range(1, MEMORY_EDITS + 1):
+        server.edit()
+        if edit % BURST == 0:
+            server.wait_for_diagnostics()
+        if edit % (MEMORY_EDITS // 5) == 0:
+            resident.append(f"{server.mebibytes('VmRSS'):.0f}")
+    peak = server.mebibytes("VmHWM")
+    print(f"  MiB after each fifth of {MEMORY_EDITS} edits: {', '.join(resident)}; peak {peak:.0f}")
+    server.process.communicate()
+
+
+def main() -> None:
+    if len(sys.argv) < 2:
+        raise SystemExit(__doc__)
+    with tempfile.TemporaryDirectory() as folder:
+        generated = Path(folder, "generated.py")
+        generated.write_text(generated_kernels(), encoding="utf-8")
+        for path in [Path(name) for name in sys.argv[2:]] or [generated]:
+            measure(sys.argv[1], path)
+
+
+if __name__ == "__main__":
+    main()

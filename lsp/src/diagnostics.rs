@@ -1,0 +1,90 @@
+//! Findings in the protocol's form.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use stridewise_core::{Diagnostic, Language, RuleInfo, Severity};
+use stridewise_host::{state_dir, write_atomically};
+use tower_lsp::Client;
+use tower_lsp::lsp_types::{self, CodeDescription, DiagnosticSeverity, NumberOrString, Url};
+
+use crate::snapshot::Snapshot;
+use crate::text::Text;
+
+/// Something to say beside a line that is no finding, such as the result of a run.
+pub(crate) struct Remark {
+    pub(crate) bytes: Range<usize>,
+    pub(crate) text: String,
+}
+
+/// Sends the diagnostics of each part of the document, unless a newer text has come in.
+pub(crate) async fn publish(client: &Client, snapshot: &Snapshot, remarks: &[Remark]) {
+    let text = &snapshot.text;
+    let unfinished = unfinished(snapshot);
+    let remarks = remarks.iter().chain(&unfinished).filter_map(|remark| {
+        let (part, range) = text.locate(remark.bytes.clone())?;
+        Some((&part.uri, plain(range, DiagnosticSeverity::INFORMATION, remark.text.clone())))
+    });
+    let mut by_part: HashMap<&Url, Vec<_>> = HashMap::new();
+    for (uri, diagnostic) in snapshot.diagnostics().filter_map(|found| convert(found, text)).chain(remarks) {
+        by_part.entry(uri).or_default().push(diagnostic);
+    }
+    for part in text.parts.iter().take_while(|_| !snapshot.is_stale()) {
+        let diagnostics = by_part.remove(&part.uri).unwrap_or_default();
+        client.publish_diagnostics(part.uri.clone(), diagnostics, Some(part.version)).await;
+    }
+}
+
+/// A limit is worth a word only in a file that has layouts.
+fn unfinished(snapshot: &Snapshot) -> Option<Remark> {
+    let analysis = snapshot.analysis.as_ref()?;
+    let has_layouts = analysis.coverage.met > 0 || analysis.source.language() == Language::Worksheet;
+    let why = analysis.incomplete.as_ref().filter(|_| has_layouts)?;
+    Some(Remark { bytes: 0..0, text: format!("this file was not analysed to the end: {why}") })
+}
+
+fn plain(range: lsp_types::Range, severity: DiagnosticSeverity, message: String) -> lsp_types::Diagnostic {
+    let source = Some("stridewise".into());
+    lsp_types::Diagnostic { range, severity: Some(severity), source, message, ..Default::default() }
+}
+
+/// The diagnostic, and the file or cell that it belongs to.
+pub(crate) fn convert<'a>(found: &Diagnostic, text: &'a Text) -> Option<(&'a Url, lsp_types::Diagnostic)> {
+    let (part, range) = text.locate(found.location.bytes.clone())?;
+    let severity = match found.severity {
+        Severity::Error => DiagnosticSeverity::ERROR,
+        Severity::Warning => DiagnosticSeverity::WARNING,
+        Severity::Hint => DiagnosticSeverity::HINT,
+    };
+    let related = found.related.iter().filter_map(|related| {
+        let location = text.location(&related.location)?;
+        Some(lsp_types::DiagnosticRelatedInformation { location, message: related.message.clone() })
+    });
+    let lines: Vec<&str> = [&found.message].into_iter().chain(&found.notes).map(String::as_str).collect();
+    let diagnostic = lsp_types::Diagnostic {
+        code: Some(NumberOrString::String(found.code.into())),
+        code_description: rule_link(found.code).map(|href| CodeDescription { href }),
+        related_information: Some(related.collect()),
+        ..plain(range, severity, lines.join("\n"))
+    };
+    Some((&part.uri, diagnostic))
+}
+
+/// Rules link to pages that this binary writes, so they match its version and need no network.
+fn rule_link(code: &str) -> Option<Url> {
+    static PAGES: OnceLock<HashMap<&str, Url>> = OnceLock::new();
+    let all = || stridewise_core::rules().into_iter().filter_map(|rule| Some((rule.code, write_page(rule)?)));
+    PAGES.get_or_init(|| all().collect()).get(code).cloned()
+}
+
+fn write_page(rule: RuleInfo) -> Option<Url> {
+    let folder = state_dir()?.join("rules");
+    let path = folder.join(rule.code).with_extension("md");
+    let page = format!("# {}\n\n{}\n\n{}\n", rule.code, rule.summary, rule.explanation.trim());
+    if std::fs::read(&path).ok().as_deref() != Some(page.as_bytes()) {
+        std::fs::create_dir_all(folder).ok()?;
+        write_atomically(&path, page.as_bytes()).ok()?;
+    }
+    Url::from_file_path(path).ok()
+}

@@ -1,0 +1,137 @@
+//! The analysis of one version of a document, and what lies at a place in it.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use stridewise_core::{Analysis, Binding, Cancel, Diagnostic, Location, Options, Severity, Subject};
+use stridewise_host::{Inputs, Workspace, select_configuration};
+
+use crate::editor::Preferences;
+use crate::text::Text;
+
+pub(crate) struct Snapshot {
+    pub(crate) text: Arc<Text>,
+    pub(crate) preferences: Preferences,
+    /// `None` for an excluded file, and after a panic.
+    pub(crate) analysis: Option<Analysis>,
+    /// The names of the configurations that apply to the file.
+    pub(crate) configurations: Vec<String>,
+    /// A mistake in the settings, or a panic.
+    pub(crate) problem: Option<String>,
+    pub(crate) inputs: Inputs,
+    options: Options,
+    with_all_fixes: OnceLock<Option<Vec<Diagnostic>>>,
+}
+
+impl Snapshot {
+    /// Analyses `text` as `check` would. With broken settings it goes on under the default ones.
+    pub(crate) fn take(
+        workspace: &Workspace,
+        text: Arc<Text>,
+        preferences: Preferences,
+        cancel: Cancel,
+    ) -> Self {
+        let (reader, path) = (workspace.reader(), text.source.path());
+        let mut problem = None;
+        let settings = reader.settings(path).unwrap_or_else(|error| {
+            problem = Some(error.to_string());
+            Arc::default()
+        });
+        let mut options = reader.options(&text.source, &settings);
+        let configurations = options.configurations.iter().map(|it| it.name.clone()).collect();
+        if let Some(name) = &preferences.configuration {
+            select_configuration(&mut options, name);
+        }
+        options.cancel = cancel;
+        let analysis = (!settings.excludes(path)).then(|| reader.analyze(&text.source, &options));
+        let analysis = analysis.and_then(|it| it.map_err(|error| problem = Some(error.to_string())).ok());
+        let (inputs, with_all_fixes) = (reader.into_inputs(), OnceLock::new());
+        Snapshot { text, preferences, analysis, configurations, problem, inputs, options, with_all_fixes }
+    }
+
+    /// Whether a newer analysis has been started, or the document closed.
+    pub(crate) fn is_stale(&self) -> bool {
+        self.options.cancel.is_cancelled()
+    }
+
+    /// The configuration shown, if one of the file's is selected.
+    pub(crate) fn active_configuration(&self) -> Option<&String> {
+        self.preferences.configuration.as_ref().filter(|name| self.configurations.contains(name))
+    }
+
+    pub(crate) fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.analysis.iter().flat_map(|analysis| &analysis.diagnostics).filter(|found| self.shows(found))
+    }
+
+    /// The diagnostics with the fixes that take a search too, which is not done at each keystroke.
+    pub(crate) fn diagnostics_with_all_fixes(&self, workspace: &Workspace) -> Vec<&Diagnostic> {
+        let searched = self.with_all_fixes.get_or_init(|| {
+            let mut options = self.options.clone();
+            options.search_for_fixes = true;
+            Some(workspace.reader().analyze(&self.text.source, &options).ok()?.diagnostics)
+        });
+        match searched {
+            Some(diagnostics) => diagnostics.iter().filter(|found| self.shows(found)).collect(),
+            None => self.diagnostics().collect(),
+        }
+    }
+
+    fn shows(&self, diagnostic: &Diagnostic) -> bool {
+        self.preferences.hints || diagnostic.severity != Severity::Hint
+    }
+
+    pub(crate) fn bindings(&self) -> &[Binding] {
+        self.analysis.as_ref().map_or(&[], |analysis| &analysis.bindings)
+    }
+
+    /// Each value of the name that is bound or read at `offset`, with that place.
+    pub(crate) fn bindings_at(&self, offset: usize) -> Vec<(&Binding, &Location)> {
+        let here = |location: &&Location| touches(location, &(offset..offset));
+        let bindings = self.bindings().iter();
+        bindings.filter_map(|it| Some((it, [&it.location].into_iter().chain(&it.uses).find(here)?))).collect()
+    }
+
+    /// The innermost operation or worksheet expression at `offset`.
+    pub(crate) fn operation_at(&self, offset: usize) -> Option<&Subject> {
+        let analysis = self.analysis.as_ref()?;
+        let answers = analysis.answers.iter().filter_map(|answer| answer.subject.as_ref());
+        let around =
+            analysis.subjects.iter().chain(answers).filter(|it| touches(it.location(), &(offset..offset)));
+        around.min_by_key(|subject| subject.location().bytes.len())
+    }
+
+    /// What "Open in explorer" and "Run on GPU" act on at `offset`: the name there, or else the finding or
+    /// the operation there, or else the first of these on the line.
+    pub(crate) fn target(&self, offset: usize) -> Option<Target<'_>> {
+        fn of_binding(binding: &Binding) -> Option<Target<'_>> {
+            let Binding { location, name, subject, .. } = binding;
+            subject.is_some().then_some(Target { location, name: Some(name) })
+        }
+        let of_subject = |subject| Target { location: Subject::location(subject), name: None };
+        let finding = |bytes: &Range<usize>| {
+            let there = self.diagnostics().filter(|found| touches(&found.location, bytes));
+            there.filter_map(|found| found.subject.as_ref()).next().map(of_subject)
+        };
+        let line = self.text.line_at(offset);
+        let on_line = |location: &Location| line.contains(&location.bytes.start);
+        (self.bindings_at(offset).into_iter().find_map(|(binding, _)| of_binding(binding)))
+            .or_else(|| finding(&(offset..offset)))
+            .or_else(|| self.operation_at(offset).map(of_subject))
+            .or_else(|| finding(&line))
+            .or_else(|| self.bindings().iter().filter(|it| on_line(&it.location)).find_map(of_binding))
+            .or_else(|| {
+                self.analysis.as_ref()?.subjects.iter().find(|it| on_line(it.location())).map(of_subject)
+            })
+    }
+}
+
+/// A value or an operation to draw or run.
+pub(crate) struct Target<'a> {
+    pub(crate) location: &'a Location,
+    pub(crate) name: Option<&'a str>,
+}
+
+/// Ends count, since a cursor just after a name is still on it.
+pub(crate) fn touches(location: &Location, bytes: &Range<usize>) -> bool {
+    location.bytes.start <= bytes.end && bytes.start <= location.bytes.end
+}

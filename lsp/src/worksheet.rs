@@ -1,0 +1,164 @@
+//! What only worksheets get, since source files have a language server of their own for it: completion,
+//! signatures, navigation, renaming, the outline and colours. None of it waits for an analysis.
+
+use std::ops::Range as Bytes;
+use std::sync::Arc;
+
+use stridewise_core::{Language, TokenKind, Worksheet};
+use tower_lsp::jsonrpc::Result;
+use tower_lsp::lsp_types::*;
+
+use crate::commands::failure;
+use crate::hover::{code_block, markdown};
+use crate::session::Session;
+use crate::text::Text;
+
+/// A token's type is sent as its index here.
+const TOKEN_TYPES: [(TokenKind, SemanticTokenType); 9] = [
+    (TokenKind::Comment, SemanticTokenType::COMMENT),
+    (TokenKind::Keyword, SemanticTokenType::KEYWORD),
+    (TokenKind::Number, SemanticTokenType::NUMBER),
+    (TokenKind::Text, SemanticTokenType::STRING),
+    (TokenKind::Operator, SemanticTokenType::OPERATOR),
+    (TokenKind::Function, SemanticTokenType::FUNCTION),
+    (TokenKind::Type, SemanticTokenType::TYPE),
+    (TokenKind::Variable, SemanticTokenType::VARIABLE),
+    (TokenKind::Parameter, SemanticTokenType::PARAMETER),
+];
+
+pub(crate) fn capabilities() -> ServerCapabilities {
+    let legend = SemanticTokensLegend {
+        token_types: TOKEN_TYPES.map(|(_, name)| name).into(),
+        token_modifiers: vec![SemanticTokenModifier::DECLARATION],
+    };
+    let full = Some(SemanticTokensFullOptions::Bool(true));
+    ServerCapabilities {
+        completion_provider: Some(CompletionOptions::default()),
+        signature_help_provider: Some(SignatureHelpOptions {
+            trigger_characters: Some(vec!["(".into(), ",".into()]),
+            ..Default::default()
+        }),
+        definition_provider: Some(OneOf::Left(true)),
+        references_provider: Some(OneOf::Left(true)),
+        rename_provider: Some(OneOf::Left(true)),
+        document_symbol_provider: Some(OneOf::Left(true)),
+        semantic_tokens_provider: Some(SemanticTokensOptions { legend, full, ..Default::default() }.into()),
+        ..Default::default()
+    }
+}
+
+/// An open worksheet.
+pub(crate) struct Sheet {
+    uri: Url,
+    text: Arc<Text>,
+    syntax: Worksheet,
+}
+
+impl Sheet {
+    pub(crate) fn open(session: &Session, uri: &Url) -> Option<Self> {
+        let text = session.text(uri).filter(|text| text.source.language() == Language::Worksheet)?;
+        Some(Sheet { uri: uri.clone(), syntax: Worksheet::new(&text.source), text })
+    }
+
+    /// The worksheet that `params` name, and the offset in it.
+    pub(crate) fn at(session: &Session, params: &TextDocumentPositionParams) -> Option<(Self, usize)> {
+        let sheet = Self::open(session, &params.text_document.uri)?;
+        let offset = sheet.text.offset(&sheet.uri, params.position)?;
+        Some((sheet, offset))
+    }
+
+    fn range(&self, bytes: Bytes<usize>) -> Range {
+        self.text.encoding.range(&self.text.source, bytes)
+    }
+
+    fn location(&self, bytes: Bytes<usize>) -> Location {
+        Location::new(self.uri.clone(), self.range(bytes))
+    }
+
+    pub(crate) fn completions(&self, offset: usize) -> CompletionResponse {
+        let items = self.syntax.completions(offset).into_iter().map(|completion| CompletionItem {
+            kind: Some(match completion.kind {
+                TokenKind::Function => CompletionItemKind::FUNCTION,
+                TokenKind::Keyword => CompletionItemKind::KEYWORD,
+                TokenKind::Type => CompletionItemKind::TYPE_PARAMETER,
+                _ => CompletionItemKind::VARIABLE,
+            }),
+            text_edit: Some(TextEdit::new(self.range(completion.replaces), completion.label.clone()).into()),
+            documentation: Some(Documentation::MarkupContent(markdown(completion.documentation))),
+            ..CompletionItem::new_simple(completion.label, completion.detail)
+        });
+        CompletionResponse::Array(items.collect())
+    }
+
+    pub(crate) fn signature(&self, offset: usize) -> Option<SignatureHelp> {
+        let signature = self.syntax.signature(offset)?;
+        let column = |at: usize| self.text.encoding.width(signature.label.get(..at).unwrap_or_default());
+        let parameters = signature.parameters.iter().map(|bytes| ParameterInformation {
+            label: ParameterLabel::LabelOffsets([column(bytes.start), column(bytes.end)]),
+            documentation: None,
+        });
+        // An index past the last parameter is the protocol's way to mark none.
+        let active_parameter = Some(signature.active.unwrap_or(signature.parameters.len()) as u32);
+        let information = SignatureInformation {
+            parameters: Some(parameters.collect()),
+            label: signature.label,
+            documentation: Some(Documentation::MarkupContent(markdown(signature.documentation))),
+            active_parameter,
+        };
+        Some(SignatureHelp { signatures: vec![information], active_signature: Some(0), active_parameter })
+    }
+
+    /// The manual's entry for the function that is named at `offset`.
+    pub(crate) fn function(&self, offset: usize) -> Option<Hover> {
+        let function = self.syntax.function(offset)?;
+        let text = code_block("stridewise", &function.label) + &function.documentation;
+        Some(Hover { contents: HoverContents::Markup(markdown(text)), range: None })
+    }
+
+    pub(crate) fn definition(&self, offset: usize) -> Option<GotoDefinitionResponse> {
+        Some(self.location(self.syntax.definition(offset)?).into())
+    }
+
+    pub(crate) fn references(&self, offset: usize, with_definition: bool) -> Vec<Location> {
+        let skipped = self.syntax.definition(offset).filter(|_| !with_definition);
+        let places =
+            self.syntax.references(offset).into_iter().filter(|bytes| Some(bytes) != skipped.as_ref());
+        places.map(|bytes| self.location(bytes)).collect()
+    }
+
+    pub(crate) fn rename(&self, offset: usize, name: &str, versioned: bool) -> Result<WorkspaceEdit> {
+        Ok(self.text.workspace_edit(&self.syntax.rename(offset, name).map_err(failure)?.edits, versioned))
+    }
+
+    pub(crate) fn symbols(&self) -> DocumentSymbolResponse {
+        #[expect(deprecated, reason = "the struct cannot be built without its deprecated field")]
+        let symbols = self.syntax.symbols().into_iter().map(|symbol| DocumentSymbol {
+            name: symbol.name,
+            kind: if symbol.is_run_time { SymbolKind::VARIABLE } else { SymbolKind::CONSTANT },
+            range: self.range(symbol.statement),
+            selection_range: self.range(symbol.bytes),
+            detail: None,
+            tags: None,
+            deprecated: None,
+            children: None,
+        });
+        DocumentSymbolResponse::Nested(symbols.collect())
+    }
+
+    /// Each token is placed relative to the one before it.
+    pub(crate) fn tokens(&self) -> SemanticTokensResult {
+        let mut previous = Position::default();
+        let tokens = self.syntax.tokens().into_iter().filter_map(|token| {
+            let token_type = TOKEN_TYPES.iter().position(|(kind, _)| *kind == token.kind)? as u32;
+            let start = self.text.encoding.position(&self.text.source, token.bytes.start);
+            let length = self.text.encoding.width(self.text.source.text().get(token.bytes)?.lines().next()?);
+            let delta_line = start.line.checked_sub(previous.line)?;
+            let delta_start =
+                start.character.checked_sub(if delta_line == 0 { previous.character } else { 0 })?;
+            previous = start;
+            let token_modifiers_bitset = u32::from(token.is_definition);
+            Some(SemanticToken { delta_line, delta_start, length, token_type, token_modifiers_bitset })
+        });
+        SemanticTokens { result_id: None, data: tokens.collect() }.into()
+    }
+}

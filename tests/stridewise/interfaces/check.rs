@@ -1,0 +1,146 @@
+//! `check`, `values`, `explain` and `completions`, as a user's CI calls them.
+
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use super::project::{BINARY, COMPOSITION, NEEDS_WIDTH, OVERFLOW, Project, assert_has};
+
+#[test]
+fn the_status_tells_clean_from_faulty_from_failed() {
+    let project = Project::new(&[
+        ("clean.layout", "a = 4:1"),
+        ("bad.py", COMPOSITION),
+        ("notes.txt", ""),
+        ("no/x", ""),
+    ]);
+    let clean = project.run(&["check", "clean.layout"]);
+    assert_eq!((clean.status, clean.out.as_str()), (0, "No faults in 1 file; determined 1 of 1 layout.\n"));
+
+    let faulty = project.run(&["check"]);
+    assert_eq!(faulty.status, 1);
+    for wanted in
+        ["error[inadmissible-composition]: ", "--> bad.py:8:14", "8 |     broken =", "1 error in 2 files"]
+    {
+        assert_has(&faulty.out, wanted);
+    }
+    for (path, why) in [
+        ("gone.py", "cannot read gone.py"),
+        ("notes.txt", "cannot tell the language"),
+        ("-", "--stdin-filename"),
+    ] {
+        let failed = project.run(&["check", path, "bad.py"]);
+        assert_eq!(failed.status, 2);
+        assert_has(&failed.err, why);
+        assert_has(&failed.out, "bad.py:8:14");
+    }
+    assert_eq!(project.run(&["check", "no"]).status, 2, "checking nothing is no success");
+}
+
+#[test]
+fn json_has_the_promised_fields() {
+    let project = Project::new(&[("bad.py", COMPOSITION), ("open.py", NEEDS_WIDTH)]);
+    let [found] = &project.run(&["check", "--format", "json", "bad.py"]).objects()[..] else { panic!() };
+    let fields =
+        ["path", "line", "column", "end_line", "end_column", "code", "severity"].map(|key| &found[key]);
+    assert_eq!(json!(fields), json!(["bad.py", 8, 14, 8, 46, "inadmissible-composition", "error"]));
+    assert_eq!(["index", "got", "expected"].map(|key| &found["witness"][key]), [2, 5, 11]);
+
+    let values = project.run(&["values", "--format", "json"]).objects();
+    assert_eq!(
+        json!(["path", "line", "name", "layout"].map(|key| &values[1][key])),
+        json!(["bad.py", 7, "thirds", "20:3"])
+    );
+    assert!(values[4]["layout"].is_null() && values[4]["unknown"].is_string(), "{values:#?}");
+    assert!(project.run(&["values", "--unknown"]).out.starts_with("open.py:6:5: thirds is unknown: "));
+}
+
+#[test]
+fn a_walk_skips_what_git_ignores_and_keeps_its_order() {
+    let names = ["b.py", "a/z.py", "build/x.py", ".hidden/x.py", "env/x.py"];
+    let project = Project::new(&names.map(|name| (name, COMPOSITION)));
+    project.write(".gitignore", "build/");
+    project.write("env/pyvenv.cfg", "");
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("..", project.path("a/loop")).unwrap();
+
+    let found = project.run(&["check", "--format", "json", ".", "b.py"]).objects();
+    assert_eq!(found.iter().map(|it| &it["path"]).collect::<Vec<_>>(), ["a/z.py", "b.py"]);
+    assert_eq!(project.findings(&["--no-ignore"]).len(), 5);
+    assert_eq!(project.findings(&["build/x.py"]).len(), 1);
+}
+
+#[test]
+fn diff_shows_what_fix_then_does() {
+    let project = Project::new(&[("kernel.py", OVERFLOW)]);
+    let diff = project.run(&["check", "--diff"]);
+    assert_eq!((diff.status, project.read("kernel.py")), (1, OVERFLOW.into()));
+    assert!(diff.out.starts_with("--- kernel.py\n+++ kernel.py\n@@"));
+    assert_has(&diff.out, "\n+    moved = cute.domain_offset((cutlass.Int64(row), 0), grid)\n");
+
+    let fixed = OVERFLOW.replace("(row, 0)", "(cutlass.Int64(row), 0)");
+    let piped = project.feed(&["check", "--fix", "-", "--stdin-filename", "kernel.py"], OVERFLOW.as_bytes());
+    assert_eq!((piped.status, piped.out, project.read("kernel.py")), (0, fixed.clone(), OVERFLOW.into()));
+    let ran = project.run(&["check", "--fix"]);
+    assert_eq!((ran.status, project.read("kernel.py")), (0, fixed.into()));
+    assert_has(&ran.out, "Made 1 fix.");
+}
+
+#[test]
+#[cfg(unix)]
+fn annotations_and_sarif_escape_the_users_text() {
+    let project = Project::new(&[("a,b:50%\n::error::x.py", COMPOSITION)]);
+    let github = project.run(&["check", "--format", "github"]).out;
+    assert_eq!(github.lines().count(), 1);
+    let start = "::error title=stridewise (inadmissible-composition),file=a%2Cb%3A50%25%0A%3A%3Aerror%3A%3Ax.py,line=8,col=14,";
+    assert!(github.starts_with(start), "{github}");
+
+    let sarif: Value =
+        serde_json::from_str(&project.run(&["check", "--format", "sarif", ".", "gone.py"]).out).unwrap();
+    let location = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(location["artifactLocation"]["uri"], "a%2Cb%3A50%25%0A%3A%3Aerror%3A%3Ax.py");
+    assert_eq!(location["region"]["startLine"], 8);
+    assert_eq!(sarif["runs"][0]["invocations"][0]["executionSuccessful"], false);
+}
+
+#[test]
+fn colour_is_only_for_those_who_want_it_and_never_from_the_file() {
+    let project =
+        Project::new(&[("bad.py", &COMPOSITION.replace("(square, thirds)", "(square, thirds)  # \x1b[2J"))]);
+    let output = |variables: &[(&str, &str)]| {
+        let output = project.command(BINARY, &["check"]).envs(variables.iter().copied()).output().unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    };
+    assert!(!output(&[]).contains('\x1b'));
+    assert!(!output(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]).contains('\x1b'));
+    let coloured = output(&[("CLICOLOR_FORCE", "1")]);
+    assert!(coloured.contains('\x1b') && !coloured.contains("\x1b[2J"));
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let project = Project::new(&[("bad.py", COMPOSITION)]);
+    for (arguments, status) in
+        [(&["check"][..], 1), (&["values"], 0), (&["eval", "4:1"], 0), (&["explain"], 0)]
+    {
+        let writer = std::io::pipe().unwrap().1;
+        let output =
+            project.command(BINARY, arguments).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert_eq!((output.status.code(), output.stderr), (Some(status), Vec::new()));
+    }
+}
+
+#[test]
+fn explain_and_completions_know_every_rule() {
+    let project = Project::new(&[]);
+    let script = project.run(&["completions", "bash"]).out;
+    let list = project.run(&["explain"]).out;
+    assert!(list.lines().count() >= 13);
+    for code in list.lines().map(|line| line.split(' ').next().unwrap()) {
+        assert!(project.run(&["explain", code]).out.starts_with(code));
+        assert_has(&script, code);
+    }
+    let misspelt = project.run(&["explain", "index_overflow"]);
+    assert_eq!(misspelt.status, 2);
+    assert_has(&misspelt.err, "did you mean `index-overflow`?");
+}

@@ -1,0 +1,12 @@
+//! The command line and the language server, driven through the real binary.
+
+mod check;
+mod client;
+mod commands;
+mod eval;
+mod features;
+mod files;
+mod project;
+mod protocol;
+mod settings;
+mod worksheets;
