@@ -3,10 +3,12 @@
 mod architecture;
 mod cases;
 mod checks;
+mod dsl_widths;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod interfaces;
 mod partitions;
+mod python;
 mod rules;
 mod run;
 mod support;

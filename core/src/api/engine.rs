@@ -74,7 +74,8 @@ impl Engine {
         let toolchain = library::toolchain(source.language(), options.dialect);
 
         let mut machine = Machine::new(toolchain, &mut texts, options.cancel.flag());
-        machine.architecture = options.architecture.as_deref();
+        machine.architecture =
+            options.architecture.as_deref().or_else(|| library::implied_architecture(source));
         let mut trace = machine.run(file, &module, &drivers);
         for (span, message) in &module.errors {
             trace.records.push(Record::unconditional(Obligation::Malformed(message.as_str().into()), *span));

@@ -62,7 +62,8 @@ impl Machine<'_> {
                     .int(),
             )
         };
-        let differs = || Unknown::because(format!("`{name}` changes from one iteration to the next"));
+        let subject = || if name.is_empty() { "a list".into() } else { format!("`{name}`") };
+        let differs = || Unknown::because(format!("{} changes from one iteration to the next", subject()));
         if matches!(before, Value::Unknown(_)) {
             return None;
         }

@@ -3,7 +3,7 @@
 use super::value::MAX_ITEMS;
 use super::{Machine, Outcome, TableId, Unknown, Value};
 use crate::num::Int;
-use crate::source::Span;
+use crate::source::{Language, Span};
 
 /// The entry of a list's or a dictionary's table that holds its items, as one tuple.
 const ITEMS: &str = "";
@@ -11,6 +11,10 @@ const ITEMS: &str = "";
 impl Machine<'_> {
     pub(crate) fn attribute(&mut self, object: &Value, name: &str, span: Span) -> Value {
         let outcome = self.find_attribute(object, name, span).unwrap_or_else(|| match object {
+            // A Python package needs no file of its own, so its modules may be found where it was not.
+            Value::External(path) if self.language() == Language::Python => {
+                Ok(self.module(&submodule(path, name).into(), span))
+            }
             Value::External(path) => Ok(Value::External(format!("{path}.{name}").into())),
             Value::Unknown(unknown) => Err(unknown.part(format_args!(".{name}"))),
             Value::Object(object) => {

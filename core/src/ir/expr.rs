@@ -90,6 +90,16 @@ pub(crate) enum Operator {
     In,
 }
 
+impl Operator {
+    /// Whether it orders its operands or tests them for equality.
+    pub(crate) fn is_comparison(self) -> bool {
+        match self {
+            Operator::Basic(op) => op.is_comparison(),
+            _ => matches!(self, Operator::Greater | Operator::GreaterOrEqual | Operator::NotEqual),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Argument {
     pub(crate) kind: ArgumentKind,

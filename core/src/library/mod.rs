@@ -13,6 +13,8 @@ mod tiled;
 mod torch;
 pub(crate) mod worksheet;
 
+pub(crate) use cute_dsl::implied_architecture;
+
 use crate::eval::{Library, Toolchain};
 use crate::layout::Dialect;
 use crate::source::Language;

@@ -216,7 +216,15 @@ fn projected(call: &mut Call, position: usize, keyword: &str) -> Outcome {
     let value = call.required(position, keyword)?;
     let Some(projection) = call.optional(3, "proj") else { return Ok(value) };
     let pattern = pattern(call, &projection)?;
-    rearranged(call, &value, |modes| modes.dice(&pattern))
+    // The DSL keeps the modes that the projection does not reach.
+    let is_dsl = call.machine.dialect() == Dialect::Dsl;
+    rearranged(call, &value, |modes| match modes.items().split_at_checked(pattern.rank()) {
+        Some((reached, rest @ [_, ..])) if is_dsl => {
+            let kept = crate::layout::Tree::tuple(reached.to_vec()).dice(&pattern)?;
+            Ok(crate::layout::Tree::tuple(kept.items().iter().chain(rest).cloned()))
+        }
+        _ => modes.dice(&pattern),
+    })
 }
 
 fn local_tile(call: &mut Call) -> Outcome {

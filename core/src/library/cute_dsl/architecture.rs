@@ -3,13 +3,27 @@
 use crate::eval::{Call, Machine, Model, Native, Outcome, Unknown, Value};
 use crate::ir::{Name, Operator};
 use crate::num::{BinOp, Int};
-use crate::source::Span;
+use crate::source::{Language, Source, Span};
 
 /// `get_arch_enum()`
 pub(super) const TARGET: Native = Native::new("get_arch_enum", |call| {
     let unknown = || Unknown::because("no `architecture` is set");
     call.machine.architecture.and_then(named).ok_or_else(unknown)
 });
+
+/// The target of a DSL file that uses the instructions of one family of GPUs alone.
+pub(crate) fn implied_architecture(source: &Source) -> Option<&'static str> {
+    let uses = |marks: &[&str]| marks.iter().any(|mark| source.text().contains(mark));
+    let families = [
+        ("sm_90", uses(&["warpgroup.", "import warpgroup"])),
+        ("sm_100", uses(&["tcgen05.", "import tcgen05"])),
+    ];
+    match families {
+        _ if source.language() != Language::Python => None,
+        [(only, true), (_, false)] | [(_, false), (only, true)] => Some(only),
+        _ => None,
+    }
+}
 
 #[derive(Debug)]
 struct Architecture {

@@ -18,7 +18,7 @@ use crate::library::python::record_fields;
 use crate::library::torch::Array;
 use crate::num::{Input, Int, IntType};
 use crate::source::Span;
-use crate::view::ElementType;
+use crate::view::{ElementType, Pointer, Tensor};
 
 /// Annotations under which Python integers stay static.
 const ALGEBRA_TYPES: &[&str] = &["Shape", "Stride", "Coord", "Tile", "Tiler", "IntTuple", "XTuple", "Layout"];
@@ -117,6 +117,17 @@ pub(super) fn parameter(
     (!is_constant).then(|| crossing.value(machine, value, declared, 0))
 }
 
+/// An example of a dynamic layout says nothing of how large the real buffers are.
+fn without_size(tensor: Tensor) -> Tensor {
+    match tensor.pointer().filter(|_| !tensor.layout().is_static()).zip(tensor.origin()) {
+        Some((example, origin)) => {
+            let pointer = Pointer::outside(example.space, example.element).aligned(example.base_alignment);
+            Tensor::new(pointer, tensor.layout().clone()).made_at(origin)
+        }
+        None => tensor,
+    }
+}
+
 struct Crossing<'p> {
     parameter: &'p Parameter,
     is_example: bool,
@@ -170,12 +181,13 @@ impl Crossing<'_> {
     }
 
     /// A bare array enters as if it had been marked dynamic.
-    fn tensor(&self, value: &Value) -> Option<Result<crate::view::Tensor, Unknown>> {
-        value.as_model().map(HostTensor::compiled).or_else(|| {
+    fn tensor(&self, value: &Value) -> Option<Result<Tensor, Unknown>> {
+        let tensor = value.as_model().map(HostTensor::compiled).or_else(|| {
             let array: &Array = value.as_model()?;
             let tensor = HostTensor::named(self.parameter.name.clone(), array, None, self.parameter.span);
             Some(tensor.mark_layout_dynamic(None).and_then(|()| tensor.compiled()))
-        })
+        })?;
+        Some(tensor.map(|tensor| if self.is_example { without_size(tensor) } else { tensor }))
     }
 
     /// The fields of a dataclass or a named tuple cross one by one.

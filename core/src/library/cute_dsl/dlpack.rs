@@ -118,6 +118,10 @@ impl HostTensor {
         if leading.is_some_and(|mode| actual[mode].stride.known().is_some_and(|stride| stride != 1)) {
             return Err(Unknown::because("the DSL refuses a leading dimension whose stride is not 1"));
         }
+        let reach = Int::sum(actual.iter().map(|axis| (&axis.extent - 1) * &axis.stride));
+        if reach.known().is_some_and(|last| !self.stride_type.range().contains(last)) {
+            return Err(Unknown::because("the DSL refuses 32-bit strides for an array of this size"));
+        }
         let mut view = self.view.borrow_mut();
         let (_, axes) = view.as_mut().map_err(|unknown| unknown.clone())?;
         for (mode, axis) in axes.iter_mut().enumerate() {

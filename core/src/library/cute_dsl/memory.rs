@@ -2,17 +2,27 @@
 
 use super::scalars::any_of;
 use crate::eval::{Call, Machine, Native, Outcome, Purpose, Unknown, Value};
-use crate::library::cute::advanced;
+use crate::library::cute::{self, advanced};
 use crate::library::python::{method, nothing};
 use crate::library::torch::Address;
 use crate::num::{Input, InputKind, IntType};
 use crate::source::Span;
-use crate::view::{AddressSpace, Pointer};
+use crate::view::{AddressSpace, Pointer, Tensor};
 
 pub(super) const TABLE: &[Native] = &[
     Native::new("make_ptr", |call| make_pointer(call, call.given(1, "value"), 2)),
     Native::new("nullptr", |call| make_pointer(call, None, 1)),
 ];
+
+/// `cute.experimental.allocate`, which moves a layout's swizzle to the pointer.
+pub(super) const ALLOCATE: Native = Native::new("allocate_tensor", |call| {
+    let element = if let Value::Element(element) = call.required(0, "type")? { Some(element) } else { None };
+    let space = space_of(&call.required(1, "address_space")?).unwrap_or_default();
+    let layout = cute::layout(&call.required(2, "layout")?)?.clone();
+    let pointer = promised(Pointer::outside(space, element), call.optional(3, "alignment"));
+    let pointer = pointer.swizzled(layout.swizzled().map(|outer| outer.swizzle));
+    Ok(Tensor::new(pointer, layout.plain()).made_at(call.span).into())
+});
 
 const METHODS: &[Native] = &[
     Native::new("toint", |call| {
@@ -94,6 +104,18 @@ pub(super) fn pointer_attribute(object: &Value, pointer: &Pointer, name: &str) -
         "dtype" | "value_type" => Some(element_of(pointer).map(Value::Element)),
         "alignment" => Some(Ok(Value::int(pointer.alignment()))),
         _ => method(METHODS, object, name),
+    }
+}
+
+/// `tensor[index]`. An element that is no integer is still a number of a known type.
+pub(super) fn subscript(machine: &mut Machine, tensor: &Tensor, index: &Value, span: Span) -> Outcome {
+    let place = cute::coord(machine, index)?;
+    let read = cute::subscript(machine, tensor, &place, span);
+    match (place.leaves().all(Option::is_some), index.unknown_part(), tensor.element()) {
+        // The part that is not known may hold a `None`.
+        (true, Some(unknown), _) if tensor.pointer().is_none() => Err(unknown),
+        (true, None, Some(element)) if element.int_type().is_none() => Ok(any_of(element, "")),
+        _ => read,
     }
 }
 

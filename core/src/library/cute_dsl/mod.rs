@@ -9,18 +9,24 @@ mod fake;
 mod launch;
 mod memory;
 mod scalars;
+mod scheduling;
 mod vector;
 
-use super::python::{Namespace, method, root_of};
+use super::python::{Namespace, first_argument, method, root_of};
 use crate::eval::{Call, Library, Machine, Native, Outcome, Value};
 use crate::ir::{Operator, Parameter, UnaryOp};
 use crate::source::Span;
 use crate::view::{AddressSpace, ElementType};
 
+pub(crate) use architecture::implied_architecture;
 pub(super) use dlpack::HostTensor;
 
 /// The release whose behaviour is modelled.
 const VERSION: &str = "4.9.0";
+
+/// Helpers written in the DSL itself, which are read like the user's code if a search path has them.
+const READABLE_MODULES: [&str; 3] =
+    ["cutlass.utils.mixed_input_helpers", "cutlass.utils.gemm.sm100", "cutlass.utils.gemm.tensor_utils"];
 
 pub(super) struct CuteDsl;
 
@@ -63,6 +69,11 @@ impl Library for CuteDsl {
             ),
             ("arch", _) => launch::item(name),
             ("math", _) => None,
+            // Elsewhere these would hide Python's own after `import *`.
+            (module, "range" | "min" | "max") if !["", "cutlass_dsl"].contains(&module) => None,
+            (class, "create") if scheduling::is_scheduler(class) => Some(scheduling::CREATE.into()),
+            (_, "_pack_shape" | "_pack_tile") => Some(Native::new("_pack", first_argument).into()),
+            ("experimental", "allocate") => Some(memory::ALLOCATE.into()),
             _ if name.starts_with(char::is_uppercase) && name != "TensorSSA" => {
                 ElementType::from_name(name).map(Value::Element).or_else(|| scalars::class(name))
             }
@@ -71,7 +82,7 @@ impl Library for CuteDsl {
     }
 
     fn owns_module(&self, module: &str) -> bool {
-        root_of(module) == "cutlass"
+        root_of(module) == "cutlass" && !READABLE_MODULES.contains(&module)
     }
 
     fn attribute(&self, _: &mut Machine, object: &Value, name: &str, _: Span) -> Option<Outcome> {
@@ -88,6 +99,7 @@ impl Library for CuteDsl {
     fn index(&self, machine: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {
         match object {
             Value::Pointer(pointer) => Some(memory::element(machine, pointer, index, span)),
+            Value::Tensor(tensor) => Some(memory::subscript(machine, tensor, index, span)),
             // `Constexpr[int]` stands for `Constexpr`, and `compile[options]` for `compile`.
             Value::External(_) if class_name(object) == Some("Constexpr") => Some(Ok(object.clone())),
             Value::Native(native) if native.name == "compile" => Some(Ok(object.clone())),

@@ -167,13 +167,6 @@ pub(super) fn integer_attribute(int: &Int, name: &str) -> Option<Value> {
     }
 }
 
-pub(super) fn is_comparison(op: Operator) -> bool {
-    match op {
-        Operator::Basic(op) => op.is_comparison(),
-        _ => matches!(op, Operator::Greater | Operator::GreaterOrEqual | Operator::NotEqual),
-    }
-}
-
 pub(super) fn binary(op: Operator, left: &Value, right: &Value) -> Option<Value> {
     let real =
         [left, right].into_iter().filter_map(Value::as_model::<Real>).max_by_key(|real| real.0.bits())?;
@@ -182,7 +175,7 @@ pub(super) fn binary(op: Operator, left: &Value, right: &Value) -> Option<Value>
     match op {
         _ if !is_number(left) || !is_number(right) => None,
         Operator::Is | Operator::In => Some(Unknown::because("a comparison of run-time numbers").into()),
-        _ if is_comparison(op) => Some(Int::opaque("?", IntType::Bool).into()),
+        _ if op.is_comparison() => Some(Int::opaque("?", IntType::Bool).into()),
         _ => Some(Value::model(Real(real.0))),
     }
 }

@@ -1,6 +1,6 @@
 //! `TensorSSA`: the values of a tensor, held in registers. Only its shape and its type are followed.
 
-use super::scalars::{any_of, convert, is_comparison};
+use super::scalars::{any_of, convert};
 use crate::eval::{Arguments, Call, Machine, Model, Native, Outcome, Unknown, Value};
 use crate::ir::Operator;
 use crate::layout::{IntTuple, Tree};
@@ -158,5 +158,5 @@ pub(super) fn binary(op: Operator, left: &Value, right: &Value) -> Option<Value>
         (Some(only), None) | (None, Some(only)) => only.clone(),
         _ => return None,
     };
-    Some(vector.of_type(if is_comparison(op) { Some(ElementType::Bool) } else { vector.element }))
+    Some(vector.of_type(if op.is_comparison() { Some(ElementType::Bool) } else { vector.element }))
 }

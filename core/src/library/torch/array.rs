@@ -169,6 +169,10 @@ impl Model for Array {
         }
     }
 
+    fn may_be_false(&self) -> bool {
+        true
+    }
+
     fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
         let count = || geometry::count(&self.axes);
         Some(match (name, self.family) {

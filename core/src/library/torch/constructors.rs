@@ -12,10 +12,12 @@ const WHOLE: ElementType = ElementType::Signed(64);
 
 pub(super) fn torch(name: &str) -> Option<Native> {
     Some(match name {
-        "empty" | "zeros" | "ones" | "rand" | "randn" => Native::new("torch.empty", |call| {
-            Sizes::spread(call, 0, "size")
-                .and_then(|sizes| new(call, Family::Torch, sizes, ElementType::F32, usize::MAX))
-        }),
+        "empty" | "zeros" | "ones" | "rand" | "randn" | "distributed._symmetric_memory.empty" => {
+            Native::new("torch.empty", |call| {
+                Sizes::spread(call, 0, "size")
+                    .and_then(|sizes| new(call, Family::Torch, sizes, ElementType::F32, usize::MAX))
+            })
+        }
         "full" => Native::new("torch.full", |call| {
             let is_whole = matches!(call.given(1, "fill_value"), Some(Value::Int(_)));
             let sizes = Sizes::of_one(call.machine, &call.required(0, "size")?)?;

@@ -29,6 +29,10 @@ pub(super) const HELPERS: &[Native] = &[
         let element = element(call, 4, "cutlass_dtype").map(storage_type);
         create(call, Sizes::of(&shape)?, element, Some(Sizes::of(&order.map(Value::int))?), 7)
     }),
+    Native::new("as_tensor", |call| {
+        let sizes = Sizes::of_one(call.machine, &call.required(1, "shape")?)?;
+        create(call, sizes, element(call, 2, "torch_type"), None, usize::MAX)
+    }),
     Native::new("cute_tensor_like", cute_tensor_like),
     Native::new("convert_cute_tensor", |call| call.required(1, "cute_tensor")),
     Native::new("get_leading_dim", |call| {

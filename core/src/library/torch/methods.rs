@@ -101,6 +101,13 @@ const ELEMENTWISE: &[&str] = &[
     "exp",
     "masked_fill",
     "neg",
+    "softplus",
+    "floor",
+    "gelu",
+    "silu",
+    "softmax",
+    "tril",
+    "triu",
     "relu",
     "round",
     "sigmoid",
@@ -112,13 +119,18 @@ pub(super) fn named(name: &str) -> Option<Value> {
     let among = |names: &[&'static str], run| {
         names.iter().find(|own| **own == name).map(|own| Native::new(own, run).into())
     };
-    Native::find(METHODS, name).or_else(|| among(IN_PLACE, first_argument)).or_else(|| {
-        among(ELEMENTWISE, |call| {
-            let array = this(call)?;
-            let element = element_option(call, usize::MAX).unwrap_or_else(|| array.element());
-            array.converted(element, array.pointer.space, geometry::like(&array.axes), call.span).into_value()
+    Native::find(METHODS, name)
+        .or_else(|| Native::find(super::arithmetic::FUNCTIONS, name))
+        .or_else(|| among(IN_PLACE, first_argument))
+        .or_else(|| {
+            among(ELEMENTWISE, |call| {
+                let array = this(call)?;
+                let element = element_option(call, usize::MAX).unwrap_or_else(|| array.element());
+                array
+                    .converted(element, array.pointer.space, geometry::like(&array.axes), call.span)
+                    .into_value()
+            })
         })
-    })
 }
 
 pub(super) fn this(call: &Call) -> Result<Array, Unknown> {

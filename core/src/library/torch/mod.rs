@@ -1,6 +1,7 @@
 //! torch and numpy, as far as they decide the layout that a kernel is given: shapes, strides,
 //! element types and the size of the memory behind them.
 
+mod arithmetic;
 mod array;
 mod constructors;
 mod geometry;
@@ -10,8 +11,7 @@ mod subscript;
 
 use super::python::root_of;
 use crate::eval::{Library, Machine, Native, Outcome, Value};
-use crate::ir::Operator;
-use crate::num::BinOp;
+use crate::ir::{Operator, UnaryOp};
 use crate::source::Span;
 use crate::view::ElementType;
 
@@ -39,7 +39,7 @@ impl Library for Torch {
         constructor
             .map(Value::Native)
             .or_else(|| element().map(Value::Element))
-            .or_else(|| methods::named(name))
+            .or_else(|| methods::named(name.trim_start_matches("nn.functional.")))
     }
 
     fn owns_module(&self, module: &str) -> bool {
@@ -62,7 +62,6 @@ impl Library for Torch {
         object.as_model().map(|array| subscript::view(array, index))
     }
 
-    /// Arithmetic with a number, or with an array of the same geometry and type, keeps both.
     fn binary(
         &self,
         _: &mut Machine,
@@ -71,26 +70,12 @@ impl Library for Torch {
         right: &Value,
         span: Span,
     ) -> Option<Outcome> {
-        let (array, other) = [(left, right), (right, left)]
-            .into_iter()
-            .find_map(|(a, b)| Some((a.as_model::<Array>()?, b)))?;
-        let is_float = array.pointer.element.is_some_and(ElementType::is_float);
-        let keeps_type = match other.as_model::<Array>() {
-            Some(other) => other.axes == array.axes && other.pointer.element == array.pointer.element,
-            None => matches!(other, Value::Int(_)) || (is_float && matches!(other, Value::Float(_))),
-        };
-        let applies = match op {
-            Operator::Basic(BinOp::Add | BinOp::Sub | BinOp::Mul | BinOp::DivFloor | BinOp::RemFloor) => {
-                keeps_type
-            }
-            Operator::FloatDivide => keeps_type && is_float,
-            Operator::Is | Operator::In => return None,
-            _ => false,
-        };
-        Some(match applies {
-            true => array.copied(geometry::like(&array.axes), span).into_value(),
-            false => Err(crate::eval::Unknown::because("this operation on arrays is not followed")),
-        })
+        arithmetic::binary(op, left, right, span)
+    }
+
+    fn unary(&self, _: &mut Machine, op: UnaryOp, operand: &Value, span: Span) -> Option<Outcome> {
+        let array = operand.as_model::<Array>().filter(|_| op != UnaryOp::Not)?;
+        Some(array.copied(geometry::like(&array.axes), span).into_value())
     }
 
     fn is_instance(&self, value: &Value, class: &Value) -> Option<bool> {

@@ -1,0 +1,59 @@
+//! The DSL's tile schedulers. Which tile comes next is not followed, only that its coordinate is three
+//! `Int32`s.
+
+use crate::eval::{Machine, Model, Native, Outcome, Value};
+use crate::library::python::{method, nothing};
+use crate::num::{Input, InputKind, Int, IntType};
+use crate::source::Span;
+
+pub(super) const CREATE: Native = Native::new("create", |_| Ok(Value::model(Scheduler)));
+
+const METHODS: &[Native] = &[
+    Native::new("initial_work_tile_info", |_| Ok(Value::model(WorkTile))),
+    Native::new("get_current_work", |_| Ok(Value::model(WorkTile))),
+    Native::new("advance_to_next_work", nothing),
+];
+
+/// Whether `class` names one of them. Those for grouped problems give more than a coordinate.
+pub(super) fn is_scheduler(class: &str) -> bool {
+    class.ends_with("TileScheduler") && !class.contains("Group")
+}
+
+#[derive(Debug)]
+struct Scheduler;
+
+impl Model for Scheduler {
+    fn kind(&self) -> &'static str {
+        "a tile scheduler"
+    }
+
+    fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
+        if name == "num_tiles_executed" { Some(Ok(count(name))) } else { method(METHODS, this, name) }
+    }
+}
+
+fn count(name: &str) -> Value {
+    Input::named(name, IntType::I32).kind(InputKind::Opaque).limited_to(0, i128::MAX).int().into()
+}
+
+/// Each reading gives new inputs, so one value stands for every tile.
+#[derive(Debug)]
+struct WorkTile;
+
+impl Model for WorkTile {
+    fn kind(&self) -> &'static str {
+        "a tile of work"
+    }
+
+    fn attribute(&self, _: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
+        match name {
+            "tile_idx" => Some(Ok(Value::tuple(["tile_idx[0]", "tile_idx[1]", "tile_idx[2]"].map(count)))),
+            "is_valid_tile" => Some(Ok(Int::opaque(name, IntType::Bool).into())),
+            _ => None,
+        }
+    }
+
+    fn is_same(&self, other: &Value) -> bool {
+        other.as_model::<WorkTile>().is_some()
+    }
+}

@@ -1,0 +1,144 @@
+//! Python files that are broken, hostile or spread over several modules.
+
+use std::path::Path;
+
+use stridewise_core::{Analysis, Engine, Language, LoadError, Loader, Options, Source};
+
+use crate::support::{alarms, analyze};
+
+fn value<'a>(analysis: &'a Analysis, name: &str) -> Result<&'a str, &'a str> {
+    let binding = analysis.bindings.iter().rfind(|binding| binding.name == name);
+    binding.ok_or("not bound")?.layout.as_deref().map_err(|why| why.reason.as_str())
+}
+
+const KERNEL: &str = r#"import cutlass.cute as cute
+
+@cute.jit
+def main():
+    before = cute.make_layout((4, 4), stride=(3, 5))
+    LINE
+    after = cute.make_layout(20, stride=3)
+    broken = cute.composition(before, after)
+
+def other():
+    last = cute.make_layout((2, 8))
+"#;
+
+#[test]
+fn a_line_that_is_being_typed_costs_only_itself() {
+    let lines = [
+        r#"tile = cute.local_tile(before, ({"a": 4}["a"], 2), coord=[0, None])  # résumé"#,
+        "if before.shape[0] > 2 and not after in (1, 2): pass",
+        "for i, j in zip(range(3), 'abc'): print(f'{i}')",
+        "def helper(a, b: int = 3, *c): return a @ b",
+        r#"with open("""x""") as file: from os import path"#,
+    ];
+    for line in lines {
+        for (typed, _) in line.char_indices().skip(1) {
+            let analysis = analyze(Language::Python, &KERNEL.replace("LINE", &line[..typed]));
+            let found: Vec<_> =
+                alarms(&analysis).map(|alarm| (alarm.code, alarm.location.start().line)).collect();
+            assert_eq!(found, [("inadmissible-composition", 8)], "{}", &line[..typed]);
+            assert_eq!(value(&analysis, "last"), Ok("(2,8):(1,2)"), "{}", &line[..typed]);
+        }
+    }
+}
+
+#[test]
+fn a_broken_assignment_does_not_leave_the_old_value() {
+    for line in ["before =", "before = cute.make_layout((8,", "before, x = 1 +", "def before(a,"] {
+        let analysis = analyze(Language::Python, &KERNEL.replace("LINE", line));
+        assert_eq!(value(&analysis, "broken"), Err("this statement has a syntax error"), "{line}");
+    }
+}
+
+#[test]
+fn the_block_under_a_broken_header_is_still_read() {
+    let text = KERNEL.replace("LINE", "if before.shape[0] ==\n        inside = cute.make_layout(8)");
+    assert_eq!(value(&analyze(Language::Python, &text), "inside"), Ok("8:1"));
+}
+
+#[test]
+fn excess_costs_only_the_lines_that_hold_it() {
+    let lines = [
+        format!("x = {}1{}", "(".repeat(100_000), ")".repeat(100_000)),
+        format!("x = {}", "[".repeat(100_000)),
+        format!("x = 1{}", " + 1 & 1".repeat(10_000)),
+        "x = 2**2**40".into(),
+        "x = 'a' * 10**12 + str(list(range(10**12)))".into(),
+        "x = []; x.append(x); y = cute.make_layout(x); z = x == [x]".into(),
+        "for i in range(10**12): x = i".into(),
+        "f = lambda n: f(n + 1); x = f(0)".into(),
+    ];
+    for line in lines {
+        let analysis = analyze(Language::Python, &KERNEL.replace("LINE", &line));
+        assert_eq!(value(&analysis, "after"), Ok("20:3"), "{line:.40}");
+    }
+}
+
+struct Files(&'static [(&'static str, &'static str)]);
+
+impl Loader for Files {
+    fn load(&self, path: &Path) -> Result<Source, LoadError> {
+        match self.0.iter().find(|(own, _)| Path::new(own) == path) {
+            Some((_, "unreadable")) => Err(LoadError::Unreadable("permission denied".into())),
+            Some((own, text)) => Ok(Source::new(own, Language::Python, *text)),
+            None => Err(LoadError::NotFound),
+        }
+    }
+}
+
+const PROJECT: Files = Files(&[
+    ("/p/pkg/__init__.py", "from .sizes import *"),
+    ("/p/pkg/sizes.py", "ROWS = 8\nif __name__ == '__main__':\n    ROWS = 9"),
+    ("/p/pkg/ops/shapes.py", "import cutlass.cute as cute\ndef tile(n): return cute.make_layout((n, 2))"),
+    ("/p/pkg/ping.py", "from pkg.pong import B as EARLY\nA = 3"),
+    ("/p/pkg/pong.py", "from pkg.ping import A\nB = A"),
+    ("/p/pkg/locked.py", "unreadable"),
+    ("/p/plain/helpers/width.py", "W = 6"),
+    ("/lib/extra.py", "N = 5"),
+]);
+
+fn in_project(imports: &str, size: &str) -> Result<String, String> {
+    let text = format!("import cutlass.cute as cute\n{imports}\nseen = cute.make_layout({size})");
+    let mut options = Options::default();
+    options.search_paths.push("/lib".into());
+    let source = Source::new("/p/pkg/ops/kernel.py", Language::Python, text);
+    let analysis = Engine::default().analyze(&source, &options, &PROJECT).unwrap();
+    value(&analysis, "seen").map(Into::into).map_err(Into::into)
+}
+
+#[test]
+fn imports_are_followed_in_every_spelling() {
+    let table = [
+        ("import pkg", "pkg.ROWS", "8:1"),
+        ("import pkg.sizes", "pkg.sizes.ROWS", "8:1"),
+        ("import pkg.sizes as s", "s.ROWS", "8:1"),
+        ("from pkg import sizes", "sizes.ROWS", "8:1"),
+        ("from ..sizes import ROWS as R", "R", "8:1"),
+        ("from .. import sizes", "sizes.ROWS", "8:1"),
+        ("from . import shapes", "shapes.tile(4).shape", "(4,2):(1,4)"),
+        ("from shapes import *", "tile(4).shape", "(4,2):(1,4)"),
+        ("from pkg.ops import shapes", "shapes.tile(4).shape", "(4,2):(1,4)"),
+        ("import plain.helpers.width", "plain.helpers.width.W", "6:1"),
+        ("from plain.helpers import width", "width.W", "6:1"),
+        ("import extra", "extra.N", "5:1"),
+        ("from pkg.ping import A", "A", "3:1"),
+    ];
+    for (imports, size, layout) in table {
+        assert_eq!(in_project(imports, size).as_deref(), Ok(layout), "{imports}");
+    }
+}
+
+#[test]
+fn an_import_that_fails_gives_its_reason() {
+    let table = [
+        ("from absent import N", "absent.N"),
+        ("from pkg.locked import N", "permission denied"),
+        ("from pkg.ping import EARLY as N", "pkg.ping.A"),
+    ];
+    for (imports, cause) in table {
+        let reason = in_project(imports, "N").unwrap_err();
+        assert!(reason.contains(cause), "{imports}: {reason}");
+    }
+}
