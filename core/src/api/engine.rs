@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::files::{ParseCache, Texts};
 use super::report::Report;
-use super::{Analysis, Options};
+use super::stated::{self, Assumptions};
+use super::{Analysis, Configuration, Options};
 use crate::eval::{Machine, Obligation, Record};
 use crate::library;
 use crate::source::Source;
@@ -64,6 +65,18 @@ impl Engine {
         options: &Options,
         loader: &dyn Loader,
     ) -> Result<Analysis, Cancelled> {
+        let with = |configuration| self.analyze_with(source, options, configuration, loader);
+        let each = options.configurations.iter().map(|own| Ok((own.name.as_str(), with(Some(own))?)));
+        stated::merged(each.collect::<Result<_, _>>()?).map_or_else(|| with(None), Ok)
+    }
+
+    fn analyze_with(
+        &self,
+        source: &Source,
+        options: &Options,
+        configuration: Option<&Configuration>,
+        loader: &dyn Loader,
+    ) -> Result<Analysis, Cancelled> {
         let mut texts = Texts::new(&self.cache, loader, &options.search_paths);
         texts.includes.capability = options
             .architecture
@@ -72,11 +85,14 @@ impl Engine {
         let (file, module) = texts.open(source);
         let drivers: Vec<_> = options.drivers.iter().filter_map(|path| texts.driver(path)).collect();
         let toolchain = library::toolchain(source.language(), options.dialect);
+        let mut assumptions = Assumptions::read(&mut texts, file, &module, configuration);
 
         let mut machine = Machine::new(toolchain, &mut texts, options.cancel.flag());
         machine.architecture =
             options.architecture.as_deref().or_else(|| library::implied_architecture(source));
+        machine.take_stated(std::mem::take(&mut assumptions.stated));
         let mut trace = machine.run(file, &module, &drivers);
+        assumptions.report(&mut trace, &texts, &module);
         for (span, message) in &module.errors {
             trace.records.push(Record::unconditional(Obligation::Malformed(message.as_str().into()), *span));
             trace.answers.push((*span, None, None));

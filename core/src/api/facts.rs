@@ -92,6 +92,20 @@ fn of_tensor(tensor: &Tensor) -> Vec<Fact> {
     if pointer.offset().0.known() != Some(0) {
         facts.push(fact("offset", amount(&pointer.offset().0)));
     }
+    if let Some(slice) = tensor.sliced_from() {
+        facts.push(fact("parent", slice.parent.layout().formula()));
+        let step = if slice.step.known() == Some(1) {
+            String::new()
+        } else {
+            format!(", {} apart", amount(&slice.step))
+        };
+        let (count, start) = (amount(&slice.count), amount(&slice.start));
+        facts.push(fact(
+            "slice",
+            format!("{count} from {start} along mode {}{step}, with no copy", slice.axis),
+        ));
+    }
+    facts.extend(tensor.remark().map(|(topic, text)| fact(topic, text)));
     facts.extend(pointer.allocation.size.as_ref().map(|size| fact("allocated bytes", amount(&size.0))));
     facts
 }

@@ -93,6 +93,22 @@ impl<'a> Texts<'a> {
         parsed
     }
 
+    /// Adds a text that is no file, so that spans can lie in it. It has no path.
+    pub(super) fn add_unsaved(&mut self, text: String) -> (FileId, Source) {
+        let (file, source) = (FileId(u32::MAX), Source::new("", Language::Worksheet, text));
+        self.sources.insert(file, source.clone());
+        (file, source)
+    }
+
+    /// The texts that are files.
+    pub(super) fn files(&self) -> impl Iterator<Item = (FileId, &Source)> {
+        self.sources.iter().map(|(file, source)| (*file, source)).filter(|(file, _)| self.is_file(*file))
+    }
+
+    pub(super) fn is_file(&self, file: FileId) -> bool {
+        file != FileId(u32::MAX)
+    }
+
     pub(super) fn driver(&mut self, path: &Path) -> Option<(FileId, Arc<Module>)> {
         self.load(path).ok()
     }

@@ -14,6 +14,7 @@ mod report;
 mod run;
 mod run_banks;
 mod run_copy;
+mod stated;
 mod subject;
 mod suppression;
 mod worksheet;

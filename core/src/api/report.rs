@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::Texts;
 use super::provenance::Provenance;
+use super::stated::comment_fix;
 use super::suppression::Suppressions;
 use super::{Analysis, Answer, Binding, Coverage, Diagnostic, Edit, Fix, Level, Options, Related};
 use super::{Severity, Subject, Undetermined};
@@ -15,7 +16,7 @@ use crate::ir::Module;
 use crate::layout::Spell;
 use crate::num::Assignment;
 use crate::rules::{Context, Finding, RULES, Repair, Rule};
-use crate::source::{FileId, Span};
+use crate::source::{FileId, Language, Span};
 
 pub(super) struct Report<'a> {
     pub(super) texts: &'a Texts<'a>,
@@ -27,7 +28,7 @@ pub(super) struct Report<'a> {
 
 impl Report<'_> {
     pub(super) fn analysis(&self, trace: Trace) -> Analysis {
-        let Trace { records, bindings, uses, mut answers, incomplete } = trace;
+        let Trace { records, bindings, uses, mut answers, incomplete, .. } = trace;
         let source = self.texts.source(self.file);
         let mut suppressions = Suppressions::read(source, &self.module.comments);
         let records = records.into_iter().chain(suppressions.mistakes.drain(..));
@@ -118,7 +119,10 @@ impl Report<'_> {
             (_, Some(Level::Error)) => Severity::Error,
             (own, _) => own,
         };
-        let related = finding.related.into_iter().filter(|(span, _)| span.start < span.end && *span != place);
+        let related = finding
+            .related
+            .into_iter()
+            .filter(|(span, _)| span.start < span.end && *span != place && self.texts.is_file(span.file));
         let subject = Subject {
             code: Some(rule.code),
             witness: finding.at,
@@ -173,14 +177,7 @@ impl Report<'_> {
             bindings[at].iter_mut().for_each(|binding| binding.uses.push(self.texts.location(span)));
         }
         let mut bindings: Vec<Binding> = bindings.into_iter().flatten().collect();
-        bindings.sort_by(|a, b| order(a).cmp(&order(b)));
-        bindings.dedup_by(|later, earlier| {
-            let is_repeat = order(later) == order(earlier);
-            if is_repeat {
-                earlier.uses.append(&mut later.uses);
-            }
-            is_repeat
-        });
+        put_in_order(&mut bindings);
         bindings
     }
 
@@ -192,8 +189,15 @@ impl Report<'_> {
                 reason: unknown.reason().into(),
                 missing: unknown.missing().iter().map(|name| name.to_string()).collect(),
                 partial: unknown.partial().map(str::to_owned),
-                fix: None,
+                fix: comment_fix(self.texts.source(self.file), bound.statement, unknown.missing()),
             }),
+        };
+        // A Fortran declaration already shows its shape; what it does not show is its size.
+        let bytes = match (&value, self.toolchain.language) {
+            (Ok(Obligation::Tensor(array)), Language::Fortran) => {
+                array.bytes().map(|bytes| bytes.to_string())
+            }
+            _ => None,
         };
         let subject = value.ok().map(|shown| self.value_subject(shown, span));
         Some(Binding {
@@ -201,12 +205,24 @@ impl Report<'_> {
             location: self.texts.location(span),
             is_parameter,
             uses: Vec::new(),
-            hint: layout.clone().unwrap_or_default(),
+            hint: bytes.or(layout.clone().ok()).unwrap_or_default(),
             layout,
             facts: subject.iter().flat_map(Subject::facts).chain(provenance.facts(bound)).collect(),
             subject,
         })
     }
+}
+
+/// Sorts the bindings, and keeps one of those that show the same value at the same place.
+pub(super) fn put_in_order(bindings: &mut Vec<Binding>) {
+    bindings.sort_by(|a, b| order(a).cmp(&order(b)));
+    bindings.dedup_by(|later, earlier| {
+        let is_repeat = order(later) == order(earlier);
+        if is_repeat {
+            earlier.uses.append(&mut later.uses);
+        }
+        is_repeat
+    });
 }
 
 /// By position, with known values before unknown ones.
@@ -215,7 +231,7 @@ fn order(binding: &Binding) -> (usize, bool, Option<&String>) {
 }
 
 /// A place counts as determined if any path to it gives it a value.
-fn coverage(bindings: &[Binding]) -> Coverage {
+pub(super) fn coverage(bindings: &[Binding]) -> Coverage {
     let mut places: FxHashMap<usize, bool> = FxHashMap::default();
     for binding in bindings.iter().filter(|binding| !binding.is_parameter) {
         *places.entry(binding.location.bytes.start).or_default() |= binding.layout.is_ok();

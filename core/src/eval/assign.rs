@@ -10,6 +10,7 @@ impl Machine<'_> {
         match target {
             Target::Discard => {}
             Target::Bind(name, span) => {
+                let value = self.or_stated(name, *span, value);
                 self.note_binding(name, *span, &value, false);
                 self.store.set(self.scope, name.clone(), value);
             }
@@ -63,6 +64,7 @@ impl Machine<'_> {
             std::iter::once(scope).chain(objects).find(|&table| self.store.get(table, name).is_some())
         });
         let holder = holder.unwrap_or(self.scope);
+        let value = self.or_stated(name, span, value);
         let value = match (self.store.get(holder, name), value) {
             (Some(Value::Int(old)), Value::Int(new))
                 if !old.is_static() && old.ty() != IntType::Unbounded =>

@@ -26,7 +26,12 @@ impl Machine<'_> {
             ExprKind::Literal(Literal::Float(float)) => Value::Float(*float),
             ExprKind::Literal(Literal::Text(text)) => Value::Text(text.clone()),
             ExprKind::Name(name) => {
-                let value = self.look_up(name, span).ok_or_else(|| self.undefined(name, span))?;
+                let value = self.look_up(name, span).unwrap_or_else(|| self.undefined(name, span).into());
+                let value = if matches!(value, Value::Unknown(_) | Value::External(_)) {
+                    self.or_stated(name, span, value)
+                } else {
+                    value
+                };
                 self.note_use(name, span, &value);
                 self.settle_name(value, span)
             }

@@ -148,7 +148,9 @@ impl Machine<'_> {
                     position.map(|at| keywords.remove(at).1)
                 }
             };
-            let value = given.unwrap_or_else(|| self.left_out(parameter, rest.is_some()));
+            let given = given.or_else(|| rest.is_some().then(|| self.left_out(parameter, true)));
+            let given = self.stated_parameter(function, parameter, given.as_ref()).or(given);
+            let value = given.unwrap_or_else(|| self.left_out(parameter, false));
             let declared = parameter.annotation.as_ref().map(|annotation| self.evaluate(annotation));
             let converted =
                 self.ask(|library, machine| library.parameter(machine, parameter, declared.as_ref(), &value));
@@ -165,6 +167,11 @@ impl Machine<'_> {
             Some(default) if !is_open => self.evaluate(default),
             _ => Unknown::input(&parameter.name, parameter.span).into(),
         }
+    }
+
+    /// Where the function being run was called, if the code calls it.
+    pub(crate) fn current_call(&self) -> Option<Span> {
+        self.frames.last().map(|frame| frame.call).filter(|call| call.start < call.end)
     }
 
     /// The function being run, and its first argument: what `super()` needs.

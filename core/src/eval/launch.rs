@@ -1,5 +1,6 @@
 //! The grid and the block that a kernel runs with.
 
+use super::{Machine, Value};
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::Span;
 
@@ -47,5 +48,22 @@ impl Launch {
             block,
             shared_bytes: None,
         }
+    }
+}
+
+impl Machine<'_> {
+    /// A grid or a block: up to three sizes, of which any may be unknown.
+    pub(crate) fn launch_sizes(&mut self, given: Option<Value>) -> [Option<Int>; 3] {
+        let sizes = match given {
+            None => Vec::new(),
+            Some(only @ Value::Int(_)) => vec![only],
+            Some(several) => match self.items(&several) {
+                Ok(sizes) => sizes,
+                Err(_) => return [None, None, None],
+            },
+        };
+        // An empty launch runs nothing; it is what placeholder sizes give.
+        let usable = |size: &Value| size.as_int().ok().filter(|size| size.range().hi() > 0).cloned();
+        std::array::from_fn(|axis| sizes.get(axis).map_or(Some(1.into()), usable))
     }
 }

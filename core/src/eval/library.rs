@@ -16,6 +16,8 @@ pub(crate) struct Toolchain {
     pub(crate) dialect: Dialect,
     /// Asked in order; the first answer counts.
     pub(crate) libraries: &'static [&'static dyn Library],
+    /// The worksheet's libraries, which give stated inputs their values.
+    pub(crate) stating: &'static [&'static dyn Library],
     /// Whether a function or method of this name gives a layout or a tensor.
     pub(crate) gives_layout: fn(&str) -> bool,
 }
@@ -155,6 +157,11 @@ pub(crate) trait Model: Any + Debug {
 
     /// Its text as a worksheet's answer.
     fn show(&self, dialect: Dialect) -> Option<String> {
+        None
+    }
+
+    /// Why its layout is not known, if it stands for a tensor and has no `subject`.
+    fn undetermined(&self) -> Option<super::Unknown> {
         None
     }
 

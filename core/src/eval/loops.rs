@@ -56,11 +56,12 @@ impl Count {
             (IntType::Unbounded, IntType::Unbounded) => IntType::I32,
             (IntType::Unbounded, ty) | (ty, _) => ty,
         };
-        let is_plain = self.start.constant() == Some(0) && self.step.constant() == Some(1);
+        let first = self.start.constant().filter(|&first| first >= 0 && self.step.constant() == Some(1));
+        let is_plain = first.is_some_and(|first| first == 0 || first < self.stop.range().hi());
         let steps = Input::named(&if is_plain { name.into() } else { format!("steps({name})") }, ty);
         let steps = steps.kind(InputKind::Loop).from_span(span);
         if is_plain {
-            return steps.counting_below(&self.stop).int();
+            return steps.limited_to(first.unwrap_or(0), i128::MAX).counting_below(&self.stop).int();
         }
         let steps = steps.counting_below(&self.length()).int();
         (widened(&self.start) + widened(&steps) * widened(&self.step)).cast(ty)

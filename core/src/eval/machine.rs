@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::function::Frame;
+use super::stated::Statements;
 use super::store::Store;
 use super::uncalled::Definitions;
 use super::{Files, Guard, Launch, Library, TableId, Toolchain, Trace, Unknown, Value};
@@ -54,6 +55,7 @@ pub(crate) struct Machine<'a> {
     pub(super) modules: FxHashMap<FileId, TableId>,
     pub(super) definitions: Definitions,
     pub(super) templates: super::generic::Templates,
+    pub(super) stated: Statements,
     pub(super) trace: Trace,
     pub(super) record_counts: FxHashMap<Span, u32>,
     pub(super) bindings_by_name: FxHashMap<Name, Vec<usize>>,
@@ -91,6 +93,7 @@ impl<'a> Machine<'a> {
             modules: FxHashMap::default(),
             definitions: Definitions::default(),
             templates: Default::default(),
+            stated: Statements::default(),
             trace: Trace::default(),
             record_counts: FxHashMap::default(),
             bindings_by_name: FxHashMap::default(),
@@ -116,6 +119,7 @@ impl<'a> Machine<'a> {
         while self.run_unused_templates() {
             self.run_uncalled(file);
         }
+        self.finish_stated();
         self.trace
     }
 

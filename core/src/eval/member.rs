@@ -27,7 +27,9 @@ impl Machine<'_> {
             _ => Err(Unknown::mistake(format!("{} has no known member `{name}`", object.kind()))),
         });
         let is_layout = matches!(object, Value::Unknown(unknown) if unknown.is_layout()) && name == "layout";
-        self.settle(outcome.map_err(|unknown| if is_layout { unknown.into_layout() } else { unknown }), span)
+        let outcome = outcome.map_err(|unknown| if is_layout { unknown.into_layout() } else { unknown });
+        let value = self.settle(outcome, span);
+        self.or_stated_member(object, name, span, value)
     }
 
     /// `None` if neither the user's code nor a library defines the attribute.

@@ -183,6 +183,8 @@ pub(crate) struct Trace {
     pub(crate) uses: Vec<(Span, usize)>,
     /// A worksheet's bare expressions, with their text and subject.
     pub(crate) answers: Vec<(Span, Option<String>, Option<Obligation>)>,
+    /// The stated inputs, with what became of each.
+    pub(crate) stated: Vec<super::Stated>,
     /// Why the evaluation stopped short.
     pub(crate) incomplete: Option<String>,
 }
@@ -196,7 +198,7 @@ impl Value {
         match self {
             Value::Layout(layout) => Some(Ok(Obligation::Layout(layout.clone()))),
             Value::Tensor(tensor) => Some(Ok(Obligation::Tensor(tensor.clone()))),
-            Value::Model(model) => model.subject().map(Ok),
+            Value::Model(model) => model.subject().map(Ok).or_else(|| model.undetermined().map(Err)),
             Value::Unknown(unknown) if unknown.is_layout() => Some(Err(unknown.clone())),
             _ => None,
         }
@@ -209,8 +211,12 @@ impl Bound {
         match (&self.value, value) {
             (Ok(Obligation::Layout(own)), Value::Layout(other)) => own == other,
             (Ok(Obligation::Tensor(own)), Value::Tensor(other)) => own.layout() == other.layout(),
+            (Ok(own @ (Obligation::Layout(_) | Obligation::Tensor(_))), Value::Model(other)) => {
+                other.subject().is_some_and(|other| other.layout() == own.layout())
+            }
             (Ok(Obligation::Layout(_) | Obligation::Tensor(_)), _) => false,
-            (Ok(_), other) => matches!(other, Value::Model(_)),
+            (Ok(_), other) => matches!(other, Value::Model(model) if model.subject().is_some()),
+            (Err(_), Value::Model(other)) => other.undetermined().is_some(),
             (Err(_), other) => matches!(other, Value::Unknown(_)),
         }
     }
@@ -253,7 +259,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn note_binding(&mut self, name: &Name, span: Span, value: &Value, is_parameter: bool) {
-        if span.file != self.focus {
+        if span.file != self.focus || span.start == span.end {
             return;
         }
         let Some(subject) = value.subject() else { return };
@@ -283,7 +289,7 @@ impl Machine<'_> {
 
     pub(super) fn note_use(&mut self, name: &str, span: Span, value: &Value) {
         if span.file != self.focus
-            || !matches!(value, Value::Layout(_) | Value::Tensor(_) | Value::Unknown(_))
+            || !matches!(value, Value::Layout(_) | Value::Tensor(_) | Value::Model(_) | Value::Unknown(_))
         {
             return;
         }

@@ -1,7 +1,7 @@
 //! A value as the answer to a worksheet's expression.
 
 use super::{Machine, Value};
-use crate::layout::Spell;
+use crate::layout::{Dialect, Spell};
 use crate::num::IntType;
 
 impl Machine<'_> {
@@ -13,6 +13,9 @@ impl Machine<'_> {
             Value::Int(int) => match (int.ty(), int.decide()) {
                 (IntType::Bool, Some(holds)) => holds.to_string(),
                 (IntType::Bool, None) => int.formula(),
+                _ if dialect == Dialect::Exact && !int.is_static() => {
+                    int.known().map_or_else(|| int.formula(), |value| value.to_string())
+                }
                 _ => int.display(dialect).to_string(),
             },
             Value::Float(float) => float.to_string(),

@@ -6,6 +6,8 @@ mod cuda;
 pub(crate) mod cute;
 mod cute_cpp;
 mod cute_dsl;
+mod cutile;
+mod fortran;
 mod names;
 mod python;
 mod slicing;
@@ -29,6 +31,7 @@ static WORKSHEET: &[&dyn Library] = &[
 
 #[rustfmt::skip]
 static PYTHON: &[&dyn Library] = &[
+    &cutile::CuTile,
     &torch::Torch,
     &cute_dsl::CuteDsl,
     &python::Python,
@@ -47,6 +50,7 @@ static CPP: &[&dyn Library] = &[
 
 #[rustfmt::skip]
 static FORTRAN: &[&dyn Library] = &[
+    &fortran::Fortran,
 ];
 
 /// Only a worksheet has a choice of dialect.
@@ -57,5 +61,5 @@ pub(crate) fn toolchain(language: Language, worksheet_dialect: Dialect) -> Toolc
         Language::Cpp => (CPP, Dialect::Cpp),
         Language::Fortran => (FORTRAN, Dialect::Exact),
     };
-    Toolchain { language, dialect, libraries, gives_layout: names::gives_layout }
+    Toolchain { language, dialect, libraries, stating: WORKSHEET, gives_layout: names::gives_layout }
 }

@@ -53,8 +53,8 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         modes().map(|mode| &mode.stride.scale).filter(|stride| !stride.is_shown() && stride.range().hi() > 0);
     let sizes: Vec<Int> = modes().map(|mode| &mode.extent).chain(strides).map(widened).collect();
     let breach = |lesser: &Int, greater: &Int| {
-        let (limit, is_repeated) = (&Int::fixed(0), false);
-        Bound { lesser, greater, limit, sizes: &sizes, premises: &[], is_repeated }.breach(record)
+        Bound { lesser, greater, written_and_extent: None, sizes: &sizes, premises: &[], is_repeated: false }
+            .breach(record, context)
     };
     let allocated = widened(&size.0);
     let past_end = breach(&touched.end.0, &allocated)
@@ -78,6 +78,11 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         .extend(pointer.allocation.declared.map(|span| (span, format!("{size} are allocated here"))));
     if breach.value(&touched.end.0) > breach.value(&allocated) {
         finding.repairs.extend(resize(pointer, &touched.end, context.language));
+    }
+    if let Some(compiler) = pointer.allocation.sized_by_compiler {
+        finding.severity = Severity::Hint;
+        finding.message = format!("{compiler} allocates {size} for this array, which needs {}", touched.end);
+        finding.notes = vec!["it leaves the constant extents out; an `allocatable` array avoids that".into()];
     }
     finding.witness = Some(breach.json(&[("allocated", &allocated), ("needed", &touched.end.0)]));
     finding.at = breach.at;

@@ -4,9 +4,12 @@
 //! An error holds for every value that gets to the line. A warning has a witness among values that the
 //! code shows, or holds whatever the one size that it does not show. Anything else is a hint.
 
-use super::{Severity, grouped, json_int, witness};
+use std::cell::RefCell;
+
+use super::{Context, Severity, grouped, json_int, witness};
 use crate::eval::Record;
-use crate::num::{Assignment, Input, InputKind, Int, Search};
+use crate::num::{Assignment, Input, InputKind, Int, Search, Sizes, find};
+use crate::source::Language;
 
 /// Values for a size that the code does not show. Every usual tile divides both, so a breach at both is
 /// no matter of overhang.
@@ -16,8 +19,8 @@ const SAMPLE_SIZES: [i128; 2] = [61_440, 430_080];
 pub(super) struct Bound<'a> {
     pub(super) lesser: &'a Int,
     pub(super) greater: &'a Int,
-    /// The side, or the part of one, that the code must stay within.
-    pub(super) limit: &'a Int,
+    /// What the code wrote, and the extent that this must stay within, if the claim is of that kind.
+    pub(super) written_and_extent: Option<(&'a Int, &'a Int)>,
     /// Extents and strides. No witness is sought among empty tensors.
     pub(super) sizes: &'a [Int],
     /// What else must hold for the claim to be made.
@@ -29,12 +32,14 @@ pub(super) struct Bound<'a> {
 pub(super) struct Breach {
     pub(super) severity: Severity,
     pub(super) at: Assignment,
+    /// Whether it holds for all sizes, so that formulas say more than the witness does.
+    is_general: bool,
     /// The inputs that the two sides depend on and the code leaves open, as `i = 3, n = 2`.
     pub(super) example: String,
 }
 
 impl Bound<'_> {
-    pub(super) fn breach(&self, record: &Record) -> Option<Breach> {
+    pub(super) fn breach(&self, record: &Record, context: &Context) -> Option<Breach> {
         if self.lesser.at_most(self.greater) == Some(true) || self.holds_from(1) == Some(true) {
             return None;
         }
@@ -45,7 +50,8 @@ impl Bound<'_> {
         let search = |goals: &[Int]| witness(record, &[&setting, goals].concat());
         let mut at = search(std::slice::from_ref(&broken)).found()?;
 
-        let inputs = entangled(&broken, &[record.conditions(), self.premises.to_vec()].concat());
+        let conditions = [record.conditions(), self.premises.to_vec()].concat();
+        let inputs = entangled(&broken, &conditions);
         let hidden: Vec<&Input> = inputs.iter().filter(|input| is_hidden(input)).collect();
         let has_unread_guard = record.has_opaque_guard()
             || record
@@ -56,18 +62,24 @@ impl Bound<'_> {
         let is_certain = self.holds_from(1) == Some(false)
             || (hidden.is_empty() && matches!(search(&[broken.negated()]), Search::Impossible));
         let breaks_at = |size: &Input, value: i128| {
-            matches!(search(&[broken.clone(), Int::from(size.clone()).is_equal_to(value)]), Search::Found(_))
+            let pin = Pin { size, value, counters: RefCell::default() };
+            let all =
+                conditions.iter().chain(&setting).chain([&broken]).map(|condition| pin.applied(condition));
+            size.range().contains(value) && find(&all.collect::<Vec<_>>(), Sizes::AsInCode).found().is_some()
+        };
+        // The code itself must relate the index to the size, as `a(n + 1)` and a loop up to `n` do.
+        let ties = |size: &Input| {
+            self.written_and_extent.is_some_and(|(written, extent)| {
+                extent.inputs().iter().filter(|input| is_hidden(input)).eq([size])
+                    && entangled(written, &conditions).contains(size)
+            })
         };
         let severity = match hidden[..] {
             _ if has_unread_guard && (self.is_repeated || !is_certain) => Severity::Hint,
             _ if is_certain && self.premises.iter().all(|premise| premise.is_shown()) => Severity::Error,
             _ if is_certain => Severity::Warning,
             [] => Severity::Warning,
-            [size]
-                if self.limit.inputs().contains(size) && SAMPLE_SIZES.iter().all(|&n| breaks_at(size, n)) =>
-            {
-                Severity::Warning
-            }
+            [size] if ties(size) && SAMPLE_SIZES.iter().all(|&n| breaks_at(size, n)) => Severity::Warning,
             _ if !has_unread_guard && self.holds_from(2) == Some(false) => Severity::Warning,
             _ => Severity::Hint,
         };
@@ -81,9 +93,9 @@ impl Bound<'_> {
             at = search(&roomy).found().unwrap_or(at);
         }
         let open = broken.inputs().into_iter().filter(|input| Int::from(input.clone()).known().is_none());
-        let example =
-            open.filter_map(|input| Some(format!("{} = {}", input.name(), grouped(at.get(&input)?))));
-        Some(Breach { severity, example: example.collect::<Vec<_>>().join(", "), at })
+        let example = open.filter_map(|input| Some(setting_of(&input, at.get(&input)?, context.language)));
+        let is_general = severity == Severity::Error && !hidden.is_empty();
+        Some(Breach { severity, is_general, example: example.collect::<Vec<_>>().join(", "), at })
     }
 
     /// Whether the claim always or never holds when each size that the code does not show is at least `least`.
@@ -111,6 +123,43 @@ impl Bound<'_> {
                 .sizes
                 .iter()
                 .any(|size| at_zero(size).is_some_and(|n| n <= 0) && at_one(size).is_some_and(|n| n > 0))
+    }
+}
+
+/// Gives a size a value, also in the bounds of the counters that run up to it.
+struct Pin<'a> {
+    size: &'a Input,
+    value: i128,
+    counters: RefCell<Vec<(Input, Int)>>,
+}
+
+impl Pin<'_> {
+    fn applied(&self, int: &Int) -> Int {
+        int.replace_inputs(&|input| {
+            if input == self.size {
+                return Some(Int::runtime(self.value, input.ty()));
+            }
+            let known =
+                self.counters.borrow().iter().find(|(own, _)| own == input).map(|(_, int)| int.clone());
+            known.or_else(|| {
+                let (bound, range) = (self.applied(input.below()?), input.range());
+                let counter =
+                    Input::named(input.name(), input.ty()).kind(input.kind()).divisible_by(input.divisor());
+                let counter = counter.limited_to(range.lo(), range.hi()).counting_below(&bound).int();
+                self.counters.borrow_mut().push((input.clone(), counter.clone()));
+                Some(counter)
+            })
+        })
+    }
+}
+
+/// `name = value`. Fortran counts threads and blocks from 1.
+fn setting_of(input: &Input, value: i128, language: Language) -> String {
+    match input.kind() {
+        InputKind::Thread(_) | InputKind::Block(_) if language == Language::Fortran => {
+            format!("{} = {}", input.name().replace('.', "%"), grouped(value + 1))
+        }
+        _ => format!("{} = {}", input.name(), grouped(value)),
     }
 }
 
@@ -142,16 +191,12 @@ impl Breach {
     /// How to write `int` in a message: by its formula if the breach is for all values, else by its value
     /// in the witness.
     pub(super) fn text(&self, int: &Int) -> String {
-        if self.severity == Severity::Error && int.known().is_none() {
-            int.formula()
-        } else {
-            grouped(self.value(int))
-        }
+        if self.is_general && int.known().is_none() { int.formula() } else { grouped(self.value(int)) }
     }
 
     /// The end of a message whose numbers are those of the witness.
     pub(super) fn condition(&self) -> String {
-        if self.severity == Severity::Error || self.example.is_empty() {
+        if self.is_general || self.example.is_empty() {
             String::new()
         } else {
             format!(", when {}", self.example)

@@ -33,28 +33,33 @@ The witness has `start`, `count` and `extent`, counted from 0, and the `inputs` 
     check,
 };
 
-fn check(record: &Record, _: &Context) -> Option<Finding> {
+fn check(record: &Record, context: &Context) -> Option<Finding> {
     match &record.obligation {
         Obligation::MalformedSlice(reason) if !is_dead(record) => {
             Some(Finding::new(Severity::Error, record.span, &**reason))
         }
-        Obligation::Slicing(slicing) => check_bounds(slicing, record),
+        Obligation::Slicing(slicing) => check_bounds(slicing, record, context),
         _ => None,
     }
 }
 
-fn check_bounds(slicing: &Slicing, record: &Record) -> Option<Finding> {
+fn check_bounds(slicing: &Slicing, record: &Record, context: &Context) -> Option<Finding> {
     let extent = slicing.extent();
+    let written = match &slicing.range {
+        SliceRange::HalfOpen { start: first, stop: last } | SliceRange::Triplet { first, last, .. } => {
+            widened(first) + widened(last)
+        }
+    };
     let breaches = slicing.requirements().into_iter().filter_map(|requirement| {
         let bound = Bound {
             lesser: &requirement.lesser,
             greater: &requirement.greater,
-            limit: &extent,
+            written_and_extent: Some((&written, &extent)),
             sizes: std::slice::from_ref(&extent),
             premises: std::slice::from_ref(&requirement.applies),
             is_repeated: slicing.is_repeated,
         };
-        Some((requirement.kind, bound.breach(record)?))
+        Some((requirement.kind, bound.breach(record, context)?))
     });
     let (kind, breach) = breaches.min_by_key(|(_, breach)| std::cmp::Reverse(breach.severity))?;
     // With neither the bounds nor the extent shown, a hint would say only that slices can be wrong.

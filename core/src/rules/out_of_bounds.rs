@@ -37,33 +37,50 @@ The witness has `index` and `extent`, counted from 0, and the `inputs` that give
     check,
 };
 
-fn check(record: &Record, _: &Context) -> Option<Finding> {
+fn check(record: &Record, context: &Context) -> Option<Finding> {
     if let Obligation::Transfer(transfer) = &record.obligation {
         return super::copy_bounds::check(record, transfer);
     }
     let Obligation::Subscripting(claim) = &record.obligation else { return None };
-    let outside = claim.subscripts.iter().find_map(|subscript| check_subscript(subscript, claim, record));
-    outside.or_else(|| check_address(claim.address.as_ref()?, claim, record))
+    let outside =
+        claim.subscripts.iter().find_map(|subscript| check_subscript(subscript, claim, record, context));
+    outside.or_else(|| check_address(claim.address.as_ref()?, claim, record, context))
 }
 
-/// A breach of `0 <= position < extent` that is worth reporting.
-fn leaves(position: &Int, extent: &Int, claim: &Subscripting, record: &Record) -> Option<Breach> {
+/// A breach of `0 <= position < extent` that is worth reporting. `written` is the subscript that gives `position`.
+fn leaves(
+    [written, position, extent]: [&Int; 3],
+    claim: &Subscripting,
+    record: &Record,
+    context: &Context,
+) -> Option<Breach> {
     let sizes = std::slice::from_ref(extent);
     let (zero, next) = (Int::fixed(0), position + 1);
     let least = if claim.is_view { Severity::Error } else { Severity::Warning };
     [(&next, extent), (&zero, position)].into_iter().find_map(|(lesser, greater)| {
-        let bound =
-            Bound { lesser, greater, limit: extent, sizes, premises: &[], is_repeated: claim.is_repeated };
+        let bound = Bound {
+            lesser,
+            greater,
+            written_and_extent: Some((written, extent)),
+            sizes,
+            premises: &[],
+            is_repeated: claim.is_repeated,
+        };
         bound
-            .breach(record)
+            .breach(record, context)
             .filter(|breach| breach.severity >= least && !(claim.is_view && claim.is_repeated))
     })
 }
 
-fn check_subscript(subscript: &Subscript, claim: &Subscripting, record: &Record) -> Option<Finding> {
+fn check_subscript(
+    subscript: &Subscript,
+    claim: &Subscripting,
+    record: &Record,
+    context: &Context,
+) -> Option<Finding> {
     let Subscript { index, lower, extent, label } = subscript;
     let (position, extent) = (subscript.position(), widened(extent));
-    let breach = leaves(&position, &extent, claim, record)?;
+    let breach = leaves([index, &position, &extent], claim, record, context)?;
     let (index, first, last) =
         (breach.text(index), breach.text(lower), breach.text(&(widened(lower) + &extent - 1)));
     let message =
@@ -77,7 +94,12 @@ fn check_subscript(subscript: &Subscript, claim: &Subscripting, record: &Record)
     Some(with_witness(finding, breach, &position, &extent))
 }
 
-fn check_address(pointer: &Pointer, claim: &Subscripting, record: &Record) -> Option<Finding> {
+fn check_address(
+    pointer: &Pointer,
+    claim: &Subscripting,
+    record: &Record,
+    context: &Context,
+) -> Option<Finding> {
     let (element, size) = (pointer.element?, pointer.allocation.size.as_ref()?);
     // A tensor that does not fit its allocation has been reported where it was laid over it.
     let root = claim.tensor.as_ref().and_then(|tensor| tensor.root().bytes_touched());
@@ -88,7 +110,7 @@ fn check_address(pointer: &Pointer, claim: &Subscripting, record: &Record) -> Op
     }
     let first = pointer.address()?;
     let width = Elements(1.into()).size(element);
-    let breach = leaves(&first.0, &((size - &width).0 + 1), claim, record)?;
+    let breach = leaves([&first.0, &first.0, &((size - &width).0 + 1)], claim, record, context)?;
     let [index, count] =
         [&first, size].map(|bytes| Int::fixed(breach.value(&bytes.0) * 8 / i128::from(element.bits())));
     let when = if breach.example.is_empty() { String::new() } else { format!(", when {}", breach.example) };

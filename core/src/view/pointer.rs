@@ -64,6 +64,8 @@ pub struct Allocation {
     pub(crate) declared: Option<Span>,
     /// The expression that a fix would replace to resize it.
     pub(crate) size_text: Option<SizeText>,
+    /// The faulty compiler that gives it this size, where the code asks for another.
+    pub(crate) sized_by_compiler: Option<&'static str>,
 }
 
 /// Where the size of an allocation is written, and in which unit.

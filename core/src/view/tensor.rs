@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{AddressSpace, Allocation, Bytes, ElementType, Elements, Pointer, Slice, reach};
+use super::{AddressSpace, Allocation, Bytes, ElementType, Elements, Pointer, Slice, reach, widened};
 use crate::layout::{Coord, Dialect, Error, IntTuple, Layout, Spell, Swizzled, Tree};
 use crate::num::Int;
 use crate::source::Span;
@@ -32,6 +32,8 @@ struct Parts {
     /// Where the call that made it spells its layout.
     layout_text: Option<Span>,
     slice: Option<Slice>,
+    /// A topic and a text, for a hover.
+    remark: Option<(&'static str, String)>,
     owner: Option<Arc<Owner>>,
 }
 
@@ -62,6 +64,7 @@ impl Tensor {
             made_at: None,
             layout_text: None,
             slice: None,
+            remark: None,
             owner: None,
         }))
     }
@@ -113,6 +116,21 @@ impl Tensor {
 
     pub(crate) fn owner(&self) -> Option<&Owner> {
         self.0.owner.as_deref()
+    }
+
+    /// The same tensor, with something that only its language can say about it.
+    pub(crate) fn remarked(self, topic: &'static str, text: impl Into<String>) -> Self {
+        self.changed(|parts| parts.remark = Some((topic, text.into())))
+    }
+
+    pub(crate) fn remark(&self) -> Option<&(&'static str, String)> {
+        self.0.remark.as_ref()
+    }
+
+    /// The size of its elements together, whatever their strides.
+    pub fn bytes(&self) -> Option<Bytes> {
+        let count = Int::product(self.layout().modes().leaves().map(|mode| widened(&mode.extent)));
+        Some(Elements(count).size(self.element()?))
     }
 
     fn changed(mut self, change: impl FnOnce(&mut Parts)) -> Self {

@@ -219,7 +219,9 @@ impl<'g> Deduction<'g> {
             let value = match machine.field(self.scope, &generic.name) {
                 Some(value) => value.clone(),
                 None if generic.kind == ParameterKind::Rest && !is_open => Value::tuple([]),
-                None => machine.left_out(generic, false),
+                None => machine
+                    .stated_generic(generic, is_open)
+                    .unwrap_or_else(|| machine.left_out(generic, false)),
             };
             let declared = generic.annotation.as_ref().map(|annotation| machine.evaluate(annotation));
             if [Some(&value), declared.as_ref()]

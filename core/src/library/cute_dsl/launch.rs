@@ -76,29 +76,18 @@ fn from_another_lane(call: &mut Call) -> Outcome {
     }
 }
 
-/// A grid or a block: up to three sizes, of which any may be unknown.
-fn sizes(machine: &mut Machine, given: Option<Value>) -> [Option<Int>; 3] {
-    let sizes = match given {
-        None => Vec::new(),
-        Some(only @ Value::Int(_)) => vec![only],
-        Some(several) => match machine.items(&several) {
-            Ok(sizes) => sizes,
-            Err(_) => return [None, None, None],
-        },
-    };
-    // An empty launch runs nothing; it is what placeholder sizes give.
-    let usable = |size: &Value| size.as_int().ok().filter(|size| size.range().hi() > 0).cloned();
-    std::array::from_fn(|axis| sizes.get(axis).map_or(Some(1.into()), usable))
-}
-
 fn launch(call: &mut Call) -> Outcome {
     let this = call.required(0, "self")?;
     let kernel: &KernelCall = this.as_model().ok_or_else(|| this.is_not("a kernel"))?;
     // A configuration given whole, or by position, is not looked into.
     let whole = call.given(1, "config").map(|_| Unknown::because("a launch configuration").into());
     let [grid, block] = ["grid", "block"].map(|name| call.given(usize::MAX, name).or(whole.clone()));
-    let mut launch =
-        Launch::new(sizes(call.machine, grid), sizes(call.machine, block), IntType::I32, call.span);
+    let mut launch = Launch::new(
+        call.machine.launch_sizes(grid),
+        call.machine.launch_sizes(block),
+        IntType::I32,
+        call.span,
+    );
     launch.shared_bytes = call.optional(usize::MAX, "smem").and_then(|bytes| bytes.as_int().ok().cloned());
     kernel.run(call.machine, launch, call.span);
     Ok(Value::None)

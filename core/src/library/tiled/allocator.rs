@@ -94,8 +94,13 @@ pub(crate) fn claim_shared(machine: &mut Machine, bytes: &Int, is_static: bool, 
 
 fn shared(call: &mut Call, size: Option<Bytes>, text: Option<SizeText>, element: ElementType) -> Pointer {
     size.iter().for_each(|size| claim_shared(call.machine, &size.0, false, call.span));
-    let allocation =
-        Allocation { size, space: AddressSpace::Shared, declared: Some(call.span), size_text: text };
+    let allocation = Allocation {
+        size,
+        space: AddressSpace::Shared,
+        declared: Some(call.span),
+        size_text: text,
+        ..Allocation::default()
+    };
     Pointer::to(allocation, element)
 }
 

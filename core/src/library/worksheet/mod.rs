@@ -69,7 +69,7 @@ impl Library for Misspelt {
 }
 
 /// The candidate that `name` is most likely a slip for.
-fn nearest<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let (name, allowed) = (name.to_lowercase(), (name.chars().count() / 3).min(8));
     let similar =
         candidates.filter(|candidate| candidate.len().abs_diff(name.len()) <= allowed && name.len() < 100);

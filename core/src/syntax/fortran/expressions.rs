@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::{Lowering, children, library};
-use crate::ir::{Argument, ArgumentKind, Expr, ExprKind, Literal, Operator, UnaryOp};
+use crate::ir::{Argument, ArgumentKind, Expr, ExprKind, Operator, UnaryOp};
 use crate::num::{BinOp, Int, IntType};
 use crate::source::Span;
 
@@ -83,9 +83,8 @@ impl Lowering<'_> {
         let digits = key.split('_').next()?;
         let kind = self.field(node, "kind");
         let Ok(value) = digits.parse::<u64>() else {
-            let value = ExprKind::Literal(Literal::Float(digits.replace('d', "e").parse().ok()?)).at(span);
             let kind = kind.unwrap_or_else(|| Expr::int(if digits.contains('d') { 8 } else { 4 }, span));
-            return Some(library("real_literal", [value, kind], span));
+            return Some(library("real_literal", [kind], span));
         };
         let value = default_integer(value.into(), span);
         Some(match kind {

@@ -98,7 +98,14 @@ impl Lowering<'_> {
                 ..Parameter::default()
             };
             let parameters = header.map(dummies).unwrap_or_default().into_iter().map(parameter).collect();
-            Function { name, span, parameters, body, ..Function::default() }
+            let qualifiers = header.and_then(|header| child_of_kind(header, "procedure_attributes"));
+            let is_device_code = qualifiers
+                .is_some_and(|list| ["global", "device"].iter().any(|own| this.key(list).contains(own)));
+            let decorators = is_device_code
+                .then(|| ExprKind::Builtin("fortran.device_code".into()).at(span))
+                .into_iter()
+                .collect();
+            Function { name, span, parameters, decorators, body, ..Function::default() }
         })
     }
 

@@ -180,8 +180,9 @@ impl Lowering<'_> {
             let span = self.span(item);
             let kind = match value.child_by_field_name("alias") {
                 Some(alias) => {
-                    let manager = vec![self.expression(first_child(value)?)];
-                    let entered = ExprKind::Unknown("a context manager gives this value".into(), manager);
+                    let enter =
+                        ExprKind::Attribute(self.expression(first_child(value)?).into(), "__enter__".into());
+                    let entered = ExprKind::Call(enter.at(span).into(), Vec::new());
                     StmtKind::Assign(self.target(alias), entered.at(span))
                 }
                 None => StmtKind::Expr(self.expression(value)),

@@ -73,11 +73,11 @@ impl Parser<'_> {
         self.advance();
         let (arguments, _) = self.list(">", Self::expression)?;
         let span = start.to(self.last);
-        let callee = match name {
-            "Shape" | "Stride" | "Tile" | "Step" | "Coord" => return Ok(Expr::tuple(arguments, span)),
+        match name {
+            "Shape" | "Stride" | "Tile" | "Step" | "Coord" => Ok(Expr::tuple(arguments, span)),
             "E" if arguments.len() <= 8 => {
                 let basis = |scale, axis| Expr::builtin(BASIS, [scale, axis], span);
-                return Ok(arguments.into_iter().rev().fold(Expr::int(1, span), basis));
+                Ok(arguments.into_iter().rev().fold(Expr::int(1, span), basis))
             }
             "Sw" | "S" | "Swizzle" => {
                 let swizzle = Expr::builtin(SWIZZLE, arguments, span);
@@ -85,13 +85,14 @@ impl Parser<'_> {
                     return Ok(swizzle);
                 }
                 self.advance();
-                return self.cpp_pointer("smem_ptr", Some(swizzle), start);
+                self.cpp_pointer("smem_ptr", Some(swizzle), start)
             }
-            "Layout" => ExprKind::Builtin("make_layout".into()),
-            _ => ExprKind::Name(name.into()),
-        };
-        Ok(ExprKind::Call(callee.at(start).into(), arguments.into_iter().map(Argument::from).collect())
-            .at(span))
+            "Layout" => Ok(Expr::builtin("cute.make_layout", arguments, span)),
+            _ => {
+                let arguments = arguments.into_iter().map(Argument::from).collect();
+                Ok(ExprKind::Instantiate(ExprKind::Name(name.into()).at(start).into(), arguments).at(span))
+            }
+        }
     }
 
     /// `?`, `?{div=4}` or `?{i64 div=4}`.

@@ -105,6 +105,9 @@ impl Parser<'_> {
         }
         let (name, span) = (path.join("."), start.to(self.last));
         let value = if self.eat("=") {
+            if self.sees("..") {
+                return Err((span, format!("`{name}` still needs a value in place of `...`")));
+            }
             self.expression()?
         } else {
             let facts = self.facts()?;

@@ -1,0 +1,234 @@
+//! Arrays. One that a launch or an allocation describes is a tensor. Of any other, not even the rank is
+//! known, so each axis gets its extent and its stride when the code first asks for them.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::{MODULES, elements, memory};
+use crate::eval::{Call, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
+use crate::ir::Name;
+use crate::layout::{Layout, Mode, Tree};
+use crate::library::python::method;
+use crate::library::slicing;
+use crate::num::{Input, InputKind, Int, IntType};
+use crate::source::{FileId, Span};
+use crate::view::{AddressSpace, ElementType, Pointer, Tensor};
+
+const REFUSED: &str = "the slice is valid, but `cuda.lang` as of cuTile 1.6.0 refuses every call of `slice`, \
+                       even with plain integer bounds";
+const NARROW: &str = "cuTile 1.6 and 1.7 multiply `start` by the stride in 32 bits; 1.9 widens both first";
+
+#[derive(Clone, Debug)]
+pub(super) enum Array {
+    Ranked(Tensor),
+    /// The array from outside, and the extent of each axis that has been sliced since.
+    Open(Rc<Outside>, Vec<(i128, Int)>),
+}
+
+#[derive(Debug)]
+pub(super) struct Outside {
+    input: Unknown,
+    index_type: IntType,
+    pointer: Pointer,
+    /// By the axis as written, which may count from the end.
+    axes: RefCell<FxHashMap<i128, Mode>>,
+}
+
+#[derive(Default)]
+struct Known {
+    outside: FxHashMap<(Span, Name), Rc<Outside>>,
+    /// Which of cuTile, `cuda.lang` and CUTLASS each file names.
+    imports: FxHashMap<FileId, [bool; 3]>,
+}
+
+fn imports(machine: &mut Machine, file: FileId) -> [bool; 3] {
+    if let Some(&known) = machine.state::<Known>().imports.get(&file) {
+        return known;
+    }
+    let text = machine.files.source(file).text();
+    let [tile, lang] =
+        MODULES.map(|module| text.contains(module) || text.contains(&module.replace('.', " import ")));
+    let found = [tile, lang, text.contains("cutlass")];
+    *machine.state::<Known>().imports.entry(file).or_insert(found)
+}
+
+/// Whether an unknown value whose member `name` is read at `span` is taken for an array.
+pub(super) fn is_member(machine: &mut Machine, name: &str, span: Span) -> bool {
+    if !matches!(name, "slice" | "tiled_view" | "shape" | "strides") {
+        return false;
+    }
+    let [tile, lang, cutlass] = imports(machine, span.file);
+    (tile || lang) && !(cutlass && name == "shape")
+}
+
+impl Array {
+    pub(super) fn of(machine: &mut Machine, value: &Value) -> Result<Array, Unknown> {
+        match value {
+            Value::Unknown(input) => Array::outside(machine, input, IntType::I32),
+            Value::Tensor(tensor) => Ok(Array::Ranked(tensor.clone())),
+            _ => value.as_model().cloned().ok_or_else(|| value.is_not("an array")),
+        }
+    }
+
+    /// The same input is the same array each time, unless its index type differs.
+    pub(super) fn outside(
+        machine: &mut Machine,
+        input: &Unknown,
+        index_type: IntType,
+    ) -> Result<Array, Unknown> {
+        let new = || {
+            let pointer = Pointer::outside(AddressSpace::Global, None);
+            Rc::new(Outside { input: input.clone(), index_type, pointer, axes: RefCell::default() })
+        };
+        let path = input.path().ok_or_else(|| input.derived())?.clone();
+        let known = machine.state::<Known>().outside.entry(path).or_insert_with(new);
+        Ok(Array::Open(if known.index_type == index_type { known.clone() } else { new() }, Vec::new()))
+    }
+
+    pub(super) fn tensor(&self) -> Option<&Tensor> {
+        if let Array::Ranked(tensor) = self { Some(tensor) } else { None }
+    }
+
+    pub(super) fn rank(&self) -> Option<usize> {
+        self.tensor().map(|tensor| tensor.layout().rank())
+    }
+
+    pub(super) fn element(&self) -> Option<ElementType> {
+        self.tensor()?.element()
+    }
+
+    /// The extent and the stride of an axis.
+    pub(super) fn axis(&self, axis: i128) -> Result<Mode, Unknown> {
+        match self {
+            Array::Ranked(tensor) => {
+                let modes = tensor.layout().modes().items();
+                let at = usize::try_from(if axis < 0 { axis + modes.len() as i128 } else { axis }).ok();
+                let mode = at.and_then(|at| modes.get(at)?.as_leaf());
+                mode.cloned().ok_or_else(|| Unknown::because(format!("the array has no axis {axis}")))
+            }
+            Array::Open(outside, sliced) => {
+                let whole = outside.axis(axis);
+                let cut = sliced.iter().rfind(|(own, _)| *own == axis);
+                Ok(cut.map_or(whole.clone(), |(_, extent)| Mode::new(extent, whole.stride)))
+            }
+        }
+    }
+}
+
+impl Outside {
+    fn axis(&self, axis: i128) -> Mode {
+        let input = |what: &str| {
+            let (span, name) = self.input.path().cloned().unwrap_or_default();
+            let input =
+                Input::named(&format!("{name}.{what}[{axis}]"), self.index_type).kind(InputKind::Extent);
+            input.limited_to(0, i128::MAX).from_span(span).int()
+        };
+        self.axes
+            .borrow_mut()
+            .entry(axis)
+            .or_insert_with(|| Mode::new(input("shape"), input("strides")))
+            .clone()
+    }
+}
+
+/// Row-major, keeping the stride of an extent of 1.
+pub(super) fn row_major(extents: &[Int]) -> Result<Layout, Unknown> {
+    let mode = |(at, extent): (usize, &Int)| Mode::new(extent, Int::product(&extents[at + 1..]));
+    Ok(Layout::from_modes(Tree::flat(extents.iter().enumerate().map(mode)))?)
+}
+
+fn slice(call: &mut Call) -> Outcome {
+    let array = Array::of(call.machine, &call.required(0, "self")?)?;
+    let axis = slicing::axis(call, array.rank())?;
+    Ok(Value::model(match &array {
+        Array::Ranked(parent) => {
+            let view = slicing::half_open(call, parent, axis as usize, axis)?;
+            let distance = view.sliced_from().map(|slice| &slice.distance);
+            let is_narrow =
+                distance.is_some_and(|distance| !distance.is_static() && distance.ty() == IntType::I32);
+            Array::Ranked(match imports(call.machine, call.span.file) {
+                [_, true, _] => view.remarked("toolchain", REFUSED),
+                _ if is_narrow => view.remarked("toolchain", NARROW),
+                _ => view,
+            })
+        }
+        Array::Open(outside, sliced) => {
+            let one_axis = Layout::from_modes(Tree::flat([array.axis(axis)?]))?;
+            let view = slicing::half_open(call, &Tensor::new(outside.pointer.clone(), one_axis), 0, axis)?;
+            let others = sliced.iter().filter(|(own, _)| *own != axis).cloned();
+            Array::Open(outside.clone(), others.chain([(axis, view.layout().size())]).collect())
+        }
+    }))
+}
+
+/// The `shape` or the `strides` of an array of unknown rank.
+#[derive(Debug)]
+pub(super) struct Sizes(Array, fn(Mode) -> Int);
+
+impl Sizes {
+    pub(super) fn get(&self, index: &Value) -> Outcome {
+        Ok((self.1)(self.0.axis(index.as_known()?)?).into())
+    }
+}
+
+impl Model for Sizes {
+    fn kind(&self) -> &'static str {
+        "a shape of unknown rank"
+    }
+}
+
+impl Model for Array {
+    fn kind(&self) -> &'static str {
+        "an array"
+    }
+
+    fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
+        let sizes = |pick: fn(Mode) -> Int| match self {
+            Array::Ranked(tensor) => {
+                Value::tuple(tensor.layout().modes().leaves().map(|mode| pick(mode.clone()).into()))
+            }
+            Array::Open(..) => Value::model(Sizes(self.clone(), pick)),
+        };
+        let not_known =
+            || self.undetermined().unwrap_or_else(|| Unknown::because("its type is not known")).derived();
+        Some(match name {
+            "shape" => Ok(sizes(|mode| mode.extent)),
+            "strides" => Ok(sizes(|mode| mode.stride.scale)),
+            "ndim" => self.rank().map(Value::int).ok_or_else(not_known),
+            "dtype" => self.element().map(Value::Element).ok_or_else(not_known),
+            "slice" => Ok(Value::from(Native::new("slice", slice)).bound_to(this.clone())),
+            _ => {
+                return method(elements::METHODS, this, name).or_else(|| method(memory::METHODS, this, name));
+            }
+        })
+    }
+
+    fn is_same(&self, other: &Value) -> bool {
+        match (self, other.as_model()) {
+            (Array::Ranked(ours), Some(Array::Ranked(theirs))) => ours == theirs,
+            (Array::Open(ours, cut), Some(Array::Open(theirs, other_cut))) => {
+                Rc::ptr_eq(ours, theirs) && cut == other_cut
+            }
+            _ => false,
+        }
+    }
+
+    fn subject(&self) -> Option<Obligation> {
+        self.tensor().cloned().map(Obligation::Tensor)
+    }
+
+    fn undetermined(&self) -> Option<Unknown> {
+        let Array::Open(outside, sliced) = self else { return None };
+        let parent = outside.input.path().map_or("", |(_, name)| name);
+        let extents: Vec<_> =
+            sliced.iter().map(|(axis, extent)| format!("{} along axis {axis}", extent.formula())).collect();
+        let unknown = outside.input.derived().into_layout();
+        Some(if extents.is_empty() {
+            unknown
+        } else {
+            unknown.knowing(format!("a view of `{parent}` with the extent {}", extents.join(" and ")))
+        })
+    }
+}

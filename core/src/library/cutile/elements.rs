@@ -1,0 +1,91 @@
+//! `cuda.lang`'s arrays in shared and local memory, and their single elements.
+
+use super::array::{Array, row_major};
+use super::{element_type, mismatch, one_or_many};
+use crate::eval::{Call, Machine, Native, Outcome, Purpose, Subscript, Unknown, Value};
+use crate::hardware::End;
+use crate::layout::{Dialect, Tree};
+use crate::library::tiled::{claim_shared, touch};
+use crate::num::Int;
+use crate::source::Span;
+use crate::view::{AddressSpace, Allocation, ElementType, Elements, Pointer, Tensor, widened};
+
+pub(super) const TABLE: &[Native] = &[
+    Native::new("shared_array", |call| allocate(call, AddressSpace::Shared, 3)),
+    Native::new("local_array", |call| allocate(call, AddressSpace::Register, 2)),
+];
+
+pub(super) const METHODS: &[Native] = &[
+    Native::new("load_element", |call| access(call, End::Source)),
+    Native::new("store_element", |call| access(call, End::Destination)),
+    Native::new("__enter__", |call| call.required(0, "self")),
+];
+
+fn allocate(call: &mut Call, space: AddressSpace, alignment_at: usize) -> Outcome {
+    let shape = one_or_many(call.machine, &call.required(0, "shape")?)?;
+    let extents: Vec<Int> = shape.iter().map(|extent| extent.as_int().cloned()).collect::<Result<_, _>>()?;
+    if extents.iter().any(|extent| extent.range().hi() < 0) {
+        return Err(Unknown::because("an extent is negative"));
+    }
+    let element = element_type(call, 1);
+    let size = element.map(|element| Elements(Int::product(extents.iter().map(widened))).size(element));
+    if let Some(size) = size.as_ref().filter(|_| space == AddressSpace::Shared) {
+        let is_static =
+            call.optional(2, "dynamic").is_none_or(|dynamic| dynamic.as_known().is_ok_and(|flag| flag == 0));
+        claim_shared(call.machine, &size.0, is_static, call.span);
+    }
+    let mut pointer =
+        Pointer::to(Allocation { size, space, ..Allocation::default() }.declared_at(call.span), element);
+    if let Some(bytes) =
+        call.optional(alignment_at, "alignment").and_then(|bytes| u64::try_from(bytes.as_known().ok()?).ok())
+    {
+        pointer = pointer.aligned(bytes);
+    }
+    Ok(Value::model(Array::Ranked(Tensor::new(pointer, row_major(&extents)?).made_at(call.span))))
+}
+
+fn access(call: &mut Call, end: End) -> Outcome {
+    let (array, indices) =
+        (Array::of(call.machine, &call.required(0, "self")?)?, call.required(1, "indices")?);
+    let element = load(call.machine, &array, &indices, end, call.span)?;
+    call.optional(usize::MAX, "count")
+        .map_or(Ok(element), |_| Err(Unknown::because("it is read from memory")))
+}
+
+/// Fails unless there is one index for each axis.
+pub(super) fn check_rank(
+    machine: &mut Machine,
+    array: &Array,
+    indices: usize,
+    span: Span,
+) -> Result<(), Unknown> {
+    match array.rank().filter(|&rank| rank != indices) {
+        Some(rank) => Err(mismatch(
+            machine,
+            span,
+            format!("the array has rank {rank}, but the index has rank {indices}"),
+        )),
+        None => Ok(()),
+    }
+}
+
+/// `array[index]`. The indices are widened before they meet the strides, so only they can wrap.
+pub(super) fn load(machine: &mut Machine, array: &Array, index: &Value, end: End, span: Span) -> Outcome {
+    let indices = one_or_many(machine, index)?;
+    check_rank(machine, array, indices.len(), span)?;
+    let mut subscripts = Vec::new();
+    for (axis, index) in (0..).zip(&indices) {
+        if let Value::Int(index) = index {
+            machine.must_not_wrap(index, Purpose::Offset, span);
+            subscripts.push(Subscript::from_zero(index, array.axis(axis)?.extent, format!("axis {axis}")));
+        }
+    }
+    if let Some(tensor) = array.tensor().filter(|_| subscripts.len() == indices.len()) {
+        let coord = Tree::flat(subscripts.iter().map(|subscript| Some(subscript.position())));
+        touch(machine, tensor, &tensor.layout().offset(&coord, Dialect::Exact)?.value, end, span);
+    }
+    machine.must_be_within(array.tensor(), subscripts, span);
+    let loaded =
+        array.element().and_then(ElementType::int_type).map(|ty| Int::opaque(machine.snippet(span), ty));
+    loaded.map(Value::Int).ok_or_else(|| Unknown::because("it is read from memory"))
+}

@@ -1,0 +1,181 @@
+//! Kernels, their launches, and what becomes of an argument on its way into one.
+
+use std::rc::Rc;
+
+use super::array::Array;
+use crate::eval::{Arguments, Call, Closure, Launch, Machine, Mode, Model, Native, Outcome, Truth, Value};
+use crate::ir::Parameter;
+use crate::layout::{self, Layout, Tree};
+use crate::library::python::{first_argument, nothing};
+use crate::library::torch;
+use crate::num::{Input, InputKind, Int, IntType};
+use crate::source::Span;
+use crate::view::{AddressSpace, Tensor};
+
+pub(super) const TABLE: &[Native] = &[
+    KERNEL,
+    Native::new("launch", |call| launch(call, None, 2)),
+    Native::new("bid", |call| along(call, |launch| &launch.block_index)),
+    Native::new("num_blocks", |call| along(call, |launch| &launch.grid)),
+    Native::new("block_index", |call| along(call, |launch| &launch.block_index)),
+    Native::new("block_idx", |call| along(call, |launch| &launch.block_index)),
+    Native::new("block_count", |call| along(call, |launch| &launch.grid)),
+    Native::new("thread_index", |call| along(call, |launch| &launch.thread_index)),
+    Native::new("thread_idx", |call| along(call, |launch| &launch.thread_index)),
+    Native::new("thread_count", |call| along(call, |launch| &launch.block)),
+    Native::new("static_iter", first_argument),
+    Native::new("static_eval", first_argument),
+    Native::new("ensure_constant", first_argument),
+    Native::new("static_assert", assert),
+    Native::new("assert_", assert),
+    Native::new("barrier_sync_block", nothing),
+    Native::new("cdiv", |call| Ok(call.int(0, "x")?.ceil_div(call.int(1, "y")?).into())),
+    Native::new("assume_divisible_by", |call| {
+        Ok(call.int(0, "x")?.assume_divisible(call.required(1, "divisor")?.as_known()?).into())
+    }),
+    Native::new("ArrayAnnotation", |call| {
+        Ok(Annotation::with_type(call, "index_dtype", Annotation::WideArray))
+    }),
+    Native::new("ScalarAnnotation", |call| Ok(Annotation::with_type(call, "dtype", Annotation::WideScalar))),
+];
+
+/// `cuda.lang`'s launch, which also takes the block.
+pub(super) const LAUNCH_THREADS: Native =
+    Native::new("launch", |call| launch(call, call.given(2, "block"), 3));
+
+const KERNEL: Native = Native::new("kernel", |call| match call.given(0, "function") {
+    Some(Value::Function(closure)) => {
+        let intercept = Some(Native::new("kernel function", enter));
+        Ok(Value::Function(Rc::new(Closure { intercept, ..(*closure).clone() })))
+    }
+    other => Ok(other.unwrap_or(KERNEL.into())),
+});
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Annotation {
+    Constant,
+    WideArray,
+    WideScalar,
+}
+
+impl Model for Annotation {
+    fn kind(&self) -> &'static str {
+        "an annotation"
+    }
+}
+
+impl Annotation {
+    pub(super) fn named(name: &str) -> Option<Value> {
+        Some(Value::model(match name {
+            "Constant" => Annotation::Constant,
+            "IndexedWithInt64" => Annotation::WideArray,
+            "ScalarInt64" => Annotation::WideScalar,
+            _ => return None,
+        }))
+    }
+
+    /// `Constant[int]`, and `Annotated[T, annotation]`.
+    pub(super) fn subscripted(object: &Value, index: &Value) -> Option<Value> {
+        let extras = match (object, index) {
+            (Value::External(path), Value::Tuple(items)) if path.ends_with(".Annotated") => &items[..],
+            _ => &[],
+        };
+        std::iter::once(object).chain(extras).find(|value| value.as_model::<Annotation>().is_some()).cloned()
+    }
+
+    fn with_type(call: &Call, keyword: &str, wide: Annotation) -> Value {
+        let is_wide = matches!(call.given(0, keyword), Some(Value::Element(element)) if element.bits() == 64);
+        if is_wide { Value::model(wide) } else { Value::None }
+    }
+}
+
+/// The parameters of the kernel that is being entered.
+#[derive(Default)]
+struct Entering(Vec<Span>);
+
+fn enter(call: &mut Call) -> Outcome {
+    let function = call.arguments.shift().unwrap_or(Value::None);
+    if let Value::Function(closure) = &function {
+        *call.machine.state() =
+            Entering(closure.function.parameters.iter().map(|parameter| parameter.span).collect());
+    }
+    let (arguments, span) = (std::mem::take(&mut call.arguments), call.span);
+    Ok(call.machine.in_mode(Mode::Device, |machine| machine.call(&function, arguments, span)))
+}
+
+/// The kernel is the argument at `kernel_at`, and its own arguments come next.
+fn launch(call: &mut Call, block: Option<Value>, kernel_at: usize) -> Outcome {
+    let (grid, kernel) = (call.given(1, "grid"), call.required(kernel_at, "kernel")?);
+    let arguments = match call.machine.items(&call.required(kernel_at + 1, "kernel_args")?) {
+        Ok(items) => Arguments::of(items),
+        Err(unknown) => Arguments { rest: Some(unknown.derived()), ..Arguments::default() },
+    };
+    let (machine, span) = (&mut *call.machine, call.span);
+    let launch = Launch::new(machine.launch_sizes(grid), machine.launch_sizes(block), IntType::I32, span);
+    machine.launched(launch, |machine| machine.call(&kernel, arguments, span));
+    Ok(Value::None)
+}
+
+fn along(call: &mut Call, part: fn(&Launch) -> &[Int; 3]) -> Outcome {
+    let launch = call.machine.launch(IntType::I32);
+    let all = Value::tuple(part(&launch).iter().map(Value::int));
+    Ok(call.given(0, "axis").map_or(all.clone(), |axis| call.machine.index(&all, &axis, call.span)))
+}
+
+fn assert(call: &mut Call) -> Outcome {
+    if let Truth::Runtime(condition) = call.machine.truth(&call.required(0, "condition")?) {
+        call.machine.assume(condition);
+    }
+    Ok(Value::None)
+}
+
+/// Unless its parameter is a `Constant`, a number becomes a run-time value, and so do an array's extents
+/// and every stride but 1.
+pub(super) fn parameter(
+    machine: &mut Machine,
+    parameter: &Parameter,
+    declared: Option<&Value>,
+    value: &Value,
+) -> Option<Value> {
+    let Entering(waiting) = machine.state();
+    waiting.remove(waiting.iter().position(|span| *span == parameter.span)?);
+    let annotation = declared.and_then(Value::as_model::<Annotation>).copied();
+    let ty = if annotation.is_some() { IntType::I64 } else { IntType::I32 };
+    let input = |name: &str| Input::named(name, ty).from_span(parameter.span);
+    let run_time = |name: &str, kind, int: &Int| match int.constant() {
+        Some(known) if ty.range().contains(known) => input(name).kind(kind).with_value(known).int(),
+        _ => int.to_runtime(ty, Some(parameter.span)),
+    };
+    let says_integer = matches!(declared, Some(Value::Native(builtin)) if builtin.name == "int");
+    let (pointer, axes): (_, Vec<(Int, Int)>) = match (value, value.as_model::<torch::Array>(), annotation) {
+        (.., Some(Annotation::Constant)) => return Some(value.clone()),
+        (Value::Int(int), ..) => return Some(run_time(&parameter.name, InputKind::Parameter, int).into()),
+        (Value::Unknown(_), ..) if says_integer || annotation == Some(Annotation::WideScalar) => {
+            return Some(input(&parameter.name).int().into());
+        }
+        (Value::Unknown(unknown), _, Some(Annotation::WideArray)) => {
+            return Array::outside(machine, unknown, ty).ok().map(Value::model);
+        }
+        (_, Some(host), _) => (
+            host.pointer.clone(),
+            host.axes.iter().map(|axis| (axis.extent.clone(), axis.stride.clone())).collect(),
+        ),
+        (Value::Tensor(stated), ..) => {
+            let modes = stated.layout().modes().leaves();
+            (
+                stated.pointer()?.clone(),
+                modes.map(|mode| (mode.extent.clone(), mode.stride.scale.clone())).collect(),
+            )
+        }
+        _ => return Some(value.clone()),
+    };
+    let mode = |(axis, (extent, stride)): (usize, &(Int, Int))| {
+        let entry =
+            |what: &str, int| run_time(&format!("{}.{what}[{axis}]", parameter.name), InputKind::Extent, int);
+        let stride = if stride.known() == Some(1) { Int::fixed_as(1, ty) } else { entry("strides", stride) };
+        layout::Mode::new(entry("shape", extent), stride)
+    };
+    let layout = Layout::from_modes(Tree::flat(axes.iter().enumerate().map(mode))).ok()?;
+    let tensor = Tensor::new(pointer.in_space(AddressSpace::Global), layout).made_at(parameter.span);
+    Some(Value::model(Array::Ranked(tensor)))
+}

@@ -1,0 +1,117 @@
+//! cuTile (`cuda.tile`) and `cuda.lang`: arrays and their slices, tiles and their shapes, and launches.
+
+mod array;
+mod elements;
+mod kernel;
+mod memory;
+mod shapes;
+mod tile;
+
+use array::{Array, Sizes};
+use kernel::Annotation;
+use tile::Tile;
+
+use super::python::method;
+use crate::eval::{Call, Library, Machine, Native, Obligation, Outcome, Unknown, Value};
+use crate::hardware::End;
+use crate::ir::{Operator, Parameter, UnaryOp};
+use crate::source::Span;
+use crate::view::ElementType;
+
+const MODULES: [&str; 2] = ["cuda.tile", "cuda.lang"];
+
+pub(super) struct CuTile;
+
+impl Library for CuTile {
+    fn item(&self, _: &mut Machine, path: &str, _: Span) -> Option<Value> {
+        let name = MODULES.iter().find_map(|module| path.strip_prefix(module)?.strip_prefix('.'))?;
+        let launch = (path == "cuda.lang.launch").then_some(kernel::LAUNCH_THREADS.into());
+        let tables = [kernel::TABLE, memory::TABLE, elements::TABLE, shapes::TABLE];
+        launch
+            .or_else(|| tables.iter().find_map(|table| Native::find(table, name)))
+            .or_else(|| tile::function(name))
+            .or_else(|| Annotation::named(name))
+            .or_else(|| ElementType::from_name(name).map(Value::Element))
+    }
+
+    fn owns_module(&self, module: &str) -> bool {
+        MODULES.iter().any(|own| module.starts_with(own))
+    }
+
+    fn attribute(&self, machine: &mut Machine, object: &Value, name: &str, span: Span) -> Option<Outcome> {
+        match object {
+            Value::Int(_) if name == "astype" => method(shapes::TABLE, object, name),
+            Value::Unknown(_) if array::is_member(machine, name, span) => {
+                let array = Value::model(Array::of(machine, object).ok()?);
+                machine.find_attribute(&array, name, span)
+            }
+            _ => None,
+        }
+    }
+
+    fn index(&self, machine: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {
+        let sizes = object.as_model::<Sizes>().map(|sizes| sizes.get(index));
+        sizes
+            .or_else(|| object.as_model::<Tile>().map(|tile| shapes::with_new_axes(tile, index)))
+            .or_else(|| {
+                object.as_model().map(|array| elements::load(machine, array, index, End::Source, span))
+            })
+            .or_else(|| Annotation::subscripted(object, index).map(Ok))
+    }
+
+    fn store(
+        &self,
+        machine: &mut Machine,
+        object: &Value,
+        index: &Value,
+        _: &Value,
+        span: Span,
+    ) -> Option<()> {
+        object.as_model().map(|array| drop(elements::load(machine, array, index, End::Destination, span)))
+    }
+
+    fn binary(
+        &self,
+        machine: &mut Machine,
+        op: Operator,
+        left: &Value,
+        right: &Value,
+        span: Span,
+    ) -> Option<Outcome> {
+        let has_tile = [left, right].iter().any(|operand| operand.as_model::<Tile>().is_some());
+        (has_tile && !matches!(op, Operator::Is | Operator::In))
+            .then(|| tile::binary(machine, op, left, right, span))
+    }
+
+    fn unary(&self, _: &mut Machine, _: UnaryOp, operand: &Value, _: Span) -> Option<Outcome> {
+        operand.as_model::<Tile>().map(|tile| Ok(Tile::new(tile.shape.clone(), tile.element).into()))
+    }
+
+    fn parameter(
+        &self,
+        machine: &mut Machine,
+        parameter: &Parameter,
+        declared: Option<&Value>,
+        value: &Value,
+    ) -> Option<Value> {
+        kernel::parameter(machine, parameter, declared, value)
+    }
+}
+
+/// Reports shapes that cuTile refuses, and gives the unknown result.
+fn mismatch(machine: &mut Machine, span: Span, message: String) -> Unknown {
+    machine.oblige(Obligation::Mismatch(message.into()), span);
+    Unknown::because("the shapes of its operands do not fit")
+}
+
+/// The items of an argument that is one value or a tuple of them.
+fn one_or_many(machine: &mut Machine, value: &Value) -> Result<Vec<Value>, Unknown> {
+    match value {
+        Value::Tuple(_) | Value::List(_) | Value::Unknown(_) | Value::External(_) => machine.items(value),
+        _ => Ok(vec![value.clone()]),
+    }
+}
+
+fn element_type(call: &Call, position: usize) -> Option<ElementType> {
+    if let Some(Value::Element(element)) = call.given(position, "dtype") { Some(element) } else { None }
+}
