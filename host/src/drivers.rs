@@ -2,7 +2,8 @@
 //!
 //! Only the lines that import are looked at, which is cheap enough for every test of a large project.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -16,6 +17,7 @@ use crate::settings::FILE_NAMES;
 
 /// Each driver is evaluated with the file, so their number bounds the cost.
 const MAX_DRIVERS: usize = 4;
+const MAX_INCLUDE_STEPS: usize = 3;
 const TEST_FOLDERS: [&str; 3] = ["tests", "test", "benchmarks"];
 /// A folder is listed again after this long, and not at every keystroke.
 const LISTING_LIFE: Duration = Duration::from_secs(5);
@@ -28,7 +30,7 @@ struct Importer {
     path: PathBuf,
     /// Python modules by the parts of their names, and headers by their file names.
     imports: Vec<String>,
-    /// Whether it is a test or has a `main`.
+    /// Whether it is a test, has a `main`, or is a CUDA translation unit.
     is_program: bool,
 }
 
@@ -57,8 +59,10 @@ impl DriverIndex {
         let mut found = Vec::new();
         let mut search = |folder: &Path, deep: bool, programs_only: bool| {
             let listing = self.listing(folder, deep);
-            let importers =
-                listing.iter().filter(|file| file.imports.iter().any(|import| name == import.as_str()));
+            let names = reaching(&listing, name, source.language());
+            let importers = listing
+                .iter()
+                .filter(|file| file.imports.iter().any(|import| names.contains(OsStr::new(import))));
             found.extend(
                 importers.filter(|file| file.is_program || !programs_only).map(|file| file.path.clone()),
             );
@@ -101,6 +105,19 @@ impl DriverIndex {
     }
 }
 
+/// `name`, and for a header those that include it in turn: a kernel is often two includes from its launch.
+fn reaching<'a>(listing: &'a Listing, name: &'a OsStr, language: Language) -> HashSet<&'a OsStr> {
+    let mut names = HashSet::from([name]);
+    for _ in 0..if language == Language::Cpp { MAX_INCLUDE_STEPS } else { 0 } {
+        let includes_one =
+            |file: &&Arc<Importer>| file.imports.iter().any(|import| names.contains(OsStr::new(import)));
+        let more: Vec<_> =
+            listing.iter().filter(includes_one).filter_map(|file| file.path.file_name()).collect();
+        names.extend(more);
+    }
+    names
+}
+
 /// The test folders from the file's own folder up to its project's root. A file in no project has none.
 fn test_folders(path: &Path) -> Vec<PathBuf> {
     let is_root = |folder: &Path| FILE_NAMES.iter().chain(&[".git"]).any(|name| folder.join(name).exists());
@@ -129,7 +146,9 @@ impl Importer {
         let is_test = stem.starts_with("test") || stem.ends_with("_test") || stem.starts_with("bench");
         let is_script =
             text.lines().any(|line| line.contains("compile(") && !line.starts_with([' ', '\t', '#']));
-        let is_program = is_test || is_script || text.contains("__main__") || text.contains("int main(");
+        let is_compiled = path.extension().is_some_and(|extension| extension == "cu");
+        let is_program =
+            is_test || is_compiled || is_script || text.contains("__main__") || text.contains("int main(");
         Importer { imports, is_program, path }
     }
 }

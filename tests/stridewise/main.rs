@@ -3,6 +3,7 @@
 mod architecture;
 mod cases;
 mod checks;
+mod cpp;
 mod dsl_widths;
 #[cfg(feature = "gpu")]
 mod gpu;

@@ -16,7 +16,7 @@ const MAX_HEADERS: usize = 2_000;
 #[derive(Default)]
 pub(super) struct Includes {
     pub(super) capability: Option<u32>,
-    /// The macros at the end of the text under analysis, for a driver that includes it.
+    /// The macros of the texts read so far, for a driver that includes some of them again.
     macros: Option<cpp::Macros>,
     depth: usize,
     count: usize,
@@ -27,7 +27,7 @@ impl Texts<'_> {
         let fresh = || cpp::predefined(self.includes.capability);
         let mut macros = self.includes.macros.clone().unwrap_or_else(fresh);
         let parsed = self.parse_with(source, keep, &mut macros);
-        self.includes.macros.get_or_insert(macros);
+        self.includes.macros = Some(macros);
         parsed
     }
 

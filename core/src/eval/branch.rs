@@ -33,6 +33,10 @@ impl Machine<'_> {
             Value::None => Truth::Known(false),
             Value::Float(float) => Truth::Known(*float != 0.0),
             Value::Text(text) => Truth::Known(!text.is_empty()),
+            // In C++ it can only be an element of a tensor of predicates that are computed from coordinates.
+            Value::Tuple(_) if self.language() == crate::source::Language::Cpp => {
+                Truth::Unknown(Unknown::because("a predicate is not followed"))
+            }
             Value::Tuple(items) => Truth::Known(!items.is_empty()),
             Value::List(table) | Value::Dict(table) => self.truth(&self.contents(*table)),
             Value::Unknown(_) | Value::External(_) => Truth::Unknown(value.is_not("a condition")),

@@ -111,7 +111,10 @@ impl<'a> Machine<'a> {
         self.programs = drivers.iter().map(|(driver, _)| *driver).chain([file]).collect();
         self.run_module(file, module);
         for (driver, module) in drivers {
-            self.run_module(*driver, module);
+            match self.language() {
+                Language::Cpp => self.run_includer(*driver, module),
+                _ => _ = self.run_module(*driver, module),
+            }
         }
         for program in self.programs.clone() {
             self.run_uncalled(program);
@@ -211,6 +214,10 @@ impl<'a> Machine<'a> {
     /// Ends the current path, as `sys.exit()` does.
     pub(crate) fn abort(&mut self) {
         self.has_aborted = true;
+    }
+
+    pub(super) fn steps(&self) -> u64 {
+        self.steps
     }
 
     /// Pays for `steps` of work. An error means that the evaluation must wind down.

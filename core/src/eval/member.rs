@@ -39,7 +39,10 @@ impl Machine<'_> {
             Value::Class(class) => self
                 .class_member(class.lineage(), name)
                 .map(|member| Ok(self.bind_member(member, object, span))),
-            Value::Module(_, table) => self.visible_in(*table, name, span, &mut Vec::new()).map(Ok),
+            Value::Module(module, table) => self
+                .visible_in(*table, name, span, &mut Vec::new())
+                .or_else(|| self.library_member(module, *table, name, span))
+                .map(Ok),
             Value::External(path) => self.library_item(&format!("{path}.{name}"), span).map(Ok),
             Value::Model(model) => model.attribute(object, self, name, span),
             _ => None,

@@ -5,7 +5,7 @@ use super::cute;
 use crate::eval::{
     Arguments, Call, Fit, Generic, Library, Machine, Native, Outcome, Purpose, Unknown, Value,
 };
-use crate::layout::Tree;
+use crate::layout::{Swizzled, Tree};
 use crate::num::{Int, IntType};
 use crate::source::Span;
 use crate::view::{AddressSpace, Pointer, Storage, Tensor};
@@ -186,14 +186,40 @@ const FUNCTIONS: &[Native] = &[
     Native::new("make_gmem_ptr", |call| tagged(call, AddressSpace::Global)),
     Native::new("make_smem_ptr", |call| tagged(call, AddressSpace::Shared)),
     Native::new("make_rmem_ptr", |call| tagged(call, AddressSpace::Register)),
-    // Its elements are computed, so only its layout is known.
-    Native::new("lazy.transform", |call| {
-        let layout = cute::layout(&call.required(0, "tensor")?).map_err(Unknown::into_layout)?.clone();
-        Ok(Tensor::new(Pointer::outside(AddressSpace::Register, None), layout).into())
-    }),
+    Native::new("lazy.transform", transformed),
+    Native::new("as_position_independent_swizzle_tensor", position_independent),
     Native::new("print", |_| Ok(Value::None)),
     Native::new("make_cute_packed_stride", packed_stride),
 ];
+
+/// Its elements are computed, so only its layout is known.
+fn transformed(call: &mut Call) -> Outcome {
+    let source = call.required(0, "tensor")?;
+    let tensor = source.as_tensor().map_err(Unknown::into_layout)?;
+    Ok(match tensor.storage() {
+        Storage::Memory(_) => {
+            Tensor::new(Pointer::outside(AddressSpace::Register, None), tensor.layout().clone()).into()
+        }
+        Storage::Coordinates(_) => source.clone(),
+    })
+}
+
+/// Moves a swizzle of byte addresses from the pointer to the layout, where it counts elements.
+fn position_independent(call: &mut Call) -> Outcome {
+    let source = call.required(0, "tensor")?;
+    let tensor = source.as_tensor()?;
+    let Some((pointer, swizzle)) = tensor.pointer().and_then(|pointer| Some((pointer, pointer.swizzle?)))
+    else {
+        return Ok(source);
+    };
+    let element =
+        pointer.element.ok_or_else(|| Unknown::because("the tensor's element type is not known"))?;
+    let layout = match swizzle.bits() {
+        0 => tensor.layout().clone(),
+        _ => tensor.layout().with_swizzle(Swizzled::new(swizzle.recast(8, element.bits())?, 0)),
+    };
+    Ok(tensor.derived(Storage::Memory(pointer.clone().swizzled(None)), layout).into())
+}
 
 /// A shape or a stride often goes to a library that is not read, so it is checked where it is made.
 fn checked_tuple(call: &mut Call, purpose: Purpose) -> Outcome {

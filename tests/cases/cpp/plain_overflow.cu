@@ -18,7 +18,7 @@ struct Params {
   int64_t wide_pitch;
 };
 
-__device__ __forceinline__ int flat(int row, int pitch) { return row * pitch; }  // expect: index-overflow
+__device__ __forceinline__ auto flat(int row, int pitch) { return row * pitch; }  // expect: index-overflow
 __device__ size_t late(int row, int pitch) { return row * pitch; }  // expect: index-overflow
 __device__ size_t early(size_t row, int pitch) { return row * pitch; }
 

@@ -40,7 +40,7 @@ pub(super) fn best<T>(name: &str, candidates: Vec<(Fit, T)>) -> Option<Result<T,
         return Some(Err(Unknown::because(format!("it is not known which `{name}` is meant"))));
     }
     let score = |(fit, _): &(Fit, T)| if let Fit::Yes(score) = fit { *score } else { 0 };
-    viable.into_iter().rev().max_by_key(score).map(|(_, chosen)| Ok(chosen))
+    viable.into_iter().max_by_key(score).map(|(_, chosen)| Ok(chosen))
 }
 
 /// A type that does not exist, such as `enable_if_t<false>`. A definition that needs it is no candidate.

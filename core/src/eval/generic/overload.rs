@@ -10,6 +10,10 @@ use crate::eval::{
 use crate::ir::{Function, Parameter, ParameterKind};
 use crate::source::Span;
 
+/// The steps that all the costly calls of one function template may take together.
+const MAX_STEPS_PER_TEMPLATE: u64 = 150_000;
+const COSTLY_CALL: u64 = 2_000;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Overloads {
     closures: Rc<[Rc<Closure>]>,
@@ -125,6 +129,10 @@ impl Machine<'_> {
         if let ([(fit, _)], None) = (candidates.as_mut_slice(), &rival) {
             *fit = Fit::Maybe;
         }
+        // An addition to a library's function is for types that are certainly the user's own.
+        candidates.retain(|(fit, closure)| {
+            rival.is_none() || *fit != Fit::Maybe || !self.extends_library(closure.scope)
+        });
         let closure = match (best(&name, candidates), rival) {
             (Some(chosen), _) => {
                 chosen.map_err(|unsure| Value::first_unknown(arguments.values()).unwrap_or(unsure))?
@@ -141,7 +149,41 @@ impl Machine<'_> {
                 let receiver = overloads.receiver.clone().or_else(|| self.look_up(&this.name, span));
                 receiver.unwrap_or_else(|| Unknown::input(&this.name, this.span).into())
             });
-        Ok(self.call_closure(&closure, Arguments::of(receiver).followed_by(arguments), span))
+        if let Err(reason) = self.may_run(&closure, &arguments) {
+            return Ok(self.call(&reason.into(), arguments, span));
+        }
+        let before = self.steps();
+        let result = self.call_closure(&closure, Arguments::of(receiver).followed_by(arguments), span);
+        let steps = self.steps() - before;
+        if steps > COSTLY_CALL && !closure.function.generics.is_empty() {
+            *self.templates.costs.entry(closure.function.span).or_default() += steps;
+        }
+        Ok(result)
+    }
+
+    /// Whether `scope` lies in a namespace that a library owns.
+    fn extends_library(&mut self, scope: TableId) -> bool {
+        self.store.chain(scope).any(|scope| self.templates.library_namespaces.contains(&scope))
+    }
+
+    /// Recursion over types that are not known never ends, and a dispatch over flags instantiates one kernel hundreds of times.
+    fn may_run(&mut self, closure: &Closure, arguments: &Arguments) -> Result<(), Unknown> {
+        let function = &closure.function;
+        if self.frames.iter().any(|frame| Arc::ptr_eq(&frame.function, function)) {
+            let generics = self
+                .store
+                .entries(closure.scope)
+                .map(|(_, value)| value)
+                .filter(|_| !function.generics.is_empty());
+            Value::first_unknown(arguments.values().chain(generics)).map_or(Ok(()), Err)?;
+        }
+        if self.templates.costs.get(&function.span).is_some_and(|&steps| steps > MAX_STEPS_PER_TEMPLATE) {
+            return Err(Unknown::because(format!(
+                "only the first instantiations of `{}` are followed",
+                function.name
+            )));
+        }
+        Ok(())
     }
 
     /// How well a function fits, and the function inside the scope of its generic parameters.

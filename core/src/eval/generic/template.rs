@@ -48,6 +48,10 @@ pub(in crate::eval) struct Templates {
     waiting: Vec<Definition>,
     /// Keeps the keys of `instances` from being reused.
     families: Vec<Rc<Family>>,
+    /// The steps spent in each function template.
+    pub(super) costs: FxHashMap<Span, u64>,
+    /// The user's additions to a library's namespaces.
+    pub(in crate::eval) library_namespaces: Vec<TableId>,
     seen: FxHashSet<Span>,
     used: FxHashSet<Span>,
     /// The templates being run.

@@ -86,6 +86,10 @@ pub(super) const BUILTINS: &[Native] = &[
         Value::Int(count) => Ok(count.cast(IntType::I32).into()),
         other => Ok(other),
     }),
+    // A constant that depends on an unknown condition is unknown for the same reason, and no run-time value.
+    Native::new("cpp.decided", |call| {
+        call.required(0, "condition")?.unknown_part().map_or_else(|| call.required(1, "value"), Err)
+    }),
     Native::new("cpp.last", |call| call.required(1, "right")),
 ];
 

@@ -20,7 +20,9 @@ pub(super) use standard::{allocated, forget_outputs, transfer};
 pub(super) use traits::{constant, of_type, of_value};
 pub(super) use types::{Type, size_of, unsized_element};
 
-use crate::eval::{Arguments, Call, Generic, Library, Machine, Native, Outcome, Place, Types, Value};
+use crate::eval::{
+    Arguments, Call, Generic, Library, Machine, Native, Outcome, Place, Types, Unknown, Value,
+};
 use crate::ir::{Operator, Parameter, ParameterKind, UnaryOp};
 use crate::num::{BinOp, InputKind, Int, IntType};
 use crate::source::Span;
@@ -81,6 +83,9 @@ impl Library for Cpp {
             }
             (Value::Pointer(_), _) => {
                 Native::find(memory::ARRAY_METHODS, name).map(|method| Ok(method.bound_to(object.clone())))
+            }
+            (Value::Module(namespace, _), _) => {
+                Some(Err(Unknown::because(format!("`{namespace}::{name}` is not defined"))))
             }
             (Value::Class(class), _) => record::inherited(machine, class, name, span),
             (Value::Object(object), _) => record::inherited(machine, &object.class, name, span),

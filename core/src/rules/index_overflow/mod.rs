@@ -187,6 +187,9 @@ impl Wording<'_> {
             (_, Some(step)) => (left, step),
             _ => return None,
         };
+        if varying.constant().is_some() && varying.mention().is_none() {
+            return None;
+        }
         let limits = operation.ty().range();
         let limit = if operation.evaluate(&self.wrap.at)? > 0 { limits.hi() } else { limits.lo() };
         let first = limit.checked_div(step)? + varying.evaluate(&self.wrap.at)?.signum();

@@ -254,7 +254,9 @@ impl<'t> Lowerer<'t> {
             } else if self.is_alias_of_variable(&declared, name) {
                 continue;
             }
-            let value = self.initial_value(node, &declared, name, span)?;
+            let value = self.constant_if(self.has(node, "constexpr"), |this| {
+                this.initial_value(node, &declared, name, span)
+            })?;
             let target = if is_field {
                 Target::Bind(self.text(name).into(), self.span(name))
             } else {

@@ -105,7 +105,7 @@ impl<'t> Lowerer<'t> {
         let result = declared.or_else(|| Some(self.type_of(trailing?)));
         let outer =
             (std::mem::replace(&mut self.result, result), std::mem::replace(&mut self.in_function, true));
-        let statements = self.statements(&children(body));
+        let statements = self.constant_if(false, |this| this.statements(&children(body)));
         (self.result, self.in_function) = outer;
         statements
     }

@@ -174,8 +174,11 @@ impl<'t> Lowerer<'t> {
             | "true"
             | "false" => self.word(self.tokens(node).first()?),
             "type_descriptor" => self.type_of(node),
-            // The brackets stay in the span, so that a cast can be written before them.
-            "parenthesized_expression" => Expr { span, ..self.expr(node.named_child(0)?) },
+            // The brackets stay in the span, so that a cast can be written before them, unless a macro wrote them.
+            "parenthesized_expression" => {
+                let (inner, open) = (self.expr(node.named_child(0)?), self.tokens(node).first()?);
+                if open.end - open.start == 1 { Expr { span, ..inner } } else { inner }
+            }
             "initializer_list" => builtin_with("cpp.braces", [], self.arguments(node), span),
             "comma_expression" => {
                 Expr::builtin("cpp.last", [self.expr_at(node, "left")?, self.expr_at(node, "right")?], span)
@@ -194,7 +197,17 @@ impl<'t> Lowerer<'t> {
             "conditional_expression" => {
                 let [condition, then, otherwise] =
                     ["condition", "consequence", "alternative"].map(|part| self.expr_at(node, part));
-                ExprKind::Conditional(Box::new([condition?, then?, otherwise?])).at(span)
+                let condition = condition?;
+                let choice = |condition| {
+                    Some(ExprKind::Conditional(Box::new([condition, then?, otherwise?])).at(span))
+                };
+                if self.in_constant
+                    && self.tokens(field(node, "condition")?).iter().all(|token| !token.is("?"))
+                {
+                    Expr::builtin("cpp.decided", [condition.clone(), choice(condition)?], span)
+                } else {
+                    choice(condition)?
+                }
             }
             "field_expression" => {
                 let object = self.expr_at(node, "argument")?;

@@ -56,6 +56,8 @@ struct Lowerer<'t> {
     in_function: bool,
     /// In a `constexpr` function a loop computes a constant, and is run step by step.
     in_constexpr: bool,
+    /// In a template argument or the value of a `constexpr` variable.
+    in_constant: bool,
     depth: usize,
 }
 
@@ -71,6 +73,7 @@ pub(super) fn file<'t>(parsed: &'t Parsed<'t>, folded: &'t [Folded<'t>], file: F
         result: None,
         in_function: false,
         in_constexpr: false,
+        in_constant: false,
         depth: 0,
     };
     let mut items = children(parsed.tree.root_node());
@@ -118,14 +121,20 @@ impl<'t> Lowerer<'t> {
 
     /// `None` where the text nests more deeply than the evaluator may recurse.
     fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        // One level of syntax becomes up to three of the IR.
-        if self.depth * 3 >= MAX_NESTING {
+        if self.depth >= MAX_NESTING {
             return None;
         }
         self.depth += 1;
         let result = lower(self);
         self.depth -= 1;
         Some(result)
+    }
+
+    fn constant_if<T>(&mut self, is_constant: bool, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.in_constant, is_constant);
+        let result = lower(self);
+        self.in_constant = outer;
+        result
     }
 
     fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {

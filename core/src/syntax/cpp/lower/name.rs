@@ -94,7 +94,8 @@ impl<'t> Lowerer<'t> {
         let span = self.span_of(word);
         let arguments = self.folded(word).map_or(&[][..], |folded| &folded.arguments);
         let lowered = arguments.iter().map(|argument| {
-            let lowered = self.nested(|this| this.template_argument(argument)).flatten();
+            let lowered =
+                self.nested(|this| this.constant_if(true, |this| this.template_argument(argument))).flatten();
             lowered.unwrap_or_else(|| Expr::unknown("this template argument could not be read", span).into())
         });
         lowered.collect()
