@@ -8,8 +8,10 @@
 mod atomic;
 mod cache;
 mod document;
-mod drivers;
+
+mod environment;
 mod error;
+mod importers;
 mod notebook;
 mod paths;
 mod settings;

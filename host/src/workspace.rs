@@ -9,9 +9,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use stridewise_core::{Analysis, Engine, Language, LoadError, Loader, Options, Source};
 
 use crate::cache::{Cache, Stamp, lock};
-use crate::drivers::DriverIndex;
+use crate::importers::ImportIndex;
 use crate::settings::FILE_NAMES;
-use crate::{Error, Settings, TextFile, absolute};
+use crate::{Error, Settings, TextFile, absolute, environment};
 
 /// The engine, with the files and settings that it has read. Share one between threads, and keep it: a file
 /// is read again only when it has changed.
@@ -22,7 +22,7 @@ pub struct Workspace {
     settings: Cache<Option<Arc<Settings>>>,
     /// Settings that take the place of any found beside the files.
     stated_settings: Option<Arc<Settings>>,
-    drivers: DriverIndex,
+    imports: ImportIndex,
     unsaved: Mutex<HashMap<PathBuf, (Stamp, Source)>>,
     edits: AtomicU64,
 }
@@ -55,7 +55,7 @@ impl Workspace {
 
     /// The steps of [`analyze`](Self::analyze) one by one, with a record of what they read.
     pub fn reader(&self) -> Reader<'_> {
-        Reader { workspace: self, inputs: Mutex::default() }
+        Reader { workspace: self, inputs: Mutex::default(), installed: Mutex::default() }
     }
 
     /// Has imports of this path read `source`, whatever the disk holds.
@@ -84,6 +84,8 @@ impl Workspace {
 pub struct Reader<'a> {
     workspace: &'a Workspace,
     inputs: Mutex<Inputs>,
+    /// The search paths that come from the Python environment, and not from the user.
+    installed: Mutex<Vec<PathBuf>>,
 }
 
 impl Reader<'_> {
@@ -109,18 +111,25 @@ impl Reader<'_> {
     /// The options for `source` under `settings`, with its drivers and each configuration that applies to it.
     pub fn options(&self, source: &Source, settings: &Settings) -> Options {
         let mut options = settings.options(source.path());
-        options.drivers = self.workspace.drivers.find(source, settings.drivers.as_deref());
+        options.drivers = self.workspace.imports.drivers(source, settings.drivers.as_deref());
         options
     }
 
     /// Analyses `source`. A panic in the engine comes back as an error, so that one file cannot stop the rest.
     pub fn analyze(&self, source: &Source, options: &Options) -> Result<Analysis, Error> {
+        let mut options = options.clone();
+        if source.language() == Language::Python {
+            let mut folders = environment::package_folders(source.path());
+            folders.retain(|folder| !options.search_paths.contains(folder));
+            options.search_paths.extend_from_slice(&folders);
+            *lock(&self.installed) = folders;
+        }
         let analyze = || {
             #[cfg(debug_assertions)]
             if std::env::var("STRIDEWISE_TEST_PANIC").is_ok_and(|word| source.text().contains(&word)) {
                 panic!("the test asked for a panic");
             }
-            self.workspace.engine.analyze(source, options, self)
+            self.workspace.engine.analyze(source, &options, self)
         };
         match catch_unwind(AssertUnwindSafe(analyze)) {
             Ok(analysis) => Ok(analysis?),
@@ -137,6 +146,15 @@ impl Reader<'_> {
         self.inputs.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Of installed packages only those built on the CuTe DSL are read. Following the others would parse
+    /// thousands of files that make no layouts.
+    fn is_unrelated_package(&self, path: &Path) -> bool {
+        let root = lock(&self.installed).iter().find(|folder| path.starts_with(folder)).cloned();
+        root.zip(path.parent()).is_some_and(|(root, folder)| {
+            !path.starts_with(root.join("cutlass")) && !self.workspace.imports.any_imports(folder, "cutlass")
+        })
+    }
+
     /// Taken before the file is read, so that a change during the analysis shows afterwards.
     fn stamp(&self, path: &Path) -> Stamp {
         *lock(&self.inputs).0.entry(path.to_owned()).or_insert_with(|| self.workspace.stamp(path))
@@ -150,7 +168,7 @@ impl Loader for Reader<'_> {
         if let Some((_, source)) = lock(&self.workspace.unsaved).get(&path) {
             return Ok(source.clone());
         }
-        if stamp == Stamp::Missing {
+        if stamp == Stamp::Missing || self.is_unrelated_package(&path) {
             return Err(LoadError::NotFound);
         }
         self.workspace.sources.get(&path, stamp, || {

@@ -18,26 +18,33 @@ const ESCAPED_IN_LINKS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').
 
 pub(crate) fn hover(snapshot: &Snapshot, offset: usize, at: &At) -> Option<Hover> {
     let bindings = snapshot.bindings_at(offset);
-    let (mut text, subject, location) = match bindings.first() {
+    let (mut text, known, subject, location) = match bindings.first() {
         Some(&(first, location)) => {
             let values: Vec<&Binding> = bindings.iter().map(|(binding, _)| *binding).collect();
             let described = values.iter().find(|binding| binding.layout.is_ok()).unwrap_or(&first);
-            (describe(&values, described), described.subject.as_ref(), location)
+            (describe(&values, described), facts(&described.facts), described.subject.as_ref(), location)
         }
         None => {
             let subject = snapshot.operation_at(offset)?;
-            (facts(&subject.facts()), Some(subject), subject.location())
+            // Editors show a finding beside the hover, and the verdict would only repeat it.
+            let is_reported =
+                snapshot.diagnostics().any(|found| found.location.bytes == subject.location().bytes);
+            let mut known = subject.facts();
+            known.retain(|fact| !(is_reported && fact.name == "verdict"));
+            (String::new(), facts(&known), Some(subject), subject.location())
         }
     };
-    if let Some(subject) = subject {
-        text += &picture(subject, snapshot.preferences.pictures).unwrap_or_default();
-        if snapshot.preferences.command_links && !text.is_empty() {
-            let arguments = escape_for_url(&serde_json::json!([at]).to_string());
-            let links =
-                commands::ON_A_LAYOUT.map(|(title, name)| format!("[{title}](command:{name}?{arguments})"));
-            _ = writeln!(text, "\n{}", links.join(" · "));
-        }
+    let picture =
+        subject.and_then(|subject| picture(subject, snapshot.preferences.pictures)).unwrap_or_default();
+    text += &known;
+    // Above the picture, which may be taller than the hover.
+    if snapshot.preferences.command_links && subject.is_some() && text.len() + picture.len() > 0 {
+        let arguments = escape_for_url(&serde_json::json!([at]).to_string());
+        let links =
+            commands::ON_A_LAYOUT.map(|(title, name)| format!("[{title}](command:{name}?{arguments})"));
+        _ = writeln!(text, "{}\n", links.join(" · "));
     }
+    text += &picture;
     let range = snapshot.text.locate(location.bytes.clone()).map(|(_, range)| range);
     (!text.is_empty()).then(|| Hover { contents: HoverContents::Markup(markdown(text)), range })
 }
@@ -73,7 +80,7 @@ fn describe(values: &[&Binding], described: &Binding) -> String {
             );
         }
     }
-    text + &facts(&described.facts)
+    text
 }
 
 /// Facts are plain text and may quote the user's file, so they go in a block where nothing is markup.

@@ -60,10 +60,15 @@ fn label(values: &[(&str, &str)], limit: usize) -> Option<String> {
     Some(shorten(&first, limit.saturating_sub(more.len())) + &more)
 }
 
-/// The strides go first, since the shape says more.
+/// A tensor's pointer goes first and then the strides, since the shape says most.
 fn shorten(value: &str, limit: usize) -> String {
     if value.chars().count() <= limit {
         return value.to_owned();
+    }
+    if let Some(layout) =
+        value.strip_prefix("tensor<").and_then(|it| it.split_once(" o ")?.1.strip_suffix('>'))
+    {
+        return shorten(layout, limit);
     }
     let kept = value.rfind(':').map_or(value, |colon| &value[..=colon]);
     kept.chars().take(limit.saturating_sub(1)).chain(['…']).collect()

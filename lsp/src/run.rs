@@ -179,7 +179,7 @@ fn remark(check: &Check, report: &Report) -> Remark {
         report.fallback.as_ref().map(|why| format!("\nNo GPU was used: {why}")).unwrap_or_default();
     Remark {
         bytes: check.location.bytes.clone(),
-        text: format!("{}: {}.{fallback}", check.title, report.summary()),
+        text: format!("{} ({}).{fallback}", report.summary(), check.title),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The protocol's methods, each handed to the module that does the work.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 use stridewise_core::Language;
@@ -21,16 +21,22 @@ use crate::{actions, hover, inlay, notebook};
 pub(crate) struct Server {
     session: Arc<Session>,
     runner: Arc<Runner>,
+    /// Decided by `initialize`, and sent once the editor is ready for them.
+    registrations: OnceLock<Vec<Registration>>,
 }
 
 impl Server {
     pub(crate) fn service(runner: Arc<Runner>) -> (LspService<Server>, ClientSocket) {
-        LspService::build(|client| Server { session: Arc::new(Session::new(client)), runner })
-            .custom_method("notebookDocument/didOpen", Server::did_open_notebook)
-            .custom_method("notebookDocument/didChange", Server::did_change_notebook)
-            .custom_method("notebookDocument/didClose", Server::did_close_notebook)
-            .custom_method("window/workDoneProgress/cancel", Server::cancel_progress)
-            .finish()
+        LspService::build(|client| Server {
+            session: Arc::new(Session::new(client)),
+            runner,
+            registrations: OnceLock::new(),
+        })
+        .custom_method("notebookDocument/didOpen", Server::did_open_notebook)
+        .custom_method("notebookDocument/didChange", Server::did_change_notebook)
+        .custom_method("notebookDocument/didClose", Server::did_close_notebook)
+        .custom_method("window/workDoneProgress/cancel", Server::cancel_progress)
+        .finish()
     }
 
     async fn did_open_notebook(&self, message: notebook::Message) {
@@ -68,6 +74,8 @@ impl Server {
 #[tower_lsp::async_trait]
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        let (for_worksheets, registrations) = worksheet::offer(&params.capabilities);
+        _ = self.registrations.set(registrations);
         self.session.connect(Editor::new(&params));
         self.session.configure(&params.initialization_options.unwrap_or_default());
         let capabilities = ServerCapabilities {
@@ -80,7 +88,7 @@ impl LanguageServer for Server {
                 commands: commands::ALL.map(String::from).into(),
                 work_done_progress_options: WorkDoneProgressOptions::default(),
             }),
-            ..worksheet::capabilities()
+            ..for_worksheets
         };
         let version = Some(env!("CARGO_PKG_VERSION").into());
         Ok(InitializeResult {
@@ -91,6 +99,9 @@ impl LanguageServer for Server {
 
     async fn initialized(&self, _: InitializedParams) {
         tokio::spawn(self.session.clone().refresh_dependants());
+        if let Some(registrations) = self.registrations.get().filter(|list| !list.is_empty()) {
+            _ = self.session.client.register_capability(registrations.clone()).await;
+        }
     }
 
     async fn shutdown(&self) -> Result<()> {

@@ -4,6 +4,7 @@
 use std::ops::Range as Bytes;
 use std::sync::Arc;
 
+use serde_json::json;
 use stridewise_core::{Language, TokenKind, Worksheet};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
@@ -26,25 +27,32 @@ const TOKEN_TYPES: [(TokenKind, SemanticTokenType); 9] = [
     (TokenKind::Parameter, SemanticTokenType::PARAMETER),
 ];
 
-pub(crate) fn capabilities() -> ServerCapabilities {
-    let legend = SemanticTokensLegend {
-        token_types: TOKEN_TYPES.map(|(_, name)| name).into(),
-        token_modifiers: vec![SemanticTokenModifier::DECLARATION],
-    };
-    let full = Some(SemanticTokensFullOptions::Bool(true));
-    ServerCapabilities {
-        completion_provider: Some(CompletionOptions::default()),
-        signature_help_provider: Some(SignatureHelpOptions {
-            trigger_characters: Some(vec!["(".into(), ",".into()]),
-            ..Default::default()
-        }),
-        definition_provider: Some(OneOf::Left(true)),
-        references_provider: Some(OneOf::Left(true)),
-        rename_provider: Some(OneOf::Left(true)),
-        document_symbol_provider: Some(OneOf::Left(true)),
-        semantic_tokens_provider: Some(SemanticTokensOptions { legend, full, ..Default::default() }.into()),
-        ..Default::default()
+/// Offers these features: as capabilities, or to an editor that allows it as registrations for worksheets
+/// alone, so that it does not ask two servers to rename a Python variable.
+pub(crate) fn offer(editor: &ClientCapabilities) -> (ServerCapabilities, Vec<Registration>) {
+    let legend =
+        json!({ "tokenTypes": TOKEN_TYPES.map(|(_, name)| name), "tokenModifiers": ["declaration"] });
+    let features = [
+        ("completion", json!({})),
+        ("signatureHelp", json!({ "triggerCharacters": ["(", ","] })),
+        ("definition", json!({})),
+        ("references", json!({})),
+        ("rename", json!({})),
+        ("documentSymbol", json!({})),
+        ("semanticTokens", json!({ "legend": legend, "full": true })),
+    ];
+    let allowed = json!(editor.text_document);
+    let (mut capabilities, mut registrations) = (json!({}), Vec::new());
+    for (name, mut options) in features {
+        if allowed[name]["dynamicRegistration"] == true {
+            options["documentSelector"] = json!([{ "language": "stridewise" }, { "pattern": "**/*.layout" }]);
+            let method = format!("textDocument/{name}");
+            registrations.push(Registration { id: name.into(), method, register_options: Some(options) });
+        } else {
+            capabilities[format!("{name}Provider")] = options;
+        }
     }
+    (serde_json::from_value(capabilities).unwrap_or_default(), registrations)
 }
 
 /// An open worksheet.

@@ -107,6 +107,7 @@ impl Project {
         command.env("XDG_CONFIG_HOME", self.path(".config")).env("XDG_STATE_HOME", self.path(".state"));
         command.env("CUDA_VISIBLE_DEVICES", "").env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
         command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE");
+        command.env_remove("VIRTUAL_ENV").env_remove("CONDA_PREFIX");
         command
     }
 

@@ -141,3 +141,13 @@ fn a_test_gives_values_to_the_kernels_own_file() {
     project.write("stridewise.toml", "drivers = []");
     assert!(project.findings(&["kernel.py"]).is_empty());
 }
+
+#[test]
+fn of_installed_packages_only_those_built_on_the_dsl_are_read() {
+    let kernel = format!("from helpers import N\n{}", COMPOSITION.replace("20", "N"));
+    let package = ".venv/lib/python3.12/site-packages/helpers";
+    let project = Project::new(&[("src/kernel.py", &kernel), (&format!("{package}/__init__.py"), "N = 20")]);
+    assert!(project.findings(&[]).is_empty());
+    project.write(&format!("{package}/copies.py"), "import cutlass.cute as cute");
+    assert_eq!(project.findings(&[]), ["9 inadmissible-composition"]);
+}

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::client::{Client, items};
-use super::project::{Project, assert_has};
+use super::project::{BINARY, Project, assert_has};
 
 const NAME: &str = "a.layout";
 const TEXT: &str = "𝛼 = (4,4):(3,5)  # the outer one\ninner = 20:3\ncomposition(inner, 𝛼)\nsize(inner)\n";
@@ -94,4 +94,20 @@ fn an_expression_shows_its_value_and_a_malformed_line_spoils_no_other() {
     let hints = client.ask("textDocument/inlayHint", with(client.at(NAME, "", ""), "range", range));
     let [hint] = items(&hints) else { panic!("{hints:#}") };
     assert_eq!((&hint["label"], &hint["position"]), (&json!("4"), &json!({ "line": 2, "character": 7 })));
+}
+
+#[test]
+fn an_editor_that_can_is_told_to_ask_these_things_only_in_worksheets() {
+    let project = Project::new(&[]);
+    let can = json!({ "capabilities": { "textDocument": { "rename": { "dynamicRegistration": true } } } });
+    let mut client = Client::with(&project, project.command(BINARY, &["lsp"]), can);
+    assert!(
+        client.capabilities["renameProvider"].is_null()
+            && client.capabilities["definitionProvider"].is_object()
+    );
+
+    let registrations = client.notification("client/registerCapability")["registrations"].take();
+    let [rename] = items(&registrations) else { panic!("{registrations:#}") };
+    assert_eq!(rename["method"], "textDocument/rename");
+    assert_eq!(rename["registerOptions"]["documentSelector"][0]["language"], "stridewise");
 }

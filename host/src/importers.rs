@@ -1,4 +1,4 @@
-//! Finding the tests and programs that build a file's kernels, and so give its parameters their values.
+//! Which files import which: finds the tests and programs (drivers) that give a kernel its values.
 //!
 //! Only the lines that import are looked at, which is cheap enough for every test of a large project.
 
@@ -37,16 +37,16 @@ struct Importer {
 type Listing = Arc<[Arc<Importer>]>;
 
 #[derive(Debug, Default)]
-pub(crate) struct DriverIndex {
+pub(crate) struct ImportIndex {
     importers: Cache<Arc<Importer>>,
     /// By the folder, and whether its subfolders are included.
     listings: Mutex<HashMap<(PathBuf, bool), (Instant, Listing)>>,
 }
 
-impl DriverIndex {
+impl ImportIndex {
     /// The drivers of `source`: among `stated` files and folders if the settings name any, and otherwise
     /// beside it and in its project's test folders.
-    pub(crate) fn find(&self, source: &Source, stated: Option<&[PathBuf]>) -> Vec<PathBuf> {
+    pub(crate) fn drivers(&self, source: &Source, stated: Option<&[PathBuf]>) -> Vec<PathBuf> {
         let path = source.path();
         let name = match source.language() {
             Language::Python => path.file_stem(),
@@ -83,6 +83,11 @@ impl DriverIndex {
         }
         files.retain(|driver| driver != path && Language::of_path(driver) == Some(source.language()));
         files
+    }
+
+    /// Whether any Python file directly in `folder` imports `module`.
+    pub(crate) fn any_imports(&self, folder: &Path, module: &str) -> bool {
+        self.listing(folder, false).iter().any(|file| file.imports.iter().any(|import| import == module))
     }
 
     fn listing(&self, folder: &Path, deep: bool) -> Listing {
@@ -172,7 +177,7 @@ mod tests {
             std::fs::write(at(name), text).unwrap();
         }
         let kernel = Source::new(at("lib/gemm.py"), Language::Python, "import cutlass.cute");
-        let find = |stated| DriverIndex::default().find(&kernel, stated);
+        let find = |stated| ImportIndex::default().drivers(&kernel, stated);
 
         assert_eq!(find(None), [at("lib/run.py"), at("tests/unit/test_a.py")]);
         let stated = [at("lib"), at("tests/test_b.py")];
