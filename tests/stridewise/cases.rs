@@ -1,4 +1,4 @@
-//! Every marked file under `tests/cases`.
+//! Every marked file under `tests/cases`, and every marked example in the manual.
 //!
 //! A comment at the end of a line says what must be found there: `expect: CODE` for an error or a
 //! warning, `hint: CODE` for a hint, `value: LAYOUT` for a value. Other lines must raise no alarm.
@@ -22,8 +22,30 @@ impl Case {
     fn read(path: &Path) -> Option<Case> {
         let language = Language::of_path(path)?;
         let name = path.strip_prefix(repository("tests/cases")).unwrap().display().to_string();
+        Some(Case::new(name, language, &std::fs::read_to_string(path).unwrap()))
+    }
+
+    /// The fenced examples of a page that have marks.
+    fn in_page(path: &Path) -> Vec<Case> {
+        let page = std::fs::read_to_string(path).unwrap();
+        let case = |(number, block): (usize, &str)| {
+            let (fence, code) = block.split_once('\n')?;
+            let language = match fence.trim() {
+                "layout" => Language::Worksheet,
+                "python" => Language::Python,
+                "cpp" | "cuda" => Language::Cpp,
+                "fortran" => Language::Fortran,
+                _ => return None,
+            };
+            Some(Case::new(format!("{}, example {}", path.display(), number + 1), language, code))
+        };
+        let blocks = page.split("```").skip(1).step_by(2);
+        blocks.enumerate().filter_map(case).filter(|case| !case.marks.is_empty()).collect()
+    }
+
+    fn new(name: String, language: Language, marked: &str) -> Case {
         let mut case = Case { name, language, text: String::new(), marks: Vec::new() };
-        for (line, number) in std::fs::read_to_string(path).unwrap().lines().zip(1..) {
+        for (line, number) in marked.lines().zip(1..) {
             let mut code = line;
             for kind in ["expect", "hint", "value"] {
                 if let Some((before, wanted)) =
@@ -35,7 +57,7 @@ impl Case {
             }
             case.text.extend([code, "\n"]);
         }
-        Some(case)
+        case
     }
 
     fn misses(&self, analysis: &Analysis) -> Vec<String> {
@@ -72,9 +94,12 @@ fn normal(layout: &str) -> String {
 }
 
 fn assert_none(failures: impl Fn(&Case) -> Vec<String>) {
-    let cases: Vec<Case> =
+    let mut cases: Vec<Case> =
         files_below(&repository("tests/cases")).iter().filter_map(|path| Case::read(path)).collect();
-    assert!(!cases.is_empty());
+    let (files, pages) = (cases.len(), files_below(&repository("docs")));
+    let pages = pages.iter().filter(|path| path.extension().is_some_and(|extension| extension == "md"));
+    cases.extend(pages.flat_map(|path| Case::in_page(path)));
+    assert!(files > 0 && cases.len() > files);
     let named = |case: &Case| {
         failures(case).iter().map(|failure| format!("{}: {failure}\n", case.name)).collect::<String>()
     };

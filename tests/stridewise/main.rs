@@ -13,5 +13,7 @@ mod python;
 mod rules;
 mod run;
 mod support;
+mod views;
 #[cfg(unix)]
 mod worker;
+mod worksheets;

@@ -165,6 +165,13 @@ impl Machine<'_> {
 
     pub(super) fn call_native(&mut self, native: Native, arguments: Arguments, span: Span) -> Outcome {
         let mut call = Call { machine: self, arguments, span, name: native.name };
+        if !call.arguments.keywords.is_empty() {
+            call.machine
+                .toolchain
+                .libraries
+                .iter()
+                .try_for_each(|library| library.check_keywords(&mut call))?;
+        }
         (native.run)(&mut call).map_err(|unknown| {
             // One look at a hover should name every missing input, not only the first.
             let unknown =

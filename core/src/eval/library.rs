@@ -58,6 +58,11 @@ pub(crate) trait Library: Sync {
         None
     }
 
+    /// Looks over the keywords of a call of any library's function, before it runs.
+    fn check_keywords(&self, call: &mut Call) -> Result<(), super::Unknown> {
+        Ok(())
+    }
+
     /// A call of anything but a function: a layout, a type, a class, an unknown.
     fn call(&self, callee: &Value, call: &mut Call) -> Option<Outcome> {
         None

@@ -41,8 +41,7 @@ pub struct Signature {
 impl Signature {
     fn of(entry: Entry) -> Signature {
         let mut start = entry.name.len() + 1;
-        let list = entry.signature.get(start..entry.signature.len() - 1).unwrap_or("");
-        let parameters = list.split(", ").map(|parameter| {
+        let parameters = entry.parameters().map(|parameter| {
             let range = start..start + parameter.len();
             start = range.end + ", ".len();
             range
@@ -150,6 +149,6 @@ impl Worksheet {
             .roles
             .iter()
             .find(|(span, role)| *role == Role::Free && span.bytes().contains(&offset))?;
-        catalogue().find(|entry| entry.name == self.source.snippet(*span)).map(Signature::of)
+        Entry::named(self.source.snippet(*span)).map(Signature::of)
     }
 }

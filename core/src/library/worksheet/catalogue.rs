@@ -9,6 +9,21 @@ pub(crate) struct Entry {
     pub(crate) summary: &'static str,
 }
 
+impl Entry {
+    pub(crate) fn named(name: &str) -> Option<Entry> {
+        catalogue().find(|entry| entry.name == name)
+    }
+
+    /// Each as written: `shape`, `stride=compact`.
+    pub(crate) fn parameters(self) -> impl Iterator<Item = &'static str> {
+        self.signature.get(self.name.len() + 1..self.signature.len() - 1).unwrap_or("").split(", ")
+    }
+
+    pub(crate) fn parameter_names(self) -> impl Iterator<Item = &'static str> {
+        self.parameters().filter_map(|parameter| parameter.split('=').next())
+    }
+}
+
 /// A signature, a bar and a summary on each line.
 const ENTRIES: &str = "\
 make_layout(shape, stride=compact) | A layout. With layouts as arguments, the layout that has them as its modes.
@@ -37,7 +52,7 @@ dice(x, coord) | The modes where `coord` is not `_`.
 composition(a, b) | The layout that gives `a(b(i))`; also written `a o b`. `b` may be a tiler.
 is_composable(a, b) | Whether any layout is the composition of `a` and `b`.
 explain(operation) | The steps by which an operation gets its result.
-complement(layout, size=cosize) | The layout that fills the gaps of `layout` up to `size`.
+complement(layout, cotarget=cosize) | The layout that fills the gaps of `layout` up to `cotarget`.
 logical_divide(layout, tiler) | Splits each mode into a tile and the rest.
 zipped_divide(layout, tiler) | A divide as `(tile, rest)`.
 tiled_divide(layout, tiler) | A divide as `(tile, rest...)`.
@@ -78,7 +93,7 @@ bytes(of) | The size of a buffer, or the span of a tensor, in bytes.
 offset(of) | How many elements into its buffer a view starts.
 make_identity_tensor(shape) | The tensor whose elements are their own coordinates.
 domain_offset(coord, tensor) | The tensor, moved so that it starts at `coord`.
-local_tile(tensor, tiler, coord) | The tile at `coord`.
+local_tile(tensor, tiler, coord, proj=()) | The tile at `coord`.
 local_partition(tensor, threads, index) | The elements that belong to one thread.
 recast_tensor(tensor, type) | The same memory as elements of another type.";
 

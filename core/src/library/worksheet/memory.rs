@@ -1,6 +1,6 @@
 //! Buffers, the tensors over them, and slices.
 
-use super::{cute, only};
+use super::cute;
 use crate::eval::{Arguments, Call, Outcome, Purpose, Unknown, Value};
 use crate::layout::Layout;
 use crate::library::slicing;
@@ -43,14 +43,13 @@ fn claim_if_shared(call: &mut Call, allocation: &Allocation) {
 }
 
 pub(super) fn alloc(call: &mut Call) -> Outcome {
-    only(call, &["bytes", "space", "align"])?;
     let (size, (space, align)) = (call.int(0, "bytes")?, placement(call, 1)?);
     if size.range().hi() < 0 {
         return Err(Unknown::mistake("a size cannot be negative"));
     }
     call.machine.must_not_wrap(&size, Purpose::AllocationSize, call.span);
     let mut allocation = Allocation::new(space, Bytes(size)).declared_at(call.span);
-    if !call.arguments.positional.is_empty() {
+    if call.span_of(0) != call.span {
         allocation = allocation.sized_by(SizeText::Bytes(call.span_of(0)));
     }
     claim_if_shared(call, &allocation);
@@ -58,7 +57,6 @@ pub(super) fn alloc(call: &mut Call) -> Outcome {
 }
 
 pub(super) fn tensor(call: &mut Call) -> Outcome {
-    only(call, &["type", "layout", "space", "align", "on"])?;
     let element = element(&call.required(0, "type")?)?;
     let layout = match call.required(1, "layout")? {
         shape @ (Value::Int(_) | Value::Tuple(_)) => cute(call, "make_layout", Arguments::of([shape]))?,
@@ -94,7 +92,6 @@ fn pointer_of(value: &Value) -> Result<&Pointer, Unknown> {
 }
 
 pub(super) fn bytes(call: &mut Call) -> Outcome {
-    only(call, &["of"])?;
     let value = call.required(0, "of")?;
     let bytes = match &value {
         Value::Tensor(tensor) => tensor.bytes_touched().map(|touched| &touched.end - &touched.start),
@@ -104,7 +101,6 @@ pub(super) fn bytes(call: &mut Call) -> Outcome {
 }
 
 pub(super) fn offset(call: &mut Call) -> Outcome {
-    only(call, &["of"])?;
     Ok(pointer_of(&call.required(0, "of")?)?.offset().0.clone().into())
 }
 
@@ -114,7 +110,6 @@ pub(super) fn slice(call: &mut Call) -> Outcome {
         let arguments = std::mem::take(&mut call.arguments);
         return cute(call, "slice", arguments);
     }
-    only(call, &["tensor", "axis", "start", "stop"])?;
     let parent = call.required(0, "tensor")?;
     let bare = |layout: &Layout| {
         Tensor::over(Storage::Memory(Pointer::outside(AddressSpace::Generic, None)), layout.clone())

@@ -8,7 +8,7 @@ mod notation;
 
 pub(crate) use catalogue::{Entry, catalogue};
 
-use crate::eval::{Call, Library, Machine, Native, Outcome, Unknown, Value};
+use crate::eval::{Arguments, Call, Library, Machine, Native, Outcome, Unknown, Value};
 use crate::source::Span;
 use crate::syntax::worksheet::{ASSERT, BASIS, CHAIN, DECLARE, ENTRY, LAYOUT, POINTER, SWIZZLE};
 use crate::view::{AddressSpace, ElementType};
@@ -37,6 +37,29 @@ impl Library for Worksheet {
         Native::find(FUNCTIONS, path)
             .or_else(|| ElementType::from_name(path).map(Value::Element))
             .or_else(|| AddressSpace::from_name(path).map(|space| Value::Text(space.name().into())))
+    }
+
+    /// A misspelt keyword would otherwise be ignored, and the answer be for another question.
+    fn check_keywords(&self, call: &mut Call) -> Result<(), Unknown> {
+        let Some(entry) = Entry::named(call.name) else { return Ok(()) };
+        let Arguments { positional, keywords, spans, .. } = &mut call.arguments;
+        // `size[0](x)` passes its modes by this keyword, whatever the function.
+        for (name, _) in keywords.iter().filter(|(name, _)| &**name != "mode") {
+            let why = match entry.parameter_names().position(|own| own == &**name) {
+                None => "there is no",
+                Some(at) if at < positional.len() => "two values are given for the",
+                Some(_) => continue,
+            };
+            return Err(Unknown::mistake(format!("{why} argument `{name}` of `{}`", entry.signature)));
+        }
+        // The shared models know a required argument by its place, and by other names than ours.
+        while let Some(next) = entry.parameters().nth(positional.len())
+            && let Some(at) = keywords.iter().position(|(name, _)| &**name == next)
+        {
+            positional.push(keywords.remove(at).1);
+            spans.push(None);
+        }
+        Ok(())
     }
 
     fn call(&self, callee: &Value, call: &mut Call) -> Option<Outcome> {
@@ -81,20 +104,8 @@ pub(crate) fn nearest<'a>(name: &str, candidates: impl Iterator<Item = &'a str>)
 }
 
 /// Calls one of CuTe's functions, whatever the worksheet has done with its name.
-fn cute(call: &mut Call, name: &str, arguments: crate::eval::Arguments) -> Outcome {
+fn cute(call: &mut Call, name: &str, arguments: Arguments) -> Outcome {
     let function =
         super::cute::function(name).ok_or_else(|| Unknown::because(format!("`{name}` is not modelled")))?;
     Ok(call.machine.call(&function, arguments, call.span))
-}
-
-/// Fails if `call` has a keyword that is not among `known`, or more arguments than those.
-fn only(call: &Call, known: &[&str]) -> Result<(), Unknown> {
-    let takes = || format!("`{}` takes `{}`", call.name, known.join("`, `"));
-    match call.arguments.keywords.iter().find(|(name, _)| !known.contains(&&**name)) {
-        Some((name, _)) => Err(Unknown::mistake(format!("there is no argument `{name}`: {}", takes()))),
-        None if call.arguments.positional.len() > known.len() => {
-            Err(Unknown::mistake(format!("too many arguments: {}", takes())))
-        }
-        None => Ok(()),
-    }
 }

@@ -34,7 +34,9 @@ pub(super) fn basis(call: &mut Call) -> Outcome {
 }
 
 pub(super) fn swizzle(call: &mut Call) -> Outcome {
-    super::only(call, &["bits", "base", "shift"])?;
+    if call.arguments.positional.len() > 3 {
+        return Err(Unknown::mistake("a swizzle has three parts: `Sw<bits,base,shift>`"));
+    }
     let part = |position, name| call.required(position, name)?.as_known();
     Ok(Swizzle::new(part(0, "bits")?, part(1, "base")?, part(2, "shift")?)?.into())
 }
