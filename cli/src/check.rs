@@ -110,7 +110,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     let status = batch.report_failures();
 
     if !checked.is_empty() || status == Status::Clean {
-        let summary = args.summary(tally, checked.len(), batch.excluded);
+        let summary = args.summary(tally, checked.len(), &batch);
         if matches!(args.format, Format::Text | Format::Short) && !stdout_is_taken {
             terminal::print(&summary)?;
         } else {
@@ -191,15 +191,18 @@ impl Args {
         self.hints || diagnostic.severity != Severity::Hint
     }
 
-    fn summary(&self, tally: Tally, files: usize, excluded: usize) -> String {
+    fn summary(&self, tally: Tally, files: usize, batch: &Batch) -> String {
         let shown_hints = if self.hints { tally.hints } else { 0 };
         let kinds = [(tally.errors, "error"), (tally.warnings, "warning"), (shown_hints, "hint")];
         let found: Vec<_> = kinds.iter().filter(|(n, _)| *n > 0).map(|&(n, kind)| count(n, kind)).collect();
         let found = if found.is_empty() { "No faults".into() } else { found.join(", ") };
 
         let mut text = format!("{BOLD}{found} in {}{BOLD:#}", count(files, "file"));
-        if excluded > 0 {
-            _ = write!(text, " ({excluded} excluded by the settings)");
+        if batch.excluded > 0 {
+            _ = write!(text, " ({} excluded by the settings)", batch.excluded);
+        }
+        if !batch.failures().is_empty() {
+            _ = write!(text, " ({} could not be checked in full)", batch.failures().len());
         }
         _ = writeln!(text, "; determined {} of {}.", tally.determined, count(tally.met, "layout"));
         if self.fix || self.diff {

@@ -8,6 +8,8 @@ use stridewise_host::unknown_word;
 use crate::terminal::{self, BOLD};
 use crate::{Outcome, Status};
 
+const COLUMNS: usize = 80;
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A rule's code, such as index-overflow; without one, all rules are listed
@@ -45,8 +47,19 @@ fn entry(rule: RuleInfo) -> String {
         } else if line.starts_with('#') {
             _ = writeln!(text, "{BOLD}{}{BOLD:#}", line.trim_start_matches(['#', ' ']));
         } else {
-            _ = writeln!(text, "{line}");
+            _ = writeln!(text, "{}", wrapped(line));
         }
     }
     text
+}
+
+fn wrapped(paragraph: &str) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for word in paragraph.split(' ') {
+        match lines.last_mut().filter(|line| line.chars().count() + word.chars().count() < COLUMNS) {
+            Some(line) => line.extend([" ", word]),
+            None => lines.push(word.to_owned()),
+        }
+    }
+    lines.join("\n")
 }

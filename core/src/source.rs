@@ -52,11 +52,11 @@ pub enum Language {
 impl Language {
     /// The language that a file's extension stands for.
     pub fn of_path(path: &Path) -> Option<Language> {
-        match path.extension()?.to_str()? {
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "layout" => Some(Language::Worksheet),
             "py" => Some(Language::Python),
             "cu" | "cuh" | "cpp" | "cc" | "cxx" | "hpp" | "h" | "inl" => Some(Language::Cpp),
-            "cuf" | "CUF" | "f90" | "F90" => Some(Language::Fortran),
+            "cuf" | "f90" => Some(Language::Fortran),
             _ => None,
         }
     }

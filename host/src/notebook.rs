@@ -98,7 +98,10 @@ pub(crate) fn code_cells(file: &TextFile) -> Result<Vec<Cell>, Error> {
         path: file.path().to_owned(),
         line: error.line(),
         column: error.column().max(1),
-        message: format!("not a Jupyter notebook of format 4: {error}"),
+        message: format!(
+            "not a Jupyter notebook of format 4: {}",
+            error.to_string().split(" at line ").next().unwrap_or_default()
+        ),
     })?;
     let mut cells = Vec::new();
     let mut searched = 0;

@@ -25,7 +25,7 @@ pub fn absolute(path: &Path) -> PathBuf {
 }
 
 pub(crate) fn is_notebook(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "ipynb")
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ipynb"))
 }
 
 /// The files directly in `folder`, in order of name.

@@ -102,7 +102,6 @@ fn a_hover_lists_each_value_that_reaches_a_function() {
 }
 
 #[test]
-#[ignore = "pending"]
 fn an_unknown_layout_names_what_it_lacks_and_an_action_states_it() {
     let project = Project::new(&[]);
     let (mut client, _) = opened(&project, "kernel.py", NEEDS_WIDTH);

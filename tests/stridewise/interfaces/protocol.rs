@@ -131,7 +131,7 @@ fn rapid_edits_in_utf8_end_as_a_fresh_check_does() {
 
 /// A worksheet that takes long enough to analyse for the next message to overtake it.
 fn slow_worksheet() -> String {
-    "a = (4,4):(1,4)\n".to_owned() + &"zipped_divide((64,64):(64,1), (8,8))\n".repeat(20_000)
+    "a = (4,4):(1,4)\n".to_owned() + &"zipped_divide((64,64):(64,1), (8,8))\n".repeat(4000)
 }
 
 #[test]

@@ -82,7 +82,6 @@ fn a_misspelt_editor_setting_gets_the_nearest_key() {
 }
 
 #[test]
-#[ignore = "pending"]
 fn check_tries_every_configuration_unless_one_is_named() {
     let project = Project::new(&[
         ("kernel.py", NEEDS_WIDTH),
@@ -96,7 +95,6 @@ fn check_tries_every_configuration_unless_one_is_named() {
 }
 
 #[test]
-#[ignore = "pending"]
 fn the_editor_switches_between_configurations() {
     let project = Project::new(&[("stridewise.toml", TWO_WIDTHS)]);
     let mut client = Client::start(&project);
