@@ -30,6 +30,26 @@ pub(crate) const FAULTS: usize = 4;
 
 pub(crate) const EXAMPLES: &[Example] = &[
     example!(
+        "unlawful_composition.cpp",
+        "A composition that is not A∘B",
+        "CuTe C++ returns a layout that gives 5 where 11 is right."
+    ),
+    example!(
+        "row_offset_wraps.py",
+        "An offset that wraps at 2^31",
+        "In the CuTe DSL, a 32-bit row times a static stride lands 4 GiB away."
+    ),
+    example!(
+        "array_slices.py",
+        "A slice past the end",
+        "Nothing checks the bounds of a cuda.lang slice, and the view leaves its parent."
+    ),
+    example!(
+        "short_allocation.cu",
+        "A buffer that is too small",
+        "The size leaves out the constant extent between two run-time ones."
+    ),
+    example!(
         "tour/maps.layout",
         "Layout maps",
         "Nested modes, holes, shared offsets, run-time extents, and 2^40 elements."

@@ -54,7 +54,7 @@ pub enum Error {
 #[derive(Default)]
 #[non_exhaustive]
 pub struct Launch {
-    /// The file to open. It need not exist yet.
+    /// The file to open. A worksheet, or a file whose text an editor supplies, need not exist yet.
     pub file: Option<PathBuf>,
     /// What to select in it.
     pub target: Target,

@@ -106,7 +106,18 @@ impl Entry {
     }
 }
 
-/// Findings, the gravest first; then values and operations in the order of the text.
+/// What an operation is, by the view that shows it.
+fn operation(view: View) -> &'static str {
+    match view {
+        View::Overflow => "index arithmetic",
+        View::Banks => "shared-memory access",
+        View::Mma => "tiled MMA",
+        View::Copy => "tiled copy",
+        other => other.word(),
+    }
+}
+
+/// Findings, hints last; then values and operations in the order of the text.
 pub(crate) fn entries(analysis: &Analysis) -> Vec<Entry> {
     let named = analysis.bindings.iter().map(|binding| {
         let detail = binding.layout.clone().unwrap_or_else(|unknown| format!("unknown: {}", unknown.reason));
@@ -130,12 +141,15 @@ pub(crate) fn entries(analysis: &Analysis) -> Vec<Entry> {
     for entry in &values {
         value_on.entry(entry.line).or_insert_with(|| entry.value.clone());
     }
-    for (_, subjects) in by_line.iter().filter(|(line, _)| !value_on.contains_key(line)) {
-        if let Some((subject, view)) =
-            subjects.iter().find_map(|subject| Some((subject, *subject.views().first()?)))
-        {
-            let location = subject.location();
-            values.push(Entry::new(location.text(), view.word(), location, None));
+    let is_listed = |line: &u32| {
+        value_on.contains_key(line)
+            || analysis.diagnostics.iter().any(|found| found.location.start().line == *line)
+    };
+    for (_, subjects) in by_line.iter().filter(|(line, _)| !is_listed(line)) {
+        let drawable =
+            subjects.iter().filter_map(|subject| Some((subject.location(), *subject.views().first()?)));
+        if let Some((location, view)) = drawable.min_by_key(|&(_, view)| view == View::Overflow) {
+            values.push(Entry::new(location.text(), operation(view), location, None));
         }
     }
     values.sort_by_key(|entry| entry.bytes.start);

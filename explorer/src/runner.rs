@@ -2,8 +2,10 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use stridewise_core::scene::View;
 use stridewise_core::{
-    BenchOptions, BenchReport, Cancel, CopyBench, Device, Monitor, Report, RunError, RunOptions, Subject,
+    BankReport, BenchOptions, BenchReport, Cancel, CopyBench, Device, Monitor, Report, RunError, RunOptions,
+    Subject,
 };
 use stridewise_gpu::Worker;
 
@@ -11,15 +13,18 @@ use crate::background::Latest;
 
 #[derive(Clone)]
 pub(crate) enum Task {
-    /// The check of the first of these subjects that has one.
-    Check(Vec<Subject>, RunOptions),
+    /// The check of the first of these subjects that has one. Some come with the view that shows them.
+    Check(Vec<(Option<View>, Subject)>, RunOptions),
+    /// The timing of this access to shared memory, before and after the suggested fix.
+    Banks(Subject),
     /// The copy out of each named layout into a compact buffer, with elements of so many bytes.
     Copies(Vec<(String, Subject)>, u32, RunOptions),
 }
 
 pub(crate) enum Outcome {
-    Checked { title: String, report: Box<Report> },
+    Checked { title: String, view: Option<View>, report: Box<Report> },
     Timed(Vec<(String, BenchReport)>),
+    Banks { instruction: String, report: Box<BankReport> },
 }
 
 /// A finished run. The generated CUDA is there even if it could not be run.
@@ -122,8 +127,10 @@ impl Drop for Runner {
 fn carry_out(order: &Order, worker: &mut Worker, cuda: &mut Option<String>) -> Result<Outcome, RunError> {
     match &order.task {
         Task::Check(subjects, options) => {
-            let check = subjects.iter().find_map(|subject| subject.checks(options).into_iter().next());
-            let check = check
+            let check = subjects
+                .iter()
+                .find_map(|(view, subject)| Some((*view, subject.checks(options).into_iter().next()?)));
+            let (view, check) = check
                 .ok_or_else(|| RunError::Refused("there is nothing here that a kernel can test".into()))?;
             *cuda = check.cuda().ok();
             let values: Vec<_> =
@@ -135,7 +142,18 @@ fn carry_out(order: &Order, worker: &mut Worker, cuda: &mut Option<String>) -> R
             };
             Ok(Outcome::Checked {
                 title,
+                view,
                 report: Box::new(check.run(order.device, worker, &*order.progress)?),
+            })
+        }
+        Task::Banks(subject) => {
+            let timing = subject
+                .bank_timing()
+                .ok_or_else(|| RunError::Refused("the banks of this access are not known".into()))?;
+            *cuda = Some(timing.cuda());
+            Ok(Outcome::Banks {
+                report: Box::new(timing.run(worker, &*order.progress)?),
+                instruction: timing.instruction,
             })
         }
         Task::Copies(layouts, element_bytes, options) => {

@@ -42,7 +42,9 @@ impl Subject {
         let obligation = &self.record.obligation;
         let mut offered = match obligation {
             Obligation::Algebra(operation) => {
-                let is_composition = composed(operation.principal()).is_some();
+                // The steps inside a partition or a tiled copy matter only if one of them went wrong.
+                let matters = operation.result.is_some() || self.code.is_some();
+                let is_composition = matters && composed(operation.principal()).is_some();
                 let is_tiling =
                     operation.tiling.as_ref().is_some_and(|tiling| !tiling.source.has_coordinate_strides());
                 let tiles = (is_tiling && operation.result.is_some()).then_some(View::Tiles);
@@ -80,7 +82,7 @@ impl Subject {
             let could_be_threads = matches!(obligation, Obligation::Layout(_))
                 && layout.rank() == 2
                 && layout.is_static()
-                && threads.is_some_and(|threads| (2..=MOST_THREADS).contains(&threads));
+                && threads.is_some_and(|threads| threads % 8 == 0 && threads <= MOST_THREADS);
             let is_swizzled = layout.swizzled().is_some_and(|outer| outer.swizzle.bits() > 0);
             offered.extend((is_plain && is_swizzled).then_some(View::Swizzle));
             offered.push(View::Map);
@@ -279,7 +281,12 @@ fn overflow(
     inputs.fix(&input, witness.get(&input).unwrap_or(least));
     inputs.value(&arithmetic.value)?;
     let range = (least, input.value().unwrap_or(most).max(least));
-    Ok(Some(views::overflow(&arithmetic.value, &input, range, inputs.assignment())))
+    Ok(Some(views::overflow(
+        (arithmetic.purpose.noun(), &arithmetic.value),
+        &input,
+        range,
+        inputs.assignment(),
+    )))
 }
 
 fn threads(tiling: &Tiling, dialect: Dialect, inputs: &mut Inputs) -> Result<Option<Picture>, PictureError> {

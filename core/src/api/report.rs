@@ -34,7 +34,14 @@ impl Report<'_> {
         let records = records.into_iter().chain(suppressions.mistakes.drain(..));
         let records: Arc<[Arc<Record>]> = records.map(Arc::new).collect();
 
-        let (mut diagnostics, subjects) = self.judge(&records);
+        let (mut diagnostics, mut subjects) = self.judge(&records);
+        // A tiled copy or MMA has no one layout to list among the bindings, but it can be drawn.
+        let drawable = bindings.iter().filter(|bound| !bound.is_parameter).filter_map(|bound| {
+            let shown = bound.value.as_ref().ok().filter(|shown| shown.layout().is_none())?;
+            Some(self.value_subject(shown.clone(), bound.span))
+        });
+        subjects.extend(drawable);
+        subjects.sort_by_key(|subject| subject.location.bytes.start);
         diagnostics.retain(|found| !suppressions.covers(found.location.start().line, found.code));
         let bindings = self.bindings(bindings, &uses);
         answers.sort_by_key(|(span, ..)| *span);

@@ -102,6 +102,17 @@ pub(crate) enum Purpose {
     AllocationSize,
 }
 
+impl Purpose {
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            Purpose::Offset => "offset",
+            Purpose::Extent => "extent",
+            Purpose::Stride => "stride",
+            Purpose::AllocationSize => "size",
+        }
+    }
+}
+
 impl Arithmetic {
     pub(crate) fn new(value: Int, purpose: Purpose) -> Arithmetic {
         Arithmetic { value, purpose, terms: Vec::new(), element: None, tensor: None }

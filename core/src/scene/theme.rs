@@ -38,8 +38,7 @@ impl Paint {
 
     /// Where `value` lies between the two ends of `range`.
     pub(super) fn amount(value: i128, (least, most): (i128, i128)) -> Self {
-        let span = (most as f64 - least as f64).max(1.0);
-        Self::Amount(((value as f64 - least as f64) / span) as f32)
+        Self::Amount((value.saturating_sub(least) as f64 / most.saturating_sub(least).max(1) as f64) as f32)
     }
 }
 
@@ -76,7 +75,7 @@ impl Theme {
         fault: Color::hex(0xc93a12),
         warning: Color::hex(0x9a6200),
         muted: Color::hex(0xe9ecf0),
-        ramp: [Color::hex(0xeef7e9), Color::hex(0x86cfd0), Color::hex(0x235ea8)],
+        ramp: [Color::hex(0xdff1d8), Color::hex(0x86cfd0), Color::hex(0x235ea8)],
     };
 
     /// Light on near black.

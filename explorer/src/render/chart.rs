@@ -67,7 +67,7 @@ pub(crate) fn overflow(
     let samples = plot.samples(stretch, size[0] as usize / 2);
     let (from, to) =
         (stretch.0 as f64, (stretch.1 as f64).max(stretch.0 as f64 + 1.0).max((stretch.0 as f64).next_up()));
-    let limit = plot.limit.0 as f64;
+    let (limit, band) = (plot.limit.0 as f64, theme.accent.mix(theme.background, 0.45));
     let values = samples.iter().flat_map(|sample| [sample.exact as f64, sample.computed as f64]);
     let (low, high) = values.fold((0.0, limit), |(low, high), value| (value.min(low), value.max(high)));
     let margin = 0.1 * (high - low);
@@ -94,6 +94,20 @@ pub(crate) fn overflow(
             .y_label_formatter(&|y| brief(*y, high - low))
             .draw()?;
 
+        if plot.last_reached < stretch.1 {
+            let edge = (plot.last_reached as f64).max(from);
+            chart.draw_series([Rectangle::new(
+                [(edge, low), (to, high)],
+                rgb(theme.weak_text).mix(0.1).filled(),
+            )])?;
+            let words = "not reached";
+            if ((to - edge) / (to - from)) as f32 * (size[0] - left - RIGHT)
+                > scene::Text::width(words, FONT) + 16.0
+            {
+                let style = font(theme.weak_text, HPos::Center, VPos::Center);
+                chart.draw_series([Text::new(words, (edge.midpoint(to), low.midpoint(high)), style)])?;
+            }
+        }
         let dashed = |ends: [(f64, f64); 2], color| DashedLineSeries::new(ends, 5, 5, rgb(color).into());
         chart.draw_series(dashed([(from, limit), (to, limit)], theme.warning))?;
         let name = format!(" {} = {}", plot.limit.1, plot.limit.0);
@@ -103,8 +117,7 @@ pub(crate) fn overflow(
         let curve = |value: fn(&Sample) -> i128| {
             samples.iter().map(move |sample| (sample.at as f64, value(sample) as f64))
         };
-        chart
-            .draw_series(LineSeries::new(curve(|sample| sample.exact), rgb(theme.accent).stroke_width(5)))?;
+        chart.draw_series(LineSeries::new(curve(|sample| sample.exact), rgb(band).stroke_width(7)))?;
         chart.draw_series(LineSeries::new(
             curve(|sample| sample.computed),
             rgb(theme.fault).stroke_width(2),
@@ -137,7 +150,7 @@ pub(crate) fn overflow(
         &plot.coordinate,
         theme.text,
     );
-    let keys = [("true", theme.accent, 5.0), ("as computed", theme.fault, 2.0)];
+    let keys = [("true", band, 7.0), ("as computed", theme.fault, 2.0)];
     let keys_start = legend(&mut scene, &keys, theme);
     let quantity = scene::Text::shortened(&plot.quantity, FONT, keys_start - 30.0);
     scene.text([14.0, 18.0], Align::Left, FONT, quantity, theme.text);
@@ -234,4 +247,33 @@ pub(crate) fn bars(bars: &Bars, size: Point, theme: &Theme) -> Scene {
     let title = scene::Text::shortened(&bars.title, FONT, keys_start - 10.0);
     scene.text([14.0, 18.0], Align::Left, FONT, title, theme.text);
     scene
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bars_are_as_long_as_their_values_and_the_ceiling_is_named() {
+        let groups =
+            vec![("by_row".into(), [Some(500.0), Some(2000.0)]), ("in_tiles".into(), [Some(1000.0), None])];
+        let ceiling = Some((3000.0, "plain copy".into()));
+        let scene = bars(
+            &Bars { title: "GB/s".into(), series: ["naive", "tuned"], groups, ceiling },
+            [800.0, 160.0],
+            &Theme::DARK,
+        );
+
+        let shapes = scene.layers.iter().flat_map(|layer| &layer.shapes);
+        let lengths: Vec<_> = shapes
+            .filter_map(
+                |(shape, _)| if let scene::Shape::Rect(rect) = shape { Some(rect.size()[0]) } else { None },
+            )
+            .collect();
+        assert_eq!(
+            lengths.iter().map(|length| (length / lengths[0]).round()).collect::<Vec<_>>(),
+            [1.0, 4.0, 2.0]
+        );
+        assert!(scene.texts().any(|text| text.text == "plain copy"));
+    }
 }

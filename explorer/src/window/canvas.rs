@@ -1,6 +1,8 @@
 //! The picture itself: pointing, panning and zooming, by mouse and by keyboard.
 
-use egui::{EventFilter, Id, Key, Modifiers, Response, Role, Sense, Ui, Vec2, WidgetInfo};
+use egui::{
+    Event, EventFilter, Id, Key, Modifiers, PointerButton, Response, Role, Sense, Ui, Vec2, WidgetInfo,
+};
 use stridewise_core::scene::{Body, Camera, Figure, Picture, Plot, Point, Probe, Scene, Spot, Theme};
 
 use super::style::Palette;
@@ -128,13 +130,15 @@ impl Canvas {
 
     fn gestures(&mut self, ui: &Ui, response: &Response) -> Gestures {
         let local = |at: egui::Pos2| -> Point { (at - response.rect.min.round()).into() };
+        // Enter counts as a click on a focused widget, but points at nothing.
+        let clicked = response.clicked_by(PointerButton::Primary);
         let pointer = response.hover_pos().map(local);
         let held = ui.input(|input| input.pointer.press_origin()).filter(|_| response.dragged()).map(local);
         let (wheel, zoom) = match pointer {
             Some(_) => ui.input(|input| (input.smooth_scroll_delta(), input.zoom_delta())),
             None => (Vec2::ZERO, 1.0),
         };
-        if response.clicked() || response.drag_started() {
+        if clicked || response.drag_started() {
             response.request_focus();
         }
         let mut step = [0; 2];
@@ -157,15 +161,16 @@ impl Canvas {
                 keys.into_iter().find(|(key, _)| presses(*key) > 0).map(|(_, change)| change).or(self.asked);
         }
         // A resting pointer must not take the readout back from the keyboard.
-        let stirred = ui.input(|input| input.pointer.delta() != Vec2::ZERO)
-            || response.clicked()
+        let stirred = ui
+            .input(|input| input.events.iter().any(|event| matches!(event, Event::PointerMoved(_))))
+            || clicked
             || self.pointed.is_some();
         Gestures {
             pointer: pointer.filter(|_| stirred && held.is_none()),
             anchor: held.or(pointer).unwrap_or(self.size.map(|side| side / 2.0)),
             pan: (response.drag_delta() + wheel).into(),
             zoom,
-            clicked: response.clicked(),
+            clicked,
             step,
         }
     }

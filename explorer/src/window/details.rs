@@ -1,14 +1,14 @@
 //! The drawer under the picture: properties, explanation, runs and their CUDA.
 
 use egui::{Align, ComboBox, Layout, Panel, ProgressBar, ScrollArea, Ui};
-use stridewise_core::scene::{Scene, Theme};
+use stridewise_core::scene::{Scene, Theme, View};
 use stridewise_core::{Device, Language, RunError, RunOptions};
 
 use super::command::Command;
 use super::highlight::highlight;
 use super::results;
 use super::style::{self, Palette};
-use super::viewer::Viewer;
+use super::viewer::{Mismatches, Viewer};
 use crate::outline::Entry;
 use crate::render::chart;
 use crate::runner::{Finished, Outcome, Runner, Task};
@@ -72,10 +72,14 @@ impl Details {
             Task::Copies(named.collect(), self.element_bytes(scope.entry), options)
         } else {
             self.page = Page::Run;
-            Task::Check(
-                scope.viewer.subject().into_iter().chain(scope.entry.subjects.clone()).collect(),
-                options,
-            )
+            match scope.viewer.subject() {
+                Some((View::Banks, access)) => Task::Banks(access),
+                shown => {
+                    let shown = shown.map(|(view, subject)| (Some(view), subject));
+                    let others = scope.entry.subjects.iter().map(|subject| (None, subject.clone()));
+                    Task::Check(shown.into_iter().chain(others).collect(), options)
+                }
+            }
         };
         self.start(task, Device::Gpu, scope);
     }
@@ -101,11 +105,14 @@ impl Details {
             runner.cancel();
         }
         let Some(finished) = runner.finished() else { return };
-        if let Ok(Outcome::Checked { report, .. }) = &finished.outcome {
+        // Only in these views is a cell's index the index that the check counts.
+        if let Ok(Outcome::Checked { report, view: Some(view), .. }) = &finished.outcome
+            && matches!(view, View::Composition | View::Map | View::Swizzle | View::Allocation)
+        {
             let found = report.principal();
             let device = found.card.clone().unwrap_or_else(|| "the CPU".into());
-            viewer
-                .mark_mismatches(Some((device, found.positions.iter().map(|&index| index.into()).collect())));
+            let elements = found.positions.iter().map(|&index| index.into()).collect();
+            viewer.mark_mismatches(Some(Mismatches { view: *view, device, elements }));
         }
         self.finished = Some(finished);
     }
@@ -118,7 +125,7 @@ impl Details {
 
     pub fn show(&mut self, ui: &mut Ui, scope: &mut Scope, commands: &mut Vec<Command>) {
         let explanation = explanation(scope);
-        let is_check = matches!(self.task, Some((Task::Check(..), _)));
+        let is_check = matches!(self.task, Some((Task::Check(..) | Task::Banks(_), _)));
         let pages = [
             (Page::Properties, "Properties", true),
             (Page::Explanation, "Explanation", !explanation.is_empty()),

@@ -7,6 +7,8 @@ use stridewise_core::Language;
 use super::style::{CODE, Palette};
 
 pub(super) const LINE_HEIGHT: f32 = 17.0;
+/// Sets the rest of a long line apart from the next line.
+const WRAP_INDENT: f32 = 44.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Kind {
@@ -91,6 +93,7 @@ pub(super) fn highlight(text: &str, language: Language, palette: &Palette) -> La
         (end, current) = (end + length, kind);
     }
     job.append(&text[start..], 0.0, format(current));
+    job.sections.iter_mut().for_each(|section| section.wrap_indent = WRAP_INDENT);
     job
 }
 

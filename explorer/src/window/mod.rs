@@ -23,6 +23,7 @@ use dialog::Dialog;
 use egui::{Context, Event, Panel, Ui, ViewportCommand};
 use home::Home;
 use session::Session;
+use stridewise_core::Language;
 use style::Palette;
 
 use crate::background::{self, Update};
@@ -64,7 +65,10 @@ impl Explorer {
     /// Styles `context` and opens what `launch` names.
     pub fn new(context: &Context, launch: Launch) -> Result<Self, Error> {
         let Launch { file, target, updates, state_folder, worker } = launch;
-        let document = file.as_deref().map(Document::open_or_start).transpose()?;
+        // A new worksheet is often begun by naming it; a source file that is missing is a slip.
+        let may_be_new = |path| updates.is_some() || Language::of_path(path) == Some(Language::Worksheet);
+        let open = |path| if may_be_new(path) { Document::open_or_start(path) } else { Document::open(path) };
+        let document = file.as_deref().map(open).transpose()?;
         let document =
             document.or_else(|| updates.is_some().then(|| Document::untitled(actions::UNTITLED, "")));
         style::install(context);
@@ -120,7 +124,7 @@ impl Explorer {
                 (self.message, self.after_saving) = (Some((error.to_string(), true)), None);
             }
         }
-        self.session.iter_mut().for_each(Session::synchronise);
+        self.session.iter_mut().for_each(Session::request_analysis);
         self.keep_draft();
         let title = match self.session.as_ref().map(|session| &session.document) {
             Some(document) => {
@@ -184,7 +188,7 @@ impl Explorer {
         if let Err(error) = session.follow_disk(self.updates.is_some()) {
             self.message = Some((error.to_string(), true));
         }
-        session.synchronise();
+        session.receive_analysis();
     }
 
     fn keep_draft(&mut self) {

@@ -1,7 +1,7 @@
 //! What a run found: the prediction, the CPU and the GPU side by side, and charts of what was timed.
 
 use egui::{RichText, Role, Sense, Ui, WidgetInfo, vec2};
-use stridewise_core::{BenchReport, Measurement, Report};
+use stridewise_core::{BankCost, BenchReport, Measurement, Report};
 
 use super::style::{self, Palette};
 use crate::render::chart::{self, Bars};
@@ -13,6 +13,18 @@ pub(super) fn bars(outcome: &Outcome) -> Option<Bars> {
     match outcome {
         Outcome::Checked { .. } => None,
         Outcome::Timed(reports) => copy_bars(reports),
+        Outcome::Banks { instruction, report } => {
+            let costs = [("as written", Some(&report.before)), ("fixed", report.after.as_ref())];
+            let group = |(name, cost): (&str, Option<&BankCost>)| {
+                Some((name.to_owned(), [Some(cost?.cycles.into()), cost?.measured]))
+            };
+            Some(Bars {
+                title: format!("cycles for one warp's {instruction} on {}", report.card),
+                series: ["predicted", "measured"],
+                groups: costs.into_iter().filter_map(group).collect(),
+                ceiling: None,
+            })
+        }
     }
 }
 
@@ -32,7 +44,15 @@ fn copy_bars(reports: &[(String, BenchReport)]) -> Option<Bars> {
 pub(super) fn show(ui: &mut Ui, outcome: &Outcome) {
     let palette = Palette::of(ui);
     match outcome {
-        Outcome::Checked { title, report } => verdict(ui, title, report),
+        Outcome::Checked { title, report, .. } => verdict(ui, title, report),
+        Outcome::Banks { report, .. } => {
+            let (verdict, color) = if report.agrees() {
+                ("As predicted", palette.accent)
+            } else {
+                ("Not as predicted", palette.warning)
+            };
+            ui.label(RichText::new(format!("{verdict} on {}", report.card)).size(15.0).color(color));
+        }
         Outcome::Timed(reports) => {
             for (name, _) in reports.iter().filter(|(_, report)| !report.verified) {
                 ui.colored_label(
@@ -56,6 +76,7 @@ pub(super) fn show(ui: &mut Ui, outcome: &Outcome) {
     }
     match outcome {
         Outcome::Checked { report, .. } => side_by_side(ui, report),
+        Outcome::Banks { .. } => {}
         Outcome::Timed(reports) => {
             for (name, report) in reports {
                 let words =

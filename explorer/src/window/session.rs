@@ -85,12 +85,17 @@ impl Session {
         if is_mirror { Ok(()) } else { self.document.follow_disk() }
     }
 
-    /// Sends a changed text to be analysed, and takes in what has come back.
-    pub fn synchronise(&mut self) {
+    /// Sends the text to be analysed, if it has changed.
+    pub fn request_analysis(&mut self) {
         if self.requested.replace(self.document.revision()) != Some(self.document.revision()) {
             std::mem::take(&mut self.cancel).cancel();
             self.analyst.ask((self.document.source(), self.cancel.clone()));
         }
+    }
+
+    /// Takes in the analysis of the present text, if it has come back.
+    pub fn receive_analysis(&mut self) {
+        self.request_analysis();
         let Some(answer) = self.analyst.answer() else { return };
         let dependencies = match answer
             .map_err(|panic| panic.to_string())
@@ -174,7 +179,7 @@ impl Session {
         let (palette, width) = (Palette::of(ui), ui.available_width());
         let left = Panel::left("document")
             .resizable(true)
-            .default_size(430.0)
+            .default_size(446.0)
             .size_range(240.0..=(width - 520.0).max(240.0));
         left.frame(Frame::new().fill(palette.page)).show(ui, |ui| {
             let most = (ui.available_height() - 120.0).max(60.0);

@@ -24,6 +24,13 @@ impl Tab {
     }
 }
 
+/// The elements of one view's subject that a run on some device found wrong.
+pub(super) struct Mismatches {
+    pub view: View,
+    pub device: String,
+    pub elements: Vec<i128>,
+}
+
 #[derive(Default)]
 pub(super) struct Viewer {
     entry: Option<Entry>,
@@ -33,8 +40,7 @@ pub(super) struct Viewer {
     /// The other side of a comparison.
     other: Option<Entry>,
     picture: Option<Result<Picture, String>>,
-    /// The device of the last run, and the elements that it found wrong.
-    mismatches: Option<(String, Vec<i128>)>,
+    mismatches: Option<Mismatches>,
     canvas: Canvas,
     place: String,
     place_error: Option<String>,
@@ -53,10 +59,10 @@ impl Viewer {
         self.picture.as_ref()?.as_ref().ok()
     }
 
-    /// What the present view is of.
-    pub fn subject(&self) -> Option<Subject> {
+    /// The present view, and what it is of.
+    pub fn subject(&self) -> Option<(View, Subject)> {
         let mut views = self.entry.as_ref()?.views().into_iter();
-        views.find(|(view, _)| self.tab == Some(Tab::View(*view))).map(|(_, subject)| subject)
+        views.find(|(view, _)| self.tab == Some(Tab::View(*view)))
     }
 
     /// The run-time values that the picture shows, so that a run tests what is seen.
@@ -113,18 +119,15 @@ impl Viewer {
             (Tab::View(view), _) => entry.picture(Some(view), &self.choices),
             (Tab::Compare, other) => entry.comparison(other.as_ref().unwrap_or(entry), &self.choices),
         };
-        let is_about_subject =
-            matches!(tab, Tab::View(View::Composition | View::Map | View::Allocation | View::Slice));
-        if let (Ok(Picture { body: Body::Figure(figure), .. }), Some((device, elements))) =
-            (&mut picture, &self.mismatches)
-            && is_about_subject
+        if let Ok(Picture { body: Body::Figure(figure), .. }) = &mut picture
+            && let Some(found) = self.mismatches.as_ref().filter(|found| tab == Tab::View(found.view))
         {
-            figure.mark_mismatches(device, elements.clone());
+            figure.mark_mismatches(&found.device, found.elements.clone());
         }
         self.picture = Some(picture.map_err(|error| error.to_string()));
     }
 
-    pub fn mark_mismatches(&mut self, mismatches: Option<(String, Vec<i128>)>) {
+    pub fn mark_mismatches(&mut self, mismatches: Option<Mismatches>) {
         self.mismatches = mismatches;
         self.redraw();
     }
@@ -217,6 +220,7 @@ impl Viewer {
             for (position, tab) in self.tabs.clone().into_iter().enumerate() {
                 if style::tab(ui, tab == current, tab.name()) {
                     self.switch(position);
+                    ui.ctx().request_repaint();
                 }
             }
             let width = ui.available_size_before_wrap().x;
@@ -278,6 +282,8 @@ impl Viewer {
         });
         if changed {
             self.mark_mismatches(None);
+            // The properties and the summary were laid out earlier in this frame.
+            ui.ctx().request_repaint();
         }
     }
 

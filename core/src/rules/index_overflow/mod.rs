@@ -138,12 +138,7 @@ impl Wording<'_> {
         let inputs: Vec<String> =
             self.inputs().iter().map(|(name, value)| format!("{name} = {value}")).collect();
         let with = if inputs.is_empty() { String::new() } else { format!("with {}, ", inputs.join(", ")) };
-        let what = match self.arithmetic.purpose {
-            Purpose::Offset => "offset",
-            Purpose::Extent => "extent",
-            Purpose::Stride => "stride",
-            Purpose::AllocationSize => "size",
-        };
+        let what = self.arithmetic.purpose.noun();
         let landing = match self.bytes(got).zip(self.bytes(expected)) {
             Some((got, expected)) => {
                 format!(": the access lands at {} instead of {}", distance(got), distance(expected))

@@ -1,6 +1,6 @@
 //! Shares a viewport among a figure's panes, at one scale.
 
-use super::pane::{Pane, digits};
+use super::pane::{Labels, Pane, digits};
 use super::ruler::Ruler;
 use super::{Camera, Figure, legend};
 use crate::scene::shapes::{Point, Rect, Text, characters_width};
@@ -18,7 +18,7 @@ pub(super) const LEGIBLE: f64 = 0.76;
 const ROOMIEST: f64 = 2.2;
 const GAP: f32 = 22.0;
 /// However far out the view is, an axis keeps this many pixels, so that 2^29 rows of 4 are no hairline.
-const SHORTEST_AXIS: f64 = 96.0;
+const SHORTEST_AXIS: f64 = 48.0;
 /// A pane is widened for its title up to this many pixels.
 const WIDEST_TITLE: f32 = 230.0;
 
@@ -69,8 +69,10 @@ impl<'a> Table<'a> {
     }
 
     fn cell(self, pane: &Pane, axis: usize, scale: f64) -> f64 {
-        let unit = self.figure.unit()[axis];
-        let floor = (SHORTEST_AXIS / pane.fold.axes[axis].extent as f64).min(unit * LEGIBLE);
+        // A cell is wide only for its label's sake, so it turns square as the label goes.
+        let [wide, tall] = self.figure.unit();
+        let unit = if axis == 0 { tall + (wide - tall) * (scale / LEGIBLE).min(1.0).powi(2) } else { tall };
+        let floor = (SHORTEST_AXIS / pane.fold.axes[axis].extent as f64).min(tall / 2.0);
         // Only pictures too large to show every cell are stretched; the rest keep their proportions.
         if unit * scale < 2.0 { (unit * scale).max(floor) } else { unit * scale }
     }
@@ -148,7 +150,11 @@ impl<'a> Table<'a> {
 impl Figure {
     /// The width and height of a cell at scale 1: what the longest label needs.
     fn unit(&self) -> [f64; 2] {
-        let height = if self.two_lines { 30.0 } else { 22.0 };
+        let height = match self.labels {
+            Labels::Single => 22.0,
+            Labels::Stacked => 30.0,
+            Labels::Inline => 14.0,
+        };
         [f64::from(characters_width(self.label_length, CELL_FONT) + 7.0).max(height), height]
     }
 

@@ -64,7 +64,15 @@ impl Strip {
         Rect::new([ruler.start, (band.max[1] - STRIP_HEIGHT - 4.0).round()], [ruler.length, STRIP_HEIGHT])
     }
 
-    pub(super) fn draw(&self, scene: &mut Scene, band: Rect, camera: &Camera, lit: &[i128], theme: &Theme) {
+    /// `ramp` is the range of offsets that the ramp spans, where that is not all of them.
+    pub(super) fn draw(
+        &self,
+        scene: &mut Scene,
+        (band, camera): (Rect, &Camera),
+        lit: &[i128],
+        ramp: Option<(i128, i128)>,
+        theme: &Theme,
+    ) {
         let ruler = self.ruler(band, camera);
         let rect = Self::rect(band, &ruler);
         let cell_rect = |cell| {
@@ -86,7 +94,12 @@ impl Strip {
         for cell in ruler.multiples(1) {
             let mut inside = cell_rect(cell);
             inside.max = inside.max.map(|at| at - 1.0);
-            paint::cell(scene, inside, (self.cell)(self.range.0 + cell), font, theme);
+            let offset = self.range.0 + cell;
+            let mut cell = (self.cell)(offset);
+            if let (Paint::Amount(_), Some(range)) = (cell.paint, ramp) {
+                cell.paint = Paint::amount(offset, range);
+            }
+            paint::cell(scene, inside, cell, font, theme);
         }
         scene.clip(rect.grow(3.0));
         for offset in lit.iter().filter(|offset| (self.range.0..=self.range.1).contains(offset)) {

@@ -10,6 +10,7 @@ const LINE: f32 = 19.0;
 const SWATCH: f32 = 12.0;
 const SPACE: f32 = 18.0;
 
+#[derive(Clone)]
 pub(in crate::scene) enum Key {
     Swatch(Paint, String),
     /// The folded corner.
@@ -21,6 +22,8 @@ pub(in crate::scene) enum Key {
 }
 
 impl Key {
+    pub const IN_SIGHT: &str = "offsets in sight";
+
     pub fn swatch(paint: Paint, meaning: impl Into<String>) -> Self {
         Self::Swatch(paint, meaning.into())
     }

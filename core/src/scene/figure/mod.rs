@@ -14,7 +14,7 @@ mod ruler;
 pub use camera::Camera;
 pub(super) use footer::{Bar, Footer, Strip};
 pub(super) use legend::Key;
-pub(super) use pane::{Axis, Cell, Fold, Pane, digits};
+pub(super) use pane::{Axis, Cell, Fold, Labels, Pane, digits};
 
 use super::shapes::{Point, Scene};
 use super::theme::Theme;
@@ -62,7 +62,9 @@ pub struct Figure {
     pub(super) legend: Vec<Key>,
     /// The characters in the longest label of a cell.
     pub(super) label_length: usize,
-    pub(super) two_lines: bool,
+    pub(super) labels: Labels,
+    /// The ramp spans only the offsets in sight, since a window on a large layout would be of one colour.
+    pub(super) has_local_ramp: bool,
     /// The pattern matters more than the labels, so the figure opens with everything in sight.
     pub(super) overview: bool,
     /// The panes line up with each other, and may not be rearranged to fill the viewport.
@@ -85,7 +87,8 @@ impl Figure {
             footer: None,
             legend: Vec::new(),
             label_length,
-            two_lines: false,
+            labels: Labels::Single,
+            has_local_ramp: false,
             overview: false,
             aligned: false,
             is_bare: false,
@@ -126,23 +129,39 @@ impl Figure {
     pub fn draw(&self, camera: &Camera, size: Point, probe: &Probe, theme: &Theme) -> Scene {
         let mut scene = Scene::new(size, theme.background);
         let arrangement = self.arrange(camera, size);
+        let (font, mut in_sight) = (paint::font(arrangement.scale), None);
         for (pane, placed) in self.panes.iter().zip(&arrangement.panes) {
             if !self.is_bare {
                 paint::surroundings(&mut scene, pane, placed, theme);
             }
-            paint::cells(&mut scene, pane, placed, arrangement.scale, theme);
+            let mut cells = paint::visible_cells(pane, placed);
+            if self.has_local_ramp {
+                in_sight = paint::spread_ramp(&mut cells);
+            }
+            scene.clip(placed.rect());
+            for (rect, cell) in cells {
+                paint::cell(&mut scene, rect, cell, font, theme);
+            }
+            for (axis, along) in pane.fold.axes.iter().enumerate() {
+                paint::borders(&mut scene, placed, axis, along, theme);
+            }
+            scene.unclip();
         }
         let band = arrangement.footer;
         match &self.footer {
             Some(Footer::Strip(strip)) => {
                 let offset = |spot: &Spot| if let Spot::Offset(offset) = spot { Some(*offset) } else { None };
                 let lit: Vec<_> = probe.lit.iter().filter_map(offset).collect();
-                strip.draw(&mut scene, band, camera, &lit, theme);
+                strip.draw(&mut scene, (band, camera), &lit, in_sight, theme);
             }
             Some(Footer::Bars(bars)) => footer::draw_bars(&mut scene, bars, band, theme),
             None => {}
         }
-        legend::draw(&mut scene, &self.legend, band.max[1], theme);
+        let mut keys = self.legend.clone();
+        if let Some((first, range)) = keys.first_mut().zip(in_sight) {
+            *first = Key::ramp(Key::IN_SIGHT, range);
+        }
+        legend::draw(&mut scene, &keys, band.max[1], theme);
 
         let visible = |spot: Spot| {
             let Spot::Cell(pane, index) = spot else { return None };

@@ -16,45 +16,58 @@ pub(super) fn surroundings(scene: &mut Scene, pane: &Pane, placed: &Placed, them
     }
 }
 
-pub(super) fn cells(scene: &mut Scene, pane: &Pane, placed: &Placed, scale: f64, theme: &Theme) {
+/// The cells in sight, each with its rectangle.
+pub(super) fn visible_cells(pane: &Pane, placed: &Placed) -> Vec<(Rect, Cell)> {
     let [across, down] = &placed.rulers;
-    scene.clip(placed.rect());
-    let font =
-        (scale >= LEGIBLE).then(|| (CELL_FONT * (scale as f32).min(scale.sqrt() as f32) * 2.0).round() / 2.0);
     let gap = if across.cell.min(down.cell) >= 6.0 { 1.0 } else { 0.0 };
     let (wide, tall) = (across.block(), down.block());
     let columns: Vec<_> = across.multiples(wide).map(|column| (column, across.span(column, wide))).collect();
+    let mut cells = Vec::new();
     for row in down.multiples(tall) {
         let (top, bottom) = down.span(row, tall);
         for &(column, (left, right)) in &columns {
-            if let Some(index) = pane.fold.index([column, row]) {
-                let rect = Rect { min: [left, top], max: [right - gap, bottom - gap] };
-                cell(scene, rect, (pane.cell)(index), font, theme);
-            }
+            let rect = Rect { min: [left, top], max: [right - gap, bottom - gap] };
+            cells.extend(pane.fold.index([column, row]).map(|index| (rect, (pane.cell)(index))));
         }
     }
-    for (axis, along) in pane.fold.axes.iter().enumerate() {
-        borders(scene, placed, axis, along, theme);
+    cells
+}
+
+/// Spreads the ramp over the numbers that `cells` show, and gives their range.
+pub(super) fn spread_ramp(cells: &mut [(Rect, Cell)]) -> Option<(i128, i128)> {
+    let number = |cell: &Cell| cell.lines[0].map(|(_, number)| number);
+    let numbers = || cells.iter().filter_map(|(_, cell)| number(cell));
+    let range = (numbers().min()?, numbers().max()?);
+    for (_, cell) in cells {
+        cell.paint = number(cell).map_or(cell.paint, |number| Paint::amount(number, range));
     }
-    scene.unclip();
+    Some(range)
+}
+
+/// The size of labels at a scale, unless they would be too small to read.
+pub(super) fn font(scale: f64) -> Option<f32> {
+    (scale >= LEGIBLE).then(|| (CELL_FONT * scale.min(scale.sqrt()) as f32 * 2.0).round() / 2.0)
 }
 
 pub(super) fn cell(scene: &mut Scene, rect: Rect, cell: Cell, font: Option<f32>, theme: &Theme) {
     let [width, height] = rect.size();
     match cell.paint {
-        Paint::Empty if width.min(height) >= 7.0 => scene.frame(rect, 1.0, theme.rule),
+        Paint::Empty if width.min(height) >= 6.0 => scene.frame(rect, 1.0, theme.rule),
         Paint::Empty => {}
         paint => scene.fill(rect, theme.color(paint)),
     }
     if cell.shared {
         corner(scene, rect, theme);
     }
-    let Some(font) = font else { return };
+    let (Some(font), Some((prefix, number))) = (font, cell.lines[0]) else { return };
     let [x, y] = rect.center();
-    let spread = if cell.lines[1].is_some() { 0.56 * font } else { 0.0 };
-    for (line, y) in cell.lines.iter().zip([y - spread, y + spread]) {
-        if let Some((prefix, number)) = line {
-            scene.text([x, y], Align::Center, font, format!("{prefix}{number}"), theme.ink(cell.paint));
+    let mut write = |y, text| scene.text([x, y], Align::Center, font, text, theme.ink(cell.paint));
+    match cell.lines[1] {
+        None => write(y, format!("{prefix}{number}")),
+        Some((next, second)) if height < 2.2 * font => write(y, format!("{prefix}{number} {next}{second}")),
+        Some((next, second)) => {
+            write(y - 0.56 * font, format!("{prefix}{number}"));
+            write(y + 0.56 * font, format!("{next}{second}"));
         }
     }
 }
@@ -62,7 +75,7 @@ pub(super) fn cell(scene: &mut Scene, rect: Rect, cell: Cell, font: Option<f32>,
 /// The folded corner of a cell that shares its offset.
 pub(super) fn corner(scene: &mut Scene, rect: Rect, theme: &Theme) {
     let [width, height] = rect.size();
-    let (side, right, top) = ((width.min(height) * 0.7).min(9.0), rect.max[0], rect.min[1]);
+    let (side, right, top) = ((width.min(height) * 0.5).clamp(3.0, 9.0), rect.max[0], rect.min[1]);
     scene.add(Shape::Polygon(vec![[right - side, top], [right, top], [right, top + side]]), theme.warning);
 }
 
@@ -166,7 +179,7 @@ pub(super) fn thumb(scene: &mut Scene, ruler: &Ruler, axis: usize, edge: f32, th
     }
 }
 
-fn borders(scene: &mut Scene, placed: &Placed, axis: usize, along: &Axis, theme: &Theme) {
+pub(super) fn borders(scene: &mut Scene, placed: &Placed, axis: usize, along: &Axis, theme: &Theme) {
     let (ruler, other) = (&placed.rulers[axis], &placed.rulers[1 - axis]);
     let roomy = along.borders.iter().filter(|&&period| period > 1 && period as f64 * ruler.cell >= 14.0);
     for (level, &period) in roomy.enumerate() {

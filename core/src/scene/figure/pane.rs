@@ -61,6 +61,16 @@ impl Fold {
     }
 }
 
+/// How a figure's cells are labelled, which decides their shape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::scene) enum Labels {
+    Single,
+    /// Two numbers, one above the other.
+    Stacked,
+    /// Two numbers side by side in a flat cell, for tall tiles on wide screens.
+    Inline,
+}
+
 /// A number with a prefix, such as `T3`.
 pub(in crate::scene) type Tag = (&'static str, i128);
 

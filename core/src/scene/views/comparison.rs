@@ -120,10 +120,9 @@ pub(crate) fn swizzle(map: &Map) -> Option<Picture> {
     figure.footer = Some(Footer::Strip(layout::strip(map, paint)));
     figure.legend = vec![Key::numbered(&format!("offset{divided} mod {groups}:"), groups, 8, Paint::group)];
     let summary = format!(
-        "{swizzle} XORs {} of each element's offset into {}, so runs of {} stay together.",
+        "{swizzle} XORs {} of each element's offset into {}, and leaves the rest.",
         bits(swizzle.source_mask()),
-        bits(swizzle.target_mask()),
-        1i128 << swizzle.base()
+        bits(swizzle.target_mask())
     );
     Some(Picture::of(map, summary, figure))
 }

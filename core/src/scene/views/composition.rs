@@ -1,7 +1,7 @@
 //! A composition: B, A and the result side by side, with the path i → B(i) → A(B(i)).
 
 use super::short_line;
-use crate::scene::figure::{Cell, Figure, Key, Pane, Probe, Spot, digits};
+use crate::scene::figure::{Cell, Figure, Key, Labels, Pane, Probe, Spot, digits};
 use crate::scene::map::{Map, SMALL};
 use crate::scene::picture::Picture;
 use crate::scene::theme::Paint;
@@ -119,7 +119,7 @@ pub(crate) fn composition(a: &Map, b: &Map, result: Option<&Map>, witness: Optio
     };
 
     let mut figure = Figure::new(panes, label_length, move |spot| operands.probe(spot));
-    figure.two_lines = first.is_some();
+    figure.labels = if first.is_some() { Labels::Stacked } else { Labels::Single };
     figure.legend =
         vec![Key::ramp("A(B(i))", a.range()), Key::swatch(Paint::Muted, "not reached, or past A's end")];
     figure.legend.extend((!inside.is_empty()).then(|| Key::swatch(Paint::Wrong, "wrong")));

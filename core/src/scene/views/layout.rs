@@ -5,13 +5,15 @@ use std::fmt::Write;
 use super::count;
 use crate::hardware::banks::{BANKS, WORD_BYTES};
 use crate::layout::Tree;
-use crate::scene::figure::{Cell, Figure, Fold, Footer, Key, Pane, Probe, Spot, Strip, digits};
+use crate::scene::figure::{Cell, Figure, Fold, Footer, Key, Labels, Pane, Probe, Spot, Strip, digits};
 use crate::scene::map::Map;
 use crate::scene::picture::{Controls, Picture};
 use crate::scene::theme::Paint;
 
 /// The most elements at one offset that are lit.
 const MOST_ALIASES: usize = 64;
+/// About as many cells as a window shows with their labels.
+const MOST_IN_SIGHT: i128 = 512;
 /// The rows and columns of a grid in text.
 const TEXT_GRID: i128 = 8;
 
@@ -32,6 +34,8 @@ pub(crate) fn layout_map(map: &Map, controls: &mut Controls) -> Picture {
     let pane = Pane::new(0, "Offsets", map.text(), fold, cell);
     let mut figure = Figure::new(vec![pane], map.label_length(), move |spot| Some(probe(&probed, spot)));
     figure.footer = Some(Footer::Strip(strip(map, paint)));
+    figure.has_local_ramp = map.size() > MOST_IN_SIGHT && matches!(paint(0), Paint::Amount(_));
+    let key = if figure.has_local_ramp { Key::ramp(Key::IN_SIGHT, map.range()) } else { key };
     figure.legend = vec![key, Key::swatch(Paint::Empty, "hole")];
     figure.legend.extend(map.may_alias().then_some(Key::Shared("shares its offset")));
     let (least, most) = map.range();
@@ -134,7 +138,7 @@ fn coordinate_map(map: &Map, fold: Fold) -> Picture {
     };
     let mut figure =
         Figure::new(vec![Pane::new(0, "Coordinates", map.text(), fold, cell)], map.label_length(), probe);
-    figure.two_lines = map.bases().len() > 1;
+    figure.labels = if map.bases().len() > 1 { Labels::Stacked } else { Labels::Single };
     figure.legend = vec![Key::ramp("sum of the entries", range)];
     let summary = format!(
         "{} that map to coordinates. A cell shows the first two entries.",

@@ -9,7 +9,12 @@ use crate::scene::plot::Plot;
 const FARTHEST: i128 = 3;
 
 /// `offset` as `input` goes through `range` and the other inputs stay as they are `at`.
-pub(crate) fn overflow(offset: &Int, input: &Input, (least, most): (i128, i128), at: &Assignment) -> Picture {
+pub(crate) fn overflow(
+    (quantity, offset): (&str, &Int),
+    input: &Input,
+    (least, most): (i128, i128),
+    at: &Assignment,
+) -> Picture {
     let mut narrowest = IntType::I64;
     offset.visit(&mut |part| {
         if !part.is_static()
@@ -46,16 +51,16 @@ pub(crate) fn overflow(offset: &Int, input: &Input, (least, most): (i128, i128),
     let summary = match first_wrap.and_then(|first| Some((first, evaluate(first)?))) {
         Some((first, (exact, computed))) => {
             properties.push(("first wraps at", format!("{name} = {first}")));
-            format!("At {name} = {first} the offset should be {exact}, and is computed as {computed}.")
+            format!("At {name} = {first} the {quantity} should be {exact}, and is computed as {computed}.")
         }
-        None => format!("The offset is computed correctly at both ends of {name} = {least} to {most}."),
+        None => format!("The {quantity} is computed correctly at both ends of {name} = {least} to {most}."),
     };
     // A wrap at the very end of the range is shown with some of what lies beyond, or it would be a hairline.
     let end =
         first_wrap.map_or(most, |first| most.clamp(first + first.abs() / 4 + 1, FARTHEST * first.abs() + 8));
     let plot = Plot {
         coordinate: name.to_owned(),
-        quantity: format!("offset = {}", offset.formula()),
+        quantity: format!("{quantity} = {}", offset.formula()),
         range: (start, end.min(input.ty().range().hi()).max(start)),
         last_reached: most,
         first_wrap,

@@ -2,7 +2,7 @@
 
 use super::count;
 use crate::hardware::banks::WARP;
-use crate::scene::figure::{Axis, Cell, Figure, Fold, Key, Pane, Probe, Spot, digits};
+use crate::scene::figure::{Cell, Figure, Fold, Key, Labels, Pane, Probe, Spot, digits};
 use crate::scene::map::Map;
 use crate::scene::picture::{Body, Controls, Picture};
 use crate::scene::theme::Paint;
@@ -121,9 +121,9 @@ impl Focus {
         probe: impl Fn(Spot) -> Option<Probe> + Send + Sync + 'static,
     ) -> Figure {
         let threads = tiles.iter().map(|tile| tile.threads).max().unwrap_or(1);
-        let most = tiles.iter().map(|tile| tile.values()).fold(threads, i128::max);
-        let mut figure = Figure::new(panes, digits(most - 1) + 1, probe);
-        (figure.two_lines, figure.overview) = (true, true);
+        let values = tiles.iter().map(|tile| tile.values()).max().unwrap_or(1);
+        let mut figure = Figure::new(panes, digits(threads - 1) + digits(values - 1) + 3, probe);
+        (figure.labels, figure.overview) = (Labels::Inline, true);
         figure.legend = vec![match self.end - self.first {
             1 => Key::swatch(self.paint(self.first), format!("thread {}", self.first)),
             shown if self.is_by_warp() => Key::numbered("warp", (shown + LANES - 1) / LANES, 8, Paint::group),
@@ -156,13 +156,9 @@ pub(crate) fn thread_values(map: &Map, controls: &mut Controls) -> Picture {
         let element = drawn.map.at(index);
         Cell::pair(focus.paint(index % drawn.threads), ("r", element % rows), ("c", element / rows))
     };
-    let size = map.size();
-    let table =
-        Fold { axes: [Axis::new(tile.threads, 1), Axis::new(tile.values(), tile.threads)], base: 0, size };
-    let panes = vec![
-        Pane::new(1, "Threads", "across, and their values down", table, cell),
-        tile.pane(0, "Tile", focus),
-    ];
+    let table = Fold::column_major(tile.threads, tile.values());
+    let panes =
+        vec![Pane::new(1, "Threads", "down, values across", table, cell), tile.pane(0, "Tile", focus)];
     let probe = move |spot| {
         let Spot::Cell(pane, index) = spot else { return None };
         let element = if pane == 0 { probed.map.at(index) } else { index };
@@ -172,7 +168,7 @@ pub(crate) fn thread_values(map: &Map, controls: &mut Controls) -> Picture {
         Some(Probe::new(lit.collect(), lines.collect()))
     };
     let mut figure = focus.figure(panes, &[&tile], probe);
-    figure.label_length = figure.label_length.max(digits(rows.max(tile.columns) - 1) + 1);
+    figure.label_length = figure.label_length.max(digits(rows - 1) + digits(tile.columns - 1) + 3);
     figure.overview = false;
     let summary =
         format!("Read as {} with {} each.", count(tile.threads, "thread"), count(tile.values(), "value"));

@@ -1,0 +1,8 @@
+//! The explorer as a user meets it: a window driven by its labels, and exported files.
+
+mod export;
+mod files;
+mod pictures;
+mod runs;
+mod support;
+mod views;
