@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::{Dialect, Error, Layout, Refusal, Report, Subject, Tile, Tiler, Tree, Verdict};
 
 /// CuTe's operations in one dialect. It keeps a [`Report`] of each step that has a law to obey.
@@ -21,7 +23,7 @@ use super::{Dialect, Error, Layout, Refusal, Report, Subject, Tile, Tiler, Tree,
 #[derive(Clone, Debug, Default)]
 pub struct Algebra {
     dialect: Dialect,
-    reports: Vec<Arc<Report>>,
+    reports: SmallVec<[Arc<Report>; 2]>,
     /// The outermost operation in progress.
     operation: Option<&'static str>,
     /// The mode of its left operand that is being worked on.
@@ -69,7 +71,7 @@ impl Algebra {
 
     /// Removes the reports so far and returns them.
     pub fn take_reports(&mut self) -> Vec<Arc<Report>> {
-        std::mem::take(&mut self.reports)
+        std::mem::take(&mut self.reports).into_vec()
     }
 
     /// Runs `work`, which does not involve the user's layouts, and keeps no report of it.

@@ -1,48 +1,33 @@
 //! Composition as the toolchains compute it.
 //!
-//! Each mode of B is composed with A on its own. Its stride is divided out of A's extents, then its extent
-//! is laid over what remains of them. The toolchains round up where a division is inexact, check only
-//! static operands, and never ask whether B's modes interact. [`super::judge`] says when that is wrong.
+//! Each mode of B is laid over A on its own, and they never ask whether B's modes interact.
+//! [`super::judge`] says when the result is wrong.
 
 use super::algebra::Outcome;
 use super::coalesce::{Knowledge, Modes, coalesced, merged, unwrapped};
+use super::walk::{Meeting, walk};
 use super::{Algebra, Basis, Dialect, Error, Layout, Mode, Refusal, Stride, Subject, Swizzle, Swizzled};
 use super::{Tile, Tiler, Tree, Verdict, judge};
-use crate::num::{Assignment, Int};
+use crate::num::Assignment;
 
-/// A mode of B meeting one of A's modes other than the last.
-pub(super) struct Meeting<'a> {
-    /// The part of A that B's mode moves in.
-    pub basis: Basis,
-    /// Which of that part's merged modes it meets.
-    pub at: usize,
-    /// That mode's extent.
-    pub extent: &'a Int,
-    /// The coordinates of B's mode that are left.
-    pub count: &'a Int,
-    /// What is left of its stride, made positive.
-    pub stride: &'a Int,
-    /// How many steps of that stride fit in the extent.
-    pub room: &'a Int,
-}
-
-/// A∘B as a toolchain with that knowledge computes it, telling `watch` of each step.
+/// A∘B as a toolchain with that knowledge computes it, telling `watch` of each step and of the part
+/// of A that it is in.
 pub(super) fn compose(
     outer: &Layout,
     inner: &Layout,
     knowledge: Knowledge,
-    watch: &mut impl FnMut(Meeting<'_>),
+    watch: &mut impl FnMut(Basis, Meeting<'_>),
 ) -> Result<Result<Layout, Refusal>, Error> {
     let whole = merged(outer.modes().leaves(), knowledge);
     let modes = inner.modes().try_expand(&mut |mode| {
         if mode.stride.basis.is_scalar() {
-            return walk(&whole, mode, knowledge, watch).map_err(Ok);
+            return compose_mode(&whole, mode, knowledge, watch).map_err(Ok);
         }
         let part = merged(part_along(outer, mode.stride.basis).map_err(Err)?.leaves(), knowledge);
         if knowledge == Knowledge::Static(Dialect::Dsl) && !mode.extent.is_static() {
             return Err(Ok(Refusal::RuntimeInDsl("the extent of a mode with a coordinate stride")));
         }
-        walk(&part, mode, knowledge, watch).map_err(Ok)
+        compose_mode(&part, mode, knowledge, watch).map_err(Ok)
     });
     match modes {
         Ok(modes) => Layout::from_modes(modes).map(Ok),
@@ -55,11 +40,11 @@ pub(super) fn part_along(outer: &Layout, basis: Basis) -> Result<&Tree<Mode>, Er
     basis.path().try_fold(outer.modes(), |modes, at| modes.get(&[at]))
 }
 
-fn walk(
+fn compose_mode(
     outer: &[Mode],
     mode: &Mode,
     knowledge: Knowledge,
-    watch: &mut impl FnMut(Meeting<'_>),
+    watch: &mut impl FnMut(Basis, Meeting<'_>),
 ) -> Result<Tree<Mode>, Refusal> {
     let Some((last, earlier)) = outer.split_last().filter(|_| !mode.stride.is_zero()) else {
         return Ok(Tree::Leaf(Mode::new(&mode.extent, 0)));
@@ -68,37 +53,22 @@ fn walk(
     let is_reversed = mode.stride.scale.range().hi() < 0;
     let signed =
         |stride: Stride| if is_reversed { Stride::new(-&stride.scale, stride.basis) } else { stride };
-    let (mut count, mut stride) = (mode.extent.clone(), signed(mode.stride.clone()).scale);
-    let mut pieces = Modes::new();
-    for (at, Mode { extent, stride: outer_stride }) in earlier.iter().enumerate() {
-        if let (Some(stride), Some(extent)) = (stride.static_value(), extent.static_value())
-            && !is_reversed
-            && stride > extent
-            && stride.checked_rem(extent).is_some_and(|rest| rest != 0)
-        {
-            return Err(Refusal::StrideDivisibility { stride, extent });
-        }
-        let room = extent.ceil_div(&stride);
-        watch(Meeting { basis: mode.stride.basis, at, extent, count: &count, stride: &stride, room: &room });
-        if room.static_value() != Some(1) && count.static_value() != Some(1) {
-            let taken = room.minimum(&count);
-            if let (Some(count), Some(room)) = (count.static_value(), taken.static_value())
-                && count.checked_rem(room).is_some_and(|rest| rest != 0)
-            {
-                return Err(Refusal::ShapeDivisibility { count, room });
-            }
-            count = count.div_trunc(&taken);
-            pieces.push(Mode { extent: taken, stride: signed(outer_stride.times(&stride)) });
-        }
-        stride = stride.ceil_div(extent);
-    }
-    if pieces.is_empty() || count.static_value() != Some(1) {
-        pieces.push(Mode { extent: count, stride: signed(last.stride.times(&stride)) });
-        if knowledge == Knowledge::Static(Dialect::Dsl) && pieces.len() > 1 {
-            return Ok(coalesced(&pieces, Dialect::Dsl));
-        }
-    }
-    Ok(unwrapped(&pieces))
+    let (mut pieces, mut has_tail) = (Modes::new(), false);
+    let (count, stride) = (mode.extent.clone(), signed(mode.stride.clone()).scale);
+    let watch = &mut |meeting: Meeting<'_>| watch(mode.stride.basis, meeting);
+    walk(
+        earlier.iter().map(|mode| &mode.extent),
+        count,
+        stride,
+        is_reversed,
+        watch,
+        &mut |at, extent, by| {
+            has_tail = at == earlier.len();
+            pieces.push(Mode { extent, stride: signed(earlier.get(at).unwrap_or(last).stride.times(&by)) });
+        },
+    )?;
+    let is_coalesced = knowledge == Knowledge::Static(Dialect::Dsl) && has_tail && pieces.len() > 1;
+    Ok(if is_coalesced { coalesced(&pieces, Dialect::Dsl) } else { unwrapped(&pieces) })
 }
 
 /// Whether some layout equals `outer`∘`inner` and has `inner`'s shape, perhaps nested more finely. `None`
@@ -141,13 +111,15 @@ impl Algebra {
             }
         }
         let tiler = inner.into();
-        if let Tree::Leaf(Tile::Layout(inner)) = &tiler
-            && let Some(Swizzled { swizzle, offset, .. }) = inner.swizzled()
-        {
-            if offset.static_value() != Some(0) {
-                inner.require_plain("the right operand of a composition once it has an offset")?;
+        if let Tree::Leaf(Tile::Layout(inner)) = &tiler {
+            if let Some(Swizzled { swizzle, offset, .. }) = inner.swizzled() {
+                if offset.static_value() != Some(0) {
+                    inner.require_plain("the right operand of a composition once it has an offset")?;
+                }
+                return self.composition(&self.composition_with_swizzle(outer, *swizzle)?, inner.plain());
+            } else if outer.swizzled().is_none() {
+                return self.compose(outer, inner);
             }
-            return self.composition(&self.composition_with_swizzle(outer, *swizzle)?, inner.plain());
         }
         let whole = self.by_tile(outer, &tiler, &|algebra, outer, tile| match tile {
             // Only here does C++ give a tile of one element the stride 1.
@@ -179,9 +151,9 @@ impl Algebra {
     pub(super) fn compose(&mut self, outer: &Layout, inner: &Layout) -> Result<Layout, Error> {
         let mut outcome = judge::composition(outer, inner, self.dialect())?;
         if self.dialect() == Dialect::Exact
-            && inner.has_coordinate_strides()
             && outcome.verdict == Verdict::Proved
-            && let Err(refusal) = compose(outer, inner, Knowledge::Static(Dialect::Dsl), &mut |_| {})?
+            && inner.has_coordinate_strides()
+            && let Err(refusal) = compose(outer, inner, Knowledge::Static(Dialect::Dsl), &mut |_, _| {})?
         {
             outcome = Outcome::refused(outcome, refusal);
         }

@@ -77,7 +77,7 @@ macro_rules! or_refuse {
 
 impl Slicer<'_> {
     fn through(&self, outer: &Layout, inner: &Layout) -> Result<Result<Layout, Refusal>, Error> {
-        compose(outer, inner, Knowledge::Static(self.dialect), &mut |_| {})
+        compose(outer, inner, Knowledge::Static(self.dialect), &mut |_, _| {})
     }
 
     /// The slice at `place`, and how far it moves the pointer.

@@ -3,8 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::coalesce::{Knowledge, merged, unwrapped};
-use super::compose::{Meeting, compose};
+use super::compose::compose;
 use super::print::brief;
+use super::walk::Meeting;
 use super::{Cause, Condition, Dialect, Layout, Refusal, Refutation, Report, Scope, Spell, Stride, Subject};
 use super::{Tree, Verdict, Witness};
 
@@ -283,7 +284,7 @@ fn composition_steps(outer: &Layout, inner: &Layout, dialect: Dialect) -> Vec<St
         let mode = Layout::part(&Tree::Leaf(mode.clone()));
         let name = format!("B's mode `{}`", mode.brief());
         let result =
-            compose(outer, &mode, knowledge, &mut |meeting| steps.extend(meeting_step(&name, &meeting)));
+            compose(outer, &mode, knowledge, &mut |_, meeting| steps.extend(meeting_step(&name, &meeting)));
         steps.push(match result {
             Ok(Ok(result)) => format!("{name} becomes `{}`.", result.brief()),
             Ok(Err(refusal)) => format!("{name} is refused: {refusal}."),

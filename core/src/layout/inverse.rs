@@ -8,9 +8,11 @@ use super::complement::overlap;
 use super::compose::compose;
 use super::concrete::flatten;
 use super::judge::{examine, unproved};
-use super::pair::merge;
+use super::pair::Pair;
 use super::search::{Digit, Digits, first_mismatch};
-use super::{Algebra, Basis, Cause, Condition, Dialect, Error, FlatMode, Layout, Mode, Refusal, Refutation};
+use super::steps::Step;
+use super::valued::merged_steps;
+use super::{Algebra, Cause, Condition, Dialect, Error, Layout, Mode, Refusal, Refutation};
 use super::{Scope, Subject, Tree, Verdict, Witness};
 use crate::num::{Assignment, Int, gcd};
 
@@ -89,8 +91,9 @@ fn check_left(layout: &Layout, inverse: Option<&Layout>, at: &Assignment) -> Opt
         });
         return refuted(cause, witness);
     }
-    let moving = merge(modes).into_iter().filter(|mode| mode.extent > 1 && mode.stride != 0);
-    let mut strides: Vec<_> = moving.map(|mode| mode.stride).collect();
+    let moving =
+        merged_steps(layout.modes(), at)?.into_iter().filter(|mode| mode.extent > 1 && mode.stride != 0);
+    let mut strides: Vec<_> = moving.map(|mode| i128::from(mode.stride)).collect();
     strides.sort_unstable();
     match (strides.first(), strides.array_windows().find(|[first, next]| next % first != 0)) {
         (Some(&stride), _) if stride < 0 => refuted(Cause::NegativeStride(stride), None),
@@ -220,11 +223,11 @@ impl Algebra {
             Dialect::Dsl => self.right_inverse(b)?,
             _ => right_inverse(b, dialect)?,
         };
-        let toolchain = match compose(a, &inverse, Knowledge::Static(dialect), &mut |_| {})? {
+        let toolchain = match compose(a, &inverse, Knowledge::Static(dialect), &mut |_, _| {})? {
             Err(refusal) => Err(refusal),
             Ok(through) => match coalesced(through.modes().leaves(), dialect).leaves().next() {
                 Some(Mode { extent, stride }) if extent.is_static() && *stride == 1.into() => {
-                    compose(&inverse, &Layout::leaf(extent, 1), Knowledge::Static(dialect), &mut |_| {})?
+                    compose(&inverse, &Layout::leaf(extent, 1), Knowledge::Static(dialect), &mut |_, _| {})?
                 }
                 _ => Ok(Layout::unit()),
             },
@@ -249,17 +252,13 @@ impl Algebra {
 /// The first i with a(inverse(i)) ≠ i, if there is one. `None` if that is not known.
 fn first_break(a: &Layout, inverse: &Layout) -> Option<Option<Witness>> {
     let known = Assignment::default();
-    let a = merge(flatten(a.modes().leaves(), &known)?);
-    let (mut digits, mut weight) = (Digits::new(), 1);
-    for mode in flatten(inverse.modes().leaves(), &known)? {
-        digits.push(Digit { mode: FlatMode { stride: weight, ..mode }, step: mode.stride, weight });
-        weight *= mode.extent;
-    }
-    (weight > 0 && a.iter().all(|mode| mode.extent > 0 && mode.basis.is_scalar())).then_some(())?;
-    let point = first_mismatch(&a, &digits, None).ok()?;
-    Some(
-        point.map(|point| Witness::new(point.index, point.values(&a, &digits, Basis::SCALAR).1, point.index)),
-    )
+    let leaves = inverse.modes().leaves().map(|mode| Step::of(mode, &known)).collect::<Option<_>>()?;
+    let pair = Pair::new(merged_steps(a.modes(), &known)?, leaves).filter(|_| !a.has_coordinate_strides())?;
+    let counting = |whole: Digit| Digit { mode: Step { stride: whole.weight, ..whole.mode }, ..whole };
+    let digits: Digits = pair.whole_leaves().map(counting).collect();
+    let point = first_mismatch(&pair.outer, &digits, false).ok()?;
+    let witness = point.and_then(|point| point.mismatch(&pair.outer, &digits));
+    Some(witness.map(|Witness { index, got, expected, .. }| Witness::new(index, expected, got)))
 }
 
 /// The longest start of a flat layout that is a layout and has at most `length` coordinates.

@@ -1,38 +1,42 @@
 //! Holds a composition to its law.
 //!
-//! Where every entry has a value, [`super::pair`] decides. Otherwise the toolchain's own steps give
+//! Where every entry has a value, [`super::valued`] decides. Otherwise the toolchain's own steps give
 //! conditions under which it is right. Those that cannot be proved are stated, and values that break them
 //! are tried as an example.
 
 use super::algebra::Outcome;
 use super::coalesce::Knowledge;
-use super::compose::{Meeting, compose};
-use super::pair::{Fit, Pair};
+use super::compose::compose;
+use super::valued::{self, Valued};
+use super::walk::Meeting;
 use super::{Basis, Condition, Dialect, Error, Layout, Refutation, Scope, Verdict};
 use crate::num::{Assignment, Input, Int, Search, Sizes, find};
 
 /// What `dialect`'s toolchain makes of `outer`∘`inner`, and whether that is lawful.
 pub(super) fn composition(outer: &Layout, inner: &Layout, dialect: Dialect) -> Result<Outcome, Error> {
-    let toolchain = compose(outer, inner, Knowledge::Static(dialect), &mut |_| {})?;
+    if let Some(outcome) = valued::of_static(outer, inner, dialect) {
+        return Ok(outcome);
+    }
+    let toolchain = compose(outer, inner, Knowledge::Static(dialect), &mut |_, _| {})?;
     let known = Assignment::default();
-    if let Some(pair) = Pair::new(outer, inner, dialect, &known) {
-        let verdict = toolchain.as_ref().ok().map(|result| pair.check(result));
+    if let Some(valued) = Valued::new(outer, inner, dialect, &known) {
+        let verdict = toolchain.as_ref().ok().map(|result| valued.check(result));
         if let (Ok(result), Some(Verdict::Proved)) = (&toolchain, &verdict) {
             return Ok(Outcome::judged(result.clone(), Verdict::Proved));
         }
-        let (lawful, exists) = match pair.fit() {
-            Fit::Layout(fitted) if outer.is_static() && inner.is_static() => (Some(fitted), Verdict::Proved),
-            Fit::Layout(fitted) => (by_values(outer, inner)?.or(Some(fitted)), Verdict::Proved),
-            Fit::None(verdict) => (None, verdict),
+        let (lawful, exists) = match valued.fit() {
+            Ok(fitted) if outer.is_static() && inner.is_static() => (Some(fitted), Verdict::Proved),
+            Ok(fitted) => (by_values(outer, inner)?.or(Some(fitted)), Verdict::Proved),
+            Err(verdict) => (None, verdict),
         };
         return Ok(Outcome { toolchain, lawful, verdict: verdict.unwrap_or(exists) });
     }
     let Ok(result) = &toolchain else {
         let lawful = by_values(outer, inner)?;
         let example = generic_values([outer, inner], Assignment::default());
-        let verdict = match Pair::new(outer, inner, dialect, &example).filter(|_| lawful.is_none()) {
-            Some(pair) => match pair.fit() {
-                Fit::None(Verdict::Refuted(wrong)) => Verdict::Refuted(Refutation { example, ..wrong }),
+        let verdict = match Valued::new(outer, inner, dialect, &example).filter(|_| lawful.is_none()) {
+            Some(valued) => match valued.fit() {
+                Err(Verdict::Refuted(wrong)) => Verdict::Refuted(Refutation { example, ..*wrong }.into()),
                 _ => Verdict::Undecided(Vec::new()),
             },
             None if lawful.is_some() => Verdict::Proved,
@@ -42,7 +46,7 @@ pub(super) fn composition(outer: &Layout, inner: &Layout, dialect: Dialect) -> R
     };
     let conditions = open_conditions(outer, inner, Knowledge::Static(dialect))?.unwrap_or_default();
     let verdict = examine([outer, inner], conditions, |example| {
-        Some(Pair::new(outer, inner, dialect, example)?.check(result))
+        Some(Valued::new(outer, inner, dialect, example)?.check(result))
     });
     let lawful = if verdict == Verdict::Proved { Some(result.clone()) } else { by_values(outer, inner)? };
     Ok(Outcome { toolchain, lawful, verdict })
@@ -55,13 +59,15 @@ pub(crate) fn verdict_under(
     result: &Layout,
     at: &Assignment,
 ) -> Option<Verdict> {
-    Some(Pair::new(outer, inner, Dialect::Exact, at)?.check(result))
+    Some(Valued::new(outer, inner, Dialect::Exact, at)?.check(result))
 }
 
 /// The composition that is right for all run-time values, if merging A's modes by their values gives one.
 fn by_values(outer: &Layout, inner: &Layout) -> Result<Option<Layout>, Error> {
     match open_conditions(outer, inner, Knowledge::Values) {
-        Ok(Some(open)) if open.is_empty() => Ok(compose(outer, inner, Knowledge::Values, &mut |_| {})?.ok()),
+        Ok(Some(open)) if open.is_empty() => {
+            Ok(compose(outer, inner, Knowledge::Values, &mut |_, _| {})?.ok())
+        }
         _ => Ok(None),
     }
 }
@@ -74,8 +80,8 @@ fn open_conditions(
 ) -> Result<Option<Vec<Condition>>, Error> {
     let mut conditions = Vec::new();
     let mut places: Vec<Place> = Vec::new();
-    let result = compose(outer, inner, knowledge, &mut |meeting| {
-        let Meeting { basis, at, extent, count, stride, room } = meeting;
+    let result = compose(outer, inner, knowledge, &mut |basis, meeting| {
+        let Meeting { at, extent, count, stride, room } = meeting;
         if count.known() == Some(1) || stride.is_multiple_of(extent) == Some(true) {
             return;
         }
@@ -178,12 +184,9 @@ pub(super) fn examine<const N: usize>(
         if let Some(Verdict::Refuted(wrong)) = check(&example) {
             let scope = if is_always || broken.is_shown() { Scope::Likely } else { Scope::Possible };
             conditions[..=at].rotate_right(1);
-            return Verdict::Refuted(Refutation {
-                scope: scope.max(wrong.scope),
-                example,
-                conditions,
-                ..wrong
-            });
+            return Verdict::Refuted(
+                Refutation { scope: scope.max(wrong.scope), example, conditions, ..*wrong }.into(),
+            );
         }
     }
     if open.is_empty() && operands.iter().all(|layout| !is_beyond_limits(layout)) {

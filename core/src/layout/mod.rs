@@ -44,11 +44,14 @@ mod report;
 mod search;
 mod slice;
 mod source;
+mod steps;
 mod stride;
 mod swizzle;
 mod tiling;
 mod tree;
 mod tuple;
+mod valued;
+mod walk;
 
 pub use algebra::Algebra;
 pub use compose::is_composable;

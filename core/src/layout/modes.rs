@@ -75,12 +75,19 @@ impl Swizzled {
 /// # Ok::<(), stridewise_core::layout::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Layout {
+pub struct Layout(Arc<Parts>);
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Parts {
     modes: Tree<Mode>,
     swizzled: Option<Arc<Swizzled>>,
 }
 
 impl Layout {
+    fn of(modes: Tree<Mode>, swizzled: Option<Arc<Swizzled>>) -> Self {
+        Self(Arc::new(Parts { modes, swizzled }))
+    }
+
     /// The layout `shape:stride`. The two must be nested alike, and no extent may be negative.
     pub fn new<S: Clone + Into<Stride>>(shape: &IntTuple, stride: &Tree<S>) -> Result<Self, Error> {
         if !shape.is_congruent(stride) {
@@ -95,7 +102,7 @@ impl Layout {
 
     /// The layout of one mode, `extent:stride`.
     pub fn leaf(extent: impl Into<Int>, stride: impl Into<Stride>) -> Self {
-        Self { modes: Tree::Leaf(Mode::new(extent, stride)), swizzled: None }
+        Self::of(Tree::Leaf(Mode::new(extent, stride)), None)
     }
 
     /// `1:0`, the layout of a single element.
@@ -106,49 +113,51 @@ impl Layout {
     /// The layout with these modes, if it is within the engine's limits.
     pub fn from_modes(modes: Tree<Mode>) -> Result<Self, Error> {
         check(&modes, 0, &mut 0)?;
-        Ok(Self { modes, swizzled: None })
+        Ok(Self::of(modes, None))
     }
 
     /// The layout whose top-level modes are these layouts: CuTe's `make_layout(a, b, ...)`.
     pub fn tuple<'a>(modes: impl IntoIterator<Item = &'a Self>) -> Result<Self, Error> {
-        let plain = |mode: &Self| mode.require_plain("a mode of another layout").map(|()| mode.modes.clone());
+        let plain =
+            |mode: &Self| mode.require_plain("a mode of another layout").map(|()| mode.modes().clone());
         Self::from_modes(Tree::try_tuple(modes.into_iter().map(plain))?)
     }
 
     /// Part of a layout that has already been checked.
     pub(super) fn part(modes: &Tree<Mode>) -> Self {
-        Self { modes: modes.clone(), swizzled: None }
+        Self::of(modes.clone(), None)
     }
 
     /// Its modes, without the swizzle.
     pub fn modes(&self) -> &Tree<Mode> {
-        &self.modes
+        &self.0.modes
     }
 
     /// Other modes under the same swizzle. With the methods of [`Tree`] this gives CuTe's `take`,
     /// `select`, `group`, `append`, `prepend`, `replace`, `dice` and `zip`.
     pub fn with_modes(&self, modes: Tree<Mode>) -> Result<Self, Error> {
-        Ok(Self { swizzled: self.swizzled.clone(), ..Self::from_modes(modes)? })
+        check(&modes, 0, &mut 0)?;
+        Ok(Self::of(modes, self.0.swizzled.clone()))
     }
 
     /// Its swizzle and the offset under it, if it has them.
     pub fn swizzled(&self) -> Option<&Swizzled> {
-        self.swizzled.as_deref()
+        self.0.swizzled.as_deref()
     }
 
     /// The same modes under `swizzled` instead of any swizzle that they had.
     pub fn with_swizzle(&self, swizzled: Swizzled) -> Self {
-        Self { modes: self.modes.clone(), swizzled: Some(Arc::new(swizzled)) }
+        Self::of(self.0.modes.clone(), Some(Arc::new(swizzled)))
     }
 
     /// The same modes with no swizzle.
     pub fn plain(&self) -> Self {
-        Self::part(&self.modes)
+        if self.swizzled().is_some() { Self::part(self.modes()) } else { self.clone() }
     }
 
     /// Fails if it is swizzled, which a layout in that `role` cannot be.
     pub(super) fn require_plain(&self, role: &str) -> Result<(), Error> {
-        match self.swizzled {
+        match self.0.swizzled {
             None => Ok(()),
             Some(_) => Err(Error::Invalid(format!("a swizzled layout is not understood as {role}"))),
         }
@@ -156,33 +165,33 @@ impl Layout {
 
     /// Its extents.
     pub fn shape(&self) -> IntTuple {
-        self.modes.map(|mode| mode.extent.clone())
+        self.0.modes.map(|mode| mode.extent.clone())
     }
 
     /// Its strides.
     pub fn stride(&self) -> Tree<Stride> {
-        self.modes.map(|mode| mode.stride.clone())
+        self.0.modes.map(|mode| mode.stride.clone())
     }
 
     /// The number of top-level modes.
     pub fn rank(&self) -> usize {
-        self.modes.rank()
+        self.0.modes.rank()
     }
 
     /// The number of brackets around its deepest mode.
     pub fn depth(&self) -> usize {
-        self.modes.depth()
+        self.0.modes.depth()
     }
 
     /// The number of coordinates.
     pub fn size(&self) -> Int {
-        size_of(&self.modes)
+        size_of(&self.0.modes)
     }
 
     /// One more than the largest offset, with each stride taken as positive; a tuple for coordinate
     /// strides. As in CuTe, the swizzle plays no part.
     pub fn coshape(&self) -> IntTuple {
-        let reach = self.modes.leaves().fold(Tree::Leaf(Int::fixed(0)), |sum, mode| {
+        let reach = self.0.modes.leaves().fold(Tree::Leaf(Int::fixed(0)), |sum, mode| {
             let span = Stride::new((&mode.extent - 1) * mode.stride.scale.abs(), mode.stride.basis);
             sum.plus(&span.to_tuple())
         });
@@ -201,29 +210,29 @@ impl Layout {
 
     /// Whether any stride is a coordinate such as `1@0`.
     pub fn has_coordinate_strides(&self) -> bool {
-        self.modes.leaves().any(|mode| !mode.stride.basis.is_scalar())
+        self.0.modes.leaves().any(|mode| !mode.stride.basis.is_scalar())
     }
 
     /// Every extent and stride, and the offset under the swizzle.
     pub fn integers(&self) -> impl Iterator<Item = &Int> {
-        let modes = self.modes.leaves().flat_map(|mode| [&mode.extent, &mode.stride.scale]);
+        let modes = self.0.modes.leaves().flat_map(|mode| [&mode.extent, &mode.stride.scale]);
         modes.chain(self.swizzled().map(|swizzled| &swizzled.offset))
     }
 
     /// The mode that `path` leads to, under the same swizzle.
     pub fn get(&self, path: &[usize]) -> Result<Self, Error> {
-        Ok(Self { modes: self.modes.get(path)?.clone(), swizzled: self.swizzled.clone() })
+        Ok(Self::of(self.0.modes.get(path)?.clone(), self.0.swizzled.clone()))
     }
 
     /// The same modes with no nesting.
     pub fn flatten(&self) -> Self {
-        Self { modes: self.modes.flatten(), swizzled: self.swizzled.clone() }
+        Self::of(self.0.modes.flatten(), self.0.swizzled.clone())
     }
 
     /// The layout with `1:0` modes appended until it has `rank` modes: CuTe's `append<rank>`.
     pub fn padded_to(&self, rank: usize) -> Result<Self, Error> {
         let missing = rank.saturating_sub(self.rank()).min(MAX_MODES + 1);
-        self.with_modes(self.modes.append(&Tree::Leaf(Mode::unit()), missing))
+        self.with_modes(self.0.modes.append(&Tree::Leaf(Mode::unit()), missing))
     }
 
     /// The layout with an extent of 1 wherever the stride is a static 0.
@@ -232,7 +241,7 @@ impl Layout {
             true => Mode::new(1, mode.stride.clone()),
             false => mode.clone(),
         };
-        Self { modes: self.modes.map(filter), swizzled: self.swizzled.clone() }
+        Self::of(self.0.modes.map(filter), self.0.swizzled.clone())
     }
 }
 

@@ -2,240 +2,123 @@
 
 use smallvec::SmallVec;
 
-use super::coalesce::{Knowledge, Modes, merged, unwrapped};
-use super::compose::part_along;
-use super::concrete::{Flat, flatten, offset_along};
-use super::search::{Digit, Digits, GaveUp, Point, axes, first_mismatch, fit};
-use super::{
-    Basis, Cause, Dialect, FlatMode, Layout, Mode, Refutation, Scope, Stride, Tree, Verdict, Witness,
-};
-use crate::num::Assignment;
+use super::search::{Digit, Digits, GaveUp, Point, first_mismatch, fit};
+use super::steps::{Bounds, Outer, Step, Steps};
+use super::{Cause, Mode, Refutation, Scope, Stride, Tree, Verdict};
+use crate::num::{Int, IntType};
 
-pub(super) struct Pair<'a> {
-    outer: &'a Layout,
-    inner: &'a Layout,
-    dialect: Dialect,
-    at: &'a Assignment,
-    /// The leaves of B.
-    leaves: Flat,
-    /// The parts of A that they move in: all of A, unless B has coordinate strides.
-    parts: SmallVec<[Part; 1]>,
+/// A, and the leaves of a B whose strides are integers.
+#[derive(Default)]
+pub(super) struct Pair {
+    pub outer: Outer,
+    pub leaves: Steps,
 }
 
-struct Part {
-    basis: Basis,
-    /// Merged by value.
-    modes: Flat,
-    size: i128,
-}
-
-pub(super) enum Fit {
-    Layout(Layout),
-    /// Why there is none, or that the search gave up.
-    None(Verdict),
-}
-
-/// For each leaf of B, the modes that a result has in its place.
-type Pieces = SmallVec<[Digits; 2]>;
-
-impl<'a> Pair<'a> {
-    /// `None` if an entry has no value under `at`, or is too large.
-    pub fn new(outer: &'a Layout, inner: &'a Layout, dialect: Dialect, at: &'a Assignment) -> Option<Self> {
-        let leaves = flatten(inner.modes().leaves(), at)?;
-        let mut parts = SmallVec::new();
-        for basis in axes(&leaves) {
-            let modes = merge(flatten(part_along(outer, basis).ok()?.leaves(), at)?);
-            parts.push(Part { basis, size: modes.iter().map(|mode| mode.extent).product(), modes });
-        }
-        Some(Self { outer, inner, dialect, at, leaves, parts })
+impl Pair {
+    /// `None` if a layout is empty or too large. `outer` is already merged.
+    pub fn new(outer: Steps, leaves: Steps) -> Option<Self> {
+        let mut pair = Self { leaves, ..Self::default() };
+        pair.outer.steps = outer;
+        pair.measure().map(|()| pair)
     }
 
-    fn is_empty(&self) -> bool {
-        self.leaves.iter().any(|leaf| leaf.extent == 0) || self.parts.iter().any(|part| part.size == 0)
+    /// Completes a pair whose modes have been filled in, which spares moving it.
+    pub fn measure(&mut self) -> Option<()> {
+        self.outer.measure(Bounds::of(self.leaves.iter().copied())?.span)
     }
 
-    /// Whether `result`, which is nested like B or more finely, equals A∘B.
-    pub fn check(&self, result: &Layout) -> Verdict {
-        if self.is_empty() {
-            return Verdict::Proved;
-        }
-        let mut pieces = Pieces::new();
-        let mut short = None;
-        let mut weight = 1;
-        let mut leaves = self.leaves.iter();
-        let is_read = each_part(self.inner.modes(), result.modes(), &mut |part| {
-            let leaf = leaves.next()?;
-            let (mut digits, mut size) = (Digits::new(), 1);
-            for mode in flatten(part.leaves(), self.at)?.into_iter().filter(|_| short.is_none()) {
-                digits.push(Digit { mode, step: leaf.stride * size, weight: weight * size });
-                size *= mode.extent;
-            }
-            // Past a mode that has lost coordinates, the result's indices no longer match B's.
-            if size != leaf.extent && short.is_none() {
-                short = Some(weight * size);
-            }
-            weight *= leaf.extent;
-            pieces.push(digits);
-            (size > 0 && size <= leaf.extent).then_some(())
-        });
-        match (is_read.map(|()| self.verdict(&pieces, true)), short) {
-            (None, _) => Verdict::Undecided(Vec::new()),
-            (Some(Verdict::Refuted(wrong)), _) if wrong.scope == Scope::Certain => Verdict::Refuted(wrong),
-            (Some(_), Some(index)) => self.lost_coordinates(result, index),
-            (Some(verdict), None) => verdict,
-        }
-    }
-
-    /// The one layout that can equal A∘B, if it does.
-    pub fn fit(&self) -> Fit {
-        let (mut pieces, mut weight) = (Pieces::new(), 1);
-        for leaf in &self.leaves {
-            let mut digits = Digits::new();
-            let fitted = self.part(leaf).filter(|_| !self.is_empty());
-            if fitted
-                .is_none_or(|part| fit(&part.modes, leaf.extent, leaf.stride, weight, &mut digits).is_err())
-            {
-                return Fit::None(Verdict::Undecided(Vec::new()));
-            }
-            pieces.push(digits);
-            weight *= leaf.extent;
-        }
-        let verdict = self.verdict(&pieces, false);
-        if verdict != Verdict::Proved {
-            return Fit::None(verdict);
-        }
-        let mut pieces = pieces.iter();
-        let modes = self.inner.modes().expand(&mut |_| {
-            let mode =
-                |Digit { mode, .. }: &Digit| Mode::new(mode.extent, Stride::new(mode.stride, mode.basis));
-            unwrapped(&pieces.next().into_iter().flatten().map(mode).collect::<Modes>())
-        });
-        Layout::from_modes(modes).map_or(Fit::None(Verdict::Undecided(Vec::new())), Fit::Layout)
-    }
-
-    fn part(&self, leaf: &FlatMode) -> Option<&Part> {
-        self.parts.iter().find(|part| part.basis == leaf.basis)
-    }
-
-    /// Modes of B that move in different parts of A cannot interact, so each part is searched alone.
-    fn verdict(&self, pieces: &Pieces, is_toolchains: bool) -> Verdict {
-        let mut first: Option<(Scope, Witness, &Part)> = None;
-        for part in &self.parts {
-            let own = pieces.iter().zip(&self.leaves).filter(|(_, leaf)| leaf.basis == part.basis);
-            let digits: Digits = own.flat_map(|(digits, _)| digits).copied().collect();
-            match locate(part, &digits) {
-                Err(GaveUp) => return Verdict::Undecided(Vec::new()),
-                Ok(Some((scope, point)))
-                    if first.is_none_or(|(s, w, _)| (scope, point.index) < (s, w.index)) =>
-                {
-                    first = witness(part, &digits, point).map(|witness| (scope, witness, part));
-                }
-                Ok(_) => {}
-            }
-        }
-        first.map_or(Verdict::Proved, |(scope, witness, part)| {
-            Verdict::Refuted(Refutation::new(
-                self.cause(part, witness.index, is_toolchains),
-                Some(witness),
-                scope,
-            ))
+    /// Each leaf of B as a digit of its own.
+    pub fn whole_leaves(&self) -> impl Iterator<Item = Digit> {
+        let mut next = 1;
+        self.leaves.iter().enumerate().map(move |(leaf, &mode)| {
+            let weight = next;
+            next *= mode.extent;
+            Digit { mode, step: mode.stride, weight, leaf }
         })
     }
 
-    /// The verdict on a result that is right up to `index`, where one of its modes ends too early.
-    fn lost_coordinates(&self, result: &Layout, index: i128) -> Verdict {
-        let moved = self.coordinates(index).find(|&(_, coordinate)| coordinate != 0);
-        let Some((leaf, coordinate, part)) = moved.and_then(|(leaf, c)| Some((leaf, c, self.part(leaf)?)))
-        else {
+    /// Leaves in `digits` the one layout that can equal A∘B, and says whether it does.
+    pub fn fit(&self, digits: &mut Digits) -> Verdict {
+        digits.clear();
+        match self.whole_leaves().try_for_each(|whole| fit(&self.outer, whole, digits)) {
+            Ok(()) => self.check(digits, &self.outer.steps),
+            Err(GaveUp) => Verdict::Undecided(Vec::new()),
+        }
+    }
+
+    /// Whether the layout with these digits equals A∘B. `seen` are A's modes as its maker saw them, which
+    /// is where the cause of a mismatch lies.
+    pub fn check(&self, digits: &[Digit], seen: &[Step]) -> Verdict {
+        if Bounds::of(digits.iter().map(|digit| digit.mode)).is_none() {
             return Verdict::Undecided(Vec::new());
-        };
-        let (modes, argument) = (flatten(result.modes().leaves(), self.at), coordinate * leaf.stride);
-        let witness = modes.and_then(|modes| {
-            let at =
-                |axis| (offset_along(&modes, index, axis), offset_along(&part.modes, argument, axis), axis);
-            let (got, expected, axis) =
-                axes(&part.modes).map(at).find(|(got, expected, _)| got != expected)?;
-            Some(Witness { index, got, expected, axis })
-        });
-        let scope = if (0..part.size).contains(&argument) { Scope::Certain } else { Scope::Harmless };
-        Verdict::Refuted(Refutation::new(self.cause(part, index, true), witness, scope))
+        }
+        match self.locate(digits) {
+            Ok(None) => Verdict::Proved,
+            Ok(Some((scope, point))) => {
+                let witness = point.mismatch(&self.outer, digits);
+                Verdict::Refuted(Refutation::new(self.cause(seen, point.index), witness, scope))
+            }
+            Err(GaveUp) => Verdict::Undecided(Vec::new()),
+        }
     }
 
-    /// Each leaf of B with its coordinate at `index`.
-    fn coordinates(&self, mut index: i128) -> impl Iterator<Item = (&FlatMode, i128)> {
-        self.leaves.iter().map(move |leaf| {
-            let rest = index / leaf.extent;
-            (leaf, std::mem::replace(&mut index, rest) - rest * leaf.extent)
-        })
+    /// The first mismatch inside A's domain or, failing that, outside it.
+    fn locate(&self, digits: &[Digit]) -> Result<Option<(Scope, Point)>, GaveUp> {
+        let inside = || Ok(first_mismatch(&self.outer, digits, true)?.map(|point| (Scope::Certain, point)));
+        // A does not run on below 0, so with a negative stride only its domain counts.
+        if digits.iter().any(|digit| digit.step < 0) {
+            return inside();
+        }
+        match first_mismatch(&self.outer, digits, false) {
+            Ok(None) => Ok(None),
+            Ok(Some(point)) if point.argument < self.outer.size => Ok(Some((Scope::Certain, point))),
+            Ok(Some(point)) => Ok(inside()?.or(Some((Scope::Harmless, point)))),
+            Err(GaveUp) => inside()?.map(Some).ok_or(GaveUp),
+        }
     }
 
-    /// Why the first mismatch is at `index`. A toolchain errs on the modes of A as it sees them.
-    fn cause(&self, part: &Part, index: i128, is_toolchains: bool) -> Cause {
-        let seen = (is_toolchains && !self.outer.is_static()).then(|| {
-            let modes =
-                merged(part_along(self.outer, part.basis).ok()?.leaves(), Knowledge::Static(self.dialect));
-            flatten(&modes, self.at)
-        });
-        let seen = seen.flatten();
-        let modes = seen.as_ref().unwrap_or(&part.modes);
-        let earlier = modes.split_last().map_or(&[][..], |(_, earlier)| earlier);
-        let moved: SmallVec<[_; 4]> = self.coordinates(index).filter(|&(_, at)| at != 0).collect();
+    /// Why the first mismatch is at `index`, for a layout that was made from the modes `seen`.
+    pub fn cause(&self, seen: &[Step], mut index: i64) -> Cause {
+        let earlier = seen.split_last().map_or(seen, |(_, earlier)| earlier);
+        let mut moved = SmallVec::<[(Step, i64); 4]>::new();
+        for &leaf in &self.leaves {
+            moved.extend(Some((leaf, index % leaf.extent)).filter(|&(_, at)| at != 0));
+            index /= leaf.extent;
+        }
         if let [(leaf, _)] = moved[..]
             && let Some(cause) = uneven_crossing(earlier, leaf)
         {
             return cause;
         }
-        let shares = |boundary: i128| {
-            let share = move |&(leaf, at): &(&FlatMode, i128)| {
-                ((leaf.extent, leaf.stride), (at * leaf.stride).rem_euclid(boundary))
+        let shares = |boundary: i64| {
+            let share = move |&(leaf, at): &(Step, i64)| {
+                (leaf.numbers(), i128::from((at * leaf.stride).rem_euclid(boundary)))
             };
             moved.iter().map(share).filter(|&(_, share)| share != 0)
         };
         let mut boundary = 1;
-        for mode in earlier {
-            boundary *= mode.extent;
-            if shares(boundary).map(|(_, share)| share).sum::<i128>() >= boundary {
+        for step in earlier {
+            boundary *= step.extent;
+            if shares(boundary).map(|(_, share)| share).sum::<i128>() >= boundary.into() {
                 break;
             }
         }
-        Cause::Carry { parts: shares(boundary).collect(), boundary }
+        Cause::Carry { parts: shares(boundary).collect(), boundary: boundary.into() }
     }
-}
-
-/// The first mismatch inside A's domain or, failing that, outside it.
-fn locate(part: &Part, digits: &[Digit]) -> Result<Option<(Scope, Point)>, GaveUp> {
-    let inside = || Ok(first_mismatch(&part.modes, digits, Some(part.size))?.map(|at| (Scope::Certain, at)));
-    // A does not run on below 0, so with a negative stride only its domain counts.
-    if digits.iter().any(|digit| digit.step < 0) {
-        return inside();
-    }
-    match first_mismatch(&part.modes, digits, None) {
-        Ok(None) => Ok(None),
-        Ok(Some(point)) if point.argument < part.size => Ok(Some((Scope::Certain, point))),
-        Ok(Some(point)) => Ok(inside()?.or(Some((Scope::Harmless, point)))),
-        Err(GaveUp) => inside()?.map(Some).ok_or(GaveUp),
-    }
-}
-
-fn witness(part: &Part, digits: &[Digit], point: Point) -> Option<Witness> {
-    axes(&part.modes).find_map(|axis| {
-        let (got, expected) = point.values(&part.modes, digits, axis);
-        (got != expected).then_some(Witness { index: point.index, got, expected, axis })
-    })
 }
 
 /// The first extent of A that `leaf` crosses without dividing it evenly.
-fn uneven_crossing(earlier: &[FlatMode], leaf: &FlatMode) -> Option<Cause> {
-    let (mode, mut count, mut stride) = ((leaf.extent, leaf.stride), leaf.extent, leaf.stride.abs());
-    for &FlatMode { extent, .. } in earlier {
+fn uneven_crossing(earlier: &[Step], leaf: Step) -> Option<Cause> {
+    let (mode, mut count, mut stride) = (leaf.numbers(), leaf.extent, leaf.stride.abs());
+    for &Step { extent, .. } in earlier {
         if stride % extent == 0 {
             stride /= extent;
         } else if (count - 1) * stride < extent {
             return None;
         } else if extent % stride != 0 {
-            return Some(Cause::Stride { mode, stride, extent });
+            return Some(Cause::Stride { mode, stride: stride.into(), extent: extent.into() });
         } else if count % (extent / stride) != 0 {
-            return Some(Cause::Extent { mode, count, room: extent / stride });
+            return Some(Cause::Extent { mode, count: count.into(), room: (extent / stride).into() });
         } else {
             (count, stride) = (count / (extent / stride), 1);
         }
@@ -243,31 +126,21 @@ fn uneven_crossing(earlier: &[FlatMode], leaf: &FlatMode) -> Option<Cause> {
     None
 }
 
-/// Merges modes that continue one another. The last stays even if its extent is 1.
-pub(super) fn merge(modes: Flat) -> Flat {
-    let mut fewer = Flat::new();
-    for mode in modes {
-        if fewer.last().is_some_and(|last| last.extent == 1) {
-            fewer.pop();
+/// The modes of `inner` with each leaf replaced by its digits, as static integers of type `ty`.
+pub(super) fn assemble(inner: &Tree<Mode>, mut digits: &[Digit], ty: IntType) -> Tree<Mode> {
+    let mode = |Digit { mode, .. }: &Digit| {
+        let stride = Stride::new(Int::fixed_as(mode.stride.into(), ty), mode.basis);
+        Tree::Leaf(Mode { extent: Int::fixed_as(mode.extent.into(), ty), stride })
+    };
+    let mut leaf = 0;
+    inner.expand(&mut |_| {
+        let own;
+        (own, digits) = digits.split_at(digits.iter().take_while(|digit| digit.leaf == leaf).count());
+        leaf += 1;
+        match own {
+            [] => Tree::Leaf(Mode::unit()),
+            [only] => mode(only),
+            _ => Tree::tuple(own.iter().map(mode)),
         }
-        match fewer.last_mut() {
-            Some(last) if last.basis == mode.basis && last.extent * last.stride == mode.stride => {
-                last.extent *= mode.extent;
-            }
-            _ => fewer.push(mode),
-        }
-    }
-    fewer
-}
-
-/// Visits the subtree of `result` in the place of each leaf of `inner`.
-fn each_part(
-    inner: &Tree<Mode>,
-    result: &Tree<Mode>,
-    visit: &mut impl FnMut(&Tree<Mode>) -> Option<()>,
-) -> Option<()> {
-    match inner {
-        Tree::Leaf(_) => visit(result),
-        Tree::Tuple(items) => items.iter().zip(result.items()).try_for_each(|(a, b)| each_part(a, b, visit)),
-    }
+    })
 }

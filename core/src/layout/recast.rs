@@ -126,7 +126,7 @@ fn static_assertion(layout: &Layout, widened: &Tree<Mode>, wider: i128, narrower
 }
 
 /// A stride that ends part-way through a new element, and is not one that the toolchain gathers.
-fn truncated_stride(layout: &Layout, wider: i128) -> Option<Refutation> {
+fn truncated_stride(layout: &Layout, wider: i128) -> Option<Box<Refutation>> {
     let mut moving = layout.modes().leaves().filter(|mode| mode.extent.known() != Some(1));
     let cause = moving.find_map(|Mode { stride, .. }| match stride.scale.known()? {
         scale if scale % wider == 0 || (wider % scale == 0 && stride.scale.is_static()) => None,
@@ -137,7 +137,7 @@ fn truncated_stride(layout: &Layout, wider: i128) -> Option<Refutation> {
 }
 
 /// Whether the result holds another number of bits than the operand.
-fn miscount(layout: &Layout, result: &Layout, wider: i128, narrower: i128) -> Option<Refutation> {
+fn miscount(layout: &Layout, result: &Layout, wider: i128, narrower: i128) -> Option<Box<Refutation>> {
     let (before, after) = (layout.filter_zeros().size() * narrower, result.filter_zeros().size() * wider);
     // Too few bits are certainly a loss. Too many may be deliberate, where the neighbours are padding.
     let scope = if narrower > wider { Scope::Certain } else { Scope::Likely };

@@ -116,7 +116,7 @@ pub enum Verdict {
     /// It holds at every point, for the values in the code.
     Proved,
     /// It fails.
-    Refuted(Refutation),
+    Refuted(Box<Refutation>),
     /// It holds if all these conditions on run-time values do. With none, it was beyond the engine's limits.
     Undecided(Vec<Condition>),
 }
@@ -139,8 +139,8 @@ pub struct Refutation {
 }
 
 impl Refutation {
-    pub(super) fn new(cause: Cause, witness: Option<Witness>, scope: Scope) -> Self {
-        Self { cause, witness, scope, example: Assignment::default(), conditions: Vec::new() }
+    pub(super) fn new(cause: Cause, witness: Option<Witness>, scope: Scope) -> Box<Self> {
+        Box::new(Self { cause, witness, scope, example: Assignment::default(), conditions: Vec::new() })
     }
 }
 
@@ -290,7 +290,8 @@ impl Report {
     pub fn conditions(&self) -> &[Condition] {
         match &self.verdict {
             Verdict::Proved => &[],
-            Verdict::Refuted(Refutation { conditions, .. }) | Verdict::Undecided(conditions) => conditions,
+            Verdict::Refuted(wrong) => &wrong.conditions,
+            Verdict::Undecided(conditions) => conditions,
         }
     }
 

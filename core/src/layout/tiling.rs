@@ -200,7 +200,7 @@ impl Algebra {
     fn overlap_past_the_end(&self, block: &Layout, places: &Layout, tile: &Layout) -> Option<Outcome> {
         (tile.cosize().known()? > places.size().known()?).then_some(())?;
         let collision = |layout: &Layout| overlap(layout.concrete(&Assignment::default())?.modes());
-        let repeats = compose(places, tile, Knowledge::Static(self.dialect()), &mut |_| {}).ok()?.ok()?;
+        let repeats = compose(places, tile, Knowledge::Static(self.dialect()), &mut |_, _| {}).ok()?.ok()?;
         let cause = collision(&Layout::tuple([block, &repeats]).ok()?)?;
         (collision(tile).is_none() && collision(block).is_none()).then_some(())?;
         let roomy = Tree::Leaf(block.cosize() * tile.cosize() * 2);

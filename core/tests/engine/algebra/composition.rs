@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use stridewise_core::layout::{Algebra, Basis, Cause, Dialect, Layout, Mode, Report, Scope, Stride, Tree};
 use stridewise_core::layout::{Verdict, is_composable};
-use stridewise_core::num::Assignment;
+use stridewise_core::num::{Assignment, Int, IntType};
 
 use super::brute::{self, DIALECTS, Modes, at, awkward, flat, for_seeds, modes, nested};
 
@@ -150,4 +150,17 @@ fn a_domain_of_two_to_the_forty_points_is_decided() {
     // The carries at 2 and at 6 cancel for ever.
     let cancelling = report(Dialect::Exact, &flat(&[(2, 1), (3, 3), (n, 8)]), &flat(&[(n * n, 3)]));
     assert_eq!(modes(cancelling.result().unwrap()), [(n * n, 4)]);
+}
+
+/// Static `int`s take a faster way through the engine than other integers do.
+#[test]
+fn the_integers_type_does_not_change_the_report() {
+    for_seeds(1500, |rng| {
+        let (a, b, dialect) = (awkward(rng, 4, -4..=20), awkward(rng, 3, -2..=13), DIALECTS[rng.usize(..3)]);
+        let wide = |modes: &Modes| {
+            let mode = |&(extent, stride)| Mode::new(extent, Int::fixed_as(stride, IntType::I64));
+            Layout::from_modes(Tree::flat(modes.iter().map(mode))).unwrap()
+        };
+        assert_eq!(report(dialect, &flat(&a), &flat(&b)), report(dialect, &wide(&a), &wide(&b)));
+    });
 }
