@@ -10,7 +10,7 @@ use crate::kernel::job::RunError;
 use crate::kernel::lower::Lowering;
 use crate::kernel::program::Program;
 use crate::kernel::sweep::{Probe, Sweep};
-use crate::layout::{Basis, Layout, Refutation, Report, Scope, Subject, Verdict, Witness, verdict_under};
+use crate::layout::{Basis, Layout, Report, Scope, Subject, Verdict, Witness, verdict_under};
 use crate::num::{Assignment, Input, Int};
 
 /// What a result that has lost coordinates gives past its end. No layout that a kernel takes reaches it.
@@ -87,9 +87,9 @@ pub(super) fn experiment(report: &Report, setting: &Setting) -> Result<Experimen
     let prediction = match verdict_under(&claim.outer.plain(), &claim.inner, &claim.result.plain(), &at) {
         Some(Verdict::Proved) => Prediction::clean(),
         Some(Verdict::Refuted(wrong)) if wrong.scope == Scope::Harmless && !is_suspect => Prediction::clean(),
-        Some(Verdict::Refuted(Refutation {
-            witness: Some(Witness { index, got, expected, .. }), ..
-        })) => Prediction::at(describe([index, got, expected].map(|number| number as i64))),
+        Some(Verdict::Refuted(wrong)) if let Some(Witness { index, got, expected, .. }) = wrong.witness => {
+            Prediction::at(describe([index, got, expected].map(|number| number as i64)))
+        }
         Some(Verdict::Refuted(_)) if result.size() < inner.size() => Prediction::faulty(format!(
             "the result has {} coordinates, and B has {}",
             result.size(),
