@@ -140,6 +140,7 @@ impl Args {
             workspace.analyze(document.source(), |options| {
                 self.project.adjust(options);
                 options.search_for_fixes = true;
+                options.skip_facts = true;
             })
         };
         let mut analysis = analyze(&document)?;

@@ -25,6 +25,8 @@ pub struct Options {
     pub configurations: Vec<Configuration>,
     /// Whether to look for fixes that take a search, such as a swizzle that removes a bank conflict.
     pub search_for_fixes: bool,
+    /// Leaves [`Binding::facts`](super::Binding::facts) empty, which saves time where nobody hovers.
+    pub skip_facts: bool,
     /// Stops the analysis from another thread.
     pub cancel: Cancel,
 }

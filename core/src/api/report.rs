@@ -1,9 +1,10 @@
 //! From the trace of an evaluation to the facade's plain data.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::files::Texts;
 use super::provenance::Provenance;
@@ -76,25 +77,26 @@ impl Report<'_> {
             architecture: self.options.architecture.as_deref(),
             search_for_fixes: self.options.search_for_fixes,
             records,
+            looked_at: RefCell::default(),
         };
-        let rules = RULES.iter().filter(|rule| self.options.levels.get(rule.code) != Some(&Level::Off));
+        let rules: Vec<_> =
+            RULES.iter().filter(|rule| self.options.levels.get(rule.code) != Some(&Level::Off)).collect();
         let mut found: BTreeMap<(u32, &str), (Diagnostic, Option<Span>)> = BTreeMap::new();
         let mut subjects: BTreeMap<(Span, u8), Subject> = BTreeMap::new();
-        let mut settled = FxHashSet::default();
+        let mut settled: FxHashMap<Span, Vec<&str>> = FxHashMap::default();
         for record in records.iter().take_while(|_| !self.options.cancel.is_cancelled()) {
             let Some(place) = self.place(record.span, record) else { continue };
             if let Some(kind) = record.obligation.kind().filter(|_| record.span.file == self.file) {
                 subjects.entry((place, kind)).or_insert_with(|| self.subject(record.clone(), records, place));
             }
             // Once a place has its error or warning from a rule, other paths to it add nothing.
-            for rule in
-                rules.clone().filter(|rule| !settled.contains(&(record.span, rule.code))).collect::<Vec<_>>()
-            {
+            let done = settled.get(&record.span).cloned().unwrap_or_default();
+            for rule in rules.iter().filter(|rule| !done.contains(&rule.code)) {
                 let Some(finding) = (rule.check)(record, &context) else { continue };
                 let cause = finding.cause;
                 let Some(diagnostic) = self.diagnostic(rule, finding, record, records) else { continue };
                 if diagnostic.severity > Severity::Hint {
-                    settled.insert((record.span, rule.code));
+                    settled.entry(record.span).or_default().push(rule.code);
                     if let Some((kind, subject)) = record.obligation.kind().zip(diagnostic.subject.clone()) {
                         subjects.insert((place, kind), subject);
                     }
@@ -214,7 +216,10 @@ impl Report<'_> {
             uses: Vec::new(),
             hint: bytes.or(layout.clone().ok()).unwrap_or_default(),
             layout,
-            facts: subject.iter().flat_map(Subject::facts).chain(provenance.facts(bound)).collect(),
+            facts: match self.options.skip_facts {
+                true => Vec::new(),
+                false => subject.iter().flat_map(Subject::facts).chain(provenance.facts(bound)).collect(),
+            },
             subject,
         })
     }

@@ -1,7 +1,7 @@
 //! [`Int`]: its representation, and what can be read off it without computing.
 
 use std::fmt;
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::interval::LIMIT;
@@ -64,9 +64,15 @@ impl Op {
     }
 }
 
-fn hash_of(value: impl Hash) -> u64 {
-    // Keys stand in for structure, so they need a hash that does not collide in practice.
-    std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default().hash_one(value)
+/// Keys stand in for structure, so every bit of every word has to reach every bit of the key. This is
+/// the SplitMix64 finaliser, applied after each word.
+fn key_of(words: impl IntoIterator<Item = u64>) -> u64 {
+    words.into_iter().fold(0, |key: u64, word| {
+        let mixed = (key ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (mixed ^ (mixed >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ (mixed >> 31)
+    })
 }
 
 impl Int {
@@ -120,8 +126,8 @@ impl Int {
                 (tag, op.operands().all(Int::is_static), op.operands().all(Int::is_shown))
             }
         };
-        let operands = op.operands().fold(0, |key, operand| hash_of((key, operand.key())));
-        let key = hash_of((std::mem::discriminant(&op), tag, ty, operands));
+        let arity = op.operands().count() as u64 + u64::from(matches!(op, Op::Invalid)) * 4;
+        let key = key_of([arity, tag, ty as u64].into_iter().chain(op.operands().map(Int::key)));
         let node = Node { op, ty, site, range, divisor, key, weight, depth, is_static, is_shown, is_invalid };
         Int(Repr::Node { node: Arc::new(node), mention: Span::default() })
     }
@@ -220,7 +226,9 @@ impl Int {
     /// Equal for equal structures.
     pub(crate) fn key(&self) -> u64 {
         match &self.0 {
-            Repr::Constant { value, ty, is_static, .. } => hash_of((value, ty, is_static)),
+            Repr::Constant { value, ty, is_static, .. } => {
+                key_of([u64::MAX - u64::from(*is_static), *ty as u64, *value as u64, (*value >> 64) as u64])
+            }
             Repr::Node { node, .. } => node.key,
         }
     }

@@ -38,4 +38,4 @@ pub(crate) use int::Op;
 pub use int_type::IntType;
 pub use interval::Interval;
 pub(crate) use operation::{BinOp, gcd};
-pub(crate) use search::{Search, Sizes, find};
+pub(crate) use search::{Search, Sizes, find, find_quickly};

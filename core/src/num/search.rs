@@ -38,6 +38,19 @@ pub(crate) enum Sizes {
 /// Inputs whose range the code does not show are tried from 0 upwards only: they are sizes and
 /// indices, and a witness with a negative one would be noise.
 pub(crate) fn find(conditions: &[Int], sizes: Sizes) -> Search {
+    find_within(conditions, sizes, BUDGET)
+}
+
+/// [`find`] with a tenth of the effort, for a witness that would only make a hint.
+pub(crate) fn find_quickly(conditions: &[Int], sizes: Sizes) -> Search {
+    find_within(conditions, sizes, BUDGET / 10)
+}
+
+fn find_within(conditions: &[Int], sizes: Sizes, budget: usize) -> Search {
+    if sizes == Sizes::AsInCode && conditions.iter().any(|condition| condition.range().truth() == Some(false))
+    {
+        return Search::Impossible;
+    }
     let mut tape = Tape::default();
     conditions.iter().for_each(|condition| tape.require(condition));
     let mut order: Vec<usize> = (0..tape.inputs.len()).collect();
@@ -45,15 +58,16 @@ pub(crate) fn find(conditions: &[Int], sizes: Sizes) -> Search {
     let Some(start) = tape.inputs.iter().map(|input| multiples(input, sizes)).collect() else {
         return Search::Impossible;
     };
-    let mut boxes: Vec<Vec<Interval>> = vec![start];
+    let mut boxes: Vec<Vec<Interval>> = vec![Vec::clone(&start)];
     let mut values = Vec::with_capacity(tape.steps.len());
-    for _ in 0..=BUDGET / tape.steps.len().max(1) {
+    for _ in 0..=budget / tape.steps.len().max(1) {
         let Some(mut lower) = boxes.pop() else { return Search::Impossible };
         let Some(is_certain) = tape.admits(&lower, &mut values) else { continue };
         match order.iter().find(|&&at| lower[at].single().is_none()) {
             Some(&at) if !is_certain => {
                 let (lo, hi) = (lower[at].lo(), lower[at].hi());
-                let middle = lo + (hi - lo) / 2;
+                // Most inputs have no bearing on the goal, and their least value will do.
+                let middle = if lower[at] == start[at] { lo } else { lo + (hi - lo) / 2 };
                 let mut upper = lower.clone();
                 (lower[at], upper[at]) = (Interval::new(lo, middle), Interval::new(middle + 1, hi));
                 boxes.extend([upper, lower]);
@@ -149,6 +163,7 @@ impl Tape {
         for step in &self.steps {
             values.push(match *step {
                 Step::Constant(range) => range,
+                Step::Input(at) if self.inputs[at].divisor() == 1 => inputs[at],
                 Step::Input(at) => BinOp::Mul.bound(inputs[at], Interval::point(self.inputs[at].divisor())),
                 Step::Binary(op, a, b) => op.bound(values[a], values[b]),
                 Step::Select(condition, a, b) => select_range(values[condition], values[a], values[b]),

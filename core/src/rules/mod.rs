@@ -23,7 +23,10 @@ mod shared_memory_limit;
 mod syntax_error;
 mod toolchain_rejects;
 
+use std::cell::RefCell;
 use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 pub(crate) use bank_conflict::{Advice, Pattern};
 pub(crate) use finding::{Finding, Repair, grouped, json_int};
@@ -74,9 +77,15 @@ pub(crate) struct Context<'a> {
     pub(crate) search_for_fixes: bool,
     /// Every record of the analysis.
     pub(crate) records: &'a [Arc<Record>],
+    pub(crate) looked_at: RefCell<FxHashSet<(Span, u64)>>,
 }
 
 impl Context<'_> {
+    /// True once for each place and key, so that a rule can skip a search that it has already made.
+    pub(crate) fn is_first_look(&self, place: Span, key: u64) -> bool {
+        self.looked_at.borrow_mut().insert((place, key))
+    }
+
     pub(crate) fn snippet(&self, span: Span) -> &str {
         self.files.source(span.file).snippet(span)
     }

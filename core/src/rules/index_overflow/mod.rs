@@ -48,7 +48,7 @@ another mode, and in the DSL a constant stride written as `Int64(4)`.
 
 fn check(record: &Record, context: &Context) -> Option<Finding> {
     let Obligation::Arithmetic(arithmetic) = &record.obligation else { return None };
-    let wraps = wraps::wraps(arithmetic, record);
+    let wraps = wraps::wraps(arithmetic, record, context);
     let mut finding = Wording { wrap: wraps.first()?, arithmetic, record, context }.finding()?;
     finding.repairs.extend(widen::repair(&wraps, arithmetic, record, context));
     Some(finding)

@@ -2,8 +2,8 @@
 
 use crate::eval::{Arithmetic, Record};
 use crate::layout::Term;
-use crate::num::{Assignment, BinOp, Int, Op, Sizes, find};
-use crate::rules::Severity;
+use crate::num::{Assignment, BinOp, Input, Int, Op, Sizes, find, find_quickly};
+use crate::rules::{Context, Severity};
 
 /// Operations that are tried in one address. Real ones have two or three.
 const MAX_CANDIDATES: usize = 12;
@@ -16,25 +16,53 @@ pub(super) struct Wrap<'a> {
 }
 
 /// The gravest wraps, operands before their operations.
-pub(super) fn wraps<'a>(arithmetic: &'a Arithmetic, record: &Record) -> Vec<Wrap<'a>> {
+pub(super) fn wraps<'a>(arithmetic: &'a Arithmetic, record: &Record, context: &Context) -> Vec<Wrap<'a>> {
     let mut operations = Vec::new();
     collect(&arithmetic.value, &mut operations);
-    let (mut suspects, rest): (Vec<&Int>, Vec<&Int>) =
-        operations.into_iter().partition(|int| !int.ty().range().covers(int.range()));
-    suspects.truncate(MAX_CANDIDATES);
-    let in_code = suspects.into_iter().filter_map(|int| wrap_of(int, arithmetic, record, Sizes::AsInCode));
-    let mut found: Vec<Wrap> = in_code.collect();
-    if found.is_empty() {
-        // A run-time size is only an example: the compiled kernel takes any other.
-        let resizable =
-            rest.into_iter().filter(|int| int.inputs().iter().any(|input| input.depends_on_a_value()));
-        let resized =
-            resizable.take(MAX_CANDIDATES).find_map(|int| wrap_of(int, arithmetic, record, Sizes::Any));
-        found.extend(resized);
-    }
+    let can_wrap = |int: &Int| !int.ty().range().covers(int.range());
+    let suspects = operations.iter().filter(|int| can_wrap(int)).filter_map(|&int| match int.known() {
+        Some(_) => Some((int, Severity::Error)),
+        None => is_shown(int, &arithmetic.terms).then_some((int, Severity::Warning)),
+    });
+    let search = |(int, severity), sizes| wrap_of(int, severity, arithmetic, record, sizes);
+    let mut found: Vec<Wrap> =
+        suspects.take(MAX_CANDIDATES).filter_map(|suspect| search(suspect, Sizes::AsInCode)).collect();
     let gravest = found.iter().map(|wrap| wrap.severity).max();
     found.retain(|wrap| Some(wrap.severity) == gravest);
+    if found.is_empty() {
+        // One product often goes into many addresses, and one hint for each place is enough.
+        let is_new = |int: &Int| context.is_first_look(int.site().unwrap_or(record.span), int.key());
+        let open =
+            operations.into_iter().filter(|int| deserves_a_hint(int, &arithmetic.terms) && is_new(int));
+        found.extend(open.take(MAX_CANDIDATES).find_map(|int| match can_wrap(int) {
+            true => search((int, Severity::Hint), Sizes::AsInCode),
+            // A run-time size is only an example: the compiled kernel takes any other.
+            false if int.inputs().iter().any(Input::depends_on_a_value) => {
+                search((int, Severity::Hint), Sizes::Any)
+            }
+            false => None,
+        }));
+    }
     found
+}
+
+/// With nothing shown, any sum can wrap, and so can 64 bits; saying so would be noise. So would doubting
+/// a coordinate that has to stay below a 32-bit extent, or its product within a small tile.
+fn deserves_a_hint(int: &Int, terms: &[Term]) -> bool {
+    let limits = int.ty().range();
+    let is_confined = |Term { coordinate, mode, product, .. }: &Term| {
+        let (extent, stride) = (mode.extent.static_value(), mode.stride.scale.static_value());
+        let fits =
+            extent.zip(stride).is_some_and(|(extent, stride)| limits.contains(extent.saturating_mul(stride)));
+        (fits && product == int) || (mode.extent.range().hi() <= limits.hi() && is_part_of(int, coordinate))
+    };
+    matches!(int.op(), Some(Op::Binary(BinOp::Mul | BinOp::Shl, ..)))
+        && int.ty().bits() == Some(32)
+        && !terms.iter().any(is_confined)
+}
+
+fn is_part_of(part: &Int, whole: &Int) -> bool {
+    whole == part || whole.op().is_some_and(|op| op.operands().any(|operand| is_part_of(part, operand)))
 }
 
 /// The operations that can wrap and whose result goes into the address.
@@ -62,20 +90,11 @@ fn collect<'a>(int: &'a Int, operations: &mut Vec<&'a Int>) {
 
 fn wrap_of<'a>(
     operation: &'a Int,
+    severity: Severity,
     arithmetic: &Arithmetic,
     record: &Record,
     sizes: Sizes,
 ) -> Option<Wrap<'a>> {
-    let severity = match sizes {
-        Sizes::AsInCode if operation.known().is_some() => Severity::Error,
-        Sizes::AsInCode if is_shown(operation, &arithmetic.terms) => Severity::Warning,
-        _ => Severity::Hint,
-    };
-    // With nothing shown, any sum can wrap, and so can 64 bits; saying so would be noise.
-    let is_product = matches!(operation.op(), Some(Op::Binary(BinOp::Mul | BinOp::Shl, ..)));
-    if severity == Severity::Hint && !(is_product && operation.ty().bits() == Some(32)) {
-        return None;
-    }
     let mut conditions = record.conditions();
     for Term { coordinate, mode, .. } in
         arithmetic.terms.iter().filter(|term| term.coordinate.known().is_none())
@@ -89,6 +108,7 @@ fn wrap_of<'a>(
         [Some(Int::fixed(limits.hi()).is_below(operation)), below.then(|| operation.is_below(limits.lo()))];
     goals.into_iter().flatten().find_map(|goal| {
         let every_input = Int::sum(arithmetic.value.inputs()).is_at_most(1i128 << 100);
+        let find = if severity == Severity::Hint { find_quickly } else { find };
         let at = find(&[&conditions[..], &[goal, every_input]].concat(), sizes).found()?;
         let is_exact = |int: &Int| int.evaluate(&at) == int.evaluate_as_written(&at);
         let starts_here = operation.op()?.operands().all(is_exact) && !is_exact(operation);
@@ -101,10 +121,9 @@ fn wrap_of<'a>(
 fn is_shown(int: &Int, terms: &[Term]) -> bool {
     let runs_over_shown_extent = |term: &Term| {
         let extent = &term.mode.extent;
-        let mut is_part = false;
-        term.coordinate.visit(&mut |part| is_part |= part == int);
         extent.is_shown()
-            && (term.coordinate == *int || (is_part && extent.range().hi() - 1 > int.ty().range().hi()))
+            && (term.coordinate == *int
+                || (extent.range().hi() - 1 > int.ty().range().hi() && is_part_of(int, &term.coordinate)))
     };
     int.is_shown()
         || terms.iter().any(runs_over_shown_extent)
