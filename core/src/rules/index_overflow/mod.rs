@@ -257,6 +257,7 @@ fn distance(bytes: i128) -> String {
         Some((unit, shift)) => {
             format!("{:+} {unit}", (bytes as f64 / (1u64 << shift) as f64 * 100.0).round() / 100.0)
         }
+        None if bytes == 0 => "the very start".into(),
         None => format!("{bytes:+} bytes"),
     }
 }

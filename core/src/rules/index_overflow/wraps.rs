@@ -1,6 +1,6 @@
 //! Finding the operations of an address that wrap, each with a witness.
 
-use crate::eval::{Arithmetic, Record};
+use crate::eval::{Arithmetic, Purpose, Record};
 use crate::layout::Term;
 use crate::num::{Assignment, BinOp, Input, Int, Op, Sizes, find, find_quickly};
 use crate::rules::{Context, Severity};
@@ -32,8 +32,7 @@ pub(super) fn wraps<'a>(arithmetic: &'a Arithmetic, record: &Record, context: &C
     if found.is_empty() {
         // One product often goes into many addresses, and one hint for each place is enough.
         let is_new = |int: &Int| context.is_first_look(int.site().unwrap_or(record.span), int.key());
-        let open =
-            operations.into_iter().filter(|int| deserves_a_hint(int, &arithmetic.terms) && is_new(int));
+        let open = operations.into_iter().filter(|int| deserves_a_hint(int, arithmetic) && is_new(int));
         found.extend(open.take(MAX_CANDIDATES).find_map(|int| match can_wrap(int) {
             true => search((int, Severity::Hint), Sizes::AsInCode),
             // A run-time size is only an example: the compiled kernel takes any other.
@@ -48,7 +47,7 @@ pub(super) fn wraps<'a>(arithmetic: &'a Arithmetic, record: &Record, context: &C
 
 /// With nothing shown, any sum can wrap, and so can 64 bits; saying so would be noise. So would doubting
 /// a coordinate that has to stay below a 32-bit extent, or its product within a small tile.
-fn deserves_a_hint(int: &Int, terms: &[Term]) -> bool {
+fn deserves_a_hint(int: &Int, Arithmetic { terms, purpose, .. }: &Arithmetic) -> bool {
     let limits = int.ty().range();
     let is_confined = |Term { coordinate, mode, product, .. }: &Term| {
         let (extent, stride) = (mode.extent.static_value(), mode.stride.scale.static_value());
@@ -56,9 +55,14 @@ fn deserves_a_hint(int: &Int, terms: &[Term]) -> bool {
             extent.zip(stride).is_some_and(|(extent, stride)| limits.contains(extent.saturating_mul(stride)));
         (fits && product == int) || (mode.extent.range().hi() <= limits.hi() && is_part_of(int, coordinate))
     };
-    matches!(int.op(), Some(Op::Binary(BinOp::Mul | BinOp::Shl, ..)))
-        && int.ty().bits() == Some(32)
-        && !terms.iter().any(is_confined)
+    let Some(Op::Binary(BinOp::Mul | BinOp::Shl, left, right)) = int.op() else { return false };
+    // A size that is a constant times another size is as safe as that one, to within the constant.
+    let is_in_a_size = *purpose != Purpose::Offset
+        || terms
+            .iter()
+            .any(|Term { mode, .. }| is_part_of(int, &mode.extent) || is_part_of(int, &mode.stride.scale));
+    let is_scaled_size = is_in_a_size && (left.constant().is_some() || right.constant().is_some());
+    int.ty().bits() == Some(32) && !is_scaled_size && !terms.iter().any(is_confined)
 }
 
 fn is_part_of(part: &Int, whole: &Int) -> bool {
@@ -100,6 +104,13 @@ fn wrap_of<'a>(
         arithmetic.terms.iter().filter(|term| term.coordinate.known().is_none())
     {
         conditions.extend([Int::fixed(0).is_at_most(coordinate), coordinate.is_below(&mode.extent)]);
+    }
+    if severity == Severity::Hint {
+        // Sizes that wrap by themselves are no example.
+        let mut in_extents = Vec::new();
+        arithmetic.terms.iter().for_each(|term| collect(&term.mode.extent, &mut in_extents));
+        let others = in_extents.into_iter().filter(|int| *int != operation && int.ty().bits() == Some(32));
+        conditions.extend(others.map(|int| int.is_at_most(int.ty().range().hi())));
     }
     let limits = operation.ty().range();
     // A small negative value in an unsigned type is what an unread guard would be there to exclude.
