@@ -67,5 +67,5 @@ fn partitions_equal_the_dsl() {
 
 #[test]
 fn partitions_equal_cute_cpp() {
-    agree("partitions_cpp.jsonl", Language::Cpp, 450);
+    agree("partitions_cpp.jsonl", Language::Cpp, 500);
 }

@@ -162,6 +162,10 @@ impl Record {
             .collect()
     }
 
+    pub(crate) fn shares_launch_with(&self, other: &Record) -> bool {
+        self.launch.as_ref().zip(other.launch.as_ref()).is_some_and(|(ours, theirs)| Arc::ptr_eq(ours, theirs))
+    }
+
     /// The extents of the block that runs this line, if its launch shows them.
     pub(crate) fn block(&self) -> Option<[i128; 3]> {
         let [x, y, z] = &self.launch.as_ref()?.block;

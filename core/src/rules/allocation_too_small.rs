@@ -1,4 +1,5 @@
 use super::breach::{Bound, Breach};
+use super::shared_memory_limit::allocated_after;
 use super::{Context, Finding, Repair, Rule, Severity, grouped};
 use crate::eval::{Obligation, Record};
 use crate::num::Int;
@@ -73,6 +74,12 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
             (finding, breach)
         }
     };
+    let beyond = breach.value(&touched.end.0) - breach.value(&allocated);
+    let reused = pointer.allocation.declared.filter(|_| pointer.is_reused && beyond > 0);
+    if reused.is_some_and(|declared| beyond <= allocated_after(declared, record, context)) {
+        finding.severity = Severity::Hint;
+        finding.notes.push("it runs on into the kernel's next shared allocations, which may be meant".into());
+    }
     finding
         .related
         .extend(pointer.allocation.declared.map(|span| (span, format!("{size} are allocated here"))));

@@ -14,7 +14,7 @@ pub(super) static RULE: Rule = Rule {
     explanation: "\
 A load or a store of 4, 8 or 16 bytes needs an address that is a multiple of that width, and elements \
 that are consecutive. So does each 16-byte row of `ldmatrix` and `stmatrix`. The GPU faults otherwise. \
-The CuTe DSL refuses to compile such a copy unless it can prove the alignment; CuTe C++ takes it on \
+The CuTe DSL refuses to compile such a copy unless it can prove that the first vector is aligned; CuTe C++ takes it on \
 trust, even in a plain `copy` of static layouts.
 
 The usual causes are a pitch that is not a multiple of the vector, a tile that starts between two \
@@ -126,10 +126,8 @@ fn off_boundary(
     // At run time a predicate or a guard that we cannot read may be there for just this.
     let may_be_avoided =
         transfer.is_predicated || record.has_opaque_guard() || !guards.iter().all(|guard| guard.is_shown());
-    let severity = match (dialect, may_be_avoided) {
-        (Dialect::Dsl, _) | (_, false) => Severity::Error,
-        _ => Severity::Hint,
-    };
+    let is_refused = dialect == Dialect::Dsl && issue.index == 0;
+    let severity = if may_be_avoided && !is_refused { Severity::Hint } else { Severity::Error };
     let instruction = stream.instruction;
     let message = format!(
         "thread {thread}'s {instruction} starts at byte {address} of the {end}, which is not a multiple of {bytes}"

@@ -1,8 +1,6 @@
-use std::sync::Arc;
-
 use serde_json::json;
 
-use super::{Context, Finding, Rule, Severity, grouped, json_int};
+use super::{Context, Finding, Rule, Severity, grouped, is_dead, json_int, witness};
 use crate::eval::{Obligation, Record};
 use crate::hardware::limits;
 use crate::source::Span;
@@ -40,16 +38,20 @@ fn claim(record: &Record) -> Option<(i128, bool)> {
     Some((bytes.known()?.clamp(0, 1 << 64), *is_static))
 }
 
+/// The bytes that the same kernel allocates after the allocation at `declared`.
+pub(super) fn allocated_after(declared: Span, record: &Record, context: &Context) -> i128 {
+    let claims = context.records.iter().filter(|other| record.shares_launch_with(other));
+    let claims = claims.filter_map(|other| Some((other.span, claim(other)?.0)));
+    claims.skip_while(|(span, _)| *span != declared).skip(1).map(|(_, bytes)| bytes).sum()
+}
+
 fn check(record: &Record, context: &Context) -> Option<Finding> {
-    let (own, is_static) = claim(record)?;
-    let kernel = |other: &Record| match (&record.launch, &other.launch) {
-        (Some(ours), Some(theirs)) => Arc::ptr_eq(ours, theirs),
-        _ => false,
-    };
-    // Of allocations under conditions that we cannot read, only one may exist.
+    let (own, is_static) = claim(record).filter(|_| !is_dead(record))?;
+    // Allocations on the two sides of a condition may share their memory.
     let earlier = context.records.iter().take_while(|other| !std::ptr::eq(&***other, record));
     let mut parts: Vec<(Span, i128, bool)> = Vec::new();
-    for other in earlier.filter(|other| kernel(other) && !other.has_opaque_guard()) {
+    let coexists = |other: &Record| !other.has_opaque_guard() && witness(record, &other.conditions()).found().is_some();
+    for other in earlier.filter(|other| claim(other).is_some() && record.shares_launch_with(other) && coexists(other)) {
         // A static variable exists once, however often its declaration is passed.
         let is_new = |&(_, is_static): &(i128, bool)| {
             !is_static || (other.span != record.span && parts.iter().all(|part| part.0 != other.span))

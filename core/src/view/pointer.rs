@@ -110,6 +110,8 @@ pub struct Pointer {
     offset: Elements,
     /// Whether a layout moved it to a tile, which may rightly hang over the end of the allocation.
     pub(crate) is_in_tile: bool,
+    /// Whether the DSL's `recast_ptr` gave it, which is how kernels reuse a run of allocations.
+    pub(crate) is_reused: bool,
 }
 
 impl Pointer {
@@ -125,6 +127,7 @@ impl Pointer {
             recast_at: Some(Bytes(0.into())),
             offset: Elements(0.into()),
             is_in_tile: false,
+is_reused: false,
         }
     }
 

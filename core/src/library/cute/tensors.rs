@@ -149,6 +149,8 @@ fn recast_ptr(call: &mut Call) -> Outcome {
     };
     let pointer =
         generic_or(call, 0, 2, "dtype").map_or(pointer.clone(), |named| pointer.recast(named.as_element()));
+    let mut pointer = pointer;
+    pointer.is_reused = call.machine.language() == Language::Python;
     match call.optional(1, "swizzle_") {
         _ if call.machine.language() == Language::Cpp => Ok(pointer.into()),
         Some(Value::Swizzle(swizzle)) => {

@@ -17,6 +17,8 @@ pub(super) trait Reading {
     fn count(&self, position: usize, keyword: &str) -> Result<i128, Unknown>;
     fn shape(&mut self, position: usize, keyword: &str) -> Result<IntTuple, Unknown>;
     fn shape_or(&mut self, position: usize, keyword: &str, default: IntTuple) -> Result<IntTuple, Unknown>;
+    /// An MNK tile, which may have `None` for a mode that is not used.
+    fn tile_mnk(&mut self, position: usize) -> Result<IntTuple, Unknown>;
     fn tiler(&mut self, position: usize, keyword: &str) -> Result<Tiler, Unknown>;
     /// A thread index. One that is not known still gives the same layouts.
     fn thread(&self, position: usize) -> Result<Int, Unknown>;
@@ -57,6 +59,13 @@ impl Reading for Call<'_, '_> {
 
     fn shape_or(&mut self, position: usize, keyword: &str, default: IntTuple) -> Result<IntTuple, Unknown> {
         self.optional(position, keyword).map_or(Ok(default), |value| cute::int_tuple(self.machine, &value))
+    }
+
+    fn tile_mnk(&mut self, position: usize) -> Result<IntTuple, Unknown> {
+        let given = self.required(position, "mma_tiler_mnk")?;
+        let modes = self.machine.items(&given)?.into_iter();
+        let filled = Value::tuple(modes.map(|mode| if let Value::None = mode { Value::int(1) } else { mode }));
+        cute::int_tuple(self.machine, &filled)
     }
 
     fn tiler(&mut self, position: usize, keyword: &str) -> Result<Tiler, Unknown> {

@@ -92,7 +92,7 @@ fn plain_layout(call: &mut Call) -> Outcome {
 }
 
 fn operand_layout(call: &mut Call, operand: Operand, [dtype, mode]: [&str; 2]) -> Outcome {
-    let (mma, tile) = (MmaModel::read(call, 0, "tiled_mma")?, call.shape(1, "mma_tiler_mnk")?);
+    let (mma, tile) = (MmaModel::read(call, 0, "tiled_mma")?, call.tile_mnk(1)?);
     let (bits, stages) = (call.element(2, dtype)?.bits(), call.shape(3, "num_stages")?);
     let major = match call.optional(4, "is_k_major") {
         Some(flag) => {
@@ -241,14 +241,14 @@ fn global_scale_factors(call: &mut Call) -> Outcome {
 }
 
 fn shared_scale_factors(call: &mut Call, operand: Operand) -> Outcome {
-    let (mma, tile) = (MmaModel::read(call, 0, "tiled_mma")?, call.shape(1, "mma_tiler_mnk")?);
+    let (mma, tile) = (MmaModel::read(call, 0, "tiled_mma")?, call.tile_mnk(1)?);
     let (run, stages) = (call.count(2, "sf_vec_size")?, call.shape(3, "num_stages")?);
     quietly(call, |algebra| staging::scale_factors(algebra, &mma.tiled, (operand, run), &tile, &stages))
         .map(Value::from)
 }
 
 fn held_scale_factors(call: &mut Call, operand: Operand) -> Outcome {
-    let (mma, tile) = (MmaModel::read(call, 0, "tiled_mma")?, call.shape(1, "mma_tiler_mnk")?);
+    let (mma, tile) = (MmaModel::read(call, 0, "tiled_mma")?, call.tile_mnk(1)?);
     let rows = compute(call, |_| Ok(extent(&tile, &[0])? / extent(&mma.tiled.atom.threads.shape(), &[])?))?;
     if operand == Operand::B && rows == 64 {
         return Err(Unknown::because("scale factors for blocks of 64 rows are not modelled"));

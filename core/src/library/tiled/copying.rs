@@ -146,7 +146,8 @@ fn check_shapes(
     if leading.static_value().is_some_and(|leading| leading % each != 0) {
         let text =
             format!("a {bits}-bit copy moves {each} elements at a time, but the first mode has {leading}");
-        return Err(mismatch(call, text));
+        // The DSL compiles this, to accesses that we cannot tell.
+        return Err(if dialect == Dialect::Dsl { Unknown::because(text) } else { mismatch(call, text) });
     }
     Ok(())
 }

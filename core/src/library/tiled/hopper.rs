@@ -65,7 +65,7 @@ fn widest(call: &mut Call, major: Major, element: ElementType, tile: &IntTuple) 
 }
 
 fn operand_layout(call: &mut Call, operand: Operand, [order, dtype]: [&str; 2]) -> Outcome {
-    let (major, tile) = (call.major(0, order)?, call.shape(1, "mma_tiler_mnk")?);
+    let (major, tile) = (call.major(0, order)?, call.tile_mnk(1)?);
     let (element, stages) = (call.element(2, dtype)?, call.shape(3, "num_stages")?);
     let tile = compute(call, |_| tile.select(&operand.modes()))?;
     let atom = widest(call, major, element, &tile)?;

@@ -8,7 +8,7 @@ use crate::ir::Name;
 use crate::library::cute;
 use crate::num::Int;
 use crate::source::Span;
-use crate::view::{ElementType, Elements, Pointer};
+use crate::view::{Allocation, Bytes, ElementType, Elements, Pointer};
 
 /// `cute.struct` and its two generic members.
 #[derive(Clone, Copy, Debug)]
@@ -35,10 +35,18 @@ enum Content {
 
 #[derive(Clone, Debug)]
 pub(super) struct StructType {
-    /// Each with its offset in bytes, if that is known.
-    fields: Rc<[(Name, Result<FieldType, Unknown>, Option<Int>)]>,
+    fields: Rc<[Field]>,
     pub(super) size: Result<Int, Unknown>,
     pub(super) alignment: u64,
+}
+
+#[derive(Debug)]
+struct Field {
+    name: Name,
+    declared: Span,
+    ty: Result<FieldType, Unknown>,
+    /// In bytes, if the sizes of the fields before it are known.
+    offset: Option<Int>,
 }
 
 impl Model for Vocabulary {
@@ -56,8 +64,8 @@ impl Model for Vocabulary {
 
     fn call(&self, _: &Value, call: &mut Call) -> Option<Outcome> {
         let Some(Value::Class(class)) = call.given(0, "cls") else { return None };
-        let declared = class.declared_fields().map(|(name, declared, _)| {
-            (name.clone(), FieldType::of(&call.machine.evaluate_in_class(&class, declared)))
+        let declared = class.declared_fields().map(|(name, declared, span)| {
+            (name.clone(), span, FieldType::of(&call.machine.evaluate_in_class(&class, declared)))
         });
         Some(Ok(Value::model(StructType::new(declared.collect()))))
     }
@@ -118,24 +126,24 @@ impl Model for FieldType {
 }
 
 impl StructType {
-    fn new(declared: Vec<(Name, Result<FieldType, Unknown>)>) -> StructType {
+    fn new(declared: Vec<(Name, Span, Result<FieldType, Unknown>)>) -> StructType {
         let round_up = |offset: Int, alignment: u64| offset.ceil_div(alignment) * alignment;
         let alignment =
-            declared.iter().flat_map(|(_, field)| field).map(|field| field.alignment).fold(1, u64::max);
+            declared.iter().flat_map(|(.., field)| field).map(|field| field.alignment).fold(1, u64::max);
         let mut end = Ok(Int::fixed(0));
-        let placed = declared.into_iter().map(|(name, field)| {
+        let placed = declared.into_iter().map(|(name, declared, field)| {
             let start = end
                 .clone()
                 .and_then(|end| Ok(round_up(end, field.as_ref().map_err(Unknown::derived)?.alignment)));
             end = start.clone().and_then(|start| Ok(start + field.clone()?.size()?));
-            (name, field, start.ok())
+            Field { name, declared, ty: field, offset: start.ok() }
         });
         StructType { fields: placed.collect(), size: end.map(|end| round_up(end, alignment)), alignment }
     }
 
     /// The struct that lies at `base`.
     pub(super) fn at(&self, base: Pointer) -> Value {
-        let part = |(name, field, offset): &(Name, Result<FieldType, Unknown>, Option<Int>)| {
+        let part = |Field { name, declared, ty: field, offset }: &Field| {
             let part = field.as_ref().map_err(Unknown::derived).and_then(|field| {
                 let pointer = match offset {
                     Some(offset) => base.recast(ElementType::Signed(8)).advanced(&Elements(offset.clone())),
@@ -144,11 +152,11 @@ impl StructType {
                 Ok(match &field.content {
                     Content::Struct(inner) => inner.at(pointer),
                     Content::Scalar(element) => {
-                        Value::model(Part { pointer: pointer.recast(*element), bytes: None })
+                        Value::model(Part { pointer: pointer.recast(*element), bytes: None, declared: *declared })
                     }
                     Content::Array(element, _) => Value::model(Part {
                         pointer: pointer.recast(element.clone().ok()),
-                        bytes: field.size().ok(),
+                        bytes: field.size().ok(), declared: *declared,
                     }),
                 })
             });
@@ -199,6 +207,7 @@ impl Model for Instance {
 struct Part {
     pointer: Pointer,
     bytes: Option<Int>,
+    declared: Span,
 }
 
 impl Part {
@@ -233,5 +242,11 @@ fn tensor(call: &mut Call) -> Outcome {
         .map(|dtype| arguments::element(&dtype).ok())
         .unwrap_or(part.pointer.element);
     let pointer = part.pointer.recast(element).swizzled(arguments::swizzle(call, 2)?);
+    // A tensor of the field's own type should fit the field. With another type, the code reuses the struct.
+    let room = part.bytes.filter(|bytes| bytes.known().is_some_and(|bytes| bytes > 0) && call.optional(3, "dtype").is_none());
+    if let Some(bytes) = room.filter(|_| layout.is_static()) {
+        let field = Allocation::new(pointer.space, Bytes(bytes)).declared_at(part.declared);
+        cute::lay(call.machine, &Pointer::to(field, element).swizzled(pointer.swizzle), layout.clone(), call.span);
+    }
     Ok(cute::lay(call.machine, &pointer, layout, call.span).with_layout_text(call.written(1)).into())
 }

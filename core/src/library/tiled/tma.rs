@@ -9,7 +9,7 @@ use super::symbol::Fields;
 use crate::eval::{Call, Outcome, Unknown, Value};
 use crate::hardware::Operand;
 use crate::hardware::tma::{self, Tma, TmaRequest};
-use crate::layout::{Dialect, Error, IntTuple, Layout, Tiler, Tree};
+use crate::layout::{Dialect, Error, IntTuple, Layout, Tile, Tiler, Tree};
 use crate::num::{Int, IntType};
 use crate::view::{Storage, Tensor};
 
@@ -61,7 +61,8 @@ fn describe(call: &mut Call, extent: Extent, multicast: Option<IntTuple>) -> Out
     };
     let (tile, rank) = match extent {
         Extent::Tile(tiler) => {
-            (compute(call, |algebra| tma::tile(algebra, global.layout(), &tiler))?, tiler.rank())
+            let rank = if let Tree::Leaf(Tile::Layout(tile)) = &tiler { tile.rank() } else { tiler.rank() };
+            (compute(call, |algebra| tma::tile(algebra, global.layout(), &tiler))?, rank)
         }
         Extent::Operand(operand) => {
             let (tiler, mma) = (call.tiler(3, "mma_tiler_mnk")?, MmaModel::read(call, 4, "tiled_mma")?.tiled);

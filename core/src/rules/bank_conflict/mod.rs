@@ -6,7 +6,9 @@ pub(crate) use pattern::Pattern;
 use serde_json::json;
 
 use super::{Context, Finding, Rule, Severity, is_dead};
-use crate::eval::Record;
+use crate::eval::{Obligation, Record};
+use crate::hardware::TransferKind;
+use crate::source::Span;
 
 pub(super) static RULE: Rule = Rule {
     code: "bank-conflict",
@@ -53,7 +55,7 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     let (degree, bank, lanes) = (access.degree(), collision.bank, listed(&collision.lanes));
     let instruction = access.instruction;
     let message = format!(
-        "this {instruction} has a bank conflict of degree {degree}: lanes {lanes} all use bank {bank}"
+        "this {instruction} has a bank conflict of degree {degree}: lanes {lanes} want different words of bank {bank}"
     );
     let mut finding = Finding::new(Severity::Warning, record.span, message);
     let (wavefronts, ideal) = (access.wavefronts(), access.ideal_wavefronts());
@@ -66,6 +68,7 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     finding
         .related
         .extend(pattern.stream.tensor.origin().map(|origin| (origin, "the tile is laid out here".into())));
+    finding.cause = first_alike(record, &pattern, context);
     finding.witness = Some(json!({
         "degree": degree,
         "bank": bank,
@@ -79,6 +82,20 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         advice.add_to(&mut finding, context);
     }
     Some(finding)
+}
+
+/// The first copy by the same atom at the same end of the same tile. A pipelined loop repeats one
+/// conflict on many lines.
+fn first_alike(record: &Record, pattern: &Pattern, context: &Context) -> Option<Span> {
+    let is_alike = |other: &Record| match &other.obligation {
+        Obligation::Transfer(transfer) if matches!(transfer.kind, TransferKind::Atom(_)) => {
+            transfer.streams().any(|(_, stream)| {
+                stream.instruction == pattern.stream.instruction && stream.tensor.root() == pattern.stream.tensor.root()
+            })
+        }
+        _ => false,
+    };
+    context.records.iter().find(|other| is_alike(other)).filter(|_| is_alike(record)).map(|first| first.span)
 }
 
 /// `0 and 16`, `0, 2, 4 and 6`, or `0, 1, ..., 31` for a long even run.
