@@ -207,6 +207,24 @@ def block_scaled(rng: random.Random, case: Case) -> None:
         case.show("tiles", "parts[1]")
 
 
+def geforce(rng: random.Random, case: Case) -> None:
+    op, scale, run = rng.choice([
+        ("MmaMXF4NVF4Op(Float4E2M1FN", "Float8E4M3FN", 16),
+        ("MmaMXF4Op(Float4E2M1FN", "Float8E8M0FNU", 32),
+        ("MmaMXF8Op(Float8E4M3FN", "Float8E8M0FNU", 32),
+    ])
+    side, tile = rng.choice("AB"), (128, rng.choice([128, 256]), rng.choice([128, 256]))
+    case.let("order", f"sm100.get_permutation_mnk({tile}, {run}, {'MXF8' in op})")
+    case.let("mma", f"cute.make_tiled_mma(warp.{op}, Float32, {scale}), (4, 2, 1), permutation_mnk=order)")
+    case.show("staged", f"scaled.sm120_make_smem_layout_sf{side.lower()}(mma, {tile}, {run}, 2)")
+    case.show("tv", f"sm100.get_layoutSF{side}_TV(mma)")
+    case.let("shared", f"tensor({scale}, AddressSpace.smem, staged)")
+    case.show("scales", f"sm100.partition_fragment_SF{side}(shared[(None, None, 0)], mma.get_slice(tid), tid)")
+    load = rng.choice(["8x16x8bOp(False, 4, 4)", "16x8x8bOp(True, 2)", "16x8x8bOp(True, 4)", "16x16x8bOp(True, 2)"])
+    case.let("load", f"cute.make_tiled_copy_{side}(cute.make_copy_atom(warp.LdMatrix{load}, cutlass.Int8), mma)")
+    case.show("rows", "load.layout_src_tv_tiled")
+
+
 def trace(case: Case, names: dict[str, Any]) -> None:
     """Prints the statements up to the first that the DSL refuses."""
     recorded = []
@@ -222,24 +240,25 @@ def trace(case: Case, names: dict[str, Any]) -> None:
 
 def record(names: dict[str, Any]) -> None:
     rng = random.Random(int(sys.argv[1]))
-    families = [tiled_copy, warp_mma, scalar_mma, hopper, blackwell, tensor_memory, block_scaled]
-    for family in rng.choices(families, [5, 5, 1, 2, 2, 1, 1], k=int(sys.argv[2])):
+    families = [tiled_copy, warp_mma, scalar_mma, hopper, blackwell, tensor_memory, block_scaled, geforce]
+    for family in rng.choices(families, [5, 5, 1, 2, 2, 1, 1, 1], k=int(sys.argv[2])):
         case = Case()
         family(rng, case)
         # Some inputs abort the DSL's compiler, so each case gets a process.
         if os.fork() == 0:
-            if family is hopper:
-                names["cutlass"].cutlass_dsl.CuTeDSL._get_dsl().envar.arch = "sm_90a"
+            architecture = {"hopper": "sm_90a", "geforce": "sm_120a"}.get(family.__name__, "sm_100a")
+            names["cutlass"].cutlass_dsl.CuTeDSL._get_dsl().envar.arch = architecture
             trace(case, names)
             os._exit(0)
         os.wait()
-    os._exit(0)
+    sys.exit(0)
 
 
 if __name__ == "__main__":
     os.environ["CUTE_DSL_ARCH"] = "sm_100a"
     warnings.simplefilter("ignore")
     print(json.dumps(PROGRAM), flush=True)
-    path = Path(tempfile.gettempdir(), f"partitions_{os.getpid()}.py")
-    path.write_text(PROGRAM.replace("CASE", "record(globals() | locals())"))
-    runpy.run_path(str(path), {"record": record})
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "program.py")
+        path.write_text(PROGRAM.replace("CASE", "record(globals() | locals())"))
+        runpy.run_path(str(path), {"record": record})

@@ -163,7 +163,10 @@ impl Record {
     }
 
     pub(crate) fn shares_launch_with(&self, other: &Record) -> bool {
-        self.launch.as_ref().zip(other.launch.as_ref()).is_some_and(|(ours, theirs)| Arc::ptr_eq(ours, theirs))
+        self.launch
+            .as_ref()
+            .zip(other.launch.as_ref())
+            .is_some_and(|(ours, theirs)| Arc::ptr_eq(ours, theirs))
     }
 
     /// The extents of the block that runs this line, if its launch shows them.

@@ -102,6 +102,13 @@ impl CopyOp {
         Self::rows_and_registers(name, false, count, Layout::tuple([&layout((4, 8), (256, 8))?, &values])?)
     }
 
+    /// The transposing `ldmatrix` of `count` 16x8 matrices of bytes, two at a time.
+    pub(crate) fn load_byte_half_matrices(name: &str, count: u32) -> Result<Self, Error> {
+        let registers = Self::store_byte_matrices(name, count)?.source;
+        let source = layout(((2, 2, 4, 2), 128), ((128, 1024, 256, if count == 4 { 2048 } else { 0 }), 1))?;
+        Ok(Self { source, ..Self::rows_and_registers(name, true, count, registers)? })
+    }
+
     /// The transposing `ldmatrix` of `count` 16x16 matrices of bytes.
     pub(crate) fn load_byte_matrices(name: &str, count: u32) -> Result<Self, Error> {
         let values = squeezed(&[(8, 1), (4, 128), (2, 64), (count.into(), 2048)])?;

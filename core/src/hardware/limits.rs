@@ -36,7 +36,6 @@ pub(crate) fn architectures() -> Vec<String> {
     SHARED_KIB.iter().map(|row| format!("sm_{}", row.0)).collect()
 }
 
-/// The limit in bytes on the most generous architecture.
-pub(crate) fn most_shared_bytes() -> i128 {
-    SHARED_KIB.iter().map(|row| row.1 * KIB).max().unwrap_or(0)
-}
+/// The limits in bytes on Hopper and Blackwell, and on the one architecture that allows more.
+pub(crate) const USUAL_MOST_BYTES: i128 = 227 * KIB;
+pub(crate) const MOST_BYTES: i128 = 327 * KIB;

@@ -32,7 +32,7 @@ macro_rules! nested_tuples {
 nested_tuples!((A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
 
 /// The layout `shape:stride`.
-pub(super) fn layout(shape: impl Nested, stride: impl Nested) -> Result<Layout, Error> {
+pub(crate) fn layout(shape: impl Nested, stride: impl Nested) -> Result<Layout, Error> {
     Layout::new(&shape.tree(), &stride.tree())
 }
 

@@ -77,7 +77,8 @@ impl MmaAtom {
     /// A warp's `mma.sync`.
     pub(crate) fn warp(name: &str, shape: [i128; 3], elements: [ElementType; 3]) -> Result<Self, Error> {
         let [m, n, k] = shape;
-        let packed = per_register(elements[0]);
+        // In mixed precision every input takes a byte.
+        let packed = if name.contains("F8F6F4") { 4 } else { per_register(elements[0]) };
         if !matches!(m, 8 | 16) || n != 8 || k % (4 * packed) != 0 || !matches!(k / (4 * packed), 1 | 2 | 4) {
             return Err(no_such_shape(name, shape));
         }
@@ -141,6 +142,18 @@ impl MmaAtom {
         let layouts = [split(m, k)?, split(n, k)?, split(m, n)?];
         let atom = Self::in_registers(name, shape, compact(blocks)?, layouts, elements);
         Ok(Self { residences: [a, Residence::Descriptor, Residence::TensorMemory], ..atom })
+    }
+
+    /// For a block-scaled `mma.sync`: who holds the scale factor of each element of A and B.
+    pub(crate) fn of_scale_factors(&self) -> Result<Self, Error> {
+        let values = |rows: i128| match self.shape[2] {
+            32 => layout((32, 1), (rows, 0)),
+            64 => layout(64, rows),
+            _ => Err(Error::Invalid(format!("`{}` has no scale factors", self.name))),
+        };
+        let a = Layout::tuple([&layout((2, 2, 8), (8, 0, 1))?, &values(16)?])?;
+        let b = Layout::tuple([&layout((4, 8), (0, 1))?, &values(8)?])?;
+        Ok(Self { layouts: [a, b, self.layouts[2].clone()], ..self.clone() })
     }
 
     fn in_registers(

@@ -14,6 +14,8 @@ mod partition;
 pub(crate) mod remedy;
 pub(crate) mod staging;
 pub(crate) mod stream;
+#[cfg(test)]
+mod tests;
 mod tiled_copy;
 mod tiled_mma;
 pub(crate) mod tma;

@@ -54,6 +54,9 @@ pub(crate) fn copy_named(name: &str) -> Option<Result<CopyOp, Error>> {
             "T" => CopyOp::matrices(name, kind == "LDSM", count(values, "U16x", 2)?, true),
             _ => return None,
         },
+        ["SM100", values @ ("U8x8" | "U8x16"), "LDSM", "T"] => {
+            CopyOp::load_byte_half_matrices(name, count(values, "U8x", 4)?)
+        }
         ["SM100", values, "STSM", "T"] => CopyOp::store_byte_matrices(name, count(values, "U8x", 4)?),
         ["SM100", "TMEM", kind @ ("LOAD" | "STORE"), form, ref packing @ ..] => {
             let (lanes, rest) = form.strip_suffix('x')?.split_once("dp")?;

@@ -154,3 +154,22 @@ pub(crate) fn scale_factors(
     let next = Layout::new(stages, &Tree::Leaf(stage.filter_zeros().cosize()))?;
     stage.with_modes(stage.modes().append(next.modes(), 1))
 }
+
+/// SM120's layout for `stages` of the scale factors of a `[rows, depth]` tile, for an instruction of depth `k`.
+pub(crate) fn warp_scale_factors(
+    [rows, depth]: [i128; 2],
+    run: i128,
+    k: i128,
+    stages: i128,
+) -> Result<Layout, Error> {
+    let (per_instruction, blocks, steps) = (k / run, (rows / 128).max(1), depth / run / 4);
+    if !matches!(per_instruction, 1 | 2 | 4) || steps == 0 || rows % 32 != 0 {
+        return Err(Error::Invalid("the tile does not hold whole blocks of scale factors".into()));
+    }
+    let down = layout(((32, (rows / 32).min(4)), blocks), ((16, 4), 512))?;
+    let along = layout(
+        ((run, per_instruction), 4 / per_instruction, steps),
+        ((0, 1), per_instruction, 512 * blocks),
+    )?;
+    Layout::tuple([&down, &along, &Layout::leaf(stages, 512 * blocks * steps)])
+}

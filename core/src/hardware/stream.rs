@@ -16,7 +16,7 @@ use crate::view::Tensor;
 const AMPLE: i128 = 1 << 14;
 const SECTOR_BYTES: i128 = 32;
 /// The most instructions of one thread, and values of one loop counter, that a thorough look takes.
-const THOROUGH: (i128, i128) = (256, 8);
+const THOROUGH: (i128, i128) = (64, 8);
 
 /// The instructions with which each thread reads or writes its share of a tensor.
 #[derive(Clone, Debug)]

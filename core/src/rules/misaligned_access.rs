@@ -112,7 +112,7 @@ fn off_boundary(
     }
     let guards = record.conditions();
     let issues = stream
-        .issues(Crowd { block: record.block(), guards: &guards }, Effort::Thorough, &Assignment::default())
+        .issues(Crowd { block: record.block(), guards: &guards }, Effort::Quick, &Assignment::default())
         .ok()?;
     let (issue, lane, address) = issues.iter().find_map(|issue| {
         let (lane, address) = issue

@@ -11,8 +11,8 @@ pub(super) static RULE: Rule = Rule {
     explanation: "\
 A kernel's shared allocations, with the dynamic shared memory that its launch asks for, must fit the \
 architecture: 163 KiB on `sm_80`, 99 KiB on `sm_86`, `sm_89` and `sm_120`, 227 KiB on `sm_90` and \
-`sm_100`. Set `architecture` in `stridewise.toml`, or pass `--architecture`. Without one, only what fits \
-no architecture is reported. Static `__shared__` variables are limited to 48 KiB everywhere. In the DSL, \
+`sm_100`. Set `architecture` in `stridewise.toml`, or pass `--architecture`. Without one, only what is too \
+much even for those last two is reported. Static `__shared__` variables are limited to 48 KiB everywhere. In the DSL, \
 the allocations must also fit the `smem` that the launch gives, if it gives any.
 
 The error marks the allocation that passes the limit. Use smaller tiles or fewer stages.
@@ -50,8 +50,11 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     // Allocations on the two sides of a condition may share their memory.
     let earlier = context.records.iter().take_while(|other| !std::ptr::eq(&***other, record));
     let mut parts: Vec<(Span, i128, bool)> = Vec::new();
-    let coexists = |other: &Record| !other.has_opaque_guard() && witness(record, &other.conditions()).found().is_some();
-    for other in earlier.filter(|other| claim(other).is_some() && record.shares_launch_with(other) && coexists(other)) {
+    let coexists =
+        |other: &Record| !other.has_opaque_guard() && witness(record, &other.conditions()).found().is_some();
+    for other in
+        earlier.filter(|other| claim(other).is_some() && record.shares_launch_with(other) && coexists(other))
+    {
         // A static variable exists once, however often its declaration is passed.
         let is_new = |&(_, is_static): &(i128, bool)| {
             !is_static || (other.span != record.span && parts.iter().all(|part| part.0 != other.span))
@@ -60,7 +63,8 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     }
     let named =
         context.architecture.and_then(|name| Some((limits::shared_bytes(name)?, format!("`{name}` allows"))));
-    let anywhere = named.unwrap_or((limits::most_shared_bytes(), "the largest architecture allows".into()));
+    let is_guessed = named.is_none();
+    let anywhere = named.unwrap_or((limits::USUAL_MOST_BYTES, "even Hopper and Blackwell allow only".into()));
     let given = record.launch.as_ref().and_then(|launch| launch.shared_bytes.as_ref()?.known());
     let given = given.filter(|&bytes| bytes > 0 && context.dialect == crate::layout::Dialect::Dsl);
     let limits = [
@@ -74,8 +78,16 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     })?;
     let message =
         format!("a block needs {} bytes of shared memory, but {what} {}", grouped(total), grouped(limit));
-    let severity = if record.has_opaque_guard() { Severity::Hint } else { Severity::Error };
+    let may_fit = is_guessed && limit == limits::USUAL_MOST_BYTES && total <= limits::MOST_BYTES;
+    let severity = match (record.has_opaque_guard(), may_fit) {
+        (true, _) => Severity::Hint,
+        (_, true) => Severity::Warning,
+        _ => Severity::Error,
+    };
     let mut finding = Finding::new(severity, record.span, message);
+    finding.notes.extend(
+        may_fit.then(|| "Only `sm_107` has that much; if it is the target, set `architecture`.".into()),
+    );
     finding.label = format!("{} bytes", grouped(own));
     finding.related =
         parts.iter().map(|(span, bytes, _)| (*span, format!("{} bytes", grouped(*bytes)))).collect();

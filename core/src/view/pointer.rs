@@ -127,7 +127,7 @@ impl Pointer {
             recast_at: Some(Bytes(0.into())),
             offset: Elements(0.into()),
             is_in_tile: false,
-is_reused: false,
+            is_reused: false,
         }
     }
 

@@ -64,7 +64,8 @@ impl Reading for Call<'_, '_> {
     fn tile_mnk(&mut self, position: usize) -> Result<IntTuple, Unknown> {
         let given = self.required(position, "mma_tiler_mnk")?;
         let modes = self.machine.items(&given)?.into_iter();
-        let filled = Value::tuple(modes.map(|mode| if let Value::None = mode { Value::int(1) } else { mode }));
+        let filled =
+            Value::tuple(modes.map(|mode| if let Value::None = mode { Value::int(1) } else { mode }));
         cute::int_tuple(self.machine, &filled)
     }
 

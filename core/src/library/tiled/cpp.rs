@@ -6,6 +6,7 @@ use super::mma_model::{self, MmaModel};
 use super::symbol::{Fields, GROUP, MAJOR};
 use super::{blackwell, tma};
 use crate::eval::{Call, Generic, Native, Outcome, Unknown, Value};
+use crate::hardware::literal::extent;
 use crate::hardware::{
     CopyOp, Major, MmaAtom, Operand, Residence, SmemAtom, Transport, copy_named, mma_named,
 };
@@ -24,6 +25,8 @@ pub(super) const FUNCTIONS: &[Native] = &[
         Ok(Value::tuple([0, 1, 2].map(|mode| mma.tile_size(mode).into())))
     }),
     Native::new("thr_size", |call| Ok(MmaModel::read(call, 0, "mma")?.tiled.threads.size().into())),
+    Native::new("ss_op_selector", |call| select_wgmma(call, Residence::Descriptor)),
+    Native::new("rs_op_selector", |call| select_wgmma(call, Residence::Registers)),
     Native::new("make_tma_atom", tma::for_tile),
     Native::new("make_tma_copy", tma::for_tile),
     Native::new("make_tma_atom_A_sm100", |call| tma::for_operand(call, Operand::A)),
@@ -154,3 +157,28 @@ fn smem_atom(call: &mut Call) -> Outcome {
         (atom.ok_or_else(|| Unknown::mistake("there is no such atom"))?, call.element(0, "type")?.bits());
     quietly(call, |_| atom.layout(bits, Dialect::Cpp)).map(Value::from)
 }
+
+/// The template arguments of a function, as if they were its plain ones.
+fn promote_generics(call: &mut Call) {
+    call.arguments.positional = std::mem::take(&mut call.arguments.generics);
+}
+
+/// `GMMA::ss_op_selector<A, B, C, TileMNK, ...>()`: the `wgmma` that is as wide as the tile.
+fn select_wgmma(call: &mut Call, a: Residence) -> Outcome {
+    promote_generics(call);
+    let elements = [call.element(0, "A")?, call.element(1, "B")?, call.element(2, "C")?];
+    let n = extent(&call.shape(3, "TileShape_MNK")?, &[1])?;
+    if !matches!(n, 8 | 16 | 32 | 64 | 96 | 128 | 192 | 256) {
+        return Err(Unknown::because("the instruction depends on `CUTE_SM90_EXTENDED_MMA_SHAPES_ENABLED`"));
+    }
+    let shape = [64, n, i128::from(256 / elements[0].bits())];
+    MmaModel::of_atom(MmaAtom::warpgroup("wgmma", shape, elements, a), Value::None, Dialect::Cpp)
+}
+
+/// CUTLASS's `ss_smem_selector<major, T, rows, depth>()`: the widest atom that divides the tile.
+pub(super) const SMEM_SELECTOR: Native = Native::new("ss_smem_selector", |call| {
+    promote_generics(call);
+    let (major, bits) = (call.major(0, "major")?, call.element(1, "type")?.bits());
+    let contiguous = extent(&call.shape(if major == Major::K { 3 } else { 2 }, "extent")?, &[0])?;
+    Ok(SmemAtom::widest(major, bits, contiguous).layout(bits, Dialect::Cpp)?.into())
+});

@@ -3,7 +3,7 @@
 
 use super::storage::Vocabulary;
 use super::symbol::Family;
-use super::{allocator, blackwell, copy_model, dsl_ops, hopper, tma};
+use super::{allocator, blackwell, copy_model, dsl_ops, geforce, hopper, tma};
 use crate::eval::{Native, Value};
 use crate::hardware::Operand;
 
@@ -39,7 +39,7 @@ pub(super) fn item(path: &str) -> Option<Value> {
         "TmemAllocator" => Some(Value::model(allocator::TENSOR)),
         _ if is_hopper => Native::find(hopper::FUNCTIONS, name).or_else(|| Family::named(name)),
         _ if modules.is_empty() || modules == "cute" || !matches!(name, "copy" | "gemm") => {
-            let tables = [FUNCTIONS, blackwell::FUNCTIONS, allocator::FUNCTIONS];
+            let tables = [FUNCTIONS, blackwell::FUNCTIONS, geforce::FUNCTIONS, allocator::FUNCTIONS];
             let own = tables.iter().find_map(|table| Native::find(table, name));
             own.or_else(|| super::shared_function(name)).or_else(|| Family::named(name))
         }

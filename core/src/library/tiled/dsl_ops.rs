@@ -26,6 +26,8 @@ const B_MAJOR: &str = "b_major_mode";
 pub(super) const OPERATIONS: &[Native] = operations! {
     "MmaUniversalOp": ["abacc_dtype"];
     "warp.MmaF16BF16Op" "warp.MmaFP8Op": ["ab_dtype", "acc_dtype", "shape_mnk"];
+    "warp.MmaMXF4Op" "warp.MmaMXF4NVF4Op" "warp.MmaMXF8Op": ["ab_dtype", "acc_dtype", "sf_type"];
+    "warp.MmaMXF8F6F4Op": ["a_dtype", "b_dtype", "acc_dtype", "sf_type"];
     "warp.MmaTF32Op": ["shape_mnk"];
     "warpgroup.MmaF16BF16Op": ["ab_dtype", "acc_dtype", SHAPE, "a_src", A_MAJOR, B_MAJOR];
     "warpgroup.MmaF8Op" "warpgroup.MmaI8Op": ["a_dtype", "b_dtype", "acc_dtype", SHAPE, "a_src", A_MAJOR, B_MAJOR];
@@ -42,7 +44,8 @@ pub(super) const OPERATIONS: &[Native] = operations! {
     "cpasync.CopyBulkG2SOp" "cpasync.CopyBulkG2SMulticastOp" "cpasync.CopyBulkS2GOp" "cpasync.CopyBulkS2SOp": [];
     "cpasync.CopyBulkTensorTileG2SOp" "cpasync.CopyBulkTensorTileG2SMulticastOp": [BLOCKS];
     "cpasync.CopyBulkTensorTileS2GOp" "cpasync.CopyReduceBulkTensorTileS2GOp": [];
-    "warp.LdMatrix8x8x16bOp" "warp.LdMatrix16x16x8bOp" "warp.StMatrix8x8x16bOp" "warp.StMatrix16x8x8bOp":
+    "warp.LdMatrix8x8x16bOp" "warp.LdMatrix8x16x8bOp" "warp.LdMatrix16x8x8bOp" "warp.LdMatrix16x16x8bOp"
+    "warp.StMatrix8x8x16bOp" "warp.StMatrix16x8x8bOp":
         ["transpose", "num_matrices", "unpack_bits"];
     "tcgen05.Ld32x32bOp" "tcgen05.Ld16x64bOp" "tcgen05.Ld16x128bOp" "tcgen05.Ld16x256bOp" "tcgen05.Ld16x32bx2Op"
     "tcgen05.LdRed32x32bOp": ["repeat", "pack"];
@@ -67,6 +70,12 @@ pub(super) fn completed(mut op: Fields) -> Fields {
         op.or_else("acc_dtype", op.get("abacc_dtype").cloned());
         op.or_else("acc_dtype", Value::from(if class.contains("I8") { Signed(32) } else { F32 }));
         op.or_else("shape_mnk", op.get(SHAPE).cloned());
+        if class.starts_with("warp.MmaMX") {
+            op.or_else(
+                "shape_mnk",
+                Value::tuple([16, 8, if class.contains("MXF4") { 64 } else { 32 }].map(Value::int)),
+            );
+        }
         op.or_else(A_MAJOR, MAJOR.member(0).ok());
         op.or_else(B_MAJOR, MAJOR.member(0).ok());
     }
@@ -135,12 +144,10 @@ pub(super) fn copy_atom(call: &mut Call, described: Value, element: ElementType,
     let matrices = || arguments::count(op.need("num_matrices")?).map(|count| count as u32);
     let is_load = name.starts_with("Ld");
     let instruction = match name {
-        _ if op.get("unpack_bits").is_some() => {
-            return Err(Unknown::because("`unpack_bits` is not modelled"));
-        }
-        "LdMatrix8x8x16bOp" | "StMatrix8x8x16bOp" => {
+        "LdMatrix8x8x16bOp" | "LdMatrix8x16x8bOp" | "StMatrix8x8x16bOp" => {
             CopyOp::matrices(name, is_load, matrices()?, op.need("transpose")?.as_known()? != 0)
         }
+        "LdMatrix16x8x8bOp" => CopyOp::load_byte_half_matrices(name, matrices()?),
         "LdMatrix16x16x8bOp" => CopyOp::load_byte_matrices(name, matrices()?),
         "StMatrix16x8x8bOp" => CopyOp::store_byte_matrices(name, matrices()?),
         "Cp4x32x128bOp" => CopyOp::broadcast_to_tensor_memory(name, blocks(op)?),

@@ -11,6 +11,7 @@ mod copying;
 mod cpp;
 mod dsl;
 mod dsl_ops;
+mod geforce;
 mod hopper;
 mod mma_model;
 mod storage;
@@ -50,6 +51,9 @@ impl Library for Tiled {
     fn item(&self, machine: &mut Machine, path: &str, _: Span) -> Option<Value> {
         match machine.language() {
             Language::Python => dsl::item(path.strip_prefix("cutlass.")?),
+            Language::Cpp if path == "cutlass.gemm.collective.detail.ss_smem_selector" => {
+                Some(cpp::SMEM_SELECTOR.into())
+            }
             Language::Cpp => {
                 path.strip_prefix("cute.").and_then(|path| cpp::item(path).or_else(|| shared_function(path)))
             }

@@ -151,12 +151,15 @@ impl StructType {
                 };
                 Ok(match &field.content {
                     Content::Struct(inner) => inner.at(pointer),
-                    Content::Scalar(element) => {
-                        Value::model(Part { pointer: pointer.recast(*element), bytes: None, declared: *declared })
-                    }
+                    Content::Scalar(element) => Value::model(Part {
+                        pointer: pointer.recast(*element),
+                        bytes: None,
+                        declared: *declared,
+                    }),
                     Content::Array(element, _) => Value::model(Part {
                         pointer: pointer.recast(element.clone().ok()),
-                        bytes: field.size().ok(), declared: *declared,
+                        bytes: field.size().ok(),
+                        declared: *declared,
                     }),
                 })
             });
@@ -243,10 +246,17 @@ fn tensor(call: &mut Call) -> Outcome {
         .unwrap_or(part.pointer.element);
     let pointer = part.pointer.recast(element).swizzled(arguments::swizzle(call, 2)?);
     // A tensor of the field's own type should fit the field. With another type, the code reuses the struct.
-    let room = part.bytes.filter(|bytes| bytes.known().is_some_and(|bytes| bytes > 0) && call.optional(3, "dtype").is_none());
+    let room = part
+        .bytes
+        .filter(|bytes| bytes.known().is_some_and(|bytes| bytes > 0) && call.optional(3, "dtype").is_none());
     if let Some(bytes) = room.filter(|_| layout.is_static()) {
         let field = Allocation::new(pointer.space, Bytes(bytes)).declared_at(part.declared);
-        cute::lay(call.machine, &Pointer::to(field, element).swizzled(pointer.swizzle), layout.clone(), call.span);
+        cute::lay(
+            call.machine,
+            &Pointer::to(field, element).swizzled(pointer.swizzle),
+            layout.clone(),
+            call.span,
+        );
     }
     Ok(cute::lay(call.machine, &pointer, layout, call.span).with_layout_text(call.written(1)).into())
 }

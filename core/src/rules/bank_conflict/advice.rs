@@ -15,6 +15,9 @@ use crate::rules::{Context, Finding, Repair};
 use crate::source::Language;
 use crate::view::Tensor;
 
+/// After this many instructions, further accesses are only sampled.
+const THOROUGH_LIMIT: usize = 2048;
+
 pub(crate) struct Advice {
     root: Tensor,
     tile: SharedTile,
@@ -31,6 +34,7 @@ impl Advice {
         let root = pattern.stream.tensor.root();
         let tile = SharedTile::new(root)?;
         let (mut all, mut seen, mut has_aliases) = (vec![pattern.worst.clone()], FxHashSet::default(), false);
+        let mut looked_at = 0;
         for record in records {
             let Obligation::Transfer(transfer) = &record.obligation else { continue };
             for (end, tensor) in transfer.tensors().filter(|(_, tensor)| tile.is_viewed_by(tensor.root())) {
@@ -39,8 +43,9 @@ impl Advice {
                     return None;
                 }
                 let Some((_, stream)) = transfer.streams().find(|(own, _)| *own == end) else { continue };
-                let found =
-                    accesses(record, (transfer, end, &stream), records, Effort::Thorough).unwrap_or_default();
+                let effort = if looked_at < THOROUGH_LIMIT { Effort::Thorough } else { Effort::Quick };
+                let found = accesses(record, (transfer, end, &stream), records, effort).unwrap_or_default();
+                looked_at += found.len();
                 all.extend(
                     found.into_iter().map(|(_, access)| access).filter(|access| seen.insert(access.clone())),
                 );

@@ -90,7 +90,8 @@ fn first_alike(record: &Record, pattern: &Pattern, context: &Context) -> Option<
     let is_alike = |other: &Record| match &other.obligation {
         Obligation::Transfer(transfer) if matches!(transfer.kind, TransferKind::Atom(_)) => {
             transfer.streams().any(|(_, stream)| {
-                stream.instruction == pattern.stream.instruction && stream.tensor.root() == pattern.stream.tensor.root()
+                stream.instruction == pattern.stream.instruction
+                    && stream.tensor.root() == pattern.stream.tensor.root()
             })
         }
         _ => false,
