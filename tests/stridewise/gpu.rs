@@ -88,13 +88,22 @@ fn random_layouts_agree_with_brute_force() {
 #[test]
 #[ignore = "needs a GPU"]
 fn sweeps_cover_four_billion_coordinates() {
-    let inputs = "dyn a: i32 in 0..256\ndyn b: i32 in 0..256\ndyn c: i32 in 0..256\ndyn d: i32 in 0..256\n";
+    let access = |[a, b, c, d]: [i64; 4]| {
+        let inputs =
+            format!("dyn a: i32 in 0..{a}\ndyn b: i32 in 0..{b}\ndyn c: i32 in 0..{c}\ndyn d: i32 in 0..{d}");
+        format!("{inputs}\nL = ({a},{b},{c},{d}):({},{},{d},1)\nL(a,b,c,d)", b * c * d, c * d)
+    };
     let square = "(256,256,256,256):(16777216,65536,256,1)";
     let mut worker = worker();
     for (text, code, size, mismatches) in [
         (square.to_owned(), "layout", 1 << 32, 0),
-        ("(251,257,255,262):(17170170,66810,262,1)".to_owned(), "layout", 251 * 257 * 255 * 262, 0),
-        (format!("{inputs}L = {square}\nL(a,b,c,d)"), "index-overflow", 1 << 32, 1 << 31),
+        (
+            access([251, 257, 255, 262]),
+            "index-overflow",
+            251 * 257 * 255 * 262,
+            251 * 257 * 255 * 262 - (1 << 31),
+        ),
+        (access([256; 4]), "index-overflow", 1 << 32, 1 << 31),
         (format!("composition({square}, {square})"), "inadmissible-composition", 1 << 32, 0),
     ] {
         let checks =

@@ -7,7 +7,9 @@ use serde_json::Value;
 use crate::support::BINARY;
 
 /// Each founding file, the lines on which a fault must be confirmed, and some that must pass.
-pub const FOUNDING: [(&str, &[u64], &[u64]); 4] = [
+pub const FOUNDING: [(&str, &[u64], &[u64]); 6] = [
+    ("tests/cases/founding/array_slices.py", &[28, 33], &[7, 8, 10, 11, 18, 26, 27]),
+    ("tests/cases/founding/mixed_extents.cuf", &[11, 13], &[7, 8, 10, 12]),
     ("tests/cases/founding/composition_breaks_its_law.cpp", &[9], &[10]),
     ("tests/cases/founding/mixed_extents.cu", &[10], &[11]),
     ("tests/cases/founding/composition_breaks_its_law.py", &[9], &[10]),

@@ -1,32 +1,23 @@
 //! The choices that make a copy kernel, and which of them are worth timing.
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::direct;
 use super::problem::{Problem, Side, VECTOR};
 use super::staged::{self, Order};
-use super::tile::Tile;
+use super::tile::{Sizing, Tile};
 use crate::kernel::ir::Kernel;
 
-const TILE_BYTES: [i64; 4] = [4096, 8192, 16384, 32768];
-const BIASES: [i32; 4] = [0, 1, 2, -1];
-const THREADS: [i64; 3] = [128, 256, 512];
+const TILE_BYTES: [i64; 3] = [8192, 16384, 32768];
+const BIASES: [u32; 3] = [0, 1, 2];
+const THREADS: [i64; 4] = [128, 256, 512, 1024];
 const STORE_BYTES: [i64; 3] = [VECTOR, 8, 4];
+const SKEW_BYTES: [i64; 4] = [0, 32, 64, 128];
 const ORDERS: [Order; 3] = [Order::Alternating, Order::Along(Side::Destination), Order::Along(Side::Source)];
 const VALUES: [i64; 4] = [1, 2, 4, 8];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Staging {
-    /// About how large the tile is.
-    bytes: i64,
-    /// The destination's runs are about 2^bias times as long as the source's.
-    bias: i32,
-    store_bytes: i64,
-    order: Order,
-    threads: i64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum Plan {
     /// One element a thread, in the order of the layouts as written.
     Naive,
@@ -35,7 +26,11 @@ pub(super) enum Plan {
         threads: i64,
         values: i64,
     },
-    Staged(Staging),
+    Staged {
+        sizing: Sizing,
+        order: Order,
+        threads: i64,
+    },
 }
 
 /// A plan applied to a problem. Two with the same description have the same kernel.
@@ -62,13 +57,14 @@ impl Plan {
                     format!("direct: {threads} threads, {values} x {unit} B each, in {side} order");
                 (description, direct::kernel(&problem, Some(order), threads, values))
             }
-            Plan::Staged(Staging { bytes, bias, store_bytes, order, threads }) => {
-                let tile = Tile::new(&problem, bytes, bias, store_bytes)?;
+            Plan::Staged { sizing, order, threads } => {
+                let tile = Tile::new(&problem, sizing)?;
                 let description = format!(
-                    "staged: tile {} of {unit} B, {threads} threads, {} B loads, {} B stores, blocks along axes {}",
-                    list(tile.shape.iter().copied()),
+                    "staged: tile {} of {unit} B, {threads} threads, {} B loads, {} B stores{}, blocks along axes {}",
+                    list(tile.steps.iter().copied()),
                     tile.load.vector * unit,
                     tile.store.vector * unit,
+                    tile.skew.map_or(String::new(), |skew| format!(" cut at {} B", skew.alignment * unit)),
                     list(order.axes(&tile).into_iter().map(|axis| axis as i64)),
                 );
                 let mut kernel = staged::kernel(&problem, &tile, order, threads);
@@ -99,17 +95,22 @@ impl Plan {
     /// The plans to time first, with the one to use untimed at the front.
     pub fn openings(problem: &Problem) -> Vec<Plan> {
         let problem = problem.simplified();
+        let values = (VECTOR / problem.unit).min(8);
         let direct = |order, values| Plan::Direct { order, threads: 256, values };
-        let direct = [direct(Side::Destination, 2), direct(Side::Source, 2), direct(Side::Destination, 8)];
+        let direct = [direct(Side::Destination, values), direct(Side::Source, values)];
         let Some(axes) = problem.axes() else { return direct.into() };
-        let staged = [(16384, 1), (8192, 1), (32768, 1), (16384, 0), (16384, 2)].map(|(bytes, bias)| {
-            Plan::Staged(Staging {
-                bytes,
-                bias,
-                store_bytes: VECTOR,
-                order: Order::Alternating,
-                threads: 256,
-            })
+        let staged = [
+            (16384, 0, 32),
+            (16384, 1, 32),
+            (32768, 0, 32),
+            (32768, 1, 32),
+            (32768, 1, 64),
+            (16384, 1, 0),
+            (8192, 0, 0),
+        ];
+        let staged = staged.map(|(bytes, bias, skew_bytes)| {
+            let sizing = Sizing { bytes, bias, store_bytes: VECTOR, skew_bytes };
+            Plan::Staged { sizing, order: Order::Alternating, threads: if bytes < 16384 { 256 } else { 512 } }
         });
         let common_run =
             axes.first().filter(|axis| axis.src == axis.dst).map_or(0, |axis| axis.extent * problem.unit);
@@ -131,14 +132,16 @@ impl Plan {
                     .chain(VALUES.map(|values| Plan::Direct { order, threads, values }))
                     .collect()
             }
-            Plan::Staged(plan) => {
-                let mut plans = Vec::new();
-                plans.extend(TILE_BYTES.map(|bytes| Staging { bytes, ..plan }));
-                plans.extend(BIASES.map(|bias| Staging { bias, ..plan }));
-                plans.extend(STORE_BYTES.map(|store_bytes| Staging { store_bytes, ..plan }));
-                plans.extend(ORDERS.map(|order| Staging { order, ..plan }));
-                plans.extend(THREADS.map(|threads| Staging { threads, ..plan }));
-                plans.into_iter().map(Plan::Staged).collect()
+            Plan::Staged { sizing, order, threads } => {
+                let mut sizings = Vec::new();
+                sizings.extend(TILE_BYTES.map(|bytes| Sizing { bytes, ..sizing }));
+                sizings.extend(BIASES.map(|bias| Sizing { bias, ..sizing }));
+                sizings.extend(STORE_BYTES.map(|store_bytes| Sizing { store_bytes, ..sizing }));
+                sizings.extend(SKEW_BYTES.map(|skew_bytes| Sizing { skew_bytes, ..sizing }));
+                (sizings.into_iter().map(|sizing| Plan::Staged { sizing, order, threads }))
+                    .chain(ORDERS.map(|order| Plan::Staged { sizing, order, threads }))
+                    .chain(THREADS.map(|threads| Plan::Staged { sizing, order, threads }))
+                    .collect()
             }
         }
     }
@@ -146,13 +149,9 @@ impl Plan {
     /// Every plan that tuning can arrive at.
     pub fn all(problem: &Problem) -> Vec<Plan> {
         let mut plans = Plan::openings(problem);
-        let mut visited = 0;
+        let (mut seen, mut visited): (FxHashSet<_>, _) = (plans.iter().copied().collect(), 0);
         while let Some(plan) = plans.get(visited) {
-            for neighbour in plan.neighbours() {
-                if !plans.contains(&neighbour) {
-                    plans.push(neighbour);
-                }
-            }
+            plans.extend(plan.neighbours().into_iter().filter(|&neighbour| seen.insert(neighbour)));
             visited += 1;
         }
         plans

@@ -13,7 +13,7 @@ pub(super) const VECTOR: i64 = 16;
 pub(super) const SRC: Place = Place { buffer: 0, offset: 0 };
 pub(super) const DST: Place = Place { buffer: 1, offset: 0 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum Side {
     Source,
     Destination,

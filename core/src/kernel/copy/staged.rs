@@ -9,7 +9,7 @@ use crate::kernel::index::{Digits, sum, swizzled};
 use crate::kernel::ir::{Kernel, Mem};
 
 /// Which tiles run at about the same time, and so share cache lines and DRAM pages.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum Order {
     /// Those that are neighbours on one side.
     Along(Side),
@@ -20,7 +20,7 @@ pub(super) enum Order {
 impl Order {
     /// The axes that have several tiles, with the one that the block index moves along fastest first.
     pub fn axes(self, tile: &Tile) -> Vec<usize> {
-        let split = |axis: &usize| tile.shape[*axis] < tile.axes[*axis].extent;
+        let split = |axis: &usize| tile.count(*axis) > 1;
         let [src, dst] = [Side::Source, Side::Destination]
             .map(|side| ordered(&tile.axes, side).into_iter().filter(split).collect::<Vec<_>>());
         let place =
@@ -37,20 +37,36 @@ impl Order {
 
 pub(super) fn kernel(problem: &Problem, tile: &Tile, order: Order, threads: i64) -> Kernel {
     let grid = order.axes(tile);
-    let count = |axis: usize| (tile.axes[axis].extent + tile.shape[axis] - 1) / tile.shape[axis];
-    let mut kernel = Kernel::new("copy", grid.iter().map(|&axis| count(axis)).product(), threads);
+
+    let mut kernel = Kernel::new("copy", grid.iter().map(|&axis| tile.count(axis)).product(), threads);
     let (src, dst) = problem.pointers(&mut kernel);
     let shared = kernel.shared("tile", tile.unit, tile.length);
 
-    let counts: Vec<Expr> = grid.iter().map(|&axis| count(axis).into()).collect();
+    let counts: Vec<Expr> = grid.iter().map(|&axis| tile.count(axis).into()).collect();
     let block = kernel.bind("block", kernel.block());
     let places = Digits::from(block).coordinates(&mut kernel, &counts);
     let mut limits: Vec<Expr> = tile.shape.iter().map(|&size| size.into()).collect();
-    let mut corner = Vec::new();
+    let (mut corner, mut cut) = (Vec::new(), None);
     for (&axis, place) in grid.iter().zip(places) {
         let (extent, size) = (tile.axes[axis].extent, tile.shape[axis]);
-        let start = kernel.bind(&format!("start{axis}"), place * size);
+        let nominal = place * tile.steps[axis];
+        let skew = tile.skew.filter(|skew| skew.axis == axis);
+        let back = skew.map_or(0.into(), |skew| kernel.bind("back", nominal.min(skew.overlap)));
+        let start = kernel.bind(
+            &format!("start{axis}"),
+            if skew.is_some() { (nominal - &back).within(0, extent - 1) } else { nominal },
+        );
         limits[axis] = kernel.bind(&format!("limit{axis}"), (Expr::from(extent) - &start).min(size));
+        if let Some(skew) = skew {
+            let stride = tile.axes[axis].dst;
+            let is_at_an_end = start.equals(0).or((&start + &limits[axis]).equals(extent));
+            cut = Some(Cut {
+                from: back * stride,
+                length: tile.steps[axis] * stride,
+                alignment: skew.alignment,
+                is_at_an_end,
+            });
+        }
         corner.push((axis, start));
     }
     let [src_corner, dst_corner] =
@@ -60,11 +76,14 @@ pub(super) fn kernel(problem: &Problem, tile: &Tile, order: Order, threads: i64)
         });
     let origin = kernel.bind("origin", misalignment(&tile.load, &src_corner));
 
-    let block = Block { problem, tile, shared, limits, origin };
+    let block = Block { problem, tile, shared, limits, origin, cut };
     block.load(&mut kernel, src, &src_corner);
     kernel.barrier();
     block.store(&mut kernel, dst, &dst_corner);
-    block.store_edges(&mut kernel, dst, &dst_corner);
+    let has_edges = block.cut.as_ref().map_or(Expr::truth(true), |cut| cut.is_at_an_end.clone());
+    if !(tile.store.aligned && tile.store.whole) {
+        kernel.when(has_edges, |kernel| block.store_edges(kernel, dst, &dst_corner));
+    }
     kernel
 }
 
@@ -82,6 +101,25 @@ struct Block<'a> {
     limits: Vec<Expr>,
     /// Where its first element is in shared memory.
     origin: Expr,
+    cut: Option<Cut>,
+}
+
+/// The part of each destination row that a skewed tile would write if rows were aligned.
+struct Cut {
+    from: Expr,
+    length: i64,
+    alignment: i64,
+    /// Whether the box holds the first or the last element of its rows.
+    is_at_an_end: Expr,
+}
+
+impl Cut {
+    /// The positions that the block writes in the row at `global`. In the first tile they start before the row does.
+    fn owned(&self, kernel: &mut Kernel, global: &Expr) -> [Expr; 2] {
+        [("own_start", self.from.clone()), ("own_end", &self.from + self.length)].map(|(name, position)| {
+            kernel.bind(name, &position - ((global + &position) % self.alignment).narrowed())
+        })
+    }
 }
 
 /// One thread's place in a row of the tile.
@@ -162,11 +200,16 @@ impl Block<'_> {
         let walk = &self.tile.store;
         let vector = walk.vector;
         kernel.comment(format!("Write rows of {} in aligned vectors of {vector}.", walk.length));
-        self.each_slot(kernel, walk, corner, walk.length / vector, |kernel, slot| {
-            let along = self.head(kernel, &slot) + &slot.column * vector;
-            let along = kernel.bind("along", along);
-            kernel.when((&along + vector).le(&slot.length), |kernel| {
-                let places = self.places(kernel, &slot.shared, &along.within(0, walk.length - vector));
+        self.each_slot(kernel, walk, corner, self.tile.vectors_per_row(), |kernel, slot| {
+            let [start, end] = match &self.cut {
+                Some(cut) => cut.owned(kernel, &slot.global),
+                None => [self.head(kernel, &slot), slot.length.clone()],
+            };
+            let end = if self.cut.is_some() { end.min(&slot.length) } else { end };
+            let along = kernel.bind("along", start + &slot.column * vector);
+            kernel.when(Expr::from(0).le(&along).and((&along + vector).le(end)), |kernel| {
+                let along = along.within(0, walk.length - vector);
+                let places = self.places(kernel, &slot.shared, &along);
                 let elements: Vec<_> =
                     places.into_iter().flat_map(|place| self.read(kernel, place)).collect();
                 kernel.store(
@@ -181,17 +224,16 @@ impl Block<'_> {
     fn store_edges(&self, kernel: &mut Kernel, dst: Mem, corner: &Expr) {
         let walk = &self.tile.store;
         let vector = walk.vector;
-        let per_row = match (walk.aligned, walk.whole) {
-            (true, true) => return,
-            (false, false) => 2 * vector - 2,
-            _ => vector,
-        };
+        let per_row = if walk.aligned || walk.whole { vector } else { 2 * vector - 2 };
         kernel.comment("Write the elements before and after each row's vectors.");
         self.each_slot(kernel, walk, corner, per_row, |kernel, slot| {
             let head = self.head(kernel, &slot);
             let body = (slot.length.exact(Op::Max, &head) - &head).within(0, walk.length) / vector * vector;
             let along = kernel.bind("along", slot.column.lt(&head).select(&slot.column, &slot.column + body));
-            kernel.when(along.lt(&slot.length), |kernel| {
+            let owned = self.cut.as_ref().map(|cut| cut.owned(kernel, &slot.global));
+            let is_owned =
+                owned.map_or(Expr::truth(true), |[start, end]| start.le(&along).and(along.lt(end)));
+            kernel.when(along.lt(&slot.length).and(is_owned), |kernel| {
                 let place =
                     &slot.shared + self.tile.shared(&walk.run).at(kernel, along.within(0, walk.length - 1));
                 let element = self.read(kernel, place);

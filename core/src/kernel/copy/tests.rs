@@ -80,6 +80,24 @@ fn random_plans_copy_random_layouts() {
     }
 }
 
+#[test]
+fn skewed_tiles_write_each_element() {
+    let mut rng = Rng::with_seed(1);
+    let plans = Plan::all(&transpose(4, 64, 64));
+    let mut skewed = 0;
+    while skewed < 60 {
+        let unit = 1 << rng.u32(0..5);
+        let extents = [rng.i64(1..4), rng.i64(300..700) / (unit + 1) * 2, rng.i64(50..90)];
+        let [src, dst] =
+            [Side::Source, Side::Destination].map(|side| random_mapping(&mut rng, &extents, side));
+        let (problem, plan) = (Problem::new(unit, src, dst), plans[rng.usize(..plans.len())]);
+        if plan.build(&problem).is_some_and(|built| built.description.contains("cut at")) {
+            assert_copies(&problem, plan);
+            skewed += 1;
+        }
+    }
+}
+
 fn transpose(unit: i64, rows: i64, columns: i64) -> Problem {
     Problem::new(
         unit,

@@ -3,6 +3,11 @@
 //! Each side sees the box as rows of one contiguous run. Rows need not be aligned: the tile keeps
 //! every source row at its global address modulo the vector, so that whole aligned vectors can be
 //! read in and an element's place in the tile is still linear in its coordinates.
+//!
+//! Two blocks that write parts of one sector cost much more than one that writes all of it. So where
+//! destination rows are not aligned, boxes may overlap, and each row is cut at an aligned address.
+
+use serde::{Deserialize, Serialize};
 
 use super::problem::{Axis, Problem, Side, VECTOR};
 use crate::hardware::banks::{Instruction, ROW_BYTES, WARP, WarpAccess};
@@ -24,10 +29,36 @@ pub(super) struct Walk {
     pub length: i64,
     /// The elements in one access.
     pub vector: i64,
+    /// The largest power of two, up to a cache line of elements, that every row starts on.
+    alignment: i64,
     /// Whether every row starts on a vector.
     pub aligned: bool,
     /// Whether every row's length is a multiple of the vector.
     pub whole: bool,
+}
+
+/// Moves each boundary between tiles back to an aligned address of the destination, row by row.
+#[derive(Clone, Copy)]
+pub(super) struct Skew {
+    /// The last axis of the destination's run.
+    pub axis: usize,
+    /// How far the box reaches back along it, into the tile before.
+    pub overlap: i64,
+    /// In elements.
+    pub alignment: i64,
+}
+
+/// What a plan chooses about a tile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct Sizing {
+    /// About how large it is.
+    pub bytes: i64,
+    /// The destination's runs are about 2^bias times as long as the source's.
+    pub bias: u32,
+    /// The widest store.
+    pub store_bytes: i64,
+    /// What to cut unaligned destination rows at, or 0 to cut them where the box ends.
+    pub skew_bytes: i64,
 }
 
 pub(super) struct Tile {
@@ -35,6 +66,9 @@ pub(super) struct Tile {
     pub axes: Vec<Axis>,
     /// The box's extent along each axis.
     pub shape: Vec<i64>,
+    /// The distance between boxes along each axis: their extent without the overlap.
+    pub steps: Vec<i64>,
+    pub skew: Option<Skew>,
     pub load: Walk,
     pub store: Walk,
     /// The stride of each axis in shared memory, before the swizzle.
@@ -45,15 +79,28 @@ pub(super) struct Tile {
 }
 
 impl Tile {
-    /// A tile of about `bytes` whose destination runs are about `2^bias` times its source runs.
-    pub fn new(problem: &Problem, bytes: i64, bias: i32, store_bytes: i64) -> Option<Tile> {
+    pub fn new(problem: &Problem, sizing: Sizing) -> Option<Tile> {
         let (unit, axes) = (problem.unit, problem.axes()?);
-        let shape = grow(&axes, unit, bytes, bias);
-        let walk = |side, bytes: i64| {
-            Walk::new(&axes, &shape, side, problem.side(side).value(0), (bytes / unit).max(1))
+        let steps = grow(&axes, unit, sizing);
+        let walk = |side, bytes: i64, skew| {
+            Walk::new(&axes, &steps, skew, side, problem.side(side).value(0), (bytes / unit).max(1))
         };
-        let (load, store) = (walk(Side::Source, VECTOR), walk(Side::Destination, store_bytes));
-        let mut tile = Tile { unit, axes, shape, load, store, strides: Vec::new(), swizzle: None, length: 0 };
+        let skew = walk(Side::Destination, VECTOR, None).skew(&axes, &steps, sizing.skew_bytes / unit);
+        let (load, store) =
+            (walk(Side::Source, VECTOR, skew), walk(Side::Destination, sizing.store_bytes, skew));
+        let shape = (0..axes.len()).map(|axis| steps[axis] + overlap(skew, axis)).collect();
+        let mut tile = Tile {
+            unit,
+            axes,
+            shape,
+            steps,
+            skew,
+            load,
+            store,
+            strides: Vec::new(),
+            swizzle: None,
+            length: 0,
+        };
 
         // A swizzle moves whole vectors, so rows can still be read in as vectors.
         let base = i128::from((VECTOR / unit).ilog2());
@@ -91,6 +138,20 @@ impl Tile {
         Mapping::plain(axes.iter().map(|&axis| (self.shape[axis], self.strides[axis]))).coalesced()
     }
 
+    /// How many tiles there are along `axis`.
+    pub fn count(&self, axis: usize) -> i64 {
+        (self.axes[axis].extent + self.shape[axis] - 1) / self.steps[axis]
+    }
+
+    /// The most whole vectors that a block writes to one destination row.
+    pub fn vectors_per_row(&self) -> i64 {
+        let skewed = |skew: Skew| {
+            let length = self.steps[skew.axis] * self.axes[skew.axis].dst;
+            (length + skew.alignment - 1) / skew.alignment * skew.alignment
+        };
+        self.skew.map_or(self.store.length, skewed) / self.store.vector
+    }
+
     pub fn rows(&self, walk: &Walk) -> i64 {
         walk.rows.iter().map(|&axis| self.shape[axis]).product()
     }
@@ -100,7 +161,7 @@ impl Tile {
         let store = &self.store;
         let (run, rows) = (self.shared(&store.run), self.shared(&store.rows));
         let starts = Mapping::plain(store.rows.iter().map(|&axis| (self.shape[axis], self.axes[axis].dst)));
-        let per_row = store.length / store.vector;
+        let per_row = self.vectors_per_row();
         let address = |slot: i64, element: i64| {
             let row = slot / per_row % rows.size();
             let position =
@@ -116,6 +177,10 @@ impl Tile {
     }
 }
 
+fn overlap(skew: Option<Skew>, axis: usize) -> i64 {
+    skew.filter(|skew| skew.axis == axis).map_or(0, |skew| skew.overlap)
+}
+
 /// The axes that `side` moves along, from the smallest stride up.
 pub(super) fn ordered(axes: &[Axis], side: Side) -> Vec<usize> {
     let mut order: Vec<_> = (0..axes.len()).filter(|&axis| axes[axis].stride(side) != 0).collect();
@@ -125,9 +190,9 @@ pub(super) fn ordered(axes: &[Axis], side: Side) -> Vec<usize> {
 
 /// Grows a box from one element, always lengthening the side whose run is shorter. Short axes are
 /// taken whole, and the run goes on along the next.
-fn grow(axes: &[Axis], unit: i64, bytes: i64, bias: i32) -> Vec<i64> {
+fn grow(axes: &[Axis], unit: i64, Sizing { bytes, bias, .. }: Sizing) -> Vec<i64> {
     let mut shape = vec![1; axes.len()];
-    let sides = [(Side::Destination, (-bias).max(0)), (Side::Source, bias.max(0))];
+    let sides = [(Side::Destination, 0), (Side::Source, bias)];
     let orders = sides.map(|(side, handicap)| (ordered(axes, side), handicap));
     while 4 * unit * shape.iter().product::<i64>() < 3 * bytes {
         let fronts = orders.iter().filter_map(|(order, handicap)| {
@@ -147,30 +212,54 @@ fn grow(axes: &[Axis], unit: i64, bytes: i64, bias: i32) -> Vec<i64> {
 }
 
 impl Walk {
-    fn new(axes: &[Axis], shape: &[i64], side: Side, base: i64, widest: i64) -> Walk {
-        let mut rows: Vec<_> = ordered(axes, side).into_iter().filter(|&axis| shape[axis] > 1).collect();
-        let (mut run, mut length, mut last_length) = (Vec::new(), 1, 1);
+    fn new(axes: &[Axis], steps: &[i64], skew: Option<Skew>, side: Side, base: i64, widest: i64) -> Walk {
+        let mut rows: Vec<_> = ordered(axes, side).into_iter().filter(|&axis| steps[axis] > 1).collect();
+        let (mut run, mut length) = (Vec::new(), 1);
+        // What the lengths of rows are made of, ORed together, so that their common power of two shows.
+        let mut lengths = 1;
         while let Some(&axis) = rows.first().filter(|&&axis| axes[axis].stride(side) == length) {
             run.push(rows.remove(0));
-            last_length = length * ((axes[axis].extent - 1) % shape[axis] + 1);
-            length *= shape[axis];
-            if shape[axis] < axes[axis].extent {
+            lengths = (length * axes[axis].extent) | (length * steps[axis]) | (length * overlap(skew, axis));
+            length *= steps[axis] + overlap(skew, axis);
+            if steps[axis] < axes[axis].extent {
                 break;
             }
         }
-        // Every distance between two starts of a run, in this tile or another.
-        let steps = axes.iter().enumerate().map(|(index, axis)| match run.contains(&index) {
-            true if shape[index] == axis.extent => 0,
-            true => axis.stride(side) * shape[index],
+        // Likewise every distance between two starts of a run, in this tile or another.
+        let distances = axes.iter().enumerate().map(|(index, axis)| match run.contains(&index) {
+            true if steps[index] == axis.extent => 0,
+            true => (axis.stride(side) * steps[index]) | (axis.stride(side) * overlap(skew, index)),
             false => axis.stride(side),
         });
-        let (starts, lengths) = (steps.fold(base, |bits, step| bits | step), length | last_length);
+        let starts = distances.fold(base, |bits, distance| bits | distance);
         // A short run that is not made of whole vectors would be all edge.
         let least_vectors = if side == Side::Source { 1 } else { 3 };
         let mut vector = widest;
         while (starts | lengths) % vector != 0 && length < least_vectors * vector {
             vector /= 2;
         }
-        Walk { side, run, rows, length, vector, aligned: starts % vector == 0, whole: lengths % vector == 0 }
+        let alignment = 1 << starts.trailing_zeros().min(7);
+        Walk {
+            side,
+            run,
+            rows,
+            length,
+            vector,
+            alignment,
+            aligned: starts % vector == 0,
+            whole: lengths % vector == 0,
+        }
+    }
+
+    /// The skew that cuts these rows at multiples of `alignment`, if they are cut at all and need one.
+    fn skew(&self, axes: &[Axis], steps: &[i64], alignment: i64) -> Option<Skew> {
+        let axis = *self.run.last()?;
+        let overlap = (alignment - self.alignment + axes[axis].dst - 1) / axes[axis].dst;
+        let is_cut = 1 < steps[axis] && steps[axis] < axes[axis].extent;
+        (is_cut && self.alignment < alignment && 2 * alignment <= self.length).then_some(Skew {
+            axis,
+            overlap,
+            alignment,
+        })
     }
 }
