@@ -66,7 +66,12 @@ pub(crate) fn emit(kernel: &Kernel) -> String {
     printer.statements(&kernel.body);
     let mut text = String::new();
     if kernel.memories.iter().any(|memory| memory.shared.is_some()) {
-        text = format!("{STAGE_HELPERS}\n");
+        let hint = if kernel.prefetch_bytes == 0 {
+            String::new()
+        } else {
+            format!(".L2::{}B", kernel.prefetch_bytes)
+        };
+        text = STAGE_HELPERS.replace("shared.global", &format!("shared.global{hint}")) + "\n";
     }
     for note in &kernel.notes {
         text += &(comment(note) + "\n");

@@ -88,6 +88,8 @@ pub(crate) struct Kernel {
     pub memories: Vec<Memory>,
     pub variables: Vec<Variable>,
     pub body: Vec<Stmt>,
+    /// The aligned bytes that L2 fetches around each staged vector: 128, 256, or 0 for its default.
+    pub prefetch_bytes: i64,
     /// Makes this a device function that returns the value, in place of a kernel.
     pub result: Option<Expr>,
 }
@@ -103,6 +105,7 @@ impl Kernel {
             memories: Vec::new(),
             variables: Vec::new(),
             body: Vec::new(),
+            prefetch_bytes: 0,
             result: None,
         }
     }

@@ -22,7 +22,7 @@ pub enum Tuning {
     /// Uses the winner of an earlier run on this kind of card, or else times a few dozen plans.
     #[default]
     Quick,
-    /// Times every plan, which is a few hundred.
+    /// Times every plan, which can be over a thousand.
     Thorough,
 }
 

@@ -13,7 +13,8 @@ const TILE_BYTES: [i64; 3] = [8192, 16384, 32768];
 const BIASES: [u32; 3] = [0, 1, 2];
 const THREADS: [i64; 4] = [128, 256, 512, 1024];
 const STORE_BYTES: [i64; 3] = [VECTOR, 8, 4];
-const SKEW_BYTES: [i64; 4] = [0, 32, 64, 128];
+const SKEW_BYTES: [i64; 3] = [0, 32, 64];
+const PREFETCH_BYTES: [i64; 3] = [0, 128, 256];
 const ORDERS: [Order; 3] = [Order::Alternating, Order::Along(Side::Destination), Order::Along(Side::Source)];
 const VALUES: [i64; 4] = [1, 2, 4, 8];
 
@@ -60,9 +61,14 @@ impl Plan {
             Plan::Staged { sizing, order, threads } => {
                 let tile = Tile::new(&problem, sizing)?;
                 let description = format!(
-                    "staged: tile {} of {unit} B, {threads} threads, {} B loads, {} B stores{}, blocks along axes {}",
+                    "staged: tile {} of {unit} B, {threads} threads, {} B loads{}, {} B stores{}, blocks along axes {}",
                     list(tile.steps.iter().copied()),
                     tile.load.vector * unit,
+                    if tile.prefetch_bytes == 0 {
+                        String::new()
+                    } else {
+                        format!(" fetching {} B", tile.prefetch_bytes)
+                    },
                     tile.store.vector * unit,
                     tile.skew.map_or(String::new(), |skew| format!(" cut at {} B", skew.alignment * unit)),
                     list(order.axes(&tile).into_iter().map(|axis| axis as i64)),
@@ -109,7 +115,7 @@ impl Plan {
             (8192, 0, 0),
         ];
         let staged = staged.map(|(bytes, bias, skew_bytes)| {
-            let sizing = Sizing { bytes, bias, store_bytes: VECTOR, skew_bytes };
+            let sizing = Sizing { bytes, bias, store_bytes: VECTOR, skew_bytes, prefetch_bytes: 128 };
             Plan::Staged { sizing, order: Order::Alternating, threads: if bytes < 16384 { 256 } else { 512 } }
         });
         let common_run =
@@ -138,6 +144,7 @@ impl Plan {
                 sizings.extend(BIASES.map(|bias| Sizing { bias, ..sizing }));
                 sizings.extend(STORE_BYTES.map(|store_bytes| Sizing { store_bytes, ..sizing }));
                 sizings.extend(SKEW_BYTES.map(|skew_bytes| Sizing { skew_bytes, ..sizing }));
+                sizings.extend(PREFETCH_BYTES.map(|prefetch_bytes| Sizing { prefetch_bytes, ..sizing }));
                 (sizings.into_iter().map(|sizing| Plan::Staged { sizing, order, threads }))
                     .chain(ORDERS.map(|order| Plan::Staged { sizing, order, threads }))
                     .chain(THREADS.map(|threads| Plan::Staged { sizing, order, threads }))

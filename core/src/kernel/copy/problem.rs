@@ -73,11 +73,8 @@ impl Problem {
         (kernel.pointer("src", self.unit, SRC), kernel.pointer("dst", self.unit, DST))
     }
 
-    /// The modes that both layouts split into, unless a swizzle or extents such as (2,3) and (3,2) forbid it.
+    /// The modes that both layouts split into, unless extents such as (2,3) and (3,2) forbid it.
     pub(super) fn axes(&self) -> Option<Vec<Axis>> {
-        if self.src.swizzle.is_some() || self.dst.swizzle.is_some() {
-            return None;
-        }
         let [mut src, mut dst] = [&self.src, &self.dst].map(|mapping| mapping.coalesced().modes);
         let mut axes = Vec::new();
         while let (Some(a), Some(b)) = (src.first(), dst.first()) {
@@ -95,23 +92,29 @@ impl Problem {
     }
 
     /// The same copy with its indices in the order in which `side` holds them, if it has axes.
+    /// No offset is then negative before its swizzle, and a mapping without one has no base.
     pub(super) fn sorted(&self, side: Side) -> Option<Problem> {
         let mut axes = self.axes()?;
-        let (mut src_base, mut dst_base) = (self.src.value(0), self.dst.value(0));
+        let (mut src_moved, mut dst_moved) = (0, 0);
         for axis in axes.iter_mut().filter(|axis| axis.dst < 0) {
-            src_base += (axis.extent - 1) * axis.src;
-            dst_base += (axis.extent - 1) * axis.dst;
+            src_moved += (axis.extent - 1) * axis.src;
+            dst_moved += (axis.extent - 1) * axis.dst;
             (axis.src, axis.dst) = (-axis.src, -axis.dst);
         }
         axes.sort_by_key(|axis| axis.rank(side));
-        let mapping = |side, base| Mapping {
-            base,
-            ..Mapping::plain(axes.iter().map(|axis| (axis.extent, axis.stride(side))))
+        let mapping = |side, moved: i64| {
+            let Mapping { offset, swizzle, base, .. } = *self.side(side);
+            // A swizzle commutes with a move by its period.
+            let lowest = self.side(side).bounds().0 - base;
+            let lift = swizzle.map_or(base, |swizzle| -(lowest.min(0) & -(swizzle.period() as i64)));
+            let modes =
+                axes.iter().map(|axis| Mode { extent: axis.extent, stride: axis.stride(side) }).collect();
+            Mapping { modes, offset: offset + moved + lift, swizzle, base: base - lift }
         };
         Some(Problem {
             unit: self.unit,
-            src: mapping(Side::Source, src_base),
-            dst: mapping(Side::Destination, dst_base),
+            src: mapping(Side::Source, src_moved),
+            dst: mapping(Side::Destination, dst_moved),
         })
     }
 

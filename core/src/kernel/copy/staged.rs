@@ -39,6 +39,7 @@ pub(super) fn kernel(problem: &Problem, tile: &Tile, order: Order, threads: i64)
     let grid = order.axes(tile);
 
     let mut kernel = Kernel::new("copy", grid.iter().map(|&axis| tile.count(axis)).product(), threads);
+    kernel.prefetch_bytes = tile.prefetch_bytes;
     let (src, dst) = problem.pointers(&mut kernel);
     let shared = kernel.shared("tile", tile.unit, tile.length);
 
@@ -72,7 +73,7 @@ pub(super) fn kernel(problem: &Problem, tile: &Tile, order: Order, threads: i64)
     let [src_corner, dst_corner] =
         [("src_corner", Side::Source), ("dst_corner", Side::Destination)].map(|(name, side)| {
             let offset = sum(corner.iter().map(|(axis, start)| start * tile.axes[*axis].stride(side)));
-            kernel.bind(name, (offset + problem.side(side).value(0)).narrowed())
+            kernel.bind(name, (offset + problem.side(side).offset).narrowed())
         });
     let origin = kernel.bind("origin", misalignment(&tile.load, &src_corner));
 
@@ -162,7 +163,8 @@ impl Block<'_> {
             kernel.when(inside, |kernel| {
                 let global =
                     corner + sum(row.iter().map(|(axis, at)| at * tile.axes[*axis].stride(walk.side)));
-                let global = kernel.bind("row", global.within(0, self.problem.side(walk.side).bounds().1));
+                let side = self.problem.side(walk.side);
+                let global = kernel.bind("row", global.within(0, side.bounds().1 - side.base));
                 let shared = kernel.bind(
                     "tile_row",
                     &self.origin + sum(row.iter().map(|(axis, at)| at * tile.strides[*axis])),
@@ -182,10 +184,8 @@ impl Block<'_> {
             let floor = |offset: &Expr| if walk.aligned { offset.clone() } else { offset / vector * vector };
             kernel.when(along.lt(misalignment(walk, &slot.global) + &slot.length), |kernel| {
                 let to = swizzled(kernel, floor(&slot.shared) + &along, self.tile.swizzle);
-                kernel.stage(
-                    kernel.vector(self.shared, to, vector),
-                    kernel.vector(src, floor(&slot.global) + &along, vector),
-                );
+                let from = self.address(kernel, walk, floor(&slot.global) + &along);
+                kernel.stage(kernel.vector(self.shared, to, vector), kernel.vector(src, from, vector));
             });
         });
     }
@@ -212,10 +212,8 @@ impl Block<'_> {
                 let places = self.places(kernel, &slot.shared, &along);
                 let elements: Vec<_> =
                     places.into_iter().flat_map(|place| self.read(kernel, place)).collect();
-                kernel.store(
-                    kernel.vector(dst, &slot.global + &along, vector),
-                    pack(&elements, self.tile.unit),
-                );
+                let to = self.address(kernel, walk, &slot.global + &along);
+                kernel.store(kernel.vector(dst, to, vector), pack(&elements, self.tile.unit));
             });
         });
     }
@@ -237,7 +235,8 @@ impl Block<'_> {
                 let place =
                     &slot.shared + self.tile.shared(&walk.run).at(kernel, along.within(0, walk.length - 1));
                 let element = self.read(kernel, place);
-                kernel.store(kernel.at(dst, &slot.global + &along), element);
+                let to = self.address(kernel, walk, &slot.global + &along);
+                kernel.store(kernel.at(dst, to), element);
             });
         });
     }
@@ -272,6 +271,12 @@ impl Block<'_> {
             }
             _ => (0..=last).map(|element| place(kernel, "place", element)).collect(),
         }
+    }
+
+    /// The place in global memory of an offset before its layout's swizzle.
+    fn address(&self, kernel: &mut Kernel, walk: &Walk, offset: Expr) -> Expr {
+        let side = self.problem.side(walk.side);
+        swizzled(kernel, offset, side.swizzle) + side.base
     }
 
     fn read(&self, kernel: &mut Kernel, place: Expr) -> Vec<Expr> {

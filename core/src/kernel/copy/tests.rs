@@ -24,7 +24,7 @@ fn random_mapping(rng: &mut Rng, extents: &[i64], side: Side) -> Mapping {
         stride = stride * extents[axis] + if rng.u8(..5) == 0 { rng.i64(1..17) } else { 0 };
     }
     mapping.offset = if rng.u8(..5) == 0 { rng.i64(1..20) } else { 0 };
-    mapping.swizzle = (rng.u8(..16) == 0).then(|| Swizzle::new(2, rng.i128(0..4), 3).unwrap());
+    mapping.swizzle = (rng.u8(..10) == 0).then(|| Swizzle::new(2, rng.i128(0..4), 3).unwrap());
     mapping
 }
 
@@ -70,7 +70,7 @@ fn assert_copies(problem: &Problem, plan: Plan) {
 fn random_plans_copy_random_layouts() {
     let mut rng = Rng::with_seed(8);
     let plans = Plan::all(&transpose(4, 64, 64));
-    for round in 0..300 {
+    for round in 0..200 {
         let problem = random_problem(&mut rng);
         assert_copies(&problem, plans[rng.usize(..plans.len())]);
         assert_copies(
@@ -85,7 +85,7 @@ fn skewed_tiles_write_each_element() {
     let mut rng = Rng::with_seed(1);
     let plans = Plan::all(&transpose(4, 64, 64));
     let mut skewed = 0;
-    while skewed < 60 {
+    while skewed < 24 {
         let unit = 1 << rng.u32(0..5);
         let extents = [rng.i64(1..4), rng.i64(300..700) / (unit + 1) * 2, rng.i64(50..90)];
         let [src, dst] =

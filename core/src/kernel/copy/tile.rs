@@ -17,6 +17,7 @@ use crate::layout::Swizzle;
 /// The static shared memory that every CUDA card gives a block.
 const SHARED_BYTES: i64 = 48 * 1024;
 const SECTOR_BYTES: i64 = 32;
+const LINE_BYTES: i64 = 128;
 
 /// The box as one side walks it.
 pub(super) struct Walk {
@@ -59,6 +60,8 @@ pub(super) struct Sizing {
     pub store_bytes: i64,
     /// What to cut unaligned destination rows at, or 0 to cut them where the box ends.
     pub skew_bytes: i64,
+    /// What L2 fetches at once where source rows are not whole cache lines, or 0 for its default.
+    pub prefetch_bytes: i64,
 }
 
 pub(super) struct Tile {
@@ -69,6 +72,7 @@ pub(super) struct Tile {
     /// The distance between boxes along each axis: their extent without the overlap.
     pub steps: Vec<i64>,
     pub skew: Option<Skew>,
+    pub prefetch_bytes: i64,
     pub load: Walk,
     pub store: Walk,
     /// The stride of each axis in shared memory, before the swizzle.
@@ -79,15 +83,29 @@ pub(super) struct Tile {
 }
 
 impl Tile {
+    /// `problem` must be sorted.
     pub fn new(problem: &Problem, sizing: Sizing) -> Option<Tile> {
         let (unit, axes) = (problem.unit, problem.axes()?);
         let steps = grow(&axes, unit, sizing);
         let walk = |side, bytes: i64, skew| {
-            Walk::new(&axes, &steps, skew, side, problem.side(side).value(0), (bytes / unit).max(1))
+            // A swizzle keeps only the runs below its lowest bit together.
+            let Mapping { offset, swizzle, base, .. } = *problem.side(side);
+            let intact = swizzle.map_or(0, |swizzle| base | 1 << swizzle.base());
+            Walk::new(
+                &axes,
+                &steps,
+                skew,
+                side,
+                offset,
+                1 << (intact | (bytes / unit).max(1)).trailing_zeros(),
+            )
         };
         let skew = walk(Side::Destination, VECTOR, None).skew(&axes, &steps, sizing.skew_bytes / unit);
         let (load, store) =
             (walk(Side::Source, VECTOR, skew), walk(Side::Destination, sizing.store_bytes, skew));
+        let line = LINE_BYTES / unit;
+        let is_in_lines = load.alignment >= line && load.length % line == 0;
+        let prefetch_bytes = if is_in_lines { 0 } else { sizing.prefetch_bytes };
         let shape = (0..axes.len()).map(|axis| steps[axis] + overlap(skew, axis)).collect();
         let mut tile = Tile {
             unit,
@@ -95,6 +113,7 @@ impl Tile {
             shape,
             steps,
             skew,
+            prefetch_bytes,
             load,
             store,
             strides: Vec::new(),
