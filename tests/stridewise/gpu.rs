@@ -3,8 +3,9 @@
 //!     cargo test --release --test stridewise gpu:: -- --ignored --test-threads 1 --nocapture
 //!     cargo test --test stridewise gpu::nvrtc -- --ignored
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::thread;
+use std::time::Duration;
 
 use stridewise_core::kernel::{Argument, Buffer, Job, Step};
 use stridewise_core::{Device, Gpu, Language, RunError, RunOptions};
@@ -32,8 +33,8 @@ const COPIES: [[&str; 3]; 12] = [
 
 fn output(command: &mut Command) -> String {
     let output = command.output().unwrap();
-    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert!(output.status.success(), "{command:?}\n{text}");
+    let [text, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(output.status.success(), "{command:?}\n{text}{errors}");
     text
 }
 
@@ -182,8 +183,55 @@ fn compute_sanitizer_finds_nothing_in_correct_kernels() {
 
 #[test]
 #[ignore = "needs a GPU"]
+#[cfg(target_os = "linux")]
+fn killing_either_process_in_mid_run_leaves_nothing_behind() {
+    let is_running = |pid: &str| {
+        std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+    };
+    let start = || {
+        let mut bench = Command::new(BINARY);
+        bench.args([
+            "bench",
+            "--device=gpu",
+            "--tune=off",
+            "--repeats=10000",
+            "(32768,32768):(32768,1)",
+            "(32768,32768):(1,32768)",
+        ]);
+        let folder = tempfile::tempdir().unwrap();
+        let script = format!("sh -c 'echo $$ > pid; exec \"$0\" worker' '{BINARY}'");
+        let child = bench
+            .args(["--worker", &script])
+            .current_dir(folder.path())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        thread::sleep(Duration::from_secs(2));
+        let pid = std::fs::read_to_string(folder.path().join("pid")).unwrap().trim().to_owned();
+        assert!(is_running(&pid));
+        (child, pid)
+    };
+
+    let (client, worker) = start();
+    output(Command::new("sh").args(["-c", &format!("kill -9 {worker}")]));
+    let ended = client.wait_with_output().unwrap();
+    let message = String::from_utf8(ended.stderr).unwrap();
+    println!("{message}");
+    assert!(ended.status.code() == Some(2) && message.contains("SIGKILL") && !is_running(&worker));
+
+    let (mut client, worker) = start();
+    client.kill().and_then(|()| client.wait()).unwrap();
+    let has_ended = (0..50).any(|_| {
+        thread::sleep(Duration::from_millis(100));
+        !is_running(&worker)
+    });
+    assert!(has_ended);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn a_slow_kernel_times_out_and_too_much_memory_is_refused() {
-    let mut worker = worker().with_timeout(std::time::Duration::from_secs(3));
+    let mut worker = worker().with_timeout(Duration::from_secs(3));
     let mut job = Job::default();
     job.sources.push(r#"extern "C" __global__ void spin(long long* x) { for (auto t = clock64(); clock64() - t < *x;) {} }"#.into());
     let arguments = vec![Argument::Pointer(job.allocate(Buffer::holding(vec![12_000_000_000])))];

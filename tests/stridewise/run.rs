@@ -6,13 +6,15 @@ use serde_json::Value;
 
 use crate::support::BINARY;
 
+pub const COMPOSITION: &str = "tests/cases/founding/composition_breaks_its_law.py";
+
 /// Each founding file, the lines on which a fault must be confirmed, and some that must pass.
 pub const FOUNDING: [(&str, &[u64], &[u64]); 6] = [
     ("tests/cases/founding/array_slices.py", &[28, 33], &[7, 8, 10, 11, 18, 26, 27]),
-    ("tests/cases/founding/mixed_extents.cuf", &[11, 13], &[7, 8, 10, 12]),
+    ("tests/cases/founding/mixed_extents.cuf", &[11, 13], &[9, 10, 12]),
     ("tests/cases/founding/composition_breaks_its_law.cpp", &[9], &[10]),
     ("tests/cases/founding/mixed_extents.cu", &[10], &[11]),
-    ("tests/cases/founding/composition_breaks_its_law.py", &[9], &[10]),
+    (COMPOSITION, &[9], &[10]),
     ("tests/cases/founding/row_offset_wraps.py", &[16, 38], &[27]),
 ];
 
@@ -47,6 +49,14 @@ pub fn assert_founding(flags: &[&str], device: &str) {
         assert_eq!(lines(true), faulty, "{file}");
         assert!(fine.iter().all(|line| lines(false).contains(line)), "{file}: {:?} passed", lines(false));
     }
+    // The size that an older flang gives a Fortran array is a hint, since the code is right.
+    let file = "tests/cases/founding/mixed_extents.cuf";
+    let (_, output, _) = stridewise(
+        &[&["run", "--format=json", "--line=7", "--set=nx=10", "--set=nz=3", file], flags].concat(),
+    );
+    let checks = objects(&output);
+    let check = checks.iter().find(|check| check["code"] == "allocation-too-small").unwrap();
+    assert_eq!((&check["overrun_bytes"], &check["corrected"]), (&(4 * 10 * 5 * 3).into(), &true.into()));
 }
 
 #[test]
@@ -56,7 +66,7 @@ fn the_founding_faults_are_confirmed_in_their_own_languages() {
 
 #[test]
 fn without_a_card_auto_says_so_and_gpu_fails() {
-    let file = FOUNDING[0].0;
+    let file = COMPOSITION;
     let (status, output, errors) = stridewise(&["run", file, "--line", "9", "--format", "json"]);
     let [check] = &objects(&output)[..] else { panic!("{output}") };
     assert_eq!((status, &check["device"], &check["first_mismatch"]), (1, &"cpu".into(), &2.into()));

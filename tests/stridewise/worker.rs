@@ -10,7 +10,7 @@ use stridewise_core::kernel::Job;
 use stridewise_core::{Gpu, Monitor, RunError};
 use stridewise_gpu::Worker;
 
-use crate::run::{FOUNDING, stridewise};
+use crate::run::{COMPOSITION, stridewise};
 use crate::support::BINARY;
 
 const HELLO: &str = r#"echo '{"hello":{"protocol":1}}'"#;
@@ -55,7 +55,7 @@ fn a_worker_killed_in_mid_run_is_reported_and_replaced() {
     assert!(message.contains("ended before it had finished (signal: 9 (SIGKILL)): out of luck"), "{message}");
 
     let actor = Actor::new(&script);
-    let (status, output, errors) = stridewise(&["run", FOUNDING[0].0, "--worker", &actor.command()]);
+    let (status, output, errors) = stridewise(&["run", COMPOSITION, "--worker", &actor.command()]);
     assert!(status == 2 && output.is_empty() && errors.contains("SIGKILL") && actor.is_gone(), "{errors}");
 }
 

@@ -148,7 +148,7 @@ impl Subject {
         let experiment = experiment.map(Arc::new);
         vec![Check {
             location: self.location.clone(),
-            code: self.code.unwrap_or(code),
+            code,
             title: experiment
                 .as_ref()
                 .map_or_else(|_| "cannot be run".into(), |experiment| experiment.title.clone()),

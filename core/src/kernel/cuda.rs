@@ -51,8 +51,10 @@ fn comment(text: &str) -> String {
     format!("// {}", text.replace(|c: char| c.is_control() || c == '\\', " ").trim_end())
 }
 
-/// The source of `kernel`, with the helpers that it calls.
-pub(crate) fn emit(kernel: &Kernel) -> String {
+/// Prunes `kernel` and gives its source, with the helpers that it calls.
+pub(crate) fn emit(kernel: &mut Kernel) -> String {
+    kernel.prune();
+    let kernel = &*kernel;
     let mut printer = Printer { kernel, text: String::new(), depth: 1 };
     for memory in &kernel.memories {
         if let Some(length) = memory.shared {

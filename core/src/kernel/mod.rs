@@ -13,6 +13,7 @@ mod ir;
 mod job;
 mod lower;
 pub(crate) mod program;
+mod prune;
 mod sweep;
 
 pub use job::{Argument, Buffer, Gpu, Job, Monitor, Outcome, Place, RunError, Step, StepResult};

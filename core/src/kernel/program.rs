@@ -34,7 +34,7 @@ impl Program {
         if self.kernels.iter().any(|other| other.name == kernel.name) {
             kernel.name += &format!("_{}", self.kernels.len());
         }
-        self.job.sources.push(cuda::emit(&kernel));
+        self.job.sources.push(cuda::emit(&mut kernel));
         self.kernels.push(kernel);
         self.kernels.len() - 1
     }

@@ -99,7 +99,13 @@ pub(super) fn experiment(report: &Report, setting: &Setting) -> Result<Experimen
     };
     let inputs = inputs_of(&ints);
     Ok(Experiment {
-        title: format!("{} against {} o {}", brief(&claim.result), brief(&claim.outer), brief(&claim.inner)),
+        title: format!(
+            "{}{} against {} o {}",
+            if report.toolchain.is_ok() { "" } else { "the lawful result " },
+            brief(&claim.result),
+            brief(&claim.outer),
+            brief(&claim.inner)
+        ),
         values: named(&inputs, &at),
         is_heavy: false,
         size: inner.size() as i64,

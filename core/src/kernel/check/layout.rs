@@ -123,5 +123,5 @@ pub(crate) fn index_function(layout: &Layout, name: &str) -> Result<String, RunE
     } else {
         layout.formula()
     });
-    Ok(cuda::emit(&kernel))
+    Ok(cuda::emit(&mut kernel))
 }

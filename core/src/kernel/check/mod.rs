@@ -18,7 +18,7 @@ pub(crate) use setting::{Setting, inputs_of, mapping, named};
 
 use super::job::{Monitor, Outcome, RunError};
 use super::program::{Executor, Program};
-use crate::eval::Obligation;
+use crate::eval::{Obligation, Purpose};
 use crate::layout::{Dialect, Layout, Spell, Subject};
 
 /// The most indices that a check can number, and the largest offset in a buffer that it lays out.
@@ -30,7 +30,14 @@ pub(crate) fn of(
     obligation: &Obligation,
     setting: &Setting,
 ) -> Option<(&'static str, Result<Experiment, RunError>)> {
+    let is_asked_for = setting.witness.is_some() || setting.is_strict;
     let (code, experiment) = match obligation {
+        // One made-up size says nothing about a size's width.
+        Obligation::Arithmetic(size)
+            if size.purpose != Purpose::Offset && !size.value.is_shown() && !is_asked_for =>
+        {
+            return None;
+        }
         Obligation::Arithmetic(arithmetic) => ("index-overflow", width::experiment(arithmetic, setting)),
         Obligation::Algebra(operation) => {
             let report = operation.principal();
@@ -47,13 +54,13 @@ pub(crate) fn of(
         other => ("layout", layout::experiment(other.layout()?, setting)),
     };
     // A failure for values that were made up here, or that a predicate may rule out, is no fault of the code.
-    let is_asked_for = setting.witness.is_some() || setting.is_strict;
+
     let unfounded = |experiment: &Experiment| experiment.prediction.is_faulty == Some(true) && !is_asked_for;
     Some((
         code,
         experiment.and_then(|experiment| {
             if unfounded(&experiment) {
-                refuse("it fails only for values that the code does not show; state some, or ask for hints")
+                refuse("it fails only in a case that is at most a hint; `--hints` or `--set` runs it")
             } else {
                 Ok(experiment)
             }

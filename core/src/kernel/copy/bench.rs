@@ -89,7 +89,7 @@ fn built(plans: impl IntoIterator<Item = Plan>, problem: &Problem) -> Result<Bui
 
 /// The kernel that the planner chooses without timing.
 pub(crate) fn source(problem: &Problem) -> Result<String, RunError> {
-    Ok(cuda::emit(&built(None, problem)?.kernel))
+    Ok(cuda::emit(&mut built(None, problem)?.kernel))
 }
 
 pub(crate) fn bench(
@@ -104,7 +104,7 @@ pub(crate) fn bench(
         Executor::Cpu => None,
         Executor::Gpu(gpu) => tuner.choose(*gpu, options.tuning)?,
     };
-    let (chosen, naive) = (built(plan, problem)?, built([Plan::Naive], problem)?);
+    let (mut chosen, naive) = (built(plan, problem)?, built([Plan::Naive], problem)?);
     let bytes = problem.size() * problem.unit;
     // A broadcast source is too small to copy from, so the ceiling is measured inside the destination.
     let (from, copied) = match problem.bytes(Side::Source) {
@@ -113,7 +113,7 @@ pub(crate) fn bench(
     };
 
     let mut program = verify::prepared(problem, RandomState::new().hash_one(0) as i64);
-    let cuda = cuda::emit(&chosen.kernel);
+    let cuda = cuda::emit(&mut chosen.kernel);
     let tuned = program.time(chosen.kernel, options.repeats);
     let verification = verify::add(&mut program, problem);
     let plain =

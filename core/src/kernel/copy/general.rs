@@ -25,5 +25,5 @@ pub(crate) fn general_source(unit: i64, from: &Layout, to: &Layout) -> String {
         let value = kernel.load("value", kernel.at(src, from));
         kernel.store(kernel.at(dst, to), value);
     });
-    cuda::emit(&kernel)
+    cuda::emit(&mut kernel)
 }
