@@ -47,10 +47,6 @@ pub(crate) fn find_quickly(conditions: &[Int], sizes: Sizes) -> Search {
 }
 
 fn find_within(conditions: &[Int], sizes: Sizes, budget: usize) -> Search {
-    if sizes == Sizes::AsInCode && conditions.iter().any(|condition| condition.range().truth() == Some(false))
-    {
-        return Search::Impossible;
-    }
     let mut tape = Tape::default();
     conditions.iter().for_each(|condition| tape.require(condition));
     let mut order: Vec<usize> = (0..tape.inputs.len()).collect();
