@@ -76,6 +76,33 @@ fn excess_costs_only_the_lines_that_hold_it() {
     }
 }
 
+#[test]
+fn the_tile_of_an_unknown_tensor_is_shown_with_extents_by_name() {
+    let text = "import cutlass.cute as cute
+def kernel(a: cute.Tensor, block):
+    tiles = cute.local_tile(a, (128, 64), (block, None))
+    first = tiles[None, None, 0]
+    named = cute.make_layout((a.shape[0], 8))";
+    let analysis = analyze(Language::Python, text);
+    let bindings = analysis.bindings.iter().filter(|binding| !binding.is_parameter);
+    let partial: Vec<_> =
+        bindings.map(|binding| binding.layout.clone().unwrap_err().partial.unwrap()).collect();
+    assert_eq!(partial, ["shape (128,64,?)", "shape (128,64)", "shape (a.shape[0],8)"]);
+}
+
+#[test]
+fn a_jit_function_that_nothing_calls_may_be_given_constants() {
+    let text = "import cutlass.cute as cute
+@cute.jit
+def helper(warps: int, stages: int = 2):
+    staged = cute.make_layout(stages)
+    tiled = cute.blocked_product(cute.make_layout(warps), staged)";
+    let analysis = analyze(Language::Python, text);
+    assert_eq!(value(&analysis, "staged"), Ok("2:1"));
+    assert_eq!(value(&analysis, "tiled"), Err("nothing gives `warps` a value"));
+    assert_eq!(alarms(&analysis).count(), 0);
+}
+
 struct Files(&'static [(&'static str, &'static str)]);
 
 impl Loader for Files {

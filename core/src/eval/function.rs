@@ -73,7 +73,7 @@ impl Machine<'_> {
             return self.settle(outcome, span);
         }
         let function = &closure.function;
-        if let Err(unknown) = self.check_recursion(function) {
+        if let Err(unknown) = self.check_recursion(function, &arguments) {
             return unknown.into();
         }
         self.definitions.mark_called(function.span);
@@ -112,7 +112,11 @@ impl Machine<'_> {
         }
     }
 
-    fn check_recursion(&mut self, function: &Arc<ir::Function>) -> Result<(), Unknown> {
+    fn check_recursion(
+        &mut self,
+        function: &Arc<ir::Function>,
+        arguments: &Arguments,
+    ) -> Result<(), Unknown> {
         if self.frames.len() >= MAX_CALL_DEPTH {
             return Err(self.give_up(format!("calls are nested more than {MAX_CALL_DEPTH} deep, the limit")));
         }
@@ -124,7 +128,10 @@ impl Machine<'_> {
             .collect();
         guards_at_entry.push(self.guards.len());
         guards_at_entry.dedup();
-        if guards_at_entry.len() > MAX_OPEN_RECURSION {
+        // A walk over an unknown structure would try every branch at every level, and learn nothing.
+        let is_blind =
+            guards_at_entry.len() > 1 && arguments.values().any(|value| matches!(value, Value::Unknown(_)));
+        if guards_at_entry.len() > MAX_OPEN_RECURSION || is_blind {
             return Err(Unknown::because(format!("`{}` recurses to an unknown depth", function.name)));
         }
         Ok(())

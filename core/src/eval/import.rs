@@ -45,16 +45,22 @@ impl Machine<'_> {
         if matches!(import.kind, ImportKind::Pasted) {
             return self.paste(&import.module, span);
         }
-        let module = self.module(&import.module, span);
         match &import.kind {
-            ImportKind::Module(name) => self.store.set(self.scope, name.clone(), module),
+            ImportKind::Module(name) => {
+                let module = self.module(&import.module, span);
+                self.store.set(self.scope, name.clone(), module);
+            }
             ImportKind::Members(members) => {
                 for (member, name) in members {
-                    let value = self.attribute(&module, member, span);
+                    let value = self.unlisted_submodule(&import.module, member, span).unwrap_or_else(|| {
+                        let module = self.module(&import.module, span);
+                        self.attribute(&module, member, span)
+                    });
                     self.store.set(self.scope, name.clone(), value);
                 }
             }
             ImportKind::Everything | ImportKind::Pasted => {
+                let module = self.module(&import.module, span);
                 let opened = &mut self.store.table_mut(self.scope).opened;
                 if !opened.iter().any(|other| other.is_same(&module)) {
                     opened.push(module);
@@ -63,9 +69,25 @@ impl Machine<'_> {
         }
     }
 
+    /// A module of a Python package whose `__init__.py` cannot define that name. Not running that file
+    /// saves importing, in many libraries, all the rest.
+    fn unlisted_submodule(&mut self, package: &str, name: &str, span: Span) -> Option<Value> {
+        (!self.is_modelled(package)).then_some(())?;
+        let Imported::File(file, _) = self.files.import(span.file, package) else { return None };
+        let source = self.files.source(file);
+        let may_define = [name, "import *"].iter().any(|text| source.text().contains(text));
+        (source.path().ends_with("__init__.py") && !may_define).then_some(())?;
+        Some(self.module(&super::member::submodule(package, name).into(), span))
+            .filter(|module| matches!(module, Value::Module(..)))
+    }
+
+    fn is_modelled(&self, module: &str) -> bool {
+        self.toolchain.libraries.iter().any(|library| library.owns_module(module))
+    }
+
     /// The module that `path` stands for where `span` is.
     pub(crate) fn module(&mut self, path: &Name, span: Span) -> Value {
-        if self.toolchain.libraries.iter().any(|library| library.owns_module(path)) {
+        if self.is_modelled(path) {
             return Value::External(path.clone());
         }
         if self.modules.len() >= MAX_MODULES {

@@ -115,9 +115,12 @@ impl Machine<'_> {
         let outer = self.guards.len();
         let flow = run(self);
         if self.guards.len() > outer {
+            let cause = self.condition_since(outer).err();
             self.guards.truncate(outer);
             if !matches!(self.guards.last(), Some(Guard::Opaque(_))) {
-                self.guards.push(Guard::Opaque(Unknown::because("a loop may have been left early")));
+                self.guards.push(Guard::Opaque(
+                    cause.unwrap_or_else(|| Unknown::because("a loop may have been left early")),
+                ));
             }
         }
         flow

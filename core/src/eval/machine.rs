@@ -143,6 +143,22 @@ impl<'a> Machine<'a> {
         self.programs.contains(&file)
     }
 
+    /// Whether the way to `span` leads through the file whose names are listed.
+    pub(crate) fn has_passed_focus(&self, span: Span) -> bool {
+        self.frames.iter().map(|frame| frame.call).chain([span]).any(|place| place.file == self.focus)
+    }
+
+    /// Whether code in `file` may lead into the file whose names are listed.
+    pub(crate) fn may_lead_to_focus(&self, file: FileId) -> bool {
+        let name = self.files.source(self.focus).path().file_stem().and_then(|stem| stem.to_str());
+        let mentions = |name: &str| {
+            let text = self.files.source(file).text();
+            let is_word = |c: char| c.is_alphanumeric() || c == '_';
+            text.match_indices(name).any(|(at, _)| !text[at + name.len()..].starts_with(is_word))
+        };
+        file == self.focus || name.is_none_or(mentions)
+    }
+
     /// The source text at `span`.
     pub(crate) fn snippet(&self, span: Span) -> &str {
         self.files.source(span.file).snippet(span)

@@ -176,7 +176,7 @@ impl Machine<'_> {
     }
 }
 
-fn submodule(module: &str, name: &str) -> String {
+pub(super) fn submodule(module: &str, name: &str) -> String {
     if module.ends_with('.') { format!("{module}{name}") } else { format!("{module}.{name}") }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::ir::Name;
+use crate::layout::Tree;
 use crate::source::Span;
 
 /// More missing inputs than this would not help anyone to state them.
@@ -17,6 +18,7 @@ struct Details {
     missing: Vec<Name>,
     path: Option<(Span, Name)>,
     partial: Option<Name>,
+    outline: Option<Tree<Name>>,
     is_layout: bool,
     is_mistake: bool,
 }
@@ -81,6 +83,20 @@ impl Unknown {
     /// Adds what is known all the same, such as `shape (128,64)`.
     pub(crate) fn knowing(self, partial: impl Into<Name>) -> Unknown {
         self.with(|details| details.partial = Some(partial.into()))
+    }
+
+    /// The sizes of its modes as text, where they are known although its strides are not.
+    pub(crate) fn outline(&self) -> Option<&Tree<Name>> {
+        self.0.outline.as_ref()
+    }
+
+    pub(crate) fn outlined(self, outline: Option<Tree<Name>>) -> Unknown {
+        match outline {
+            Some(outline) => {
+                self.knowing(format!("shape {outline}")).with(|details| details.outline = Some(outline))
+            }
+            None => self,
+        }
     }
 
     /// Some other value that depends on this one.

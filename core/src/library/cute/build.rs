@@ -73,7 +73,8 @@ fn make_layout(call: &mut Call) -> Outcome {
 
 /// The layout of a shape with strides, with a tag, or with neither.
 pub(super) fn laid_out(call: &mut Call, shape: &Value, stride: Option<&Value>) -> Result<Layout, Unknown> {
-    let shape = int_tuple(call.machine, shape)?;
+    let shape = int_tuple(call.machine, shape)
+        .map_err(|unknown| unknown.outlined(super::partial::extents(call.machine, shape)))?;
     let layout = match stride {
         None => Layout::compact(&shape),
         Some(Value::Text(tag)) if &**tag == LEFT => Layout::compact(&shape),

@@ -10,6 +10,7 @@ mod explain;
 mod laws;
 mod members;
 mod operation;
+mod partial;
 mod query;
 mod reshape;
 mod tensors;
@@ -60,6 +61,7 @@ impl Library for Cute {
                 Some(coord(machine, index).and_then(|coord| subscript(machine, tensor, &coord, span)))
             }
             Value::Layout(layout) => Some(members::mode(layout, index)),
+            Value::Unknown(whole) => partial::slice(machine, whole, index).map(Err),
             Value::Native(native) => members::with_modes(machine, *native, index),
             _ => None,
         }

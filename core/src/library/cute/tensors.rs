@@ -231,8 +231,10 @@ fn projected(call: &mut Call, position: usize, keyword: &str) -> Outcome {
 
 fn local_tile(call: &mut Call) -> Outcome {
     let whole = target(call)?;
-    layout(&whole)?;
-    let (tile, place) = (projected(call, 1, "tiler")?, projected(call, 2, "coord")?);
+    let (tile, place) = (projected(call, 1, "tiler"), projected(call, 2, "coord"));
+    let outline = || super::partial::tile(call.machine, tile.as_ref().ok()?, place.as_ref().ok()?);
+    layout(&whole).map_err(|unknown| unknown.outlined(outline()))?;
+    let (tile, place) = (tile?, place?);
     let (tile, place) = (tiler(call.machine, &tile)?, coord(call.machine, &place)?);
     part(call, &whole, |algebra, layout| algebra.local_tile(layout, tile, &place))
 }

@@ -42,6 +42,8 @@ pub(super) struct Boundary {
     compiled: FxHashSet<Span>,
     /// The parameters that are about to be bound across the boundary.
     crossing: Vec<Span>,
+    /// Set for a jit function that nothing calls, which may as well be meant for other jit functions.
+    may_be_inner: bool,
     /// Set while the arguments of `cute.compile` cross, which are only examples.
     pub(super) takes_examples: bool,
     /// Of the last function entered from Python: for each parameter, whether it is given at run time.
@@ -69,11 +71,25 @@ fn enter(call: &mut Call) -> Outcome {
     let function = call.arguments.shift().unwrap_or(Value::None);
     let (arguments, span) = (call.arguments.clone(), call.span);
     Ok(match call.machine.mode() {
+        Mode::Host if is_beside_the_point(call.machine, &function, &arguments, span) => Value::None,
         Mode::Host => {
             call.machine.in_mode(Mode::Traced, |machine| cross(machine, &function, arguments, span))
         }
         _ => call.machine.call(&function, arguments, span),
     })
+}
+
+/// A driver builds many kernels, and only those that may involve the analysed file are worth the time.
+fn is_beside_the_point(machine: &Machine, function: &Value, arguments: &Arguments, span: Span) -> bool {
+    let may_lead = |value: &Value| match value {
+        Value::Function(closure) => machine.may_lead_to_focus(closure.function.span.file),
+        Value::Object(object) => {
+            object.class.lineage().any(|class| machine.may_lead_to_focus(class.definition.span.file))
+        }
+        Value::Applied(_) => true,
+        _ => false,
+    };
+    !machine.has_passed_focus(span) && !may_lead(function) && !arguments.values().any(may_lead)
 }
 
 /// Calls `function` with its arguments converted.
@@ -82,6 +98,7 @@ pub(super) fn cross(machine: &mut Machine, function: &Value, arguments: Argument
     let boundary = machine.state::<Boundary>();
     if let Value::Function(closure) = function {
         boundary.crossing = closure.function.parameters.iter().map(|parameter| parameter.span).collect();
+        boundary.may_be_inner = is_from_python && span.start == span.end;
     }
     if is_from_python {
         boundary.is_runtime.clear();
@@ -98,16 +115,18 @@ pub(super) fn parameter(
     let is_from_python = machine.mode() == Mode::Traced;
     let boundary = machine.state::<Boundary>();
     let is_crossing = boundary.crossing.first() == Some(&parameter.span);
+    let is_typed = declared
+        .is_some_and(|declared| matches!(declared, Value::Element(_)) || class_name(declared).is_some());
     if !is_crossing {
         // Only in a function that nothing calls is an annotation all that there is to go by.
         let Value::Unknown(unknown) = value else { return None };
         let is_own_input = unknown.path().is_some_and(|(span, _)| *span == parameter.span);
-        let is_typed = matches!(declared?, Value::Element(_)) || class_name(declared?).is_some();
         return (is_own_input && is_typed)
             .then(|| Crossing { parameter, is_example: false }.value(machine, value, declared, 0));
     }
     let is_constant =
         declared.and_then(class_name) == Some("Constexpr") || ["self", "cls"].contains(&&*parameter.name);
+    let is_constant = is_constant || (boundary.may_be_inner && !is_typed);
     let crossing = Crossing { parameter, is_example: boundary.takes_examples };
     boundary.crossing.remove(0);
     boundary.takes_examples &= !boundary.crossing.is_empty();

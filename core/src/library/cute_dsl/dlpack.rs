@@ -8,7 +8,7 @@ use super::memory::{promised, space_value};
 use crate::eval::{Arguments, Call, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
 use crate::ir::Name;
 use crate::layout::{IntTuple, Layout, Mode, Tree};
-use crate::library::python::method;
+use crate::library::python::{flag, method};
 use crate::library::torch::{Address, Array, Axis, dimension, slowest_first};
 use crate::num::{Int, IntType};
 use crate::source::Span;
@@ -17,9 +17,8 @@ use crate::view::{ElementType, Pointer, Tensor};
 pub(super) const TABLE: &[Native] = &[Native::new("from_dlpack", |call| {
     let source = call.required(0, "tensor_dlpack")?;
     let mut tensor = HostTensor::over(call, Array::of(&source)?, call.optional(1, "assumed_align"));
-    tensor.stride_type = stride_type(call.given(2, "use_32bit_stride"))?;
-    let forces_tf32 =
-        call.given(usize::MAX, "force_tf32").is_some_and(|flag| flag.as_known().ok() == Some(1));
+    tensor.stride_type = stride_type(call, 2)?;
+    let forces_tf32 = flag(call, usize::MAX, "force_tf32", false).unwrap_or(false);
     if forces_tf32 && tensor.array.pointer.element == Some(ElementType::F32) {
         tensor.set_element(Some(ElementType::TF32));
     }

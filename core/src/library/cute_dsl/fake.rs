@@ -4,6 +4,7 @@ use super::memory::{promised, space_of};
 use crate::eval::{Call, Native, Outcome, Unknown, Value};
 use crate::layout::{IntTuple, Layout, Tree};
 use crate::library::cute::int_tuple;
+use crate::library::python::flag;
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::view::{AddressSpace, Pointer, Tensor};
 
@@ -52,7 +53,7 @@ fn compact(call: &mut Call) -> Outcome {
         let ranks = call.machine.items(&order)?.iter().map(Value::as_known).collect::<Result<Vec<_>, _>>()?;
         modes.sort_by_key(|&mode| ranks.get(mode).copied());
     }
-    let ty = stride_type(call.given(usize::MAX, "use_32bit_stride"))?;
+    let ty = stride_type(call, usize::MAX)?;
     let mut strides = vec![Int::fixed(1); extents.len()];
     let mut product = Int::fixed(1);
     for mode in modes {
@@ -65,8 +66,8 @@ fn compact(call: &mut Call) -> Outcome {
     fake(call, &Tree::flat(extents), &Tree::flat(strides))
 }
 
-pub(super) fn stride_type(use_32bit_stride: Option<Value>) -> Result<IntType, Unknown> {
-    let is_narrow = use_32bit_stride.map_or(Ok(0), |flag| flag.as_known())? != 0;
+pub(super) fn stride_type(call: &Call, position: usize) -> Result<IntType, Unknown> {
+    let is_narrow = flag(call, position, "use_32bit_stride", false)?;
     Ok(if is_narrow { IntType::I32 } else { IntType::I64 })
 }
 

@@ -39,6 +39,14 @@ const INDICES: &[Native] = &[
     Native::new("shuffle_sync_up", from_another_lane),
     Native::new("shuffle_sync_down", from_another_lane),
     Native::new("shuffle_sync_bfly", from_another_lane),
+    Native::new("get_min_tmem_alloc_cols", |_| Ok(Value::int(32))),
+    Native::new("get_max_tmem_alloc_cols", |call| {
+        Ok(Value::int(if &**call.required(0, "compute_capability")?.as_text()? == "sm_107" {
+            576
+        } else {
+            512
+        }))
+    }),
     Native::new("sync_threads", nothing),
     Native::new("barrier", nothing),
 ];

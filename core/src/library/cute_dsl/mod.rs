@@ -67,7 +67,7 @@ impl Library for CuteDsl {
                 })
                 .into(),
             ),
-            ("arch", _) => launch::item(name),
+            ("arch" | "nvvm_wrappers" | "constants", _) => launch::item(name),
             ("math", _) => None,
             // Elsewhere these would hide Python's own after `import *`.
             (module, "range" | "min" | "max") if !["", "cutlass_dsl"].contains(&module) => None,

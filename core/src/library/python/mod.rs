@@ -14,7 +14,7 @@ mod text;
 
 use std::rc::Rc;
 
-use crate::eval::{Call, Class, Library, Machine, Native, Outcome, Value};
+use crate::eval::{Call, Class, Library, Machine, Native, Outcome, Truth, Unknown, Value};
 use crate::ir::{Operator, UnaryOp};
 use crate::num::BinOp;
 use crate::source::Span;
@@ -40,6 +40,15 @@ pub(super) fn root_of(path: &str) -> &str {
 /// The method `name` of `receiver`, if `table` has one.
 pub(super) fn method(table: &[Native], receiver: &Value, name: &str) -> Option<Outcome> {
     Native::find(table, name).map(|native| Ok(native.bound_to(receiver.clone())))
+}
+
+/// The truth of an argument, or `default` if it is left out.
+pub(super) fn flag(call: &Call, position: usize, keyword: &str, default: bool) -> Result<bool, Unknown> {
+    let Some(given) = call.given(position, keyword) else { return Ok(default) };
+    match call.machine.truth(&given) {
+        Truth::Known(holds) => Ok(holds),
+        _ => Err(given.is_not("a constant flag")),
+    }
 }
 
 /// For a function whose effects do not matter here.

@@ -140,7 +140,7 @@ pub(super) fn update(call: &mut Call, dictionary: &Value, position: usize) -> Re
 /// The items of the first argument in order. Keys are integers or tuples of them.
 pub(super) fn sorted(call: &mut Call) -> Result<Vec<Value>, Unknown> {
     let key = call.arguments.keyword("key").cloned();
-    let is_reversed = call.arguments.keyword("reverse").map_or(Ok(0), Value::as_known)? != 0;
+    let is_reversed = super::flag(call, usize::MAX, "reverse", false)?;
     let mut ranked = Vec::new();
     for item in items(call, 0)? {
         let rank =

@@ -5,6 +5,7 @@ use super::geometry::{self, dimension};
 use super::methods::this;
 use crate::eval::{Call, Native, Outcome, Unknown, Value};
 use crate::ir::Operator;
+use crate::library::python::flag;
 use crate::num::Int;
 use crate::source::Span;
 use crate::view::ElementType;
@@ -72,9 +73,9 @@ fn reduce(call: &mut Call) -> Outcome {
     let array = this(call)?;
     let at = along(call).ok_or_else(|| Unknown::because("the values in an array are not followed"))?;
     let at = dimension(at.as_known()?, array.axes.len())?;
-    let keeps = call.given(2, "keepdim").or_else(|| call.given(2, "keepdims"));
+    let keeps = flag(call, 2, "keepdim", false)? || flag(call, 2, "keepdims", false)?;
     let mut extents = geometry::extents(&array.axes);
-    extents.splice(at..=at, (keeps.map_or(Ok(0), |keeps| keeps.as_known())? != 0).then(|| Int::fixed(1)));
+    extents.splice(at..=at, keeps.then(|| Int::fixed(1)));
     array.copied(geometry::contiguous(&extents), call.span).into_value()
 }
 

@@ -6,6 +6,7 @@ use super::geometry;
 use super::methods::permuted;
 use crate::eval::{Call, Native, Outcome, Unknown, Value};
 use crate::library::cute_dsl::HostTensor;
+use crate::library::python::flag;
 use crate::view::{AddressSpace, ElementType};
 
 pub(super) const HELPERS: &[Native] = &[
@@ -22,9 +23,9 @@ pub(super) const HELPERS: &[Native] = &[
     Native::new("matrix", |call| {
         let [batch, rows, columns] =
             [call.required(0, "l")?, call.required(1, "mode0")?, call.required(2, "mode1")?];
-        let (shape, order) = match call.required(3, "is_mode0_major")?.as_known()? {
-            0 => ([batch, rows, columns], [1, 2, 0]),
-            _ => ([batch, columns, rows], [2, 1, 0]),
+        let (shape, order) = match flag(call, 3, "is_mode0_major", false)? {
+            false => ([batch, rows, columns], [1, 2, 0]),
+            true => ([batch, columns, rows], [2, 1, 0]),
         };
         let element = element(call, 4, "cutlass_dtype").map(storage_type);
         create(call, Sizes::of(&shape)?, element, Some(Sizes::of(&order.map(Value::int))?), 7)
@@ -46,7 +47,7 @@ pub(super) const HELPERS: &[Native] = &[
         let tensor =
             HostTensor::over(call, Array::of(&call.required(0, "storage_tensor")?)?, Some(alignment));
         tensor.set_element(element(call, 1, "dtype").ok());
-        if call.given(5, "mark_dynamic_layout").map_or(Ok(1), |marks| marks.as_known())? != 0 {
+        if flag(call, 5, "mark_dynamic_layout", true)? {
             tensor
                 .mark_layout_dynamic(call.optional(2, "leading_dim").map(|at| at.as_known()).transpose()?)?;
         }
@@ -93,7 +94,7 @@ fn cute_tensor_like(call: &mut Call) -> Outcome {
         let array = model.converted(element.clone().map(storage_type), AddressSpace::Global, axes, call.span);
         let tensor = HostTensor::over(call, &array, call.optional(3, "assumed_align"));
         tensor.set_element(element.ok());
-        if call.required(2, "is_dynamic_layout")?.as_known()? != 0 {
+        if flag(call, 2, "is_dynamic_layout", false)? {
             tensor.mark_layout_dynamic(leading_dimension(&array))?;
         }
         Ok([Value::model(tensor), array.into_value()?])

@@ -18,6 +18,7 @@ const METHODS: &[Native] = &[
     Native::new("dim_order", |call| {
         Ok(Value::tuple(geometry::slowest_first(&this(call)?.axes).into_iter().map(Value::int)))
     }),
+    Native::new("is_floating_point", |call| Ok(this(call)?.element()?.is_float().into())),
     Native::new("data_ptr", |call| Ok(Value::model(Address(this(call)?.pointer)))),
     Native::new("to", convert),
     Native::new("type", convert),

@@ -24,6 +24,8 @@ impl Library for Torch {
     fn item(&self, _: &mut Machine, path: &str, _: Span) -> Option<Value> {
         let (root, name) = path.split_once('.')?;
         let constructor = match root {
+            // These are modules, although arrays have methods of the same names.
+            "torch" if name == "cuda" || name == "cpu" => return None,
             "torch" => constructors::torch(name),
             "numpy" | "cupy" => constructors::numpy(name),
             "cutlass" => {
