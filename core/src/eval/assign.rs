@@ -78,6 +78,12 @@ impl Machine<'_> {
     }
 
     fn unpack(&mut self, targets: &[Target], value: &Value) -> Result<Vec<Value>, Unknown> {
+        if let Value::Model(model) = value
+            && !targets.iter().any(|target| matches!(target, Target::Rest(_)))
+            && let Some(items) = (0..targets.len()).map(|at| model.item(at)).collect()
+        {
+            return Ok(items);
+        }
         let mut items = self.items(value)?;
         if let Some(at) = targets.iter().position(|target| matches!(target, Target::Rest(_)))
             && let Some(surplus) = (items.len() + 1).checked_sub(targets.len())

@@ -3,7 +3,7 @@
 
 use super::{Machine, Obligation, Purpose, Unknown};
 use crate::ir::Name;
-use crate::layout::{Coord, Layout};
+use crate::layout::{Coord, Layout, Term};
 use crate::num::{Int, IntType};
 use crate::source::Span;
 use crate::view::{Pointer, Tensor, widened};
@@ -128,6 +128,19 @@ impl Machine<'_> {
         self.subscript(Subscripting { tensor, subscripts, address, is_view, is_repeated: false }, span);
     }
 
+    /// Records that the tile whose offset is the sum of `terms` is one of those that cover `tensor`.
+    pub(crate) fn must_be_a_tile(&mut self, tensor: &Tensor, terms: &[Term], span: Span) {
+        let moving = terms.iter().filter(|term| tensor.pointer().is_some() && !term.mode.stride.is_zero());
+        let subscript = |term: &Term| {
+            Subscript::from_zero(&term.coordinate, term.mode.extent.clone(), "its mode of the grid of tiles")
+        };
+        let (tensor, subscripts) = (Some(tensor.clone()), moving.map(subscript).collect());
+        self.subscript(
+            Subscripting { tensor, subscripts, address: None, is_view: true, is_repeated: false },
+            span,
+        );
+    }
+
     /// Records that the element at `pointer` is read or written.
     pub(crate) fn must_point_inside(&mut self, pointer: &Pointer, span: Span) {
         let address = pointer.allocation.size.is_some().then(|| pointer.clone());
@@ -203,6 +216,7 @@ pub(crate) enum RequirementKind {
     Ordered,
     EndNotBefore,
     EndNotPast,
+    NotLonger,
 }
 
 impl Requirement {
@@ -218,23 +232,26 @@ impl Slicing {
     }
 
     pub(crate) fn requirements(&self) -> Vec<Requirement> {
-        use RequirementKind::{EndNotBefore, EndNotPast, Ordered, StartNotBefore, StartNotPast};
+        use RequirementKind::{EndNotBefore, EndNotPast, NotLonger, Ordered, StartNotBefore, StartNotPast};
         let (zero, extent) = (Int::fixed(0), self.extent());
         let (applies, pairs) = match &self.range {
             SliceRange::HalfOpen { start, stop } => {
                 let (start, stop) = (widened(start), widened(stop));
-                let pairs = [
-                    (StartNotBefore, zero, start.clone()),
+                let pairs = vec![
+                    (StartNotBefore, zero.clone(), start.clone()),
+                    (EndNotBefore, zero, stop.clone()),
                     (Ordered, start.clone(), stop.clone()),
-                    (EndNotPast, stop, extent.clone()),
-                    (StartNotPast, start + 1, extent),
+                    (EndNotPast, stop.clone(), extent.clone()),
+                    (StartNotPast, &start + 1, extent.clone()),
+                    // It follows from the others, but can be certain where none of them is.
+                    (NotLonger, stop - start, extent),
                 ];
                 (Int::fixed_as(1, IntType::Bool), pairs)
             }
             SliceRange::Triplet { .. } => {
                 let [start, count, step] = self.range.taken().each_ref().map(widened);
                 let end = &start + (&count - 1) * step;
-                let pairs = [
+                let pairs = vec![
                     (StartNotBefore, zero.clone(), start.clone()),
                     (StartNotPast, start + 1, extent.clone()),
                     (EndNotPast, &end + 1, extent),

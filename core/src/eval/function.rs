@@ -176,6 +176,10 @@ impl Machine<'_> {
         }
     }
 
+    pub(crate) fn current_function(&self) -> Option<&ir::Function> {
+        self.frames.last().map(|frame| &*frame.function)
+    }
+
     /// Where the function being run was called, if the code calls it.
     pub(crate) fn current_call(&self) -> Option<Span> {
         self.frames.last().map(|frame| frame.call).filter(|call| call.start < call.end)

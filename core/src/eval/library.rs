@@ -165,6 +165,11 @@ pub(crate) trait Model: Any + Debug {
         None
     }
 
+    /// Item `at` of a sequence whose length is not known, for unpacking it.
+    fn item(&self, at: usize) -> Option<Value> {
+        None
+    }
+
     /// Why its layout is not known, if it stands for a tensor and has no `subject`.
     fn undetermined(&self) -> Option<super::Unknown> {
         None

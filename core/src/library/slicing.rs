@@ -2,7 +2,8 @@
 
 use crate::eval::{Arithmetic, Call, Obligation, Purpose, SliceRange, Unknown, Value};
 use crate::layout::{Dialect, Tree};
-use crate::num::Int;
+use crate::num::{Int, IntType};
+use crate::source::Language;
 use crate::view::Tensor;
 
 /// The argument `axis`, counted from 0. If the rank is not known, a negative axis stays negative.
@@ -60,6 +61,10 @@ fn integer(call: &mut Call, position: usize, name: &str) -> Result<Int, Unknown>
         Value::Int(int) => format!("is a {}", int.ty()),
         Value::Float(float) => format!("is {float:?}"),
         Value::None | Value::Text(_) | Value::Tuple(_) | Value::List(_) => format!("is {}", value.kind()),
+        // The other bound can still be checked. In a worksheet, an unknown is a mistake already reported.
+        Value::Unknown(_) if call.machine.language() != Language::Worksheet => {
+            return Ok(Int::opaque(name, IntType::I32));
+        }
         _ => return Err(value.is_not("an integer")),
     };
     Err(call

@@ -53,18 +53,17 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     let strides =
         modes().map(|mode| &mode.stride.scale).filter(|stride| !stride.is_shown() && stride.range().hi() > 0);
     let sizes: Vec<Int> = modes().map(|mode| &mode.extent).chain(strides).map(widened).collect();
-    let breach = |lesser: &Int, greater: &Int| {
+    let breach = |lesser: &Int, greater: &Int, least| {
         Bound { lesser, greater, written_and_extent: None, sizes: &sizes, premises: &[], is_repeated: false }
-            .breach(record, context)
+            .breach(least, record, context)
     };
     let allocated = widened(&size.0);
-    let past_end = breach(&touched.end.0, &allocated)
-        .filter(|found| found.severity > Severity::Hint || allocated.known().is_some());
+    let least = if allocated.known().is_some() { Severity::Hint } else { Severity::Warning };
+    let past_end = breach(&touched.end.0, &allocated, least);
     let (mut finding, breach) = match past_end {
         Some(breach) => (too_small(tensor, size, &touched.end, &breach, record), breach),
         None => {
-            let breach =
-                breach(&Int::fixed(0), &touched.start.0).filter(|found| found.severity > Severity::Hint)?;
+            let breach = breach(&Int::fixed(0), &touched.start.0, Severity::Warning)?;
             let before = breach.text(&-&touched.start.0);
             let message = format!("the layout reaches {before} bytes before the start of its allocation");
             let mut finding = Finding::new(breach.severity, record.span, message + &breach.condition());
@@ -85,6 +84,17 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         .extend(pointer.allocation.declared.map(|span| (span, format!("{size} are allocated here"))));
     if breach.value(&touched.end.0) > breach.value(&allocated) {
         finding.repairs.extend(resize(pointer, &touched.end, context.language));
+    }
+    // Such kernels build their descriptors over stand-ins, and point them at the real tensors later.
+    let updates_descriptors = || context.files.source(record.span.file).text().contains("update_tensormap");
+    if matches!(pointer.space, AddressSpace::Global | AddressSpace::Generic)
+        && record.launch.is_none()
+        && updates_descriptors()
+    {
+        finding.severity = Severity::Hint;
+        finding.notes.push(
+            "this is harmless if it is only the first value of a tensor map that is updated later".into(),
+        );
     }
     if let Some(compiler) = pointer.allocation.sized_by_compiler {
         finding.severity = Severity::Hint;

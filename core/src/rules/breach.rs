@@ -2,11 +2,11 @@
 //! this judgement.
 //!
 //! An error holds for every value that gets to the line. A warning has a witness among values that the
-//! code shows, or holds whatever the one size that it does not show. Anything else is a hint.
+//! code shows, or holds for all but the smallest of the sizes that it does not show. Anything else is a hint.
 
 use std::cell::RefCell;
 
-use super::{Context, Severity, grouped, json_int, witness};
+use super::{Context, Severity, grouped, json_int};
 use crate::eval::Record;
 use crate::num::{Assignment, Input, InputKind, Int, Search, Sizes, find};
 use crate::source::Language;
@@ -39,63 +39,77 @@ pub(super) struct Breach {
 }
 
 impl Bound<'_> {
-    pub(super) fn breach(&self, record: &Record, context: &Context) -> Option<Breach> {
+    /// How the claim can be broken, if that is at least as sure as `least`.
+    pub(super) fn breach(&self, least: Severity, record: &Record, context: &Context) -> Option<Breach> {
         if self.lesser.at_most(self.greater) == Some(true) || self.holds_from(1) == Some(true) {
             return None;
         }
         let broken = self.greater.is_below(self.lesser);
+        let guards = [record.conditions(), self.premises.to_vec()].concat();
         let not_empty =
             self.sizes.iter().filter(|size| size.known().is_none()).map(|size| Int::fixed(0).is_below(size));
-        let setting: Vec<Int> = not_empty.chain(self.premises.iter().cloned()).collect();
-        let search = |goals: &[Int]| witness(record, &[&setting, goals].concat());
-        let mut at = search(std::slice::from_ref(&broken)).found()?;
-
-        let conditions = [record.conditions(), self.premises.to_vec()].concat();
-        let inputs = entangled(&broken, &conditions);
-        let hidden: Vec<&Input> = inputs.iter().filter(|input| is_hidden(input)).collect();
-        let has_unread_guard = record.has_opaque_guard()
-            || record
-                .conditions()
-                .iter()
-                .flat_map(Int::inputs)
-                .any(|input| input.kind() == InputKind::Opaque);
-        let is_certain = self.holds_from(1) == Some(false)
-            || (hidden.is_empty() && matches!(search(&[broken.negated()]), Search::Impossible));
-        let breaks_at = |size: &Input, value: i128| {
-            let pin = Pin { size, value, counters: RefCell::default() };
-            let all =
-                conditions.iter().chain(&setting).chain([&broken]).map(|condition| pin.applied(condition));
-            size.range().contains(value) && find(&all.collect::<Vec<_>>(), Sizes::AsInCode).found().is_some()
-        };
-        // The code itself must relate the index to the size, as `a(n + 1)` and a loop up to `n` do.
-        let ties = |size: &Input| {
-            self.written_and_extent.is_some_and(|(written, extent)| {
-                extent.inputs().iter().filter(|input| is_hidden(input)).eq([size])
-                    && entangled(written, &conditions).contains(size)
-            })
-        };
-        let severity = match hidden[..] {
-            _ if has_unread_guard && (self.is_repeated || !is_certain) => Severity::Hint,
-            _ if is_certain && self.premises.iter().all(|premise| premise.is_shown()) => Severity::Error,
-            _ if is_certain => Severity::Warning,
-            [] => Severity::Warning,
-            [size] if ties(size) && SAMPLE_SIZES.iter().all(|&n| breaks_at(size, n)) => Severity::Warning,
-            _ if !has_unread_guard && self.holds_from(2) == Some(false) => Severity::Warning,
-            _ => Severity::Hint,
-        };
-        // Sizes of 1 make a poor example: most wrong formulas are right there.
-        let roomy = hidden
-            .iter()
-            .filter(|input| self.is_size(input))
-            .map(|&input| Int::fixed(3).is_below(input.clone()));
-        let roomy: Vec<Int> = roomy.chain([broken.clone()]).collect();
-        if roomy.len() > 1 && severity > Severity::Hint {
-            at = search(&roomy).found().unwrap_or(at);
+        let setting: Vec<Int> = guards.iter().cloned().chain(not_empty).collect();
+        let hidden: Vec<Input> = entangled(&broken, &guards).into_iter().filter(is_hidden).collect();
+        let severity = self.severity_if_reached(record, &broken, &setting, &hidden);
+        if severity < least {
+            return None;
         }
+        // Sizes of 1 make a poor example: most wrong formulas are right there.
+        let sizes = hidden.iter().filter(|input| severity > Severity::Hint && self.is_size(input));
+        let roomy: Vec<Int> = sizes.map(|size| Int::fixed(3).is_below(size.clone())).collect();
+        let search = |more: &[Int]| {
+            find(&[&setting, more, std::slice::from_ref(&broken)].concat(), Sizes::AsInCode).found()
+        };
+        let at = search(&roomy).or_else(|| if roomy.is_empty() { None } else { search(&[]) })?;
+
         let open = broken.inputs().into_iter().filter(|input| Int::from(input.clone()).known().is_none());
         let example = open.filter_map(|input| Some(setting_of(&input, at.get(&input)?, context.language)));
         let is_general = severity == Severity::Error && !hidden.is_empty();
         Some(Breach { severity, is_general, example: example.collect::<Vec<_>>().join(", "), at })
+    }
+
+    /// `broken` is the claim's negation, which depends on the `hidden` inputs, and `setting` holds at the line.
+    fn severity_if_reached(
+        &self,
+        record: &Record,
+        broken: &Int,
+        setting: &[Int],
+        hidden: &[Input],
+    ) -> Severity {
+        let guards = record.conditions();
+        let has_unread_guard = record.has_opaque_guard()
+            || guards.iter().flat_map(Int::inputs).any(|input| input.kind() == InputKind::Opaque);
+        let always_breaks =
+            || matches!(find(&[setting, &[broken.negated()]].concat(), Sizes::AsInCode), Search::Impossible);
+        if has_unread_guard && self.is_repeated {
+            return Severity::Hint;
+        } else if self.holds_from(1) == Some(false) || (hidden.is_empty() && always_breaks()) {
+            return if self.premises.iter().all(Int::is_shown) { Severity::Error } else { Severity::Warning };
+        } else if has_unread_guard {
+            return Severity::Hint;
+        }
+        let breaks_at = |size: &Input, value: i128| {
+            let pin = Pin { size, value, counters: RefCell::default() };
+            let all: Vec<Int> =
+                setting.iter().chain([broken]).map(|condition| pin.applied(condition)).collect();
+            size.range().contains(value) && find(&all, Sizes::AsInCode).found().is_some()
+        };
+        let hidden_in = |int: &Int| int.inputs().into_iter().filter(is_hidden).collect::<Vec<_>>();
+        // The code itself must relate the index to the size, as `a(n + 1)` and a loop up to `n` do.
+        let ties = |size: &Input| {
+            self.written_and_extent.is_some_and(|(written, extent)| {
+                hidden_in(extent) == [size.clone()] && entangled(written, &guards).contains(size)
+            })
+        };
+        // A size on one side only may be kept small by a contract that the code does not show.
+        let shares_sizes =
+            [self.lesser, self.greater].iter().all(|side| hidden_in(side).len() == hidden.len());
+        match hidden {
+            [] => Severity::Warning,
+            [size] if ties(size) && SAMPLE_SIZES.iter().all(|&n| breaks_at(size, n)) => Severity::Warning,
+            _ if self.holds_from(if shares_sizes { 4 } else { 2 }) == Some(false) => Severity::Warning,
+            _ => Severity::Hint,
+        }
     }
 
     /// Whether the claim always or never holds when each size that the code does not show is at least `least`.

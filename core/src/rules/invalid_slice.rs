@@ -50,6 +50,8 @@ fn check_bounds(slicing: &Slicing, record: &Record, context: &Context) -> Option
             widened(first) + widened(last)
         }
     };
+    // With neither the bounds nor the extent shown, a hint would say only that slices can be wrong.
+    let least = if extent.known().is_some() { Severity::Hint } else { Severity::Warning };
     let breaches = slicing.requirements().into_iter().filter_map(|requirement| {
         let bound = Bound {
             lesser: &requirement.lesser,
@@ -59,13 +61,9 @@ fn check_bounds(slicing: &Slicing, record: &Record, context: &Context) -> Option
             premises: std::slice::from_ref(&requirement.applies),
             is_repeated: slicing.is_repeated,
         };
-        Some((requirement.kind, bound.breach(record, context)?))
+        Some((requirement.kind, bound.breach(least, record, context)?))
     });
     let (kind, breach) = breaches.min_by_key(|(_, breach)| std::cmp::Reverse(breach.severity))?;
-    // With neither the bounds nor the extent shown, a hint would say only that slices can be wrong.
-    if breach.severity == Severity::Hint && extent.known().is_none() {
-        return None;
-    }
     let (message, label) = describe(slicing, kind, &breach);
     let mut finding = Finding::new(breach.severity, record.span, message + &breach.condition());
     finding.label = label;
@@ -92,10 +90,19 @@ fn describe(slicing: &Slicing, kind: RequirementKind, breach: &Breach) -> (Strin
             )
         }
         SliceRange::HalfOpen { start, stop } => {
+            let length = text(&(widened(stop) - widened(start)));
             let excess = text(&(widened(stop) - &extent));
             let (start, stop, extent) = (text(start), text(stop), text(&extent));
             match kind {
-                RequirementKind::StartNotBefore | RequirementKind::EndNotBefore => (
+                RequirementKind::EndNotBefore => (
+                    format!("the slice stops at {stop}, before {axis} starts"),
+                    "bounds do not count from the end".into(),
+                ),
+                RequirementKind::NotLonger => (
+                    format!("the slice takes {length} elements, but {axis} has the extent {extent}"),
+                    "too long wherever it starts".into(),
+                ),
+                RequirementKind::StartNotBefore => (
                     format!("the slice starts at {start}, before {axis} does"),
                     "bounds do not count from the end".into(),
                 ),

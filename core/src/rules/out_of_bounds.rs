@@ -42,6 +42,9 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         return super::copy_bounds::check(record, transfer);
     }
     let Obligation::Subscripting(claim) = &record.obligation else { return None };
+    if claim.is_view && claim.is_repeated {
+        return None;
+    }
     let outside =
         claim.subscripts.iter().find_map(|subscript| check_subscript(subscript, claim, record, context));
     outside.or_else(|| check_address(claim.address.as_ref()?, claim, record, context))
@@ -66,9 +69,7 @@ fn leaves(
             premises: &[],
             is_repeated: claim.is_repeated,
         };
-        bound
-            .breach(record, context)
-            .filter(|breach| breach.severity >= least && !(claim.is_view && claim.is_repeated))
+        bound.breach(least, record, context)
     })
 }
 

@@ -112,6 +112,8 @@ pub struct Pointer {
     pub(crate) is_in_tile: bool,
     /// Whether the DSL's `recast_ptr` gave it, which is how kernels reuse a run of allocations.
     pub(crate) is_reused: bool,
+    /// The length of the row of a C array of arrays that it is the start of.
+    pub(crate) row_length: Option<Int>,
 }
 
 impl Pointer {
@@ -128,6 +130,7 @@ impl Pointer {
             offset: Elements(0.into()),
             is_in_tile: false,
             is_reused: false,
+            row_length: None,
         }
     }
 
@@ -153,7 +156,7 @@ impl Pointer {
 
     /// `self + distance`. The distance keeps its own width; the sum is as wide as an address.
     pub fn advanced(&self, distance: &Elements) -> Self {
-        Self { offset: &self.offset + distance, ..self.clone() }
+        Self { offset: &self.offset + distance, row_length: None, ..self.clone() }
     }
 
     /// The same pointer with another [`Self::offset`].
@@ -167,7 +170,13 @@ impl Pointer {
         if element.map(ElementType::bits) == self.element.map(ElementType::bits) {
             return Self { element, ..self.clone() };
         }
-        Self { element, recast_at: self.byte_offset(), offset: Elements(0.into()), ..self.clone() }
+        Self {
+            element,
+            recast_at: self.byte_offset(),
+            offset: Elements(0.into()),
+            row_length: None,
+            ..self.clone()
+        }
     }
 
     /// How far it has moved since its element type last changed.

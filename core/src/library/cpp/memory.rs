@@ -10,7 +10,7 @@ use super::convert::{Braces, label_at};
 use super::types::{Type, bits_of, element_type, size_of, unaligned};
 use super::vector::Vector;
 use super::{record, write};
-use crate::eval::{Call, Machine, Model, Native, Outcome, Place, Purpose, Unknown, Value};
+use crate::eval::{Call, Machine, Model, Native, Outcome, Place, Purpose, Subscript, Unknown, Value};
 use crate::hardware::End;
 use crate::layout::{Layout, Tree};
 use crate::library::{cute, tiled};
@@ -327,8 +327,12 @@ pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: S
     } else if let Some(moved) = advanced_rows(machine, object, index, span) {
         return Some(moved.and_then(|rows| {
             let Some(Rows { pointer, row, .. }) = rows.as_model() else { return Ok(rows) };
-            let Some(Type::Array { element, .. }) = row.as_model() else { return Ok(rows) };
-            Ok(pointer_to(machine, element, pointer.clone(), &Fresh::local("", span)))
+            let Some(Type::Array { element, length, .. }) = row.as_model() else { return Ok(rows) };
+            let mut row = pointer_to(machine, element, pointer.clone(), &Fresh::local("", span));
+            if let Value::Pointer(start) = &mut row {
+                Rc::make_mut(start).row_length = length.clone().ok();
+            }
+            Ok(row)
         }));
     } else if let Value::Object(own) = object {
         if let (Some(address), Value::Int(index)) = (record::address(machine, own), index) {
@@ -365,6 +369,10 @@ pub(super) fn store(
 
 fn access(machine: &mut Machine, pointer: &Pointer, index: &Int, end: End, span: Span) {
     let element = cute::advanced(machine, pointer, index, span);
+    // Through a pointer to its first row, code rightly walks the whole of an array of arrays.
+    if let Some(length) = pointer.row_length.clone().filter(|_| machine.snippet(span).contains("][")) {
+        machine.must_be_within(None, vec![Subscript::from_zero(index, length, "its row")], span);
+    }
     machine.must_point_inside(&element, span);
     tiled::touch(
         machine,

@@ -52,6 +52,7 @@ pub(crate) fn subscript(machine: &mut Machine, tensor: &Tensor, coord: &Coord, s
 
 /// `tensor[coord] = ...`
 pub(super) fn store(machine: &mut Machine, tensor: &Tensor, coord: &Coord, span: Span) -> Outcome {
+    machine.must_be_inside(tensor, coord, span);
     match coord.leaves().any(Option::is_none) {
         true => sliced_tensor(machine, tensor, coord, span),
         false => element(machine, tensor, coord, End::Destination, span),

@@ -236,7 +236,14 @@ fn local_tile(call: &mut Call) -> Outcome {
     layout(&whole).map_err(|unknown| unknown.outlined(outline()))?;
     let (tile, place) = (tile?, place?);
     let (tile, place) = (tiler(call.machine, &tile)?, coord(call.machine, &place)?);
-    part(call, &whole, |algebra, layout| algebra.local_tile(layout, tile, &place))
+    let mut terms = Vec::new();
+    let tile = part(call, &whole, |algebra, layout| {
+        algebra.local_tile(layout, tile, &place).inspect(|tile| terms.clone_from(&tile.offset.terms))
+    });
+    if let Value::Tensor(tensor) = &whole {
+        call.machine.must_be_a_tile(tensor, &terms, call.span);
+    }
+    tile
 }
 
 fn outer_partition(call: &mut Call) -> Outcome {

@@ -63,6 +63,21 @@ pub(super) fn is_member(machine: &mut Machine, name: &str, span: Span) -> bool {
     (tile || lang) && !(cutlass && name == "shape")
 }
 
+/// Whether the function being entered uses its parameter `name` as a number in a call of `slice`.
+pub(super) fn is_slice_bound(machine: &mut Machine, name: &str, span: Span) -> bool {
+    let [tile, lang, _] = imports(machine, span.file);
+    let Some(function) = machine.current_function().filter(|_| tile || lang) else { return false };
+    let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
+    let calls = machine.snippet(function.span).split(".slice(").skip(1);
+    calls.filter_map(|rest| rest.split([')', '\n']).next()).any(|arguments| {
+        arguments.match_indices(name).any(|(at, _)| {
+            let (before, after) = (&arguments[..at], &arguments[at + name.len()..]);
+            !before.ends_with(|c| is_in_word(c) || matches!(c, '.' | '('))
+                && !after.starts_with(|c| is_in_word(c) || "=.[(".contains(c))
+        })
+    })
+}
+
 impl Array {
     pub(super) fn of(machine: &mut Machine, value: &Value) -> Result<Array, Unknown> {
         match value {
@@ -176,6 +191,10 @@ impl Sizes {
 impl Model for Sizes {
     fn kind(&self) -> &'static str {
         "a shape of unknown rank"
+    }
+
+    fn item(&self, at: usize) -> Option<Value> {
+        self.get(&Value::int(at)).ok()
     }
 }
 

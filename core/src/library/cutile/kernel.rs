@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::array::Array;
+use super::array::{Array, is_slice_bound};
 use crate::eval::{Arguments, Call, Closure, Launch, Machine, Mode, Model, Native, Outcome, Truth, Value};
 use crate::ir::Parameter;
 use crate::layout::{self, Layout, Tree};
@@ -137,8 +137,13 @@ pub(super) fn parameter(
     declared: Option<&Value>,
     value: &Value,
 ) -> Option<Value> {
+    let is_bound =
+        matches!(value, Value::Unknown(_)) && is_slice_bound(machine, &parameter.name, parameter.span);
     let Entering(waiting) = machine.state();
-    waiting.remove(waiting.iter().position(|span| *span == parameter.span)?);
+    let is_crossing = waiting.extract_if(.., |span| *span == parameter.span).count() > 0;
+    if !is_crossing && !is_bound {
+        return None;
+    }
     let annotation = declared.and_then(Value::as_model::<Annotation>).copied();
     let ty = if annotation.is_some() { IntType::I64 } else { IntType::I32 };
     let input = |name: &str| Input::named(name, ty).from_span(parameter.span);
@@ -150,7 +155,7 @@ pub(super) fn parameter(
     let (pointer, axes): (_, Vec<(Int, Int)>) = match (value, value.as_model::<torch::Array>(), annotation) {
         (.., Some(Annotation::Constant)) => return Some(value.clone()),
         (Value::Int(int), ..) => return Some(run_time(&parameter.name, InputKind::Parameter, int).into()),
-        (Value::Unknown(_), ..) if says_integer || annotation == Some(Annotation::WideScalar) => {
+        (Value::Unknown(_), ..) if is_bound || says_integer || annotation == Some(Annotation::WideScalar) => {
             return Some(input(&parameter.name).int().into());
         }
         (Value::Unknown(unknown), _, Some(Annotation::WideArray)) => {

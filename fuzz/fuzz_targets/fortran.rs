@@ -1,0 +1,8 @@
+//! Any text, read as CUDA Fortran.
+#![no_main]
+
+use stridewise_core::{Language, Options};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    stridewise_fuzz::analyze(Language::Fortran, &String::from_utf8_lossy(data), &Options::default());
+});
