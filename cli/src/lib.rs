@@ -1,6 +1,8 @@
 //! The stridewise command line: arguments and terminal output.
 //!
 //! Each command is one file, with an `Args` and a `run`. `report` words diagnostics in each output format.
+//!
+//! This crate is part of the `stridewise` binary. Its items may change in any release.
 
 mod batch;
 mod bench;

@@ -1,4 +1,12 @@
 //! The stridewise engine: CuTe's layout algebra with proofs, and an analyser for kernel sources.
+//!
+//! - [`layout`] is the algebra under CuTe's names, usable alone: what each toolchain returns, and a
+//!   proof or a counterexample. It computes with the machine integers of [`num`].
+//! - [`view`] lays layouts over allocations, and slices them.
+//! - [`Engine`] evaluates a source file or a worksheet, without running it, and gives an [`Analysis`].
+//!
+//! Nothing here touches a disk. Items that this documentation hides serve the `stridewise` binary, and
+//! may change in any release.
 
 #![warn(missing_docs)]
 
@@ -6,11 +14,13 @@ mod api;
 mod eval;
 mod hardware;
 mod ir;
+#[doc(hidden)]
 pub mod kernel;
 pub mod layout;
 mod library;
 pub mod num;
 mod rules;
+#[doc(hidden)]
 pub mod scene;
 mod source;
 mod syntax;

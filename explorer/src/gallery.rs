@@ -9,7 +9,7 @@ use crate::outline::{self, Target};
 pub(crate) struct Example {
     pub title: &'static str,
     pub description: &'static str,
-    /// Its name in the `examples` folder.
+    /// Its name in the `examples` folder, which `gallery` links to so that a package of this crate has it.
     pub file: &'static str,
     text: &'static str,
 }
@@ -20,7 +20,7 @@ macro_rules! example {
             title: $title,
             description: $description,
             file: $file,
-            text: include_str!(concat!("../../examples/", $file)),
+            text: include_str!(concat!("../gallery/", $file)),
         }
     };
 }

@@ -2,6 +2,8 @@
 //!
 //! The window keeps three things apart: the document, the analysis that a thread derives from it, and the
 //! state of the views. Panels change none of the first two themselves; they queue commands.
+//!
+//! This crate is part of the `stridewise` binary. Its items may change in any release.
 
 #![warn(missing_docs)]
 

@@ -3,6 +3,8 @@
 //! An illegal address ruins CUDA for the rest of the process that made it, and some of these kernels
 //! are meant to make one. So [`Worker`] starts a child, here or on another machine, and [`serve`] is
 //! what that child runs. They exchange one JSON value a line.
+//!
+//! This crate is part of the `stridewise` binary. Its items may change in any release.
 
 #![warn(missing_docs)]
 

@@ -2,6 +2,8 @@
 //!
 //! The engine touches no disk. This crate reads and writes for it, so that the command line, the language
 //! server and the explorer see the same text under the same settings.
+//!
+//! This crate is part of the `stridewise` binary. Its items may change in any release.
 
 #![warn(missing_docs)]
 

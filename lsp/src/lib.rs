@@ -2,6 +2,8 @@
 //!
 //! `input` and `transport` carry messages, `server` hands each to its module, and `session` keeps the open
 //! documents' analyses current. Every answer is made from a `snapshot`: one text with its analysis.
+//!
+//! This crate is part of the `stridewise` binary. Its items may change in any release.
 
 #![warn(missing_docs)]
 

@@ -8,6 +8,7 @@ mod dsl_widths;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod interfaces;
+mod limits;
 mod partitions;
 mod python;
 mod rules;
