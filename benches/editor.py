@@ -19,6 +19,7 @@ from typing import Any
 
 GEMM = Path(__file__).resolve().parent.parent / "tests/cases/programs/gemm_sm80_class.py"
 LINES = 3000
+STATEMENT = "carré = cute.make_layout((64, 64), stride=(64, 1))"
 TIMED_EDITS = 200
 MEMORY_EDITS = 10_000
 # For memory, edits come in bursts, so that cancelled analyses count as well as finished ones.
@@ -33,7 +34,10 @@ class Server:
         self.uri, self.version = path.resolve().as_uri(), 1
         text = path.read_text(encoding="utf-8")
         lines = text.splitlines()
-        self.line = next(n for n in range(len(lines) // 2, len(lines)) if not lines[n].strip())
+        indents = [len(line) - len(line.lstrip()) for line in lines]
+        middle = range(len(lines) // 2, len(lines) - 1)
+        self.line = next(n for n in middle if not lines[n] and indents[n - 1] == indents[n + 1] > 0)
+        self.indent = " " * indents[self.line + 1]
         self.send("initialize", {"capabilities": {}}, id=1)
         self.receive()
         self.send("initialized", {})
@@ -53,10 +57,11 @@ class Server:
         return json.loads(self.process.stdout.read(length + len(b"\r\n")))
 
     def edit(self) -> None:
-        """Rewrites a blank line in the middle. The text is new each time, and what follows it moves."""
+        """Types one more character on a blank line in the middle. Most of these texts have a syntax error."""
         self.version += 1
         line = {"start": {"line": self.line, "character": 0}, "end": {"line": self.line, "character": 999}}
-        change = {"range": line, "text": f"# {self.version}" + "é" * (self.version % 7)}
+        rounds, typed = divmod(self.version, len(STATEMENT) + 1)
+        change = {"range": line, "text": self.indent + STATEMENT[:typed].replace("é", f"é{rounds}")}
         document = {"uri": self.uri, "version": self.version}
         self.send("textDocument/didChange", {"textDocument": document, "contentChanges": [change]})
 

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use stridewise_core::{Binding, Fact, Subject};
+use stridewise_host::Workspace;
 use tower_lsp::lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind};
 
 use crate::commands::{self, At};
@@ -16,8 +17,8 @@ const MAX_VALUES: usize = 12;
 const MAX_IMAGE_BYTES: usize = 90_000;
 const ESCAPED_IN_LINKS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'=').remove(b'/');
 
-pub(crate) fn hover(snapshot: &Snapshot, offset: usize, at: &At) -> Option<Hover> {
-    let bindings = snapshot.bindings_at(offset);
+pub(crate) fn hover(workspace: &Workspace, snapshot: &Snapshot, offset: usize, at: &At) -> Option<Hover> {
+    let bindings = snapshot.described_at(offset, workspace);
     let (mut text, known, subject, location) = match bindings.first() {
         Some(&(first, location)) => {
             let values: Vec<&Binding> = bindings.iter().map(|(binding, _)| *binding).collect();
@@ -58,7 +59,11 @@ fn describe(values: &[&Binding], described: &Binding) -> String {
         Ok(layout) => format!("{} = {layout}", binding.name),
         Err(unknown) => format!("{} = {}", binding.name, unknown.partial.as_deref().unwrap_or("unknown")),
     };
-    let lines: Vec<String> = values.iter().take(MAX_VALUES).map(line).collect();
+    let labelled = |binding: &&Binding| {
+        let names = binding.facts.iter().filter(|fact| fact.name == "configuration" && values.len() > 1);
+        names.fold(line(binding), |line, name| format!("{line}  # {}", name.text))
+    };
+    let lines: Vec<String> = values.iter().take(MAX_VALUES).map(labelled).collect();
     let mut text = code_block("stridewise", &lines.join("\n"));
     if values.len() > 1 {
         let which = described.layout.as_deref().map(|layout| format!(" Below: {}", code(layout)));

@@ -155,8 +155,8 @@ impl LanguageServer for Server {
         }
         let TextDocumentPositionParams { text_document, position } = place;
         let at = At { uri: text_document.uri.clone(), position };
-        let work = move |_: &Session, snapshot: &Snapshot| {
-            hover::hover(snapshot, snapshot.text.offset(&at.uri, position)?, &at)
+        let work = move |session: &Session, snapshot: &Snapshot| {
+            hover::hover(&session.workspace, snapshot, snapshot.text.offset(&at.uri, position)?, &at)
         };
         self.answer(&text_document.uri, work).await
     }

@@ -186,7 +186,7 @@ impl Session {
     fn start(self: &Arc<Self>, key: Url, document: &mut Document, preferences: Preferences, unasked: bool) {
         let (cancel, (done, outcome)) = (Cancel::default(), watch::channel(None));
         std::mem::replace(&mut document.cancel, cancel.clone()).cancel();
-        document.outcome = outcome;
+        let replaced = std::mem::replace(&mut document.outcome, outcome);
         let (session, text, turn) = (self.clone(), document.text.clone(), document.turn.clone());
         tokio::spawn(async move {
             let turn = turn.lock().await;
@@ -203,6 +203,8 @@ impl Session {
             done.send_replace(Some(snapshot.clone()));
             session.report_problem(&key, snapshot.problem.clone());
             diagnostics::publish(&session.client, &snapshot, &[]).await;
+            // Freeing an analysis takes milliseconds, which the diagnostics should not wait for.
+            spawn_blocking(move || drop(replaced));
             if unasked && session.editor().refreshes_inlay_hints {
                 _ = session.client.inlay_hint_refresh().await;
             }

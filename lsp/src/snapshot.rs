@@ -20,7 +20,9 @@ pub(crate) struct Snapshot {
     pub(crate) problem: Option<String>,
     pub(crate) inputs: Inputs,
     options: Options,
+    /// These two cost a second analysis, which is made on request and not at each keystroke.
     with_all_fixes: OnceLock<Option<Vec<Diagnostic>>>,
+    with_facts: OnceLock<Option<Vec<Binding>>>,
 }
 
 impl Snapshot {
@@ -43,10 +45,21 @@ impl Snapshot {
             select_configuration(&mut options, name);
         }
         options.cancel = cancel;
+        options.skip_facts = true;
         let analysis = (!settings.excludes(path)).then(|| reader.analyze(&text.source, &options));
         let analysis = analysis.and_then(|it| it.map_err(|error| problem = Some(error.to_string())).ok());
-        let (inputs, with_all_fixes) = (reader.into_inputs(), OnceLock::new());
-        Snapshot { text, preferences, analysis, configurations, problem, inputs, options, with_all_fixes }
+        let (inputs, with_all_fixes, with_facts) = (reader.into_inputs(), OnceLock::new(), OnceLock::new());
+        Snapshot {
+            text,
+            preferences,
+            analysis,
+            configurations,
+            problem,
+            inputs,
+            options,
+            with_all_fixes,
+            with_facts,
+        }
     }
 
     /// Whether a newer analysis has been started, or the document closed.
@@ -63,17 +76,29 @@ impl Snapshot {
         self.analysis.iter().flat_map(|analysis| &analysis.diagnostics).filter(|found| self.shows(found))
     }
 
-    /// The diagnostics with the fixes that take a search too, which is not done at each keystroke.
+    /// The diagnostics with the fixes that take a search too.
     pub(crate) fn diagnostics_with_all_fixes(&self, workspace: &Workspace) -> Vec<&Diagnostic> {
-        let searched = self.with_all_fixes.get_or_init(|| {
-            let mut options = self.options.clone();
-            options.search_for_fixes = true;
-            Some(workspace.reader().analyze(&self.text.source, &options).ok()?.diagnostics)
-        });
+        let search = || Some(self.again(workspace, |options| options.search_for_fixes = true)?.diagnostics);
+        let searched = self.with_all_fixes.get_or_init(search);
         match searched {
             Some(diagnostics) => diagnostics.iter().filter(|found| self.shows(found)).collect(),
             None => self.diagnostics().collect(),
         }
+    }
+
+    /// Like [`bindings_at`](Self::bindings_at), with their facts.
+    pub(crate) fn described_at(&self, offset: usize, workspace: &Workspace) -> Vec<(&Binding, &Location)> {
+        if self.bindings_at(offset).is_empty() {
+            return Vec::new();
+        }
+        let describe = || Some(self.again(workspace, |options| options.skip_facts = false)?.bindings);
+        named_at(self.with_facts.get_or_init(describe).as_deref().unwrap_or(self.bindings()), offset)
+    }
+
+    fn again(&self, workspace: &Workspace, adjust: impl FnOnce(&mut Options)) -> Option<Analysis> {
+        let mut options = self.options.clone();
+        adjust(&mut options);
+        workspace.reader().analyze(&self.text.source, &options).ok()
     }
 
     fn shows(&self, diagnostic: &Diagnostic) -> bool {
@@ -85,10 +110,8 @@ impl Snapshot {
     }
 
     /// Each value of the name that is bound or read at `offset`, with that place.
-    pub(crate) fn bindings_at(&self, offset: usize) -> Vec<(&Binding, &Location)> {
-        let here = |location: &&Location| touches(location, &(offset..offset));
-        let bindings = self.bindings().iter();
-        bindings.filter_map(|it| Some((it, [&it.location].into_iter().chain(&it.uses).find(here)?))).collect()
+    fn bindings_at(&self, offset: usize) -> Vec<(&Binding, &Location)> {
+        named_at(self.bindings(), offset)
     }
 
     /// The innermost operation or worksheet expression at `offset`.
@@ -123,6 +146,14 @@ impl Snapshot {
                 self.analysis.as_ref()?.subjects.iter().find(|it| on_line(it.location())).map(of_subject)
             })
     }
+}
+
+fn named_at(bindings: &[Binding], offset: usize) -> Vec<(&Binding, &Location)> {
+    let here = |location: &&Location| touches(location, &(offset..offset));
+    bindings
+        .iter()
+        .filter_map(|it| Some((it, [&it.location].into_iter().chain(&it.uses).find(here)?)))
+        .collect()
 }
 
 /// A value or an operation to draw or run.

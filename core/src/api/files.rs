@@ -10,11 +10,17 @@ use super::{LoadError, Loader, Location};
 use crate::eval::{Files, Imported};
 use crate::ir::Module;
 use crate::source::{FileId, Language, Source, Span};
-use crate::syntax;
+use crate::syntax::{self, python};
 
 /// A file's id is part of every span in its parsed form, so a path keeps its id for good.
 #[derive(Debug, Default)]
-pub(super) struct ParseCache(Mutex<FxHashMap<PathBuf, Entry>>);
+pub(super) struct ParseCache {
+    entries: Mutex<FxHashMap<PathBuf, Entry>>,
+    /// For the Python texts analysed last, which in an editor come back with one more keystroke.
+    recent: Mutex<IndexMap<FileId, python::Memory>>,
+}
+
+const MAX_RECENT: usize = 4;
 
 #[derive(Clone, Debug)]
 struct Entry {
@@ -24,7 +30,19 @@ struct Entry {
 
 impl ParseCache {
     fn entries(&self) -> MutexGuard<'_, FxHashMap<PathBuf, Entry>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn lower_python_again(&self, source: &Source, file: FileId) -> Module {
+        let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut memory = recent().shift_remove(&file).unwrap_or_default();
+        let module = syntax::within_limits(source, file, || python::lower_again(source, file, &mut memory));
+        let mut recent = recent();
+        recent.insert(file, memory);
+        let oldest = (recent.len() > MAX_RECENT).then(|| recent.shift_remove_index(0));
+        // Freeing a tree takes long enough to keep other threads waiting, so the lock goes first.
+        drop((recent, oldest));
+        module
     }
 
     /// Only imported files are worth keeping: an analysed one is met once, or has changed by then.
@@ -130,6 +148,9 @@ impl<'a> Texts<'a> {
     fn parse(&mut self, source: &Source, keep: bool) -> (FileId, Arc<Module>) {
         match source.language() {
             Language::Cpp => self.parse_cpp(source, keep),
+            Language::Python if !keep => {
+                self.cache.parse(source, keep, 0, |file| self.cache.lower_python_again(source, file))
+            }
             _ => self.cache.parse(source, keep, 0, |file| syntax::lower(source, file)),
         }
     }

@@ -101,6 +101,7 @@ fn the_editor_switches_between_configurations() {
     client.open("kernel.py", NEEDS_WIDTH);
     assert_eq!(client.findings("kernel.py"), ["7 inadmissible-composition"]);
 
+    assert_has(&client.hover("kernel.py", NEEDS_WIDTH, "thirds"), "thirds = 2:3  # narrow");
     let command = client.action("kernel.py", 6, "Show configuration narrow")["command"].take();
     client.ask("workspace/executeCommand", command);
     assert!(client.findings("kernel.py").is_empty());

@@ -8,12 +8,14 @@ mod expressions;
 mod lines;
 mod literals;
 mod repair;
+mod reparse;
 mod statements;
 
 use std::ops::Range;
 
 use tree_sitter::Node;
 
+pub(crate) use self::reparse::Memory;
 use super::tree::{children, comments, fields, has_token};
 use crate::ir::{self, MAX_NESTING, Name};
 use crate::source::{FileId, Source, Span};
@@ -21,7 +23,12 @@ use crate::source::{FileId, Source, Span};
 const BROKEN_LINE: &str = "this statement has a syntax error";
 
 pub(crate) fn lower(source: &Source, file: FileId) -> ir::Module {
-    let Some(parsed) = repair::parse(source.text()) else {
+    lower_again(source, file, &mut Memory::default())
+}
+
+/// Like [`lower`], and quicker if `memory` comes from an earlier version of the text.
+pub(crate) fn lower_again(source: &Source, file: FileId, memory: &mut Memory) -> ir::Module {
+    let Some(parsed) = repair::parse(source.text(), memory) else {
         let refusal = Some((Span::new(file, 0..0), "the Python parser could not be started".into()));
         return ir::Module { refusal, ..ir::Module::default() };
     };

@@ -9,6 +9,7 @@ use std::ops::Range;
 use tree_sitter::{Parser, Tree};
 
 use super::lines::{LogicalLine, logical_lines};
+use super::reparse::Memory;
 
 /// A syntax tree, and the statements that had to be overwritten to get it.
 pub(super) struct Parsed {
@@ -17,23 +18,23 @@ pub(super) struct Parsed {
     pub(super) holes: Vec<Range<usize>>,
 }
 
-pub(super) fn parse(text: &str) -> Option<Parsed> {
+pub(super) fn parse(text: &str, memory: &mut Memory) -> Option<Parsed> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_python::LANGUAGE.into()).ok()?;
     let lines = logical_lines(text);
     let text_of = |line: &LogicalLine| text.get(line.bytes.clone()).unwrap_or("");
-    if !lines.iter().map(text_of).any(|line| may_dangle(line) && !is_whole(&mut parser, line)) {
-        let tree = parser.parse(text, None)?;
-        if !tree.root_node().has_error() {
-            return Some(Parsed { tree, holes: Vec::new() });
-        }
+    let mut suspects = lines.iter().map(text_of).filter(|line| may_dangle(line) || may_be_open(line));
+    if suspects.all(|line| memory.line(line, || is_whole(&mut parser, line)))
+        && let Some(tree) = memory.parse(&mut parser, text.as_bytes())
+    {
+        return Some(Parsed { tree, holes: Vec::new() });
     }
 
     let mut repaired = text.as_bytes().to_vec();
     let mut holes: Vec<Range<usize>> = Vec::new();
     for (index, line) in lines.iter().enumerate() {
         let is_overwritten = holes.last().is_some_and(|hole| hole.contains(&line.bytes.start));
-        if is_overwritten || is_whole(&mut parser, text_of(line)) {
+        if is_overwritten || memory.line(text_of(line), || is_whole(&mut parser, text_of(line))) {
             continue;
         }
         let block = lines.iter().skip(index + 1).take_while(|inner| inner.indent > line.indent);
@@ -43,7 +44,8 @@ pub(super) fn parse(text: &str) -> Option<Parsed> {
         overwrite(repaired.get_mut(hole.clone())?, stand_in);
         holes.push(hole);
     }
-    Some(Parsed { tree: parser.parse(&repaired, None)?, holes })
+    let tree = memory.parse(&mut parser, &repaired).or_else(|| parser.parse(&repaired, None))?;
+    Some(Parsed { tree, holes })
 }
 
 fn is_word(c: char) -> bool {
@@ -59,6 +61,12 @@ fn may_dangle(line: &str) -> bool {
     let last_word = line.rsplit(|c| !is_word(c)).next().unwrap_or("");
     line.ends_with(['=', '+', '-', '*', '/', '%', '&', '|', '^', '<', '>', '.', '@', '~'])
         || ["and", "or", "not", "if", "else", "in", "is", "import", "as", "assert"].contains(&last_word)
+}
+
+/// Whether the line may leave a bracket open, which would have the rest of the file parsed in vain.
+fn may_be_open(line: &str) -> bool {
+    let count = |brackets: [u8; 3]| line.bytes().filter(|byte| brackets.contains(byte)).count();
+    count(*b"([{") > count(*b")]}")
 }
 
 /// Whether the line is a statement or the header of a block.
