@@ -6,6 +6,7 @@ mod commands;
 mod eval;
 mod features;
 mod files;
+mod manual;
 mod project;
 mod protocol;
 mod settings;
