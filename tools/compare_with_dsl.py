@@ -72,9 +72,8 @@ def record(line: int, name: str, value: Any) -> None:
         layout = str(value.layout if kind == "tensor._Tensor" else value)
     elif kind in ("runtime._Tensor", "runtime._FakeTensor"):
         if kind == "runtime._Tensor":
-            # The strides of a marked tensor are worked out only when its descriptor is built.
-            value.load_dltensor()
-            value._dltensor_wrapper.build_memref_desc(value._assumed_align)
+            # The strides of a marked tensor are worked out only when its key is asked for.
+            _ = value.__cache_key__
         ir = import_module("cutlass._mlir.ir")
         with ir.Context(), ir.Location.unknown():
             layout = str(value.mlir_type).split('"')[-2]

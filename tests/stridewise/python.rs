@@ -115,6 +115,29 @@ impl Loader for Files {
     }
 }
 
+const KERNELS: &str = "import cutlass.cute as cute
+class Kernel:
+    def __init__(self, rows, columns=2):
+        self.shape = (rows, columns)
+    @cute.jit
+    def __call__(self):
+        seen = cute.make_layout(self.shape)";
+
+const TEST_OF_KERNELS: &str = "import cutlass.cute as cute
+from kernels import Kernel
+def test_small(): cute.compile(Kernel(4, 3))";
+
+#[test]
+fn a_test_gives_a_kernel_its_values_unless_they_are_stated() {
+    let mut options = Options::default();
+    options.drivers.push("/p/test_kernels.py".into());
+    for (comment, layout) in [("", "(4,3):(1,4)"), ("# stridewise: assume rows = 8", "(8,2):(1,8)")] {
+        let source = Source::new("/p/kernels.py", Language::Python, format!("{comment}\n{KERNELS}"));
+        let analysis = Engine::default().analyze(&source, &options, &PROJECT).unwrap();
+        assert_eq!((analysis.bindings.len(), value(&analysis, "seen")), (1, Ok(layout)));
+    }
+}
+
 const PROJECT: Files = Files(&[
     ("/p/pkg/__init__.py", "from .sizes import *"),
     ("/p/pkg/sizes.py", "ROWS = 8\nif __name__ == '__main__':\n    ROWS = 9"),
@@ -123,6 +146,8 @@ const PROJECT: Files = Files(&[
     ("/p/pkg/pong.py", "from pkg.ping import A\nB = A"),
     ("/p/pkg/locked.py", "unreadable"),
     ("/p/plain/helpers/width.py", "W = 6"),
+    ("/p/kernels.py", KERNELS),
+    ("/p/test_kernels.py", TEST_OF_KERNELS),
     ("/lib/extra.py", "N = 5"),
 ]);
 

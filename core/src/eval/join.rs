@@ -81,7 +81,6 @@ impl Machine<'_> {
         let covered = match (a, b) {
             _ if a.is_same(b) => Some(a.clone()),
             (Value::Int(a), Value::Int(b)) => merge(a, b).map(Value::Int),
-            (Value::External(own), Value::External(other)) if is_one_item(own, other) => Some(a.clone()),
             (Value::Tuple(a), Value::Tuple(b)) if a.len() == b.len() => Some(Value::tuple(
                 a.iter().zip(b.iter()).map(|(a, b)| self.cover(a, b, merge, differs, depth)),
             )),
@@ -112,18 +111,6 @@ impl Machine<'_> {
             if is_layout { unknown.into_layout() } else { unknown }.into()
         })
     }
-}
-
-/// Whether two paths are one class of a library that has moved it from one module to another.
-fn is_one_item(a: &str, b: &str) -> bool {
-    let ends =
-        |path: &'_ str| Some((path.split_once('.')?.0.to_owned(), path.rsplit_once('.')?.1.to_owned()));
-    let is_in_a_module =
-        |path: &str| path.rsplit('.').skip(1).all(|part| !part.starts_with(char::is_uppercase));
-    ends(a).is_some_and(|ends| ends.1.starts_with(char::is_uppercase))
-        && ends(a) == ends(b)
-        && is_in_a_module(a)
-        && is_in_a_module(b)
 }
 
 /// Layouts of one type to the toolchain, which differ only in their run-time entries.

@@ -116,8 +116,14 @@ impl<'a> Machine<'a> {
                 _ => _ = self.run_module(*driver, module),
             }
         }
-        for program in self.programs.clone() {
-            self.run_uncalled(program);
+        // Stated inputs say how the file is used, which a driver run on unknowns would only blur.
+        if self.has_stated_inputs() && self.language() == Language::Python {
+            self.run_uncalled(file);
+        }
+        if !self.has_used_stated_inputs() || self.language() != Language::Python {
+            for program in self.programs.clone() {
+                self.run_uncalled(program);
+            }
         }
         while self.run_unused_templates() {
             self.run_uncalled(file);

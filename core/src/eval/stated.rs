@@ -66,6 +66,14 @@ impl Machine<'_> {
         self.stated = Statements { all, values, is_busy: false };
     }
 
+    pub(super) fn has_stated_inputs(&self) -> bool {
+        !self.stated.all.is_empty()
+    }
+
+    pub(super) fn has_used_stated_inputs(&self) -> bool {
+        self.stated.all.iter().any(|stated| stated.is_used)
+    }
+
     pub(super) fn finish_stated(&mut self) {
         self.trace.stated = std::mem::take(&mut self.stated.all);
     }

@@ -75,6 +75,9 @@ pub(super) fn join_pieces(call: &mut Call) -> Outcome {
     let spell = |piece: &Value| match piece {
         Value::Text(text) => Ok(text.to_string()),
         Value::None => Ok("None".into()),
+        Value::Int(int) if int.ty() == IntType::Bool => {
+            Ok(if piece.as_known()? == 0 { "False" } else { "True" }.into())
+        }
         Value::Int(int) if int.ty() == IntType::Unbounded => Ok(piece.as_known()?.to_string()),
         _ => Err(piece.unknown_part().unwrap_or_else(|| Unknown::because("a formatted value"))),
     };

@@ -60,6 +60,10 @@ impl Family {
 }
 
 impl Model for Family {
+    fn is_same(&self, other: &Value) -> bool {
+        other.as_model::<Family>().is_some_and(|other| other.0 == self.0)
+    }
+
     fn kind(&self) -> &'static str {
         "an enumeration"
     }

@@ -28,7 +28,11 @@ pub(super) fn binary(op: Operator, left: &Value, right: &Value, span: Span) -> O
     let array: &Array = left.as_model().or_else(|| right.as_model())?;
     let is_float = array.pointer.element.is_some_and(ElementType::is_float);
     let element = match op {
-        Operator::Is | Operator::In => return None,
+        Operator::Is => {
+            let (a, b): (&Array, &Array) = (left.as_model()?, right.as_model()?);
+            return Some(Ok((a.pointer == b.pointer && a.axes == b.axes).into()));
+        }
+        Operator::In => return None,
         Operator::MatrixMultiply => {
             return Some(Err(Unknown::because("a product of matrices is not followed")));
         }

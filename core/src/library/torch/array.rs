@@ -169,6 +169,16 @@ impl Model for Array {
         }
     }
 
+    /// Arrays of one geometry and type are interchangeable here, which keeps `x if aligned else x.clone()` known.
+    fn is_same(&self, other: &Value) -> bool {
+        other.as_model::<Array>().is_some_and(|other| {
+            let room = |array: &Array| (array.pointer.allocation.size.clone(), array.pointer.byte_offset());
+            (self.family, self.pointer.element, &self.axes)
+                == (other.family, other.pointer.element, &other.axes)
+                && room(self) == room(other)
+        })
+    }
+
     fn may_be_false(&self) -> bool {
         true
     }

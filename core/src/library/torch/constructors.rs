@@ -2,7 +2,7 @@
 
 use super::array::{Array, Family, Sizes};
 use super::geometry::{self, Axis, MAX_RANK};
-use super::methods::this;
+use super::methods::{formatted, this};
 use crate::eval::{Call, Count, Native, Outcome, Unknown, Value};
 use crate::library::python::range_bounds;
 use crate::num::Int;
@@ -50,6 +50,10 @@ pub(super) fn torch(name: &str) -> Option<Native> {
             call.machine.items(&call.required(0, "sizes")?).map(Value::tuple)
         }),
         "device" => Native::new("torch.device", |call| call.required(0, "type")),
+        "is_tensor" => Native::new("torch.is_tensor", |call| {
+            let value = call.required(0, "obj")?;
+            value.unknown_part().map_or(Ok(value.as_model::<Array>().is_some().into()), Err)
+        }),
         "cuda.is_available" => Native::new("torch.cuda.is_available", |_| Ok(true.into())),
         _ => return like(name),
     })
@@ -95,7 +99,7 @@ fn like(name: &str) -> Option<Native> {
             let model = this(call)?;
             let element = element_option(call, usize::MAX).unwrap_or_else(|| model.element());
             let space = space_option(call).unwrap_or(model.pointer.space);
-            model.converted(element, space, geometry::like(&model.axes), call.span).into_value()
+            model.converted(element, space, formatted(call, &model.axes)?, call.span).into_value()
         }),
     )
 }
@@ -136,7 +140,7 @@ fn new(call: &mut Call, family: Family, sizes: Sizes, usual: ElementType, type_p
     let order = call.optional(type_position.saturating_add(1), "order").map(|order| order.as_text().cloned());
     let axes = match order.transpose()?.as_deref() {
         Some("F") => geometry::packed(&sizes.values, (0..sizes.values.len()).rev()),
-        _ => geometry::contiguous(&sizes.values),
+        _ => formatted(call, &geometry::contiguous(&sizes.values))?,
     };
     let element = element_option(call, type_position).unwrap_or(Ok(usual));
     Array::allocate(family, element, space_option(call).unwrap_or_default(), axes, call.span)

@@ -19,6 +19,7 @@ const METHODS: &[Native] = &[
         Ok(Value::tuple(geometry::slowest_first(&this(call)?.axes).into_iter().map(Value::int)))
     }),
     Native::new("is_floating_point", |call| Ok(this(call)?.element()?.is_float().into())),
+    Native::new("storage_offset", |call| this(call).map(|array| array.plain(&array.pointer.offset().0))),
     Native::new("data_ptr", |call| Ok(Value::model(Address(this(call)?.pointer)))),
     Native::new("to", convert),
     Native::new("type", convert),
@@ -128,7 +129,7 @@ pub(super) fn named(name: &str) -> Option<Value> {
                 let array = this(call)?;
                 let element = element_option(call, usize::MAX).unwrap_or_else(|| array.element());
                 array
-                    .converted(element, array.pointer.space, geometry::like(&array.axes), call.span)
+                    .converted(element, array.pointer.space, formatted(call, &array.axes)?, call.span)
                     .into_value()
             })
         })
@@ -155,10 +156,12 @@ pub(super) fn changed(
 ) -> Outcome {
     let array = this(call)?;
     let (element, space) = (element.unwrap_or_else(|| array.element()), space.unwrap_or(array.pointer.space));
-    if element.as_ref().ok() == array.pointer.element.as_ref() && space == array.pointer.space {
+    let has_format = call.arguments.keyword("memory_format").is_some();
+    if element.as_ref().ok() == array.pointer.element.as_ref() && space == array.pointer.space && !has_format
+    {
         return array.into_value();
     }
-    array.converted(element, space, geometry::like(&array.axes), call.span).into_value()
+    array.converted(element, space, formatted(call, &array.axes)?, call.span).into_value()
 }
 
 fn convert(call: &mut Call) -> Outcome {
@@ -174,9 +177,27 @@ fn convert(call: &mut Call) -> Outcome {
     changed(call, element, space)
 }
 
+/// The axes of a copy, in the `memory_format` that the call asks for.
+pub(super) fn formatted(call: &Call, axes: &[Axis]) -> Result<Vec<Axis>, Unknown> {
+    let extents = geometry::extents(axes);
+    match call.arguments.keyword("memory_format") {
+        None => Ok(geometry::like(axes)),
+        Some(Value::External(format)) if &**format == "torch.preserve_format" => Ok(geometry::like(axes)),
+        Some(Value::External(format)) if &**format == "torch.contiguous_format" => {
+            Ok(geometry::contiguous(&extents))
+        }
+        Some(Value::External(format)) if format.starts_with("torch.channels_last") => {
+            Ok(geometry::packed(&extents, [0].into_iter().chain(2..axes.len()).chain([1])))
+        }
+        Some(other) => Err(other.is_not("a memory format")),
+    }
+}
+
 fn contiguous(call: &mut Call) -> Outcome {
     match this(call)? {
-        _ if !call.arguments.keywords.is_empty() => Err(Unknown::because("memory formats are not modelled")),
+        array if call.arguments.keyword("memory_format").is_some() => {
+            array.copied(formatted(call, &array.axes)?, call.span).into_value()
+        }
         array if geometry::is_contiguous(&array.axes) => array.into_value(),
         array => array.copied(geometry::contiguous(&geometry::extents(&array.axes)), call.span).into_value(),
     }

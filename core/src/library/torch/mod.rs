@@ -60,8 +60,8 @@ impl Library for Torch {
         }))
     }
 
-    fn index(&self, _: &mut Machine, object: &Value, index: &Value, _: Span) -> Option<Outcome> {
-        object.as_model().map(|array| subscript::view(array, index))
+    fn index(&self, _: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {
+        object.as_model().map(|array| subscript::view(array, index, span))
     }
 
     fn binary(

@@ -1,13 +1,14 @@
 //! Subscripts of arrays that give views: integers, slices, `None` and `...`.
 
 use super::array::{Array, Family};
-use super::geometry::Axis;
+use super::geometry::{self, Axis};
 use super::methods::unit_axis;
 use crate::eval::{Outcome, Unknown, Value};
 use crate::num::Int;
-use crate::view::Elements;
+use crate::source::Span;
+use crate::view::{ElementType, Elements};
 
-pub(super) fn view(array: &Array, index: &Value) -> Outcome {
+pub(super) fn view(array: &Array, index: &Value, span: Span) -> Outcome {
     let parts = if let Value::Tuple(parts) = index { &parts[..] } else { std::slice::from_ref(index) };
     let is_ellipsis = |part: &Value| matches!(part, Value::External(path) if path.ends_with(".Ellipsis"));
     let taken = parts.iter().filter(|part| !matches!(part, Value::None) && !is_ellipsis(part)).count();
@@ -29,6 +30,7 @@ pub(super) fn view(array: &Array, index: &Value) -> Outcome {
                 distance = distance + start * &axis.stride;
                 axes.push(cut);
             }
+            Value::Model(_) => return gathered(array, parts, axes.len(), span),
             _ => {
                 let (axis, at) = (rest.next().ok_or_else(too_many)?, part.as_known()?);
                 distance = distance + if at < 0 { &axis.extent + at } else { at.into() } * &axis.stride;
@@ -40,6 +42,21 @@ pub(super) fn view(array: &Array, index: &Value) -> Outcome {
         return Err(Unknown::because("the values in an array are not followed"));
     }
     Array { pointer: array.pointer.advanced(&Elements(distance)), ..array.viewed(axes) }.into_value()
+}
+
+/// `array[:, positions]`: a copy, where one subscript is an array of integers and the others take all.
+fn gathered(array: &Array, parts: &[Value], at: usize, span: Span) -> Outcome {
+    let takes_all = |part: &&Value| matches!(part, Value::Slice(bounds) if bounds.iter().all(|bound| matches!(bound, Value::None)));
+    let is_plain =
+        parts.iter().filter(takes_all).count() + 1 == parts.len() && geometry::is_contiguous(&array.axes);
+    match parts.get(at).and_then(Value::as_model::<Array>).filter(|_| is_plain) {
+        Some(positions) if matches!(positions.pointer.element, Some(ElementType::Signed(_))) => {
+            let mut extents = geometry::extents(&array.axes);
+            extents.splice(at..=at, geometry::extents(&positions.axes));
+            array.copied(geometry::contiguous(&extents), span).doubting(positions.doubt.clone()).into_value()
+        }
+        _ => Err(Unknown::because("this subscript by an array is not followed")),
+    }
 }
 
 /// The first coordinate that a slice takes, and the axis that it leaves.

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::definitions::YIELDED;
 use super::expressions::operator;
 use super::{BROKEN_LINE, Lowering, children, fields, first_child};
-use crate::ir::{Expr, ExprKind, Stmt, StmtKind, Target};
+use crate::ir::{Expr, ExprKind, MAX_NESTING, Stmt, StmtKind, Target};
 
 /// Holds what a `match` statement looks at.
 const SUBJECT: &str = "<subject>";
@@ -236,20 +236,29 @@ impl Lowering<'_> {
             }
             ("tuple_pattern", [only]) if !this.text(node).contains(',') => Some(this.pattern(*only, subject)),
             ("tuple_pattern" | "list_pattern", _) => Some(this.sequence_pattern(&parts, subject)),
+            ("class_pattern", [class]) => Some(Expr::builtin(
+                "builtins.isinstance",
+                [subject.clone(), this.dotted(&children(*class))?],
+                span,
+            )),
             ("dotted_name", [name]) => {
                 let capture = ExprKind::Assign(Box::new(this.target(*name)), Box::new(subject.clone()));
                 // A tuple with an item is always true.
                 Some(Expr::tuple([capture.at(span)], span))
             }
-            ("dotted_name", [first, rest @ ..]) => {
-                equals(rest.iter().fold(this.expression(*first), |object, name| {
-                    ExprKind::Attribute(Box::new(object), this.text(*name).into()).at(span)
-                }))
-            }
+            ("dotted_name", _) => equals(this.dotted(&parts)?),
             ("integer" | "string" | "true" | "false" | "none", _) => equals(this.expression(node)),
             _ => None,
         });
         condition.flatten().unwrap_or_else(|| Expr::unknown("this kind of pattern is not followed", span))
+    }
+
+    fn dotted(&mut self, names: &[Node]) -> Option<Expr> {
+        let (first, rest) = names.split_first().filter(|_| names.len() < MAX_NESTING / 4)?;
+        Some(rest.iter().fold(self.expression(*first), |object, name| {
+            let span = object.span.to(self.span(*name));
+            ExprKind::Attribute(Box::new(object), self.text(*name).into()).at(span)
+        }))
     }
 
     fn sequence_pattern(&mut self, items: &[Node], subject: &Expr) -> Expr {
