@@ -1,5 +1,6 @@
 //! Tests of the whole product: the binary as users run it, and the engine through its facade.
 
+mod accesses;
 mod architecture;
 mod cases;
 mod checks;

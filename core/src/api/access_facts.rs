@@ -19,12 +19,9 @@ pub(super) fn of_transfer(transfer: &Transfer, record: &Record, records: &[Arc<R
     if let Some((_, stream)) =
         transfer.streams().next().filter(|_| !matches!(transfer.kind, TransferKind::Element))
     {
-        let count = stream.elements();
-        let mut text = format!(
-            "{} bits, {count} element{}",
-            8 * stream.instruction.bytes(),
-            if count == 1 { "" } else { "s" }
-        );
+        let bits = if let Transport::Vector(bits) = transfer.transport { bits } else { 128 };
+        let count = (i128::from(bits) / stream.element_bits()).max(1);
+        let mut text = format!("{bits} bits, {count} element{}", if count == 1 { "" } else { "s" });
         match (&transfer.kind, transfer.transport) {
             (TransferKind::Automatic(vector), _) => {
                 text.extend(vector.limit.iter().map(|limit| format!(": {limit}")))
@@ -37,8 +34,11 @@ pub(super) fn of_transfer(transfer: &Transfer, record: &Record, records: &[Arc<R
         facts.push(fact("vector width", text));
     }
     let guards = record.conditions();
-    for (_, stream) in
-        transfer.streams().filter(|(_, stream)| stream.tensor.space() == Some(AddressSpace::Global))
+    // A 256-bit access is judged as two halves, which says nothing of its sectors.
+    let is_split = matches!(transfer.transport, Transport::Vector(129..));
+    for (_, stream) in transfer
+        .streams()
+        .filter(|(_, stream)| stream.tensor.space() == Some(AddressSpace::Global) && !is_split)
     {
         let assumed = if stream.inputs().iter().any(crate::hardware::stream::is_open) {
             ", if run-time strides are large and aligned"

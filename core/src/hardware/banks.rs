@@ -35,7 +35,7 @@ impl Instruction {
     /// The bytes at each lane's address.
     pub(crate) fn bytes(self) -> u32 {
         match self {
-            Self::Load(bytes) | Self::Store(bytes) => bytes.clamp(1, 16),
+            Self::Load(bytes) | Self::Store(bytes) => bytes,
             Self::LoadMatrix(_) | Self::StoreMatrix(_) => 16,
         }
     }
@@ -44,7 +44,7 @@ impl Instruction {
     pub(crate) fn lanes(self) -> usize {
         match self {
             Self::Load(_) | Self::Store(_) => WARP,
-            Self::LoadMatrix(count) | Self::StoreMatrix(count) => 8 * count.min(4) as usize,
+            Self::LoadMatrix(count) | Self::StoreMatrix(count) => 8 * count as usize,
         }
     }
 }

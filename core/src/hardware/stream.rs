@@ -61,8 +61,10 @@ impl Stream {
     pub(crate) fn new(tensor: Tensor, transport: Transport, is_store: bool) -> Option<Self> {
         tensor.element()?;
         let instruction = match (transport, is_store) {
-            (Transport::Vector(bits), false) => Instruction::Load(bits.div_ceil(8)),
-            (Transport::Vector(bits), true) => Instruction::Store(bits.div_ceil(8)),
+            // How an odd size such as that of `float3` is split is up to the compiler.
+            (Transport::Vector(bits), _) if !bits.div_ceil(8).is_power_of_two() => return None,
+            (Transport::Vector(bits), false) => Instruction::Load(bits.div_ceil(8).min(16)),
+            (Transport::Vector(bits), true) => Instruction::Store(bits.div_ceil(8).min(16)),
             (Transport::LoadMatrix(count), false) => Instruction::LoadMatrix(count),
             (Transport::StoreMatrix(count), true) => Instruction::StoreMatrix(count),
             _ => return None,

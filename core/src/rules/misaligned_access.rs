@@ -42,7 +42,7 @@ copy(plan, mine, make_fragment_like(mine))
 
 fn check(record: &Record, context: &Context) -> Option<Finding> {
     let Obligation::Transfer(transfer) = &record.obligation else { return None };
-    let is_vector = |stream: &Stream| stream.elements() > 1 && stream.instruction.bytes().is_power_of_two();
+    let is_vector = |stream: &Stream| stream.elements() > 1;
     let streams = transfer
         .streams()
         .filter(|(_, stream)| is_vector(stream) && stream.tensor.space() != Some(AddressSpace::Register));
@@ -158,6 +158,14 @@ fn off_boundary(
 fn unproved(record: &Record, transfer: &Transfer, end: End, stream: &Stream) -> Option<Finding> {
     let (pointer, bytes) = (stream.tensor.pointer()?, u64::from(stream.instruction.bytes()));
     if !matches!(transfer.kind, TransferKind::Atom(_)) || pointer.alignment() >= bytes {
+        return None;
+    }
+    // Of a pointer that the analysis did not follow, the promise is not known.
+    let is_followed = match pointer.space {
+        AddressSpace::Shared => pointer.allocation.declared.is_some(),
+        space => space != AddressSpace::Generic || pointer.base_alignment > 1,
+    };
+    if !is_followed {
         return None;
     }
     let needs = format!("a {} needs an address that is a multiple of {bytes}", stream.instruction);
