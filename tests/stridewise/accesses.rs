@@ -1,7 +1,8 @@
 //! What is said about memory accesses: hovers, remedies, limits and timings.
 
+use stridewise_core::kernel::{Job, Outcome};
 use stridewise_core::{
-    Analysis, Engine, Gpu, Job, Language, Monitor, NoFiles, Options, Outcome, RunError, Severity, Source,
+    Analysis, Engine, Gpu, Language, Monitor, NoFiles, Options, RunError, Severity, Source,
 };
 
 use crate::support::{alarms, analyze};
