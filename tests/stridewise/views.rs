@@ -25,6 +25,14 @@ fn a_fortran_array_shows_its_bytes_and_bounds() {
 }
 
 #[test]
+fn fortran_that_stands_for_too_many_statements_is_refused() {
+    let declarations: String = (0..500).map(|at| format!("integer i{at}\n")).collect();
+    let labels: String = (1..=500).map(|at| format!("{at} continue\n")).collect();
+    let analysis = analyze(Language::Fortran, &format!("subroutine s\n{declarations}goto 1\n{labels}end\n"));
+    assert!(analysis.incomplete.unwrap().contains("the limit"));
+}
+
+#[test]
 fn a_view_shows_its_parent_and_its_offset() {
     let text = "import cuda.lang as cl\ndef f(x):\n  a = cl.shared_array((6, 10), cl.float32)\n  \
                 b = a.slice(1, 4, 8).slice(0, 1, 3)\n  c = x.slice(0, 2, 5)\n";

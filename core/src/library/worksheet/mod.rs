@@ -77,7 +77,7 @@ impl Library for Misspelt {
             return None;
         }
         let defined = machine.names_in_scope();
-        if let Err(unknown) = machine.spend(defined.len() as u64 / 4) {
+        if let Err(unknown) = machine.spend(defined.len() as u64) {
             return Some(unknown.into());
         }
         let listed = catalogue().map(|entry| entry.name).chain(ElementType::short_names());

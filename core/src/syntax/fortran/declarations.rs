@@ -96,7 +96,10 @@ impl Lowering<'_> {
                 (part(0), part(1))
             });
         let (module, renames): (_, Vec<_>) = (self.key(module), renames.collect());
-        self.scopes.use_module(&module, &renames, only.is_some());
+        // Copying a name costs far less than a statement.
+        if self.can_imply(self.scopes.modules.get(&module).map_or(0, |module| module.variables.len() / 16)) {
+            self.scopes.use_module(&module, &renames, only.is_some());
+        }
     }
 
     /// The entry for a name. The name is visible from here on, for the bounds of later entities.
@@ -275,7 +278,7 @@ impl Lowering<'_> {
         for component in components.iter().flat_map(|components| components.iter()) {
             // A type may point to itself.
             let is_link = matches!(&component.ty, Some(Type::Derived(inner)) if inner == ty);
-            if is_link || *count >= MAX_COMPONENTS {
+            if is_link || *count >= MAX_COMPONENTS || !self.can_imply(1) {
                 continue;
             }
             *count += 1;

@@ -12,12 +12,17 @@ mod scope;
 mod statements;
 mod units;
 
+use std::cell::Cell;
+
 use tree_sitter::Node;
 
 use super::tree::{self, children};
 use crate::ir::{self, Expr, MAX_NESTING};
 use crate::source::{FileId, Source, Span};
 use scope::Scopes;
+
+/// A label, a `use` or a derived type stands for many statements, so their number needs its own limit.
+const MAX_IMPLIED: usize = 200_000;
 
 pub(crate) fn lower(source: &Source, file: FileId) -> ir::Module {
     let text = with_sentinels_blanked(source.text());
@@ -34,6 +39,7 @@ pub(crate) fn lower(source: &Source, file: FileId) -> ir::Module {
         text: &text,
         file,
         depth: 0,
+        implied: Cell::new(0),
         scopes: Scopes::default(),
         macros: Vec::new(),
         refusal: None,
@@ -53,6 +59,8 @@ struct Lowering<'a> {
     text: &'a str,
     file: FileId,
     depth: usize,
+    /// Statements and names made so far that stand for no text of their own.
+    implied: Cell<usize>,
     scopes: Scopes,
     /// Each `#define` met so far, with its value if that is an integer.
     macros: Vec<(&'a str, Option<i128>)>,
@@ -81,10 +89,23 @@ impl<'a> Lowering<'a> {
             self.refusal.get_or_insert((self.span(node), reason));
             return None;
         }
+        if !self.can_imply(0) {
+            let reason = format!(
+                "labels, modules and derived types stand for more than {MAX_IMPLIED} statements, the limit"
+            );
+            self.refusal.get_or_insert((self.span(node), reason));
+            return None;
+        }
         self.depth += 1;
         let lowered = stacker::maybe_grow(64 << 10, 1 << 20, || lower(self));
         self.depth -= 1;
         Some(lowered)
+    }
+
+    /// Counts `more` implied statements, and says whether they are within the limit.
+    fn can_imply(&self, more: usize) -> bool {
+        self.implied.set(self.implied.get().saturating_add(more));
+        self.implied.get() <= MAX_IMPLIED
     }
 
     /// The children of `node` that the preprocessor keeps.

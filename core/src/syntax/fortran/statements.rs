@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::scope::{Scope, Variable};
 use super::{Lowering, child_of_kind, children, library};
-use crate::ir::{Argument, ArgumentKind, Expr, ExprKind, Operator, Stmt, StmtKind, Target};
+use crate::ir::{Argument, ArgumentKind, Expr, ExprKind, MAX_NESTING, Operator, Stmt, StmtKind, Target};
 use crate::num::BinOp;
 use crate::source::Span;
 use crate::syntax::tree::fields;
@@ -42,7 +42,9 @@ impl Lowering<'_> {
             }
             // What a broken statement names, it may have changed.
             _ if node.has_error() => return Some(self.forget_within(node)),
-            "assignment_statement" => return self.assignment(node, span),
+            "assignment_statement" => {
+                return Some([self.assignment(node, span)?, self.outputs_of(node)].concat());
+            }
             "pointer_association_statement" => self.association(node, span)?,
             "allocate_statement" => return Some(self.allocation(node)),
             "deallocate_statement" | "nullify_statement" | "read_statement" => {
@@ -75,8 +77,13 @@ impl Lowering<'_> {
     }
 
     /// A chain of `If`s. An arm without a test is the last one.
-    fn first_that_holds(&self, mut arms: Vec<(Node, Option<Expr>, Vec<Stmt>)>) -> Vec<Stmt> {
-        arms.truncate((crate::ir::MAX_NESTING / 2).saturating_sub(self.depth).max(1));
+    fn first_that_holds(&mut self, mut arms: Vec<(Node, Option<Expr>, Vec<Stmt>)>) -> Vec<Stmt> {
+        let room = (MAX_NESTING / 2).saturating_sub(self.depth).max(1);
+        if let Some(&(first_left_out, ..)) = arms.get(room) {
+            let reason = format!("an `if` or a `select case` has more than {room} branches, the limit");
+            self.refusal.get_or_insert((self.span(first_left_out), reason));
+            arms.truncate(room);
+        }
         arms.into_iter().rfold(Vec::new(), |otherwise, (arm, test, then)| match test {
             Some(test) => vec![StmtKind::If(test, then, otherwise).at(self.span(arm))],
             None => then,
@@ -161,9 +168,23 @@ impl Lowering<'_> {
                 Target::Update(variable.name, place),
                 library("assign", [target.at(place), value], span),
             ),
-            (None, ExprKind::Name(name)) => StmtKind::Assign(Target::Update(name, place), value),
+            (None, ExprKind::Name(name)) => {
+                let implicit = Variable { can_change: true, ..Variable::constant(name.clone()) };
+                self.scopes.declare(self.key(left), implicit);
+                StmtKind::Assign(Target::Update(name, place), value)
+            }
             (None, _) => StmtKind::Expr(value),
         }])
+    }
+
+    /// CUDA's queries are functions that answer through their arguments: `status = cudaGetDeviceCount(n)`.
+    fn outputs_of(&self, assignment: Node) -> Vec<StmtKind> {
+        let is_query = |call: &Node| {
+            let name = call.named_child(0).map(|name| self.key(name)).unwrap_or_default();
+            name.starts_with("cu") && ["get", "occupancy", "pitch"].iter().any(|part| name.contains(part))
+        };
+        let call = assignment.child_by_field_name("right").filter(|right| right.kind() == "call_expression");
+        call.filter(is_query).map(|call| self.forget_within(call)).unwrap_or_default()
     }
 
     /// `p => target`, `p(lower:) => target` or `p(lower:upper) => target`.
@@ -235,7 +256,9 @@ impl Lowering<'_> {
 
     /// Gives the variable `key`, or its components, values of which nothing is known.
     pub(super) fn forget(&self, key: &str, span: Span) -> Vec<StmtKind> {
-        let Some(variable) = self.scopes.variable(key).filter(|variable| variable.can_change) else {
+        let Some(variable) =
+            self.scopes.variable(key).filter(|variable| variable.can_change && self.can_imply(1))
+        else {
             return Vec::new();
         };
         if !variable.components.is_empty() {
