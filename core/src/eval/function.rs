@@ -155,7 +155,10 @@ impl Machine<'_> {
                     position.map(|at| keywords.remove(at).1)
                 }
             };
-            let given = given.or_else(|| rest.is_some().then(|| self.left_out(parameter, true)));
+            // Where nothing calls the function, `*args` does not hide the defaults that follow it.
+            let is_open = rest.is_some()
+                && (parameter.kind != ParameterKind::KeywordOnly || self.current_call().is_some());
+            let given = given.or_else(|| is_open.then(|| self.left_out(parameter, true)));
             let given = self.stated_parameter(function, parameter, given.as_ref()).or(given);
             let value = given.unwrap_or_else(|| self.left_out(parameter, false));
             let declared = parameter.annotation.as_ref().map(|annotation| self.evaluate(annotation));

@@ -52,8 +52,12 @@ fn class_name(class: &Value) -> Option<&str> {
 
 impl Library for CuteDsl {
     fn item(&self, machine: &mut Machine, path: &str, span: Span) -> Option<Value> {
-        if path == "python.loop_range" {
-            return boundary::is_compiled(machine, span).then_some(scalars::RANGE.into());
+        if let Some((_, compiled)) =
+            [("python.loop_range", scalars::RANGE), ("python.branch", scalars::BRANCH)]
+                .iter()
+                .find(|(own, _)| *own == path)
+        {
+            return boundary::is_compiled(machine, span).then_some((*compiled).into());
         }
         let path = path.strip_prefix("cutlass.")?;
         let (module, name) = path.rsplit_once('.').unwrap_or(("", path));
@@ -68,7 +72,7 @@ impl Library for CuteDsl {
                 .into(),
             ),
             ("arch" | "nvvm_wrappers" | "constants", _) => launch::item(name),
-            ("math", _) => None,
+            ("math", _) => Some(vector::ELEMENTWISE.into()),
             // Elsewhere these would hide Python's own after `import *`.
             (module, "range" | "min" | "max") if !["", "cutlass_dsl"].contains(&module) => None,
             (class, "create") if scheduling::is_scheduler(class) => Some(scheduling::CREATE.into()),

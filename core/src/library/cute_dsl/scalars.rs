@@ -5,10 +5,10 @@
 use std::rc::Rc;
 
 use super::vector::Vector;
-use crate::eval::{Call, Count, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::eval::{Call, Count, Machine, Model, Native, Outcome, Truth, Unknown, Value};
 use crate::ir::{Operator, UnaryOp};
 use crate::library::python::{extreme, first_argument, method, range_bounds};
-use crate::num::{BinOp, Int, IntType};
+use crate::num::{BinOp, Input, Int, IntType};
 use crate::source::Span;
 use crate::view::ElementType;
 
@@ -19,6 +19,18 @@ pub(super) const RANGE: Native = Native::new("range", |call| {
     let ty = [&start, &stop, &step].into_iter().map(typed).fold(IntType::I32, IntType::promote);
     let start = start.as_int().map_or_else(|_| Int::opaque("?", ty), |start| start.to_runtime(ty, None));
     Ok(Value::Count(Rc::new(Count::between(&start.into(), &stop, &step)?)))
+});
+
+/// The condition of an `if` that is compiled. Both sides are traced, and integers that they change
+/// become run-time values.
+pub(super) const BRANCH: Native = Native::new("branch", |call| {
+    let condition = call.required(0, "condition")?;
+    Ok(match call.machine.truth(&condition) {
+        Truth::Known(holds) => {
+            Input::named(call.machine.snippet(call.span), IntType::Bool).with_value(holds.into()).int().into()
+        }
+        _ => condition,
+    })
 });
 
 pub(super) const TABLE: &[Native] = &[

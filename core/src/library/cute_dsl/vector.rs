@@ -29,6 +29,14 @@ pub(super) const TABLE: &[Native] = &[
     }),
 ];
 
+/// A function of `cute.math`, which keeps the shape and the type of its first argument.
+pub(super) const ELEMENTWISE: Native = Native::new("math", |call| match call.required(0, "x")? {
+    number @ Value::Model(_) => Ok(number),
+    other => Err(other
+        .unknown_part()
+        .unwrap_or_else(|| Unknown::because("a function of `cute.math` is not followed"))),
+});
+
 pub(super) const TENSOR_METHODS: &[Native] = &[
     Native::new("load", |call| transfer(call, true)),
     Native::new("store", |call| transfer(call, false).map(|_| Value::None)),

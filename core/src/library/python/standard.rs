@@ -13,6 +13,7 @@ use crate::num::BinOp;
 /// What the front end lowers some syntax to.
 const LOWERED: &[Native] = &[
     Native::new("join_text", text::join_pieces),
+    Native::new("branch", super::first_argument),
     Native::new("loop_range", numbers::range),
     Native::new("has_length", |call| match call.required(0, "subject")? {
         sequence @ (Value::Tuple(_) | Value::List(_)) => {

@@ -129,10 +129,24 @@ impl Lowering<'_> {
                 if clause.kind() == "else_clause" {
                     return this.body(clause, "body");
                 }
-                let (condition, then) = (this.field(clause, "condition"), this.body(clause, "consequence"));
+                let (condition, then) = (this.condition(clause), this.body(clause, "consequence"));
                 vec![StmtKind::If(condition, then, otherwise).at(this.span(clause).to(end))]
             })
         })
+    }
+
+    /// The CuTe DSL compiles an `if` even where Python could decide it, unless it says `const_expr`
+    /// or leaves its block, so any other is told apart.
+    fn condition(&mut self, clause: Node) -> Expr {
+        let condition = self.field(clause, "condition");
+        let written = self.text.get(condition.span.bytes()).unwrap_or("");
+        let leaves =
+            ["return", "raise", "break", "continue"].iter().any(|word| self.text(clause).contains(word));
+        if leaves || written.contains("const_expr") {
+            return condition;
+        }
+        let span = condition.span;
+        Expr::builtin("python.branch", [condition], span)
     }
 
     fn loop_statement(&mut self, node: Node, into: &mut Vec<Stmt>) -> Option<()> {
