@@ -29,13 +29,13 @@ fn assert_last_layout(language: Language, text: &str, layout: &str) {
 #[test]
 fn deep_brackets_are_refused() {
     let nested = format!("{}1{}", "(".repeat(100_000), ")".repeat(100_000));
-    assert_refused(Language::Worksheet, &format!("x = {nested}"), "limit");
-    assert_refused(Language::Python, &format!("{PYTHON}x = cute.make_layout({nested})"), "limit");
-    assert_refused(Language::Cpp, &format!("{CPP}auto x = make_layout({nested});"), "limit");
+    assert_refused(Language::Worksheet, &format!("x = {nested}"), "nested");
+    assert_refused(Language::Python, &format!("{PYTHON}x = cute.make_layout({nested})"), "nested");
+    assert_refused(Language::Cpp, &format!("{CPP}auto x = make_layout({nested});"), "nested");
     assert_refused(
         Language::Fortran,
         &format!("program p\ninteger :: x\nx = {nested}\nend program p\n"),
-        "limit",
+        "nested",
     );
 }
 
@@ -83,7 +83,7 @@ fn a_value_that_doubles_on_every_line_is_refused() {
     assert_refused(
         Language::Worksheet,
         &format!("x = 2:1\n{}", "x = make_layout(x, x)\n".repeat(100)),
-        "limit",
+        "256 modes",
     );
     assert_refused(Language::Worksheet, &format!("x = 2\n{}", "x = x * x\n".repeat(100)), "limit");
 }

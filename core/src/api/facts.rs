@@ -14,10 +14,6 @@ pub(super) fn of(record: &Record, records: &[Arc<Record>], dialect: Dialect) -> 
         Obligation::Algebra(operation) => of_step(operation.principal()),
         Obligation::Layout(layout) => of_layout(layout),
         Obligation::Tensor(tensor) => [of_layout(tensor.layout()), of_tensor(tensor)].concat(),
-        Obligation::Algebra(operation) => {
-            let report = operation.principal();
-            vec![fact("step", report.heading()), fact("working", report.steps().join("\n"))]
-        }
         Obligation::Arithmetic(Arithmetic { value, purpose: Purpose::Offset, .. }) if !value.is_static() => {
             vec![fact("offset", amount(value)), fact("computed as", value.ty().to_string())]
         }

@@ -172,7 +172,11 @@ impl Machine<'_> {
                 .iter()
                 .try_for_each(|library| library.check_keywords(&mut call))?;
         }
-        (native.run)(&mut call).map_err(|unknown| {
+        let outcome = (native.run)(&mut call);
+        if let Ok(result) = &outcome {
+            call.machine.derived_strides_must_not_wrap(result, &call.arguments, span);
+        }
+        outcome.map_err(|unknown| {
             // One look at a hover should name every missing input, not only the first.
             let unknown =
                 call.arguments.values().filter_map(Value::unknown_part).fold(unknown, |unknown, other| {

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Launch, Machine, Unknown, Value};
+use super::{Arguments, Launch, Machine, Unknown, Value};
 use crate::hardware::{Tiling, Transfer};
 use crate::ir::Name;
-use crate::layout::{self, Layout};
+use crate::layout::{self, Layout, Mode};
 use crate::num::Int;
 use crate::source::Span;
 use crate::view::{ElementType, Tensor};
@@ -262,6 +262,28 @@ impl Machine<'_> {
     pub(crate) fn must_not_wrap(&mut self, value: &Int, purpose: Purpose, span: Span) {
         if value.op().is_some_and(|op| op.operands().next().is_some()) {
             self.oblige(Obligation::Arithmetic(Arithmetic::new(value.clone(), purpose)), span);
+        }
+    }
+
+    /// Records the strides that a call made and that may be too large for their type: a 32-bit stride of
+    /// 2^24, divided by a tile of 128, gives one of -2^31.
+    pub(super) fn derived_strides_must_not_wrap(&mut self, result: &Value, given: &Arguments, span: Span) {
+        fn modes(value: &Value) -> impl Iterator<Item = &Mode> {
+            let layout = match value {
+                Value::Layout(layout) => Some(layout),
+                Value::Tensor(tensor) => Some(tensor.layout()),
+                _ => None,
+            };
+            layout.into_iter().flat_map(|layout| layout.modes().leaves())
+        }
+        for Mode { extent, stride } in modes(result) {
+            let stride = &stride.scale;
+            let may_wrap =
+                stride.op().is_some() && stride.is_shown() && !stride.ty().range().covers(stride.range());
+            let is_new = || given.values().flat_map(modes).all(|old| old.stride.scale != *stride);
+            if may_wrap && extent.range().hi() > 1 && is_new() {
+                self.must_not_wrap(stride, Purpose::Stride, span);
+            }
         }
     }
 

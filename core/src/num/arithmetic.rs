@@ -55,6 +55,11 @@ impl Int {
             let zero = if self.is_static() { self } else { other };
             return Int::fixed_as(0, zero.ty());
         }
+        let reduces = matches!(op, BinOp::Shr | BinOp::Xor | BinOp::RemTrunc | BinOp::RemFloor);
+        if reduces && !self.ty().is_signed() && self.is_shown() && !self.ty().range().covers(self.range()) {
+            // A hash or a ring counter is meant to wrap, so its exact reading has to wrap as well.
+            return (self & Int::fixed_as(self.ty().range().hi(), self.ty())).binary(op, other, site);
+        }
         let unchanged = match (op, self.constant(), other.constant()) {
             (BinOp::Add, Some(0), _) | (BinOp::Mul, Some(1), _) => Some(other),
             (BinOp::Add | BinOp::Sub | BinOp::Shl | BinOp::Shr | BinOp::Xor | BinOp::Or, _, Some(0)) => {

@@ -20,9 +20,15 @@ pub(super) fn wraps<'a>(arithmetic: &'a Arithmetic, record: &Record, context: &C
     let mut operations = Vec::new();
     collect(&arithmetic.value, &mut operations);
     let can_wrap = |int: &Int| !int.ty().range().covers(int.range());
-    let suspects = operations.iter().filter(|int| can_wrap(int)).filter_map(|&int| match int.known() {
-        Some(_) => Some((int, Severity::Error)),
-        None => is_shown(int, &arithmetic.terms).then_some((int, Severity::Warning)),
+    // A stride that wrapped inside a library is reported at the call that made it.
+    let is_inherited = |int: &Int| {
+        int.site().is_none() && arithmetic.terms.iter().any(|term| is_part_of(int, &term.mode.stride.scale))
+    };
+    let suspects = operations.iter().filter(|int| can_wrap(int) && !is_inherited(int)).filter_map(|&int| {
+        match int.known() {
+            Some(_) => Some((int, Severity::Error)),
+            None => is_shown(int, &arithmetic.terms).then_some((int, Severity::Warning)),
+        }
     });
     let search = |(int, severity), sizes| wrap_of(int, severity, arithmetic, record, sizes);
     let mut found: Vec<Wrap> =
