@@ -5,10 +5,10 @@ use super::cute;
 use crate::eval::{
     Arguments, Call, Fit, Generic, Library, Machine, Native, Outcome, Purpose, Unknown, Value,
 };
-use crate::layout::{Swizzled, Tree};
+use crate::layout::Swizzled;
 use crate::num::{Int, IntType};
 use crate::source::Span;
-use crate::view::{AddressSpace, Pointer, Storage, Tensor};
+use crate::view::{AddressSpace, ElementType, Pointer, Storage, Tensor};
 
 pub(super) struct CuteCpp;
 
@@ -141,6 +141,11 @@ const TEMPLATES: &[Native] = &[
             Ok(call(own.machine, "make_tensor", Arguments::of(parts), own.span))
         }
     }),
+    Native::new("smem_ptr_flag_bits", |call| {
+        let bits =
+            u32::try_from(call.required(0, "bits")?.as_known()?).ok().filter(|bits| (1..=256).contains(bits));
+        Ok(ElementType::Opaque(bits.ok_or_else(|| Unknown::because("no element has that width"))?).into())
+    }),
     Native::new("cosize_v", |call| measure(call, "cosize")),
     Native::new("rank_v", |call| measure(call, "rank")),
     Native::new("depth_v", |call| measure(call, "depth")),
@@ -168,7 +173,13 @@ const TEMPLATES: &[Native] = &[
     Native::new("make_seq", sequence),
 ];
 
+/// An offset of `smem_ptr_flag_bits<N>` says that the swizzle is for a pointer to elements of N bits.
 fn composed_layout(call: &mut Call) -> Outcome {
+    if let [Value::Swizzle(swizzle), Value::Element(element), Value::Layout(layout)] =
+        call.arguments.positional.as_slice()
+    {
+        return Ok(layout.with_swizzle(Swizzled::for_pointer(*swizzle, element.bits())).into());
+    }
     on_instances(call, "make_composed_layout")
 }
 
@@ -189,7 +200,22 @@ const FUNCTIONS: &[Native] = &[
     Native::new("lazy.transform", transformed),
     Native::new("as_position_independent_swizzle_tensor", position_independent),
     Native::new("print", |_| Ok(Value::None)),
-    Native::new("make_cute_packed_stride", packed_stride),
+    Native::new("conditional_return", |call| {
+        let condition = call.arguments.generics.first().cloned().or_else(|| call.arguments.shift());
+        call.required(usize::from(condition.unwrap_or(Value::None).as_known()? == 0), "value")
+    }),
+    Native::new("log_2", |call| {
+        let power = call
+            .required(0, "value")?
+            .as_known()?
+            .checked_ilog2()
+            .ok_or_else(|| Unknown::because("`log_2` needs a positive value"))?;
+        Ok(Int::runtime(power.into(), IntType::I32).into())
+    }),
+    Native::new("apply", |call| {
+        let items = call.machine.items(&call.required(0, "tuple")?)?;
+        Ok(call.machine.call(&call.required(1, "function")?, Arguments::of(items), call.span))
+    }),
 ];
 
 /// Its elements are computed, so only its layout is known.
@@ -241,32 +267,6 @@ fn tagged(call: &mut Call, space: AddressSpace) -> Outcome {
         Some(Value::Swizzle(swizzle)) => pointer.swizzled(swizzle).into(),
         _ => pointer.into(),
     })
-}
-
-/// CUTLASS's strides for a compact matrix or batch of matrices, in the types of the stride that it is given.
-fn packed_stride(call: &mut Call) -> Outcome {
-    let model = cute::int_tuple(call.machine, &call.required(0, "stride")?)?;
-    let shape = call.machine.items(&call.required(1, "shape")?)?;
-    let (mut stride, [rows, columns, rest @ ..]) =
-        (model.leaves().cloned().collect::<Vec<_>>(), shape.as_slice())
-    else {
-        return Err(Unknown::because("a packed stride needs two extents"));
-    };
-    let (rows, columns) = (rows.as_int()?, columns.as_int()?);
-    match stride.as_mut_slice() {
-        [pitch, unit, ..] if unit.is_static() && !pitch.is_static() && model.depth() == 1 => {
-            *pitch = columns.to_runtime(pitch.ty(), None)
-        }
-        [unit, pitch, ..] if unit.is_static() && !pitch.is_static() && model.depth() == 1 => {
-            *pitch = rows.to_runtime(pitch.ty(), None)
-        }
-        _ => return Err(Unknown::because("only the strides of matrices are packed")),
-    }
-    if let (Some(batch), Some(count)) = (stride.get_mut(2).filter(|batch| !batch.is_static()), rest.first()) {
-        let area = rows.to_runtime(batch.ty(), None) * columns.to_runtime(batch.ty(), None);
-        *batch = Int::fixed(1).is_below(count.as_int()?).select(&area, &Int::runtime(0, batch.ty()));
-    }
-    Ok((&Tree::flat(stride)).into())
 }
 
 /// `&tensor(coordinate)`

@@ -7,12 +7,14 @@ pub(crate) mod cute;
 mod cute_cpp;
 mod cute_dsl;
 mod cutile;
+mod cutlass_cpp;
 mod fortran;
 mod names;
 mod python;
 mod slicing;
 mod tiled;
 mod torch;
+mod torch_cpp;
 pub(crate) mod worksheet;
 
 pub(crate) use cute_dsl::implied_architecture;
@@ -42,6 +44,8 @@ static PYTHON: &[&dyn Library] = &[
 #[rustfmt::skip]
 static CPP: &[&dyn Library] = &[
     &cuda::Cuda,
+    &torch_cpp::TorchCpp,
+    &cutlass_cpp::CutlassCpp,
     &cpp::Cpp,
     &cute_cpp::CuteCpp,
     &tiled::Tiled,

@@ -52,6 +52,8 @@ impl Machine<'_> {
         }
         Ok(match (callee, generics.rest) {
             (unknown @ (Value::Unknown(_) | Value::External(_)), _) => unknown,
+            // Such as an instruction, whose generic arguments change none of its layouts.
+            (model @ Value::Model(_), _) if model.as_model::<Overloads>().is_none() => model,
             (_, Some(unknown)) => unknown.into(),
             (callee, None) => Value::Applied(Rc::new((
                 callee,

@@ -109,6 +109,11 @@ impl Machine<'_> {
             self.ask(|library, machine| library.parameter(machine, this, class.as_ref(), &unknown))
                 .unwrap_or(unknown)
         });
+        // A compiler instantiates only the methods that are called, and this one may be for other instances.
+        if class.as_ref().is_some_and(|class| self.family_of(&Value::Class(class.clone())).is_some()) {
+            self.is_speculative |=
+                self.files.source(function.span.file).text().matches(&*function.name).nth(1).is_some();
+        }
         let rest = Some(Unknown::input(&function.name, function.span));
         self.call_closure(
             &Rc::new(Closure { scope, ..(**closure).clone() }),

@@ -4,8 +4,10 @@ use super::construct::{Fresh, construct, instance};
 use super::types::{Type, type_of, unaligned};
 use super::{memory, record};
 use crate::eval::{Arguments, Call, Generic, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::ir::Name;
 use crate::layout::Layout;
-use crate::num::{Int, IntType};
+use crate::num::{BinOp, InputKind, Int, IntType};
+use crate::source::Span;
 use crate::view::ElementType;
 
 /// `{a, b}`, whose meaning waits for a type.
@@ -90,8 +92,29 @@ pub(super) const BUILTINS: &[Native] = &[
     Native::new("cpp.decided", |call| {
         call.required(0, "condition")?.unknown_part().map_or_else(|| call.required(1, "value"), Err)
     }),
+    Native::new("cpp.fold", fold),
     Native::new("cpp.last", |call| call.required(1, "right")),
 ];
+
+/// Takes an operator's symbol and its operands.
+fn fold(call: &mut Call) -> Outcome {
+    let (op, empty) = match &**call.required(0, "operator")?.as_text()? {
+        "+" => (BinOp::Add, 0),
+        "*" => (BinOp::Mul, 1),
+        "&&" => (BinOp::And, 1),
+        "||" => (BinOp::Or, 0),
+        symbol => return Err(Unknown::because(format!("a fold with `{symbol}` is not modelled"))),
+    };
+    call.arguments.rest.clone().map_or(Ok(()), Err)?;
+    let operands = call.arguments.positional.iter().skip(1).map(|operand| {
+        operand.as_int().map(|int| {
+            if matches!(op, BinOp::And | BinOp::Or) { int.cast(IntType::Bool) } else { int.clone() }
+        })
+    });
+    let folded =
+        operands.collect::<Result<Vec<_>, _>>()?.into_iter().reduce(|a, b| a.binary(op, &b, Some(call.span)));
+    Ok(folded.unwrap_or(Int::runtime(empty, IntType::I32)).into())
+}
 
 /// Takes a type, a value, and perhaps the name of the variable.
 fn converted(call: &mut Call) -> Outcome {
@@ -104,7 +127,7 @@ fn converted(call: &mut Call) -> Outcome {
 }
 
 /// A name for a value that no variable holds: its text, if that is short.
-pub(super) fn label_at(machine: &Machine, span: crate::source::Span) -> crate::ir::Name {
+pub(super) fn label_at(machine: &Machine, span: Span) -> Name {
     Some(machine.snippet(span))
         .filter(|text| (1..=24).contains(&text.len()) && !text.contains('\n'))
         .unwrap_or("?")
@@ -144,9 +167,7 @@ pub(crate) fn convert(machine: &mut Machine, ty: &Value, value: Value, fresh: &F
             record::copied(machine, value)
         }
         (Value::Class(_), ..) if !is_unknown => built(machine, Arguments::of([value])),
-        (_, Some(Type::Dim3), _) => {
-            instance(machine, ty, &Fresh { kind: crate::num::InputKind::Parameter, ..*fresh })
-        }
+        (_, Some(Type::Dim3), _) => instance(machine, ty, &Fresh { kind: InputKind::Parameter, ..*fresh }),
         (Value::Class(_) | Value::Tuple(_) | Value::Layout(_) | Value::Swizzle(_), ..) | (_, Some(_), _)
             if is_unknown =>
         {

@@ -189,7 +189,9 @@ pub(super) fn array(machine: &mut Machine, ty: &Value, fresh: &Fresh) -> Value {
     let Some(Type::Array { element, length, written, .. }) = unaligned(ty).as_model() else {
         return ty.clone();
     };
-    let start = allocate_elements(machine, element, length.as_ref().ok(), fresh.space, *written, fresh.span);
+    // By an old convention, a field of one element stands for however many follow the struct.
+    let length = length.as_ref().ok().filter(|length| fresh.depth == 0 || length.known() != Some(1));
+    let start = allocate_elements(machine, element, length, fresh.space, *written, fresh.span);
     let array = pointer_to(machine, element, start, &Fresh { depth: fresh.depth + 1, ..*fresh });
     match (&array, array.as_model::<Rows>()) {
         (_, Some(Rows { pointer, row, .. })) => {
@@ -374,6 +376,12 @@ fn access(machine: &mut Machine, pointer: &Pointer, index: &Int, end: End, span:
         machine.must_be_within(None, vec![Subscript::from_zero(index, length, "its row")], span);
     }
     machine.must_point_inside(&element, span);
+    // Only a cast can leave an element between two of its own boundaries.
+    let bytes = pointer.element.map_or(0, |element| i128::from(element.bits() / 8));
+    if matches!(bytes, 8 | 16) && element.byte_offset().is_some_and(|offset| offset.0.divisor() % bytes != 0)
+    {
+        return tiled::touch_vector(machine, &element, end, span);
+    }
     tiled::touch(
         machine,
         &Tensor::new(pointer.clone(), Layout::unit()),

@@ -36,9 +36,9 @@ const NAMESPACES: [&str; 6] = ["cuda.", "std.", "cute.", "cutlass.", "platform."
 
 /// What `std` and `cutlass` have in common with CuTe. Their other names, such as `copy`, mean other things.
 #[rustfmt::skip]
-const SHARED_WITH_CUTE: [&str; 14] = [
+const SHARED_WITH_CUTE: [&str; 13] = [
     "min", "max", "gcd", "ceil_div", "round_up", "get", "tuple", "make_tuple", "tuple_size", "tuple_size_v",
-    "tuple_element", "tuple_element_t", "make_cute_packed_stride", "Swizzle",
+    "tuple_element", "tuple_element_t",  "Swizzle",
 ];
 
 /// The namespaces inside `cute`.

@@ -1,8 +1,8 @@
 //! The parts of the C and C++ libraries that sizes and pointers pass through.
 
 use super::construct::{Fresh, instance};
-use super::memory::{allocate, must_hold};
-use super::types::{Type, alignment_asked};
+use super::memory::{allocate, allocate_elements, must_hold};
+use super::types::{Type, alignment_asked, unsized_element};
 use super::write;
 use crate::eval::{Call, Machine, Model, Native, Outcome, Place, Purpose, Unknown, Value};
 use crate::num::{Int, IntType};
@@ -36,12 +36,29 @@ pub(super) const TEMPLATES: &[Native] = &[
     Native::new("universal_vector", on_device),
     Native::new("DeviceAllocation", on_device),
     Native::new("device_memory.allocation", on_device),
+    // A smart pointer is the pointer that it owns.
+    Native::new("unique_ptr", owner),
+    Native::new("shared_ptr", owner),
     Native::new("pair", |call| Ok(Value::tuple(call.arguments.positional.clone()))),
     Native::new("numeric_limits", |call| match call.required(0, "type")? {
         Value::Element(element) if let Some(ty) = element.int_type() => Ok(Value::model(Limits(ty))),
         _ => Err(Unknown::because("only integers are followed")),
     }),
 ];
+
+fn owner(call: &mut Call) -> Outcome {
+    let owned = call.required(0, "type")?;
+    Type::Pointer(unsized_element(&owned).unwrap_or(&owned).clone()).value()
+}
+
+/// `make_unique<T[]>(count)`
+fn owned_array(call: &mut Call) -> Outcome {
+    let element = call.arguments.generics.first().and_then(unsized_element).cloned();
+    let element = element.ok_or_else(|| Unknown::because("objects on the heap are not followed"))?;
+    let (count, written) = (call.int(0, "count").ok(), Some(call.span_of(0)));
+    Ok(allocate_elements(call.machine, &element, count.as_ref(), AddressSpace::Generic, written, call.span)
+        .into())
+}
 
 fn on_device(call: &mut Call) -> Outcome {
     Type::Vector(call.required(0, "type")?, AddressSpace::Global).value()
@@ -90,6 +107,7 @@ pub(super) const FUNCTIONS: &[Native] = &[
         )
         .into())
     }),
+    Native::new("make_unique", owned_array),
     Native::new("memcpy", transfer),
     Native::new("memset", transfer),
     Native::new("atoi", |call| Ok(parsed(call, IntType::I32))),
@@ -168,9 +186,18 @@ pub(crate) fn transfer(call: &mut Call) -> Outcome {
 /// A function that is not read may write through any address that it is given. It may also take a variable
 /// by reference, which is suspected of one that holds only a placeholder: 0 or -1.
 pub(crate) fn forget_outputs(call: &mut Call) {
+    let is_placeholder = |value: &Value| matches!(value, Value::Int(int) if !int.is_static() && matches!(int.constant(), Some(-1 | 0)));
     for (at, argument) in call.arguments.positional.clone().iter().enumerate() {
+        if let Value::Object(object) = argument {
+            for (name, old) in
+                call.machine.fields(object.fields).into_iter().filter(|(_, old)| is_placeholder(old))
+            {
+                let new = instance(call.machine, &old, &Fresh::local(&name, call.span));
+                call.machine.set_field(object.fields, name, new);
+            }
+        }
         let place = match argument {
-            Value::Int(int) if !int.is_static() && matches!(int.constant(), Some(-1 | 0)) => {
+            _ if is_placeholder(argument) => {
                 let is_constant = |name: &str| name.chars().take(2).any(char::is_uppercase);
                 call.machine.place_at(call.span_of(at)).filter(|place| !is_constant(&place.name))
             }

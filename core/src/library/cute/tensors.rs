@@ -253,7 +253,12 @@ fn outer_partition(call: &mut Call) -> Outcome {
 }
 
 fn local_partition(call: &mut Call) -> Outcome {
-    let (threads, index) = (projected(call, 1, "tiler")?, call.int(2, "index")?);
+    let (threads, index) = (projected(call, 1, "tiler")?, call.required(2, "index")?);
+    // An index that is not known still gives the same layout.
+    let index = match index {
+        Value::Unknown(_) => crate::num::Int::opaque("?", crate::num::IntType::I32),
+        index => index.as_int()?.clone(),
+    };
     let threads = layout(&threads)?;
     part(call, &target(call)?, |algebra, layout| algebra.local_partition(layout, threads, &index))
 }

@@ -171,6 +171,24 @@ pub(crate) fn touch(machine: &mut Machine, tensor: &Tensor, offset: &IntTuple, e
     }
 }
 
+/// Records that a thread reads or writes the element at `pointer` with one instruction, as it does a `float4`.
+pub(crate) fn touch_vector(machine: &mut Machine, pointer: &crate::view::Pointer, end: End, span: Span) {
+    let Some(bits) = pointer.element.map(|element| element.bits()) else { return };
+    let bytes = Tensor::new(
+        pointer.recast(crate::view::ElementType::Unsigned(8)),
+        Layout::leaf(bits / 8, crate::num::Int::fixed(1)),
+    );
+    let (source, destination) = if end == End::Source { (Some(bytes), None) } else { (None, Some(bytes)) };
+    let transfer = Transfer {
+        kind: TransferKind::Element,
+        source,
+        destination,
+        transport: Transport::Vector(bits),
+        is_predicated: false,
+    };
+    machine.oblige(Obligation::Transfer(Arc::new(transfer)), span);
+}
+
 fn record(machine: &mut Machine, kind: TransferKind, tensor: Tensor, end: End, span: Span) {
     let Some(element) = tensor.element().filter(|_| tensor.space() != Some(AddressSpace::Register)) else {
         return;

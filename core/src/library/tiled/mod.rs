@@ -19,7 +19,7 @@ mod symbol;
 mod tma;
 
 pub(crate) use allocator::claim_shared;
-pub(crate) use copying::{fill, touch};
+pub(crate) use copying::{fill, touch, touch_vector};
 
 use self::arguments::Reading;
 use self::storage::Vocabulary;

@@ -205,7 +205,9 @@ impl<'a> Folder<'a> {
             return Some(Argument::Token(single.clone()));
         }
         let (first, last) = (argument.first()?, argument.last()?);
-        let is_type = first.is_any(&["const", "struct"]) || last.is_any(&["*", "&", "&&", "const"]);
+        let is_unsized = matches!(argument, [.., open, close] if open.is("[") && close.is("]"));
+        let is_type =
+            is_unsized || first.is_any(&["const", "struct"]) || last.is_any(&["*", "&", "&&", "const"]);
         let name = first.respelt(Kind::Word, format!("{ARGUMENT}{}", self.lifted_count));
         let mark = |text| last.respelt(Kind::Punctuation, text);
         self.lifted.extend([

@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::expr::{arithmetic, builtin_with};
 use super::name::{number, variable};
-use super::{ANONYMOUS, Lowerer, Meaning, child_of_kind, children, field};
+use super::{ANONYMOUS, Lowerer, Meaning, child_of_kind, children, field, fields};
 use crate::ir::{Expr, ExprKind, Name, Operator, Stmt, StmtKind, Target};
 use crate::num::{BinOp, IntType};
 use crate::source::Span;
@@ -25,10 +25,6 @@ pub(super) struct Declarator<'t> {
 
 fn bind(name: Name, at: Span, value: Expr, span: Span) -> Stmt {
     StmtKind::Assign(Target::Bind(name, at), value).at(span)
-}
-
-pub(super) fn declarators(node: Node) -> Vec<Node> {
-    node.children_by_field_name("declarator", &mut node.walk()).collect()
 }
 
 impl<'t> Lowerer<'t> {
@@ -59,7 +55,7 @@ impl<'t> Lowerer<'t> {
             }
             "type_definition" => {
                 let base = self.specifier(field(node, "type")?, out);
-                for declarator in declarators(node) {
+                for declarator in fields(node, "declarator") {
                     let declared = self.declarator(base.clone(), Some(declarator));
                     out.push(self.alias(declared.name?, declared.ty?, span));
                 }
@@ -218,7 +214,7 @@ impl<'t> Lowerer<'t> {
         let Some(specifier) = field(node, "type") else { return Some(()) };
         let base = self.specifier(specifier, out);
         let is_field = node.kind() == "field_declaration" && !self.has(node, "static");
-        let list = declarators(node);
+        let list = fields(node, "declarator");
         if is_field
             && list.is_empty()
             && field(specifier, "name").is_none()

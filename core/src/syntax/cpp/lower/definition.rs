@@ -2,10 +2,11 @@
 
 use tree_sitter::Node;
 
-use super::declaration::declarators;
 use super::expr::builtin_with;
 use super::name::{THIS, number, variable};
-use super::{ALIGNMENT, ANONYMOUS, CONSTRUCTOR, Lowerer, Meaning, UNION, child_of_kind, children, field};
+use super::{
+    ALIGNMENT, ANONYMOUS, CONSTRUCTOR, Lowerer, Meaning, UNION, child_of_kind, children, field, fields,
+};
 use crate::ir::{Class, Expr, Function, Name, Parameter, ParameterKind, Stmt, StmtKind, Target, Template};
 use crate::num::IntType;
 
@@ -245,7 +246,7 @@ impl<'t> Lowerer<'t> {
             return;
         }
         let inner = specifier.and_then(|specifier| field(specifier, "body"));
-        let list = declarators(member);
+        let list = fields(member, "declarator");
         if list.is_empty()
             && depth < 8
             && specifier.is_some_and(|specifier| field(specifier, "name").is_none())

@@ -251,6 +251,7 @@ impl<'t> Lowerer<'t> {
                     None => return None,
                 }
             }
+            "fold_expression" => self.fold(node, span)?,
             "lambda_expression" => ExprKind::Lambda(self.lambda(node)?.into()).at(span),
             "gnu_asm_expression" => {
                 let outputs = children(field(node, "output_operands")?).into_iter().filter_map(|output| {
@@ -364,7 +365,7 @@ impl<'t> Lowerer<'t> {
     }
 
     /// The items of `pattern...`: the pattern once for each item of the pack that it names.
-    fn expansion(&mut self, pattern: Node<'t>) -> Expr {
+    pub(super) fn expansion(&mut self, pattern: Node<'t>) -> Expr {
         let (span, item) = (self.span(pattern), self.expr(pattern));
         match self.packs_in(self.tokens(pattern)).last() {
             _ if matches!(item.kind, ExprKind::Name(_)) => item,

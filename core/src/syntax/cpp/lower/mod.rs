@@ -18,6 +18,7 @@ use super::parse::Parsed;
 use super::preprocess::Token;
 use crate::ir::{Expr, MAX_NESTING, Name, Stmt};
 use crate::source::{FileId, Span};
+use crate::syntax::tree::{children, fields};
 
 /// Members of a class that no C++ name can collide with.
 pub(crate) const CONSTRUCTOR: &str = "<constructor>";
@@ -83,10 +84,6 @@ pub(super) fn file<'t>(parsed: &'t Parsed<'t>, folded: &'t [Folded<'t>], file: F
         index.is_none()
     });
     lowerer.namespace_body(&items)
-}
-
-fn children(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).collect()
 }
 
 fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {

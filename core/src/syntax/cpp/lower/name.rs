@@ -1,7 +1,10 @@
 //! Names: qualified, with template arguments, or members reached through an implicit `this`.
 
-use super::{Lowerer, Meaning, field};
-use crate::ir::{Argument, Expr, ExprKind, Literal, Name};
+use tree_sitter::Node;
+
+use super::expr::{builtin_with, unevaluated};
+use super::{Lowerer, Meaning, children, field};
+use crate::ir::{Argument, ArgumentKind, Expr, ExprKind, Literal, Name};
 use crate::num::{Int, IntType};
 use crate::source::Span;
 use crate::syntax::cpp::angles::{self, Folded, folded_index};
@@ -67,10 +70,8 @@ impl<'t> Lowerer<'t> {
         let name = self.bare_name(word);
         let plain = match self.meaning(&name) {
             _ if &*name == "decltype" => {
-                let operand = self
-                    .template_arguments(word)
-                    .into_iter()
-                    .map(|argument| super::expr::unevaluated(argument.value));
+                let operand =
+                    self.template_arguments(word).into_iter().map(|argument| unevaluated(argument.value));
                 return Expr::builtin("cpp.decltype", operand, span);
             }
             Some(Meaning::Member(_)) if self.meaning(THIS).is_some() => {
@@ -111,6 +112,17 @@ impl<'t> Lowerer<'t> {
         }
         let braces = field(field(declaration, "declarator")?, "value")?;
         Some(self.argument(braces.named_child(0)?))
+    }
+
+    /// `(pack + ... + first)`, for the operators whose order does not matter.
+    pub(super) fn fold(&mut self, node: Node<'t>, span: Span) -> Option<Expr> {
+        let symbol = Expr::text(self.text(field(node, "operator")?), span);
+        let operands =
+            children(node).into_iter().map(|operand| match self.packs_in(self.tokens(operand)).is_empty() {
+                true => self.expr(operand).into(),
+                false => Argument { kind: ArgumentKind::Spread, value: self.expansion(operand) },
+            });
+        Some(builtin_with("cpp.fold", [symbol], operands.collect(), span))
     }
 
     /// The parameter packs that these tokens name, also in their template arguments.
