@@ -121,7 +121,9 @@ fn costly_texts_end_and_spare_the_next_statement() {
         "template <int N> struct Up : Up<N + 1> {}; Up<0> up;".into(),
         "struct Node { Node* next; Node inner; int n; }; Node node; int n = sizeof(Node);".into(),
         "template <class T> int f(T t) { return f(make_shape(t)); } int x = f(1);".into(),
-        "#if 1 / 0 || (\n#elif\n#endif\n#endif\n#else\n#define\n#define F(\n#include\nchar c = ';".into(),
+        "struct T { T(float f); }; T magnitude(T t) { return magnitude(float(t.x)); } int g(int n) { return g(n); } int y = g(1);".into(),
+"template <int... I> auto f(Unread<I...>) { return make_shape(Int<I>{}...); } auto t = unflatten(f(g()), Shape<_2, _2>{});".into(),
+"#if 1 / 0 || (\n#elif\n#endif\n#endif\n#else\n#define\n#define F(\n#include\nchar c = ';".into(),
     ];
     for text in texts {
         let analysis = analyze(Language::Cpp, &format!("{text}\nauto after = Layout<_7>{{}};"));

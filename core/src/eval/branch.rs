@@ -3,7 +3,7 @@
 use super::stmt::Flow;
 use super::store::Writes;
 use super::{Guard, Machine, Unknown, Value};
-use crate::ir::Stmt;
+use crate::ir::{ParameterKind, Stmt};
 use crate::num::{Int, IntType};
 
 pub(crate) enum Truth {
@@ -130,7 +130,12 @@ impl Machine<'_> {
         if side.flow == Flow::Return && overall != Flow::Return {
             let function = self.frames.last().map_or(self.scope, |frame| frame.scope);
             let locals: Vec<_> = self.store.chain(self.scope).filter(|&scope| scope >= function).collect();
-            side.writes.retain(|(table, _), _| !locals.contains(table));
+            let parameters = self.frames.last().map_or(&[][..], |frame| &frame.function.parameters);
+            let is_reference =
+                |name| parameters.iter().any(|own| own.kind == ParameterKind::Reference && own.name == name);
+            side.writes.retain(|(table, name), _| {
+                !locals.contains(table) || *table == function && is_reference(name.clone())
+            });
             return Some(side.writes).filter(|writes| !writes.is_empty());
         }
         (side.flow != Flow::Abort).then_some(side.writes)

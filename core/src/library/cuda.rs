@@ -198,11 +198,12 @@ fn launch_by_address(call: &mut Call) -> Outcome {
 fn launch(call: &mut Call, kernel: Option<Value>, [grid, block, shared]: [Option<&Value>; 3]) -> Outcome {
     let span = call.span;
     let mut extents = |sizes: Option<&Value>| match sizes {
-        Some(sizes @ (Value::Int(_) | Value::Module(..))) => {
-            let sizes = dim3(call.machine, std::slice::from_ref(sizes), span);
+        None | Some(Value::Unknown(_) | Value::External(_)) => [None, None, None],
+        Some(sizes) => {
+            let sizes =
+                cpp::convert(call.machine, &Value::model(Type::Dim3), sizes.clone(), &Fresh::local("", span));
             AXES.map(|axis| call.machine.attribute(&sizes, axis, span).as_int().ok().cloned())
         }
-        _ => [None, None, None],
     };
     let mut launch = Launch::new(extents(grid), extents(block), IntType::U32, span);
     launch.shared_bytes =

@@ -262,9 +262,9 @@ impl<'g> Deduction<'g> {
         values.collect()
     }
 
-    /// A function's argument is converted to such a type, and need not have it.
-    pub(super) fn forget_postponed(&mut self) {
-        self.postponed.clear();
+    /// A function's argument is converted to such a type, and need not have it. Says if there was one.
+    pub(super) fn forget_postponed(&mut self) -> bool {
+        !std::mem::take(&mut self.postponed).is_empty()
     }
 }
 

@@ -13,6 +13,9 @@ use crate::source::Span;
 /// The steps that all the costly calls of one function template may take together.
 const MAX_STEPS_PER_TEMPLATE: u64 = 150_000;
 const COSTLY_CALL: u64 = 2_000;
+/// How many times as much a call counts whose types are not all known, since it shows little.
+const OPEN_CALL_WEIGHT: u64 = 8;
+const MAX_RECURSION: usize = 70;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Overloads {
@@ -127,11 +130,27 @@ impl Machine<'_> {
             return Err(Unknown::because("a function has no definition"));
         };
         self.spend(overloads.closures.len() as u64)?;
-        let by_count = overloads.closures.iter().filter(|closure| takes(&closure.function, &arguments));
-        let mut candidates: Vec<_> = by_count.map(|closure| self.fit_function(closure, &arguments)).collect();
         let rival = overloads.receiver.is_none().then(|| self.library_item(&name, span)).flatten();
+        // Default arguments may stand in a declaration, which is not kept.
+        let is_only = |function: &Arc<Function>| {
+            overloads.closures.len() == 1
+                && rival.is_none()
+                && arguments.positional.len() < written_parameters(function).len()
+                && !self.is_running(function)
+        };
+        let by_count = overloads
+            .closures
+            .iter()
+            .filter(|closure| takes(&closure.function, &arguments) || is_only(&closure.function));
+        let by_count: Vec<_> = by_count.collect();
+        let mut candidates: Vec<_> =
+            by_count.into_iter().map(|closure| self.fit_function(closure, &arguments)).collect();
+
         // The code compiles, so a lone candidate is the one, whatever the model of types makes of it.
-        if let ([(fit, _)], None) = (candidates.as_mut_slice(), &rival) {
+        // Or it is a namesake of one that is not read, which is likely if it would call itself.
+        if let ([(fit @ Fit::No, only)], None) = (candidates.as_mut_slice(), &rival)
+            && !self.is_running(&only.function)
+        {
             *fit = Fit::Maybe;
         }
         // An addition to a library's function is for types that are certainly the user's own.
@@ -159,11 +178,18 @@ impl Machine<'_> {
         }
         let before = self.steps();
         let result = self.call_closure(&closure, Arguments::of(receiver).followed_by(arguments), span);
-        let steps = self.steps() - before;
+        let generics =
+            closure.function.generics.iter().filter_map(|generic| self.field(closure.scope, &generic.name));
+        let weight = if Value::first_unknown(generics).is_some() { OPEN_CALL_WEIGHT } else { 1 };
+        let steps = (self.steps() - before).saturating_mul(weight);
         if steps > COSTLY_CALL && !closure.function.generics.is_empty() {
             *self.templates.costs.entry(closure.function.span).or_default() += steps;
         }
         Ok(result)
+    }
+
+    fn is_running(&self, function: &Arc<Function>) -> bool {
+        self.frames.iter().any(|frame| Arc::ptr_eq(&frame.function, function))
     }
 
     /// Whether `scope` lies in a namespace that a library owns.
@@ -174,7 +200,10 @@ impl Machine<'_> {
     /// Recursion over types that are not known never ends, and a dispatch over flags instantiates one kernel hundreds of times.
     fn may_run(&mut self, closure: &Closure, arguments: &Arguments) -> Result<(), Unknown> {
         let function = &closure.function;
-        if self.frames.iter().any(|frame| Arc::ptr_eq(&frame.function, function)) {
+        if self.is_running(function) {
+            if self.frames.len() >= MAX_RECURSION {
+                return Err(Unknown::because(format!("`{}` recurses too deeply to follow", function.name)));
+            }
             let generics = self
                 .store
                 .entries(closure.scope)
@@ -231,8 +260,10 @@ impl Machine<'_> {
                     (_, None) => Fit::Yes(0),
                 });
             }
-            deduction.forget_postponed();
-            fit = fit.and(deduction.finish(machine, arguments.rest.is_some()));
+            // A pack that could not be deduced is not thereby empty.
+            let is_open =
+                deduction.forget_postponed() || !matches!(fit, Fit::Yes(_)) || arguments.rest.is_some();
+            fit = fit.and(deduction.finish(machine, is_open));
             for (declared, value) in converted {
                 fit = fit.and(types.accepts(&machine.evaluate(declared), value));
             }

@@ -108,7 +108,11 @@ impl Machine<'_> {
 
     fn remembered(&mut self, family: &Rc<Family>, arguments: &[Value]) -> Option<Outcome> {
         let types = self.types()?;
-        let is_same = |(a, b): (&Value, &Value)| a.is_same(b) || types.is_same(a, b) == Some(true);
+        let is_same = |pair: (&Value, &Value)| match pair {
+            // Either gives an instance that is unknown wherever it depends on the argument.
+            (Value::Unknown(a), Value::Unknown(b)) => a.reason() == b.reason() && a.path() == b.path(),
+            (a, b) => a.is_same(b) || types.is_same(a, b) == Some(true),
+        };
         let mut instances = self.templates.instances.get(&Rc::as_ptr(family))?.iter().rev();
         let found =
             instances.find(|(own, _)| own.len() == arguments.len() && own.iter().zip(arguments).all(is_same));

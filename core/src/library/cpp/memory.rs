@@ -309,7 +309,9 @@ fn element_address(call: &mut Call) -> Outcome {
         Value::Tensor(tensor) => {
             crate::library::cute_cpp::element_address(call.machine, tensor, &index, call.span)
         }
-        Value::Object(_) => Ok(object),
+        Value::Object(own) if record::is_pointer(call.machine, own) => {
+            Ok(call.machine.index(&object, &index, call.span))
+        }
         _ if let Some(moved) = advanced_rows(call.machine, &object, &index, call.span) => moved,
         _ if let Some(pointer) = address_in(call.machine, &object) => {
             Ok(cute::advanced(call.machine, &pointer, &as_index(&index), call.span).into())

@@ -21,7 +21,7 @@ pub(super) use traits::{constant, of_type, of_value};
 pub(super) use types::{Type, size_of, unsized_element};
 
 use crate::eval::{
-    Arguments, Call, Generic, Library, Machine, Native, Outcome, Place, Types, Unknown, Value,
+    Arguments, Call, Generic, Library, Machine, Native, Outcome, Overloads, Place, Types, Unknown, Value,
 };
 use crate::ir::{Operator, Parameter, ParameterKind, UnaryOp};
 use crate::num::{BinOp, InputKind, Int, IntType};
@@ -111,7 +111,21 @@ impl Library for Cpp {
         value: &Value,
         span: Span,
     ) -> Option<()> {
-        memory::store(machine, object, index, value, span)
+        // `view(i, j) = x` is a call of something that returns a reference.
+        let callee = match object {
+            Value::Object(own) if !record::is_pointer(machine, own) => {
+                let subscript = machine
+                    .defined_member(own, INDEX_OPERATOR, span)
+                    .filter(|_| !matches!(index, Value::Tuple(_)));
+                subscript.unwrap_or_else(|| object.clone())
+            }
+            Value::Function(_) | Value::Applied(_) => object.clone(),
+            _ if object.as_model::<Overloads>().is_some() => object.clone(),
+            _ => return memory::store(machine, object, index, value, span),
+        };
+        let arguments = if let Value::Tuple(items) = index { items.to_vec() } else { vec![index.clone()] };
+        machine.call(&callee, Arguments::of(arguments), span);
+        Some(())
     }
 
     fn call(&self, callee: &Value, call: &mut Call) -> Option<Outcome> {
