@@ -169,10 +169,13 @@ const CONFIGURATION: [&str; 3] = ["gridDim", "blockDim", "dynamicSmemBytes"];
 
 /// `positions` say which arguments are the grid, the block and the shared memory.
 fn configuration(call: &mut Call, positions: [usize; 3]) -> Value {
+    // `= {0}` gives no sizes.
     let is_given = call.arguments.positional.len() > 1;
-    let fields = CONFIGURATION.into_iter().zip(positions).map(|(name, at)| {
-        let given = call.given(at, name).filter(|_| is_given || at > 0);
-        (name, given.unwrap_or_else(|| Value::unknown("a launch's configuration is not followed")))
+    let types = [Value::model(Type::Dim3), Value::model(Type::Dim3), ElementType::Unsigned(64).into()];
+    let fields = CONFIGURATION.into_iter().zip(positions).zip(types).map(|((name, at), ty)| {
+        let given =
+            call.given(at, name).filter(|_| is_given).unwrap_or_else(|| Value::unknown("it is set later"));
+        (name, cpp::convert(call.machine, &ty, given, &Fresh::local(name, call.span)))
     });
     let fields: Vec<_> = fields.collect();
     structure(call.machine, "configuration", fields)
