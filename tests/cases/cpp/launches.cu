@@ -7,6 +7,8 @@ __global__ void by_address(char* p) { p[blockIdx.x * 131072] = 0; }  // expect: 
 __global__ void declared_first(char* p, int pitch, int spare = 0);
 __global__ void open_grid(char* p, int pitch) { p[blockIdx.x * pitch] = 0; }  // hint: index-overflow
 
+__global__ void timed(char* p, int pitch) { p[blockIdx.x * pitch] = 0; }  // expect: index-overflow
+
 int main(int argc, char** argv) {
   char* p;
   cudaLaunchConfig_t configuration = {0};
@@ -18,6 +20,7 @@ int main(int argc, char** argv) {
   void* arguments[] = {&p};
   cudaLaunchKernel((void*)by_address, dim3(40000), dim3(32), arguments, 0, nullptr);
   declared_first<<<40000, 1>>>(p, 1 << 17);
+  time_it("fill", [&] { timed<<<40000, 1>>>(p, 1 << 17); });
   open_grid<<<atoi(argv[1]), 1>>>(p, 1 << 17);
 }
 

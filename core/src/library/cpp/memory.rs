@@ -329,14 +329,14 @@ pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: S
     if let Some(place) = object.as_model::<Place>() {
         return Some(Ok(place.read(machine)));
     } else if let Some(moved) = advanced_rows(machine, object, index, span) {
-        return Some(moved.and_then(|rows| {
-            let Some(Rows { pointer, row, .. }) = rows.as_model() else { return Ok(rows) };
-            let Some(Type::Array { element, length, .. }) = row.as_model() else { return Ok(rows) };
+        return Some(moved.map(|rows| {
+            let Some(Rows { pointer, row, .. }) = rows.as_model() else { return rows };
+            let Some(Type::Array { element, length, .. }) = row.as_model() else { return rows };
             let mut row = pointer_to(machine, element, pointer.clone(), &Fresh::local("", span));
             if let Value::Pointer(start) = &mut row {
                 Rc::make_mut(start).row_length = length.clone().ok();
             }
-            Ok(row)
+            row
         }));
     } else if let Value::Object(own) = object {
         if let (Some(address), Value::Int(index)) = (record::address(machine, own), index) {

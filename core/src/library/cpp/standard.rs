@@ -4,7 +4,7 @@ use super::construct::{Fresh, instance};
 use super::memory::{allocate, allocate_elements, must_hold};
 use super::types::{Type, alignment_asked, unsized_element};
 use super::write;
-use crate::eval::{Call, Machine, Model, Native, Outcome, Place, Purpose, Unknown, Value};
+use crate::eval::{Arguments, Call, Machine, Model, Native, Outcome, Place, Purpose, Unknown, Value};
 use crate::num::{Int, IntType};
 use crate::source::Span;
 use crate::view::{AddressSpace, Bytes, ElementType, SizeText};
@@ -188,7 +188,13 @@ pub(crate) fn transfer(call: &mut Call) -> Outcome {
 pub(crate) fn forget_outputs(call: &mut Call) {
     let is_placeholder = |value: &Value| matches!(value, Value::Int(int) if !int.is_static() && matches!(int.constant(), Some(-1 | 0)));
     for (at, argument) in call.arguments.positional.clone().iter().enumerate() {
-        if let Value::Object(object) = argument {
+        // A dispatch macro or a timer, which may run the lambda that it is given.
+        if matches!(argument, Value::Function(lambda) if lambda.function.parameters.is_empty()) {
+            let (may_run, span) = (Value::unknown("a function that is not read may call it"), call.span);
+            call.machine.choose(&may_run, |machine, runs| {
+                if runs { machine.call(argument, Arguments::default(), span) } else { Value::None }
+            });
+        } else if let Value::Object(object) = argument {
             for (name, old) in
                 call.machine.fields(object.fields).into_iter().filter(|(_, old)| is_placeholder(old))
             {
