@@ -60,7 +60,12 @@ impl Machine<'_> {
         decorators.iter().rev().fold(definition, |definition, decorator| {
             let callee = self.evaluate(decorator);
             match self.call(&callee, Arguments::of([definition.clone()]), decorator.span) {
-                Value::Unknown(_) | Value::None => definition,
+                Value::Unknown(_) | Value::None => {
+                    if let Value::Function(closure) = &definition {
+                        self.definitions.wrapped.insert(closure.function.span);
+                    }
+                    definition
+                }
                 decorated => decorated,
             }
         })
@@ -79,6 +84,11 @@ impl Machine<'_> {
         self.definitions.mark_called(function.span);
         let scope = self.store.new_table(Some(closure.scope));
         let outer = (std::mem::replace(&mut self.scope, scope), self.statement);
+        let outer_guards = self.guards.len();
+        // In a kernel, such a decorator may be what picks the threads that run the function.
+        if self.mode == super::Mode::Device && self.definitions.wrapped.contains(&function.span) {
+            self.guards.push(super::Guard::Opaque(Unknown::because("a decorator is not understood")));
+        }
         let guards = self.guards.len();
         self.frames.push(Frame {
             call: span,
@@ -92,7 +102,7 @@ impl Machine<'_> {
         self.bind_parameters(function, arguments);
         let flow = with_stack(|| self.execute_all(&function.body));
         let returns = self.frames.pop().map(|frame| frame.returns).unwrap_or_default();
-        self.guards.truncate(guards);
+        self.guards.truncate(outer_guards);
         (self.scope, self.statement) = outer;
         self.write_back(function, scope, &spans);
         self.store.release(scope);

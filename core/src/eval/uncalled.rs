@@ -24,6 +24,8 @@ struct Definition {
 pub(super) struct Definitions {
     /// The class whose body is being run.
     pub(super) open_class: Option<Rc<Class>>,
+    /// The functions that have a decorator which is not understood.
+    pub(super) wrapped: FxHashSet<Span>,
     /// The functions of the files that are run as programs.
     waiting: Vec<Definition>,
     seen: FxHashSet<Span>,

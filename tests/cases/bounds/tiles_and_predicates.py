@@ -1,9 +1,15 @@
 import torch, cutlass, cutlass.cute as cute
 from cutlass.cute.runtime import from_dlpack
+from scheduler import on_first_warps
+@on_first_warps
+@cute.jit
+def scheduled(g, t):
+    g[t, 0] = 0.0
 @cute.kernel
 def kernel(g: cute.Tensor):
     t, _, _ = cute.arch.thread_idx()
     g[t, 0] = 0.0  # expect: out-of-bounds
+    scheduled(g, t)
     if t < g.shape[0]:
         g[t, 0] = 0.0
     big = cute.make_tensor(g.iterator, cute.make_layout((100, 16)))  # expect: allocation-too-small
