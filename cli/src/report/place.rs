@@ -26,6 +26,7 @@ struct Piece {
 }
 
 /// A range in a file or a cell.
+#[derive(Clone)]
 pub(crate) struct Place<'a> {
     pub(crate) path: String,
     pub(crate) cell: Option<usize>,
@@ -34,7 +35,7 @@ pub(crate) struct Place<'a> {
     /// The text of the whole file or cell.
     pub(crate) text: &'a str,
     /// The number of that text's first line.
-    pub(crate) first_line: u32,
+    first_line: u32,
     /// The range, within `text`.
     pub(crate) bytes: Range<usize>,
 }

@@ -1,5 +1,7 @@
 //! Diagnostics for people, in rustc's manner.
 
+use std::ops::Range;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
 use stridewise_core::{Diagnostic, Fix, Severity};
 
@@ -15,40 +17,52 @@ pub(crate) fn full(diagnostic: &Diagnostic, places: &Places) -> String {
     };
     let place = places.find(&diagnostic.location);
     let label = Some(printable(&diagnostic.label)).filter(|label| !label.is_empty());
-    let mut main = snippet(&place).annotation(AnnotationKind::Primary.span(place.bytes.clone()).label(label));
-    let mut elsewhere = Vec::new();
-    for related in &diagnostic.related {
-        let there = places.find(&related.location);
-        let mark = AnnotationKind::Context.span(there.bytes.clone()).label(printable(&related.message));
-        if there.shares_text_with(&place) {
-            main = main.annotation(mark);
-        } else {
-            elsewhere.push(snippet(&there).annotation(mark));
-        }
-    }
+    let mut marks = vec![(place, (AnnotationKind::Primary, label))];
+    let related = diagnostic.related.iter();
+    marks.extend(
+        related
+            .map(|it| (places.find(&it.location), (AnnotationKind::Context, Some(printable(&it.message))))),
+    );
+    let snippets =
+        snippets(marks, |snippet, bytes, (kind, label)| snippet.annotation(kind.span(bytes).label(label)));
     let finding = level
         .primary_title(printable(&diagnostic.message))
         .id(diagnostic.code)
-        .element(main)
-        .elements(elsewhere)
+        .elements(snippets)
         .elements(diagnostic.notes.iter().map(|note| Level::NOTE.message(printable(note))));
     let mut groups = vec![finding];
     groups.extend(diagnostic.fixes.iter().map(|fix| suggestion(fix, places)));
     Renderer::styled().render(&groups) + "\n\n"
 }
 
-fn snippet<'a, T: Clone>(place: &Place<'a>) -> Snippet<'a, T> {
-    Snippet::source(place.text).path(place.origin()).line_start(place.first_line as usize)
+/// A snippet for each file or cell that has any of `marks`. It holds only the lines from the first mark to
+/// the last, since rendering reads all that it is given, and a file may have thousands of findings.
+fn snippets<'a, M, T: Clone>(
+    mut marks: Vec<(Place<'a>, M)>,
+    add: impl Fn(Snippet<'a, T>, Range<usize>, M) -> Snippet<'a, T>,
+) -> Vec<Snippet<'a, T>> {
+    let mut snippets = Vec::new();
+    while let Some((head, _)) = marks.first() {
+        let (head, text) = (head.clone(), head.text);
+        let here: Vec<_> = marks.extract_if(.., |(place, _)| place.shares_text_with(&head)).collect();
+        let top = here.iter().map(|(place, _)| place).min_by_key(|place| place.bytes.start).unwrap_or(&head);
+        let last = here.iter().map(|(place, _)| place.bytes.end).max().unwrap_or(0);
+        let start = text[..top.bytes.start].rfind('\n').map_or(0, |at| at + 1);
+        let end = text[last..].find('\n').map_or(text.len(), |at| last + at + 1);
+        let lines =
+            Snippet::source(&text[start..end]).path(head.origin()).line_start(top.start.line as usize);
+        let marked = |lines, (place, mark): (Place, M)| {
+            add(lines, place.bytes.start - start..place.bytes.end - start, mark)
+        };
+        snippets.push(here.into_iter().fold(lines, marked));
+    }
+    snippets
 }
 
-fn suggestion<'a>(fix: &'a Fix, places: &'a Places) -> Group<'a> {
-    let edits: Vec<_> =
-        fix.edits.iter().map(|edit| (places.of_bytes(edit.bytes.clone()), &edit.text)).collect();
-    let snippets = edits.chunk_by(|(a, _), (b, _)| a.shares_text_with(b)).filter_map(|edits| {
-        let patches = edits.iter().map(|(place, text)| Patch::new(place.bytes.clone(), printable(text)));
-        Some(snippet(&edits.first()?.0).patches(patches))
-    });
-    Level::HELP.secondary_title(printable(&fix.title)).elements(snippets)
+fn suggestion<'a>(fix: &Fix, places: &'a Places) -> Group<'a> {
+    let edits = fix.edits.iter().map(|edit| (places.of_bytes(edit.bytes.clone()), printable(&edit.text)));
+    let patched = snippets(edits.collect(), |snippet, bytes, text| snippet.patch(Patch::new(bytes, text)));
+    Level::HELP.secondary_title(printable(&fix.title)).elements(patched)
 }
 
 /// One line, in the form that editors' quickfix lists read.
