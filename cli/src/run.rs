@@ -166,11 +166,7 @@ pub(crate) fn run(args: Args) -> Outcome {
 }
 
 fn text(check: &Check, report: &Report, places: &Places) -> String {
-    let verdict = match (report.agrees(), report.passed()) {
-        (false, _) => "NOT AS PREDICTED (please report this)",
-        (true, true) => "passed",
-        (true, false) => "fault confirmed",
-    };
+    let verdict = report.verdict();
     let mut text =
         format!("{DIM}{}:{DIM:#} {BOLD}{}: {verdict}{BOLD:#}\n", places.find(&check.location), check.code);
     let mut row =

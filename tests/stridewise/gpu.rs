@@ -113,7 +113,7 @@ fn sweeps_cover_four_billion_coordinates() {
         let report = check.run(Device::Gpu, &mut worker, &()).unwrap();
         let found = report.principal();
         println!("{:.2} ms for {}: {}", found.milliseconds, check.title, report.summary());
-        assert!(report.agrees(), "{report:?}");
+        assert!(report.agrees(), "{}", report.summary());
         assert_eq!((&found.checked, found.mismatches), (&(0..size), mismatches));
     }
 }

@@ -262,14 +262,18 @@ impl Report {
             && (is_same || cpu.checked != gpu.checked && cpu.mismatches <= gpu.mismatches)
     }
 
-    /// The outcome in one line, with the device that gave it.
-    pub fn summary(&self) -> String {
-        let found = self.principal();
-        let verdict = match (self.agrees(), self.passed()) {
+    /// `passed`, `fault confirmed` or `not as predicted`.
+    pub fn verdict(&self) -> &'static str {
+        match (self.agrees(), self.passed()) {
             (false, _) => "not as predicted",
             (true, true) => "passed",
             (true, false) => "fault confirmed",
-        };
-        format!("{verdict} on {}: {found}", found.card.as_deref().unwrap_or("the CPU"))
+        }
+    }
+
+    /// The outcome in one line, with the device that gave it.
+    pub fn summary(&self) -> String {
+        let found = self.principal();
+        format!("{} on {}: {found}", self.verdict(), found.card.as_deref().unwrap_or("the CPU"))
     }
 }

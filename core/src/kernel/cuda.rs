@@ -1,5 +1,7 @@
 //! Prints a kernel as CUDA C++ that needs no header.
 
+use std::cell::Cell;
+
 use super::expr::{Expr, Kind, Op, Ty, Var};
 use super::ir::{Access, Kernel, Parameter, Stmt};
 
@@ -25,11 +27,19 @@ __device__ __forceinline__ void wait_for_tile() {
 }
 "#;
 
+const WRAPPING_HELPERS: &str = r#"// Single 32-bit instructions. A compiler may widen plain arithmetic in a loop, and so hide a wrap.
+template <class T> __device__ T add32(T a, T b) { asm("add.s32 %0, %0, %1;" : "+r"(a) : "r"(b)); return a; }
+template <class T> __device__ T sub32(T a, T b) { asm("sub.s32 %0, %0, %1;" : "+r"(a) : "r"(b)); return a; }
+template <class T> __device__ T mul32(T a, T b) { asm("mul.lo.s32 %0, %0, %1;" : "+r"(a) : "r"(b)); return a; }
+template <class T> __device__ T shl32(T a, T b) { asm("shl.b32 %0, %0, %1;" : "+r"(a) : "r"(b)); return a; }
+
+"#;
+
 /// Names that a user's variable may have and a kernel's may not.
 const RESERVED: &str = "alignas alignof and asm auto bitand bitor bool break case catch char class compl concept \
     const constexpr continue decltype default delete do double else enum explicit export extern false float for \
     friend goto if inline int long max min mutable namespace new noexcept not nullptr operator or private \
-    protected public register requires return short signed sizeof stage static struct switch template this throw \
+    protected public register requires return short signed sizeof stage add32 sub32 mul32 shl32 static struct switch template this throw \
     src dst results buffer true try typedef typeid typename union unsigned using virtual void volatile while xor blockDim blockIdx \
     gridDim threadIdx warpSize NULL linux unix";
 
@@ -55,7 +65,7 @@ fn comment(text: &str) -> String {
 pub(crate) fn emit(kernel: &mut Kernel) -> String {
     kernel.prune();
     let kernel = &*kernel;
-    let mut printer = Printer { kernel, text: String::new(), depth: 1 };
+    let mut printer = Printer { kernel, text: String::new(), depth: 1, wraps: Cell::new(false) };
     for memory in &kernel.memories {
         if let Some(length) = memory.shared {
             printer.line(&format!(
@@ -66,14 +76,14 @@ pub(crate) fn emit(kernel: &mut Kernel) -> String {
         }
     }
     printer.statements(&kernel.body);
-    let mut text = String::new();
+    let mut text = if printer.wraps.get() { WRAPPING_HELPERS.to_owned() } else { String::new() };
     if kernel.memories.iter().any(|memory| memory.shared.is_some()) {
         let hint = if kernel.prefetch_bytes == 0 {
             String::new()
         } else {
             format!(".L2::{}B", kernel.prefetch_bytes)
         };
-        text = STAGE_HELPERS.replace("shared.global", &format!("shared.global{hint}")) + "\n";
+        text += &(STAGE_HELPERS.replace("shared.global", &format!("shared.global{hint}")) + "\n");
     }
     for note in &kernel.notes {
         text += &(comment(note) + "\n");
@@ -91,6 +101,16 @@ pub(crate) fn emit(kernel: &mut Kernel) -> String {
         text += &format!("extern \"C\" __global__ void __launch_bounds__({threads})\n");
     }
     format!("{text}{name}({}) {{\n{}}}\n", parameters.join(", "), printer.text)
+}
+
+/// Several sources as one file, with their helpers once.
+pub(crate) fn join(sources: &[String]) -> String {
+    let text = sources.join("\n");
+    if text.contains(WRAPPING_HELPERS) {
+        WRAPPING_HELPERS.to_owned() + &text.replace(WRAPPING_HELPERS, "")
+    } else {
+        text
+    }
 }
 
 fn scalar(ty: Ty) -> &'static str {
@@ -163,6 +183,8 @@ struct Printer<'a> {
     kernel: &'a Kernel,
     text: String,
     depth: usize,
+    /// Whether the text calls the wrapping helpers.
+    wraps: Cell<bool>,
 }
 
 impl Printer<'_> {
@@ -227,12 +249,19 @@ impl Printer<'_> {
 
     fn binary(&self, op: Op, wraps: bool, left: &Expr, right: &Expr) -> (String, Binding) {
         let (symbol, binding) = symbol(op, left.ty);
-        let signed = matches!(left.ty, Ty::I32 | Ty::I64);
-        // Signed overflow and shifts of negative numbers are undefined in C++, so that a compiler may
-        // widen them. Unsigned arithmetic pins down what the machine instruction does.
-        if signed && (op == Op::Shl || wraps && matches!(op, Op::Add | Op::Sub | Op::Mul)) {
+        let wraps = wraps && matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Shl);
+        // NVRTC 13 widens even unsigned sums inside a loop, where C++ defines them to wrap.
+        if wraps && matches!(left.ty, Ty::I32 | Ty::U32) {
+            self.wraps.set(true);
+            let name = format!("{op:?}").to_lowercase();
+            return (format!("{name}32({}, {})", self.bare(left), self.bare(right)), Binding::Atom);
+        }
+        // Signed overflow and shifts of negative numbers are undefined in C++.
+        if matches!(left.ty, Ty::I32 | Ty::I64) && (wraps || op == Op::Shl) {
             let unsigned = if left.ty == Ty::I32 { Ty::U32 } else { Ty::U64 };
-            return self.expression(&left.wrapping(op, right, unsigned).cast(left.ty));
+            let kind =
+                Kind::Binary { op, wraps: false, left: left.cast(unsigned), right: right.cast(unsigned) };
+            return self.expression(&Expr::new(kind, unsigned, unsigned.range()).cast(left.ty));
         }
         let (least_left, least_right) = match binding {
             Binding::Atom => {

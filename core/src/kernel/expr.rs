@@ -263,6 +263,18 @@ impl Expr {
         Expr::new(Kind::Binary { op, wraps: true, left, right }, result, result.range())
     }
 
+    /// The exact sum, difference, product or left shift, in 64 bits however small it is.
+    pub fn wide(&self, op: Op, right: impl Into<Expr>) -> Expr {
+        let (left, right) = (self.cast(Ty::I64), right.into().cast(Ty::I64));
+        let range = op.range(left.range, right.range);
+        let wraps = !Ty::I64.range().contains(range);
+        Expr::new(
+            Kind::Binary { op, wraps, left, right },
+            Ty::I64,
+            if wraps { Ty::I64.range() } else { range },
+        )
+    }
+
     pub fn lt(&self, right: impl Into<Expr>) -> Expr {
         self.exact(Op::Lt, right)
     }

@@ -172,9 +172,7 @@ fn binary(kernel: &mut Kernel, op: BinOp, ty: IntType, width: Width, left: Expr,
         BinOp::Add | BinOp::Sub | BinOp::Mul | BinOp::Shl if ty.bits().is_some() => {
             left.wrapping(plain, right, machine_type(ty))
         }
-        BinOp::Add | BinOp::Sub | BinOp::Mul | BinOp::Shl if width == Width::Wide => {
-            Expr { range: left.exact(plain, &right).range, ..left.wrapping(plain, right, Ty::I64) }
-        }
+        BinOp::Add | BinOp::Sub | BinOp::Mul | BinOp::Shl if width == Width::Wide => left.wide(plain, right),
         BinOp::DivFloor | BinOp::RemFloor if left.range.low < 0 || right.range.low < 0 => {
             let (left, right) = (kernel.bind("dividend", left), kernel.bind("divisor", right));
             let remainder = kernel.bind("remainder", &left % &right);

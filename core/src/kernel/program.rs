@@ -69,7 +69,7 @@ impl Program {
     }
 
     pub fn source(&self) -> String {
-        self.job.sources.join("\n")
+        cuda::join(&self.job.sources)
     }
 
     pub fn run(&self, executor: &mut Executor, monitor: &dyn Monitor) -> Result<Outcome, RunError> {

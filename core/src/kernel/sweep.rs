@@ -2,7 +2,7 @@
 
 use std::ops;
 
-use super::expr::{Expr, Op, Range, Ty};
+use super::expr::{Expr, Op, Range, Ty, Var};
 use super::index::Digits;
 use super::ir::{Kernel, Mem};
 use super::job::{Buffer, Outcome, Place, RunError, Step};
@@ -131,14 +131,14 @@ impl Sweep {
         let [begin, end] = [("begin", start), ("end", end)]
             .map(|(name, at)| kernel.scalar(name, Ty::holding(range), range, at));
         let results = kernel.pointer("results", 8, results);
-        let mut tally = Counter::new(&mut kernel, "", Ty::U64);
+        let tally = Counter::new(&mut kernel, "", Ty::U64, 1 << 62);
         kernel.for_each(if radix == 1 { "i" } else { "outer" }, begin, end, |kernel, outer| {
             if radix == 1 {
                 let differs = probe(kernel, outer.clone().into()).differs();
                 return tally.note(kernel, differs, 1.into(), outer);
             }
             kernel.comment(format!("The index is inner + {radix} * outer."));
-            let mut part = Counter::new(kernel, "inner_", Ty::U32);
+            let part = Counter::new(kernel, "inner_", Ty::U32, radix);
             kernel.repeat("inner", radix, |kernel, inner| {
                 let differs = probe(kernel, Digits::new(inner.clone(), radix, outer.clone())).differs();
                 part.note(kernel, differs, 1.into(), inner);
@@ -181,23 +181,24 @@ impl Sweep {
 
 /// A thread's own count and first index, each as a variable and its value.
 struct Counter {
-    count: (super::expr::Var, Expr),
-    first: (super::expr::Var, Expr),
+    count: (Var, Expr),
+    first: (Var, Expr),
 }
 
 impl Counter {
-    fn new(kernel: &mut Kernel, prefix: &str, ty: Ty) -> Self {
+    /// A counter of indices below `size`.
+    fn new(kernel: &mut Kernel, prefix: &str, ty: Ty, size: i64) -> Self {
+        let (count, value) = kernel.mutable(&format!("{prefix}count"), Expr::typed(0, ty));
         Counter {
-            count: kernel.mutable(&format!("{prefix}count"), Expr::typed(0, ty)),
+            count: (count, Expr { range: Range::new(0, size), ..value }),
             first: kernel.mutable(&format!("{prefix}first"), Expr::typed(-1, ty)),
         }
     }
 
-    fn note(&mut self, kernel: &mut Kernel, when: Expr, count: Expr, first: Expr) {
-        let ty = self.count.1.ty;
+    fn note(&self, kernel: &mut Kernel, when: Expr, count: Expr, first: Expr) {
         kernel.when(when, |kernel| {
-            kernel.assign(self.count.0, self.count.1.wrapping(Op::Add, count, ty));
-            kernel.assign(self.first.0, self.first.1.wrapping(Op::Min, first, ty));
+            kernel.assign(self.count.0, &self.count.1 + count);
+            kernel.assign(self.first.0, self.first.1.wrapping(Op::Min, first, self.first.1.ty));
         });
     }
 

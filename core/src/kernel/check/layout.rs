@@ -54,9 +54,8 @@ pub(super) fn experiment(layout: &Layout, setting: &Setting) -> Result<Experimen
 /// `function` with every product and sum in 64 bits, whatever their ranges.
 fn wide(kernel: &mut Kernel, function: &Function, index: Digits) -> Expr {
     let terms = index.coordinates(kernel, &function.extents).into_iter().zip(&function.strides);
-    let products = terms.map(|(coordinate, stride)| coordinate.wrapping(Op::Mul, stride, Ty::I64));
-    let offset =
-        products.fold(function.offset.clone(), |sum, product| sum.wrapping(Op::Add, product, Ty::I64));
+    let products = terms.map(|(coordinate, stride)| coordinate.wide(Op::Mul, stride));
+    let offset = products.fold(function.offset.clone(), |sum, product| sum.wide(Op::Add, product));
     swizzled(kernel, offset, function.swizzle)
 }
 
