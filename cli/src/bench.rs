@@ -84,11 +84,8 @@ fn text(report: &BenchReport) -> String {
     let device = report.card.as_deref().unwrap_or("The CPU executor, whose speeds say nothing about any GPU");
     let verdict =
         if report.verified { "every element verified" } else { "THE COPY IS WRONG (please report this)" };
-    let mut text = format!(
-        "{BOLD}{}{BOLD:#}\n{:.1} MiB, {verdict}\n",
-        printable(device),
-        report.bytes as f64 / f64::from(1 << 20)
-    );
+    let mut text =
+        format!("{BOLD}{}{BOLD:#}\n{}, {verdict}\n", printable(device), indicatif::HumanBytes(report.bytes));
     let decimals = if report.copy_gbps < 100.0 { 3 } else { 0 };
     for (label, gbps) in
         [("generated", report.gbps), ("naive", report.naive_gbps), ("plain copy", report.copy_gbps)]

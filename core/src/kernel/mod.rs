@@ -15,5 +15,7 @@ mod lower;
 pub(crate) mod program;
 mod prune;
 mod sweep;
+#[cfg(test)]
+mod tests;
 
 pub use job::{Argument, Buffer, Gpu, Job, Monitor, Outcome, Place, RunError, Step, StepResult};

@@ -51,11 +51,15 @@ pub(super) fn experiment(layout: &Layout, setting: &Setting) -> Result<Experimen
     })
 }
 
-/// `function` with every product and sum in 64 bits, whatever their ranges.
-fn wide(kernel: &mut Kernel, function: &Function, index: Digits) -> Expr {
-    let terms = index.coordinates(kernel, &function.extents).into_iter().zip(&function.strides);
-    let products = terms.map(|(coordinate, stride)| coordinate.wide(Op::Mul, stride));
-    let offset = products.fold(function.offset.clone(), |sum, product| sum.wide(Op::Add, product));
+/// `layout` with every product and sum in 64 bits. Its strides are parameters, or the compiler would
+/// see that the two sides are equal and run neither.
+fn wide(kernel: &mut Kernel, layout: &Concrete, axis: Basis, function: &Function, index: Digits) -> Expr {
+    let mut offset = function.offset.clone();
+    for (coordinate, mode) in index.coordinates(kernel, &function.extents).into_iter().zip(layout.modes()) {
+        let stride = if mode.basis == axis { mode.stride as i64 } else { 0 };
+        let stride = kernel.scalar("wide_stride", Ty::I64, Ty::I64.range(), stride);
+        offset = offset.wide(Op::Add, coordinate.wide(Op::Mul, stride));
+    }
     swizzled(kernel, offset, function.swizzle)
 }
 
@@ -81,7 +85,7 @@ impl Kernels for Offsets {
                 let function = lowering.function(kernel, &self.layout, axis);
                 let expected = match table {
                     Some(table) => kernel.load_word("listed", kernel.at(table, index.whole() + row * size)),
-                    None => wide(kernel, &function, index.clone()),
+                    None => wide(kernel, &self.concrete, axis, &function, index.clone()),
                 };
                 pairs.push((function.at(kernel, index.clone()).cast(Ty::I64), expected.cast(Ty::I64)));
             }
