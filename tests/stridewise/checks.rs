@@ -234,6 +234,12 @@ fn values_can_be_set_and_an_overrun_is_counted_in_bytes() {
 }
 
 #[test]
+fn a_slice_far_longer_than_its_parent_is_refused() {
+    let case = case("invalid-slice", "slice(tensor(f32, 4:1), axis=0, start=0, stop=60000000000)", 0, None);
+    assert!(case.check(&RunOptions::default()).obstacle().unwrap().contains("too many"));
+}
+
+#[test]
 fn a_limit_keeps_the_predicted_fault_in_view_and_says_that_it_is_partial() {
     let mut options = RunOptions::default();
     options.limit = Some(1000);

@@ -17,6 +17,7 @@ use crate::view::Tensor;
 
 /// Element `i` of the view is marked `1 + i % MARKS`, in a buffer of one byte an element.
 const MARKS: i64 = 251;
+const MOST_UNWINDOWED: i64 = 1 << 22;
 
 struct Slicing {
     /// The view as the engine made it, and how far its pointer is from the parent's.
@@ -63,7 +64,7 @@ pub(super) fn experiment(view: Option<&Tensor>, setting: &Setting) -> Result<Exp
         return refuse("elements of the parent share memory, so a write cannot be traced to one");
     }
     let (low, high) = (whole.bounds().0.min(part.bounds().0), whole.bounds().1.max(part.bounds().1));
-    if i128::from(high) - i128::from(low) > MOST_BYTES || i128::from(part.size()) > MOST_BYTES {
+    if i128::from(high) - i128::from(low) > MOST_BYTES {
         return refuse("the parent and the slice span too much memory to allocate");
     }
     whole.base = -low;
@@ -71,6 +72,14 @@ pub(super) fn experiment(view: Option<&Tensor>, setting: &Setting) -> Result<Exp
     let sizes: Vec<i64> = sizes.map(|size| size.unwrap_or(1)).collect();
     let (before, extent) = (sizes[..slice.axis].iter().product::<i64>(), sizes[slice.axis]);
 
+    // What lies past the parent's ends is written whatever the window, and so is all of a reversed slice.
+    let inside = (0..extent).contains(&start).then(|| ((extent - 1 - start) / step + 1).min(count));
+    let windowed = if step > 0 { inside.unwrap_or(0) * (whole.size() / extent) } else { 0 };
+    if part.size() - windowed > MOST_UNWINDOWED {
+        return refuse(
+            "too many of the slice's elements are reversed or outside the parent to write them all",
+        );
+    }
     let last = i128::from(start) + i128::from(count - 1) * i128::from(step);
     let outside = [start.into(), last].into_iter().find(|end| !(0..i128::from(extent)).contains(end));
     let (size, inputs) = (whole.size(), inputs_of(&ints));
