@@ -31,7 +31,9 @@ def timed(command: list[str], repeats: int = 1) -> tuple[float, str]:
     """The CPU seconds of one run of `command`, and what it printed."""
     environment = os.environ | {"CUTE_DSL_ARCH": "sm_80", "CUTE_DSL_DRYRUN": "1"}
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    runs = [subprocess.run(command, env=environment, capture_output=True, text=True, check=True) for _ in range(repeats)]
+    runs = [
+        subprocess.run(command, env=environment, capture_output=True, text=True, check=True) for _ in range(repeats)
+    ]
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) / repeats, runs[-1].stdout
 

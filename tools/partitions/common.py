@@ -36,6 +36,7 @@ def matrix(rng: random.Random, rows: int, columns: int, row_major: bool, run_tim
             shape[rng.randrange(2)] = "n"
     stride: list[Extent] = [pitch, 1] if row_major else [1, pitch]
     if rng.random() < 0.4:
-        shape.append(rng.choice([2, 3, "n"] if run_time else [2, 3]))
+        stages: list[Extent] = [2, 3, "n"] if run_time else [2, 3]
+        shape.append(rng.choice(stages))
         stride.append(1 << 17)
     return tuple(shape), tuple(stride)

@@ -53,12 +53,16 @@ def tiled_copy(rng: random.Random, case: Case) -> None:
     threads = (rng.choice([1, 4, 8, 32]), rng.choice([2, 8, 16]))
     values = (across, vector) if row_major else (vector, across)
     atom = f"Copy_Atom<UniversalCopy<uint{16 * vector}_t>, half_t>{{}}"
-    case.let("plan", f"make_tiled_copy({atom}, {layout(compact(threads, rng.random() < 0.5))}, {layout(compact(values, row_major))})")
+    case.let(
+        "plan",
+        f"make_tiled_copy({atom}, {layout(compact(threads, rng.random() < 0.5))}, {layout(compact(values, row_major))})",
+    )
     rows, columns = (t * v * rng.choice([1, 2, 4]) for t, v in zip(threads, values, strict=True))
+    widths: list[Extent] = [columns, "n"]
     case.show("tv", "plan.get_layoutS_TV()")
     case.show("source", f"plan.get_slice(tid).partition_S({operand(rng, rows, columns, row_major)})")
     case.show("target", f"plan.get_slice(tid).partition_D({operand(rng, rows, columns, row_major)})")
-    case.show("where", f"plan.get_slice(tid).partition_S(make_identity_tensor({shape(rows, rng.choice([columns, 'n']))}))")
+    case.show("where", f"plan.get_slice(tid).partition_S(make_identity_tensor({shape(rows, rng.choice(widths))}))")
 
 
 def warp_mma(rng: random.Random, case: Case) -> None:
@@ -88,7 +92,10 @@ def hopper(rng: random.Random, case: Case) -> None:
     tile = shape(128 if side == "A" else n, k)
     op = f"SM90_64x{n}x16_F32F16F16_SS<GMMA::Major::{mode}, GMMA::Major::{mode}>"
     case.let("mma", f"make_tiled_mma({op}{{}}, make_layout({shape(groups, 1, 1)}))")
-    case.show("staged", f"tile_to_shape(GMMA::Layout_{mode}_{rng.choice(['SW128', 'SW64', 'INTER'])}_Atom<half_t>{{}}, append({tile}, _3{{}}))")
+    case.show(
+        "staged",
+        f"tile_to_shape(GMMA::Layout_{mode}_{rng.choice(['SW128', 'SW64', 'INTER'])}_Atom<half_t>{{}}, append({tile}, _3{{}}))",
+    )
     case.let("shared", "make_tensor(make_smem_ptr(p), staged)")
     case.show("mine", f"mma.get_slice(tid).partition_{side}(shared)")
     case.show("descriptors", f"mma.make_fragment_{side}(mine)")
@@ -111,19 +118,30 @@ def blackwell(rng: random.Random, case: Case) -> None:
     tile = shape(m if side == "A" else n, k)
     op = f"SM100_MMA_F16BF16{'_2x1SM' * (ctas - 1)}_SS<half_t, half_t, float, {m}, {n}, UMMA::Major::K, UMMA::Major::K>"
     case.let("mma", f"make_tiled_mma({op}{{}})")
-    case.show("staged", f"UMMA::tile_to_mma_shape(UMMA::Layout_K_SW128_Atom<half_t>{{}}, partition_shape_{side}(mma, {tile}))")
+    case.show(
+        "staged", f"UMMA::tile_to_mma_shape(UMMA::Layout_K_SW128_Atom<half_t>{{}}, partition_shape_{side}(mma, {tile}))"
+    )
     case.let("shared", "make_tensor(make_smem_ptr(p), staged)")
     case.show("descriptors", f"mma.make_fragment_{side}(shared)")
     case.let("data", f"make_tensor(p, {layout((('n', 'n'), ('ld', 1)))})")
     load = "SM90_TMA_LOAD" if ctas == 1 else "SM100_TMA_2SM_LOAD"
-    case.let("tma", f"make_tma_atom_{side}_sm100({load}{{}}, data, staged, {shape(m, n, k)}, mma, make_layout({shape(ctas, 1, 1, 1)}))")
-    case.show("mine", f"mma.get_slice(tid).partition_{side}(local_tile(tma.get_tma_tensor(shape(data)), {tile}, make_coord(0, _)))")
+    case.let(
+        "tma",
+        f"make_tma_atom_{side}_sm100({load}{{}}, data, staged, {shape(m, n, k)}, mma, make_layout({shape(ctas, 1, 1, 1)}))",
+    )
+    case.show(
+        "mine",
+        f"mma.get_slice(tid).partition_{side}(local_tile(tma.get_tma_tensor(shape(data)), {tile}, make_coord(0, _)))",
+    )
     case.let("parts", "tma_partition(tma, group_modes<0, 3>(shared), group_modes<0, 3>(mine))")
     case.show("source", "get<0>(parts)")
     case.show("to", "get<1>(parts)")
     case.show("out", f"mma.get_slice(tid).partition_C(make_tensor(make_gmem_ptr(q), {layout(((m, n), ('ld', 1)))}))")
     case.show("acc", "mma.make_fragment_C(out)")
-    case.let("load", f"make_tmem_copy(SM100_TMEM_LOAD_{rng.choice(['32dp32b', '16dp256b'])}{rng.choice([1, 4])}x{{}}, acc).get_slice(tid)")
+    case.let(
+        "load",
+        f"make_tmem_copy(SM100_TMEM_LOAD_{rng.choice(['32dp32b', '16dp256b'])}{rng.choice([1, 4])}x{{}}, acc).get_slice(tid)",
+    )
     case.show("loaded", "load.partition_S(acc)")
     case.show("written", "load.partition_D(out)")
 
@@ -131,12 +149,16 @@ def blackwell(rng: random.Random, case: Case) -> None:
 def run(cases: list[Case], flags: list[str]) -> list[str]:
     """The printed layouts of all cases, in order."""
     body = "".join(
-        "{\n" + "".join(f"auto {name} = {value}; {f'show({name});' * shown}\n" for name, value, shown in case.statements) + "}\n"
+        "{\n"
+        + "".join(f"auto {name} = {value}; {f'show({name});' * shown}\n" for name, value, shown in case.statements)
+        + "}\n"
         for case in cases
     )
     with tempfile.TemporaryDirectory() as folder:
         source, binary = Path(folder, "cases.cpp"), Path(folder, "cases")
-        source.write_text(f"{HEADER}{SHOW}int main() {{ half_t* p = 0; float* q = 0; int n = 512, ld = 1024, tid = 1;\n{body}}}")
+        source.write_text(
+            f"{HEADER}{SHOW}int main() {{ half_t* p = 0; float* q = 0; int n = 512, ld = 1024, tid = 1;\n{body}}}"
+        )
         subprocess.run(["g++", "-std=c++17", "-w", "-DNDEBUG", *flags, source, "-o", binary], check=True)
         printed = subprocess.run([binary], capture_output=True, text=True, check=True).stdout.splitlines()
     # On the host, making a descriptor prints a complaint about its address. The layout is unaffected.
@@ -154,7 +176,9 @@ def main() -> None:
         batch = cases[first : first + BATCH]
         printed = iter(run(batch, sys.argv[3:]))
         for case in batch:
-            rows = [[f"auto {name} = {value};", next(printed) if shown else None] for name, value, shown in case.statements]
+            rows = [
+                [f"auto {name} = {value};", next(printed) if shown else None] for name, value, shown in case.statements
+            ]
             print(json.dumps(rows, separators=(",", ":")), flush=True)
 
 

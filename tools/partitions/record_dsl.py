@@ -67,19 +67,32 @@ def tiled_copy(rng: random.Random, case: Case) -> None:
     vector, across = rng.choice([1, 2, 4]), rng.choice([1, 1, 2])
     along = vector * rng.choice([1, 2])
     values = (across, along) if row_major else (along, across)
-    case.let("atom", f"cute.make_copy_atom(cute.nvgpu.CopyUniversalOp(), {dtype}, num_bits_per_copy={vector * BITS[dtype]})")
-    case.let("plan", f"cute.make_tiled_copy_tv(atom, {layout(compact(threads, rng.random() < 0.5))}, {layout(compact(values, row_major))})")
+    case.let(
+        "atom", f"cute.make_copy_atom(cute.nvgpu.CopyUniversalOp(), {dtype}, num_bits_per_copy={vector * BITS[dtype]})"
+    )
+    case.let(
+        "plan",
+        f"cute.make_tiled_copy_tv(atom, {layout(compact(threads, rng.random() < 0.5))}, {layout(compact(values, row_major))})",
+    )
     rows, columns = (t * v * rng.choice([1, 2, 4]) for t, v in zip(threads, values, strict=True))
     case.show("tv", "plan.layout_src_tv_tiled")
     case.show("source", f"plan.get_slice(tid).partition_S({operand(rng, dtype, rows, columns, row_major)})")
-    case.show("target", f"plan.get_slice({rng.choice(['tid', '0'])}).partition_D({operand(rng, dtype, rows, columns, row_major)})")
-    case.show("where", f"plan.get_slice(tid).partition_S(cute.make_identity_tensor(({rows}, {rng.choice([columns, 'n'])})))")
+    case.show(
+        "target",
+        f"plan.get_slice({rng.choice(['tid', '0'])}).partition_D({operand(rng, dtype, rows, columns, row_major)})",
+    )
+    case.show(
+        "where", f"plan.get_slice(tid).partition_S(cute.make_identity_tensor(({rows}, {rng.choice([columns, 'n'])})))"
+    )
 
 
 def warp_mma(rng: random.Random, case: Case) -> None:
     wm, wn, k = rng.choice([1, 2, 4]), rng.choice([1, 2]), rng.choice([8, 16, 16])
     tile = (16 * wm * rng.choice([1, 2]), 16 * wn, 16)
-    case.let("mma", f"cute.make_tiled_mma(warp.MmaF16BF16Op(Float16, Float32, (16, 8, {k})), ({wm}, {wn}, 1), permutation_mnk={tile})")
+    case.let(
+        "mma",
+        f"cute.make_tiled_mma(warp.MmaF16BF16Op(Float16, Float32, (16, 8, {k})), ({wm}, {wn}, 1), permutation_mnk={tile})",
+    )
     m, n, k = (t * rng.choice([1, 2, 4]) for t in tile)
     side, k_major = rng.choice("AB"), rng.random() < 0.6
     case.let("data", operand(rng, "Float16", m if side == "A" else n, k, k_major))
@@ -90,7 +103,10 @@ def warp_mma(rng: random.Random, case: Case) -> None:
     case.let("atom", f"cute.make_copy_atom(warp.LdMatrix8x8x16bOp({not k_major}, {rng.choice([1, 2, 4])}), Float16)")
     case.let("load", f"cute.make_tiled_copy_{side}(atom, mma).get_slice(tid)")
     case.show("rows", "load.partition_S(data)")
-    case.let("store", f"cute.make_tiled_copy_C{rng.choice(['', '_atom'])}(cute.make_copy_atom(warp.StMatrix8x8x16bOp(False, 2), Float16), mma)")
+    case.let(
+        "store",
+        f"cute.make_tiled_copy_C{rng.choice(['', '_atom'])}(cute.make_copy_atom(warp.StMatrix8x8x16bOp(False, 2), Float16), mma)",
+    )
     case.show("stored", "store.retile(acc)")
     case.show("fragment", f"mma.make_fragment_{side}(mine)")
     case.show("retiled", "load.retile(fragment)")
@@ -100,9 +116,13 @@ def scalar_mma(rng: random.Random, case: Case) -> None:
     tm, tn, run = rng.choice([4, 16]), rng.choice([8, 16]), rng.choice([1, 2, 4])
     grid = layout(((tm, tn, 1), (tn, 1, 0) if rng.random() < 0.5 else (1, tm, 0)))
     permutation = f"({layout(((tm, run), (run, 1)))}, {layout(((tn, run), (run, 1)))}, None)"
-    case.let("mma", f"cute.make_tiled_mma(cute.nvgpu.MmaUniversalOp(Float32), {grid}, {rng.choice([permutation, 'None'])})")
+    case.let(
+        "mma", f"cute.make_tiled_mma(cute.nvgpu.MmaUniversalOp(Float32), {grid}, {rng.choice([permutation, 'None'])})"
+    )
     for side, columns in (("A", 8), ("B", 16), ("C", 64)):
-        case.show(side, f"mma.get_slice(tid).partition_{side}({operand(rng, 'Float32', 128, columns, rng.random() < 0.5)})")
+        case.show(
+            side, f"mma.get_slice(tid).partition_{side}({operand(rng, 'Float32', 128, columns, rng.random() < 0.5)})"
+        )
     case.show("fragment", "mma.make_fragment_A(A)")
 
 
@@ -119,22 +139,35 @@ def hopper(rng: random.Random, case: Case) -> None:
     m, n, k = 64 * groups * rng.choice([1, 2]), rng.choice([32, 64, 96, 128, 256]), rng.choice([32, 64, 128])
     source = f"warpgroup.OperandSource.{rng.choice(['SMEM', 'SMEM', 'RMEM'])}"
     tile = (m if side == "A" else n, k)
-    case.let("mma", f"sm90.make_trivial_tiled_mma({dtype}, {dtype}, {mode}, {mode}, Float32, ({groups}, 1, 1), (64, {n}), {source})")
+    case.let(
+        "mma",
+        f"sm90.make_trivial_tiled_mma({dtype}, {dtype}, {mode}, {mode}, Float32, ({groups}, 1, 1), (64, {n}), {source})",
+    )
     case.show("staged", f"sm90.make_smem_layout_{side.lower()}({order}, {(m, n, k)}, {dtype}, {rng.randint(1, 4)})")
     case.let("shared", f"tensor({dtype}, AddressSpace.smem, staged.outer, staged.inner)")
     case.show("mine", f"mma.get_slice(tid).partition_{side}(shared)")
     case.show("fragment", f"mma.make_fragment_{side}(mine)")
-    case.let("tma", f"cpasync.make_tiled_tma_atom(cpasync.CopyBulkTensorTileG2SOp(), tensor({dtype}, AddressSpace.gmem, {data}), staged, {tile})")
+    case.let(
+        "tma",
+        f"cpasync.make_tiled_tma_atom(cpasync.CopyBulkTensorTileG2SOp(), tensor({dtype}, AddressSpace.gmem, {data}), staged, {tile})",
+    )
     case.show("coordinates", "tma[1]")
     case.let("tiles", f"cute.group_modes(cute.local_tile(coordinates, {tile}, (0, None, 0)), 0, 2)")
     case.let("parts", "cpasync.tma_partition(tma[0], 0, cute.make_layout(1), cute.group_modes(shared, 0, 2), tiles)")
     case.show("to", "parts[0]")
     case.show("source", "parts[1]")
     case.show("acc", f"mma.make_fragment_C(mma.partition_shape_C(({m}, {n})))")
-    case.show("epilogue", f"sm90.make_smem_layout_epi(Float16, {order}, sm90.compute_tile_shape_or_override({(m, n, k)}, Float16, {groups == 2}), 2)")
-    case.let("whole", "cute.make_tiled_copy_C_atom(cute.make_copy_atom(warp.StMatrix8x8x16bOp(False, 4), Float16), mma)")
+    case.show(
+        "epilogue",
+        f"sm90.make_smem_layout_epi(Float16, {order}, sm90.compute_tile_shape_or_override({(m, n, k)}, Float16, {groups == 2}), 2)",
+    )
+    case.let(
+        "whole", "cute.make_tiled_copy_C_atom(cute.make_copy_atom(warp.StMatrix8x8x16bOp(False, 4), Float16), mma)"
+    )
     case.let("store", f"cute.make_tiled_copy_S(sm90.get_smem_store_op({order}, Float16, Float32), whole)")
-    case.show("stored", "store.get_slice(tid).partition_D(tensor(Float16, AddressSpace.smem, epilogue.outer, epilogue.inner))")
+    case.show(
+        "stored", "store.get_slice(tid).partition_D(tensor(Float16, AddressSpace.smem, epilogue.outer, epilogue.inner))"
+    )
     case.show("retiled", "store.retile(acc)")
 
 
@@ -149,21 +182,37 @@ def blackwell(rng: random.Random, case: Case) -> None:
     case.let("shared", f"tensor({dtype}, AddressSpace.smem, staged.outer, staged.inner)")
     case.show("descriptors", f"mma.make_fragment_{side}(shared)")
     case.let("op", f"sm100.cluster_shape_to_tma_atom_{side}((2, 2), mma.thr_id)")
-    case.let("tma", f"cute.nvgpu.make_tiled_tma_atom_{side}(op, tensor({dtype}, AddressSpace.gmem, {data}), staged, {(m, n, k)}, mma, ({ctas}, {2 // ctas}, 2, 1))")
-    case.show("mine", f"mma.get_slice(tid % {ctas}).partition_{side}(cute.local_tile(tma[1], {tile}, (None, None, None)))")
-    case.let("parts", "cpasync.tma_partition(tma[0], tid % 2, cute.make_layout(2), cute.group_modes(shared, 0, 3), cute.group_modes(mine, 0, 3))")
+    case.let(
+        "tma",
+        f"cute.nvgpu.make_tiled_tma_atom_{side}(op, tensor({dtype}, AddressSpace.gmem, {data}), staged, {(m, n, k)}, mma, ({ctas}, {2 // ctas}, 2, 1))",
+    )
+    case.show(
+        "mine", f"mma.get_slice(tid % {ctas}).partition_{side}(cute.local_tile(tma[1], {tile}, (None, None, None)))"
+    )
+    case.let(
+        "parts",
+        "cpasync.tma_partition(tma[0], tid % 2, cute.make_layout(2), cute.group_modes(shared, 0, 3), cute.group_modes(mine, 0, 3))",
+    )
     case.show("to", "parts[0]")
     case.show("source", "parts[1]")
     case.show("acc", f"mma.make_fragment_C(cute.append(mma.partition_shape_C(({m}, {n})), 2))")
     case.let("tile", f"sm100.compute_epilogue_tile_shape({(m // ctas, n, k)}, {ctas == 2}, {order}, {out})")
     case.show("epilogue", f"sm100.make_smem_layout_epi({out}, {order}, tile, 2)")
     case.show("pieces", "cute.flat_divide(acc[((None, None), 0, 0, None)], tile)")
-    case.let("load", f"tcgen05.make_tmem_copy(sm100.get_tmem_load_op({(m // ctas, n, k)}, {order}, {out}, Float32, tile, {ctas == 2}), pieces[(None, None, 0, 0, 0)])")
+    case.let(
+        "load",
+        f"tcgen05.make_tmem_copy(sm100.get_tmem_load_op({(m // ctas, n, k)}, {order}, {out}, Float32, tile, {ctas == 2}), pieces[(None, None, 0, 0, 0)])",
+    )
     case.show("tv", "load.layout_dst_tv_tiled")
     case.show("loaded", "load.get_slice(tid).partition_S(pieces)")
     case.let("store", f"cute.make_tiled_copy_D(sm100.get_smem_store_op({order}, {out}, Float32, load), load)")
-    case.show("stored", f"store.get_slice(tid).partition_D(tensor({out}, AddressSpace.smem, epilogue.outer, epilogue.inner))")
-    case.show("registers", f"cute.make_rmem_tensor(load.get_slice(tid).partition_D(cute.make_identity_tensor(pieces.shape))[(None, None, None, 0, 0, 0)].shape, {out})")
+    case.show(
+        "stored", f"store.get_slice(tid).partition_D(tensor({out}, AddressSpace.smem, epilogue.outer, epilogue.inner))"
+    )
+    case.show(
+        "registers",
+        f"cute.make_rmem_tensor(load.get_slice(tid).partition_D(cute.make_identity_tensor(pieces.shape))[(None, None, None, 0, 0, 0)].shape, {out})",
+    )
     case.show("retiled", "store.retile(registers)")
 
 
@@ -171,8 +220,14 @@ def tensor_memory(rng: random.Random, case: Case) -> None:
     m, n = rng.choice([64, 128, 128]), rng.choice([64, 128])
     shape = rng.choice(["16x64b", "16x128b", "16x256b", "16x32bx2"] + ["32x32b"] * (4 if m == 128 else 0))
     modes = "OperandMajorMode.K, OperandMajorMode.K"
-    case.let("mma", f"cute.make_tiled_mma(tcgen05.MmaF16BF16Op(Float16, Float32, ({m}, {n}, 16), tcgen05.CtaGroup.ONE, tcgen05.OperandSource.TMEM, {modes}))")
-    case.show("a", f"mma.make_fragment_A(sm100.make_smem_layout_a(mma, ({m}, {n}, {rng.choice([64, 128])}), Float16, 2).outer)")
+    case.let(
+        "mma",
+        f"cute.make_tiled_mma(tcgen05.MmaF16BF16Op(Float16, Float32, ({m}, {n}, 16), tcgen05.CtaGroup.ONE, tcgen05.OperandSource.TMEM, {modes}))",
+    )
+    case.show(
+        "a",
+        f"mma.make_fragment_A(sm100.make_smem_layout_a(mma, ({m}, {n}, {rng.choice([64, 128])}), Float16, 2).outer)",
+    )
     case.show("acc", f"mma.make_fragment_C(mma.partition_shape_C(({m}, {n})))")
     op = f"tcgen05.{rng.choice(['Ld', 'St'])}{shape}Op(tcgen05.Repetition({rng.choice([1, 2, 8])}))"
     case.let("plan", f"tcgen05.make_tmem_copy(cute.make_copy_atom({op}, Float32), acc)")
@@ -183,14 +238,28 @@ def tensor_memory(rng: random.Random, case: Case) -> None:
 
 
 def block_scaled(rng: random.Random, case: Case) -> None:
-    dtype, scale, run, k = rng.choice([("Float4E2M1FN", "Float8E4M3FN", 16, 256), ("Float4E2M1FN", "Float8E8M0FNU", 32, 256), ("Float8E4M3FN", "Float8E8M0FNU", 32, 128)])
+    dtype, scale, run, k = rng.choice(
+        [
+            ("Float4E2M1FN", "Float8E4M3FN", 16, 256),
+            ("Float4E2M1FN", "Float8E8M0FNU", 32, 256),
+            ("Float8E4M3FN", "Float8E8M0FNU", 32, 128),
+        ]
+    )
     ctas, side = rng.choice([1, 2]), rng.choice("ab")
     tile, group = (128 * ctas, rng.choice([128, 192, 256]), k), f"tcgen05.CtaGroup.{'ONE' if ctas == 1 else 'TWO'}"
-    case.let("mma", f"sm100.make_blockscaled_trivial_tiled_mma({dtype}, {dtype}, OperandMajorMode.K, OperandMajorMode.K, {scale}, {run}, {group}, {tile[:2]})")
+    case.let(
+        "mma",
+        f"sm100.make_blockscaled_trivial_tiled_mma({dtype}, {dtype}, OperandMajorMode.K, OperandMajorMode.K, {scale}, {run}, {group}, {tile[:2]})",
+    )
     case.show("values", f"sm100.make_smem_layout_{side}(mma, {tile}, {dtype}, 2)")
-    case.show("descriptors", f"mma.make_fragment_{side.upper()}(tensor({dtype}, AddressSpace.smem, values.outer, values.inner))")
+    case.show(
+        "descriptors",
+        f"mma.make_fragment_{side.upper()}(tensor({dtype}, AddressSpace.smem, values.outer, values.inner))",
+    )
     case.show("staged", f"scaled.make_smem_layout_sf{side}(mma, {tile}, {run}, 3)")
-    case.show("held", f"scaled.make_tmem_layout_sf{side}(mma, {tile}, {run}, cute.slice_(staged, (None, None, None, 0)))")
+    case.show(
+        "held", f"scaled.make_tmem_layout_sf{side}(mma, {tile}, {run}, cute.slice_(staged, (None, None, None, 0)))"
+    )
     case.let("target", f"cute.filter_zeros(tensor({scale}, AddressSpace.tmem, held))")
     case.let("plan", f"tcgen05.make_s2t_copy(cute.make_copy_atom(tcgen05.Cp4x32x128bOp({group}), {scale}), target)")
     case.show("to", "plan.get_slice(0).partition_D(target)")
@@ -199,20 +268,30 @@ def block_scaled(rng: random.Random, case: Case) -> None:
     case.show("scales", f"scaled.tile_atom_to_shape_SF({rng.choice(['(n, n, n)', '(512, 1024, 2)'])}, {run})")
     if side == "a":
         load = f"cpasync.CopyBulkTensorTileG2SOp({group}), tensor({scale}, AddressSpace.gmem, scales)"
-        case.let("tma", f"cute.nvgpu.make_tiled_tma_atom_A({load}, staged, {tile}, mma, ({ctas}, 1, 1, 1), internal_type=cutlass.Int16)")
+        case.let(
+            "tma",
+            f"cute.nvgpu.make_tiled_tma_atom_A({load}, staged, {tile}, mma, ({ctas}, 1, 1, 1), internal_type=cutlass.Int16)",
+        )
         case.show("coordinates", "tma[1]")
-        case.show("mine", f"mma.get_slice(0).partition_A(cute.local_tile(coordinates, {tile[::2]}, (None, None, None)))")
-        case.let("parts", f"cpasync.tma_partition(tma[0], 0, cute.make_layout(1), cute.group_modes(tensor({scale}, AddressSpace.smem, staged), 0, 3), cute.group_modes(mine, 0, 3))")
+        case.show(
+            "mine", f"mma.get_slice(0).partition_A(cute.local_tile(coordinates, {tile[::2]}, (None, None, None)))"
+        )
+        case.let(
+            "parts",
+            f"cpasync.tma_partition(tma[0], 0, cute.make_layout(1), cute.group_modes(tensor({scale}, AddressSpace.smem, staged), 0, 3), cute.group_modes(mine, 0, 3))",
+        )
         case.show("staging", "parts[0]")
         case.show("tiles", "parts[1]")
 
 
 def geforce(rng: random.Random, case: Case) -> None:
-    op, scale, run = rng.choice([
-        ("MmaMXF4NVF4Op(Float4E2M1FN", "Float8E4M3FN", 16),
-        ("MmaMXF4Op(Float4E2M1FN", "Float8E8M0FNU", 32),
-        ("MmaMXF8Op(Float8E4M3FN", "Float8E8M0FNU", 32),
-    ])
+    op, scale, run = rng.choice(
+        [
+            ("MmaMXF4NVF4Op(Float4E2M1FN", "Float8E4M3FN", 16),
+            ("MmaMXF4Op(Float4E2M1FN", "Float8E8M0FNU", 32),
+            ("MmaMXF8Op(Float8E4M3FN", "Float8E8M0FNU", 32),
+        ]
+    )
     side, tile = rng.choice("AB"), (128, rng.choice([128, 256]), rng.choice([128, 256]))
     case.let("order", f"sm100.get_permutation_mnk({tile}, {run}, {'MXF8' in op})")
     case.let("mma", f"cute.make_tiled_mma(warp.{op}, Float32, {scale}), (4, 2, 1), permutation_mnk=order)")
@@ -226,16 +305,17 @@ def geforce(rng: random.Random, case: Case) -> None:
 
 
 def trace(case: Case, names: dict[str, Any]) -> None:
-    """Prints the statements up to the first that the DSL refuses."""
+    """Prints the statements up to the first that the DSL refuses, and ends the process."""
     recorded = []
-    for name, value, shown in case.statements:
-        try:
+    try:
+        for name, value, shown in case.statements:
             result = names[name] = eval(value, names)
-        except Exception as error:
+            recorded.append([f"{name} = {value}", str(getattr(result, "layout", result)) if shown else None])
+    finally:
+        if error := sys.exception():
             print(f"refused: {value}: {str(error)[:100]!r}", file=sys.stderr)
-            break
-        recorded.append([f"{name} = {value}", str(getattr(result, "layout", result)) if shown else None])
-    print(json.dumps(recorded, separators=(",", ":")), flush=True)
+        print(json.dumps(recorded, separators=(",", ":")), flush=True)
+        os._exit(0)
 
 
 def record(names: dict[str, Any]) -> None:
@@ -249,7 +329,6 @@ def record(names: dict[str, Any]) -> None:
             architecture = {"hopper": "sm_90a", "geforce": "sm_120a"}.get(family.__name__, "sm_100a")
             names["cutlass"].cutlass_dsl.CuTeDSL._get_dsl().envar.arch = architecture
             trace(case, names)
-            os._exit(0)
         os.wait()
     sys.exit(0)
 

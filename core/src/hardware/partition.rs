@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::{TiledCopy, TiledMma};
-use crate::layout::{Concrete, Coord, Layout, Tile, Tiler, Tree};
-use crate::num::{Assignment, Int};
+use crate::layout::{Coord, Layout, Tile, Tiler, Tree};
 
 /// A plan by which threads share a tile.
 #[derive(Clone, Debug)]
@@ -25,27 +24,8 @@ pub(crate) struct Partition {
 pub(crate) struct ThreadValueMap {
     pub(crate) rows: i128,
     pub(crate) columns: i128,
-    pub(crate) threads: i128,
-    pub(crate) values: i128,
     /// From `(thread, value)` to a column-major index in the tile.
     pub(crate) layout: Layout,
-    concrete: Concrete,
-}
-
-impl ThreadValueMap {
-    /// `None` unless `layout` has two modes and all its entries are known.
-    pub(crate) fn new(layout: Layout, rows: i128, columns: i128) -> Option<Self> {
-        let sizes: Option<Vec<i128>> = layout.shape().product_each().leaves().map(Int::known).collect();
-        let [threads, values] = sizes?.try_into().ok()?;
-        let concrete = layout.concrete(&Assignment::default())?;
-        (rows > 0).then_some(Self { rows, columns, threads, values, layout, concrete })
-    }
-
-    /// The row and the column.
-    pub(crate) fn cell(&self, thread: i128, value: i128) -> (i128, i128) {
-        let index = self.concrete.at(thread + self.threads * value);
-        (index % self.rows, index / self.rows)
-    }
 }
 
 /// `_`, as a tiler.

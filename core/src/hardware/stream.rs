@@ -249,7 +249,7 @@ pub(crate) struct Share {
 impl Share {
     /// The byte in which element `index` starts.
     pub(crate) fn address(&self, index: i128) -> i128 {
-        let address = self.start + (self.layout.at(index) * self.bits >> 3);
+        let address = self.start + ((self.layout.at(index) * self.bits) >> 3);
         self.swizzle.map_or(address, |swizzle| swizzle.apply(address))
     }
 

@@ -32,17 +32,23 @@ fn a_swizzled_share_reaches_the_cells_that_its_thread_owns() {
         let copy = TiledCopy::for_operand(algebra, atom, &mma, operand).unwrap();
 
         let (tile, map) = (random_tile(&mut random, 32, 32), copy.map(algebra, End::Source).unwrap());
-        let input = Input::named("thread", IntType::I32).within(0, map.threads - 1).build();
+        let (threads, cells) =
+            (copy.threads().known().unwrap(), map.layout.concrete(&Assignment::default()).unwrap());
+        let input = Input::named("thread", IntType::I32).within(0, threads - 1).build();
         let share = copy.partition(algebra, tile.layout(), End::Source, &Int::from(input.clone())).unwrap();
         let share = algebra.slice(&share.layout, &share.coord).unwrap();
         let share = tile.moved(&share.offset.value, share.layout).unwrap();
         let stream = Stream { tensor: share, instruction: Instruction::Load(2) };
         let whole = tile.layout().concrete(&Assignment::default()).unwrap();
-        for thread in 0..map.threads {
+        for thread in 0..threads {
             let own = stream.share(&Assignment::default().with(&input, thread)).unwrap();
-            for value in 0..map.values {
-                let (row, column) = map.cell(thread, value);
-                assert_eq!(own.address(value), 2 * whole.at(row + 32 * column), "{}", tile.layout());
+            for value in 0..cells.size() / threads {
+                assert_eq!(
+                    own.address(value),
+                    2 * whole.at(cells.at(thread + threads * value)),
+                    "{}",
+                    tile.layout()
+                );
             }
         }
     }

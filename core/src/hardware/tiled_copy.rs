@@ -136,7 +136,8 @@ impl TiledCopy {
     pub(crate) fn map(&self, algebra: &mut Algebra, end: End) -> Option<ThreadValueMap> {
         let shape = self.tile_shape();
         let rows = shape.items().first()?.product().known()?;
-        ThreadValueMap::new(self.tv_at(algebra, end).ok()?, rows, shape.product().known()?.checked_div(rows)?)
+        let columns = shape.product().known()?.checked_div(rows)?;
+        Some(ThreadValueMap { rows, columns, layout: self.tv_at(algebra, end).ok()? })
     }
 
     fn owners(&self, algebra: &mut Algebra, end: End) -> Result<Layout, Error> {

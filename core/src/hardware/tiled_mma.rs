@@ -129,6 +129,6 @@ impl TiledMma {
 
     pub(crate) fn map(&self, algebra: &mut Algebra, operand: Operand) -> Option<ThreadValueMap> {
         let [rows, columns] = operand.modes().map(|mode| self.tile_size(mode).known());
-        ThreadValueMap::new(self.tv(algebra, operand).ok()?, rows?, columns?)
+        Some(ThreadValueMap { rows: rows?, columns: columns?, layout: self.tv(algebra, operand).ok()? })
     }
 }

@@ -144,12 +144,12 @@ impl StructType {
     /// The struct that lies at `base`.
     pub(super) fn at(&self, base: Pointer) -> Value {
         let part = |Field { name, declared, ty: field, offset }: &Field| {
-            let part = field.as_ref().map_err(Unknown::derived).and_then(|field| {
+            let part = field.as_ref().map_err(Unknown::derived).map(|field| {
                 let pointer = match offset {
                     Some(offset) => base.recast(ElementType::Signed(8)).advanced(&Elements(offset.clone())),
                     None => Pointer::outside(base.space, None).aligned(field.alignment),
                 };
-                Ok(match &field.content {
+                match &field.content {
                     Content::Struct(inner) => inner.at(pointer),
                     Content::Scalar(element) => Value::model(Part {
                         pointer: pointer.recast(*element),
@@ -161,7 +161,7 @@ impl StructType {
                         bytes: field.size().ok(),
                         declared: *declared,
                     }),
-                })
+                }
             });
             (name.clone(), part.unwrap_or_else(Value::Unknown))
         };
