@@ -59,6 +59,16 @@ fn past_the_end(record: &Record, stream: &Stream) -> Option<Finding> {
     if !fitted || !end.is_shown() || !size.is_shown() || end.at_most(size) == Some(true) {
         return None;
     }
+    // A swizzle defeats ranges and makes the search slow. It keeps offsets close, so the last thread
+    // and the last turn tell whether anything hangs over.
+    if tensor.root().layout().swizzled().is_some() && record.guards.is_empty() {
+        let last = end.inputs().iter().fold(Assignment::default(), |at, input| {
+            at.with(input, input.value().unwrap_or(input.range().hi()))
+        });
+        if end.evaluate(&last).zip(size.evaluate(&last)).is_some_and(|(end, size)| end <= size) {
+            return None;
+        }
+    }
     let found = witness(record, &[size.is_below(&end)]).found()?;
     let at = stream.inputs().iter().fold(found, |at: Assignment, input| match at.get(input) {
         Some(_) => at,
