@@ -56,6 +56,11 @@ pub(crate) const EXAMPLES: &[Example] = &[
     ),
     example!("tour/tiles.layout", "Tiles", "Divides and products, and one tile on its parent."),
     example!("tour/swizzle.layout", "Swizzles", "Before and after: stripes of one bank become a scatter."),
+    example!(
+        "tour/threads.layout",
+        "Thread-value maps",
+        "Who holds what, with one thread or one warp picked out."
+    ),
     example!("tour/mma.layout", "MMA", "Which thread holds which element of A, B and C."),
     example!("tour/copy.layout", "Tiled copies", "What each thread reads, and what it ends up with."),
     example!(

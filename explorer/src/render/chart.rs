@@ -182,7 +182,7 @@ pub(crate) struct Bars {
 }
 
 pub(crate) fn bars(bars: &Bars, size: Point, theme: &Theme) -> Scene {
-    let colors = [theme.weak_text.mix(theme.background, 0.35), theme.accent];
+    let colors = [theme.weak_text.mix(theme.background, 0.12), theme.accent];
     let values = bars.groups.iter().flat_map(|(_, values)| values.iter().flatten().copied());
     let longest = values.chain(bars.ceiling.iter().map(|(value, _)| *value)).fold(1.0, f64::max);
     let widest = bars.groups.iter().map(|(name, _)| scene::Text::width(name, FONT)).fold(0.0, f32::max);

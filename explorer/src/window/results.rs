@@ -1,7 +1,7 @@
 //! What a run found: the prediction, the CPU and the GPU side by side, and charts of what was timed.
 
 use egui::{RichText, Role, Sense, Ui, WidgetInfo, vec2};
-use stridewise_core::{BankCost, BenchReport, Measurement, Report};
+use stridewise_core::{BankCost, BenchReport, Measurement, Prediction, Report};
 
 use super::style::{self, Palette};
 use crate::render::chart::{self, Bars};
@@ -101,36 +101,46 @@ fn verdict(ui: &mut Ui, title: &str, report: &Report) {
     });
 }
 
-fn findings(found: &Measurement) -> Vec<String> {
+/// The count, then the details.
+fn findings(found: &Measurement, prediction: &Prediction) -> Vec<String> {
     let visited = found.checked.end - found.checked.start;
-    let part = if visited < found.size { format!(" visited, out of {}", found.size) } else { String::new() };
-    let mut lines = vec![format!("{} of {visited} wrong{part}", found.mismatches)];
-    lines.extend(found.first_mismatch.iter().map(|mismatch| format!("first: {}", mismatch.text)));
-    lines.extend(found.notes.iter().cloned());
-    lines
+    let part = if visited < found.size { " visited" } else { "" };
+    let first = found.first_mismatch.as_ref().map(|first| match first.text == prediction.text {
+        true => "the first is the predicted one".to_owned(),
+        false => format!("first: {}", first.text),
+    });
+    let count = format!("{} wrong of {visited}{part}", found.mismatches);
+    [count].into_iter().chain(first).chain(found.notes.iter().map(|note| note.trim().to_owned())).collect()
 }
 
 fn side_by_side(ui: &mut Ui, report: &Report) {
-    let palette = Palette::of(ui);
+    let (palette, prediction) = (Palette::of(ui), &report.prediction);
     let timed = |device: &str, found: &Measurement| {
-        (format!("{device}, {:.3} ms", found.milliseconds), findings(found))
+        (format!("{device}, {:.3} ms", found.milliseconds), findings(found, prediction))
     };
     let cards = [
-        ("Prediction".to_owned(), vec![report.prediction.text.clone()]),
-        timed("CPU", &report.cpu),
-        report
-            .gpu
-            .as_ref()
-            .map_or_else(|| ("GPU".into(), vec!["not run".into()]), |found| timed("GPU", found)),
+        (0.24, ("Prediction".to_owned(), vec![prediction.text.clone()])),
+        (0.38, timed("CPU", &report.cpu)),
+        (
+            0.38,
+            report
+                .gpu
+                .as_ref()
+                .map_or_else(|| ("GPU".into(), vec!["not run".into()]), |found| timed("GPU", found)),
+        ),
     ];
-    ui.columns(3, |columns| {
-        for (ui, (heading, lines)) in columns.iter_mut().zip(cards) {
+    let width = ui.available_width() - 2.0 * ui.spacing().item_spacing.x;
+    ui.horizontal_top(|ui| {
+        for (share, (heading, lines)) in cards {
             style::filled(palette.page, 10, 7).corner_radius(6).show(ui, |ui| {
-                ui.set_min_size(vec2(ui.available_width(), 124.0));
                 ui.vertical(|ui| {
-                    ui.spacing_mut().item_spacing.y = 3.0;
+                    ui.set_width((width * share).floor() - 20.0);
+                    ui.set_min_height(124.0);
+                    ui.spacing_mut().item_spacing.y = 2.0;
                     ui.label(RichText::new(heading).small().weak());
-                    lines.iter().for_each(|line| _ = ui.label(style::prose(ui, line, palette.text)));
+                    for (number, line) in lines.iter().enumerate() {
+                        ui.label(RichText::new(line).size(if number == 0 { 14.0 } else { 12.0 }));
+                    }
                 });
             });
         }

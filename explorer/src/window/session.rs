@@ -81,7 +81,9 @@ impl Session {
         if !self.watch.saw_a_change() {
             return Ok(());
         }
-        self.requested = None;
+        if self.analysis.as_ref().is_none_or(|analysis| !analysis.dependencies.is_empty()) {
+            self.requested = None;
+        }
         if is_mirror { Ok(()) } else { self.document.follow_disk() }
     }
 
@@ -97,22 +99,27 @@ impl Session {
     pub fn receive_analysis(&mut self) {
         self.request_analysis();
         let Some(answer) = self.analyst.answer() else { return };
-        let dependencies = match answer
+        let answer = answer
             .map_err(|panic| panic.to_string())
-            .and_then(|answer| answer.map_err(|error| error.to_string()))
-        {
-            Ok((analysis, entries)) => {
-                let dependencies = analysis.dependencies.clone();
-                (self.analysis, self.entries, self.failure) = (Some(analysis), entries, None);
-                dependencies
-            }
-            Err(failure) => {
-                (self.analysis, self.entries, self.failure) = (None, Vec::new(), Some(failure));
-                Vec::new()
-            }
-        };
+            .and_then(|answer| answer.map_err(|error| error.to_string()));
+        self.failure = answer.as_ref().err().cloned();
+        let (analysis, entries) = answer.ok().unzip();
+        let dependencies = analysis.iter().flat_map(|analysis| analysis.dependencies.clone());
         self.watch.watch(self.document.path().map(Into::into).into_iter().chain(dependencies).collect());
-        self.reselect();
+
+        // Saving, or touching an import, changes nothing that is shown and must not end a run.
+        let entries = entries.unwrap_or_default();
+        let is_same_text = self
+            .analysis
+            .as_ref()
+            .zip(analysis.as_ref())
+            .is_some_and(|(old, new)| old.source.text() == new.source.text());
+        let is_same = is_same_text
+            && self.entries.iter().map(|entry| &entry.detail).eq(entries.iter().map(|entry| &entry.detail));
+        (self.analysis, self.entries) = (analysis, entries);
+        if !is_same || self.wanted.is_some() {
+            self.reselect();
+        }
     }
 
     /// Finds in a new analysis what was asked for, or else what was selected.
@@ -124,7 +131,7 @@ impl Session {
         self.selected = candidates.into_iter().flatten().find_map(|target| target.find(&self.entries));
         match self.selected {
             Some(position) => self.open(position, jump == Some(true)),
-            None => self.viewer = Viewer::default(),
+            None => (self.viewer, self.details) = Default::default(),
         }
     }
 

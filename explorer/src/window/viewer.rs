@@ -91,8 +91,9 @@ impl Viewer {
             .and_then(|other| Target { line: Some(other.line), ..Target::named(&other.label) }.find(entries));
         let is_another =
             |other: &&Entry| other.value.is_some() && other.finding.is_none() && other.line != entry.line;
-        let nearest =
-            || entries.iter().filter(is_another).min_by_key(|other| other.line.abs_diff(entry.line));
+        let size = |entry: &Entry| entry.value.as_ref()?.layout()?.size().known();
+        let distance = |other: &&Entry| (size(other) != size(entry), other.line.abs_diff(entry.line));
+        let nearest = || entries.iter().filter(is_another).min_by_key(distance);
         self.other = remembered.map(|at| &entries[at]).filter(is_another).or_else(nearest).cloned();
         self.tabs = entry.views().into_iter().map(|(view, _)| Tab::View(view)).collect();
         self.tabs.extend((entry.value.is_some() && self.other.is_some()).then_some(Tab::Compare));
@@ -110,7 +111,8 @@ impl Viewer {
 
     /// Forgets the entry and how it was looked at.
     pub fn close(&mut self) {
-        *self = Self { other: self.other.take(), ..Self::default() };
+        let other = self.other.take().filter(|_| self.tab == Some(Tab::Compare));
+        *self = Self { other, ..Self::default() };
     }
 
     fn redraw(&mut self) {

@@ -65,7 +65,7 @@ impl Key {
                 meaning
             }
             Self::Measured(meaning) => {
-                measured_mark(scene, swatch.center(), theme);
+                measured_mark(scene, swatch.center(), 4.0, theme);
                 meaning
             }
             Self::Scale(first, paints, last) => {

@@ -173,8 +173,8 @@ impl Figure {
             paint::highlight(&mut scene, rect, theme);
         }
         for (rect, _) in self.measured.iter().filter_map(|&index| visible(Spot::Cell(0, index))) {
-            let inset = (rect.size()[1] / 2.0).min(5.0);
-            paint::measured_mark(&mut scene, rect.min.map(|at| at + inset), theme);
+            let reach = (rect.size()[1] / 10.0).clamp(2.0, 4.0);
+            paint::measured_mark(&mut scene, rect.min.map(|at| at + reach + 1.0), reach, theme);
         }
         for &[from, to] in &probe.arrows {
             if let (Some(from), Some((to, _))) = (visible(from), visible(to)) {

@@ -80,8 +80,8 @@ pub(super) fn corner(scene: &mut Scene, rect: Rect, theme: &Theme) {
 }
 
 /// The diamond on a cell that a run found wrong.
-pub(super) fn measured_mark(scene: &mut Scene, [x, y]: Point, theme: &Theme) {
-    for (reach, color) in [(5.5, theme.background), (4.0, theme.text)] {
+pub(super) fn measured_mark(scene: &mut Scene, [x, y]: Point, reach: f32, theme: &Theme) {
+    for (reach, color) in [(reach + 1.0, theme.background), (reach, theme.text)] {
         let corners = vec![[x - reach, y], [x, y - reach], [x + reach, y], [x, y + reach]];
         scene.add(Shape::Polygon(corners), color);
     }

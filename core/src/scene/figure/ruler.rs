@@ -39,7 +39,11 @@ pub(super) struct Ruler {
 impl Ruler {
     /// Starts at `origin`, or as near to it as keeps the stretch inside the axis.
     pub(super) fn new(start: f32, length: f32, cell: f64, extent: i128, origin: Origin) -> Self {
+        // The stretch holds a whole number of cells, so that at rest no label is cut.
         let visible = f64::from(length) / cell;
+        let visible =
+            if visible >= 1.0 && cell >= THINNEST_BLOCK { (visible + 0.01).floor() } else { visible };
+        let length = (visible * cell) as f32;
         let origin = if origin.whole < 0 || extent as f64 <= visible {
             Origin::default()
         } else if origin.distance_to(extent) < visible {
@@ -83,7 +87,7 @@ impl Ruler {
         if from >= self.start - 1.0 && to <= self.end() + 1.0 {
             return self.origin;
         }
-        self.origin_with(Origin::at(cell).moved(0.5), self.start + self.length / 2.0)
+        Origin::at(cell.saturating_sub((f64::from(self.length) / self.cell / 2.0) as i128))
     }
 
     /// The least power of two of cells that is at least `pixels` long.
@@ -98,7 +102,7 @@ impl Ruler {
 
     /// The multiples of `step` whose runs of `step` cells touch the stretch.
     pub(super) fn multiples(&self, step: i128) -> impl Iterator<Item = i128> + use<> {
-        let last = self.cell_at(self.end()).min(self.extent - 1);
+        let last = self.cell_at(self.end() - 0.5);
         (self.origin.whole / step..=last.div_euclid(step)).map(move |count| count * step)
     }
 

@@ -7,6 +7,8 @@ use crate::scene::map::{Map, SMALL};
 use crate::scene::picture::Picture;
 use crate::scene::theme::Paint;
 
+const DIFFERENT: Paint = Paint::Group { hue: 1, shade: 1 };
+
 /// The first index of both at which they differ, and whether its absence proves them equal.
 fn first_difference(one: &Map, other: &Map) -> (Option<i128>, bool) {
     let shared = one.size().min(other.size());
@@ -30,13 +32,12 @@ fn first_difference(one: &Map, other: &Map) -> (Option<i128>, bool) {
 }
 
 pub(crate) fn comparison([(first_name, first), (second_name, second)]: [(&str, &Map); 2]) -> Picture {
-    let range = (first.range().0.min(second.range().0), first.range().1.max(second.range().1));
     let cell = |own: &Map, other: &Map| {
         let (own, other) = (own.clone(), other.clone());
         move |index| {
             let offset = own.at(index);
             let same = index < other.size() && other.at(index) == offset;
-            Cell::number(if same { Paint::Muted } else { Paint::amount(offset, range) }, offset)
+            Cell::number(if same { Paint::Muted } else { DIFFERENT }, offset)
         }
     };
     let [left, right] = [first, second].map(|map| map.fold(short_line(map.size())));
@@ -58,7 +59,7 @@ pub(crate) fn comparison([(first_name, first), (second_name, second)]: [(&str, &
     };
     let mut figure = Figure::new(panes, first.label_length().max(second.label_length()), probe);
     figure.legend =
-        vec![Key::swatch(Paint::Muted, "the same offset in both"), Key::ramp("different offset", range)];
+        vec![Key::swatch(Paint::Muted, "the same offset in both"), Key::swatch(DIFFERENT, "different")];
 
     let (difference, decided) = first_difference(first, second);
     let mut summary = match difference {
