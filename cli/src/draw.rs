@@ -80,8 +80,8 @@ pub(crate) fn run(args: Args) -> Outcome {
     } else {
         // The other side of a comparison goes first, since the last layout is the one that is drawn.
         let other = export.against.take_if(|other| !other.chars().all(|c| c.is_alphanumeric() || c == '_'));
-        export.against = export.against.or(other.as_ref().map(|_| "other".into()));
-        let text = other.map_or(String::new(), |other| format!("other = {other}\n")) + &args.input;
+        export.against = export.against.or(other.as_ref().map(|_| "second".into()));
+        let text = other.map_or(String::new(), |other| format!("second = {other}\n")) + &args.input;
         Source::new(absolute("expression".as_ref()), Language::Worksheet, text)
     };
     let analysis = args.project.workspace()?.analyze(&source, |options| {
@@ -92,7 +92,9 @@ pub(crate) fn run(args: Args) -> Outcome {
     let is_mistake =
         |found: &&Diagnostic| !is_file && found.severity == Severity::Error && found.subject.is_none();
     if let Some(mistake) = analysis.diagnostics.iter().find(is_mistake) {
-        return Err(format!("at column {}: {}", mistake.location.start().column, mistake.message).into());
+        let start = mistake.location.start();
+        let line = source.text().lines().nth(start.line as usize - 1).unwrap_or_default();
+        return Err(format!("in `{line}`, at column {}: {}", start.column, mistake.message).into());
     }
     export.write(&analysis, &args.output)?;
     Ok(Status::Clean)

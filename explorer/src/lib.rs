@@ -86,7 +86,12 @@ pub fn explore(launch: Launch) -> Result<(), Error> {
         .with_min_inner_size([900.0, 560.0]);
     let options = eframe::NativeOptions { viewport, ..Default::default() };
     eframe::run_native_ext("stridewise", options, Some(context), Box::new(|_| Ok(Box::new(explorer))))
-        .map_err(|error| Error::NoWindow(error.to_string()))
+        .map_err(|error| {
+            // winit puts a place in its own source before the cause.
+            let text = error.to_string();
+            let cause = text.split_once("os error at ").and_then(|(_, rest)| rest.split_once(": "));
+            Error::NoWindow(cause.map_or(&*text, |(_, cause)| cause).to_owned())
+        })
 }
 
 /// Which picture to export, and how. Start from `Export::default()`.

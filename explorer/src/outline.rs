@@ -98,7 +98,10 @@ impl Entry {
     pub fn comparison(&self, other: &Self, choices: &Choices) -> Result<Picture, Error> {
         let [first, second] =
             [self, other].map(|entry| entry.value.as_ref().ok_or_else(|| entry.has_no("layout")));
-        Ok(first?.compared_with(second?, [&self.label, &other.label], choices)?)
+        // A bare expression has no name, and its layout is in the caption already.
+        let names = [(self, "first"), (other, "second")]
+            .map(|(entry, place)| if entry.label.contains(['(', ':']) { place } else { &entry.label });
+        Ok(first?.compared_with(second?, names, choices)?)
     }
 
     fn has_no(&self, thing: &str) -> Error {
