@@ -5,7 +5,9 @@
 use std::error::Error;
 use std::time::{Duration, Instant};
 
-use egui::{Context, Event, Key, Modifiers, MouseWheelUnit, RawInput, Rect, TouchPhase, pos2, vec2};
+use egui::{
+    Context, Event, Key, Modifiers, MouseWheelSource, MouseWheelUnit, RawInput, Rect, TouchPhase, pos2, vec2,
+};
 use stridewise_explorer::{Explorer, Launch};
 
 const LAYOUTS: [&str; 2] = ["(64,64):(1,64)", "(1048576,1048576):(1,1048576)"];
@@ -59,6 +61,7 @@ impl Window {
             unit: MouseWheelUnit::Point,
             delta,
             phase: TouchPhase::Move,
+            source: MouseWheelSource::Unknown,
             modifiers: Modifiers::NONE,
         };
         self.frame(vec![Event::PointerMoved(pos2(800.0 + number as f32 % 50.0, 300.0)), wheel])

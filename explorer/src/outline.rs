@@ -70,6 +70,8 @@ impl Entry {
             .and_then(|own| own.views().first().copied());
         let rank = |view| match view {
             _ if Some(view) == own => 0,
+            // By CuTe's custom, the name of a thread-value layout says so.
+            View::Threads if self.label.split('_').any(|word| word.eq_ignore_ascii_case("tv")) => 2,
             View::Swizzle => 2,
             View::Map => 3,
             View::Overflow | View::Allocation | View::Threads => 4,

@@ -67,7 +67,7 @@ pub(in crate::scene) enum Labels {
     Single,
     /// Two numbers, one above the other.
     Stacked,
-    /// Two numbers side by side in a flat cell, for tall tiles on wide screens.
+    /// One or two numbers on one line of a flat cell, for tall figures on wide screens.
     Inline,
 }
 

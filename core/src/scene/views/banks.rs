@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::count;
 use crate::hardware::banks::{BANKS, Phase, Request, WORD_BYTES, WarpAccess};
-use crate::scene::figure::{Cell, Figure, Fold, Key, Pane, Probe, Spot};
+use crate::scene::figure::{Cell, Figure, Fold, Key, Labels, Pane, Probe, Spot};
 use crate::scene::picture::{Body, Controls, Picture};
 use crate::scene::theme::Paint;
 
@@ -106,7 +106,7 @@ pub(crate) fn banks(
         Some(Probe::new(lit, lines))
     };
     let mut figure = Figure::new(panes, 2, probe);
-    figure.aligned = true;
+    (figure.aligned, figure.labels) = (true, Labels::Inline);
     figure.legend = vec![
         Key::swatch(SERVED, "served at once"),
         Key::swatch(Paint::Wrong, "conflict"),
