@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Dialect, Error, Layout, Refusal, Report, Subject, Tile, Tiler, Tree, Verdict};
+use super::{Dialect, Error, Layout, Refusal, Report, Scope, Subject, Tile, Tiler, Tree, Verdict};
 
 /// CuTe's operations in one dialect. It keeps a [`Report`] of each step that has a law to obey.
 ///
@@ -45,9 +45,9 @@ impl Outcome {
 
     /// The toolchain refuses what this outcome has a result for.
     pub fn refused(self, refusal: Refusal) -> Self {
-        let lawful = match self.verdict {
-            Verdict::Undecided(_) => self.lawful.or(self.toolchain.ok()),
-            _ => self.lawful,
+        let lawful = match &self.verdict {
+            Verdict::Refuted(wrong) if wrong.scope <= Scope::Likely => self.lawful,
+            _ => self.lawful.or(self.toolchain.ok()),
         };
         Self { toolchain: Err(refusal), lawful, verdict: self.verdict }
     }

@@ -153,7 +153,7 @@ impl Refutation {
     pub(crate) fn example_prefix(&self) -> String {
         let values: Vec<_> =
             self.example.iter().map(|(input, value)| format!("{} = {value}", input.name())).collect();
-        if values.is_empty() { String::new() } else { format!("with {}, ", values.join(" and ")) }
+        if values.is_empty() { String::new() } else { format!("with {}, ", values.join(", ")) }
     }
 }
 

@@ -65,7 +65,7 @@ fn left_inverse(layout: &Layout, dialect: Dialect) -> Result<Result<Layout, Refu
     let sorted = by_stride(layout, dialect);
     let (mut modes, mut start, mut weight) = (Modes::new(), 1, Int::fixed(0));
     for mode in sorted.iter().filter(|mode| mode.stride != 0) {
-        if mode.stride < 0 {
+        if mode.stride < 0 && dialect == Dialect::Dsl {
             return Ok(Err(Refusal::NegativeStride));
         }
         if mode.stride % start != 0 {
@@ -96,7 +96,8 @@ fn check_left(layout: &Layout, inverse: Option<&Layout>, at: &Assignment) -> Opt
     let mut strides: Vec<_> = moving.map(|mode| i128::from(mode.stride)).collect();
     strides.sort_unstable();
     match (strides.first(), strides.array_windows().find(|[first, next]| next % first != 0)) {
-        (Some(&stride), _) if stride < 0 => refuted(Cause::NegativeStride(stride), None),
+        // C++ undoes one reversed mode with a negative extent, as its division rounds towards zero.
+        (Some(&stride), _) if stride < 0 && strides.len() > 1 => refuted(Cause::NegativeStride(stride), None),
         (_, Some(&[first, next])) => refuted(Cause::Indivisible(first, next), None),
         _ => Some(Verdict::Proved),
     }
@@ -141,7 +142,7 @@ impl Algebra {
                 let mut sorted = by_stride(layout, dialect);
                 sorted.retain(|mode| mode.stride != 0);
                 let fits = |[first, next]: &[Ranked; 2]| {
-                    Condition::AtMost(first.extent.clone(), Int::fixed(next.stride / first.stride))
+                    Condition::AtMost(first.extent.clone(), Int::fixed((next.stride / first.stride).max(0)))
                 };
                 examine([layout], unproved(sorted.array_windows().map(fits).collect()), check)
             }
@@ -149,7 +150,7 @@ impl Algebra {
         let lawful = match (&toolchain, layout.with_known_values()) {
             _ if verdict != Verdict::Proved => None,
             (Ok(result), _) => Some(result.clone()),
-            (Err(_), Some(known)) => left_inverse(&known, dialect)?.ok(),
+            (Err(_), Some(known)) => left_inverse(&known, Dialect::Exact)?.ok(),
             (Err(_), None) => None,
         };
         let mut outcome = Outcome { toolchain, lawful, verdict };

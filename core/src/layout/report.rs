@@ -20,7 +20,8 @@ pub struct Report {
     pub subject: Subject,
     /// What the toolchain makes of it. [`Dialect::Exact`] asks CuTe C++, and records a refusal by either.
     pub toolchain: Result<Layout, Refusal>,
-    /// A result that obeys the law, if one is known.
+    /// A result that obeys the law, if one is known. Where the toolchain refuses, it may rest on
+    /// [`Self::conditions`].
     pub lawful: Option<Layout>,
     /// Whether the toolchain's result obeys the law. Where it refuses: whether a lawful result exists.
     pub verdict: Verdict,

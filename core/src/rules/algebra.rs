@@ -77,8 +77,8 @@ impl<'a> Fault<'a> {
             Ok(result) => format!("{} gives {}", report.toolchain_name(), self.show(result)),
             Err(_) => format!("{} refuses this", report.toolchain_name()),
         };
-        if report.operation != report.subject.name() || !report.mode.is_empty() {
-            finding.notes.push(format!("the step at fault is the {}", report.heading()));
+        if !report.mode.is_empty() || !self.context.snippet(self.record.span).contains(report.operation) {
+            finding.notes.push(format!("the step is the {}", report.heading()));
         }
         finding.notes.extend(notes);
         let whole = self.operation.replacement.as_ref();

@@ -71,7 +71,9 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
             )
         })),
     }
-    if wrong.scope == Scope::Likely && !wrong.conditions.is_empty() {
+    if wrong.scope == Scope::Likely
+        && wrong.conditions.first().is_some_and(|first| first.holds().known().is_none())
+    {
         notes.push(format!("it {}", fault.dependence()));
     }
     Some(fault.finding(message, notes))

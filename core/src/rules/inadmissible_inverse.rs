@@ -12,7 +12,7 @@ both back, yet CuTe checks only that each stride divides the next and returns a 
 one of them. The finding names the two indices. Modes of stride 0 are not at fault: they are broadcasts, \
 and their coordinate comes back as 0.
 
-The rule also reports strides that are negative, or that do not divide one another. CuTe's method, which \
+The rule also reports strides that do not divide one another, and a negative one beside others. CuTe's method, which \
 reads an offset as one digit for each mode, does not apply to those.
 
 Bad:

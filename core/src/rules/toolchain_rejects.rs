@@ -43,7 +43,8 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     let fault = Fault::of(Kind::Rejected, record, context)?;
     let report = fault.report;
     let refusal = report.toolchain.as_ref().err()?;
-    let although = if report.lawful.is_some() { ", although it is lawful" } else { "" };
+    let is_conditional = !report.conditions().is_empty();
+    let although = if report.lawful.is_some() && !is_conditional { ", although it is lawful" } else { "" };
     let message = format!("{} refuses {}{although}: {refusal}", report.toolchain_name(), fault.step());
     let operands = match &report.subject {
         Subject::Composition { outer, inner } => {
@@ -63,5 +64,13 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         }
         _ => None,
     };
-    Some(fault.finding(message, [operands].into_iter().chain(advice.map(String::from))))
+    Some(
+        fault.finding(
+            message,
+            [operands]
+                .into_iter()
+                .chain(advice.map(String::from))
+                .chain(is_conditional.then(|| format!("it {}", fault.dependence()))),
+        ),
+    )
 }

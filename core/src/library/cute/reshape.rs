@@ -53,11 +53,12 @@ pub(super) fn rearranged(
 ) -> Outcome {
     let modes = convert::modes(call.machine, value)?;
     let changed = change(&modes);
-    // An unknown part may be a tuple, so a misfit proves nothing.
-    if let Some(unknown) = Value::first_unknown(modes.leaves()).filter(|_| changed.is_err()) {
-        return Err(unknown);
-    }
-    convert::with_modes(value, &call.checked(changed)?)
+    // The host language reports a misuse of a plain tuple, and its parts may not all be understood.
+    let changed = match layout(value) {
+        Ok(_) => call.checked(changed)?,
+        Err(_) => changed.map_err(|error| Value::first_unknown(modes.leaves()).unwrap_or(error.into()))?,
+    };
+    convert::with_modes(value, &changed)
 }
 
 fn unwrap(modes: &Modes) -> &Modes {

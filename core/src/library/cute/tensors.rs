@@ -60,6 +60,9 @@ fn make_tensor(call: &mut Call) -> Outcome {
         origin @ (Value::Int(_) | Value::Tuple(_)) => {
             Ok(Tensor::over(Storage::Coordinates(int_tuple(call.machine, &origin)?), laid).into())
         }
+        unknown @ (Value::Unknown(_) | Value::External(_)) if laid.has_coordinate_strides() => {
+            Err(unknown.is_not("an iterator").knowing(format!("layout {laid}")))
+        }
         // Nothing is known of the memory, but the layout is.
         Value::Unknown(_) | Value::External(_) => {
             let pointer = crate::view::Pointer::outside(AddressSpace::Generic, None);

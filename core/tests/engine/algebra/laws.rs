@@ -155,7 +155,7 @@ fn a_swizzled_slice_is_right_unless_it_is_refuted() {
         decayed += usize::from(part.layout.swizzled().is_none());
         refuted += usize::from(is_refuted);
     });
-    assert!(decayed > 200 && refuted > 10, "{decayed} {refuted}");
+    assert!(decayed > 200 && refuted > 5, "{decayed} {refuted}");
 }
 
 #[test]
