@@ -15,6 +15,8 @@ const PAIRS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/composition
 const PEER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peer_compose.py");
 
 type Pair = (Layout, Layout);
+/// The operands of a composition whose domain is about n×n.
+type Family = fn(i64) -> String;
 
 fn pair(operands: &str) -> Result<Pair, Box<dyn Error>> {
     let (outer, inner) = operands.split_once(", ").ok_or("expected two layouts")?;
@@ -61,7 +63,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
 
     println!("n×n points: n = 2^2 against n = 2^20");
-    let families: [(&str, fn(i64) -> String); 3] = [
+    let families: [(&str, Family); 3] = [
         ("proved", |n| format!("({n},{n}):(1,{}), ({n},{n}):({n},1)", n + 1)),
         ("wrong at the last index", |n| format!("({},2):(1,{}), ({n},{n}):(1,1)", 2 * n - 2, 2 * n)),
         ("wrong stride", |n| format!("({n},{}):(1,{}), {}:3", 4 * n, n + 1, (n + 2) / 3 * n * 2)),

@@ -37,9 +37,9 @@ impl Operation {
     /// inherit it, or else the first composition.
     pub(crate) fn principal(&self) -> &Report {
         let gravity = |report: &Report| match (&report.toolchain, &report.verdict) {
-            (Err(_), _) if report.result().is_none() => (0, Scope::Certain),
+            _ if report.result().is_none() => (0, Scope::Certain),
+            _ if report.is_mended() => (1, Scope::Certain),
             (_, Verdict::Refuted(wrong)) if wrong.scope <= Scope::Likely => (0, wrong.scope),
-            (Err(_), _) => (1, Scope::Certain),
             (_, Verdict::Refuted(wrong)) => (2, wrong.scope),
             (_, Verdict::Undecided(_)) => (3, Scope::Certain),
             _ if matches!(report.subject, Subject::Composition { .. }) => (4, Scope::Certain),

@@ -83,7 +83,7 @@ impl Slicer<'_> {
     /// The slice at `place`, and how far it moves the pointer.
     fn decay(&self, place: &IntTuple) -> Result<Result<(Layout, Int), Refusal>, Error> {
         let swizzle = self.outer.swizzle;
-        let in_fields = fields(swizzle, |is_field| i128::from(is_field))?;
+        let in_fields = fields(swizzle, i128::from)?;
         let outside =
             or_refuse!(self.through(&fields(swizzle, |is_field| i128::from(!is_field))?, &self.fixed));
         let inside = or_refuse!(self.through(&in_fields, &self.fixed));

@@ -301,6 +301,13 @@ impl Report {
         self.toolchain.is_ok() && self.verdict == Verdict::Proved
     }
 
+    /// Whether [`Dialect::Exact`] goes on with the lawful result where the toolchain has none.
+    pub(crate) fn is_mended(&self) -> bool {
+        let is_harmless =
+            self.toolchain.is_ok() && self.refutation().is_none_or(|wrong| wrong.scope > Scope::Likely);
+        self.dialect == Dialect::Exact && self.lawful.is_some() && !is_harmless
+    }
+
     /// What the step gives in its dialect.
     pub fn result(&self) -> Option<&Layout> {
         let toolchain = self.toolchain.as_ref().ok();

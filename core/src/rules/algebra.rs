@@ -38,14 +38,18 @@ impl<'a> Fault<'a> {
         Some(Fault { report, severity, operation, record, context })
     }
 
+    /// What the step is: "composition", "left inverse".
+    fn name(&self) -> String {
+        self.report.subject.name().replace('_', " ")
+    }
+
     /// "this composition", or "the composition inside this call".
     pub(super) fn step(&self) -> String {
-        let name = self.report.subject.name();
         let (callee, _) = self.context.snippet(self.record.span).split_once('(').unwrap_or_default();
-        match callee.contains(name) {
-            true if self.report.mode.is_empty() => format!("this {}", name.replace('_', " ")),
-            true => format!("a mode of this {}", name.replace('_', " ")),
-            false => format!("the {} inside this call", name.replace('_', " ")),
+        match callee.contains(self.report.subject.name()) {
+            true if self.report.mode.is_empty() => format!("this {}", self.name()),
+            true => format!("a mode of this {}", self.name()),
+            false => format!("the {} inside this call", self.name()),
         }
     }
 
@@ -82,8 +86,11 @@ impl<'a> Fault<'a> {
         }
         finding.notes.extend(notes);
         let whole = self.operation.replacement.as_ref();
-        let lawful = whole.map(|whole| &whole.lawful).or(report.lawful.as_ref());
-        finding.notes.extend(lawful.map(|lawful| format!("the lawful result is {}", self.show(lawful))));
+        finding.notes.extend(match (whole, &report.lawful) {
+            (Some(whole), _) => Some(format!("the lawful result is {}", self.show(&whole.lawful))),
+            (None, Some(step)) => Some(format!("the lawful {} is {}", self.name(), self.show(step))),
+            (None, None) => None,
+        });
         finding.repairs.extend(whole.and_then(|whole| self.repair(whole)));
         if let Some(wrong) = report.refutation() {
             finding.witness = Some(witness_fields(report, wrong));
@@ -126,9 +133,7 @@ fn classify(report: &Report) -> Option<(Kind, Severity)> {
         Subject::Recast { .. } | Subject::TileToShape { .. } => Kind::Shape,
         _ => Kind::Composition,
     };
-    // The exact dialect goes on with the lawful result, and only warns of what the toolchains would do.
-    let is_mended = report.dialect == Dialect::Exact && report.lawful.is_some();
-    let gravest = if is_mended { Severity::Warning } else { Severity::Error };
+    let gravest = if report.is_mended() { Severity::Warning } else { Severity::Error };
     Some(match (&report.toolchain, &report.verdict) {
         (Ok(_), Verdict::Proved) => return None,
         (Ok(_), Verdict::Undecided(_)) => (own, Severity::Hint),

@@ -21,14 +21,8 @@ const PROPERTIES: &[Native] = &[
     Native::new("offset", |call| {
         Ok(own(call)?.swizzled().map_or(Value::int(0), |outer| Value::int(&outer.offset)))
     }),
-    Native::new("max_alignment", |call| {
-        super::function("max_alignment").map_or(Ok(Value::None), |f| forward(call, &f))
-    }),
-    Native::new("leading_dim", |call| {
-        let own = own(call)?;
-        call.arguments = Arguments::of([(&own.shape()).into(), (&own.stride()).into()]);
-        super::function("leading_dim").map_or(Ok(Value::None), |f| forward(call, &f))
-    }),
+    Native::new("max_alignment", query::max_alignment),
+    Native::new("leading_dim", |call| query::leading_dim(&own(call)?)),
 ];
 
 const METHODS: &[Native] = &[
@@ -87,10 +81,6 @@ pub(super) fn attribute(machine: &mut Machine, object: &Value, name: &str, span:
 
 fn only(receiver: &Value) -> Arguments {
     Arguments::of([receiver.clone()])
-}
-
-fn forward(call: &mut Call, function: &Value) -> Outcome {
-    Ok(call.machine.call(function, call.arguments.clone(), call.span))
 }
 
 fn own(call: &Call) -> Result<Layout, Unknown> {

@@ -33,7 +33,10 @@ pub(super) const TABLE: &[Native] = &[
     Native::new("compatible", compatible),
     Native::new("evenly_divides", evenly_divides),
     Native::new("is_major", is_major),
-    Native::new("leading_dim", leading_dim),
+    Native::new("leading_dim", |call| {
+        let shape = convert::int_tuple(call.machine, &call.required(0, "shape")?)?;
+        leading_dim(&Layout::new(&shape, &convert::strides(call.machine, &call.required(1, "stride")?)?)?)
+    }),
     Native::new("max_alignment", max_alignment),
     Native::new("get_swizzle_portion", |call| {
         Ok(layout(&target(call)?)?.swizzled().map_or(Swizzle::IDENTITY, |outer| outer.swizzle).into())
@@ -172,10 +175,8 @@ fn is_major(call: &mut Call) -> Outcome {
 }
 
 /// The place of the first mode with a static stride of 1 and more than one coordinate.
-fn leading_dim(call: &mut Call) -> Outcome {
-    let shape = convert::int_tuple(call.machine, &call.required(0, "shape")?)?;
-    let layout = Layout::new(&shape, &convert::strides(call.machine, &call.required(1, "stride")?)?)?;
-    let places = Layout::identity(&shape)?;
+pub(super) fn leading_dim(layout: &Layout) -> Outcome {
+    let places = Layout::identity(&layout.shape())?;
     let mut modes = layout.modes().leaves().zip(places.modes().leaves());
     let Some((_, place)) = modes.find(|(mode, _)| mode.stride == 1.into() && !mode.is_unit()) else {
         return Ok(Value::None);
@@ -185,7 +186,7 @@ fn leading_dim(call: &mut Call) -> Outcome {
 }
 
 /// In elements for a layout or a swizzle, and in bits for a tensor.
-fn max_alignment(call: &mut Call) -> Outcome {
+pub(super) fn max_alignment(call: &mut Call) -> Outcome {
     let value = target(call)?;
     if let Value::Swizzle(swizzle) = value {
         return Ok(Value::int(1i128 << swizzle.base()));
