@@ -202,7 +202,9 @@ fn inverses_undo_their_layout_or_are_refuted() {
         }
         let _ = algebra.left_inverse(&layout);
         let report = &algebra.reports()[1];
-        let Ok(left) = &report.toolchain else { return assert!(report.refutation().is_some()) };
+        let Some(left) = report.toolchain.as_ref().ok().or(report.lawful.as_ref()) else {
+            return assert!(report.refutation().is_some());
+        };
         let canonical = image(&Layout::new(&layout.shape(), &broadcasts_at_zero(&layout)).unwrap());
         let undoes = image(&layout).iter().map(|&offset| at(&modes(left), offset)).eq(canonical);
         assert_eq!(report.verdict == Verdict::Proved, undoes, "{report}");
