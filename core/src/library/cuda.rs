@@ -5,7 +5,7 @@
 use super::cpp::{self, Fresh, Type};
 use super::tiled::claim_shared;
 use crate::eval::{Arguments, Call, Launch, Library, Machine, Native, Outcome, Place, Unknown, Value};
-use crate::num::{Input, InputKind, Int, IntType};
+use crate::num::{BinOp, Input, InputKind, Int, IntType, Op};
 use crate::source::Span;
 use crate::view::{AddressSpace, Bytes, ElementType, SizeText};
 
@@ -117,7 +117,6 @@ fn thread(call: &mut Call) -> Int {
 
 /// Whether `value` is `threadIdx.x / n` for a multiple `n` of the warp size.
 fn is_per_warp(value: &Int) -> bool {
-    use crate::num::{BinOp, Op};
     match value.op() {
         Some(Op::Cast(inner)) => is_per_warp(inner),
         Some(Op::Binary(BinOp::DivTrunc, index, by)) => {
@@ -205,7 +204,11 @@ fn launch(call: &mut Call, kernel: Option<Value>, [grid, block, shared]: [Option
         Some(sizes) => {
             let sizes =
                 cpp::convert(call.machine, &Value::model(Type::Dim3), sizes.clone(), &Fresh::local("", span));
-            AXES.map(|axis| call.machine.attribute(&sizes, axis, span).as_int().ok().cloned())
+            // A 64-bit size of which nothing is known bounds an index less than CUDA's own limit does.
+            let is_telling = |size: &Int| !matches!(size.op(), Some(Op::Cast(wide)) if !wide.is_shown() && wide.ty().bits() == Some(64) && matches!(wide.op(), Some(Op::Input(_))));
+            AXES.map(|axis| {
+                call.machine.attribute(&sizes, axis, span).as_int().ok().cloned().filter(is_telling)
+            })
         }
     };
     let mut launch = Launch::new(extents(grid), extents(block), IntType::U32, span);

@@ -3,7 +3,7 @@
 use super::cpp;
 use crate::eval::{Call, Library, Machine, Model, Native, Outcome, TableId, Unknown, Value};
 use crate::ir::{Name, Parameter};
-use crate::num::{Input, InputKind, IntType};
+use crate::num::{Input, IntType};
 use crate::source::Span;
 use crate::view::AddressSpace;
 
@@ -76,7 +76,7 @@ fn extent(call: &mut Call) -> Outcome {
     let name =
         format!("{}.{}({})", tensor.name, call.name, axis.map(|axis| axis.to_string()).unwrap_or_default());
     let answer = call.machine.field(tensor.answers, &name).cloned().unwrap_or_else(|| {
-        let input = Input::named(&name, IntType::I64).kind(InputKind::Extent).from_span(tensor.span);
+        let input = Input::named(&name, IntType::I64).from_span(tensor.span);
         input.limited_to(0, i64::MAX.into()).int().into()
     });
     call.machine.set_field(tensor.answers, name, answer.clone());

@@ -117,6 +117,9 @@ fn wrap_of<'a>(
         arithmetic.terms.iter().for_each(|term| collect(&term.mode.extent, &mut in_extents));
         let others = in_extents.into_iter().filter(|int| *int != operation && int.ty().bits() == Some(32));
         conditions.extend(others.map(|int| int.is_at_most(int.ty().range().hi())));
+        // Nor is a 64-bit size that does not fit the `int` it was passed as.
+        let narrowed = operation.op()?.operands().filter(|int| matches!(int.op(), Some(Op::Cast(_))));
+        conditions.extend(narrowed.map(|int| int.is_at_most(int.ty().range().hi())));
     }
     let limits = operation.ty().range();
     // A small negative value in an unsigned type is what an unread guard would be there to exclude.
