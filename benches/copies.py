@@ -83,7 +83,8 @@ def bench(binary: str, case: Permutation) -> dict[str, Any]:
     command = [binary, "bench", "--device", "gpu", "--format", "json", *case.arguments()]
     with tempfile.TemporaryDirectory() as cache:
         started = time.perf_counter()
-        done = subprocess.run(command, stdout=subprocess.PIPE, env={**os.environ, "XDG_CACHE_HOME": cache})
+        environment = {**os.environ, "XDG_CACHE_HOME": cache}
+        done = subprocess.run(command, check=False, stdout=subprocess.PIPE, env=environment)
         seconds = time.perf_counter() - started
     if done.returncode != 0:
         raise SystemExit(f"{case}: stridewise exited with {done.returncode}")
