@@ -306,10 +306,13 @@ impl Machine<'_> {
         let known = self.bindings_by_name.entry(name.clone()).or_default();
         let bindings = &self.trace.bindings;
         let here = || known.iter().enumerate().filter(|&(_, &at)| bindings[at].span == span);
+        // A run on made-up unknowns has nothing to add to a place that real values have reached.
+        let is_made_up = self.frames.first().is_some_and(|frame| frame.call.start == frame.call.end);
+        let is_idle = is_made_up && subject.is_err() && here().any(|(_, &at)| bindings[at].value.is_ok());
         if let Some((position, _)) = here().find(|&(_, &at)| bindings[at].shows(value)) {
             // Reads look for their binding from the end.
             known[position..].rotate_left(1);
-        } else if here().count() < MAX_VALUES_PER_NAME {
+        } else if here().count() < MAX_VALUES_PER_NAME && !is_idle {
             known.push(bindings.len());
             let statement = if is_parameter { span } else { self.statement };
             let within = Span { end: 0, ..statement }..Span { start: statement.end, ..statement };

@@ -14,7 +14,7 @@ use super::launch::KernelCall;
 use super::scalars::any_of;
 use crate::eval::{Arguments, Call, Closure, Machine, Mode, Native, Outcome, Unknown, Value};
 use crate::ir::Parameter;
-use crate::library::python::record_fields;
+use crate::library::python::{first_argument, record_fields};
 use crate::library::torch::Array;
 use crate::num::{Input, Int, IntType};
 use crate::source::Span;
@@ -25,7 +25,7 @@ const ALGEBRA_TYPES: &[&str] = &["Shape", "Stride", "Coord", "Tile", "Tiler", "I
 /// Lists and objects may hold themselves.
 const MAX_DEPTH: usize = 4;
 
-pub(super) const TABLE: &[Native] = &[JIT, KERNEL];
+pub(super) const TABLE: &[Native] = &[JIT, KERNEL, Native::new("dsl_user_op", first_argument)];
 
 const JIT: Native = Native::new("jit", |call| decorate(call, JIT, Native::new("jit function", enter)));
 const KERNEL: Native = Native::new("kernel", |call| {

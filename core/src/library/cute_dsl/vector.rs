@@ -5,7 +5,7 @@ use crate::eval::{Arguments, Call, Machine, Model, Native, Outcome, Unknown, Val
 use crate::ir::Operator;
 use crate::layout::{IntTuple, Tree};
 use crate::library::cute::{coord, int_tuple};
-use crate::library::python::{method, nothing};
+use crate::library::python::method;
 use crate::source::Span;
 use crate::view::{AddressSpace, ElementType};
 
