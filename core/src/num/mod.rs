@@ -20,6 +20,7 @@
 
 mod arithmetic;
 mod evaluate;
+mod fruitless;
 mod input;
 mod int;
 mod int_type;

@@ -3,13 +3,17 @@
 //! The search halves the inputs' ranges and drops every box on which interval arithmetic rules a
 //! condition out. For monotone conditions that takes one step per bit, whatever the ranges' size.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use rustc_hash::FxHashMap;
 
 use super::arithmetic::select_range;
-use super::{Assignment, BinOp, Input, Int, Interval, Op};
+use super::{Assignment, BinOp, Input, Int, Interval, Op, fruitless};
 
 /// Interval operations that one search may spend.
 const BUDGET: usize = 120_000;
+/// A search that has looked at this many boxes is worth looking up.
+const LONG_SEARCH: usize = 8;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Search {
@@ -56,8 +60,18 @@ fn find_within(conditions: &[Int], sizes: Sizes, budget: usize) -> Search {
     };
     let mut boxes: Vec<Vec<Interval>> = vec![Vec::clone(&start)];
     let mut values = Vec::with_capacity(tape.steps.len());
-    for _ in 0..=budget / tape.steps.len().max(1) {
-        let Some(mut lower) = boxes.pop() else { return Search::Impossible };
+    // Until a candidate is evaluated, the search depends on nothing but what this key is made of.
+    let (mut key, mut has_evaluated) = (None, false);
+    for round in 0..=budget / tape.steps.len().max(1) {
+        if round == LONG_SEARCH && !has_evaluated {
+            let divisors: Vec<_> = tape.inputs.iter().map(Input::divisor).collect();
+            let course = (&tape.steps, &tape.conditions, divisors, &order, &start, budget);
+            key = Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(course));
+            if let Some(outcome) = key.and_then(fruitless::recall) {
+                return outcome;
+            }
+        }
+        let Some(mut lower) = boxes.pop() else { return fruitless::remember(key, Search::Impossible) };
         let Some(is_certain) = tape.admits(&lower, &mut values) else { continue };
         match order.iter().find(|&&at| lower[at].single().is_none()) {
             Some(&at) if !is_certain => {
@@ -69,6 +83,7 @@ fn find_within(conditions: &[Int], sizes: Sizes, budget: usize) -> Search {
                 boxes.extend([upper, lower]);
             }
             _ => {
+                (key, has_evaluated) = (None, true);
                 let mut at = Assignment::default();
                 for &index in &order {
                     at.set(&tape.inputs[index], lower[index].lo() * tape.inputs[index].divisor());
@@ -84,7 +99,7 @@ fn find_within(conditions: &[Int], sizes: Sizes, budget: usize) -> Search {
             }
         }
     }
-    Search::Undecided
+    fruitless::remember(key, Search::Undecided)
 }
 
 /// The values of `input` to try, in units of its divisor.
@@ -99,6 +114,7 @@ fn multiples(input: &Input, sizes: Sizes) -> Option<Interval> {
     (lo <= hi).then(|| Interval::new(lo, hi))
 }
 
+#[derive(Hash)]
 enum Step {
     Constant(Interval),
     Input(usize),
