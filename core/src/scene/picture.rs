@@ -190,6 +190,8 @@ pub struct Picture {
     pub properties: Vec<(&'static str, String)>,
     /// The first cell that is wrong, or that differs.
     pub first_fault: Option<Spot>,
+    /// Where to look if nothing is wrong, in a picture whose subject could be anywhere in a larger grid.
+    pub(super) anchor: Option<Spot>,
     /// The layout in grid 0.
     pub(super) subject: Option<Map>,
 }
@@ -203,6 +205,7 @@ impl Picture {
             steps: Vec::new(),
             properties: Vec::new(),
             first_fault: None,
+            anchor: None,
             subject: None,
         }
     }
@@ -219,6 +222,11 @@ impl Picture {
 
     pub(crate) fn with_steps(self, steps: Vec<String>) -> Self {
         Self { steps, ..self }
+    }
+
+    /// The spot to light and bring into sight when the picture opens.
+    pub fn focus(&self) -> Option<Spot> {
+        self.first_fault.or(self.anchor)
     }
 
     /// The cell that `place` names: a coordinate such as `(2,3)`, an index such as `17`, or `@40` for the

@@ -20,7 +20,7 @@ pub(crate) fn opening_scene(picture: &Picture, size: Option<Point>, whole: bool,
         Body::Plot(plot) => chart::overflow(plot, plot.range, None, size.unwrap_or([760.0, 400.0]), theme),
         Body::Figure(figure) => {
             let size = size.unwrap_or_else(|| figure.natural_size(LARGEST_NATURAL_SIZE));
-            let probe = picture.first_fault.map(|spot| figure.probe(spot)).unwrap_or_default();
+            let probe = picture.focus().map(|spot| figure.probe(spot)).unwrap_or_default();
             let mut camera = if whole { Camera::fitted() } else { Camera::default() };
             figure.reveal(&mut camera, size, &probe, None);
             figure.draw(&camera, size, &probe, theme)

@@ -70,6 +70,11 @@ impl Canvas {
         self.select(Some(spot));
     }
 
+    /// Keeps the selection in sight in a picture that has changed.
+    pub fn follow_selection(&mut self) {
+        self.must_reveal = true;
+    }
+
     pub fn ask(&mut self, change: Move) {
         self.asked = Some(change);
     }

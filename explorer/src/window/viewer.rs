@@ -105,7 +105,7 @@ impl Viewer {
         let fault = self.picture().and_then(|picture| picture.first_fault);
         if kept.is_none() || fault != had_fault {
             self.canvas = Canvas::default();
-            self.canvas.select(fault);
+            self.canvas.select(self.picture().and_then(Picture::focus));
         }
     }
 
@@ -146,7 +146,7 @@ impl Viewer {
             .and_then(|index| picture.locate(&index.to_string()).ok());
         self.canvas.select(
             kept.filter(|spot| matches!((spot, &picture.body), (Spot::Cell(..), Body::Figure(_))))
-                .or(picture.first_fault),
+                .or(picture.focus()),
         );
     }
 
@@ -284,6 +284,7 @@ impl Viewer {
         });
         if changed {
             self.mark_mismatches(None);
+            self.canvas.follow_selection();
             // The properties and the summary were laid out earlier in this frame.
             ui.ctx().request_repaint();
         }

@@ -80,6 +80,18 @@ fn a_slice_shows_what_leaves_its_parent() {
 }
 
 #[test]
+fn a_large_parent_scrolls_to_wherever_its_tile_goes() {
+    let mut window =
+        Window::open("dyn k: i32 in 0..250\nlocal_tile(tensor(f32, (1000,1000):(1000,1)), (4,4), (k,100))");
+    window.click("Slice");
+    window.harness.get_by_role_and_label(Role::Slider, "k").set_value_accesskit(200.0);
+    window.settle();
+    window.expect("parent: index 400800, coordinate (800,400)");
+    // This neighbour is not in the tile, so only the parent can show it.
+    assert!(window.painted("799400").is_some());
+}
+
+#[test]
 fn an_allocation_shows_its_overrun_until_the_fix_is_applied() {
     let mut window = Window::open("buffer = alloc(40)\nt = tensor(f32, (4,4):(1,4), on=buffer)\n");
     window.expect("starts at byte 40, outside the buffer of 40 bytes");

@@ -97,5 +97,9 @@ fn picture(parent: &Map, view: &Map, base: i128, [up, down]: [Link; 2], fault: O
         count(view.size(), "element"),
         parent.size()
     );
-    Picture { first_fault: fault.map(|index| Spot::Cell(0, index)), ..Picture::of(view, summary, figure) }
+    Picture {
+        first_fault: fault.map(|index| Spot::Cell(0, index)),
+        anchor: Some(Spot::Cell(0, 0)),
+        ..Picture::of(view, summary, figure)
+    }
 }
