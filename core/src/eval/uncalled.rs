@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::class::{CALL, CONSTRUCT};
 use super::{Arguments, Class, Machine, Object, TableId, Unknown, Value};
 use crate::ir::{self, ParameterKind};
-use crate::source::{FileId, Span};
+use crate::source::{FileId, Language, Span};
 
 #[derive(Clone)]
 struct Definition {
@@ -32,6 +32,14 @@ pub(super) struct Definitions {
     called: FxHashSet<Span>,
     /// The latest object of each class, by the class's members.
     objects: FxHashMap<TableId, Object>,
+}
+
+impl Definition {
+    /// Whether a function of a driver is a test, or needs no argument. Any other would pass on unknowns.
+    fn may_show_values(&self) -> bool {
+        let mut parameters = self.function.parameters.iter().skip(usize::from(self.class.is_some()));
+        self.function.name.starts_with("test") || parameters.all(|parameter| parameter.default.is_some())
+    }
 }
 
 impl Definitions {
@@ -76,6 +84,9 @@ impl Machine<'_> {
             .waiting
             .extract_if(.., |definition| definition.function.span.file == file)
             .collect();
+        if file != self.focus && self.language() == Language::Python {
+            waiting.retain(Definition::may_show_values);
+        }
         waiting.sort_by_key(|definition| definition.function.span);
         let words = index_words(source.text());
         let places = |name: &str| words.get(name).map_or(&[][..], Vec::as_slice);
