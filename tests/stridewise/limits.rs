@@ -46,16 +46,17 @@ fn huge_integers_are_refused() {
 }
 
 #[test]
-fn endless_recursion_is_refused() {
+fn endless_recursion_ends() {
     assert_refused(
         Language::Python,
         &format!("{PYTHON}def f(n):\n    return f(n + 1)\nx = cute.make_layout(f(0))"),
         "limit",
     );
-    assert_refused(
+    // A C++ function has a declared type, so its result is simply a run-time integer.
+    assert_last_layout(
         Language::Cpp,
         &format!("{CPP}int f(int n) {{ return f(n + 1); }}\nauto x = make_layout(f(0));"),
-        "limit",
+        "?:_1",
     );
 }
 

@@ -36,7 +36,7 @@ impl Launch {
             std::array::from_fn(|axis| {
                 let index =
                     Input::named(&format!("{name}.{}", AXES[axis]), ty).limited_to(0, limits[axis] - 1);
-                index.counting_below(&sizes[axis]).kind(kind(axis as u8)).from_span(span).int()
+                index.counting_below(&sizes[axis]).kind(kind(axis as u8)).originating_at(span).int()
             })
         };
         let (grid, block) = (sizes(grid, "gridDim", MAX_GRID), sizes(block, "blockDim", MAX_BLOCK));

@@ -59,7 +59,7 @@ impl Count {
         let first = self.start.constant().filter(|&first| first >= 0 && self.step.constant() == Some(1));
         let is_plain = first.is_some_and(|first| first == 0 || first < self.stop.range().hi());
         let steps = Input::named(&if is_plain { name.into() } else { format!("steps({name})") }, ty);
-        let steps = steps.kind(InputKind::Loop).from_span(span);
+        let steps = steps.kind(InputKind::Loop).originating_at(span);
         if is_plain {
             return steps.limited_to(first.unwrap_or(0), i128::MAX).counting_below(&self.stop).int();
         }

@@ -127,7 +127,6 @@ pub(crate) struct Class {
     pub(crate) name: Name,
     /// The whole definition.
     pub(crate) span: Span,
-    pub(crate) generics: Vec<Parameter>,
     pub(crate) bases: Vec<Expr>,
     pub(crate) decorators: Vec<Expr>,
     /// Whether its methods see its other members as plain names, as they do in C++ but not in Python.

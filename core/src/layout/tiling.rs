@@ -54,10 +54,10 @@ impl Algebra {
     /// Splits `layout`, or each mode that a tuple has an entry for, into `(tile, rest)`.
     ///
     /// ```
-    /// use stridewise_core::layout::{Algebra, Layout, Tree};
+    /// use stridewise_core::layout::{Algebra, IntTuple, Layout};
     ///
     /// let matrix: Layout = "(8,6):(6,1)".parse()?;
-    /// let tile = Tree::flat([4.into(), 2.into()]);
+    /// let tile = IntTuple::flat([4.into(), 2.into()]);
     /// let mut cute = Algebra::default();
     /// assert_eq!(cute.logical_divide(&matrix, &tile)?.to_string(), "((4,2),(2,3)):((6,24),(1,2))");
     /// assert_eq!(cute.zipped_divide(&matrix, &tile)?.to_string(), "((4,2),(2,3)):((6,1),(24,2))");

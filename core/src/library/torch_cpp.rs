@@ -76,7 +76,7 @@ fn extent(call: &mut Call) -> Outcome {
     let name =
         format!("{}.{}({})", tensor.name, call.name, axis.map(|axis| axis.to_string()).unwrap_or_default());
     let answer = call.machine.field(tensor.answers, &name).cloned().unwrap_or_else(|| {
-        let input = Input::named(&name, IntType::I64).from_span(tensor.span);
+        let input = Input::named(&name, IntType::I64).originating_at(tensor.span);
         input.limited_to(0, i64::MAX.into()).int().into()
     });
     call.machine.set_field(tensor.answers, name, answer.clone());

@@ -78,7 +78,7 @@ impl InputBuilder {
     }
 
     /// Where it gets its value or its range: a launch, a constructor, a parameter.
-    pub(crate) fn from_span(self, origin: Span) -> Self {
+    pub(crate) fn originating_at(self, origin: Span) -> Self {
         InputBuilder { origin: Some(origin), ..self }
     }
 

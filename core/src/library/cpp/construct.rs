@@ -36,7 +36,7 @@ impl<'a> Fresh<'a> {
     pub(super) fn integer(&self, ty: IntType) -> Int {
         Input::named(if self.label.is_empty() { "?" } else { self.label }, ty)
             .kind(self.kind)
-            .from_span(self.span)
+            .originating_at(self.span)
             .int()
     }
 }

@@ -234,8 +234,8 @@ impl Crossing<'_> {
     }
 
     fn input(&self, ty: Option<IntType>, value: Option<i128>) -> Int {
-        let input =
-            Input::named(&self.parameter.name, ty.unwrap_or(IntType::I32)).from_span(self.parameter.span);
+        let input = Input::named(&self.parameter.name, ty.unwrap_or(IntType::I32))
+            .originating_at(self.parameter.span);
         value.map_or(input.clone(), |value| input.with_value(value)).int()
     }
 

@@ -138,7 +138,7 @@ impl Outside {
             let (span, name) = self.input.path().cloned().unwrap_or_default();
             let input =
                 Input::named(&format!("{name}.{what}[{axis}]"), self.index_type).kind(InputKind::Extent);
-            input.limited_to(0, i128::MAX).from_span(span).int()
+            input.limited_to(0, i128::MAX).originating_at(span).int()
         };
         self.axes
             .borrow_mut()

@@ -146,7 +146,7 @@ pub(super) fn parameter(
     }
     let annotation = declared.and_then(Value::as_model::<Annotation>).copied();
     let ty = if annotation.is_some() { IntType::I64 } else { IntType::I32 };
-    let input = |name: &str| Input::named(name, ty).from_span(parameter.span);
+    let input = |name: &str| Input::named(name, ty).originating_at(parameter.span);
     let run_time = |name: &str, kind, int: &Int| match int.constant() {
         Some(known) if ty.range().contains(known) => input(name).kind(kind).with_value(known).int(),
         _ => int.to_runtime(ty, Some(parameter.span)),

@@ -57,8 +57,10 @@ fn arange(call: &mut Call) -> Outcome {
         let given = |name, default: i32| {
             call.optional(usize::MAX, name).map_or(Ok(default.into()), |int| lane_of(&int)).ok()
         };
-        let lane =
-            Input::named("lane", ty).kind(InputKind::Loop).counting_below(&size.into()).from_span(call.span);
+        let lane = Input::named("lane", ty)
+            .kind(InputKind::Loop)
+            .counting_below(&size.into())
+            .originating_at(call.span);
         Some(lane.int() * given("step", 1)?.cast(ty) + given("start", 0)?.cast(ty))
     });
     Ok(Tile { shape, element, lane }.into())

@@ -77,10 +77,10 @@ fn scalar(call: &mut Call) -> Outcome {
         Value::Int(value) if declared.has("parameter") => value.cast_at(ty, Some(call.span)),
         Value::Int(value) if declared.has("intent(out)") => Int::opaque(&declared.name, value.ty()),
         Value::Int(value) if value.is_static() && ty.range().covers(value.range()) => {
-            Input::named(&declared.name, ty).with_value(value.range().lo()).from_span(call.span).int()
+            Input::named(&declared.name, ty).with_value(value.range().lo()).originating_at(call.span).int()
         }
         Value::Int(value) => value.to_runtime(ty, None),
-        _ => Input::named(&declared.name, ty).from_span(call.span).int(),
+        _ => Input::named(&declared.name, ty).originating_at(call.span).int(),
     }))
 }
 

@@ -33,7 +33,7 @@ pub(super) struct Tiled;
 const THREAD_INDEX: Native = Native::new("thread_index", |call| {
     let threads = Int::fixed(call.count(0, "threads")?);
     let index = Input::named("thread", IntType::I32).counting_below(&threads);
-    Ok(index.kind(InputKind::Thread(0)).from_span(call.span).int().into())
+    Ok(index.kind(InputKind::Thread(0)).originating_at(call.span).int().into())
 });
 
 /// The functions that the DSL and C++ spell alike.

@@ -13,7 +13,7 @@ struct Entries(usize);
 fn input(call: &Call, name: &str, default_type: IntType) -> Result<InputBuilder, Unknown> {
     let named =
         call.arguments.keyword("type").and_then(|ty| ElementType::from_name(ty.as_text().ok()?)?.int_type());
-    let input = Input::named(name, named.unwrap_or(default_type)).from_span(call.span);
+    let input = Input::named(name, named.unwrap_or(default_type)).originating_at(call.span);
     // The DSL prints a divisor that has wrapped as 0 or as a negative number.
     Ok(input.divisible_by(call.arguments.keyword("div").map_or(Ok(1), Value::as_known)?))
 }

@@ -98,9 +98,9 @@ impl Figure {
         camera.fitted = false;
         camera.scale = Some((before.scale * f64::from(factor)).clamp(before.fit.min(LEGIBLE), LARGEST_SCALE));
         let (Some(number), after) = (nearest(&before, point), self.arrange(camera, size)) else { return };
-        for axis in 0..2 {
+        for (axis, pixel) in point.into_iter().enumerate() {
             let (old, new) = (&before.panes[number].rulers[axis], &after.panes[number].rulers[axis]);
-            let pixel = point[axis].clamp(old.start, old.end());
+            let pixel = pixel.clamp(old.start, old.end());
             camera.origins[self.panes[number].tracks[axis]] = new.origin_with(old.under(pixel), pixel);
         }
     }
