@@ -45,6 +45,8 @@ def peak_mebibytes(command: list[str]) -> float:
 def main() -> None:
     if len(sys.argv) < 2:
         raise SystemExit(__doc__)
+    imports = [seconds([sys.executable, "-c", "import cutlass.cute"], worst_status=0) for _ in range(ROUNDS)]
+    print(f"importing the DSL, which is part of each trace: {statistics.median(imports) * 1e3:.0f} ms")
     for path in [Path(name) for name in sys.argv[2:]] or [REPOSITORY / name for name in FILES]:
         check = [sys.argv[1], "check", str(path)]
         traces: list[float] = []

@@ -1,6 +1,8 @@
 //! Hostile input gets an answer or a clear refusal, never a crash or a hang.
 
-use stridewise_core::{Analysis, Language};
+use std::path::Path;
+
+use stridewise_core::{Analysis, Engine, Language, LoadError, Loader, Options, Source};
 
 use crate::support::{alarms, analyze};
 
@@ -92,4 +94,24 @@ fn a_value_that_doubles_on_every_line_is_refused() {
 #[test]
 fn a_huge_file_is_refused() {
     assert_refused(Language::Python, &format!("{PYTHON}{}", "x = 1\n".repeat(1 << 20)), "MiB");
+}
+
+#[test]
+fn a_costly_statement_of_an_imported_module_costs_only_itself() {
+    struct Tables;
+    impl Loader for Tables {
+        fn load(&self, path: &Path) -> Result<Source, LoadError> {
+            let text = "def grow(n):\n    return 1 if n == 0 else grow(n - 1) + grow(n - 1)\nHUGE = grow(40)\nTILE = 8\n";
+            (path == Path::new("tables.py"))
+                .then(|| Source::new(path, Language::Python, text))
+                .ok_or(LoadError::NotFound)
+        }
+    }
+    let text = format!(
+        "{PYTHON}from tables import HUGE, TILE\na = cute.make_layout(HUGE)\nb = cute.make_layout(TILE)"
+    );
+    let source = Source::new("kernel.py", Language::Python, text);
+    let analysis = Engine::default().analyze(&source, &Options::default(), &Tables).unwrap();
+    let layouts: Vec<_> = analysis.bindings.iter().map(|binding| binding.layout.as_deref().ok()).collect();
+    assert_eq!((layouts, analysis.incomplete), (vec![None, Some("8:1")], None));
 }

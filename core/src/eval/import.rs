@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::{Machine, Mode, TableId, Unknown, Value};
-use crate::ir::{Import, ImportKind, Module, Name};
-use crate::source::{FileId, Source, Span};
+use crate::ir::{Import, ImportKind, Module, Name, Stmt};
+use crate::source::{FileId, Language, Source, Span};
 
 const MAX_MODULES: usize = 2_000;
+const MAX_STEPS_PER_IMPORTED_STATEMENT: u64 = 50_000;
 
 /// The texts of one analysis.
 pub(crate) trait Files {
@@ -33,12 +34,29 @@ impl Machine<'_> {
         let outer = (std::mem::replace(&mut self.scope, table), self.statement);
         let (guards, frames) = (std::mem::take(&mut self.guards), std::mem::take(&mut self.frames));
         let class = self.definitions.open_class.take();
+        let (allowance, start) = (self.allowance, self.steps());
         self.in_mode(Mode::Host, |machine| {
-            super::machine::with_stack(|| machine.execute_leniently(&module.body))
+            match machine.is_program(file) || machine.language() != Language::Python {
+                true => machine.execute_leniently(&module.body),
+                false => module.body.chunks(1).for_each(|stmt| machine.execute_imported(stmt)),
+            }
         });
+        self.allowance = allowance.saturating_add(self.steps() - start);
         (self.scope, self.statement) = outer;
         (self.guards, self.frames, self.definitions.open_class) = (guards, frames, class);
         table
+    }
+
+    /// A Python library may build large tables when it is imported. Such a statement is left out whole, so that
+    /// the steps go to the user's own file.
+    fn execute_imported(&mut self, stmt: &[Stmt]) {
+        self.allowance = self.steps() + MAX_STEPS_PER_IMPORTED_STATEMENT;
+        let mark = self.store.begin();
+        self.execute_leniently(stmt);
+        let writes = self.store.undo(mark);
+        if self.steps() <= self.allowance {
+            self.store.apply(writes);
+        }
     }
 
     pub(super) fn import(&mut self, import: &Import, span: Span) {

@@ -63,6 +63,8 @@ pub(crate) struct Machine<'a> {
     /// The binding that each name in the text was last found to have.
     pub(super) latest_reads: BTreeMap<Span, usize>,
     steps: u64,
+    /// The step at which the current statement of an imported module is abandoned.
+    pub(super) allowance: u64,
     library_state: FxHashMap<TypeId, Box<dyn Any>>,
 }
 
@@ -100,6 +102,7 @@ impl<'a> Machine<'a> {
             noted_uses: FxHashSet::default(),
             latest_reads: BTreeMap::new(),
             steps: 0,
+            allowance: u64::MAX,
             library_state: FxHashMap::default(),
         }
     }
@@ -246,7 +249,8 @@ impl<'a> Machine<'a> {
     pub(crate) fn spend(&mut self, steps: u64) -> Result<(), Unknown> {
         self.steps = self.steps.saturating_add(steps);
         if self.steps <= MAX_STEPS && !self.cancelled.load(Ordering::Relaxed) {
-            return Ok(());
+            let too_costly = || Unknown::because("a statement of an imported module takes too long");
+            return if self.steps <= self.allowance { Ok(()) } else { Err(too_costly()) };
         }
         Err(self.give_up(format!("evaluation took more than {MAX_STEPS} steps, the limit")))
     }
