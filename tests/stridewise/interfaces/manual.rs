@@ -13,18 +13,26 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
 #[test]
 #[cfg(unix)]
 fn each_command_prints_what_the_page_shows() {
-    let page = std::fs::read_to_string(repository("docs/command-line.md")).unwrap();
+    let page = ["README.md", "docs/command-line.md"]
+        .map(|path| std::fs::read_to_string(repository(path)).unwrap())
+        .concat();
     let examples = blocks(&page, "console");
-    assert!(examples.len() >= 3);
+    assert!(examples.len() >= 4);
     for example in examples {
         let (command, shown) = example.strip_prefix("$ stridewise").unwrap().split_once('\n').unwrap();
         let project = Project::new(&[]);
         let mut shell = project.command("sh", &["-c", &format!("\"$0\" {command}"), BINARY]);
         let printed = String::from_utf8(shell.current_dir(repository("")).output().unwrap().stdout).unwrap();
-        match shown.split_once("...\n") {
-            Some((start, end)) => assert!(printed.starts_with(start) && printed.ends_with(end), "{printed}"),
-            None => assert_eq!(printed, shown),
+        let mut parts = shown.split("...\n");
+        let mut rest = parts.next().and_then(|first| printed.strip_prefix(first));
+        let last = parts.next_back();
+        for part in parts {
+            rest = rest.and_then(|rest| Some(rest.split_once(part)?.1));
         }
+        assert!(
+            rest.is_some_and(|rest| last.map_or(rest.is_empty(), |last| rest.ends_with(last))),
+            "{printed}"
+        );
     }
 }
 
