@@ -23,7 +23,7 @@ fn each_command_prints_what_the_page_shows() {
         let project = Project::new(&[]);
         let mut shell = project.command("sh", &["-c", &format!("\"$0\" {command}"), BINARY]);
         let printed = String::from_utf8(shell.current_dir(repository("")).output().unwrap().stdout).unwrap();
-        let mut parts = shown.split("...\n");
+        let mut parts = shown.split("...\n").collect::<Vec<_>>().into_iter();
         let mut rest = parts.next().and_then(|first| printed.strip_prefix(first));
         let last = parts.next_back();
         for part in parts {
