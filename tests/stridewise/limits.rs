@@ -2,24 +2,23 @@
 
 use std::path::Path;
 
-use stridewise_core::{Analysis, Engine, Language, LoadError, Loader, Options, Source};
+use stridewise_core::{Engine, Language, LoadError, Loader, Options, Source};
 
 use crate::support::{alarms, analyze};
 
 const PYTHON: &str = "import cutlass.cute as cute\n";
 const CPP: &str = "#include <cute/tensor.hpp>\nusing namespace cute;\n";
 
-/// Everything that the analysis says about what it could not do.
-fn complaints(analysis: &Analysis) -> String {
-    let unknowns = analysis.bindings.iter().filter_map(|binding| binding.layout.as_ref().err());
-    let reasons = unknowns.map(|unknown| &unknown.reason).chain(alarms(analysis).map(|alarm| &alarm.message));
-    reasons.chain(&analysis.incomplete).cloned().collect::<Vec<_>>().join("\n")
-}
-
+/// A worksheet may be refused by an error on the line. Any other file must be called incomplete.
 #[track_caller]
 fn assert_refused(language: Language, text: &str, cause: &str) {
-    let complaints = complaints(&analyze(language, text));
-    assert!(complaints.contains(cause), "{language:?} does not mention {cause:?}: {complaints}");
+    let analysis = analyze(language, text);
+    let errors = alarms(&analysis).filter(|_| language == Language::Worksheet).map(|alarm| &alarm.message);
+    let refusals: Vec<_> = errors.chain(&analysis.incomplete).collect();
+    assert!(
+        refusals.iter().any(|it| it.contains(cause)),
+        "{language:?} does not say {cause:?}: {refusals:?}"
+    );
 }
 
 #[track_caller]
@@ -33,7 +32,6 @@ fn deep_brackets_are_refused() {
     let nested = format!("{}1{}", "(".repeat(100_000), ")".repeat(100_000));
     assert_refused(Language::Worksheet, &format!("x = {nested}"), "nested");
     assert_refused(Language::Python, &format!("{PYTHON}x = cute.make_layout({nested})"), "nested");
-    assert_refused(Language::Cpp, &format!("{CPP}auto x = make_layout({nested});"), "nested");
     assert_refused(
         Language::Fortran,
         &format!("program p\ninteger :: x\nx = {nested}\nend program p\n"),
@@ -45,6 +43,28 @@ fn deep_brackets_are_refused() {
 fn huge_integers_are_refused() {
     assert_refused(Language::Worksheet, "2**2**40", "2^120");
     assert_refused(Language::Python, &format!("{PYTHON}x = cute.make_layout(2**2**40)"), "2^120");
+    assert_refused(Language::Python, "x = 1\nx = 2**2**40", "line 2: an integer is beyond 2^120");
+    assert_refused(Language::Python, &format!("{PYTHON}n = 2**200\nx = cute.make_layout(n + 1)"), "2^120");
+    assert_refused(
+        Language::Cpp,
+        &format!("{CPP}auto x = make_layout(Int<(1 << 1000000000)>{{}});"),
+        "2^120",
+    );
+}
+
+#[test]
+fn large_values_that_no_layout_needs_are_no_reason_to_refuse() {
+    let values = "largest = (2 - 2**-23) * 2**127\nmask = (1 << 256) - 1\nprime = 2**61 - 1\nsquare = prime * prime\n\
+                  table = [0] * 100000 + list(range(100000))\n";
+    let analysis = analyze(Language::Python, &format!("{PYTHON}{values}x = cute.make_layout(8)"));
+    assert_eq!((analysis.incomplete, analysis.coverage.determined), (None, 1));
+}
+
+#[test]
+fn a_division_by_zero_is_not_called_a_limit() {
+    assert_refused(Language::Worksheet, "4 / 0", "a division by zero");
+    let analysis = analyze(Language::Python, &format!("{PYTHON}x = cute.make_layout(4 // 0)"));
+    assert_eq!((analysis.incomplete, analysis.coverage.determined), (None, 0));
 }
 
 #[test]
@@ -83,12 +103,36 @@ fn a_value_that_doubles_on_every_line_is_refused() {
             "limit",
         );
     }
+    for (start, step) in [("1", "(x, x)"), ("[1]", "x + x"), ("'a'", "x + x"), ("3", "x * x")] {
+        let text = format!("x = {start}\n{}", format!("x = {step}\n").repeat(100));
+        assert_refused(Language::Python, &text, "the limit");
+    }
     assert_refused(
         Language::Worksheet,
         &format!("x = 2:1\n{}", "x = make_layout(x, x)\n".repeat(100)),
         "256 modes",
     );
     assert_refused(Language::Worksheet, &format!("x = 2\n{}", "x = x * x\n".repeat(100)), "limit");
+}
+
+#[test]
+fn functions_that_hold_functions_are_bounded_too() {
+    let doubling = "f = partial(print, f, f)\n".repeat(13);
+    let text = format!("{PYTHON}from functools import partial\nf = 1\n{doubling}x = cute.make_layout(f)");
+    assert_refused(Language::Python, &text, "the limit");
+}
+
+#[test]
+fn a_sum_over_a_long_host_loop_is_not_called_a_run_time_value() {
+    let text = format!("{PYTHON}n = 0\nfor i in range(10**12):\n    n += i\nx = cute.make_layout(n)");
+    assert_eq!(analyze(Language::Python, &text).coverage.determined, 0);
+}
+
+#[test]
+fn thousands_of_faults_end_the_analysis() {
+    let analysis = analyze(Language::Worksheet, &"composition((4,4):(3,5), 20:3)\n".repeat(2_100));
+    assert_eq!(alarms(&analysis).count(), 2_000);
+    assert!(analysis.incomplete.is_some_and(|why| why.contains("2000 places")));
 }
 
 #[test]

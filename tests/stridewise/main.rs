@@ -15,6 +15,7 @@ mod python;
 mod rules;
 mod run;
 mod support;
+mod unrelated;
 mod views;
 #[cfg(unix)]
 mod worker;

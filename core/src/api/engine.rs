@@ -84,6 +84,9 @@ impl Engine {
             .and_then(|name| name.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok());
         let (file, module) = texts.open(source);
         let drivers: Vec<_> = options.drivers.iter().filter_map(|path| texts.driver(path)).collect();
+        if configuration.is_none() {
+            texts.isolate_if_unrelated(source, &drivers);
+        }
         let toolchain = library::toolchain(source.language(), options.dialect);
         let mut assumptions = Assumptions::read(&mut texts, file, &module, configuration);
 

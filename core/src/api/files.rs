@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
+use super::relevance::Survey;
 use super::{LoadError, Loader, Location};
 use crate::eval::{Files, Imported};
 use crate::ir::Module;
@@ -82,6 +83,8 @@ pub(super) struct Texts<'a> {
     /// Every path that was asked for, with the answer.
     pub(super) loaded: IndexMap<PathBuf, Result<(FileId, Arc<Module>), LoadError>>,
     pub(super) includes: super::includes::Includes,
+    /// Set if the analysed text has nothing to do with kernels: the paths that showed it. It then imports nothing.
+    unrelated: Option<Vec<PathBuf>>,
     nothing: Source,
 }
 
@@ -99,6 +102,7 @@ impl<'a> Texts<'a> {
             sources: FxHashMap::default(),
             loaded: IndexMap::new(),
             includes: Default::default(),
+            unrelated: None,
             nothing,
         }
     }
@@ -109,6 +113,16 @@ impl<'a> Texts<'a> {
         self.sources.insert(parsed.0, source.clone());
         self.loaded.insert(normalized(source.path()), Ok(parsed.clone()));
         parsed
+    }
+
+    /// Stops following imports, unless `source` or one of the `drivers` leads to a kernel library.
+    pub(super) fn isolate_if_unrelated(&mut self, source: &Source, drivers: &[(FileId, Arc<Module>)]) {
+        let mut survey = Survey::new(self.loader, self.search_paths);
+        let mut programs = std::iter::once(source).chain(drivers.iter().map(|(file, _)| self.source(*file)));
+        if source.language() == Language::Python && !programs.any(|program| survey.reaches_kernels(program)) {
+            survey.paths.retain(|path| !self.loaded.contains_key(path));
+            self.unrelated = Some(survey.paths.into_iter().collect());
+        }
     }
 
     /// Adds a text that is no file, so that spans can lie in it. It has no path.
@@ -157,7 +171,7 @@ impl<'a> Texts<'a> {
 
     /// The paths, other than the analysed text's, that were read or looked for.
     pub(super) fn dependencies(&self) -> Vec<PathBuf> {
-        self.loaded.keys().skip(1).cloned().collect()
+        self.loaded.keys().skip(1).chain(self.unrelated.iter().flatten()).cloned().collect()
     }
 
     pub(super) fn location(&self, span: Span) -> Location {
@@ -171,6 +185,9 @@ impl Files for Texts<'_> {
     }
 
     fn import(&mut self, from: FileId, module: &str) -> Imported {
+        if self.unrelated.is_some() {
+            return Imported::NotFound;
+        }
         for path in syntax::import_candidates(self.source(from), module, self.search_paths) {
             match self.load(&path) {
                 Ok((file, module)) => return Imported::File(file, module),

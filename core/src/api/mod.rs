@@ -10,6 +10,7 @@ mod includes;
 mod options;
 mod picture;
 mod provenance;
+mod relevance;
 mod report;
 mod run;
 mod run_banks;

@@ -12,12 +12,15 @@ use super::stated::comment_fix;
 use super::suppression::Suppressions;
 use super::{Analysis, Answer, Binding, Coverage, Diagnostic, Edit, Fix, Level, Options, Related};
 use super::{Severity, Subject, Undetermined};
-use crate::eval::{Bound, Files, Obligation, Record, Toolchain, Trace};
+use crate::eval::{Bound, Exhibit, Files, Obligation, Record, Toolchain, Trace};
 use crate::ir::Module;
 use crate::layout::Spell;
 use crate::num::Assignment;
 use crate::rules::{Context, Finding, RULES, Repair, Rule};
 use crate::source::{FileId, Language, Span};
+
+/// More errors and warnings than anyone would read, which cost time and memory to word.
+const MAX_ALARMS: usize = 2_000;
 
 pub(super) struct Report<'a> {
     pub(super) texts: &'a Texts<'a>,
@@ -29,13 +32,13 @@ pub(super) struct Report<'a> {
 
 impl Report<'_> {
     pub(super) fn analysis(&self, trace: Trace) -> Analysis {
-        let Trace { records, bindings, uses, mut answers, incomplete, .. } = trace;
+        let Trace { records, bindings, uses, mut answers, mut incomplete, .. } = trace;
         let source = self.texts.source(self.file);
         let mut suppressions = Suppressions::read(source, &self.module.comments);
         let records = records.into_iter().chain(suppressions.mistakes.drain(..));
         let records: Arc<[Arc<Record>]> = records.map(Arc::new).collect();
 
-        let (mut diagnostics, mut subjects) = self.judge(&records);
+        let (mut diagnostics, mut subjects) = self.judge(&records, &mut incomplete);
         // A tiled copy or MMA has no one layout to list among the bindings, but it can be drawn.
         let drawable = bindings.iter().filter(|bound| !bound.is_parameter).filter_map(|bound| {
             let shown = bound.value.as_ref().ok().filter(|shown| shown.layout().is_none())?;
@@ -69,7 +72,11 @@ impl Report<'_> {
         places.into_iter().find(|place| place.file == self.file)
     }
 
-    fn judge(&self, records: &Arc<[Arc<Record>]>) -> (Vec<Diagnostic>, Vec<Subject>) {
+    fn judge(
+        &self,
+        records: &Arc<[Arc<Record>]>,
+        incomplete: &mut Option<String>,
+    ) -> (Vec<Diagnostic>, Vec<Subject>) {
         let context = Context {
             files: self.texts,
             language: self.toolchain.language,
@@ -78,15 +85,20 @@ impl Report<'_> {
             search_for_fixes: self.options.search_for_fixes,
             records,
             looked_at: RefCell::default(),
+            first_uses: RefCell::default(),
         };
         let rules: Vec<_> =
             RULES.iter().filter(|rule| self.options.levels.get(rule.code) != Some(&Level::Off)).collect();
         let mut found: BTreeMap<(u32, &str), (Diagnostic, Option<Span>)> = BTreeMap::new();
-        let mut subjects: BTreeMap<(Span, u8), Subject> = BTreeMap::new();
+        let mut subjects: BTreeMap<(Span, Exhibit), Subject> = BTreeMap::new();
         let mut settled: FxHashMap<Span, Vec<&str>> = FxHashMap::default();
         for record in records.iter().take_while(|_| !self.options.cancel.is_cancelled()) {
+            if settled.len() >= MAX_ALARMS {
+                incomplete.get_or_insert(format!("there are faults in {MAX_ALARMS} places, the limit"));
+                break;
+            }
             let Some(place) = self.place(record.span, record) else { continue };
-            if let Some(kind) = record.obligation.kind().filter(|_| record.span.file == self.file) {
+            if let Some(kind) = record.obligation.exhibit().filter(|_| record.span.file == self.file) {
                 subjects.entry((place, kind)).or_insert_with(|| self.subject(record.clone(), records, place));
             }
             // Once a place has its error or warning from a rule, other paths to it add nothing.
@@ -97,7 +109,8 @@ impl Report<'_> {
                 let Some(diagnostic) = self.diagnostic(rule, finding, record, records) else { continue };
                 if diagnostic.severity > Severity::Hint {
                     settled.entry(record.span).or_default().push(rule.code);
-                    if let Some((kind, subject)) = record.obligation.kind().zip(diagnostic.subject.clone()) {
+                    if let Some((kind, subject)) = record.obligation.exhibit().zip(diagnostic.subject.clone())
+                    {
                         subjects.insert((place, kind), subject);
                     }
                 }
@@ -149,7 +162,7 @@ impl Report<'_> {
                 .collect(),
             witness: finding.witness,
             fixes: finding.repairs.into_iter().filter_map(|repair| self.fix(repair)).collect(),
-            subject: record.obligation.kind().map(|_| subject),
+            subject: record.obligation.exhibit().map(|_| subject),
         })
     }
 

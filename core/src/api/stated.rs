@@ -212,7 +212,7 @@ pub(super) fn merged(mut analyses: Vec<(&str, Analysis)>) -> Option<Analysis> {
             && (later.code != "invalid-directive" || later.message == earlier.message)
     });
     let subject_place = |subject: &super::Subject| {
-        (subject.location.bytes.start, subject.location.bytes.end, subject.record.obligation.kind())
+        (subject.location.bytes.start, subject.location.bytes.end, subject.record.obligation.exhibit())
     };
     all.subjects.sort_by_key(|subject| (subject_place(subject), subject.code.is_none()));
     all.subjects.dedup_by_key(|subject| subject_place(subject));

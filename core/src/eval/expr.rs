@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
+use super::limits::MAX_ITEMS;
 use super::machine::with_stack;
-use super::value::MAX_ITEMS;
 use super::{Count, Machine, Outcome, Truth, Unknown, Value};
 use crate::ir::{Argument, Clause, Expr, ExprKind, Literal};
 use crate::num::IntType;
+use crate::source::Span;
 
 impl Machine<'_> {
     pub(crate) fn evaluate(&mut self, expr: &Expr) -> Value {
@@ -59,7 +60,11 @@ impl Machine<'_> {
                 self.settle(outcome, span)
             }
             ExprKind::Address(target) => Value::model(self.address_of(target)?),
-            ExprKind::Tuple(items) => Value::tuple(self.sequence(items)?).within_limits()?,
+            ExprKind::Tuple(items) => {
+                let items: Rc<[Value]> = self.sequence(items)?.into();
+                let doubles = || matches!(&*items, [first, second, ..] if first.is_same(second));
+                self.limited(Ok(Value::Tuple(items.clone())), doubles)?
+            }
             ExprKind::List(items) => {
                 let items = self.sequence(items)?;
                 self.new_list(items)
@@ -111,7 +116,7 @@ impl Machine<'_> {
     }
 
     /// A library may answer a name with a mistake, such as a misspelling.
-    fn settle_name(&mut self, value: Value, span: crate::source::Span) -> Value {
+    fn settle_name(&mut self, value: Value, span: Span) -> Value {
         if matches!(value, Value::Unknown(_)) { self.settle(Ok(value), span) } else { value }
     }
 
@@ -177,7 +182,9 @@ impl Machine<'_> {
         items: &mut Vec<Value>,
     ) -> Result<(), Unknown> {
         match clauses.split_first() {
-            None if items.len() >= MAX_ITEMS => Err(Unknown::because("a comprehension is too long")),
+            None if items.len() >= MAX_ITEMS => Err(Unknown::past_limit(format!(
+                "a comprehension has more than {MAX_ITEMS} items, the limit"
+            ))),
             None => {
                 items.push(self.evaluate(element));
                 Ok(())

@@ -47,8 +47,9 @@ impl Machine<'_> {
         let is_compiled = self.mode != Mode::Host;
         let merge = |a: &Int, b: &Int| {
             let ty = match a.ty().promote(b.ty()) {
-                IntType::Unbounded if is_compiled => IntType::holding(a.range().hull(b.range())),
-                IntType::Unbounded => return None,
+                // The interpreter's own integers never become run-time values.
+                _ if !is_compiled && a.ty() == IntType::Unbounded => return None,
+                IntType::Unbounded => IntType::holding(a.range().hull(b.range())),
                 ty => ty,
             };
             // A widened variable only needs to lose divisors that the body does not keep.

@@ -1,12 +1,12 @@
 //! The state of one evaluation.
 
 use std::any::{Any, TypeId};
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::binding::BindingIndex;
 use super::function::Frame;
 use super::stated::Statements;
 use super::store::Store;
@@ -58,10 +58,7 @@ pub(crate) struct Machine<'a> {
     pub(super) stated: Statements,
     pub(super) trace: Trace,
     pub(super) record_counts: FxHashMap<Span, u32>,
-    pub(super) bindings_by_name: FxHashMap<Name, Vec<usize>>,
-    pub(super) noted_uses: FxHashSet<(Span, usize)>,
-    /// The binding that each name in the text was last found to have.
-    pub(super) latest_reads: BTreeMap<Span, usize>,
+    pub(super) binding_index: BindingIndex,
     steps: u64,
     /// The step at which the current statement of an imported module is abandoned.
     pub(super) allowance: u64,
@@ -98,9 +95,7 @@ impl<'a> Machine<'a> {
             stated: Statements::default(),
             trace: Trace::default(),
             record_counts: FxHashMap::default(),
-            bindings_by_name: FxHashMap::default(),
-            noted_uses: FxHashSet::default(),
-            latest_reads: BTreeMap::new(),
+            binding_index: BindingIndex::default(),
             steps: 0,
             allowance: u64::MAX,
             library_state: FxHashMap::default(),
@@ -258,8 +253,22 @@ impl<'a> Machine<'a> {
     /// Notes that part of the code goes unevaluated.
     pub(super) fn give_up(&mut self, reason: String) -> Unknown {
         let unknown = Unknown::because(reason.as_str());
-        self.trace.incomplete.get_or_insert(reason);
+        if self.trace.incomplete.is_none() {
+            let calls = self.frames.iter().rev().map(|frame| frame.call);
+            let place = std::iter::once(self.statement).chain(calls).find(|place| place.file == self.focus);
+            let line = place.map(|place| self.files.source(self.focus).position(place.start as usize).line);
+            self.trace.incomplete = Some(match line.filter(|_| self.language() != Language::Worksheet) {
+                Some(line) => format!("line {line}: {reason}"),
+                None => reason,
+            });
+        }
         unknown
+    }
+
+    /// Ends the whole evaluation.
+    pub(super) fn halt(&mut self, reason: String) {
+        self.give_up(reason);
+        self.steps = self.steps.max(MAX_STEPS);
     }
 }
 

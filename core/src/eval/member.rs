@@ -1,6 +1,6 @@
 //! Reading the parts of a value: attributes, subscripts and items.
 
-use super::value::MAX_ITEMS;
+use super::limits::MAX_ITEMS;
 use super::{Machine, Outcome, TableId, Unknown, Value};
 use crate::num::Int;
 use crate::source::{Language, Span};
@@ -103,9 +103,15 @@ impl Machine<'_> {
             Value::List(table) => return self.items(&self.contents(*table)),
             Value::Dict(_) => self.entries(value)?.into_iter().map(|(key, _)| key).collect(),
             Value::Count(count) => {
-                let length = count.length().known().filter(|&length| length <= MAX_ITEMS as i128);
-                let length =
-                    length.ok_or_else(|| Unknown::because("a range is too long or of unknown length"))?;
+                let length = count
+                    .length()
+                    .known()
+                    .ok_or_else(|| Unknown::because("a range has an unknown length"))?;
+                if length > MAX_ITEMS as i128 {
+                    return Err(Unknown::past_limit(format!(
+                        "a range has more than {MAX_ITEMS} items, the limit"
+                    )));
+                }
                 (0..length).map(|step| Value::Int(count.at(&step.into()))).collect()
             }
             _ => self

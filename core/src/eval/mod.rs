@@ -6,6 +6,7 @@
 //! mean, and leaves [`Record`]s for the rules to judge.
 
 mod assign;
+mod binding;
 mod bounds;
 mod branch;
 mod call;
@@ -17,10 +18,12 @@ mod import;
 mod join;
 mod launch;
 mod library;
+mod limits;
 mod loops;
 mod machine;
 mod member;
 mod namespace;
+mod obligation;
 mod operation;
 mod operator;
 mod place;
@@ -33,6 +36,7 @@ mod uncalled;
 mod unknown;
 mod value;
 
+pub(crate) use binding::Bound;
 pub(crate) use bounds::{RequirementKind, SliceRange, Slicing, Subscript, Subscripting, not_below_zero};
 pub(crate) use branch::Truth;
 pub(crate) use call::{Arguments, Call, Native, Outcome};
@@ -43,9 +47,10 @@ pub(crate) use import::{Files, Imported};
 pub(crate) use launch::Launch;
 pub(crate) use library::{Library, Model, Toolchain};
 pub(crate) use machine::{Machine, Mode};
+pub(crate) use obligation::{Arithmetic, Exhibit, Obligation, Purpose};
 pub(crate) use operation::{Operation, Replacement, Tiling};
 pub(crate) use place::Place;
-pub(crate) use record::{Arithmetic, Bound, Guard, Obligation, Purpose, Record, Trace};
+pub(crate) use record::{Guard, Record, Trace};
 pub(crate) use stated::Stated;
 pub(crate) use store::TableId;
 pub(crate) use unknown::Unknown;

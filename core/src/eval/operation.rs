@@ -55,6 +55,7 @@ impl From<layout::Error> for Unknown {
         match error {
             // A rule reports the refusal.
             layout::Error::Refused(_) => Unknown::because(error.to_string()),
+            layout::Error::Limit(reason) => Unknown::past_limit(reason),
             _ => Unknown::mistake(error.to_string()),
         }
     }

@@ -21,6 +21,7 @@ struct Details {
     outline: Option<Tree<Name>>,
     is_layout: bool,
     is_mistake: bool,
+    is_past_limit: bool,
 }
 
 impl Unknown {
@@ -33,6 +34,11 @@ impl Unknown {
     /// is one more reason for an unknown, since it may be the model that falls short.
     pub(crate) fn mistake(reason: impl Into<Name>) -> Unknown {
         Unknown::because(reason).with(|details| details.is_mistake = true)
+    }
+
+    /// A value that is larger than the engine holds. A layout that depends on one gets its file refused.
+    pub(crate) fn past_limit(reason: impl Into<Name>) -> Unknown {
+        Unknown::mistake(reason).with(|details| details.is_past_limit = true)
     }
 
     /// An input, declared at `span`, that nothing gives a value.
@@ -76,6 +82,10 @@ impl Unknown {
         self.0.is_mistake
     }
 
+    pub(super) fn is_past_limit(&self) -> bool {
+        self.0.is_past_limit
+    }
+
     pub(crate) fn into_layout(self) -> Unknown {
         self.with(|details| details.is_layout = true)
     }
@@ -105,7 +115,13 @@ impl Unknown {
         if details.path.is_none() && details.partial.is_none() && !details.is_layout && !details.is_mistake {
             return self.clone();
         }
-        Unknown::because(details.reason.clone()).with(|derived| derived.missing = details.missing.clone())
+        let (reason, missing) = (details.reason.clone(), details.missing.clone());
+        Unknown(Arc::new(Details {
+            reason,
+            missing,
+            is_past_limit: details.is_past_limit,
+            ..Details::default()
+        }))
     }
 
     /// A part of this value; `step` is `.name` or `[0]`.

@@ -9,10 +9,6 @@ use crate::layout::{Layout, Stride, Swizzle};
 use crate::num::Int;
 use crate::view::{ElementType, Pointer, Tensor};
 
-/// Limits on one value, which keep one that doubles on every line from filling the memory.
-pub(super) const MAX_ITEMS: usize = 16_384;
-const MAX_DEPTH: usize = 64;
-
 #[derive(Clone, Debug)]
 pub(crate) enum Value {
     Unknown(Unknown),
@@ -190,29 +186,6 @@ impl Value {
             (Value::Tensor(a), Value::Tensor(b)) => a == b,
             (Value::Model(a), Value::Model(b)) => Rc::ptr_eq(a, b) || a.is_same(other),
             _ => false,
-        }
-    }
-
-    /// The value itself, unless it is past one of the limits.
-    pub(super) fn within_limits(self) -> Result<Value, Unknown> {
-        self.spend(&mut { MAX_ITEMS }, 0).map(|()| self)
-    }
-
-    fn spend(&self, items: &mut usize, depth: usize) -> Result<(), Unknown> {
-        let too_large = || Unknown::mistake(format!("a value has more than {MAX_ITEMS} parts, the limit"));
-        *items = items.checked_sub(1).ok_or_else(too_large)?;
-        match self {
-            _ if depth > MAX_DEPTH => {
-                Err(Unknown::mistake(format!("a value is nested more than {MAX_DEPTH} deep, the limit")))
-            }
-            Value::Int(int) if int.is_invalid() => {
-                Err(Unknown::mistake("a division by zero, or an integer beyond 2^120, the limit"))
-            }
-            Value::Text(text) if text.len() > 4 * MAX_ITEMS => Err(too_large()),
-            Value::Tuple(parts) => parts.iter().try_for_each(|part| part.spend(items, depth + 1)),
-            Value::Slice(parts) => parts.iter().try_for_each(|part| part.spend(items, depth + 1)),
-            Value::Applied(applied) => applied.0.spend(items, depth + 1),
-            _ => Ok(()),
         }
     }
 }

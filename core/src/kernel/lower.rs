@@ -101,7 +101,7 @@ impl Lowering {
         let ty = if width == Width::AsWritten { int.ty() } else { IntType::Unbounded };
         let mut operand = |int| self.lower(kernel, int, width);
         let value = match int.op() {
-            None | Some(num::Op::Invalid) => return constant(int.constant().unwrap_or(0)),
+            None | Some(num::Op::Invalid(_)) => return constant(int.constant().unwrap_or(0)),
             Some(num::Op::Input(input)) => {
                 let bound = self.inputs.iter().find(|(other, _)| other == input);
                 bound.map_or_else(|| constant(input.value().unwrap_or(0)), |(_, value)| value.clone())

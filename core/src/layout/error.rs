@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Report, Tree};
+use crate::num::Int;
 
 /// Why a layout could not be built or an operation has no result.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -24,6 +25,16 @@ pub enum Error {
 }
 
 impl Error {
+    /// Fails if `int`, which plays the given role, has no value.
+    #[inline]
+    pub(super) fn unless_valid(role: &str, int: &Int) -> Result<(), Self> {
+        match int.is_invalid() {
+            false => Ok(()),
+            true if int.is_too_large() => Err(Self::Limit(format!("{role} is beyond 2^120, the limit"))),
+            true => Err(Self::Invalid(format!("{role} comes from a division by zero"))),
+        }
+    }
+
     /// `tree`, which plays the given role, is not nested like `shape`.
     pub(crate) fn nesting<T, U>(role: &str, tree: &Tree<T>, shape: &Tree<U>) -> Self {
         let (ours, theirs) = (Profile(tree), Profile(shape));

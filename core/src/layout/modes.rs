@@ -260,10 +260,10 @@ fn check(modes: &Tree<Mode>, depth: usize, count: &mut usize) -> Result<(), Erro
         return Err(Error::Limit(format!("a layout may have {MAX_MODES} modes, nested {MAX_DEPTH} deep")));
     }
     match modes {
-        Tree::Leaf(mode) if mode.extent.is_invalid() || mode.stride.scale.is_invalid() => Err(Error::Limit(
-            "an extent or a stride comes from a division by zero, or is beyond 2^120".into(),
-        )),
-        Tree::Leaf(_) => Ok(()),
+        Tree::Leaf(mode) => {
+            Error::unless_valid("an extent", &mode.extent)?;
+            Error::unless_valid("a stride", &mode.stride.scale)
+        }
         Tree::Tuple(items) => items.iter().try_for_each(|item| check(item, depth + 1, count)),
     }
 }

@@ -66,9 +66,7 @@ impl Layout {
             (Some(outer), Tree::Leaf(int)) => Tree::Leaf(outer.swizzle.apply_to(&(&outer.offset + int))),
             (_, value) => value,
         };
-        if value.leaves().any(Int::is_invalid) {
-            return Err(Error::Limit("the offset comes from a division by zero, or is beyond 2^120".into()));
-        }
+        value.leaves().try_for_each(|int| Error::unless_valid("the offset", int))?;
         Ok(Offset { value, terms: sum.terms })
     }
 

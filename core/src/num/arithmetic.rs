@@ -1,5 +1,6 @@
 //! Building integers from integers. Nothing here wraps or panics: see [`Int::is_invalid`].
 
+use super::int::Flaw;
 use super::{BinOp, Int, IntType, Interval, Op, gcd};
 use crate::source::Span;
 
@@ -28,7 +29,10 @@ impl Int {
             ty => ty,
         };
         if let (Some(a), Some(b)) = (self.constant(), other.constant()) {
-            let Some(value) = op.apply(a, b) else { return Int::invalid() };
+            let Some(value) = op.apply(a, b) else {
+                let is_undefined = b == 0 || (b < 0 && matches!(op, BinOp::Shl | BinOp::Shr));
+                return Int::flawed(if is_undefined { Flaw::Undefined } else { Flaw::TooLarge });
+            };
             // A result that does not fit stays an operation, so that it can be reported.
             if ty == IntType::Unbounded || ty.range().contains(value) {
                 let is_static = (self.is_static() && other.is_static()) || self.absorbs(op, other);

@@ -46,7 +46,7 @@ impl Int {
     fn compute(&self, at: &Assignment, fit: fn(IntType, i128) -> i128) -> Option<i128> {
         let Some(op) = self.op() else { return self.constant() };
         let value = match op {
-            Op::Invalid => return None,
+            Op::Invalid(_) => return None,
             Op::Input(input) => at.get(input)?,
             Op::Cast(a) => a.compute(at, fit)?,
             Op::Select(condition, then, _) if condition.compute(at, fit)? != 0 => then.compute(at, fit)?,
@@ -75,7 +75,7 @@ impl Int {
     pub(crate) fn replace_inputs(&self, replacement: &impl Fn(&Input) -> Option<Int>) -> Int {
         let again = |operand: &Int| operand.replace_inputs(replacement);
         match self.op() {
-            None | Some(Op::Invalid) => self.clone(),
+            None | Some(Op::Invalid(_)) => self.clone(),
             Some(Op::Input(input)) => replacement(input).unwrap_or_else(|| self.clone()),
             Some(Op::Cast(a)) => again(a).cast_at(self.ty(), self.site()),
             Some(Op::Select(condition, a, b)) => again(condition).select(&again(a), &again(b)),

@@ -37,7 +37,7 @@ struct Node {
     depth: u16,
     is_static: bool,
     is_shown: bool,
-    is_invalid: bool,
+    flaw: Option<Flaw>,
 }
 
 #[derive(Clone, Debug)]
@@ -48,14 +48,21 @@ pub(crate) enum Op {
     Cast(Int),
     /// `condition ? then : otherwise`
     Select(Int, Int, Int),
-    /// A division by zero, or a value beyond the engine's limit.
-    Invalid,
+    Invalid(Flaw),
+}
+
+/// Why an integer has no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Flaw {
+    /// A division by zero, or a shift by a negative count.
+    Undefined,
+    TooLarge,
 }
 
 impl Op {
     pub(crate) fn operands(&self) -> impl Iterator<Item = &Int> {
         let operands = match self {
-            Op::Input(_) | Op::Invalid => [None, None, None],
+            Op::Input(_) | Op::Invalid(_) => [None, None, None],
             Op::Cast(a) => [Some(a), None, None],
             Op::Binary(_, a, b) => [Some(a), Some(b), None],
             Op::Select(a, b, c) => [Some(a), Some(b), Some(c)],
@@ -102,33 +109,33 @@ impl Int {
         if (-LIMIT..=LIMIT).contains(&value) {
             Int(Repr::Constant { value, ty, is_static, mention: Span::default() })
         } else {
-            Int::invalid()
+            Int::flawed(Flaw::TooLarge)
         }
     }
 
-    pub(crate) fn invalid() -> Int {
-        Int::new_node(Op::Invalid, IntType::Unbounded, None, Interval::ALL, 1)
+    pub(super) fn flawed(flaw: Flaw) -> Int {
+        Int::new_node(Op::Invalid(flaw), IntType::Unbounded, None, Interval::ALL, 1)
     }
 
     pub(super) fn new_node(op: Op, ty: IntType, site: Option<Span>, range: Interval, divisor: i128) -> Int {
         let nodes = || op.operands().filter_map(Int::node);
         let weight = 1 + nodes().map(|node| node.weight).sum::<u32>();
         let depth = 1 + nodes().map(|node| node.depth).max().unwrap_or(0);
-        let is_invalid = matches!(op, Op::Invalid) || nodes().any(|node| node.is_invalid);
+        let flaw = if let Op::Invalid(flaw) = op { Some(flaw) } else { nodes().find_map(|node| node.flaw) };
         if weight > MAX_WEIGHT || depth > MAX_DEPTH {
-            return if is_invalid { Int::invalid() } else { Int::summary(ty, range, divisor) };
+            return flaw.map_or_else(|| Int::summary(ty, range, divisor), Int::flawed);
         }
         let (tag, is_static, is_shown) = match &op {
             Op::Input(input) => (input.id(), false, input.is_shown()),
-            Op::Invalid => (0, false, false),
+            Op::Invalid(_) => (0, false, false),
             _ => {
                 let tag = if let Op::Binary(op, ..) = op { op as u64 } else { divisor as u64 };
                 (tag, op.operands().all(Int::is_static), op.operands().all(Int::is_shown))
             }
         };
-        let arity = op.operands().count() as u64 + u64::from(matches!(op, Op::Invalid)) * 4;
+        let arity = op.operands().count() as u64 + u64::from(matches!(op, Op::Invalid(_))) * 4;
         let key = key_of([arity, tag, ty as u64].into_iter().chain(op.operands().map(Int::key)));
-        let node = Node { op, ty, site, range, divisor, key, weight, depth, is_static, is_shown, is_invalid };
+        let node = Node { op, ty, site, range, divisor, key, weight, depth, is_static, is_shown, flaw };
         Int(Repr::Node { node: Arc::new(node), mention: Span::default() })
     }
 
@@ -215,7 +222,16 @@ impl Int {
     /// Whether it comes from a division by zero or from a value beyond ±2^120.
     #[inline]
     pub fn is_invalid(&self) -> bool {
-        self.node().is_some_and(|node| node.is_invalid)
+        self.node().is_some_and(|node| node.flaw.is_some())
+    }
+
+    pub(crate) fn is_too_large(&self) -> bool {
+        self.node().is_some_and(|node| node.flaw == Some(Flaw::TooLarge))
+    }
+
+    /// Tells apart operations that were carried out separately, even if they are equal.
+    pub(crate) fn identity(&self) -> Option<usize> {
+        self.node().map(|node| std::ptr::from_ref(node).addr())
     }
 
     /// Whether the code shows the value or the range of every input.

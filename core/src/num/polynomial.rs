@@ -247,7 +247,7 @@ fn factor_text(factor: &Int, is_alone: bool) -> String {
         Some(Op::Select(condition, a, b)) => {
             format!("{} if {} else {}", operand(a), operand(condition), operand(b))
         }
-        Some(Op::Cast(_) | Op::Invalid) | None => return "?".into(),
+        Some(Op::Cast(_) | Op::Invalid(_)) | None => return "?".into(),
     };
     if is_alone { text } else { format!("({text})") }
 }

@@ -142,7 +142,7 @@ impl Tape {
             return position;
         }
         let step = match int.op() {
-            None | Some(Op::Invalid) => Step::Constant(int.range()),
+            None | Some(Op::Invalid(_)) => Step::Constant(int.range()),
             Some(Op::Cast(a)) => {
                 let position = self.add(a);
                 self.positions.insert(int.key(), position);

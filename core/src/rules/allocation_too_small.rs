@@ -85,17 +85,6 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     if breach.value(&touched.end.0) > breach.value(&allocated) {
         finding.repairs.extend(resize(pointer, &touched.end, context.language));
     }
-    // Such kernels build their descriptors over stand-ins, and point them at the real tensors later.
-    let updates_descriptors = || context.files.source(record.span.file).text().contains("update_tensormap");
-    if matches!(pointer.space, AddressSpace::Global | AddressSpace::Generic)
-        && record.launch.is_none()
-        && updates_descriptors()
-    {
-        finding.severity = Severity::Hint;
-        finding.notes.push(
-            "this is harmless if it is only the first value of a tensor map that is updated later".into(),
-        );
-    }
     if let Some(compiler) = pointer.allocation.sized_by_compiler {
         finding.severity = Severity::Hint;
         finding.message = format!("{compiler} allocates {size} for this array, which needs {}", touched.end);

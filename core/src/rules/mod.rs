@@ -26,7 +26,7 @@ mod toolchain_rejects;
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use bank_conflict::{Advice, Pattern};
 pub(crate) use finding::{Finding, Repair, grouped, json_int};
@@ -78,12 +78,18 @@ pub(crate) struct Context<'a> {
     /// Every record of the analysis.
     pub(crate) records: &'a [Arc<Record>],
     pub(crate) looked_at: RefCell<FxHashSet<(Span, u64)>>,
+    pub(crate) first_uses: RefCell<FxHashMap<usize, Span>>,
 }
 
 impl Context<'_> {
     /// True once for each place and key, so that a rule can skip a search that it has already made.
     pub(crate) fn is_first_look(&self, place: Span, key: u64) -> bool {
         self.looked_at.borrow_mut().insert((place, key))
+    }
+
+    /// The first `place` at which this was asked about `operation`, whose result may be passed on to others.
+    pub(crate) fn first_use(&self, operation: &Int, place: Span) -> Option<Span> {
+        Some(*self.first_uses.borrow_mut().entry(operation.identity()?).or_insert(place))
     }
 
     pub(crate) fn snippet(&self, span: Span) -> &str {

@@ -50,6 +50,7 @@ def tiles(g: cute.Tensor, h: cute.Tensor):
     b, _, _ = cute.arch.block_idx()
     blk = g[((None, None), b)]  # expect: index-overflow
     o = cute.crd2idx((b, 0), h.layout)  # expect: index-overflow
+    same_cause = h.iterator + o
     w = cute.make_tensor(h.iterator, cute.make_layout(h.shape, stride=(Int64(16384), 1)))
     y = w[b, None]  # expect: index-overflow
 

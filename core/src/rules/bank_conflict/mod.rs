@@ -96,7 +96,7 @@ fn first_alike(record: &Record, pattern: &Pattern, context: &Context) -> Option<
         }
         _ => false,
     };
-    context.records.iter().find(|other| is_alike(other)).filter(|_| is_alike(record)).map(|first| first.span)
+    is_alike(record).then(|| context.records.iter().find(|other| is_alike(other)))?.map(|first| first.span)
 }
 
 /// `0 and 16`, `0, 2, 4 and 6`, or `0, 1, ..., 31` for a long even run.

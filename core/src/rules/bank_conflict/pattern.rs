@@ -9,6 +9,9 @@ use crate::hardware::{End, Transfer, TransferKind, Transport, vector};
 use crate::num::{Input, InputKind};
 use crate::view::AddressSpace;
 
+/// How many records apart two accesses may be and still be merged.
+const MERGE_REACH: usize = 2_000;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Pattern {
     pub(crate) stream: Stream,
@@ -56,7 +59,7 @@ pub(super) fn accesses(
     let issues = stream.shared(Crowd { block: record.block(), guards: &guards }, effort)?;
     let conflicting = issues.iter().find(|(_, access)| access.degree() > 1);
     let mergeable = match conflicting {
-        Some((issue, _)) if is_element => neighbouring_bytes(stream, end, issue, records),
+        Some((issue, _)) if is_element => neighbouring_bytes(stream, end, issue, around(record, records)),
         Some(_) if matches!(transfer.transport, Transport::Vector(_)) => consecutive_bytes(stream),
         _ => 1,
     };
@@ -69,6 +72,12 @@ pub(super) fn accesses(
         )
     };
     Ok(issues.into_iter().map(best).collect())
+}
+
+/// The records near enough to `record` for a compiler to merge their accesses with its own.
+fn around<'a>(record: &Record, records: &'a [Arc<Record>]) -> &'a [Arc<Record>] {
+    let own = records.iter().position(|other| std::ptr::eq(&**other, record));
+    own.map_or(records, |at| &records[at.saturating_sub(MERGE_REACH)..records.len().min(at + MERGE_REACH)])
 }
 
 /// The widest vector that a thread's share is made of.

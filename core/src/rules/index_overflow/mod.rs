@@ -101,7 +101,7 @@ impl Wording<'_> {
             "got_bytes": self.bytes(got).map(json_int),
         }));
         finding.at = at.clone();
-        finding.cause = operation.site();
+        finding.cause = operation.site().or_else(|| self.context.first_use(operation, span));
         Some(finding)
     }
 

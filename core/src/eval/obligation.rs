@@ -1,0 +1,156 @@
+//! The claims that code makes, which the rules then judge.
+
+use std::sync::Arc;
+
+use super::{Arguments, Machine, Value};
+use crate::hardware::{Tiling, Transfer};
+use crate::ir::Name;
+use crate::layout::{self, Layout, Mode};
+use crate::num::Int;
+use crate::source::Span;
+use crate::view::{ElementType, Tensor};
+
+/// A claim that the code makes by doing something. It is recorded whether it holds or not.
+#[derive(Clone, Debug)]
+pub(crate) enum Obligation {
+    /// A layout, which claims nothing but can be drawn and run.
+    Layout(Layout),
+    /// A tensor, likewise.
+    Tensor(Tensor),
+    /// Each step of this call obeys its law, and the toolchain accepts it.
+    Algebra(Arc<super::Operation>),
+    /// The ranks, nestings or sizes of a call's operands do not fit together, for this reason.
+    Mismatch(Name),
+    /// This integer is computed without wrapping.
+    Arithmetic(Arithmetic),
+    /// A tiled copy or a tiled MMA, which claims nothing but can be drawn.
+    Tiling(Tiling),
+    /// Threads read or write memory.
+    Transfer(Arc<Transfer>),
+    /// A kernel takes this many bytes of shared memory, in a static variable if the flag is set.
+    SharedMemory(Int, bool),
+    /// This slice lies within its parent.
+    Slicing(super::Slicing),
+    /// The arguments of a slice make no sense, for this reason.
+    MalformedSlice(Name),
+    /// This tensor lies within its allocation, whose size is known.
+    Placement(Tensor),
+    /// This element lies within its tensor and its allocation.
+    Subscripting(super::Subscripting),
+    /// A worksheet's `assert`: its condition, and what to say if it fails.
+    Assertion(Int, Option<Name>),
+    /// A function or an operator was misused.
+    Mistake(Name),
+    /// A line of a worksheet cannot be read.
+    Malformed(Name),
+    /// A `stridewise:` comment or a stated input is wrong.
+    Directive(Name),
+}
+
+/// The kinds of obligation that can be drawn or run, in the order in which to offer them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Exhibit {
+    Transfer,
+    Tiling,
+    Algebra,
+    Slicing,
+    Placement,
+    Arithmetic,
+    Subscripting,
+    Value,
+}
+
+impl Obligation {
+    /// `None` if it can be neither drawn nor run.
+    pub(crate) fn exhibit(&self) -> Option<Exhibit> {
+        match self {
+            Obligation::Transfer(_) => Some(Exhibit::Transfer),
+            Obligation::Tiling(_) => Some(Exhibit::Tiling),
+            Obligation::Algebra(_) => Some(Exhibit::Algebra),
+            Obligation::Slicing(_) => Some(Exhibit::Slicing),
+            Obligation::Placement(_) => Some(Exhibit::Placement),
+            Obligation::Arithmetic(_) => Some(Exhibit::Arithmetic),
+            Obligation::Subscripting(_) => Some(Exhibit::Subscripting),
+            Obligation::Layout(_) | Obligation::Tensor(_) => Some(Exhibit::Value),
+            _ => None,
+        }
+    }
+
+    /// The layout to print for a name that is bound to it.
+    pub(crate) fn layout(&self) -> Option<&Layout> {
+        match self {
+            Obligation::Layout(layout) => Some(layout),
+            Obligation::Tensor(tensor) => Some(tensor.layout()),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Arithmetic {
+    pub(crate) value: Int,
+    pub(crate) purpose: Purpose,
+    /// The products that a layout sums to an offset. A coordinate outside its extent is taken to be
+    /// predicated away, so it is no witness of an overflow.
+    pub(crate) terms: Vec<layout::Term>,
+    /// What an offset counts.
+    pub(crate) element: Option<ElementType>,
+    /// The tensor that an offset leads into.
+    pub(crate) tensor: Option<Tensor>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Offset,
+    Extent,
+    Stride,
+    AllocationSize,
+}
+
+impl Purpose {
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            Purpose::Offset => "offset",
+            Purpose::Extent => "extent",
+            Purpose::Stride => "stride",
+            Purpose::AllocationSize => "size",
+        }
+    }
+}
+
+impl Arithmetic {
+    pub(crate) fn new(value: Int, purpose: Purpose) -> Arithmetic {
+        Arithmetic { value, purpose, terms: Vec::new(), element: None, tensor: None }
+    }
+}
+
+impl Machine<'_> {
+    /// Records that `value` must not have wrapped, if it was computed at all.
+    pub(crate) fn must_not_wrap(&mut self, value: &Int, purpose: Purpose, span: Span) {
+        if value.op().is_some_and(|op| op.operands().next().is_some()) {
+            self.oblige(Obligation::Arithmetic(Arithmetic::new(value.clone(), purpose)), span);
+        }
+    }
+
+    /// Records the strides that a call made and that may be too large for their type: a 32-bit stride of
+    /// 2^24, divided by a tile of 128, gives one of -2^31.
+    pub(super) fn derived_strides_must_not_wrap(&mut self, result: &Value, given: &Arguments, span: Span) {
+        fn modes(value: &Value) -> impl Iterator<Item = &Mode> {
+            let layout = match value {
+                Value::Layout(layout) => Some(layout),
+                Value::Tensor(tensor) => Some(tensor.layout()),
+                _ => None,
+            };
+            layout.into_iter().flat_map(|layout| layout.modes().leaves())
+        }
+        for Mode { extent, stride } in modes(result) {
+            let stride = &stride.scale;
+            let may_wrap =
+                stride.op().is_some() && stride.is_shown() && !stride.ty().range().covers(stride.range());
+            let is_new = || given.values().flat_map(modes).all(|old| old.stride.scale != *stride);
+            if may_wrap && extent.range().hi() > 1 && is_new() {
+                self.must_not_wrap(stride, Purpose::Stride, span);
+            }
+        }
+    }
+}
