@@ -108,10 +108,10 @@ fn additions_to_cute_do_not_hide_it() {
 
 #[test]
 fn costly_texts_end_and_spare_the_next_statement() {
-    let doubling: String = (0..40).map(|n| format!("#define M{} M{n} M{n}\n", n + 1)).collect();
     let aliases: String = (0..40).map(|n| format!("using T{} = Shape<T{n}, T{n}>;\n", n + 1)).collect();
     let texts = [
-        format!("{doubling}int x = M40;"),
+        format!("void f(int* a) {{ {}0{}; }}", "a[".repeat(40), "]++".repeat(40)),
+        "struct P { P first; P second = first; P third{2, 4}; int n; int f() { return n; } };".into(),
         format!("using T0 = _1;\n{aliases}"),
         format!("int x = {}1{};", "(".repeat(5000), ")".repeat(5000)),
         format!("using T = {}_1{};", "Shape<".repeat(2000), ">".repeat(2000)),
@@ -131,6 +131,72 @@ fn costly_texts_end_and_spare_the_next_statement() {
         assert_eq!(values(&analysis, "after"), ["_7:_1"], "after {start}");
         assert_eq!(alarms(&analysis).count(), 0, "in {start}");
     }
+}
+
+fn refusal(language: Language, text: &str) -> String {
+    analyze(language, text).incomplete.unwrap_or_else(|| format!("none for {}", &text[..80]))
+}
+
+#[test]
+fn brackets_of_any_kind_that_nest_too_deeply_are_refused() {
+    for (open, close) in
+        [("(", ")"), ("a[", "]"), ("[", "]"), ("{", "}"), ("Shape<", ">"), ("<", ">"), ("F(", ")"), ("!", "")]
+    {
+        for close in [close, ""] {
+            let text = format!("#define F(x) x\nauto x = {}1{};", open.repeat(2000), close.repeat(2000));
+            assert!(refusal(Language::Cpp, &text).contains("the limit"), "{open}1{close}");
+        }
+    }
+    let condition = format!("#if {}1{}\n#endif", "(".repeat(2000), ")".repeat(2000));
+    assert!(refusal(Language::Cpp, &condition).contains("nested more than 200 deep"));
+    for open in ["(", "[", "{", "<"] {
+        let text = format!("program p\nx = {}\nend program\n", open.repeat(2000));
+        assert!(refusal(Language::Fortran, &text).contains("nested more than 100 deep"), "{open}");
+    }
+}
+
+#[test]
+fn macros_that_double_are_refused() {
+    let chain = |line: fn(usize, usize) -> String| (0..100).map(|n| line(n + 1, n)).collect::<String>();
+    let sums = chain(|new, old| format!("#define M{new} (M{old} + M{old})\n"));
+    let words = chain(|new, old| format!("#define M{new}(x) M{old}(x##x)\n"));
+    for (language, text) in [
+        (Language::Cpp, format!("{sums}int x = M100;")),
+        (Language::Cpp, format!("{words}int x = M100(a);")),
+        (Language::Fortran, format!("{sums}program p\nreal :: a(M100)\nend program\n")),
+    ] {
+        assert!(refusal(language, &text).contains("macros expand to more than"), "{}", &text[..40]);
+    }
+}
+
+#[test]
+fn a_layout_that_needs_a_class_that_doubles_is_refused() {
+    let classes: String = (0..40).map(|n| format!("struct T{} {{ T{n} a, b; }};\n", n + 1)).collect();
+    let text =
+        format!("struct T0 {{ int a; }};\n{classes}T40 object; auto l = Layout<Int<sizeof(T40)>>{{}};");
+    assert!(refusal(Language::Cpp, &text).contains("16384 fields"));
+}
+
+#[test]
+fn a_long_usage_text_is_not_deep_nesting() {
+    let text = format!("void usage() {{ std::cout{}; }}", " << \"line\"".repeat(500));
+    assert_eq!(analyze(Language::Cpp, &text).incomplete, None);
+}
+
+#[test]
+fn a_finding_with_no_layout_names_what_needs_the_memory() {
+    let text = "struct Tiles { float a[64]; };\n\
+                __global__ void k() { extern __shared__ char raw[]; auto* tiles = (Tiles*)raw; }\n\
+                void f(char* from) { char to[8]; memcpy(to, from, 16); k<<<1, 1, 64>>>(); }";
+    let analysis = analyze(Language::Cpp, text);
+    assert_eq!(
+        alarms(&analysis).map(|alarm| &*alarm.message).collect::<Vec<_>>(),
+        [
+            "`Tiles` needs 256 bytes, but the allocation has 64 bytes",
+            "the destination of `memcpy` needs 16 bytes, but the allocation has 8 bytes"
+        ]
+    );
+    assert!(alarms(&analysis).flat_map(|alarm| &alarm.notes).all(|note| !note.contains("layout")));
 }
 
 /// What an editor holds while a correct file is typed from its first line to its last.

@@ -32,6 +32,7 @@ fn deep_brackets_are_refused() {
     let nested = format!("{}1{}", "(".repeat(100_000), ")".repeat(100_000));
     assert_refused(Language::Worksheet, &format!("x = {nested}"), "nested");
     assert_refused(Language::Python, &format!("{PYTHON}x = cute.make_layout({nested})"), "nested");
+    assert_refused(Language::Cpp, &format!("{CPP}auto x = make_layout({nested});"), "nested");
     assert_refused(
         Language::Fortran,
         &format!("program p\ninteger :: x\nx = {nested}\nend program p\n"),

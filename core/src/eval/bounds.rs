@@ -88,7 +88,12 @@ impl Subscript {
 impl Machine<'_> {
     /// `layout` over `pointer`, which claims that the allocation holds it: CuTe's `make_tensor`.
     pub(crate) fn lay_over(&mut self, pointer: Pointer, layout: Layout, span: Span) -> Tensor {
-        let tensor = Tensor::new(pointer, layout).made_at(span);
+        self.place(Tensor::new(pointer, layout), span)
+    }
+
+    /// Claims that its allocation holds `tensor`, which is made at `span`.
+    pub(crate) fn place(&mut self, tensor: Tensor, span: Span) -> Tensor {
+        let tensor = tensor.made_at(span);
         if tensor.pointer().is_some_and(|pointer| pointer.allocation.size.is_some()) {
             self.oblige(Obligation::Placement(tensor.clone()), span);
         }

@@ -157,7 +157,19 @@ fn settle_all(conditions: Vec<Option<Int>>, decisive: bool) -> Option<Int> {
         .try_fold(Int::from(!decisive), |so_far, condition| Some(so_far.binary(op, &condition?, None)))
 }
 
+/// What an unsigned comparison sees of a value just below 0: `unsigned(i - 1) < n` tests both ends at once.
+fn as_compared(int: &Int, ty: IntType) -> Int {
+    let ty = if int.ty().is_signed() { ty } else { int.ty() };
+    let is_near_zero = (-(1 << 30)..0).contains(&int.range().lo());
+    match ty.bits().filter(|_| is_near_zero && !ty.is_signed()) {
+        Some(bits @ 32..) => int.is_below(0).select(&(int + Int::fixed(1 << bits)), int),
+        _ => int.clone(),
+    }
+}
+
 fn on_integers(op: Operator, a: &Int, b: &Int, span: Span) -> Outcome {
+    let compared = op.is_comparison().then(|| [a, b].map(|int| as_compared(int, a.ty().promote(b.ty()))));
+    let [a, b] = compared.as_ref().map_or([a, b], |pair| pair.each_ref());
     Ok(Value::Int(match op {
         Operator::Basic(op) => a.binary(op, b, Some(span)),
         Operator::Greater => b.is_below(a),

@@ -13,6 +13,8 @@ pub(super) struct Cuda;
 
 const AXES: [&str; 3] = ["x", "y", "z"];
 const DIM3: &str = "dim3";
+const VECTOR: &str = "<vector>";
+const ATOMICS: [&str; 11] = ["Add", "Sub", "Exch", "Min", "Max", "Inc", "Dec", "CAS", "And", "Or", "Xor"];
 const WARP_SIZE: i128 = 32;
 
 impl Library for Cuda {
@@ -32,6 +34,9 @@ impl Library for Cuda {
             "cudaSuccess" | "Status.kSuccess" => Some(integer(0)),
             "cudaError_t" | "cudaError" | "Status" => Some(ElementType::Signed(32).into()),
             DIM3 => Some(Value::model(Type::Dim3)),
+            name if name.strip_prefix("atomic").is_some_and(|rest| ATOMICS.contains(&rest)) => {
+                Some(Native::new("atomic", atomic).into())
+            }
             name => Native::find(FUNCTIONS, name)
                 .or_else(|| is_runtime_name(path).then(|| Value::External(path.into()))),
         }
@@ -66,6 +71,16 @@ const FUNCTIONS: &[Native] = &[
     Native::new("cudaMemcpyAsync", cpp::transfer),
     Native::new("cudaMemset", cpp::transfer),
     Native::new("cudaMemsetAsync", cpp::transfer),
+    Native::new("cudaMemcpyToSymbol", to_symbol),
+    Native::new("cudaMemcpyToSymbolAsync", to_symbol),
+    Native::new("cudaMemcpyFromSymbol", cpp::transfer),
+    Native::new("cudaMemcpyFromSymbolAsync", cpp::transfer),
+    Native::new("make_int2", integer_vector),
+    Native::new("make_int3", integer_vector),
+    Native::new("make_int4", integer_vector),
+    Native::new("make_uint2", integer_vector),
+    Native::new("make_uint3", integer_vector),
+    Native::new("make_uint4", integer_vector),
     Native::new("cudaGetLastError", |_| succeeded()),
     Native::new("cudaPeekAtLastError", |_| succeeded()),
     Native::new("cudaDeviceSynchronize", |_| succeeded()),
@@ -142,6 +157,26 @@ pub(super) fn is_dim3(value: &Value) -> bool {
     matches!(value, Value::Module(name, _) if &**name == DIM3)
 }
 
+/// A copy of a `dim3`, or of an `int2` or its kin.
+pub(super) fn copied(machine: &mut Machine, value: &Value) -> Option<Value> {
+    let Value::Module(name, table) = value else { return None };
+    [DIM3, VECTOR].contains(&&**name).then(|| {
+        let fields = machine.fields(*table);
+        structure(machine, name, fields.iter().map(|(name, value)| (&**name, value.clone())))
+    })
+}
+
+/// `make_int2(x, y)` and its kin.
+fn integer_vector(call: &mut Call) -> Outcome {
+    let ty = if call.name.contains("uint") { ElementType::Unsigned(32) } else { ElementType::Signed(32) };
+    let fields =
+        ["x", "y", "z", "w"].into_iter().zip(call.arguments.positional.clone()).map(|(name, value)| {
+            (name, cpp::convert(call.machine, &ty.into(), value, &Fresh::local(name, call.span)))
+        });
+    let fields: Vec<_> = fields.collect();
+    Ok(structure(call.machine, VECTOR, fields))
+}
+
 /// `dim3(sizes...)`, or a copy of a `dim3`.
 pub(super) fn dim3(machine: &mut Machine, sizes: &[Value], span: Span) -> Value {
     let sizes = match sizes {
@@ -186,12 +221,19 @@ fn launch_as_configured(call: &mut Call) -> Outcome {
     launch(call, kernel, sizes.each_ref().map(Some))
 }
 
-/// The kernel's arguments come as an array of addresses, which is not followed.
+/// The kernel's arguments come as an array of their addresses.
 fn launch_by_address(call: &mut Call) -> Outcome {
     let [kernel, grid, block, shared] = [0, 1, 2, 4].map(|at| call.given(at, ""));
-    call.arguments = Arguments {
-        rest: Some(Unknown::because("the arguments are passed by address")),
-        ..Arguments::default()
+    let addresses = call.machine.items(&call.required(3, "arguments")?);
+    let read = |address: Value| {
+        address.as_model::<Place>().map_or(address.clone(), |place| place.read(call.machine))
+    };
+    call.arguments = match addresses {
+        Ok(addresses) => Arguments::of(addresses.into_iter().map(read)),
+        Err(_) => Arguments {
+            rest: Some(Unknown::because("the arguments are passed by address")),
+            ..Arguments::default()
+        },
     };
     launch(call, kernel, [grid.as_ref(), block.as_ref(), shared.as_ref()])
 }
@@ -233,12 +275,32 @@ fn allocate(call: &mut Call, space: AddressSpace) -> Outcome {
     succeeded()
 }
 
+/// The variable is named, not pointed to.
+fn to_symbol(call: &mut Call) -> Outcome {
+    if let (Value::Int(_), Some(place)) =
+        (call.required(0, "symbol")?, call.machine.place_at(call.span_of(0)))
+    {
+        cpp::write(call.machine, &place, Value::unknown("it is copied from the host"), call.span);
+    }
+    cpp::transfer(call)
+}
+
+fn atomic(call: &mut Call) -> Outcome {
+    if let Some(address) = cpp::address_in(call.machine, &call.required(0, "address")?) {
+        call.machine.must_point_inside(&address, call.span);
+    }
+    call.arguments.positional.truncate(1);
+    cpp::forget_outputs(call);
+    Err(Unknown::because("it is read from memory"))
+}
+
 /// A `__shared__` variable. An array of no stated length is the launch's dynamic shared memory.
 fn shared(call: &mut Call) -> Outcome {
     let (ty, name) = (call.required(0, "type")?, call.required(1, "name")?);
     let fresh = Fresh { space: AddressSpace::Shared, ..Fresh::local(name.as_text()?, call.span) };
+    // Variables are summed by their launch, so a kernel that nothing launches needs one too.
+    let launch = call.machine.launch(IntType::U32);
     if let Some(element) = cpp::unsized_element(&ty) {
-        let launch = call.machine.launch(IntType::U32);
         let size = launch.shared_bytes.clone();
         let written = size.as_ref().and_then(Int::mention).map(SizeText::Bytes);
         let start = cpp::allocate(AddressSpace::Shared, size.map(Bytes), written, launch.span);

@@ -1,6 +1,6 @@
 //! The few parts of CUTLASS outside CuTe that kernels take their tile sizes, strides and atoms from.
 
-use super::cpp::{constant, of_type};
+use super::cpp::{constant, of_type, of_value};
 use super::cute;
 use crate::eval::{Arguments, Call, Generic, Library, Machine, Model, Native, Outcome, Unknown, Value};
 use crate::layout::Tree;
@@ -21,6 +21,10 @@ impl Library for CutlassCpp {
 const TEMPLATES: &[Native] = &[
     Native::new("GemmShape", |call| extents(call, &["kM", "kN", "kK"])),
     Native::new("MatrixShape", |call| extents(call, &["kRow", "kColumn"])),
+    Native::new("log2_up", |call| {
+        let below = call.required(0, "value")?.as_known()?.saturating_sub(1).max(0);
+        of_value(call, below.checked_ilog2().map_or(0, |power| power + 1).into(), IntType::I32)
+    }),
     Native::new("TagToStrideA", stride_of_tag),
     Native::new("TagToStrideA_t", stride_of_tag),
     Native::new("TagToStrideB", stride_of_tag),

@@ -65,11 +65,11 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         None => {
             let breach = breach(&Int::fixed(0), &touched.start.0, Severity::Warning)?;
             let before = breach.text(&-&touched.start.0);
-            let message = format!("the layout reaches {before} bytes before the start of its allocation");
+            let subject = tensor.stands_for().unwrap_or("the layout");
+            let message = format!("{subject} reaches {before} bytes before the start of its allocation");
             let mut finding = Finding::new(breach.severity, record.span, message + &breach.condition());
-            finding
-                .notes
-                .push("with a negative stride, the pointer must point to that mode's last element".into());
+            let advice = "with a negative stride, the pointer must point to that mode's last element";
+            finding.notes.extend(tensor.stands_for().is_none().then(|| advice.into()));
             (finding, breach)
         }
     };
@@ -97,7 +97,8 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
 
 fn too_small(tensor: &Tensor, size: &Bytes, needed: &Bytes, breach: &Breach, record: &Record) -> Finding {
     let verb = if breach.severity == Severity::Hint { "may need" } else { "needs" };
-    let message = format!("the layout {verb} {needed}, but the allocation has {size}");
+    let subject = tensor.stands_for().unwrap_or("the layout");
+    let message = format!("{subject} {verb} {needed}, but the allocation has {size}");
     let mut finding = Finding::new(breach.severity, record.span, message);
     let (has, needs) = (breach.value(&size.0), breach.value(&needed.0));
     let over = format!("{} bytes past the end", grouped(needs - has));
@@ -108,7 +109,9 @@ fn too_small(tensor: &Tensor, size: &Bytes, needed: &Bytes, breach: &Breach, rec
     }
     let layout = tensor.layout();
     let element = tensor.element().map_or(String::new(), |element| format!(" of {element}"));
-    finding.notes.push(format!("the layout is {}{element}", layout.formula()));
+    if tensor.stands_for().is_none() {
+        finding.notes.push(format!("the layout is {}{element}", layout.formula()));
+    }
     let plain_end = reach(&layout.plain()).and_then(|reach| reach.end.0.known());
     if let Some((plain, swizzled)) = plain_end.zip(reach(layout).and_then(|reach| reach.end.0.known()))
         && swizzled > plain
@@ -119,7 +122,7 @@ fn too_small(tensor: &Tensor, size: &Bytes, needed: &Bytes, breach: &Breach, rec
         ));
     }
     let start = tensor.pointer().and_then(Pointer::byte_offset).filter(|start| start.0.known() != Some(0));
-    finding.notes.extend(start.map(|start| format!("the tensor starts {start} into the allocation")));
+    finding.notes.extend(start.map(|start| format!("it starts {start} into the allocation")));
     finding
 }
 

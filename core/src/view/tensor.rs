@@ -35,6 +35,8 @@ struct Parts {
     /// A topic and a text, for a hover.
     remark: Option<(&'static str, String)>,
     owner: Option<Arc<Owner>>,
+    /// What messages call it, if the code has no layout here: a `memcpy`, or a struct.
+    stands_for: Option<Arc<str>>,
 }
 
 /// The thread whose slice of a tiled copy a tensor is part of.
@@ -66,6 +68,7 @@ impl Tensor {
             slice: None,
             remark: None,
             owner: None,
+            stands_for: None,
         }))
     }
 
@@ -108,6 +111,14 @@ impl Tensor {
 
     pub(crate) fn layout_text(&self) -> Option<Span> {
         self.0.layout_text
+    }
+
+    pub(crate) fn standing_for(self, what: &str) -> Self {
+        self.changed(|parts| parts.stands_for = Some(what.into()))
+    }
+
+    pub(crate) fn stands_for(&self) -> Option<&str> {
+        self.0.stands_for.as_deref()
     }
 
     pub(crate) fn owned_by(self, owner: Owner) -> Self {

@@ -58,6 +58,7 @@ pub(crate) fn instance(machine: &mut Machine, ty: &Value, fresh: &Fresh) -> Valu
         })),
         (Value::Layout(layout), _) => renewed(layout, fresh).map_or_else(Value::Unknown, Value::Layout),
         (Value::Class(_), _) if fresh.depth > MAX_DEPTH => Value::unknown("classes are nested too deeply"),
+        (Value::Class(class), _) if let Some(obstacle) = record::obstacle(machine, class) => obstacle.into(),
         (Value::Class(class), _) => Value::Object(record::blank(machine, class, fresh)),
         // An enumeration.
         (Value::Module(..), _) => fresh.integer(IntType::I32).into(),
@@ -106,13 +107,12 @@ pub(super) fn construct(
     if is_function || matches!(bare, Value::Native(_) | Value::Applied(_) | Value::Function(_)) {
         return Ok(machine.call(bare, arguments, span));
     } else if let Value::Class(class) = bare {
+        record::obstacle(machine, class).map_or(Ok(()), Err)?;
         return Ok(record::construct(machine, class, arguments, fresh));
     }
     arguments.rest.clone().map_or(Ok(()), Err)?;
     Ok(match (bare, bare.as_model(), arguments.positional.as_slice()) {
-        (_, Some(Type::Array { .. }), _) => {
-            memory::filled_array(machine, ty, arguments.positional.len(), fresh)
-        }
+        (_, Some(Type::Array { .. }), _) => memory::filled_array(machine, ty, &arguments.positional, fresh),
         (_, Some(Type::Vector(element, space)), _) => {
             vector::construct(machine, element, *space, &arguments, span)
         }

@@ -6,6 +6,7 @@ use super::{memory, record};
 use crate::eval::{Arguments, Call, Generic, Machine, Model, Native, Outcome, Unknown, Value};
 use crate::ir::Name;
 use crate::layout::Layout;
+use crate::library::cuda;
 use crate::num::{BinOp, InputKind, Int, IntType};
 use crate::source::Span;
 use crate::view::ElementType;
@@ -53,7 +54,10 @@ pub(super) const BUILTINS: &[Native] = &[
         object @ Value::Object(_) => Ok(object),
         _ => converted(call),
     }),
-    Native::new("cpp.copy", |call| Ok(record::copied(call.machine, call.required(0, "value")?))),
+    Native::new("cpp.copy", |call| {
+        let value = call.required(0, "value")?;
+        Ok(cuda::copied(call.machine, &value).unwrap_or_else(|| record::copied(call.machine, value)))
+    }),
     Native::new("cpp.assigned", |call| {
         let (old, new, label) =
             (call.required(0, "old")?, call.required(1, "new")?, call.required(2, "name")?);
@@ -145,6 +149,9 @@ pub(crate) fn convert(machine: &mut Machine, ty: &Value, value: Value, fresh: &F
     let bare = unaligned(ty);
     let is_unknown = matches!(value, Value::Unknown(_) | Value::External(_));
     match (bare, bare.as_model(), &value) {
+        (Value::Element(ElementType::Opaque(_)), ..) if let Some(vector) = cuda::copied(machine, &value) => {
+            vector
+        }
         (Value::Element(element), ..) => scalar(*element, value, fresh),
         (Value::Int(int), ..) if int.is_static() => bare.clone(),
         (Value::Int(int), ..) => {
@@ -194,6 +201,12 @@ fn declares_layout(ty: &Value) -> bool {
 
 fn scalar(element: ElementType, value: Value, fresh: &Fresh) -> Value {
     match (element.int_type(), value) {
+        // A narrow unsigned type is how code takes the low bits.
+        (Some(ty @ (IntType::U8 | IntType::U16)), Value::Int(int))
+            if int.is_shown() && !ty.range().covers(int.range()) =>
+        {
+            (int & Int::runtime(ty.range().hi(), IntType::I32)).to_runtime(ty, None).into()
+        }
         (Some(ty), Value::Int(int)) => int.to_runtime(ty, Some(fresh.span)).into(),
         (Some(ty), Value::Float(float))
             if float.is_finite() && ty.range().contains(float as i128) && ty != IntType::Bool =>

@@ -16,6 +16,7 @@ use crate::layout::{Layout, Tree};
 use crate::library::{cute, tiled};
 use crate::num::{Int, IntType};
 use crate::source::Span;
+use crate::syntax::cpp::ANONYMOUS;
 use crate::view::{AddressSpace, Allocation, Bytes, ElementType, Elements, Pointer, SizeText, Tensor};
 
 /// A C++ pointer promises no alignment, and code that vectorises trusts its allocator. So a buffer is taken
@@ -43,7 +44,7 @@ struct Arrays(FxHashMap<*const Allocation, Array>);
 struct Array {
     start: Pointer,
     ty: Value,
-    /// The items of a constant.
+    /// The items of a constant, or the addresses that a launch takes its arguments from.
     contents: Option<Vec<Value>>,
 }
 
@@ -169,19 +170,24 @@ pub(super) fn as_pointer_to(machine: &mut Machine, pointee: &Value, value: Value
         (Value::Model(_), _) if address_in(machine, &value).is_none() => value,
         _ => {
             let address = address_in(machine, &value).unwrap_or_else(|| outside(AddressSpace::Generic, None));
-            if let (Value::Class(_), AddressSpace::Shared) = (unaligned(pointee), address.space)
+            if let (Value::Class(class), AddressSpace::Shared) = (unaligned(pointee), address.space)
                 && let Ok(size) = size_of(machine, pointee)
             {
-                must_hold(machine, &address, Int::fixed(size.bytes), fresh.span);
+                let user = match class.name() {
+                    name if name.starts_with(ANONYMOUS) => "the struct".into(),
+                    name => format!("`{name}`"),
+                };
+                must_hold(machine, &address, Int::fixed(size.bytes), &user, fresh.span);
             }
             pointer_to(machine, pointee, address, fresh)
         }
     }
 }
 
-/// Records that `bytes` bytes from `address` on are used.
-pub(super) fn must_hold(machine: &mut Machine, address: &Pointer, bytes: Int, span: Span) {
-    machine.lay_over(address.recast(ElementType::Unsigned(8)), Layout::leaf(bytes, Int::fixed(1)), span);
+/// Records that `user`, as a message calls it, takes `bytes` bytes from `address` on.
+pub(super) fn must_hold(machine: &mut Machine, address: &Pointer, bytes: Int, user: &str, span: Span) {
+    let run = Tensor::new(address.recast(ElementType::Unsigned(8)), Layout::leaf(bytes, Int::fixed(1)));
+    machine.place(run.standing_for(user), span);
 }
 
 /// A new array of type `ty`.
@@ -206,11 +212,11 @@ pub(super) fn array(machine: &mut Machine, ty: &Value, fresh: &Fresh) -> Value {
     }
 }
 
-/// An array with a braced list of `count` items, which gives it its length if it states none.
-pub(super) fn filled_array(machine: &mut Machine, ty: &Value, count: usize, fresh: &Fresh) -> Value {
-    match ty.as_model() {
+/// An array with a braced list of `items`, which gives it its length if it states none.
+pub(super) fn filled_array(machine: &mut Machine, ty: &Value, items: &[Value], fresh: &Fresh) -> Value {
+    let filled = match ty.as_model() {
         Some(Type::Array { element, written: None, length: Err(_), .. }) => {
-            let length = Ok(Int::runtime(count as i128, IntType::U64));
+            let length = Ok(Int::runtime(items.len() as i128, IntType::U64));
             array(
                 machine,
                 &Value::model(Type::Array {
@@ -223,7 +229,15 @@ pub(super) fn filled_array(machine: &mut Machine, ty: &Value, count: usize, fres
             )
         }
         _ => array(machine, ty, fresh),
+    };
+    let is_address = |item: &Value| item.as_model::<Place>().is_some();
+    if let Value::Pointer(start) = &filled
+        && items.iter().any(is_address)
+        && let Some(array) = declared(machine, start)
+    {
+        array.contents = Some(items.to_vec());
     }
+    filled
 }
 
 /// The array that `pointer` is the start of.
@@ -298,6 +312,22 @@ pub(super) fn advanced_rows(
     }))
 }
 
+/// `objects + index`. Only the fields of the first object are followed.
+pub(super) fn advanced_objects(
+    machine: &mut Machine,
+    objects: &Value,
+    index: &Value,
+    span: Span,
+) -> Option<Value> {
+    let Value::Object(first) = objects else { return None };
+    let (address, index) = (record::address(machine, first)?, as_index(index));
+    if index.constant() == Some(0) {
+        return Some(objects.clone());
+    }
+    let (address, label) = (cute::advanced(machine, &address, &index, span), label_at(machine, span));
+    Some(record::at(machine, &first.class, address, &Fresh { depth: 1, ..Fresh::local(&label, span) }))
+}
+
 /// `&object[index]`, or `&tensor(i, j)`.
 fn element_address(call: &mut Call) -> Outcome {
     let object = call.arguments.shift().unwrap_or(Value::None);
@@ -309,9 +339,7 @@ fn element_address(call: &mut Call) -> Outcome {
         Value::Tensor(tensor) => {
             crate::library::cute_cpp::element_address(call.machine, tensor, &index, call.span)
         }
-        Value::Object(own) if record::is_pointer(call.machine, own) => {
-            Ok(call.machine.index(&object, &index, call.span))
-        }
+        _ if let Some(moved) = advanced_objects(call.machine, &object, &index, call.span) => Ok(moved),
         _ if let Some(moved) = advanced_rows(call.machine, &object, &index, call.span) => moved,
         _ if let Some(pointer) = address_in(call.machine, &object) => {
             Ok(cute::advanced(call.machine, &pointer, &as_index(&index), call.span).into())
@@ -338,11 +366,13 @@ pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: S
             }
             row
         }));
-    } else if let Value::Object(own) = object {
-        if let (Some(address), Value::Int(index)) = (record::address(machine, own), index) {
-            cute::advanced(machine, &address, index, span);
+    } else if let Value::Object(_) = object {
+        let element = advanced_objects(machine, object, index, span).unwrap_or_else(|| object.clone());
+        // Whether the first one fits is judged where the pointer is made.
+        if let Some(address) = address_in(machine, &element).filter(|_| !element.is_same(object)) {
+            machine.must_point_inside(&address, span);
         }
-        return Some(Ok(object.clone()));
+        return Some(Ok(element));
     }
     let pointer = address_in(machine, object)?;
     access(machine, &pointer, &as_index(index), End::Source, span);
@@ -366,7 +396,11 @@ pub(super) fn store(
 ) -> Option<()> {
     match object.as_model::<Place>() {
         Some(place) => write(machine, place, value.clone(), span),
-        None => access(machine, &address_in(machine, object)?, &as_index(index), End::Destination, span),
+        None => {
+            let pointer = address_in(machine, object)?;
+            declared(machine, &pointer).into_iter().for_each(|array| array.contents = None);
+            access(machine, &pointer, &as_index(index), End::Destination, span);
+        }
     }
     Some(())
 }

@@ -21,10 +21,11 @@ pub(super) use traits::{constant, of_type, of_value};
 pub(super) use types::{Type, size_of, unsized_element};
 
 use crate::eval::{
-    Arguments, Call, Generic, Library, Machine, Native, Outcome, Overloads, Place, Types, Unknown, Value,
+    Arguments, Call, Generic, Library, Machine, Native, Outcome, Overloads, Place, Purpose, Types, Unknown,
+    Value,
 };
 use crate::ir::{Operator, Parameter, ParameterKind, UnaryOp};
-use crate::num::{BinOp, InputKind, Int, IntType};
+use crate::num::{BinOp, InputKind, Int, IntType, Op};
 use crate::source::Span;
 use crate::syntax::cpp::{CALL_OPERATOR, INDEX_OPERATOR};
 use crate::view::{AddressSpace, ElementType};
@@ -94,7 +95,9 @@ impl Library for Cpp {
     }
 
     fn index(&self, machine: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {
-        if let Value::Object(own) = object
+        if let Value::Unknown(_) = object {
+            check_lost_offset(machine, index, span);
+        } else if let Value::Object(own) = object
             && !record::is_pointer(machine, own)
             && let Some(operator) = machine.defined_member(own, INDEX_OPERATOR, span)
         {
@@ -167,7 +170,13 @@ impl Library for Cpp {
             (Operator::Basic(BinOp::Eq) | Operator::NotEqual, Value::Pointer(_), Value::Pointer(_)) => {
                 Some(Ok(null_test()))
             }
-            (Operator::Basic(BinOp::Add), ..) => memory::advanced_rows(machine, left, right, span),
+            (Operator::Basic(BinOp::Add), Value::Unknown(_), offset)
+            | (Operator::Basic(BinOp::Add), offset, Value::Unknown(_)) => {
+                check_lost_offset(machine, offset, span);
+                None
+            }
+            (Operator::Basic(BinOp::Add), ..) => memory::advanced_rows(machine, left, right, span)
+                .or_else(|| memory::advanced_objects(machine, left, right, span).map(Ok)),
             _ => None,
         }
     }
@@ -203,6 +212,17 @@ impl Library for Cpp {
 
     fn types(&self) -> Option<&'static dyn Types> {
         Some(&matching::Matching)
+    }
+}
+
+/// An integer that is added to an unknown goes no further. If it is signed, it must not wrap whatever it is for.
+fn check_lost_offset(machine: &mut Machine, offset: &Value, span: Span) {
+    if let Value::Int(offset) = offset
+        && offset.is_shown()
+        && matches!(offset.op(), Some(Op::Binary(..)))
+        && offset.ty().is_signed()
+    {
+        machine.must_not_wrap(offset, Purpose::Offset, span);
     }
 }
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::construct::{Fresh, instance};
 use super::convert::convert;
-use super::types::{MAX_DEPTH, Size, alignment_asked, size_of};
+use super::types::{MAX_DEPTH, Size, alignment_asked, size_of, unaligned};
 use crate::eval::{Arguments, Class, Machine, Object, Outcome, TableId, Unknown, Value};
 use crate::ir::Name;
 use crate::source::Span;
@@ -15,6 +15,10 @@ use crate::view::Pointer;
 
 /// A pointer to an object is that object, with this field for where it lies.
 const ADDRESS: &str = "<address>";
+
+/// Limits on one class, which keep classes that each hold two of the last from filling the memory.
+const MAX_FIELDS: usize = 16_384;
+const MAX_NESTED_CLASSES: usize = 64;
 
 struct Field {
     name: Name,
@@ -27,6 +31,14 @@ pub(super) struct RecordLayout {
     /// Those of its bases first. The fields of an anonymous member stand in its place.
     fields: Vec<Field>,
     pub(super) size: Result<Size, Unknown>,
+    /// How many fields an object has, with those of the objects in it, or why none can be made.
+    weight: Result<usize, Unknown>,
+}
+
+impl RecordLayout {
+    fn impossible(reason: Unknown) -> Rc<RecordLayout> {
+        Rc::new(RecordLayout { fields: Vec::new(), size: Err(reason.clone()), weight: Err(reason) })
+    }
 }
 
 #[derive(Default)]
@@ -39,24 +51,21 @@ pub(super) fn layout(machine: &mut Machine, class: &Class) -> Rc<RecordLayout> {
     let layouts = machine.state::<Layouts>();
     if let Some(known) = layouts.known.get(&class.members) {
         return known.clone();
-    } else if layouts.depth > MAX_DEPTH {
-        return Rc::new(RecordLayout {
-            fields: Vec::new(),
-            size: Err(Unknown::because("classes are nested too deeply")),
-        });
+    } else if layouts.depth > MAX_NESTED_CLASSES {
+        let reason = format!("classes are nested more than {MAX_NESTED_CLASSES} deep, the limit");
+        return RecordLayout::impossible(Unknown::past_limit(reason));
     }
-    // A class that holds a pointer to its own kind meets this while it is laid out.
-    let unfinished = Err(Unknown::because(format!("`{}` contains itself", class.name())));
-    layouts.known.insert(class.members, Rc::new(RecordLayout { fields: Vec::new(), size: unfinished }));
+    let unfinished = Unknown::because(format!("`{}` contains itself", class.name()));
+    layouts.known.insert(class.members, RecordLayout::impossible(unfinished));
     layouts.depth += 1;
-    let layout = Rc::new(lay_out(machine, class));
+    let layout = lay_out(machine, class).map_or_else(RecordLayout::impossible, Rc::new);
     let layouts = machine.state::<Layouts>();
     layouts.depth -= 1;
     layouts.known.insert(class.members, layout.clone());
     layout
 }
 
-fn lay_out(machine: &mut Machine, class: &Class) -> RecordLayout {
+fn lay_out(machine: &mut Machine, class: &Class) -> Result<RecordLayout, Unknown> {
     let is_union = machine.field(class.members, UNION).is_some();
     let asked =
         machine.field(class.members, ALIGNMENT).cloned().and_then(|asked| alignment_asked(machine, &asked));
@@ -68,7 +77,16 @@ fn lay_out(machine: &mut Machine, class: &Class) -> RecordLayout {
             .declared_fields()
             .map(|(name, ty, span)| (name.clone(), machine.evaluate_in_class(class, ty), span)),
     );
+    let mut weight = 0;
     for (name, ty, span) in parts {
+        weight += 1 + if let Value::Class(inner) = unaligned(&ty) {
+            layout(machine, inner).weight.clone()?
+        } else {
+            0
+        };
+        if weight > MAX_FIELDS {
+            return Err(Unknown::past_limit(format!("a class has more than {MAX_FIELDS} fields, the limit")));
+        }
         let inner = match &ty {
             Value::Class(inner) if name.starts_with(ANONYMOUS) => Some(layout(machine, inner)),
             _ => None,
@@ -96,7 +114,13 @@ fn lay_out(machine: &mut Machine, class: &Class) -> RecordLayout {
             None => fields.extend((!name.starts_with(ANONYMOUS)).then_some(Field { name, ty, offset, span })),
         }
     }
-    RecordLayout { fields, size: size.map(|size| Size { bytes: size.bytes.max(1), ..size }.padded()) }
+    let size = size.map(|size| Size { bytes: size.bytes.max(1), ..size }.padded());
+    Ok(RecordLayout { fields, size, weight: Ok(weight) })
+}
+
+/// Why no object of `class` is made, if none is.
+pub(super) fn obstacle(machine: &mut Machine, class: &Class) -> Option<Unknown> {
+    layout(machine, class).weight.clone().err()
 }
 
 /// An object whose fields are not known.

@@ -1,8 +1,9 @@
 //! The parts of the C and C++ libraries that sizes and pointers pass through.
 
 use super::construct::{Fresh, instance};
-use super::memory::{allocate, allocate_elements, must_hold};
+use super::memory::{address_in, allocate, allocate_elements, must_hold};
 use super::types::{Type, alignment_asked, unsized_element};
+use super::vector::Vector;
 use super::write;
 use crate::eval::{Arguments, Call, Machine, Model, Native, Outcome, Place, Purpose, Unknown, Value};
 use crate::num::{Int, IntType};
@@ -115,6 +116,9 @@ pub(super) const FUNCTIONS: &[Native] = &[
     Native::new("atol", |call| Ok(parsed(call, IntType::I64))),
     Native::new("atoll", |call| Ok(parsed(call, IntType::I64))),
     Native::new("abs", |call| Ok(call.int(0, "value")?.abs().into())),
+    Native::new("clamp", |call| {
+        Ok(call.int(0, "value")?.maximum(call.int(1, "low")?).minimum(call.int(2, "high")?).into())
+    }),
     Native::new("ceil", |call| rounded(call, f64::ceil)),
     Native::new("ceilf", |call| rounded(call, f64::ceil)),
     Native::new("floor", |call| rounded(call, f64::floor)),
@@ -172,9 +176,10 @@ pub(crate) fn allocated(call: &mut Call, position: usize, space: AddressSpace) -
 pub(crate) fn transfer(call: &mut Call) -> Outcome {
     if let Ok(bytes) = call.int(2, "bytes") {
         call.machine.must_not_wrap(&bytes, Purpose::AllocationSize, call.span_of(2));
-        for at in [0, 1] {
-            if let Value::Pointer(buffer) = call.required(at, "buffer")? {
-                must_hold(call.machine, &buffer, bytes.clone(), call.span);
+        for (at, end) in ["destination", "source"].into_iter().enumerate() {
+            if let Some(buffer) = address_in(call.machine, &call.required(at, end)?) {
+                let user = format!("the {end} of `{}`", call.name);
+                must_hold(call.machine, &buffer, bytes.clone(), &user, call.span);
             }
         }
     }
@@ -184,7 +189,7 @@ pub(crate) fn transfer(call: &mut Call) -> Outcome {
 }
 
 /// A function that is not read may write through any address that it is given. It may also take a variable
-/// by reference, which is suspected of one that holds only a placeholder: 0 or -1.
+/// by reference, which is suspected of a vector and of one that holds only a placeholder: 0 or -1.
 pub(crate) fn forget_outputs(call: &mut Call) {
     let is_placeholder = |value: &Value| matches!(value, Value::Int(int) if !int.is_static() && matches!(int.constant(), Some(-1 | 0)));
     for (at, argument) in call.arguments.positional.clone().iter().enumerate() {
@@ -194,6 +199,8 @@ pub(crate) fn forget_outputs(call: &mut Call) {
             call.machine.choose(&may_run, |machine, runs| {
                 if runs { machine.call(argument, Arguments::default(), span) } else { Value::None }
             });
+        } else if let Some(vector) = argument.as_model::<Vector>() {
+            vector.resize(call.machine, None, call.span);
         } else if let Value::Object(object) = argument {
             for (name, old) in
                 call.machine.fields(object.fields).into_iter().filter(|(_, old)| is_placeholder(old))

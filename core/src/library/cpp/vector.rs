@@ -2,6 +2,7 @@
 
 use super::construct::Fresh;
 use super::memory::{allocate_elements, pointer_to};
+use super::standard::forget_outputs;
 use super::types::Type;
 use crate::eval::{Arguments, Call, Machine, Model, Native, Outcome, TableId, Unknown, Value};
 use crate::num::{Int, IntType};
@@ -32,7 +33,7 @@ impl Vector {
     }
 
     /// `size` comes with where it is written.
-    fn resize(&self, machine: &mut Machine, size: Option<(Int, Option<Span>)>, span: Span) {
+    pub(super) fn resize(&self, machine: &mut Machine, size: Option<(Int, Option<Span>)>, span: Span) {
         let (size, written) =
             size.map_or((None, None), |(size, written)| (Some(size.to_runtime(IntType::U64, None)), written));
         let start = allocate_elements(machine, &self.element, size.as_ref(), self.space, written, span);
@@ -70,7 +71,10 @@ const METHODS: &[Native] = &[
     Native::new("push_back", grow),
     Native::new("emplace_back", grow),
     Native::new("insert", grow),
-    Native::new("swap", grow),
+    Native::new("swap", |call| {
+        forget_outputs(call);
+        Ok(Value::None)
+    }),
 ];
 
 fn with(call: &mut Call, method: impl FnOnce(&Vector, &mut Call) -> Value) -> Outcome {

@@ -1,13 +1,14 @@
 //! Elements and sections, and the rule that arrays in one statement have one shape.
 
 use super::array::{Array, count, from_one};
+use super::real::Real;
 use crate::eval::{Machine, Obligation, Outcome, Purpose, SliceRange, Subscript, Unknown, Value};
 use crate::hardware::End;
 use crate::layout::{Coord, Dialect, Tree};
 use crate::library::tiled::touch;
 use crate::num::Int;
 use crate::source::Span;
-use crate::view::{AddressSpace, ElementType, Elements, widened};
+use crate::view::{AddressSpace, Elements, widened};
 
 /// `array(index)`: an element, or a section if any subscript is a triplet.
 pub(super) fn subscript(
@@ -60,9 +61,7 @@ pub(super) fn subscript(
     let offset = view.layout().offset(&coord, Dialect::Exact)?.value;
     if is_element {
         touch(machine, &view, &offset, end, span);
-        let loaded =
-            view.element().and_then(ElementType::int_type).map(|ty| Int::opaque(machine.snippet(span), ty));
-        return loaded.map(Value::Int).ok_or_else(|| Unknown::because("it is read from memory"));
+        return element(machine, array, offset.as_leaf(), span);
     }
     let section = match coord.leaves().any(Option::is_some) {
         true => view.derived(
@@ -73,6 +72,24 @@ pub(super) fn subscript(
     };
     let shape: Vec<_> = section.layout().modes().leaves().map(|mode| from_one(mode.extent.clone())).collect();
     Ok(Value::model(Array::new(machine.snippet(span), section, &shape)))
+}
+
+fn element(machine: &Machine, array: &Array, offset: Option<&Int>, span: Span) -> Outcome {
+    let at = offset.and_then(Int::known).and_then(|at| usize::try_from(at).ok());
+    if let Some(item) = array.contents.as_ref().zip(at).and_then(|(items, at)| items.get(at)) {
+        return Ok(item.clone().into());
+    }
+    match array.tensor.element() {
+        Some(element) if let Some(ty) = element.int_type() => {
+            Ok(Int::opaque(machine.snippet(span), ty).into())
+        }
+        element @ Some(_) => {
+            let place =
+                offset.filter(|_| array.is_contiguous()).map(|offset| (array.clone(), widened(offset)));
+            Ok(Value::model(Real { element, ratio: None, place }))
+        }
+        None => Err(Unknown::because("it is read from memory")),
+    }
 }
 
 fn triplet(

@@ -1,11 +1,17 @@
 //! A Fortran array: a column-major tensor whose dimensions need not count from 0.
 
+use std::rc::Rc;
+
+use super::real::Real;
 use crate::eval::{Model, Obligation, Outcome, Unknown, Value, not_below_zero};
 use crate::ir::Name;
 use crate::layout::{Layout, Mode, Tree};
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::Span;
 use crate::view::{AddressSpace, Allocation, ElementType, Elements, Pointer, Tensor, widened};
+
+/// The most dimensions that the standard allows.
+pub(super) const MAX_RANK: usize = 15;
 
 #[derive(Clone, Debug)]
 pub(super) struct Array {
@@ -16,6 +22,8 @@ pub(super) struct Array {
     pub(super) lower: Vec<Int>,
     /// Whether assigning an array of another shape to all of it gives it that shape.
     pub(super) is_reallocated: bool,
+    /// The elements of a constant array of integers, or of a constructor.
+    pub(super) contents: Option<Rc<[Int]>>,
 }
 
 #[derive(Clone, Debug)]
@@ -63,7 +71,7 @@ impl Array {
             format!("{}:{}", lower.formula(), (lower + extent - 1).formula())
         });
         let tensor = tensor.remarked("bounds", format!("({})", bounds.collect::<Vec<_>>().join(", ")));
-        Array { name: name.into(), tensor, lower, is_reallocated: false }
+        Array { name: name.into(), tensor, lower, is_reallocated: false, contents: None }
     }
 
     /// An array in memory of its own, made at `span`.
@@ -100,6 +108,19 @@ impl Array {
         value.as_model().ok_or_else(|| value.is_not("an array"))
     }
 
+    /// What a procedure gets that takes `value` as a run of elements: the array, and how many of them
+    /// it skips. An element stands for itself and all after it.
+    pub(super) fn sequence(value: &Value) -> Option<(&Array, Int)> {
+        match value.as_model::<Real>() {
+            Some(real) => real.place.as_ref().map(|(array, before)| (array, before.clone())),
+            None => Some((value.as_model()?, Int::fixed(0))),
+        }
+    }
+
+    pub(super) fn is_contiguous(&self) -> bool {
+        column_major(&self.dimensions()).is_ok_and(|compact| compact == *self.tensor.layout())
+    }
+
     pub(super) fn extents(&self) -> Vec<Int> {
         self.tensor.layout().modes().leaves().map(|mode| mode.extent.clone()).collect()
     }
@@ -128,7 +149,12 @@ impl Array {
 
     /// The same variable with another value.
     pub(super) fn replaced_by(&self, other: Array) -> Value {
-        Value::model(Array { name: self.name.clone(), is_reallocated: self.is_reallocated, ..other })
+        Value::model(Array {
+            name: self.name.clone(),
+            is_reallocated: self.is_reallocated,
+            contents: None,
+            ..other
+        })
     }
 }
 
@@ -140,6 +166,13 @@ pub(super) fn from_one(extent: Int) -> Dimension {
 pub(super) fn temporary(dimensions: &[Dimension], space: AddressSpace) -> Outcome {
     let tensor = Tensor::new(Pointer::outside(space, None), column_major(dimensions)?);
     Ok(Value::model(Array::new("", tensor, dimensions)))
+}
+
+/// The value of `[a, b, c]`.
+pub(super) fn listed(items: Vec<Int>) -> Outcome {
+    let shape = [from_one(items.len().into())];
+    let tensor = Tensor::new(Pointer::outside(AddressSpace::Generic, None), column_major(&shape)?);
+    Ok(Value::model(Array { contents: Some(items.into()), ..Array::new("", tensor, &shape) }))
 }
 
 impl Model for Array {

@@ -1,7 +1,8 @@
 //! The intrinsic functions that sizes and subscripts are made of.
 
-use super::array::{Array, Dimension, count, temporary};
-use super::kinds::{self, Real, default_integer};
+use super::array::{Array, Dimension, MAX_RANK, count, from_one, listed, temporary};
+use super::kinds::{self, default_integer};
+use super::real::{self, Real};
 use crate::eval::{Call, Native, Outcome, Subscript, Unknown, Value};
 use crate::num::{BinOp, Int, IntType};
 use crate::view::{Elements, widened};
@@ -19,6 +20,10 @@ const TABLE: &[Native] = &[
     Native::new("selected_real_kind", kinds::selected_real_kind),
     Native::new("selected_int_kind", kinds::selected_int_kind),
     Native::new("int", int),
+    Native::new("real", to_real),
+    Native::new("dble", to_real),
+    Native::new("float", to_real),
+    Native::new("ceiling", real::ceiling),
     Native::new("min", |call| fold(call, BinOp::Min)),
     Native::new("max", |call| fold(call, BinOp::Max)),
     Native::new("mod", |call| fold(call, BinOp::RemTrunc)),
@@ -28,18 +33,26 @@ const TABLE: &[Native] = &[
     Native::new("ieor", |call| fold(call, BinOp::Xor)),
     Native::new("shiftl", |call| fold(call, BinOp::Shl)),
     Native::new("shiftr", |call| fold(call, BinOp::Shr)),
+    Native::new("ishft", |call| match call.int(1, "shift")?.range().lo() {
+        0.. => fold(call, BinOp::Shl),
+        _ => Err(Unknown::because("a shift that may be to the right is not followed")),
+    }),
     Native::new("abs", |call| call.int(0, "a").map(|int| int.abs().into()).or_else(|_| elemental(call))),
     Native::new("merge", merge),
     Native::new("transpose", transpose),
+    Native::new("shape", |call| listed(Array::of(&call.required(0, "source")?)?.extents())),
+    Native::new("reshape", reshape),
     Native::new("dim3", |call| Ok(Value::tuple(call.arguments.values().cloned()))),
     Native::new("cudamemcpy", copy),
     Native::new("cudamemcpyasync", copy),
+    Native::new("cudamemset", copy),
+    Native::new("cudamemsetasync", copy),
 ];
 
 /// Functions that apply to each element of an array, and give no integer.
 const ELEMENTAL: &[&str] = &[
-    "acos", "aimag", "asin", "atan", "cmplx", "conjg", "cos", "cosh", "dble", "exp", "log", "log10", "real",
-    "sin", "sinh", "sqrt", "tan", "tanh",
+    "acos", "aimag", "asin", "atan", "cmplx", "conjg", "cos", "cosh", "exp", "log", "log10", "sin", "sinh",
+    "sqrt", "tan", "tanh",
 ];
 
 pub(super) fn named(name: &str) -> Option<Value> {
@@ -54,8 +67,15 @@ fn elemental(call: &mut Call) -> Outcome {
     }
 }
 
+fn to_real(call: &mut Call) -> Outcome {
+    match real::ratio(&call.required(0, "a")?) {
+        None => elemental(call),
+        ratio => Ok(Value::model(Real { ratio, ..Real::default() })),
+    }
+}
+
 /// The integer type that the argument `kind` names.
-fn result_type(call: &Call, position: usize) -> Result<IntType, Unknown> {
+pub(super) fn result_type(call: &Call, position: usize) -> Result<IntType, Unknown> {
     let kind = call.optional(position, "kind").as_ref().map(Value::as_known).transpose()?;
     kinds::element("integer", kind)?
         .int_type()
@@ -111,14 +131,23 @@ fn transpose(call: &mut Call) -> Outcome {
     temporary(&matrix.shape().into_iter().rev().collect::<Vec<_>>(), matrix.space())
 }
 
+fn reshape(call: &mut Call) -> Outcome {
+    let (source, shape) = (call.required(0, "source")?, call.required(1, "shape")?);
+    let extents =
+        Array::of(&shape)?.contents.as_ref().filter(|extents| (1..=MAX_RANK).contains(&extents.len()));
+    let extents = extents.ok_or_else(|| Unknown::because("the new shape is not known"))?;
+    temporary(&extents.iter().cloned().map(from_one).collect::<Vec<_>>(), Array::of(&source)?.space())
+}
+
 /// CUDA Fortran's `cudaMemcpy` counts elements where C's counts bytes.
 fn copy(call: &mut Call) -> Outcome {
     let elements = call.int(2, "count")?;
-    for end in [call.required(0, "dst")?, call.required(1, "src")?] {
-        if let Some(array) = end.as_model::<Array>().filter(|_| elements.known() != Some(0)) {
+    let source = call.given(1, "src").filter(|_| call.name.contains("cpy"));
+    for end in [call.required(0, "dst")?].into_iter().chain(source) {
+        if let Some((array, skipped)) = Array::sequence(&end).filter(|_| elements.known() != Some(0)) {
             let label = format!("`{}` taken as one sequence of elements", array.name).into();
             let last = Subscript {
-                index: widened(&elements),
+                index: skipped + widened(&elements),
                 lower: Int::fixed(1),
                 extent: count(array.extents()),
                 label,

@@ -1,29 +1,10 @@
 //! Kinds. They count bytes, as in flang, nvfortran and gfortran.
 
 use super::array::Array;
-use crate::eval::{Call, Model, Outcome, Unknown, Value};
+use super::real::{Real, ratio};
+use crate::eval::{Call, Outcome, Unknown, Value};
 use crate::num::{Int, IntType};
 use crate::view::ElementType;
-
-/// A scalar that is no integer. Only its type is followed.
-#[derive(Debug)]
-pub(super) struct Real(Option<ElementType>);
-
-impl Real {
-    pub(super) fn of(element: Option<ElementType>) -> Value {
-        Value::model(Real(element))
-    }
-}
-
-impl Model for Real {
-    fn kind(&self) -> &'static str {
-        "a real number"
-    }
-
-    fn is_same(&self, other: &Value) -> bool {
-        other.as_model::<Real>().is_some_and(|other| other.0 == self.0)
-    }
-}
 
 pub(super) fn default_integer(value: impl Into<i128>) -> Value {
     Int::fixed_as(value.into(), IntType::I32).into()
@@ -70,8 +51,10 @@ pub(super) fn intrinsic_type(call: &mut Call) -> Outcome {
     element(call.required(0, "name")?.as_text()?, kind).map(Value::Element)
 }
 
+/// Takes its kind, and its value if that is whole.
 pub(super) fn real_literal(call: &mut Call) -> Outcome {
-    Ok(Real::of(call.required(0, "kind")?.as_known().and_then(|kind| element("real", Some(kind))).ok()))
+    let element = call.required(0, "kind")?.as_known().and_then(|kind| element("real", Some(kind))).ok();
+    Ok(Value::model(Real { element, ratio: call.optional(1, "value").as_ref().and_then(ratio), place: None }))
 }
 
 /// The type of a scalar, or of an array's elements.
@@ -79,7 +62,7 @@ pub(super) fn type_of(value: &Value) -> Result<ElementType, Unknown> {
     let element = match (value, value.as_model::<Array>(), value.as_model::<Real>()) {
         (Value::Int(int), ..) => ElementType::of_int(int.ty()).or(Some(ElementType::Signed(32))),
         (_, Some(array), _) => array.tensor.element(),
-        (_, _, real) => real.and_then(|real| real.0),
+        (_, _, real) => real.and_then(|real| real.element),
     };
     element.ok_or_else(|| value.unknown_part().unwrap_or_else(|| Unknown::because("its type is not known")))
 }

@@ -44,5 +44,8 @@ fn launch(call: &mut Call) -> Outcome {
     let mut launch = Launch::new(grid, block, IntType::I32, call.span);
     launch.shared_bytes = parts.next().and_then(|bytes| bytes.as_int().ok().cloned());
     let (arguments, span) = (std::mem::take(&mut call.arguments), call.span);
-    Ok(call.machine.launched(launch, |machine| machine.call(&kernel, arguments, span)))
+    Ok(call.machine.launched(launch, |machine| {
+        super::shared::begin_launch(machine, span);
+        machine.without_opaque_guards(|machine| machine.call(&kernel, arguments, span))
+    }))
 }

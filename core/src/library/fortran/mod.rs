@@ -8,9 +8,12 @@ mod array;
 mod intrinsics;
 mod kinds;
 mod launch;
+mod real;
+mod shared;
 mod variables;
 
 use array::Array;
+use real::Real;
 
 use crate::eval::{Library, Machine, Native, Outcome, Value};
 use crate::hardware::End;
@@ -51,7 +54,7 @@ impl Library for Fortran {
     fn binary(
         &self,
         machine: &mut Machine,
-        _: Operator,
+        op: Operator,
         left: &Value,
         right: &Value,
         span: Span,
@@ -62,11 +65,13 @@ impl Library for Fortran {
             {
                 Ok(Value::unknown("the shapes of its operands differ"))
             }
-            (left, right) => left.or(right)?.elementwise(),
+            (Some(array), _) | (_, Some(array)) => array.elementwise(),
+            (None, None) => real::binary(op, left, right)?,
         })
     }
 
-    fn unary(&self, _: &mut Machine, _: UnaryOp, operand: &Value, _: Span) -> Option<Outcome> {
-        operand.as_model().map(Array::elementwise)
+    fn unary(&self, _: &mut Machine, op: UnaryOp, operand: &Value, _: Span) -> Option<Outcome> {
+        let real = operand.as_model::<Real>().filter(|_| op == UnaryOp::Negate);
+        real.map(|real| Ok(Real::of(real.element))).or_else(|| operand.as_model().map(Array::elementwise))
     }
 }

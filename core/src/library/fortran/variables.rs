@@ -1,10 +1,10 @@
 //! Declaring, allocating, assigning and pointing.
 
 use super::access::{Pairing, must_conform};
-use super::array::{Array, Dimension, column_major, count, from_one, temporary};
-use super::kinds;
+use super::array::{Array, Dimension, MAX_RANK, column_major, count, from_one, listed, temporary};
+use super::real::Real;
+use super::{kinds, shared};
 use crate::eval::{Call, Machine, Mode, Native, Obligation, Outcome, Purpose, Unknown, Value};
-use crate::library::tiled::claim_shared;
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::Span;
 use crate::view::{AddressSpace, Allocation, ElementType, Elements, Pointer, Tensor, widened};
@@ -21,10 +21,9 @@ pub(super) const TABLE: &[Native] = &[
     Native::new("constructor", constructor),
     Native::new("beyond", beyond),
     Native::new("any_of", any_of),
+    Native::new("first", |call| call.required(0, "value")),
 ];
 
-/// The most dimensions that the standard allows.
-const MAX_RANK: usize = 15;
 const OLD_FLANG: &str = "flang without the fix in llvm-project pull request 194288";
 
 /// The arguments that describe any variable.
@@ -71,7 +70,10 @@ impl Declared {
 fn scalar(call: &mut Call) -> Outcome {
     let declared = Declared::read(call)?;
     let Some(ty) = declared.element.and_then(ElementType::int_type) else {
-        return Ok(kinds::Real::of(declared.element));
+        return Ok(match &declared.given {
+            Value::Int(holds) if holds.ty() == IntType::Bool => declared.given,
+            _ => Real::of(declared.element),
+        });
     };
     Ok(Value::Int(match &declared.given {
         Value::Int(value) if declared.has("parameter") => value.cast_at(ty, Some(call.span)),
@@ -115,7 +117,8 @@ fn array(call: &mut Call) -> Outcome {
     let (declared, bounds, span) = (Declared::read(call)?, call.required(4, "bounds")?, call.span);
     let (name, element, space) = (&declared.name, declared.element, declared.space(call.machine.mode()));
     let actual = declared.given.as_model::<Array>().filter(|_| declared.has("dummy"));
-    let shape = dimensions(call.machine, &bounds, span, |at, lower| Dimension::open(name, at, Some(lower)))?;
+    let mut shape =
+        dimensions(call.machine, &bounds, span, |at, lower| Dimension::open(name, at, Some(lower)))?;
     let upper_bounds =
         call.machine.items(&bounds)?.into_iter().filter_map(|pair| call.machine.items(&pair).ok()?.pop());
     let last_bound = upper_bounds.last().unwrap_or(Value::None);
@@ -132,11 +135,18 @@ fn array(call: &mut Call) -> Outcome {
     } else if matches!(last_bound, Value::None) {
         assumed_shape(&declared, space, shape, actual)?
     } else if declared.has("dummy") || matches!(last_bound, Value::Text(_)) {
-        explicit_dummy(call, &declared, space, shape, actual)?
+        if declared.has("shared") && !declared.has("dummy") {
+            shared::size_by_launch(call.machine, &mut shape, element);
+        }
+        explicit_dummy(call, &declared, space, shape)?
     } else {
         let array = Array::allocate(name, element, space, &shape, span)?;
-        note_allocation(call, &declared, &array)?;
-        array
+        note_allocation(call, &declared, &array);
+        let initial = declared.given.as_model::<Array>().filter(|_| declared.has("parameter"));
+        let typed = initial
+            .and_then(|initial| initial.contents.as_ref())
+            .zip(element.and_then(ElementType::int_type));
+        Array { contents: typed.map(|(items, ty)| items.iter().map(|item| item.cast(ty)).collect()), ..array }
     };
     Ok(Value::model(array))
 }
@@ -164,8 +174,8 @@ fn explicit_dummy(
     declared: &Declared,
     space: AddressSpace,
     mut shape: Vec<Dimension>,
-    actual: Option<&Array>,
 ) -> Result<Array, Unknown> {
+    let (actual, skipped) = Array::sequence(&declared.given).unzip();
     // Old code writes `a(1)` for `a(*)`.
     let last = shape.len().saturating_sub(1);
     if let Some(dimension) = shape.last_mut().filter(|dimension| dimension.extent.static_value() == Some(1)) {
@@ -174,8 +184,8 @@ fn explicit_dummy(
     let space = actual.map(Array::space).filter(|&space| space == AddressSpace::Shared).unwrap_or(space);
     let (size, origin) =
         (actual.and_then(|actual| actual.tensor.bytes()), actual.and_then(|actual| actual.tensor.origin()));
-    let pointer =
-        Pointer::to(Allocation { size, space, declared: origin, ..Allocation::default() }, declared.element);
+    let allocation = Allocation { size, space, declared: origin, ..Allocation::default() };
+    let pointer = Pointer::to(allocation, declared.element).advanced(&Elements(skipped.unwrap_or(0.into())));
     // The fault lies with the caller, whose array is too small.
     let place = call.machine.current_call().filter(|_| actual.is_some()).unwrap_or(call.span);
     let tensor = call.machine.lay_over(pointer, column_major(&shape)?, place).made_at(call.span);
@@ -183,10 +193,10 @@ fn explicit_dummy(
 }
 
 /// Records what a local array's declaration claims.
-fn note_allocation(call: &mut Call, declared: &Declared, array: &Array) -> Result<(), Unknown> {
-    let (Some(element), Some(bytes)) = (declared.element, array.tensor.bytes()) else { return Ok(()) };
+fn note_allocation(call: &mut Call, declared: &Declared, array: &Array) {
+    let (Some(element), Some(bytes)) = (declared.element, array.tensor.bytes()) else { return };
     if array.space() == AddressSpace::Shared {
-        claim_shared(call.machine, &bytes.0, bytes.0.is_static(), call.span);
+        shared::claim(call.machine, array, element, bytes.0, call.span);
     }
     let (constant, run_time): (Vec<Int>, Vec<Int>) = array.extents().into_iter().partition(Int::is_static);
     let is_mixed = !run_time.is_empty() && count(constant).known().is_some_and(|factor| factor > 1);
@@ -197,7 +207,6 @@ fn note_allocation(call: &mut Call, declared: &Declared, array: &Array) -> Resul
         let tensor = Tensor::new(Pointer::to(allocation, element), array.tensor.layout().clone());
         call.oblige(Obligation::Placement(tensor.made_at(call.span)));
     }
-    Ok(())
 }
 
 /// `allocate(array(bounds))`, or `allocate(array, source=model)`.
@@ -222,6 +231,9 @@ fn assign(call: &mut Call) -> Outcome {
     let (variable, value) = (call.required(0, "variable")?, call.required(1, "value")?);
     let Some(target) = variable.as_model::<Array>() else {
         return Ok(match (&variable, &value) {
+            // A logical holds its condition, or else is a scalar that may be either.
+            (_, Value::Int(holds)) if holds.ty() == IntType::Bool => value,
+            (Value::Int(old), _) if old.ty() == IntType::Bool => Real::of(None),
             (Value::Int(old), Value::Int(new)) => new.to_runtime(old.ty(), Some(call.span)).into(),
             (Value::Int(old), _) => Int::opaque(call.machine.snippet(call.span_of(0)), old.ty()).into(),
             _ => variable,
@@ -290,6 +302,7 @@ fn forget(call: &mut Call) -> Outcome {
 /// A value of the same kind as `variable`, of which nothing else is known.
 fn forgotten(variable: &Value, name: &str) -> Outcome {
     Ok(match (variable, variable.as_model::<Array>()) {
+        (Value::Int(old), _) if old.ty() == IntType::Bool => Real::of(None),
         (Value::Int(old), _) => Input::named(name, old.ty()).kind(InputKind::Parameter).int().into(),
         (_, Some(old)) => old.replaced_by(Array::unallocated(
             &old.name,
@@ -303,6 +316,9 @@ fn forgotten(variable: &Value, name: &str) -> Outcome {
 
 /// `[a, b, c]`. Its items may be arrays themselves.
 fn constructor(call: &mut Call) -> Outcome {
+    if let Ok(items) = call.arguments.values().map(|item| item.as_int().cloned()).collect() {
+        return listed(items);
+    }
     let length = |item: &Value| match item.as_model::<Array>() {
         Some(array) => Ok(count(array.extents())),
         None => item.unknown_part().map_or(Ok(Int::fixed(1)), Err),

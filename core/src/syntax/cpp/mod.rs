@@ -7,13 +7,14 @@
 mod angles;
 mod literal;
 mod lower;
+mod nesting;
 mod parse;
 mod preprocess;
 mod smooth;
 mod vexing;
 
 pub(crate) use lower::{ALIGNMENT, ANONYMOUS, CONSTRUCTOR, UNION};
-pub(crate) use preprocess::{Include, Macros, Preprocessed, predefined, preprocess};
+pub(crate) use preprocess::{Expander, Include, Macros, Preprocessed, predefined, preprocess};
 pub(crate) use smooth::{CALL_OPERATOR, INDEX_OPERATOR};
 
 use crate::ir::{Import, ImportKind, Module, StmtKind};
@@ -45,7 +46,10 @@ impl Include {
 
 pub(crate) fn lower(preprocessed: Preprocessed, file: FileId) -> Module {
     let comments = preprocessed.comments.into_iter().map(|bytes| Span::new(file, bytes)).collect();
-    let (mut tokens, folded) = angles::fold(&smooth::smooth(&{ preprocessed.tokens }));
+    let mut tokens = preprocessed.tokens;
+    let too_deep = nesting::prune(&mut tokens);
+    let refusal = preprocessed.refusal.or(too_deep).map(|(bytes, reason)| (Span::new(file, bytes), reason));
+    let (mut tokens, folded) = angles::fold(&smooth::smooth(&{ tokens }));
     vexing::brace_initializers(&mut tokens);
     let Some(parsed) = parse::parse(tokens) else {
         let refusal = Some((Span::new(file, 0..0), "the C++ parser gave up on this file".to_owned()));
@@ -57,10 +61,11 @@ pub(crate) fn lower(preprocessed: Preprocessed, file: FileId) -> Module {
     });
     let mut imports = imports.peekable();
     let mut body = Vec::new();
-    for statement in lower::file(&parsed, &folded, file) {
+    let lowered = lower::file(&parsed, &folded, file);
+    for statement in lowered.body {
         body.extend(std::iter::from_fn(|| imports.next_if(|import| import.span.start < statement.span.end)));
         body.push(statement);
     }
     body.extend(imports);
-    Module { body, comments, ..Module::default() }
+    Module { body, comments, refusal: refusal.or(lowered.refusal), ..lowered }
 }

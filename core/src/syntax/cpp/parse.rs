@@ -9,11 +9,11 @@ use std::ops::Range;
 use tree_sitter::{Node, Parser, Tree};
 
 use super::preprocess::{Kind, Token};
+use crate::ir::MAX_NESTING;
 
 /// The placeholder is `int __stridewise_unreadable_N;`, which may stand in a namespace, a class or a block.
 const UNREADABLE: &str = "__stridewise_unreadable_";
 const MAX_ROUNDS: usize = 3;
-const MAX_NESTING: usize = 100;
 
 pub(super) struct Parsed<'a> {
     pub tree: Tree,
@@ -48,7 +48,7 @@ impl<'a> Parsed<'a> {
         Some(self.unreadable.get(name.strip_prefix(UNREADABLE)?.parse::<usize>().ok()?)?)
     }
 
-    fn token_range(&self, node: Node) -> Range<usize> {
+    pub fn token_range(&self, node: Node) -> Range<usize> {
         let first = self.offsets.partition_point(|&offset| offset <= node.start_byte()).saturating_sub(1);
         first..self.offsets.partition_point(|&offset| offset < node.end_byte()).max(first + 1)
     }

@@ -74,6 +74,7 @@ fn ignored(tokens: &[Token], before: Option<&Token>) -> Option<usize> {
         [word, open, ..] if word.is("noexcept") && open.is("(") && before?.is_any(&[")", "const", "&"]) => {
             Some(closing(tokens, 1)? + 1)
         }
+        [word, next, ..] if word.is("inline") && next.is("namespace") => None,
         [word, ..] if word.kind == Kind::Word && word.is_any(&NOISE) => Some(1),
         [word, colon, ..] if colon.is(":") && word.is_any(&["public", "private", "protected"]) => Some(2),
         [colon, ..] if colon.is(":") && before?.is("enum") => tokens.iter().position(|token| token.is("{")),

@@ -79,10 +79,10 @@ impl Lowering<'_> {
         body
     }
 
-    /// The dummy arguments that a procedure with these items cannot change.
-    pub(super) fn unchanged_dummies(&self, items: &[Node]) -> Vec<String> {
-        let keeps = |node: &Node| matches!(self.key(*node).as_str(), "value" | "intent(in)");
-        let declarations = items.iter().filter(|&&item| children(item).iter().any(keeps));
+    /// The names that these items declare with one of the `attributes`.
+    pub(super) fn declared_with(&self, items: &[Node], attributes: &[&str]) -> Vec<String> {
+        let is_one = |node: &Node| node.kind() == "type_qualifier" && attributes.contains(&&*self.key(*node));
+        let declarations = items.iter().filter(|&&item| children(item).iter().any(is_one));
         let declarators = declarations.flat_map(|&item| fields(item, "declarator"));
         declarators.map(|declarator| self.key(declared_name(declarator))).collect()
     }
@@ -174,6 +174,10 @@ impl Lowering<'_> {
             entity.ty = ty.clone().or(entity.ty.take());
             entity.bounds = bounds.or(entity.bounds.take());
             entity.initial = initial.or(entity.initial.take());
+            // Later bounds may subscript it.
+            let (is_array, key) = (entity.bounds.is_some(), self.key(declared_name(declarator)));
+            let variable = self.scopes.open.last_mut().and_then(|scope| scope.variables.get_mut(&key));
+            variable.into_iter().for_each(|variable| variable.is_array = is_array);
         }
     }
 

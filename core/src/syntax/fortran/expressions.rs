@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::{Lowering, children, library};
-use crate::ir::{Argument, ArgumentKind, Expr, ExprKind, Operator, UnaryOp};
+use crate::ir::{Argument, ArgumentKind, Expr, ExprKind, Operator, StmtKind, UnaryOp};
 use crate::num::{BinOp, Int, IntType};
 use crate::source::Span;
 
@@ -53,7 +53,7 @@ impl Lowering<'_> {
     /// A name, or a component such as `grid%x`.
     fn designator(&mut self, node: Node) -> Expr {
         let (key, span) = (self.key(node), self.span(node));
-        if let Some(value) = self.macro_value(self.text(node)) {
+        if let Some(value) = self.macro_value(node) {
             return default_integer(value, span);
         }
         let name = |name: &str| ExprKind::Name(name.into()).at(span);
@@ -84,7 +84,9 @@ impl Lowering<'_> {
         let kind = self.field(node, "kind");
         let Ok(value) = digits.parse::<u64>() else {
             let kind = kind.unwrap_or_else(|| Expr::int(if digits.contains('d') { 8 } else { 4 }, span));
-            return Some(library("real_literal", [kind], span));
+            let whole = digits.replace('d', "e").parse::<f64>().ok().filter(|value| value.fract() == 0.0);
+            let whole = whole.filter(|&value| value < 1e18).map(|value| Expr::int(value as i128, span));
+            return Some(library("real_literal", [kind].into_iter().chain(whole), span));
         };
         let value = default_integer(value.into(), span);
         Some(match kind {
@@ -103,7 +105,17 @@ impl Lowering<'_> {
             let subscripts = ExprKind::Tuple(arguments).at(self.span(list));
             return Some(ExprKind::Index(self.designator(callee).into(), subscripts.into()).at(span));
         }
-        Some(ExprKind::Call(self.callee(callee).into(), arguments).at(span))
+        let is_known = self.scopes.procedures.contains_key(&key);
+        let outputs = if is_known { self.outputs(callee, list, &arguments) } else { Vec::new() };
+        let call = ExprKind::Call(self.callee(callee).into(), arguments).at(span);
+        if outputs.is_empty() {
+            return Some(call);
+        }
+        let outputs = outputs.into_iter().filter_map(|output| match output {
+            StmtKind::Assign(target, value) => Some(ExprKind::Assign(target.into(), value.into()).at(span)),
+            _ => None,
+        });
+        Some(library("first", std::iter::once(call).chain(outputs), span))
     }
 
     pub(super) fn callee(&mut self, name: Node) -> Expr {

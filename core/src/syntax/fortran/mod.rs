@@ -8,6 +8,7 @@
 mod declarations;
 mod expressions;
 mod loops;
+mod preprocess;
 mod scope;
 mod statements;
 mod units;
@@ -16,11 +17,14 @@ use std::cell::Cell;
 
 use tree_sitter::Node;
 
-use super::tree::{self, children};
+use super::cpp::{Expander, Macros};
+use super::tree::{self, child_of_kind, children};
 use crate::ir::{self, Expr, MAX_NESTING};
 use crate::source::{FileId, Source, Span};
 use scope::Scopes;
 
+/// One construct can become two levels of the IR.
+const MAX_DEPTH: usize = MAX_NESTING / 2;
 /// A label, a `use` or a derived type stands for many statements, so their number needs its own limit.
 const MAX_IMPLIED: usize = 200_000;
 
@@ -41,8 +45,9 @@ pub(crate) fn lower(source: &Source, file: FileId) -> ir::Module {
         depth: 0,
         implied: Cell::new(0),
         scopes: Scopes::default(),
-        macros: Vec::new(),
-        refusal: None,
+        macros: preprocess::predefined(),
+        expander: Expander::new(),
+        refusal: first_too_deep(&text).map(|at| (Span::new(file, at..at), too_deep())),
     };
     let root = parsed.root_node();
     let body = lowering.file(root);
@@ -55,6 +60,29 @@ fn with_sentinels_blanked(text: &str) -> String {
     text.replace("!@cuf ", "      ").replace("!@CUF ", "      ").replace('\u{feff}', "   ") + "\n"
 }
 
+fn too_deep() -> String {
+    format!("the code is nested more than {MAX_DEPTH} deep, the limit")
+}
+
+/// Brackets that are never closed make no tree to find their depth in, so each line's are counted.
+fn first_too_deep(text: &str) -> Option<usize> {
+    let (mut depth, mut quote, mut last) = (0, None, 0);
+    text.bytes().position(|byte| {
+        let is_repeated = std::mem::replace(&mut last, byte) == byte;
+        match (byte, quote) {
+            (b'\n', _) => (depth, quote) = (0, None),
+            (_, Some(end)) => quote = (byte != end).then_some(end),
+            (b'\'' | b'"', _) => quote = Some(byte),
+            (b'!', _) => quote = Some(b'\n'),
+            (b'(' | b'[' | b'{', _) => depth += 1,
+            (b'<', _) if is_repeated => depth += 1,
+            (b')' | b']' | b'}', _) => depth = usize::saturating_sub(depth, 1),
+            _ => {}
+        }
+        depth > MAX_DEPTH
+    })
+}
+
 struct Lowering<'a> {
     text: &'a str,
     file: FileId,
@@ -62,8 +90,8 @@ struct Lowering<'a> {
     /// Statements and names made so far that stand for no text of their own.
     implied: Cell<usize>,
     scopes: Scopes,
-    /// Each `#define` met so far, with its value if that is an integer.
-    macros: Vec<(&'a str, Option<i128>)>,
+    macros: Macros,
+    expander: Expander,
     refusal: Option<(Span, String)>,
 }
 
@@ -83,10 +111,8 @@ impl<'a> Lowering<'a> {
 
     /// Runs `lower` one construct further down, unless that is past the limit.
     fn nested<T>(&mut self, node: Node, lower: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        // One construct can become two levels of the IR.
-        if self.depth >= MAX_NESTING / 2 {
-            let reason = format!("the code is nested more than {} deep", MAX_NESTING / 2);
-            self.refusal.get_or_insert((self.span(node), reason));
+        if self.depth >= MAX_DEPTH {
+            self.refusal.get_or_insert((self.span(node), too_deep()));
             return None;
         }
         if !self.can_imply(0) {
@@ -107,58 +133,9 @@ impl<'a> Lowering<'a> {
         self.implied.set(self.implied.get().saturating_add(more));
         self.implied.get() <= MAX_IMPLIED
     }
-
-    /// The children of `node` that the preprocessor keeps.
-    fn items<'t>(&mut self, node: Node<'t>) -> Vec<Node<'t>> {
-        let mut kept = Vec::new();
-        let mut pending: Vec<Node> = children(node).into_iter().rev().collect();
-        while let Some(item) = pending.pop() {
-            let field = |name| item.child_by_field_name(name);
-            match item.kind() {
-                "preproc_def" => {
-                    let value = field("value").and_then(|value| self.text(value).trim().parse::<i64>().ok());
-                    let name = field("name").map(|name| self.text(name));
-                    self.macros.extend(name.map(|name| (name, value.map(i128::from))));
-                }
-                "preproc_if" | "preproc_ifdef" | "preproc_elif" | "preproc_elifdef" | "preproc_else" => {
-                    let (test, alternative) = (field("condition").or(field("name")), field("alternative"));
-                    if test.is_none_or(|test| self.is_kept(item, test)) {
-                        let body = children(item).into_iter().rev();
-                        pending.extend(body.filter(|&part| Some(part) != test && Some(part) != alternative));
-                    } else {
-                        pending.extend(alternative);
-                    }
-                }
-                _ => kept.push(item),
-            }
-        }
-        kept
-    }
-
-    /// Reads `#ifdef X`, `#ifndef X`, and `#if` of one number, macro or `defined`. Any other test fails.
-    fn is_kept(&self, directive: Node, test: Node) -> bool {
-        let opening = directive.child(0).map(|token| self.key(token)).unwrap_or_default();
-        let written = self.text(test);
-        let word = written.replace("defined", "");
-        let word = word.trim_matches(|c: char| matches!(c, '!' | '(' | ')') || c.is_whitespace());
-        let holds = if opening.ends_with("def") || written.contains("defined") {
-            word == "_CUDA" || self.macros.iter().any(|(name, _)| *name == word)
-        } else {
-            word.parse().ok().or_else(|| self.macro_value(word)).is_some_and(|value: i128| value != 0)
-        };
-        holds != (opening.ends_with("ndef") || written.starts_with('!'))
-    }
-
-    fn macro_value(&self, word: &str) -> Option<i128> {
-        self.macros.iter().rfind(|(name, _)| *name == word)?.1
-    }
 }
 
 /// A call of the function `name` of the `fortran` library.
 fn library(name: &str, arguments: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
     Expr::builtin(&format!("fortran.{name}"), arguments, span)
-}
-
-fn child_of_kind<'t>(node: Node<'t>, kind: &str) -> Option<Node<'t>> {
-    children(node).into_iter().find(|child| child.kind() == kind)
 }

@@ -3,8 +3,8 @@
 use tree_sitter::Node;
 
 use super::scope::{Scope, Variable};
-use super::{Lowering, child_of_kind, children, library};
-use crate::ir::{Argument, ArgumentKind, Expr, ExprKind, MAX_NESTING, Operator, Stmt, StmtKind, Target};
+use super::{Lowering, MAX_DEPTH, child_of_kind, children, library};
+use crate::ir::{Argument, ArgumentKind, Expr, ExprKind, Operator, Stmt, StmtKind, Target};
 use crate::num::BinOp;
 use crate::source::Span;
 use crate::syntax::tree::fields;
@@ -43,11 +43,11 @@ impl Lowering<'_> {
             // What a broken statement names, it may have changed.
             _ if node.has_error() => return Some(self.forget_within(node)),
             "assignment_statement" => {
-                return Some([self.assignment(node, span)?, self.outputs_of(node)].concat());
+                return Some([self.assignment(node, span)?, self.query_outputs(node)].concat());
             }
             "pointer_association_statement" => self.association(node, span)?,
             "allocate_statement" => return Some(self.allocation(node)),
-            "deallocate_statement" | "nullify_statement" | "read_statement" => {
+            "deallocate_statement" | "nullify_statement" | "read_statement" | "inquire_statement" => {
                 return Some(self.forget_within(node));
             }
             "subroutine_call" => return self.call(node, span),
@@ -78,7 +78,7 @@ impl Lowering<'_> {
 
     /// A chain of `If`s. An arm without a test is the last one.
     fn first_that_holds(&mut self, mut arms: Vec<(Node, Option<Expr>, Vec<Stmt>)>) -> Vec<Stmt> {
-        let room = (MAX_NESTING / 2).saturating_sub(self.depth).max(1);
+        let room = MAX_DEPTH.saturating_sub(self.depth).max(1);
         if let Some(&(first_left_out, ..)) = arms.get(room) {
             let reason = format!("an `if` or a `select case` has more than {room} branches, the limit");
             self.refusal.get_or_insert((self.span(first_left_out), reason));
@@ -178,7 +178,7 @@ impl Lowering<'_> {
     }
 
     /// CUDA's queries are functions that answer through their arguments: `status = cudaGetDeviceCount(n)`.
-    fn outputs_of(&self, assignment: Node) -> Vec<StmtKind> {
+    fn query_outputs(&self, assignment: Node) -> Vec<StmtKind> {
         let is_query = |call: &Node| {
             let name = call.named_child(0).map(|name| self.key(name)).unwrap_or_default();
             name.starts_with("cu") && ["get", "occupancy", "pitch"].iter().any(|part| name.contains(part))
@@ -229,29 +229,35 @@ impl Lowering<'_> {
             let sizes: Vec<_> = children(sizes).into_iter().map(|size| self.expression(size)).collect();
             callee = library("launch", std::iter::once(callee).chain(sizes), span);
         }
-        // Arguments are passed by reference, so the callee may change those that it does not promise to keep.
+        let changed = list.filter(|_| launch.is_none()).map(|list| self.outputs(name, list, &arguments));
+        // `call object%method()` passes the object too.
+        let object = self.key(name).rsplit_once('%').map(|(object, _)| self.forget(object, self.span(name)));
+        let call = StmtKind::Expr(ExprKind::Call(callee.into(), arguments).at(span));
+        Some(std::iter::once(call).chain(changed.into_iter().chain(object).flatten()).collect())
+    }
+
+    /// Arguments are passed by reference, so this forgets those that the procedure `name` may change.
+    pub(super) fn outputs(&self, name: Node, list: Node, arguments: &[Argument]) -> Vec<StmtKind> {
         let dummies = self.scopes.procedures.get(&self.key(name));
-        let actuals = list.filter(|_| launch.is_none()).map(children).unwrap_or_default();
-        let changed =
-            actuals.into_iter().zip(&arguments).enumerate().filter(|(at, (_, Argument { kind, .. }))| {
+        let changed = children(list).into_iter().zip(arguments).enumerate().filter(
+            |(at, (_, Argument { kind, .. }))| {
                 let dummy = dummies.and_then(|dummies| match kind {
                     ArgumentKind::Keyword(name) => dummies.iter().find(|(dummy, _)| **dummy == **name),
                     _ => dummies.get(*at),
                 });
                 dummy.is_none_or(|&(_, may_change)| may_change)
-            });
+            },
+        );
         let changed = changed.map(|(_, (actual, _))| actual.child_by_field_name("value").unwrap_or(actual));
         let takes_allocation = self.key(name) == "move_alloc";
         let is_affected = |actual: &Node| {
             takes_allocation
                 || self.scopes.variable(&self.key(*actual)).is_some_and(|v| !v.is_array || dummies.is_some())
         };
-        let forgotten: Vec<_> = changed
+        changed
             .filter(is_affected)
             .flat_map(|actual| self.forget(&self.key(actual), self.span(actual)))
-            .collect();
-        let call = StmtKind::Expr(ExprKind::Call(callee.into(), arguments).at(span));
-        Some(std::iter::once(call).chain(forgotten).collect())
+            .collect()
     }
 
     /// Gives the variable `key`, or its components, values of which nothing is known.

@@ -7,6 +7,7 @@ use tree_sitter::Node;
 use super::scope::{Procedure, Scope, Variable};
 use super::{Lowering, child_of_kind, children};
 use crate::ir::{Expr, ExprKind, Function, Name, Parameter, Stmt, StmtKind};
+use crate::source::Span;
 
 const HEADERS: [&str; 2] = ["subroutine_statement", "function_statement"];
 
@@ -14,7 +15,9 @@ impl Lowering<'_> {
     /// Modules and procedures first, and then a call of the main program.
     pub(super) fn file(&mut self, root: Node) -> Vec<Stmt> {
         let units = self.items(root);
+        let macros = self.macros.clone();
         self.note_procedures(&units);
+        self.macros = macros;
         self.scopes.open.push(Scope::default());
         let (mut body, mut calls) = (Vec::new(), Vec::new());
         // A file that the grammar cannot read at all is one broken unit.
@@ -45,9 +48,14 @@ impl Lowering<'_> {
             else {
                 continue;
             };
-            let kept = self.unchanged_dummies(&items);
+            let kept = self.declared_with(&items, &["value", "intent(in)"]);
+            let changed = self.declared_with(&items, &["intent(out)", "intent(inout)"]);
+            // A function is taken to leave its arguments alone unless it says otherwise.
+            let is_function = header.kind() == "function_statement";
+            let may_change =
+                |key: &String| if is_function { changed.contains(key) } else { !kept.contains(key) };
             let dummies = dummies(header).into_iter().map(|dummy| self.key(dummy));
-            let dummies = dummies.map(|key| (key.clone(), !kept.contains(&key))).collect();
+            let dummies = dummies.map(|key| (key.clone(), may_change(&key))).collect();
             self.scopes.procedures.insert(self.key(name), dummies);
         }
     }
@@ -109,7 +117,7 @@ impl Lowering<'_> {
         })
     }
 
-    pub(super) fn leave(&self, span: crate::source::Span) -> Stmt {
+    pub(super) fn leave(&self, span: Span) -> Stmt {
         let result: Option<Expr> =
             self.scopes.procedure.result.clone().map(|name| ExprKind::Name(name).at(span));
         StmtKind::Return(result).at(span)

@@ -8,6 +8,7 @@ use super::{ANONYMOUS, Lowerer, Meaning, child_of_kind, children, field, fields}
 use crate::ir::{Expr, ExprKind, Name, Operator, Stmt, StmtKind, Target};
 use crate::num::{BinOp, IntType};
 use crate::source::Span;
+use crate::syntax::cpp::preprocess::{Kind, Token};
 
 /// What a declarator such as `*name[4] = value` says.
 #[derive(Default)]
@@ -105,6 +106,9 @@ impl<'t> Lowerer<'t> {
             body = vec![StmtKind::Namespace(self.bare_name(name), body).at(span)];
         }
         out.extend(body);
+        if self.has(node, "inline") {
+            out.push(StmtKind::Use(self.path(self.tokens(path), span)).at(span));
+        }
         Some(())
     }
 
@@ -224,15 +228,19 @@ impl<'t> Lowerer<'t> {
                 StmtKind::Field(format!("{ANONYMOUS} field {}>", node.id()).into(), base.clone()?).at(span),
             );
         }
-        for declarator in list {
+        for (index, declarator) in list.into_iter().enumerate() {
             let mut declared = self.declarator(base.clone(), Some(declarator));
             // A field's value, or that of a variable declared in a condition, stands beside the declarator.
             let beside = declarator.next_sibling().and_then(|next| match self.text(next) {
                 "=" => next.next_named_sibling(),
                 _ => Some(next).filter(|next| next.kind() == "initializer_list"),
             });
-            declared.value = declared.value.or(beside);
             let name = declared.name?;
+            // A static variable keeps what earlier calls left in it.
+            let is_variable = !self.has(node, "const") && !self.has(node, "constexpr");
+            let is_kept =
+                self.in_function && self.has(node, "static") && is_variable && self.is_changed_later(name);
+            declared.value = declared.value.or(beside).filter(|_| !is_kept);
             if declared.function.is_some() {
                 continue;
             } else if let Some(alignment) = self.alignment(node) {
@@ -250,8 +258,10 @@ impl<'t> Lowerer<'t> {
             } else if self.is_alias_of_variable(&declared, name) {
                 continue;
             }
+            // Two variables of one statement are two allocations, which are told apart by their places.
+            let own = if index == 0 { span } else { self.span(declarator) };
             let value = self.constant_if(self.has(node, "constexpr"), |this| {
-                this.initial_value(node, &declared, name, span)
+                this.initial_value(node, &declared, name, own)
             })?;
             let target = if is_field {
                 Target::Bind(self.text(name).into(), self.span(name))
@@ -263,17 +273,26 @@ impl<'t> Lowerer<'t> {
         Some(())
     }
 
-    /// Notes `int& name = variable;`, whose uses are then lowered as uses of the variable.
+    /// Whether the rest of the current block writes to the variable.
+    fn is_changed_later(&self, name: Node) -> bool {
+        self.is_written(self.text(name), self.parsed.token_range(name).end..self.block_end)
+    }
+
+    /// Notes `int& name = variable;` or `auto& name = object.field;` if the name is then written to.
+    /// Its uses are lowered as uses of what it refers to.
     fn is_alias_of_variable(&mut self, declared: &Declarator<'t>, name: Node) -> bool {
+        let Some(value) = declared.value.filter(|_| declared.is_reference) else { return false };
+        let is_place = |token: &Token| token.kind == Kind::Word || token.is_any(&[".", "->"]);
         let is_scalar = matches!(&declared.ty, Some(Expr { kind: ExprKind::Name(ty), .. }) if ty.contains("int") || &**ty == "size_t");
-        let referent =
-            declared.value.map(|value| self.text(value)).filter(|_| declared.is_reference && is_scalar);
-        let Some(referent) =
-            referent.filter(|referent| matches!(self.meaning(referent), Some(Meaning::Variable)))
-        else {
+        let words = self.tokens(value);
+        let is_variable = words.first().is_some_and(|first| {
+            matches!(self.meaning(&first.text), Some(Meaning::Variable | Meaning::Member(_)))
+        });
+        if !is_variable || !words.iter().all(is_place) || !is_scalar && !self.is_changed_later(name) {
             return false;
-        };
-        self.declare(&self.text(name).into(), Meaning::Reference(referent.into()));
+        }
+        let referent = self.expr(value);
+        self.declare(&self.text(name).into(), Meaning::Reference(referent));
         true
     }
 

@@ -278,7 +278,7 @@ impl<'t> Lowerer<'t> {
             "function_definition" => {
                 return Some(Defined(self.function(inner, generics).into_iter().collect(), None));
             }
-            "template_declaration" => return self.nested(|this| this.template(inner))?,
+            "template_declaration" => return self.nested(span, |this| this.template(inner))?,
             "declaration" | "field_declaration" => {
                 let declared = self.declarator(None, field(inner, "declarator"));
                 (declared.name.filter(|_| declared.function.is_none()), Meaning::Variable)

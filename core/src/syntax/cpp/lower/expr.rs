@@ -3,6 +3,7 @@
 use tree_sitter::Node;
 
 use super::name::{number, variable};
+use super::place::{address, assignment, compound_assignment, is_repeatable};
 use super::{Lowerer, Meaning, child_of_kind, children, field};
 use crate::ir::{Argument, ArgumentKind, Clause, Expr, ExprKind, Operator, Target, UnaryOp};
 use crate::num::{BinOp, IntType};
@@ -33,10 +34,6 @@ fn operator(symbol: &str) -> Option<Operator> {
     }))
 }
 
-fn is_comparison(operator: Operator) -> bool {
-    !matches!(operator, Operator::Basic(op) if !op.is_comparison())
-}
-
 pub(super) fn unary(op: UnaryOp, operand: Expr, span: Span) -> Expr {
     ExprKind::Unary(op, Box::new(operand)).at(span)
 }
@@ -44,7 +41,7 @@ pub(super) fn unary(op: UnaryOp, operand: Expr, span: Span) -> Expr {
 /// Anything narrower than `int` is widened before arithmetic.
 fn promoted(operand: Expr) -> Expr {
     match operand.kind {
-        ExprKind::Binary(operator, ..) if !is_comparison(operator) => operand,
+        ExprKind::Binary(operator, ..) if !operator.is_comparison() => operand,
         _ => {
             let span = operand.span;
             unary(UnaryOp::Promote, operand, span)
@@ -56,7 +53,7 @@ fn promoted(operand: Expr) -> Expr {
 fn boolean(operand: Expr) -> Expr {
     let span = operand.span;
     match operand.kind {
-        ExprKind::Binary(operator, ..) if is_comparison(operator) => operand,
+        ExprKind::Binary(operator, ..) if operator.is_comparison() => operand,
         ExprKind::And(..) | ExprKind::Or(..) | ExprKind::Unary(UnaryOp::Not, _) => operand,
         _ => unary(UnaryOp::Not, unary(UnaryOp::Not, operand, span), span),
     }
@@ -64,7 +61,7 @@ fn boolean(operand: Expr) -> Expr {
 
 pub(super) fn arithmetic(operator: Operator, left: Expr, right: Expr, span: Span) -> Expr {
     match operator {
-        _ if is_comparison(operator) => Expr::binary(operator, left, right, span),
+        _ if operator.is_comparison() => Expr::binary(operator, left, right, span),
         // A shift has the type of its left operand alone.
         Operator::Basic(BinOp::Shl | BinOp::Shr) => {
             let at = right.span;
@@ -97,56 +94,10 @@ pub(super) fn unevaluated(operand: Expr) -> Expr {
     }
 }
 
-/// What assigning to `place` changes.
-fn target(place: Expr) -> Target {
-    match place.kind {
-        ExprKind::Name(name) => Target::Update(name, place.span),
-        ExprKind::Attribute(object, name) => Target::Attribute(*object, name, place.span),
-        ExprKind::Index(object, index) => Target::Index(*object, *index, place.span),
-        // `tensor(i, j) = x`
-        ExprKind::Call(tensor, mut coordinates) if !coordinates.is_empty() => {
-            let index = match coordinates.pop() {
-                Some(only) if coordinates.is_empty() => only.value,
-                last => ExprKind::Tuple(coordinates.into_iter().chain(last).collect()).at(place.span),
-            };
-            Target::Index(*tensor, index, place.span)
-        }
-        _ => Target::Discard,
-    }
-}
-
-/// `place = value`, where a variable or a field keeps its type.
-pub(super) fn assignment(place: Expr, value: Expr, span: Span) -> Expr {
-    let value = match &place.kind {
-        ExprKind::Name(name) | ExprKind::Attribute(_, name) => {
-            let at = value.span;
-            Expr::builtin("cpp.assigned", [place.clone(), value, Expr::text(name, span)], at)
-        }
-        _ => value,
-    };
-    ExprKind::Assign(Box::new(target(place)), Box::new(value)).at(span)
-}
-
-/// `&place`
-fn address(place: Expr, span: Span) -> Expr {
-    match place.kind {
-        ExprKind::Index(object, index) => Expr::builtin("cpp.element_address", [*object, *index], span),
-        ExprKind::Call(tensor, coordinates) => {
-            builtin_with("cpp.element_address", [*tensor], coordinates, span)
-        }
-        ExprKind::Name(_) | ExprKind::Attribute(..) => Expr::builtin(
-            "cpp.address",
-            [place.clone(), ExprKind::Address(Box::new(target(place))).at(span)],
-            span,
-        ),
-        _ => place,
-    }
-}
-
 impl<'t> Lowerer<'t> {
     pub(super) fn expr(&mut self, node: Node<'t>) -> Expr {
         let span = self.span(node);
-        match self.nested(|this| this.try_expr(node, span)) {
+        match self.nested(span, |this| this.try_expr(node, span)) {
             Some(Some(expr)) => expr,
             Some(None) => {
                 Expr::unknown(&format!("this {} is not modelled", node.kind().replace('_', " ")), span)
@@ -183,16 +134,15 @@ impl<'t> Lowerer<'t> {
             "comma_expression" => {
                 Expr::builtin("cpp.last", [self.expr_at(node, "left")?, self.expr_at(node, "right")?], span)
             }
-            "binary_expression" => self.binary(node, span)?,
+            "binary_expression" => self.streamed(node, false).or_else(|| self.binary(node, span))?,
             "unary_expression" | "pointer_expression" => self.prefix(node, span)?,
             "update_expression" => self.update(node, span, true)?,
             "assignment_expression" => {
                 let (place, value) = (self.expr_at(node, "left")?, self.expr_at(node, "right")?);
-                let value = match self.text(field(node, "operator")?).strip_suffix('=').and_then(operator) {
-                    Some(operator) => arithmetic(operator, place.clone(), value, span),
-                    None => value,
-                };
-                assignment(place, value, span)
+                match self.text(field(node, "operator")?).strip_suffix('=').and_then(operator) {
+                    Some(operator) => compound_assignment(operator, place, value, span),
+                    None => assignment(place, value, span),
+                }
             }
             "conditional_expression" => {
                 let [condition, then, otherwise] =
@@ -201,9 +151,7 @@ impl<'t> Lowerer<'t> {
                 let choice = |condition| {
                     Some(ExprKind::Conditional(Box::new([condition, then?, otherwise?])).at(span))
                 };
-                if self.in_constant
-                    && self.tokens(field(node, "condition")?).iter().all(|token| !token.is("?"))
-                {
+                if self.in_constant && is_repeatable(&condition) {
                     Expr::builtin("cpp.decided", [condition.clone(), choice(condition)?], span)
                 } else {
                     choice(condition)?
@@ -264,14 +212,32 @@ impl<'t> Lowerer<'t> {
         })
     }
 
+    /// `out << a << "text"` or `in >> a >> b`, of any length. `None` if it may be a shift, which no code
+    /// writes as a whole statement.
+    pub(super) fn streamed(&mut self, node: Node<'t>, is_statement: bool) -> Option<Expr> {
+        let symbol = |node: Node<'t>| Some(self.text(field(node, "operator")?));
+        let direction = symbol(node).filter(|symbol| matches!(*symbol, "<<" | ">>"))?;
+        let (mut stream, mut items) = (node, Vec::new());
+        while stream.kind() == "binary_expression" && symbol(stream) == Some(direction) {
+            items.push(field(stream, "right")?);
+            stream = field(stream, "left")?;
+        }
+        let has_text = items.iter().any(|item| item.kind().contains("string"));
+        (is_statement || has_text || self.text(stream).ends_with("cin")).then_some(())?;
+        let mut parts = vec![self.expr(stream)];
+        for item in items.into_iter().rev() {
+            let (span, item) = (self.span(item), self.expr(item));
+            let read = || Expr::unknown("it is read from the input", span);
+            parts.push(if direction == ">>" { assignment(item, read(), span) } else { item });
+        }
+        Some(ExprKind::Unknown("streams are not followed".into(), parts).at(self.span(node)))
+    }
+
     fn binary(&mut self, node: Node<'t>, span: Span) -> Option<Expr> {
         let (left, right) = (self.expr_at(node, "left")?, self.expr_at(node, "right")?);
         Some(match self.text(field(node, "operator")?) {
             "&&" | "and" => ExprKind::And(Box::new(boolean(left)), Box::new(boolean(right))).at(span),
             "||" | "or" => ExprKind::Or(Box::new(boolean(left)), Box::new(boolean(right))).at(span),
-            ">>" if self.tokens(node).iter().take(3).any(|word| word.is("cin")) => {
-                assignment(right, Expr::unknown("it is read from the input", span), span)
-            }
             symbol => arithmetic(operator(symbol)?, left, right, span),
         })
     }
@@ -294,10 +260,10 @@ impl<'t> Lowerer<'t> {
         let (place, symbol) = (self.expr_at(node, "argument")?, field(node, "operator")?);
         let (step, back) =
             if self.text(symbol) == "++" { (BinOp::Add, BinOp::Sub) } else { (BinOp::Sub, BinOp::Add) };
-        let by_one =
-            |op, operand| arithmetic(Operator::Basic(op), operand, number(1, IntType::I32, span), span);
-        let updated = assignment(place.clone(), by_one(step, place), span);
-        Some(if is_used && symbol.start_byte() > node.start_byte() { by_one(back, updated) } else { updated })
+        let one = || number(1, IntType::I32, span);
+        let updated = compound_assignment(Operator::Basic(step), place, one(), span);
+        let gives_old = is_used && symbol.start_byte() > node.start_byte();
+        Some(if gives_old { arithmetic(Operator::Basic(back), updated, one(), span) } else { updated })
     }
 
     /// The grammar reads `(a) - b` and `(a) * b` either way, so the declaration of `a` decides.
@@ -315,7 +281,12 @@ impl<'t> Lowerer<'t> {
 
     fn call(&mut self, node: Node<'t>, span: Span) -> Option<Expr> {
         let function = field(node, "function")?;
-        let mut arguments = self.arguments(field(node, "arguments")?);
+        let list = field(node, "arguments")?;
+        // `std::min({a, b, c})`
+        let is_extreme =
+            self.tokens(function).last()?.is_any(&["min", "max"]) && list.named_child_count() == 1;
+        let braced = child_of_kind(list, "initializer_list").filter(|_| is_extreme);
+        let mut arguments = self.arguments(braced.unwrap_or(list));
         if let [word] = self.tokens(function) {
             let name = self.bare_name(word);
             if CASTS.contains(&&*name) {

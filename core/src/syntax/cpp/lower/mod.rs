@@ -7,6 +7,7 @@ mod declaration;
 mod definition;
 mod expr;
 mod name;
+mod place;
 mod statement;
 mod unreadable;
 
@@ -14,11 +15,12 @@ use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
 use super::angles::{Folded, argument_index};
+use super::nesting::too_deep;
 use super::parse::Parsed;
 use super::preprocess::Token;
-use crate::ir::{Expr, MAX_NESTING, Name, Stmt};
+use crate::ir::{Expr, MAX_NESTING, Module, Name};
 use crate::source::{FileId, Span};
-use crate::syntax::tree::{children, fields};
+use crate::syntax::tree::{child_of_kind, children, fields};
 
 /// Members of a class that no C++ name can collide with.
 pub(crate) const CONSTRUCTOR: &str = "<constructor>";
@@ -35,8 +37,8 @@ enum Meaning {
     Pack,
     /// A field, with its type, or a method. Either is reached through `this`.
     Member(Option<Expr>),
-    /// `int& name = variable;`
-    Reference(Name),
+    /// `int& name = variable;`, with the variable or field that it stands for.
+    Reference(Expr),
 }
 
 type Scope = FxHashMap<Name, Meaning>;
@@ -52,6 +54,10 @@ struct Lowerer<'t> {
     classes: FxHashMap<Name, Scope>,
     /// Member functions defined outside their class, by the name of the class.
     outside: FxHashMap<Name, Vec<Node<'t>>>,
+    /// For each name, the indices of the tokens where it is written to.
+    writes: FxHashMap<&'t str, Vec<usize>>,
+    /// The index of the token after the statements being lowered.
+    block_end: usize,
     /// The declared result of the function being lowered.
     result: Option<Expr>,
     in_function: bool,
@@ -60,9 +66,10 @@ struct Lowerer<'t> {
     /// In a template argument or the value of a `constexpr` variable.
     in_constant: bool,
     depth: usize,
+    refusal: Option<(Span, String)>,
 }
 
-pub(super) fn file<'t>(parsed: &'t Parsed<'t>, folded: &'t [Folded<'t>], file: FileId) -> Vec<Stmt> {
+pub(super) fn file<'t>(parsed: &'t Parsed<'t>, folded: &'t [Folded<'t>], file: FileId) -> Module {
     let mut lowerer = Lowerer {
         parsed,
         folded,
@@ -71,11 +78,14 @@ pub(super) fn file<'t>(parsed: &'t Parsed<'t>, folded: &'t [Folded<'t>], file: F
         scopes: vec![Scope::default()],
         classes: FxHashMap::default(),
         outside: FxHashMap::default(),
+        writes: unreadable::writes(&parsed.tokens),
+        block_end: 0,
         result: None,
         in_function: false,
         in_constexpr: false,
         in_constant: false,
         depth: 0,
+        refusal: None,
     };
     let mut items = children(parsed.tree.root_node());
     items.retain(|&item| {
@@ -83,15 +93,12 @@ pub(super) fn file<'t>(parsed: &'t Parsed<'t>, folded: &'t [Folded<'t>], file: F
         lowerer.lifted.extend(index.map(|index| (index, item)));
         index.is_none()
     });
-    lowerer.namespace_body(&items)
+    let body = lowerer.namespace_body(&items);
+    Module { body, refusal: lowerer.refusal, ..Module::default() }
 }
 
 fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
     node.child_by_field_name(name)
-}
-
-fn child_of_kind<'t>(node: Node<'t>, kind: &str) -> Option<Node<'t>> {
-    node.named_children(&mut node.walk()).find(|child| child.kind() == kind)
 }
 
 impl<'t> Lowerer<'t> {
@@ -117,8 +124,9 @@ impl<'t> Lowerer<'t> {
     }
 
     /// `None` where the text nests more deeply than the evaluator may recurse.
-    fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> Option<T> {
+    fn nested<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if self.depth >= MAX_NESTING {
+            self.refusal.get_or_insert_with(|| (span, too_deep()));
             return None;
         }
         self.depth += 1;

@@ -77,7 +77,7 @@ impl<'t> Lowerer<'t> {
             Some(Meaning::Member(_)) if self.meaning(THIS).is_some() => {
                 ExprKind::Attribute(Box::new(variable(THIS, span)), name)
             }
-            Some(Meaning::Reference(referent)) => ExprKind::Name(referent.clone()),
+            Some(Meaning::Reference(referent)) => referent.kind.clone(),
             _ => ExprKind::Name(name),
         };
         self.instantiated(plain.at(span), word)
@@ -95,8 +95,9 @@ impl<'t> Lowerer<'t> {
         let span = self.span_of(word);
         let arguments = self.folded(word).map_or(&[][..], |folded| &folded.arguments);
         let lowered = arguments.iter().map(|argument| {
-            let lowered =
-                self.nested(|this| this.constant_if(true, |this| this.template_argument(argument))).flatten();
+            let lowered = self
+                .nested(span, |this| this.constant_if(true, |this| this.template_argument(argument)))
+                .flatten();
             lowered.unwrap_or_else(|| Expr::unknown("this template argument could not be read", span).into())
         });
         lowered.collect()

@@ -4,7 +4,6 @@ use tree_sitter::Node;
 
 use super::expr::{arithmetic, unary};
 use super::name::{number, variable};
-use super::unreadable::is_written;
 use super::{Lowerer, Meaning, child_of_kind, children, field};
 use crate::ir::{Expr, ExprKind, Name, Operator, Stmt, StmtKind, Target, UnaryOp};
 use crate::num::{BinOp, IntType};
@@ -17,6 +16,8 @@ const MAX_FALL_THROUGH: usize = 4;
 
 const NEVER_RETURN: [&str; 7] =
     ["exit", "_Exit", "abort", "terminate", "__trap", "__builtin_trap", "__builtin_unreachable"];
+
+const LEAVING_ASSEMBLY: [&str; 2] = ["\"exit;\"", "\"trap;\""];
 
 /// Statements that a `break` can leave.
 fn once(body: Vec<Stmt>, span: Span) -> StmtKind {
@@ -44,12 +45,15 @@ fn close_case(body: &mut Vec<Stmt>) -> bool {
 impl<'t> Lowerer<'t> {
     pub(super) fn statements(&mut self, nodes: &[Node<'t>]) -> Vec<Stmt> {
         let mut out = Vec::new();
+        let end = nodes.last().map_or(0, |&last| self.parsed.token_range(last).end);
+        let outer = std::mem::replace(&mut self.block_end, end);
         nodes.iter().for_each(|&node| self.statement(node, &mut out));
+        self.block_end = outer;
         out
     }
 
     pub(super) fn statement(&mut self, node: Node<'t>, out: &mut Vec<Stmt>) {
-        if self.nested(|this| this.try_statement(node, out)).flatten().is_none() {
+        if self.nested(self.span(node), |this| this.try_statement(node, out)).flatten().is_none() {
             self.unreadable(self.tokens(node), out);
         }
     }
@@ -113,8 +117,15 @@ impl<'t> Lowerer<'t> {
                 _ => {}
             }
         }
-        let updated = (node.kind() == "update_expression").then(|| self.update(node, self.span(node), false));
-        match updated.flatten().unwrap_or_else(|| self.expr(node)) {
+        let lowered = match node.kind() {
+            "update_expression" => self.update(node, self.span(node), false),
+            "binary_expression" => self.streamed(node, true),
+            "gnu_asm_expression" if self.tokens(node).iter().any(|text| text.is_any(&LEAVING_ASSEMBLY)) => {
+                return StmtKind::Abort;
+            }
+            _ => None,
+        };
+        match lowered.unwrap_or_else(|| self.expr(node)) {
             Expr { kind: ExprKind::Assign(target, value), .. } => StmtKind::Assign(*target, *value),
             other => StmtKind::Expr(other),
         }
@@ -156,6 +167,9 @@ impl<'t> Lowerer<'t> {
         let mut out = Vec::new();
         let value = self.condition(node, &mut out)?;
         out.push(StmtKind::Assign(Target::Bind(SWITCHED.into(), span), value).at(span));
+        // Only the outermost switch copies its cases, or nested ones would multiply.
+        let most = if self.meaning(SWITCHED).is_none() { MAX_FALL_THROUGH } else { 1 };
+        self.declare(&SWITCHED.into(), Meaning::Variable);
         let mut cases = Vec::new();
         for case in children(field(node, "body")?) {
             let label = field(case, "value");
@@ -182,8 +196,6 @@ impl<'t> Lowerer<'t> {
                 continue;
             }
             let reached = cases[at..].split_inclusive(|case| case.2).next().unwrap_or_default();
-            // Copying only at the outer levels keeps nested switches from multiplying.
-            let most = if self.depth < 12 { MAX_FALL_THROUGH } else { 1 };
             let mut body: Vec<Stmt> = reached.iter().take(most).flat_map(|case| case.1.clone()).collect();
             body.extend((reached.len() > most).then(|| StmtKind::Abort.at(span)));
             let continues = matches!(body.last(), Some(Stmt { kind: StmtKind::Continue, .. }));
@@ -240,23 +252,26 @@ impl<'t> Lowerer<'t> {
         {
             return None;
         }
-        let (body, amount) = (self.tokens(field(node, "body")?), field(update, "right"));
+        let (body, amount) = (self.parsed.token_range(field(node, "body")?), field(update, "right"));
         let mut read =
             [Some(counter), Some(bound), amount].into_iter().flatten().flat_map(|part| self.tokens(part));
-        if read.any(|word| self.meaning(&word.text).is_some() && is_written(body, &word.text)) {
+        if read.any(|word| self.meaning(&word.text).is_some() && self.is_written(&word.text, body.clone())) {
             return None;
         }
         let one = || number(1, IntType::I32, span);
-        let (step, stop) = (amount.map_or_else(one, |amount| self.expr(amount)), self.expr(bound));
-        let beyond = |op, stop| arithmetic(Operator::Basic(op), stop, one(), span);
-        let (stop, is_rising) =
+        let (beyond, is_rising) =
             match (self.text(field(condition, "operator")?), self.text(field(update, "operator")?)) {
-                ("<", "++" | "+=") | ("!=", "++") => (stop, true),
-                ("<=", "++" | "+=") => (beyond(BinOp::Add, stop), true),
-                (">", "--" | "-=") | ("!=", "--") => (stop, false),
-                (">=", "--" | "-=") => (beyond(BinOp::Sub, stop), false),
+                ("<", "++" | "+=") | ("!=", "++") => (None, true),
+                ("<=", "++" | "+=") => (Some(BinOp::Add), true),
+                (">", "--" | "-=") | ("!=", "--") => (None, false),
+                (">=", "--" | "-=") => (Some(BinOp::Sub), false),
                 _ => return None,
             };
+        let (step, bound) = (amount.map_or_else(one, |amount| self.expr(amount)), self.expr(bound));
+        let stop = match beyond {
+            Some(op) => arithmetic(Operator::Basic(op), bound, one(), span),
+            None => bound,
+        };
         let step = if is_rising { step } else { unary(UnaryOp::Negate, step, span) };
         let at = self.span(counter);
         Some((

@@ -1,9 +1,13 @@
 //! A statement that cannot be read. Whatever it may declare or change becomes unknown, so that no stale
 //! value is trusted after it.
 
-use super::expr::assignment;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::place::assignment;
 use super::{Lowerer, Meaning};
-use crate::ir::{Expr, Name, Stmt, StmtKind, Target};
+use crate::ir::{Expr, ExprKind, Name, Stmt, StmtKind, Target};
 use crate::syntax::cpp::preprocess::{Kind, Token};
 
 const REASON: &str = "the statement that sets it could not be read";
@@ -25,11 +29,40 @@ fn is_written_at(tokens: &[Token], at: usize) -> bool {
         || next.is_some_and(|next| next.is_any(&CHANGES))
 }
 
-pub(super) fn is_written(tokens: &[Token], name: &str) -> bool {
-    tokens.iter().enumerate().any(|(at, token)| token.is(name) && is_written_at(tokens, at))
+pub(super) fn writes<'t>(tokens: &'t [Token]) -> FxHashMap<&'t str, Vec<usize>> {
+    let mut writes: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for (at, token) in tokens.iter().enumerate() {
+        if token.kind == Kind::Word && is_written_at(tokens, at) {
+            writes.entry(&*token.text).or_default().push(at);
+        }
+    }
+    writes
 }
 
 impl<'t> Lowerer<'t> {
+    /// Whether one of these tokens writes to `name`.
+    pub(super) fn is_written(&self, name: &str, tokens: Range<usize>) -> bool {
+        let writes = self.writes.get(name).map_or(&[][..], Vec::as_slice);
+        writes.get(writes.partition_point(|&at| at < tokens.start)).is_some_and(|&at| at < tokens.end)
+    }
+
+    /// Poses as a call of the type or the function that the declaration names, so that an unread layout
+    /// counts as undetermined.
+    fn unread_value(&self, tokens: &[Token], name: usize, unknown: Expr) -> Expr {
+        let ty = tokens[..name].last().filter(|ty| !ty.is("auto"));
+        let function = || {
+            let value = tokens[name + 1..]
+                .iter()
+                .skip(1)
+                .take_while(|token| token.kind == Kind::Word || token.is_any(&["::", "."]));
+            value.last()
+        };
+        let Some(word) = ty.or_else(function) else { return unknown };
+        let span = unknown.span;
+        let callee = ExprKind::Attribute(Box::new(unknown), self.bare_name(word)).at(span);
+        ExprKind::Call(Box::new(callee), Vec::new()).at(span)
+    }
+
     pub(super) fn unreadable(&mut self, tokens: &[Token], out: &mut Vec<Stmt>) {
         let (mut depth, mut is_first_name) = (0, true);
         for (at, token) in tokens.iter().enumerate() {
@@ -50,7 +83,8 @@ impl<'t> Lowerer<'t> {
                 if self.in_function || !tokens[at + 1].is("(") {
                     let name: Name = self.bare_name(token);
                     self.declare(&name, Meaning::Variable);
-                    out.push(StmtKind::Assign(Target::Bind(name, span), unknown()).at(span));
+                    let value = self.unread_value(tokens, at, unknown());
+                    out.push(StmtKind::Assign(Target::Bind(name, span), value).at(span));
                 }
             } else if !self.in_function {
             } else if token.is_any(&["return", "break", "continue"]) {

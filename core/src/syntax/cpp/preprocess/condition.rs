@@ -1,9 +1,13 @@
-//! The constant expressions of `#if` and `#elif`, after macro expansion.
+//! The tests of `#if` and its kin, and the constant expressions in them.
 
-use super::token::{Kind, Token, closing};
+use super::token::{Kind, Token, closing, tokenize};
+use super::{Expander, Macros};
+use crate::ir::MAX_NESTING;
 use crate::syntax::cpp::literal;
+use crate::syntax::cpp::nesting::too_deep;
 
-const MAX_DEPTH: usize = 200;
+/// What means the same in C and in Fortran.
+const ARITHMETIC: [&str; 6] = ["(", ")", "+", "-", "*", "/"];
 
 /// Binary operators from the loosest to the tightest.
 const LEVELS: [&[&str]; 10] = [
@@ -19,9 +23,73 @@ const LEVELS: [&[&str]; 10] = [
     &["*", "/", "%"],
 ];
 
-/// A condition that cannot be read is false.
-pub(super) fn holds(tokens: &[Token]) -> bool {
-    Reader { tokens, depth: 0 }.conditional().is_some_and(|value| value != 0)
+/// CUTLASS defines these wherever the compiler is recent enough, and whole programs hide behind them.
+fn is_feature_flag(name: &str) -> bool {
+    name.starts_with("CUTLASS_ARCH_") && name.ends_with("_SUPPORTED")
+}
+
+fn is_defined(macros: &Macros, name: &Token) -> bool {
+    macros.contains(&name.text) || is_feature_flag(&name.text)
+}
+
+/// Replaces each `defined(NAME)` by 0 or 1.
+fn decide_defined<'a>(macros: &Macros, mut line: &[Token<'a>]) -> Vec<Token<'a>> {
+    let mut result = Vec::new();
+    while let Some(token) = line.split_off_first() {
+        let (name, rest) = match line {
+            [open, name, _, rest @ ..] if token.is("defined") && open.is("(") => (name, rest),
+            [name, rest @ ..] if token.is("defined") => (name, rest),
+            _ if is_feature_flag(&token.text) && !macros.contains(&token.text) => (token, line),
+            _ => {
+                result.push(token.clone());
+                continue;
+            }
+        };
+        result.push(token.respelt(Kind::Number, if is_defined(macros, name) { "1" } else { "0" }));
+        line = rest;
+    }
+    result
+}
+
+impl Expander {
+    /// Whether the branch that `#directive line` opens is taken. A condition that cannot be read is false.
+    pub(super) fn test(&mut self, macros: &Macros, directive: &str, line: &[Token]) -> bool {
+        let defined = line.first().is_some_and(|name| is_defined(macros, name));
+        match directive {
+            "else" => true,
+            "ifdef" | "elifdef" => defined,
+            "ifndef" | "elifndef" => !defined,
+            _ => {
+                let mut expanded = Vec::new();
+                self.expand(macros, &decide_defined(macros, line), &mut expanded);
+                self.value(&decide_defined(macros, &expanded)).is_some_and(|value| value != 0)
+            }
+        }
+    }
+
+    /// The same for a line that is still text.
+    pub fn holds(&mut self, macros: &Macros, directive: &str, line: &str) -> bool {
+        self.test(macros, directive, &tokenize(line))
+    }
+
+    /// The value of the macro `name`, if it is a number or a bracketed expression of numbers.
+    pub fn integer(&mut self, macros: &Macros, name: &str) -> Option<i128> {
+        macros.contains(name).then_some(())?;
+        let mut expanded = Vec::new();
+        self.expand(macros, &tokenize(name), &mut expanded);
+        let is_whole = closing(&expanded, 0)? + 1 == expanded.len();
+        let is_numeric = expanded.iter().all(|token| token.kind == Kind::Number || token.is_any(&ARITHMETIC));
+        (is_whole && is_numeric).then(|| self.value(&expanded))?
+    }
+
+    fn value(&mut self, tokens: &[Token]) -> Option<i128> {
+        let mut reader = Reader { tokens, depth: 0 };
+        let value = reader.conditional();
+        if reader.depth > MAX_NESTING {
+            self.refuse(tokens.first()?, too_deep());
+        }
+        value
+    }
 }
 
 struct Reader<'t, 'a> {
@@ -35,10 +103,10 @@ impl Reader<'_, '_> {
     }
 
     fn nested(&mut self, read: fn(&mut Self) -> Option<i128>) -> Option<i128> {
-        self.depth = Some(self.depth + 1).filter(|&depth| depth < MAX_DEPTH)?;
-        let value = read(self);
+        self.depth += 1;
+        let value = (self.depth <= MAX_NESTING).then(|| read(self))??;
         self.depth -= 1;
-        value
+        Some(value)
     }
 
     fn conditional(&mut self) -> Option<i128> {

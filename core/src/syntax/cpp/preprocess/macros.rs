@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::Refusal;
 use super::token::{Kind, Token, closing, tokenize};
+use crate::ir::MAX_NESTING;
 
-/// Bounds on the expansion of one file, so that macros which double at each level cannot hang it.
-const MAX_DEPTH: usize = 64;
-const MAX_TOKENS: usize = 500_000;
+/// The tokens that the macros of one file may give. A pasted token counts once for each of its bytes.
+const MAX_TOKENS: usize = 1_000_000;
 
 const VARIADIC: &str = "__VA_ARGS__";
 
@@ -47,6 +48,10 @@ impl Macros {
         self.0.insert(name.text.as_ref().into(), Arc::new(Macro { parameters, variadic, body }));
     }
 
+    pub fn define_text(&mut self, line: &str) {
+        self.define(&tokenize(line));
+    }
+
     pub fn undefine(&mut self, name: &str) {
         self.0.remove(name);
     }
@@ -57,16 +62,30 @@ impl Macros {
 }
 
 /// Expands macros, within a budget that lasts for a file.
-pub(super) struct Expander {
+pub(crate) struct Expander {
     /// The macros being expanded, which do not expand again inside themselves.
     active: Vec<Arc<Macro>>,
     depth: usize,
     tokens_left: usize,
+    /// Once it is set, nothing more is expanded.
+    pub refusal: Option<Refusal>,
 }
 
 impl Expander {
     pub fn new() -> Self {
-        Expander { active: Vec::new(), depth: 0, tokens_left: MAX_TOKENS }
+        Expander { active: Vec::new(), depth: 0, tokens_left: MAX_TOKENS, refusal: None }
+    }
+
+    pub(super) fn refuse(&mut self, site: &Token, reason: String) -> Option<usize> {
+        self.refusal.get_or_insert((site.start..site.end, reason));
+        None
+    }
+
+    fn spend(&mut self, tokens: usize, site: &Token) -> Option<()> {
+        self.tokens_left = self.tokens_left.checked_sub(tokens).or_else(|| {
+            self.refuse(site, format!("macros expand to more than {MAX_TOKENS} tokens, the limit"))
+        })?;
+        Some(())
     }
 
     pub fn expand<'a>(&mut self, macros: &Macros, mut input: &[Token<'a>], output: &mut Vec<Token<'a>>) {
@@ -95,27 +114,36 @@ impl Expander {
     ) -> Option<usize> {
         let name = output.last().filter(|token| token.kind == Kind::Word)?;
         let definition = macros.0.get(&*name.text)?;
-        if self.depth > MAX_DEPTH || self.active.iter().any(|outer| Arc::ptr_eq(outer, definition)) {
+        if self.refusal.is_some() || self.active.iter().any(|outer| Arc::ptr_eq(outer, definition)) {
             return None;
+        } else if self.depth > MAX_NESTING {
+            return self.refuse(name, format!("macros are nested more than {MAX_NESTING} deep, the limit"));
         }
-        self.tokens_left = self.tokens_left.checked_sub(definition.body.len() + 1)?;
         let mut site = name.clone();
         let (arguments, used) = match &definition.parameters {
             None => (Vec::new(), 0),
             Some(parameters) => {
                 following.first().filter(|open| open.is("("))?;
-                let close = closing_parenthesis(following)?;
+                let close = closing_parenthesis(following);
+                self.spend(close.unwrap_or(following.len()) / 8, &site)?;
+                let close = close?;
                 site.end = site.end.max(following[close].end);
                 let most = if definition.variadic { parameters.len() } else { usize::MAX };
                 (split_arguments(&following[1..close], most), close + 1)
             }
         };
+        self.spend(definition.body.len() + 1, &site)?;
         let replaced = self.substitute(macros, definition, &arguments, &site)?;
-        output.pop();
+        let name = output.pop();
         let first = output.len();
         self.active.push(definition.clone());
         self.expand(macros, &replaced, output);
         self.active.pop();
+        if self.refusal.is_some() {
+            output.truncate(first);
+            output.extend(name);
+            return None;
+        }
         if let Some(first) = output.get_mut(first) {
             first.follows_space = true;
         }
@@ -155,13 +183,17 @@ impl Expander {
                 } else {
                     self.expand(macros, argument, &mut result);
                 }
-                self.tokens_left = self.tokens_left.checked_sub(result.len().saturating_sub(at))?;
+                self.spend(result.len().saturating_sub(at), site)?;
             } else {
                 result.push(Token { start: site.start, end: site.end, ..token.clone() });
             }
             let is_empty = result.len() <= at;
             if pasting && !left_is_empty {
                 paste(&mut result, at, site);
+                self.spend(
+                    at.checked_sub(1).and_then(|at| result.get(at)).map_or(0, |it| it.text.len()),
+                    site,
+                )?;
             }
             left_is_empty = is_empty && (!pasting || left_is_empty);
             pasting = false;

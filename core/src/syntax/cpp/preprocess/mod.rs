@@ -9,9 +9,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use macros::Expander;
-pub(crate) use macros::Macros;
-use token::tokenize;
+pub(crate) use macros::{Expander, Macros};
 pub(super) use token::{Kind, Token, closing};
 
 /// An `#include` line that is in force.
@@ -27,10 +25,14 @@ pub(crate) struct Include {
 /// Called at each `#include`, to add the macros of that file.
 pub(crate) type Includer<'i> = dyn FnMut(&Include, &mut Macros) + 'i;
 
+/// Where a text goes past a limit, and which.
+pub(crate) type Refusal = (Range<usize>, String);
+
 pub(crate) struct Preprocessed<'a> {
     pub tokens: Vec<Token<'a>>,
     pub includes: Vec<Include>,
     pub comments: Vec<Range<usize>>,
+    pub refusal: Option<Refusal>,
 }
 
 impl Preprocessed<'_> {
@@ -51,13 +53,8 @@ pub(crate) fn predefined(capability: Option<u32>) -> Macros {
         macros
     });
     let mut macros = COMMON.clone();
-    macros.define(&tokenize(&format!("__CUDA_ARCH__ {}0", capability.unwrap_or(90))));
+    macros.define_text(&format!("__CUDA_ARCH__ {}0", capability.unwrap_or(90)));
     macros
-}
-
-/// CUTLASS defines these wherever the compiler is recent enough, and whole programs hide behind them.
-fn is_feature_flag(name: &str) -> bool {
-    name.starts_with("CUTLASS_ARCH_") && name.ends_with("_SUPPORTED")
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -76,7 +73,8 @@ pub(crate) fn preprocess<'a>(
 ) -> Preprocessed<'a> {
     let mut comments = Vec::new();
     let all = token::tokenize_with_comments(text, &mut comments);
-    let result = Preprocessed { tokens: Vec::with_capacity(all.len()), includes: Vec::new(), comments };
+    let result =
+        Preprocessed { tokens: Vec::with_capacity(all.len()), includes: Vec::new(), comments, refusal: None };
     let mut file = Preprocessor { macros, includer, expander: Expander::new(), branches: Vec::new(), result };
     let mut pending = Vec::new();
     for line in all.chunk_by(|_, next| !next.starts_line) {
@@ -93,7 +91,7 @@ pub(crate) fn preprocess<'a>(
         }
     }
     file.flush(&mut pending);
-    file.result
+    Preprocessed { refusal: file.expander.refusal, ..file.result }
 }
 
 struct Preprocessor<'a, 'm, 'i> {
@@ -138,43 +136,8 @@ impl<'a> Preprocessor<'a, '_, '_> {
         }
     }
 
-    fn is_defined(&self, name: &Token) -> bool {
-        self.macros.contains(&name.text) || is_feature_flag(&name.text)
-    }
-
     fn test(&mut self, directive: &str, line: &[Token<'a>]) -> Branch {
-        let defined = line.first().is_some_and(|name| self.is_defined(name));
-        let holds = match directive {
-            "else" => true,
-            "ifdef" | "elifdef" => defined,
-            "ifndef" | "elifndef" => !defined,
-            _ => {
-                let mut expanded = Vec::new();
-                let decided = self.decide_defined(line);
-                self.expander.expand(self.macros, &decided, &mut expanded);
-                condition::holds(&self.decide_defined(&expanded))
-            }
-        };
-        if holds { Branch::Taking } else { Branch::Waiting }
-    }
-
-    /// Replaces each `defined(NAME)` by 0 or 1.
-    fn decide_defined(&self, mut line: &[Token<'a>]) -> Vec<Token<'a>> {
-        let mut result = Vec::new();
-        while let Some(token) = line.split_off_first() {
-            let (name, rest) = match line {
-                [open, name, _, rest @ ..] if token.is("defined") && open.is("(") => (name, rest),
-                [name, rest @ ..] if token.is("defined") => (name, rest),
-                _ if is_feature_flag(&token.text) && !self.macros.contains(&token.text) => (token, line),
-                _ => {
-                    result.push(token.clone());
-                    continue;
-                }
-            };
-            result.push(token.respelt(Kind::Number, if self.is_defined(name) { "1" } else { "0" }));
-            line = rest;
-        }
-        result
+        if self.expander.test(self.macros, directive, line) { Branch::Taking } else { Branch::Waiting }
     }
 
     fn include(&mut self, hash: &Token, line: &[Token<'a>]) {

@@ -1,0 +1,21 @@
+// Constants that come from an inline namespace and from library helpers. Each value is what g++ prints with CuTe 4.2.
+#include <algorithm>
+#include <cute/tensor.hpp>
+#include <cutlass/fast_math.h>
+using namespace cute;
+
+namespace config {
+inline namespace v1 {
+enum class Major : int { K, MN };
+enum Stages : unsigned char { kOne = 1, kTwo, kThree };
+}  // namespace v1
+}  // namespace config
+
+template <config::Major, int Rows> struct Block { using type = Layout<Shape<Int<Rows>, _4>>; };
+template <int Rows> struct Block<config::Major::K, Rows> { using type = Layout<Shape<Int<Rows>, _4>, Stride<_4, _1>>; };
+
+int main() {
+  auto by_rows = Block<config::Major::K, config::kThree>::type{};  // value: (_3,_4):(_4,_1)
+  auto by_columns = Block<config::v1::Major::MN, std::min({5, 6, 2})>::type{};  // value: (_2,_4):(_1,_2)
+  auto helpers = Layout<Shape<Int<cutlass::log2_up<33>::value>, Int<cutlass::log2_up<32>::value>, Int<std::clamp(9, 1, 7)>>>{};  // value: (_6,_5,_7):(_1,_6,_30)
+}

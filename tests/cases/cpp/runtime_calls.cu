@@ -1,0 +1,55 @@
+// Sizes and indices that pass through the CUDA runtime's other spellings.
+#include <cuda_runtime.h>
+
+struct Particle { float x, y, z; };
+__constant__ float weights[8];
+
+__global__ void move(Particle* particles, int* counts) {
+  particles[threadIdx.x].x = 0;  // expect: out-of-bounds
+  (particles + threadIdx.x / 2)->y = 0;
+  Particle* end = &particles[64];
+  atomicAdd(&counts[threadIdx.x], 1);  // expect: out-of-bounds
+  atomicMax(counts + threadIdx.x % 64, 1);
+}
+
+__global__ void planes(float* x, int3 extents) {
+  int z = blockIdx.x;
+  x[z * extents.x * extents.y] = 0;  // expect: index-overflow
+  x[int64_t(z) * extents.x * extents.y] = 0;
+}
+
+__global__ void by_address(float* x, int width) {
+  int row = blockIdx.x;
+  x[row * width] = 0;  // expect: index-overflow
+}
+
+// The type of the pointer is in a header that is not read, and the product overflows all the same.
+__global__ void foreign(Unread arguments, int width) {
+  int row = blockIdx.x;
+  auto* narrow = arguments.data + row * width;  // expect: index-overflow
+  auto* wide = arguments.data + int64_t(row) * width;
+}
+
+__global__ void two_tiles() {
+  __shared__ double a[64][64], b[64][64];  // expect: shared-memory-limit
+}
+
+void run(float* x, Unread arguments) {
+  Particle* particles;
+  int* counts;
+  cudaMalloc(&particles, 64 * sizeof(Particle));
+  cudaMalloc(&counts, 64 * sizeof(int));
+  move<<<1, 128>>>(particles, counts);
+  planes<<<4096, 1>>>(x, make_int3(1024, 1024, 4096));
+  int width = 32768;
+  void* addresses[] = {&x, &width};
+  cudaLaunchKernel((void*)by_address, dim3(70000), dim3(1), addresses, 0, 0);
+  foreign<<<70000, 1>>>(arguments, width);
+
+  float rows[4][8];
+  cudaMemcpy(rows, x, sizeof rows, cudaMemcpyDeviceToHost);
+  cudaMemcpy(rows, x, 64 * sizeof(float), cudaMemcpyDeviceToHost);  // expect: allocation-too-small
+  cudaMemset(particles, 0, 65 * sizeof(Particle));  // expect: allocation-too-small
+  cudaMemcpyToSymbol(weights, rows, sizeof weights);
+  cudaMemcpyToSymbol(weights, rows, sizeof rows);  // expect: allocation-too-small
+}
