@@ -178,6 +178,24 @@ fn a_layout_that_needs_a_class_that_doubles_is_refused() {
 }
 
 #[test]
+fn loops_do_not_multiply_the_work() {
+    let nest: String =
+        (0..20).map(|n| format!("int s{n} = 1; for (int i = 0; i < n; ++i) {{ s{n} *= 3; ")).collect();
+    let heavy = format!("void heavy(int n) {{ {} }}", "n = n / 2;".repeat(4000));
+    for text in [
+        format!("void f(int n) {{ {nest} auto l = Layout<_7>{{}}; {} }}", "}".repeat(20)),
+        "void f(int n) { int s = 1; for (int i = 0; i < n; ++i) { s *= 3; f(s); } auto l = Layout<_7>{}; }"
+            .into(),
+        format!(
+            "{heavy} void f() {{ for (long n = 1; n < 1l << 60; n *= 2) heavy(0); auto l = Layout<_7>{{}}; }}"
+        ),
+    ] {
+        let analysis = analyze(Language::Cpp, &text);
+        assert_eq!((values(&analysis, "l"), analysis.incomplete), (vec!["_7:_1".to_owned()], None));
+    }
+}
+
+#[test]
 fn a_long_usage_text_is_not_deep_nesting() {
     let text = format!("void usage() {{ std::cout{}; }}", " << \"line\"".repeat(500));
     assert_eq!(analyze(Language::Cpp, &text).incomplete, None);

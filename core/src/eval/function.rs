@@ -41,6 +41,8 @@ pub(super) struct Frame {
     pub(super) scope: TableId,
     /// How many guards held at the call.
     pub(super) guards: usize,
+    /// How many widened loops were around the call.
+    loops: usize,
     /// Each value returned so far, with the condition under which it is.
     pub(super) returns: Vec<(Result<Int, Unknown>, Value)>,
 }
@@ -95,6 +97,7 @@ impl Machine<'_> {
             function: function.clone(),
             scope,
             guards,
+            loops: self.passes.depth,
             returns: Vec::new(),
         });
         let has_references = function.parameters.iter().any(|it| it.kind == ParameterKind::Reference);
@@ -141,7 +144,12 @@ impl Machine<'_> {
         // A walk over an unknown structure would try every branch at every level, and learn nothing.
         let is_blind =
             guards_at_entry.len() > 1 && arguments.values().any(|value| matches!(value, Value::Unknown(_)));
-        if guards_at_entry.len() > MAX_OPEN_RECURSION || is_blind {
+        // Each pass of the loop would run the whole function again, with that loop in it.
+        let is_in_own_loop = self
+            .frames
+            .iter()
+            .any(|frame| Arc::ptr_eq(&frame.function, function) && frame.loops < self.passes.depth);
+        if guards_at_entry.len() > MAX_OPEN_RECURSION || is_blind || is_in_own_loop {
             return Err(Unknown::because(format!("`{}` recurses to an unknown depth", function.name)));
         }
         Ok(())

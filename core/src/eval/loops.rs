@@ -12,6 +12,18 @@ const MAX_UNROLLED: usize = 64;
 const MAX_UNROLLED_IN_ALL: usize = 256;
 /// A change can take this many passes to spread through the variables of a body.
 const MAX_PASSES: usize = 4;
+/// The steps after which a `while` is no longer unrolled, such as one that runs a benchmark for each size.
+const MAX_UNROLLED_STEPS: u64 = 20_000;
+
+/// The widened loops around the current statement. A loop's first pass is usually thrown away, so the
+/// loops inside that pass make only one each. Otherwise each level of nesting would double the work.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Passes {
+    pub(super) depth: usize,
+    is_first: bool,
+    /// Whether a loop inside this pass wanted another one, so that this pass cannot be the last.
+    is_rough: bool,
+}
 
 impl Count {
     /// An unknown bound becomes an unknown run-time one, so that the counter keeps its type.
@@ -133,12 +145,14 @@ impl Machine<'_> {
         };
         let (outer, guards) = (self.unrolled, self.guards.len());
         let room = MAX_UNROLLED.min(MAX_UNROLLED_IN_ALL / outer).max(1);
+        let start = self.steps();
         for done in 0..room {
             let holds = self.evaluate(condition);
             match self.truth(&holds) {
                 Truth::Known(false) => return Flow::Next,
                 // A loop that may have been left is no longer known to get this far.
-                Truth::Known(true) if self.guards.len() == guards => {}
+                Truth::Known(true)
+                    if self.guards.len() == guards && self.steps() - start < MAX_UNROLLED_STEPS => {}
                 _ => break,
             }
             self.unrolled = outer.saturating_mul(done + 1).saturating_mul(4);
@@ -170,7 +184,11 @@ impl Machine<'_> {
         for pass in 1..=MAX_PASSES {
             let (mark, checkpoint) = (self.store.begin(), self.checkpoint());
             self.guards.extend(runs.clone().err().map(Guard::Opaque));
+            let outer = self.passes;
+            self.passes =
+                Passes { depth: outer.depth + 1, is_first: outer.is_first || pass == 1, is_rough: false };
             let flow = body(self);
+            let is_rough = std::mem::replace(&mut self.passes, outer).is_rough;
             self.guards.truncate(guards);
             let writes = self.store.undo(mark);
 
@@ -184,7 +202,9 @@ impl Machine<'_> {
                     is_stable = false;
                 }
             }
-            if is_stable || pass == MAX_PASSES {
+            is_stable &= !is_rough;
+            self.passes.is_rough |= outer.is_first && !is_stable;
+            if is_stable || outer.is_first || pass == MAX_PASSES {
                 let always_runs = runs.as_ref().is_ok_and(|runs| runs.truth() == Some(true));
                 if flow > Flow::Break {
                     return if always_runs { flow } else { Flow::Next };

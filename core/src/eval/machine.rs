@@ -52,6 +52,7 @@ pub(crate) struct Machine<'a> {
     pub(super) is_speculative: bool,
     /// How many times the loops being unrolled repeat the current statement.
     pub(super) unrolled: usize,
+    pub(super) passes: super::loops::Passes,
     pub(super) modules: FxHashMap<FileId, TableId>,
     pub(super) definitions: Definitions,
     pub(super) templates: super::generic::Templates,
@@ -89,6 +90,7 @@ impl<'a> Machine<'a> {
             has_aborted: false,
             is_speculative: false,
             unrolled: 1,
+            passes: Default::default(),
             modules: FxHashMap::default(),
             definitions: Definitions::default(),
             templates: Default::default(),
