@@ -36,6 +36,18 @@ fn what_is_printed_reads_back_as_itself() {
 }
 
 #[test]
+fn pasted_cpp_names_a_mode_in_angle_brackets() {
+    let text = "L = (4,(2,0X8)):(1,(4,8))\nsize<1>(L)\ncute::get<1,1>(L)\nsize = 3\nsize<4";
+    assert_eq!(answers(text), ["16", "8:8", "true"].map(|answer| Some(answer.into())));
+}
+
+#[test]
+fn statements_past_the_limit_are_refused() {
+    let analysis = analyze(Language::Worksheet, &"a = 1\n".repeat(50_001));
+    assert_eq!(analysis.incomplete.unwrap(), "line 50001: there are more than 50000 statements, the limit");
+}
+
+#[test]
 fn lines_after_a_malformed_one_are_evaluated() {
     let text = "a = (4,4:(1,4)\nsize(a)\nsize(8:1)\n";
     let analysis = analyze(Language::Worksheet, text);
@@ -55,6 +67,10 @@ fn a_misuse_names_its_cause() {
         ("tensor(f32, 4:1, algin=4)", "no argument `algin`"),
         ("make_layout((4,4), strides=(4,1))", "no argument `strides`"),
         ("tensor(4:1)", "an element type"),
+        ("zipped_divide((64,64):(64,1), 8, 8)", "is given 3 arguments"),
+        ("a, b = (1,2,3)\na", "2 names for a tuple of 3"),
+        ("a, b = 4", "expected a tuple"),
+        ("(４,4):(1,4)", "U+FF14"),
         ("f32(3)", "not an integer type"),
         ("slice(((4,2),2):((1,8),4), 0, 1, 3)", "multiples of 4"),
         ("dyn n in 0..9\nassert n*n < 64", "when n = 8"),

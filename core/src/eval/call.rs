@@ -165,13 +165,7 @@ impl Machine<'_> {
 
     pub(super) fn call_native(&mut self, native: Native, arguments: Arguments, span: Span) -> Outcome {
         let mut call = Call { machine: self, arguments, span, name: native.name };
-        if !call.arguments.keywords.is_empty() {
-            call.machine
-                .toolchain
-                .libraries
-                .iter()
-                .try_for_each(|library| library.check_keywords(&mut call))?;
-        }
+        call.machine.toolchain.libraries.iter().try_for_each(|library| library.check_arguments(&mut call))?;
         let outcome = (native.run)(&mut call);
         if let Ok(result) = &outcome {
             call.machine.derived_strides_must_not_wrap(result, &call.arguments, span);

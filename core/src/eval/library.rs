@@ -58,8 +58,8 @@ pub(crate) trait Library: Sync {
         None
     }
 
-    /// Looks over the keywords of a call of any library's function, before it runs.
-    fn check_keywords(&self, call: &mut Call) -> Result<(), super::Unknown> {
+    /// Looks over the arguments of a call of any library's function, before it runs.
+    fn check_arguments(&self, call: &mut Call) -> Result<(), super::Unknown> {
         Ok(())
     }
 

@@ -1,5 +1,7 @@
 //! The functions that a worksheet's author is offered: for completion, suggestions and the manual.
 
+use std::sync::LazyLock;
+
 /// One function.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Entry {
@@ -12,6 +14,13 @@ pub(crate) struct Entry {
 impl Entry {
     pub(crate) fn named(name: &str) -> Option<Entry> {
         catalogue().find(|entry| entry.name == name)
+    }
+
+    /// Whether one of CuTe's forms of it has more arguments than the signature shows.
+    pub(crate) fn takes_more(self) -> bool {
+        let is_fixed = ["_divide", "_product", "_inverse", "cast"].iter().any(|end| self.name.ends_with(end));
+        let is_own = matches!(self.name, "is_composable" | "tensor" | "alloc" | "slice" | "bytes" | "offset");
+        !(is_fixed || is_own || matches!(self.name, "complement" | "make_ordered_layout" | "tile_to_shape"))
     }
 
     /// Each as written: `shape`, `stride=compact`.
@@ -98,8 +107,12 @@ local_partition(tensor, threads, index) | The elements that belong to one thread
 recast_tensor(tensor, type) | The same memory as elements of another type.";
 
 pub(crate) fn catalogue() -> impl Iterator<Item = Entry> {
-    ENTRIES.lines().filter_map(|line| {
-        let (signature, summary) = line.split_once(" | ")?;
-        Some(Entry { name: signature.split_once('(')?.0, signature, summary })
-    })
+    static PARSED: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+        let entry = |line: &'static str| {
+            let (signature, summary) = line.split_once(" | ")?;
+            Some(Entry { name: signature.split_once('(')?.0, signature, summary })
+        };
+        ENTRIES.lines().filter_map(entry).collect()
+    });
+    PARSED.iter().copied()
 }

@@ -43,7 +43,11 @@ pub(super) fn declare(call: &mut Call) -> Outcome {
         return mistake("has an empty range: `a..b` leaves `b` out, and `a..=b` takes it in".into());
     }
     if !fits(ty) {
-        return mistake(format!("is an {ty}, which holds only {} to {}", ty.range().lo(), ty.range().hi()));
+        return mistake(format!(
+            "has the type {ty}, which holds only {} to {}",
+            ty.range().lo(),
+            ty.range().hi()
+        ));
     }
     if divisor < 1 || value.is_some_and(|value| value % divisor != 0) {
         return mistake(format!("cannot be a multiple of {divisor}"));

@@ -10,7 +10,7 @@ pub(crate) use catalogue::{Entry, catalogue};
 
 use crate::eval::{Arguments, Call, Library, Machine, Native, Outcome, Unknown, Value};
 use crate::source::Span;
-use crate::syntax::worksheet::{ASSERT, BASIS, CHAIN, DECLARE, ENTRY, LAYOUT, POINTER, SWIZZLE};
+use crate::syntax::worksheet::{ASSERT, BASIS, CHAIN, DECLARE, ENTRY, LAYOUT, POINTER, SWIZZLE, UNPACK};
 use crate::view::{AddressSpace, ElementType};
 
 const FUNCTIONS: &[Native] = &[
@@ -19,6 +19,7 @@ const FUNCTIONS: &[Native] = &[
     Native::new(BASIS, notation::basis),
     Native::new(SWIZZLE, notation::swizzle),
     Native::new(POINTER, notation::pointer),
+    Native::new(UNPACK, notation::unpack),
     Native::new(ENTRY, integers::entry),
     Native::new(DECLARE, integers::declare),
     Native::new(ASSERT, integers::assert),
@@ -39,10 +40,15 @@ impl Library for Worksheet {
             .or_else(|| AddressSpace::from_name(path).map(|space| Value::Text(space.name().into())))
     }
 
-    /// A misspelt keyword would otherwise be ignored, and the answer be for another question.
-    fn check_keywords(&self, call: &mut Call) -> Result<(), Unknown> {
+    /// A misspelt keyword or an argument too many would otherwise be ignored, and the answer be for another
+    /// question.
+    fn check_arguments(&self, call: &mut Call) -> Result<(), Unknown> {
         let Some(entry) = Entry::named(call.name) else { return Ok(()) };
         let Arguments { positional, keywords, spans, .. } = &mut call.arguments;
+        if positional.len() > entry.parameters().count() && !entry.takes_more() {
+            let why = format!("`{}` is given {} arguments", entry.signature, positional.len());
+            return Err(Unknown::mistake(why + "; a tuple needs brackets around it"));
+        }
         // `size[0](x)` passes its modes by this keyword, whatever the function.
         for (name, _) in keywords.iter().filter(|(name, _)| &**name != "mode") {
             let why = match entry.parameter_names().position(|own| own == &**name) {

@@ -71,6 +71,19 @@ pub(super) fn pointer(call: &mut Call) -> Outcome {
     })
 }
 
+/// The value of `a, b = value`, if it has as many parts as there are names.
+pub(super) fn unpack(call: &mut Call) -> Outcome {
+    let (value, names) = (call.required(0, "value")?, call.required(1, "names")?.as_known()?);
+    let parts = match &value {
+        Value::Unknown(_) | Value::Model(_) => return Ok(value),
+        _ => call.machine.items(&value).map_err(|_| value.is_not("a tuple"))?.len(),
+    };
+    if parts as i128 != names {
+        return Err(Unknown::mistake(format!("there are {names} names for a tuple of {parts}")));
+    }
+    Ok(value)
+}
+
 /// `a o b o c`, from the right.
 pub(super) fn chain(call: &mut Call) -> Outcome {
     let mut parts = call.arguments.positional.clone();

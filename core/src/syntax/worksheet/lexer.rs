@@ -54,7 +54,7 @@ const SYMBOLS: &[&str] = &[
 
 fn look_alike(character: char) -> Option<&'static str> {
     Some(match character {
-        '\u{2212}' | '\u{2010}'..='\u{2013}' => "-",
+        '\u{2212}' | '\u{2010}'..='\u{2014}' => "-",
         '∘' | '◦' | '○' => "∘",
         '×' | '·' | '⋅' | '∗' => "*",
         '≤' => "<=",
@@ -115,7 +115,7 @@ fn token(first: char, text: &str) -> (Kind, usize) {
                 _ => (Kind::Bad(Flaw::OpenQuote), line().len()),
             }
         }
-        _ if is_in_name(first) => {
+        _ if first.is_alphabetic() || first == '_' => {
             static_number(text).unwrap_or_else(|| (Kind::Name, prefix_length(text, is_in_name)))
         }
         _ => match SYMBOLS.iter().find(|symbol| text.starts_with(**symbol)) {
@@ -141,9 +141,9 @@ fn static_number(text: &str) -> Option<(Kind, usize)> {
 }
 
 fn number(text: &str) -> (Kind, usize) {
-    if let Some(hex) = text.strip_prefix("0x").filter(|hex| hex.starts_with(|c: char| c.is_ascii_hexdigit()))
-    {
-        let length = prefix_length(hex, |character| character.is_ascii_hexdigit());
+    let hex = text.strip_prefix("0x").or(text.strip_prefix("0X"));
+    if let Some(hex) = hex.filter(|hex| hex.starts_with(|c: char| c.is_ascii_hexdigit())) {
+        let length = prefix_length(hex, |character| character.is_ascii_hexdigit() || character == '_');
         return (integer(&hex[..length], 16), 2 + length);
     }
     let length = prefix_length(text, |character| character.is_ascii_digit() || character == '_');
@@ -176,7 +176,7 @@ impl Flaw {
                 format!("unexpected character `{}` (U+{:04X})", character.escape_debug(), character as u32)
             }
             Flaw::TooLarge => "this number is larger than the limit of 2**120".into(),
-            Flaw::LeadingZero => "a number cannot start with 0: a comma always separates entries, \
+            Flaw::LeadingZero => "a number cannot start with 0: a comma or a space never joins digits, \
                                   so write 1,024 as 1024 or 1_024"
                 .into(),
             Flaw::OpenQuote => "this quote is never closed".into(),

@@ -34,6 +34,11 @@ pub(crate) const POINTER: &str = "worksheet.pointer";
 pub(crate) const DECLARE: &str = "worksheet.declare";
 /// `assert claim`, or `assert left == right`.
 pub(crate) const ASSERT: &str = "worksheet.assert";
+/// The value of `a, b = value`, and the number of names.
+pub(crate) const UNPACK: &str = "worksheet.unpack";
+
+/// Each statement may get a finding, which costs far more than its text.
+const MAX_STATEMENTS: usize = 50_000;
 
 /// One stated input.
 #[derive(Clone, Debug)]
@@ -50,8 +55,13 @@ pub(crate) fn lower(source: &Source, file: FileId) -> Module {
     let tokens = lexer::all_tokens(text, file);
     let comments = tokens.iter().filter(|token| token.kind == Kind::Comment).map(|token| token.span);
     let mut module = Module { comments: comments.collect(), ..Module::default() };
-    for statement in statements(&tokens) {
+    for (count, statement) in statements(&tokens).into_iter().enumerate() {
         let start = statement[0].span;
+        if count == MAX_STATEMENTS {
+            module.refusal =
+                Some((start, format!("there are more than {MAX_STATEMENTS} statements, the limit")));
+            break;
+        }
         match Parser::new(text, &statement, start).statement() {
             Ok(lowered) => module.body.extend(lowered),
             Err(mistake) => {

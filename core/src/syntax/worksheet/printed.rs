@@ -32,6 +32,11 @@ impl Parser<'_> {
                 self.dsl_pointer(">", start)?
             }
             "tensor" if self.touches("<") => self.only_argument(start)?,
+            "size" | "cosize" | "rank" | "depth" | "shape" | "stride" | "layout" | "get"
+                if self.sees_template() =>
+            {
+                self.of_mode(name, start)?
+            }
             _ if name.starts_with(char::is_uppercase) && self.sees_template() => {
                 self.template(name, start)?
             }
@@ -64,6 +69,14 @@ impl Parser<'_> {
         let [only] =
             <[Expr; 1]>::try_from(items).map_err(|_| (span, "expected one value in `<...>`".into()))?;
         Ok(only.kind.at(span))
+    }
+
+    /// C++'s `size<1,0>`, which is `size[1,0]`.
+    fn of_mode(&mut self, name: &str, start: Span) -> Parsed<Expr> {
+        self.advance();
+        let (path, _) = self.list(">", Self::expression)?;
+        let (function, span) = (ExprKind::Name(name.into()).at(start), start.to(self.last));
+        Ok(ExprKind::Index(function.into(), Expr::tuple(path, span).into()).at(span))
     }
 
     fn template(&mut self, name: &str, start: Span) -> Parsed<Expr> {

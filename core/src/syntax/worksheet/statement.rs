@@ -3,7 +3,7 @@
 use super::cursor::{Parsed, Parser};
 use super::expression::Level;
 use super::printed::call;
-use super::{ASSERT, Assumption, DECLARE, keyword};
+use super::{ASSERT, Assumption, DECLARE, UNPACK, keyword};
 use crate::ir::{Argument, Expr, ExprKind, Operator, Stmt, StmtKind, Target};
 use crate::num::BinOp;
 use crate::source::Span;
@@ -12,7 +12,12 @@ impl Parser<'_> {
     pub(super) fn statement(&mut self) -> Parsed<Vec<Stmt>> {
         let start = self.here();
         let kinds = if let Some(target) = self.target() {
-            vec![StmtKind::Assign(target, self.expression()?)]
+            let mut value = self.expression()?;
+            if let Target::Unpack(names) = &target {
+                let span = start.to(value.span);
+                value = Expr::builtin(UNPACK, [value, Expr::int(names.len() as i128, span)], span);
+            }
+            vec![StmtKind::Assign(target, value)]
         } else if self.eat("dyn") {
             self.declarations()?
         } else if self.eat("assert") {
