@@ -12,6 +12,9 @@ use tower_lsp::lsp_types::{self, CodeDescription, DiagnosticSeverity, NumberOrSt
 use crate::snapshot::Snapshot;
 use crate::text::Text;
 
+/// Nobody reads more, and sending them holds up the other documents.
+const MAX_FINDINGS: usize = 1000;
+
 /// Something to say beside a line that is no finding, such as the result of a run.
 pub(crate) struct Remark {
     pub(crate) bytes: Range<usize>,
@@ -21,13 +24,14 @@ pub(crate) struct Remark {
 /// Sends the diagnostics of each part of the document, unless a newer text has come in.
 pub(crate) async fn publish(client: &Client, snapshot: &Snapshot, remarks: &[Remark]) {
     let text = &snapshot.text;
-    let unfinished = unfinished(snapshot);
-    let remarks = remarks.iter().chain(&unfinished).filter_map(|remark| {
+    let own = [unfinished(snapshot), left_out(snapshot)];
+    let remarks = remarks.iter().chain(own.iter().flatten()).filter_map(|remark| {
         let (part, range) = text.locate(remark.bytes.clone())?;
         Some((&part.uri, plain(range, DiagnosticSeverity::INFORMATION, remark.text.clone())))
     });
     let mut by_part: HashMap<&Url, Vec<_>> = HashMap::new();
-    for (uri, diagnostic) in snapshot.diagnostics().filter_map(|found| convert(found, text)).chain(remarks) {
+    let findings = snapshot.diagnostics().take(MAX_FINDINGS).filter_map(|found| convert(found, text));
+    for (uri, diagnostic) in findings.chain(remarks) {
         by_part.entry(uri).or_default().push(diagnostic);
     }
     for part in text.parts.iter().take_while(|_| !snapshot.is_stale()) {
@@ -42,6 +46,14 @@ fn unfinished(snapshot: &Snapshot) -> Option<Remark> {
     let has_layouts = analysis.coverage.met > 0 || analysis.source.language() == Language::Worksheet;
     let why = analysis.incomplete.as_ref().filter(|_| has_layouts)?;
     Some(Remark { bytes: 0..0, text: format!("this file was not analysed to the end: {why}") })
+}
+
+fn left_out(snapshot: &Snapshot) -> Option<Remark> {
+    let bytes = snapshot.diagnostics().nth(MAX_FINDINGS)?.location.bytes.clone();
+    Some(Remark {
+        bytes,
+        text: format!("only the first {MAX_FINDINGS} findings are shown; `check` lists all"),
+    })
 }
 
 fn plain(range: lsp_types::Range, severity: DiagnosticSeverity, message: String) -> lsp_types::Diagnostic {

@@ -69,6 +69,25 @@ impl Server {
         let is_current = self.session.text(uri).is_some_and(|now| Arc::ptr_eq(&now, &asked));
         if is_current { Ok(answer) } else { Err(Error::content_modified()) }
     }
+
+    /// Answers from the text of a worksheet, off the thread that takes edits.
+    async fn of_sheet<T: Send + 'static>(
+        &self,
+        uri: Url,
+        work: impl FnOnce(Sheet) -> Option<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        let Some(text) = self.session.text(&uri) else { return Ok(None) };
+        spawn_blocking(move || work(Sheet::new(&uri, &text)?)).await.map_err(|_| Error::internal_error())
+    }
+
+    /// Like [`of_sheet`](Self::of_sheet), for an offset in it.
+    async fn in_sheet<T: Send + 'static>(
+        &self,
+        place: TextDocumentPositionParams,
+        work: impl FnOnce(&Sheet, usize) -> Option<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        self.of_sheet(place.text_document.uri, move |sheet| work(&sheet, sheet.offset(place.position)?)).await
+    }
 }
 
 #[tower_lsp::async_trait]
@@ -149,14 +168,12 @@ impl LanguageServer for Server {
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        let place = params.text_document_position_params;
-        if let Some(entry) = Sheet::at(&self.session, &place).and_then(|(sheet, at)| sheet.function(at)) {
-            return Ok(Some(entry));
-        }
-        let TextDocumentPositionParams { text_document, position } = place;
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
         let at = At { uri: text_document.uri.clone(), position };
         let work = move |session: &Session, snapshot: &Snapshot| {
-            hover::hover(&session.workspace, snapshot, snapshot.text.offset(&at.uri, position)?, &at)
+            let offset = snapshot.text.offset(&at.uri, position)?;
+            let function = Sheet::new(&at.uri, &snapshot.text).and_then(|sheet| sheet.function(offset));
+            function.or_else(|| hover::hover(&session.workspace, snapshot, offset, &at))
         };
         self.answer(&text_document.uri, work).await
     }
@@ -179,38 +196,37 @@ impl LanguageServer for Server {
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
-        Ok(Sheet::at(&self.session, &params.text_document_position).map(|(sheet, at)| sheet.completions(at)))
+        self.in_sheet(params.text_document_position, |sheet, at| Some(sheet.completions(at))).await
     }
 
     async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
-        let place = Sheet::at(&self.session, &params.text_document_position_params);
-        Ok(place.and_then(|(sheet, at)| sheet.signature(at)))
+        self.in_sheet(params.text_document_position_params, Sheet::signature).await
     }
 
     async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
-        let place = Sheet::at(&self.session, &params.text_document_position_params);
-        Ok(place.and_then(|(sheet, at)| sheet.definition(at)))
+        self.in_sheet(params.text_document_position_params, Sheet::definition).await
     }
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
-        let place = Sheet::at(&self.session, &params.text_document_position);
-        Ok(place.map(|(sheet, at)| sheet.references(at, params.context.include_declaration)))
+        let with_definition = params.context.include_declaration;
+        let work = move |sheet: &Sheet, at| Some(sheet.references(at, with_definition));
+        self.in_sheet(params.text_document_position, work).await
     }
 
     async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
-        let versioned = self.session.editor().takes_versioned_edits;
-        let place = Sheet::at(&self.session, &params.text_document_position);
-        place.map(|(sheet, at)| sheet.rename(at, &params.new_name, versioned)).transpose()
+        let (name, versioned) = (params.new_name, self.session.editor().takes_versioned_edits);
+        let work = move |sheet: &Sheet, at| Some(sheet.rename(at, &name, versioned));
+        self.in_sheet(params.text_document_position, work).await?.transpose()
     }
 
     async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
-        Ok(Sheet::open(&self.session, &params.text_document.uri).map(|sheet| sheet.symbols()))
+        self.of_sheet(params.text_document.uri, |sheet| Some(sheet.symbols())).await
     }
 
     async fn semantic_tokens_full(
         &self,
         params: SemanticTokensParams,
     ) -> Result<Option<SemanticTokensResult>> {
-        Ok(Sheet::open(&self.session, &params.text_document.uri).map(|sheet| sheet.tokens()))
+        self.of_sheet(params.text_document.uri, |sheet| Some(sheet.tokens())).await
     }
 }

@@ -11,8 +11,11 @@ use tower_lsp::lsp_types::*;
 
 use crate::commands::failure;
 use crate::hover::{code_block, markdown};
-use crate::session::Session;
 use crate::text::Text;
+
+/// Far more than anyone types. Each request reads the whole text, and each place in an answer its whole line.
+const MAX_BYTES: usize = 256 << 10;
+const MAX_LINE_BYTES: usize = 4096;
 
 /// A token's type is sent as its index here.
 const TOKEN_TYPES: [(TokenKind, SemanticTokenType); 9] = [
@@ -63,16 +66,20 @@ pub(crate) struct Sheet {
 }
 
 impl Sheet {
-    pub(crate) fn open(session: &Session, uri: &Url) -> Option<Self> {
-        let text = session.text(uri).filter(|text| text.source.language() == Language::Worksheet)?;
-        Some(Sheet { uri: uri.clone(), syntax: Worksheet::new(&text.source), text })
+    /// `None` for another language, and past the limits.
+    pub(crate) fn new(uri: &Url, text: &Arc<Text>) -> Option<Self> {
+        let source = &text.source;
+        let is_usual =
+            || source.text().len() <= MAX_BYTES && source.text().lines().all(|it| it.len() <= MAX_LINE_BYTES);
+        (source.language() == Language::Worksheet && is_usual()).then(|| Sheet {
+            uri: uri.clone(),
+            syntax: Worksheet::new(source),
+            text: text.clone(),
+        })
     }
 
-    /// The worksheet that `params` name, and the offset in it.
-    pub(crate) fn at(session: &Session, params: &TextDocumentPositionParams) -> Option<(Self, usize)> {
-        let sheet = Self::open(session, &params.text_document.uri)?;
-        let offset = sheet.text.offset(&sheet.uri, params.position)?;
-        Some((sheet, offset))
+    pub(crate) fn offset(&self, position: Position) -> Option<usize> {
+        self.text.offset(&self.uri, position)
     }
 
     fn range(&self, bytes: Bytes<usize>) -> Range {

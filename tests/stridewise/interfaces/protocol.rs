@@ -69,6 +69,36 @@ fn a_panic_in_an_analysis_is_reported_and_it_goes_on() {
     assert_eq!(client.findings("kernel.py"), ["8 inadmissible-composition"]);
 }
 
+#[test]
+fn a_hostile_document_is_answered_and_stops_no_other() {
+    let project = Project::new(&[]);
+    let mut client = Client::start(&project);
+    let python = |code: &str| format!("import cutlass.cute as cute\n{code}\n");
+    for (name, text) in [
+        ("deep.py", python(&format!("x = {}{}", "(".repeat(100_000), ")".repeat(100_000)))),
+        ("loop.py", python("n = 0\nfor i in range(10**12): n += i")),
+        ("huge.py", python(&"x = 1\n".repeat(1 << 20))),
+        ("binary.cu", "\x7fELF\u{fffd}\0\x01".repeat(1000)),
+        ("deep.layout", "f(".repeat(100_000)),
+        ("long.layout", "a,".repeat(100_000) + "a = 1"),
+        ("open.layout", "f(\n".to_owned() + &" f(\n".repeat(20_000)),
+    ] {
+        client.open(name, &text);
+        let place = json!({ "textDocument": { "uri": client.uri(name) }, "position": position(&text, text.len() - 1, false) });
+        let methods = ["semanticTokens/full", "documentSymbol", "signatureHelp", "completion", "hover"];
+        let asked = methods.map(|method| client.begin(&format!("textDocument/{method}"), place.clone()));
+
+        client.open("kernel.py", COMPOSITION);
+        assert_eq!(client.findings("kernel.py"), ["8 inadmissible-composition"], "beside {name}");
+        for id in asked {
+            assert!(client.reply(id).get("result").is_some(), "{name}");
+        }
+    }
+    client.open("many.layout", &")\n".repeat(1500));
+    let shown = client.findings("many.layout");
+    assert_eq!((shown.len(), shown[1000].as_str()), (1001, "1001 remark"));
+}
+
 /// Types and deletes at random in a string that stands before the fault on its line, and in a comment above.
 fn a_thousand_rapid_edits(utf8: bool) {
     let project = Project::new(&[]);

@@ -144,11 +144,9 @@ impl Worksheet {
 
     /// The library function whose name is at `offset`, for a hover.
     pub fn function(&self, offset: usize) -> Option<Signature> {
-        let (span, _) = self
-            .names
-            .roles
-            .iter()
-            .find(|(span, role)| *role == Role::Free && span.bytes().contains(&offset))?;
+        let roles = &self.names.roles;
+        let next = roles.get(roles.partition_point(|(span, _)| span.end as usize <= offset));
+        let (span, _) = next.filter(|(span, role)| *role == Role::Free && span.bytes().contains(&offset))?;
         Entry::named(self.source.snippet(*span)).map(Signature::of)
     }
 }
