@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
-use stridewise_core::{Configuration, Level, Options};
+use stridewise_core::{Configuration, Language, Level, Options, Source};
 use toml::Spanned;
 
 use crate::{Error, TextFile, absolute, toml_file, unknown_word};
@@ -38,7 +38,7 @@ enum WrittenLevel {
 #[serde(deny_unknown_fields)]
 struct WrittenConfiguration {
     files: Vec<Spanned<String>>,
-    assume: Vec<String>,
+    assume: Vec<Spanned<String>>,
 }
 
 #[derive(Deserialize)]
@@ -100,11 +100,14 @@ impl Settings {
             };
             options.levels.insert(code.get_ref().clone(), level);
         }
-        let configurations = written
-            .configurations
-            .into_iter()
-            .map(|(name, written)| Ok((patterns(&written.files)?, Configuration::new(name, written.assume))))
-            .collect::<Result<_, Error>>()?;
+        let source = Source::new(absolute(file.path()), Language::Worksheet, file.text());
+        let mut configurations = Vec::new();
+        for (name, WrittenConfiguration { files, assume }) in written.configurations {
+            let lists = assume.iter().map(|list| list.get_ref().clone()).collect();
+            let configuration =
+                Configuration::new(name, lists).written_in(&source, assume.iter().map(Spanned::span));
+            configurations.push((patterns(&files)?, configuration));
+        }
         let drivers = written.drivers.map(|paths| paths.iter().map(|path| resolve(root, path)).collect());
         Ok(Settings { options, drivers, exclude: patterns(&written.exclude)?, configurations })
     }

@@ -95,7 +95,7 @@ impl Engine {
             options.architecture.as_deref().or_else(|| library::implied_architecture(source));
         machine.take_stated(std::mem::take(&mut assumptions.stated));
         let mut trace = machine.run(file, &module, &drivers);
-        assumptions.report(&mut trace, &texts, &module);
+        let in_settings = assumptions.report(&mut trace, &texts, &module);
         for (span, message) in &module.errors {
             trace.records.push(Record::unconditional(Obligation::Malformed(message.as_str().into()), *span));
             trace.answers.push((*span, None, None));
@@ -105,7 +105,11 @@ impl Engine {
         }
 
         let report = Report { texts: &texts, file, module: Arc::clone(&module), toolchain, options };
-        let analysis = report.analysis(trace);
+        let mut analysis = report.analysis(trace);
+        let mut at_the_top = analysis.diagnostics.iter_mut().filter(|found| found.location.bytes == (0..0));
+        if let Some(found) = at_the_top.find(|found| found.code == "invalid-directive") {
+            found.related = in_settings;
+        }
         if options.cancel.is_cancelled() { Err(Cancelled) } else { Ok(analysis) }
     }
 

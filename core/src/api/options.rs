@@ -1,11 +1,14 @@
 //! What a caller can choose about an analysis.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::Location;
 use crate::layout::Dialect;
+use crate::source::Source;
 
 /// Settings for one analysis. Start from `Options::default()`.
 #[derive(Clone, Debug, Default)]
@@ -50,19 +53,41 @@ pub enum Level {
 }
 
 /// Named values for inputs that the code leaves open.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Configuration {
     /// Its name.
     pub name: String,
     /// What would follow `stridewise: assume` in a comment, one string for each comment.
     pub assume: Vec<String>,
+    written_at: Vec<Location>,
 }
 
 impl Configuration {
     /// A configuration of these assumptions.
     pub fn new(name: impl Into<String>, assume: Vec<String>) -> Configuration {
-        Configuration { name: name.into(), assume }
+        Configuration { name: name.into(), assume, written_at: Vec::new() }
+    }
+
+    /// Says where in `file` each string of [`assume`](Self::assume) stands. The finding for their mistakes
+    /// then has the place of each as a [related](super::Diagnostic::related) one.
+    pub fn written_in(self, file: &Source, places: impl IntoIterator<Item = Range<usize>>) -> Configuration {
+        let written_at = places.into_iter().map(|bytes| Location { source: file.clone(), bytes }).collect();
+        Configuration { written_at, ..self }
+    }
+
+    /// Where these `bytes` of the strings, joined by line ends, were written.
+    pub(super) fn place_of(&self, mut bytes: Range<usize>) -> Option<Location> {
+        for (list, whole) in self.assume.iter().zip(&self.written_at) {
+            if bytes.start <= list.len() {
+                // A string with escapes is not in the file as it is here, so all of it is marked.
+                let start = whole.text().find(list.as_str()).map(|quotes| whole.bytes.start + quotes);
+                let bytes = start.map_or(whole.bytes.clone(), |start| start + bytes.start..start + bytes.end);
+                return Some(Location { bytes, ..whole.clone() });
+            }
+            bytes = bytes.start - list.len() - 1..bytes.end - list.len() - 1;
+        }
+        None
     }
 }
 

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::files::Texts;
-use super::{Analysis, Configuration, Edit, Fix};
+use super::{Analysis, Configuration, Edit, Fix, Location, Related};
 use crate::eval::{Files, Obligation, Record, Stated, Trace};
 use crate::ir::{Function, Module, Name, Stmt, StmtKind};
 use crate::library::worksheet::nearest;
@@ -77,8 +77,9 @@ impl<'a> Assumptions<'a> {
         }
     }
 
-    /// Adds a record for each assumption that could not be read or had no effect.
-    pub(super) fn report(mut self, trace: &mut Trace, texts: &Texts, module: &Module) {
+    /// Adds a record for each assumption that could not be read or had no effect. The configuration's share
+    /// one record at the top of the file, whose related places are returned.
+    pub(super) fn report(mut self, trace: &mut Trace, texts: &Texts, module: &Module) -> Vec<Related> {
         let missing = trace
             .bindings
             .iter()
@@ -113,6 +114,8 @@ impl<'a> Assumptions<'a> {
         }
         let (own, configured): (Vec<_>, Vec<_>) =
             self.mistakes.into_iter().partition(|(span, _)| span.file == self.file);
+        let top = texts.location(Span::new(self.file, 0..0));
+        let related = self.configuration.map_or(Vec::new(), |it| where_written(it, &configured, &top));
         let configured = self.configuration.filter(|_| !configured.is_empty()).map(|configuration| {
             let messages: Vec<String> = configured.into_iter().map(|(_, message)| message).collect();
             (
@@ -124,6 +127,7 @@ impl<'a> Assumptions<'a> {
         trace.records.extend(
             records.map(|(span, message)| Record::unconditional(Obligation::Directive(message.into()), span)),
         );
+        related
     }
 
     /// Whether `word` stands in the file outside its comments, or in a file that it imports.
@@ -136,6 +140,18 @@ impl<'a> Assumptions<'a> {
             words(source.text()).any(|(at, own)| same(own) && !(file == self.file && is_comment(at)))
         })
     }
+}
+
+/// The place of each of a configuration's `mistakes`, if any was written in a file. The others get `top`.
+fn where_written(configuration: &Configuration, mistakes: &[(Span, String)], top: &Location) -> Vec<Related> {
+    if mistakes.iter().all(|(span, _)| configuration.place_of(span.bytes()).is_none()) {
+        return Vec::new();
+    }
+    let related = |(span, why): &(Span, String)| Related {
+        location: configuration.place_of(span.bytes()).unwrap_or_else(|| top.clone()),
+        message: format!("in the configuration `{}`: {why}", configuration.name),
+    };
+    mistakes.iter().map(related).collect()
 }
 
 fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
