@@ -1,30 +1,29 @@
 //! Doing one job on many files, on all cores, so that a file that fails does not stop the others.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::error::Error;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use stridewise_core::Analysis;
-use stridewise_host::{Document, Workspace, absolute, unknown_word, walk};
+use stridewise_host::{Document, STACK_BYTES, Workspace, absolute, walk};
 
 use crate::project::ProjectArgs;
 use crate::{Status, terminal};
 
 /// A shorter run shows no progress bar.
 const PROGRESS_DELAY: Duration = Duration::from_millis(200);
-/// As much as a main thread has, since the engine recurses over the user's code.
-const STACK_BYTES: usize = 8 << 20;
 
 #[derive(clap::Args)]
 pub(crate) struct FileArgs {
-    /// Files and folders, or - for standard input
-    #[arg(value_name = "PATH", default_value = ".")]
+    /// Files and folders, or - for standard input [default: the current folder]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The name of standard input, which gives its language, imports and settings
+    /// Read standard input under this name, which gives its language, imports and settings
     #[arg(long, value_name = "PATH")]
     stdin_filename: Option<PathBuf>,
     /// Also read hidden files and those that a .gitignore names
@@ -39,6 +38,13 @@ pub(crate) struct Target {
     pub(crate) is_stdin: bool,
 }
 
+impl Target {
+    /// The file itself, whichever link led to it.
+    pub(crate) fn real_path(&self) -> PathBuf {
+        self.path.canonicalize().unwrap_or_else(|_| absolute(&self.path))
+    }
+}
+
 /// The files that the arguments name, and what went wrong with any of them.
 pub(crate) struct Batch {
     pub(crate) workspace: Workspace,
@@ -49,7 +55,14 @@ pub(crate) struct Batch {
 
 impl FileArgs {
     pub(crate) fn reads_stdin(&self) -> bool {
-        self.paths.iter().any(|path| path == Path::new("-"))
+        self.paths().contains(&Path::new("-"))
+    }
+
+    fn paths(&self) -> Vec<&Path> {
+        match self.paths.as_slice() {
+            [] => vec![Path::new(if self.stdin_filename.is_some() { "-" } else { "." })],
+            paths => paths.iter().map(PathBuf::as_path).collect(),
+        }
     }
 
     fn targets(&self, path: &Path) -> Vec<Result<Target, Box<dyn Error>>> {
@@ -69,17 +82,20 @@ impl FileArgs {
 
 impl Batch {
     pub(crate) fn gather(files: &FileArgs, project: &ProjectArgs) -> Result<Self, Box<dyn Error>> {
+        if files.stdin_filename.is_some() && !files.reads_stdin() {
+            return Err("--stdin-filename names standard input, so - must be among the paths".into());
+        }
         let workspace = project.workspace()?;
         let (mut targets, mut failures, mut excluded) = (Vec::new(), Vec::new(), 0);
-        let (mut seen, mut configurations) = (HashSet::new(), std::collections::BTreeSet::new());
+        let (mut seen, mut configurations) = (HashSet::new(), BTreeSet::new());
         let reader = workspace.reader();
-        for target in files.paths.iter().flat_map(|path| files.targets(path)) {
+        for target in files.paths().into_iter().flat_map(|path| files.targets(path)) {
             match target.and_then(|target| Ok((reader.settings(&target.path)?, target))) {
-                Ok((_, target)) if !seen.insert(absolute(&target.path)) => {}
                 // Standard input is never excluded: `--fix` must give it back.
                 Ok((settings, target)) if !target.is_stdin && settings.excludes(&target.path) => {
                     excluded += 1
                 }
+                Ok((_, target)) if !seen.insert((target.is_stdin, target.real_path())) => {}
                 Ok((settings, target)) => {
                     configurations.extend(settings.configuration_names().map(str::to_owned));
                     targets.push(target);
@@ -90,11 +106,8 @@ impl Batch {
         if targets.is_empty() && failures.is_empty() && excluded == 0 {
             return Err("found no file to read; --no-ignore also reads hidden and ignored ones".into());
         }
-        if let Some(name) = project.configuration.as_ref().filter(|name| !configurations.contains(*name))
-            && !targets.is_empty()
-        {
-            let valid: Vec<&str> = configurations.iter().map(String::as_str).collect();
-            return Err(unknown_word("configuration", name, &valid).into());
+        if !targets.is_empty() {
+            project.check_configuration(configurations.iter().map(String::as_str))?;
         }
         Ok(Batch { workspace, excluded, targets, failures })
     }
@@ -134,7 +147,9 @@ impl Batch {
     /// Prints each distinct failure once: a broken settings file fails every file under it.
     pub(crate) fn report_failures(&self) -> Status {
         let mut seen = HashSet::new();
-        self.failures.iter().filter(|failure| seen.insert(*failure)).for_each(terminal::error);
+        for failure in self.failures.iter().filter(|failure| seen.insert(*failure)) {
+            terminal::error(terminal::one_line(failure));
+        }
         if self.failures.is_empty() { Status::Clean } else { Status::Failed }
     }
 
@@ -147,12 +162,12 @@ impl Batch {
 fn progress_bar(files: usize) -> Result<impl Fn(&Path) + Sync, Box<dyn Error>> {
     let style = ProgressStyle::with_template("[{bar:24}] {pos}/{len} {wide_msg}")?.progress_chars("=> ");
     let bar = ProgressBar::new(files as u64).with_style(style);
-    let done = std::sync::atomic::AtomicU64::new(1);
+    let done = AtomicU64::new(1);
     Ok(move |path: &Path| {
-        let done = done.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        let done = done.fetch_add(1, Ordering::Relaxed);
         if bar.elapsed() > PROGRESS_DELAY {
             bar.set_position(done);
-            bar.set_message(terminal::printable(&path.to_string_lossy()));
+            bar.set_message(terminal::one_line(&path.to_string_lossy()));
         }
     })
 }

@@ -1,18 +1,19 @@
 //! `stridewise check`: reports faults, and fixes them on request.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use stridewise_core::{Analysis, Coverage, Diagnostic, Location, Severity};
+use stridewise_core::{Analysis, Coverage, Diagnostic, Location, Related, Severity};
 use stridewise_host::{Document, Error, Workspace};
 
 use crate::batch::{Batch, FileArgs, Target};
 use crate::project::ProjectArgs;
 use crate::report::{self, Places};
-use crate::terminal::{self, BOLD, count};
-use crate::{Outcome, Status, fix};
+use crate::terminal::{self, BOLD, count, one_line};
+use crate::{Outcome, Status, diff, fix};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -25,13 +26,13 @@ pub(crate) struct Args {
     #[arg(long)]
     hints: bool,
     /// Apply the safe fixes; standard input is written to standard output
-    #[arg(long)]
+    #[arg(long, group = "fixing")]
     fix: bool,
     /// Print what --fix would change, and change nothing
-    #[arg(long, conflicts_with_all = ["fix", "format"])]
+    #[arg(long, group = "fixing", conflicts_with = "format")]
     diff: bool,
     /// With --fix or --diff, also take the fixes that may change what the code means
-    #[arg(long)]
+    #[arg(long, requires = "fixing")]
     unsafe_fixes: bool,
     #[command(flatten)]
     project: ProjectArgs,
@@ -69,6 +70,7 @@ struct Finding {
     severity: Severity,
     is_fixable: bool,
     site: Site,
+    is_in_settings: bool,
     /// Where the fault itself is, if this only marks the call that leads to it in another file.
     leads_to: Option<Site>,
 }
@@ -120,13 +122,32 @@ pub(crate) fn run(args: Args) -> Outcome {
     Ok(status.max(if tally.errors + tally.warnings > 0 { Status::Found } else { Status::Clean }))
 }
 
-/// A test that calls a faulty kernel need not be marked when the kernel's own line is.
+/// A test that calls a faulty kernel need not be marked when the kernel's own line is, and a mistake in the
+/// settings is met by every file that they cover.
 fn one_for_each_fault(checked: &[Checked]) -> Vec<&Finding> {
     let all = || checked.iter().flat_map(|file| &file.findings);
     let sites: HashSet<(&Site, Severity)> = all().map(|found| (&found.site, found.severity)).collect();
+    let mut in_settings = HashSet::new();
     all()
         .filter(|found| found.leads_to.as_ref().is_none_or(|site| !sites.contains(&(site, found.severity))))
+        .filter(|found| !found.is_in_settings || in_settings.insert(&found.site))
         .collect()
+}
+
+/// The engine marks a configuration's mistakes at the top of the file, and relates the place of each in the
+/// settings. Here each becomes a finding at that place.
+fn where_written<'a>(diagnostic: &'a Diagnostic, met_in: &Path) -> Vec<Cow<'a, Diagnostic>> {
+    if diagnostic.code != "invalid-directive" || diagnostic.related.is_empty() {
+        return vec![Cow::Borrowed(diagnostic)];
+    }
+    let moved = |mistake: &Related| {
+        let mut moved = diagnostic.clone();
+        (moved.location, moved.message) = (mistake.location.clone(), mistake.message.clone());
+        (moved.related, moved.notes) =
+            (Vec::new(), vec![format!("met in {}", one_line(&met_in.to_string_lossy()))]);
+        Cow::Owned(moved)
+    };
+    diagnostic.related.iter().map(moved).collect()
 }
 
 impl Args {
@@ -151,7 +172,7 @@ impl Args {
                 fix::fix(&mut document, analysis.clone(), analyze, wanted, self.unsafe_fixes)?;
             checked.fixed = fixed;
             if self.diff {
-                checked.contents = fix::diff(&target.path, &document);
+                checked.contents = diff::diff(&target.real_path(), &document);
             } else {
                 analysis = after;
                 if target.is_stdin {
@@ -163,7 +184,8 @@ impl Args {
         }
 
         let places = Places::of_document(&target.path, &document);
-        checked.findings = analysis.diagnostics.iter().map(|found| self.finding(found, &places)).collect();
+        let diagnostics = analysis.diagnostics.iter().flat_map(|found| where_written(found, &target.path));
+        checked.findings = diagnostics.map(|found| self.finding(&found, &places)).collect();
         checked.coverage = analysis.coverage;
         Ok((checked, analysis))
     }
@@ -182,6 +204,7 @@ impl Args {
         Finding {
             is_fixable: !text.is_empty() && diagnostic.fixes.iter().any(|fix| fix.is_safe),
             leads_to: diagnostic.related.first().map(|it| site_of(&it.location)).filter(|it| it.1 != site.1),
+            is_in_settings: !places.holds(&diagnostic.location),
             severity: diagnostic.severity,
             site,
             text,

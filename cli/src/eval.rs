@@ -1,7 +1,7 @@
 //! `stridewise eval`: a worksheet, one line at a time.
 
 use std::error::Error;
-use std::io::{self, BufRead, IsTerminal};
+use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::Path;
 
 use rustyline::error::ReadlineError;
@@ -55,12 +55,8 @@ fn read_lines(sheet: &mut Sheet) -> Result<(), Box<dyn Error>> {
             waiting => waiting.starts_with(b"\xff\xfe") || waiting.starts_with(b"\xfe\xff"),
         };
         let mut bytes = Vec::new();
-        let mut limited = io::Read::take(&mut stdin, stridewise_host::MAX_FILE_BYTES as u64 + 1);
-        if whole {
-            io::Read::read_to_end(&mut limited, &mut bytes)
-        } else {
-            limited.read_until(b'\n', &mut bytes)
-        }?;
+        let mut limited = stdin.by_ref().take(stridewise_host::MAX_FILE_BYTES as u64 + 1);
+        if whole { limited.read_to_end(&mut bytes) } else { limited.read_until(b'\n', &mut bytes) }?;
         for line in TextFile::from_reader(Path::new("standard input"), bytes.as_slice())?.text().lines() {
             if !sheet.enter(line)? {
                 return Ok(());
@@ -113,10 +109,7 @@ impl Sheet<'_> {
         let is_new = |location: &Location| location.bytes.start >= start;
 
         let source = Source::new(absolute(Path::new("input.layout")), Language::Worksheet, text);
-        let analysis = self.workspace.analyze(&source, |options| {
-            self.args.project.adjust(options);
-            options.search_for_fixes = true;
-        })?;
+        let analysis = self.args.project.analyze_for_fixes(&self.workspace, &source)?;
         let places = Places::of_lines("<input>", &source, pieces);
         let diagnostics: Vec<_> =
             analysis.diagnostics.iter().filter(|found| is_new(&found.location)).collect();

@@ -1,8 +1,5 @@
 //! Applying fixes until none is left, for `check --fix` and `check --diff`.
 
-use std::path::Path;
-
-use similar::TextDiff;
 use stridewise_core::{Analysis, Diagnostic, Edit, Fix};
 use stridewise_host::{Document, Error};
 
@@ -50,13 +47,4 @@ fn merge<'a>(mut fixes: impl Iterator<Item = &'a Fix>) -> Option<(Fix, usize)> {
         }
     }
     Some((merged, count))
-}
-
-/// The fixes made in `document` as a unified diff, with the file's own line ends so that `patch` takes it.
-pub(crate) fn diff(path: &Path, document: &Document) -> Vec<u8> {
-    let file = document.file();
-    let as_stored = |text: &str| String::from_utf8(file.encode(text)).unwrap_or_else(|_| text.to_owned());
-    let (old, new) = (as_stored(file.text()), as_stored(&document.fixed_text()));
-    let name = path.to_string_lossy();
-    TextDiff::from_lines(&old, &new).unified_diff().header(&name, &name).to_string().into_bytes()
 }

@@ -9,6 +9,7 @@ mod bench;
 mod check;
 mod completions;
 mod device;
+mod diff;
 mod doctor;
 #[cfg(feature = "explorer")]
 mod draw;
@@ -91,9 +92,23 @@ type Outcome = Result<Status, Box<dyn std::error::Error>>;
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let outcome = match Cli::try_parse() {
+        Ok(cli) => run(cli),
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        // clap's own way out ignores a failure to write the help.
+        Err(help) => {
+            terminal::print(&help.render().ansi().to_string()).map(|_| Status::Clean).map_err(Into::into)
+        }
+    };
+    ExitCode::from(outcome.unwrap_or_else(|error| {
+        terminal::error(error);
+        Status::Failed
+    }) as u8)
+}
+
+fn run(cli: Cli) -> Outcome {
     terminal::set_color(cli.color);
-    let outcome = match cli.command {
+    match cli.command {
         Command::Check(args) => check::run(args),
         Command::Values(args) => values::run(args),
         Command::Eval(args) => eval::run(args),
@@ -109,9 +124,5 @@ pub fn main() -> ExitCode {
         Command::Explain(args) => explain::run(args),
         Command::Lsp(args) => lsp::run(args),
         Command::Completions(args) => completions::run(args),
-    };
-    ExitCode::from(outcome.unwrap_or_else(|error| {
-        terminal::error(error);
-        Status::Failed
-    }) as u8)
+    }
 }

@@ -1,11 +1,12 @@
 //! The flags that add to a project's settings, shared by every command that analyses a file.
 
+use std::error::Error;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
 use stridewise_core::layout::Dialect;
 use stridewise_core::{Analysis, Configuration, Options, Source};
-use stridewise_host::{Error, Workspace, absolute, select_configuration};
+use stridewise_host::{Workspace, absolute, select_configuration, unknown_word};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Settings")]
@@ -15,7 +16,7 @@ pub(crate) struct ProjectArgs {
     settings: Option<PathBuf>,
     /// Use only this one of the settings' named configurations
     #[arg(long, value_name = "NAME")]
-    pub(crate) configuration: Option<String>,
+    configuration: Option<String>,
     /// State inputs, as in a `stridewise: assume` comment: 'head_dim = 128'
     #[arg(long, value_name = "INPUTS")]
     assume: Vec<String>,
@@ -42,7 +43,7 @@ enum DialectArg {
 }
 
 impl ProjectArgs {
-    pub(crate) fn workspace(&self) -> Result<Workspace, Error> {
+    pub(crate) fn workspace(&self) -> Result<Workspace, stridewise_host::Error> {
         self.settings.as_deref().map_or_else(|| Ok(Workspace::new()), Workspace::with_settings)
     }
 
@@ -66,8 +67,42 @@ impl ProjectArgs {
         }
     }
 
-    /// Analyses one text under its project's settings and these flags.
-    pub(crate) fn analyze(&self, workspace: &Workspace, source: &Source) -> Result<Analysis, Error> {
-        workspace.analyze(source, |options| self.adjust(options))
+    /// Refuses a `--configuration` that is none of the `defined` ones.
+    pub(crate) fn check_configuration<'a>(
+        &self,
+        defined: impl Iterator<Item = &'a str>,
+    ) -> Result<(), String> {
+        let defined: Vec<&str> = defined.collect();
+        match self.configuration.as_deref().filter(|name| !defined.contains(name)) {
+            Some(name) => Err(unknown_word("configuration", name, &defined)),
+            None => Ok(()),
+        }
+    }
+
+    /// Analyses a command's one text under its project's settings and these flags.
+    pub(crate) fn analyze(&self, workspace: &Workspace, source: &Source) -> Result<Analysis, Box<dyn Error>> {
+        self.analyze_with(workspace, source, |_| {})
+    }
+
+    /// Like [`analyze`](Self::analyze), with the fixes that take a search.
+    pub(crate) fn analyze_for_fixes(
+        &self,
+        workspace: &Workspace,
+        source: &Source,
+    ) -> Result<Analysis, Box<dyn Error>> {
+        self.analyze_with(workspace, source, |options| options.search_for_fixes = true)
+    }
+
+    fn analyze_with(
+        &self,
+        workspace: &Workspace,
+        source: &Source,
+        more: impl FnOnce(&mut Options),
+    ) -> Result<Analysis, Box<dyn Error>> {
+        self.check_configuration(workspace.reader().settings(source.path())?.configuration_names())?;
+        Ok(workspace.analyze(source, |options| {
+            self.adjust(options);
+            more(options);
+        })?)
     }
 }

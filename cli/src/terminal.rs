@@ -57,9 +57,17 @@ pub(crate) fn error(message: impl Display) {
     remark(&format!("{ERROR}error{ERROR:#}: {}\n", printable(&message.to_string())));
 }
 
-/// Text from a user's file or its name, made unable to steer the terminal.
+/// Text from a user's file, made unable to steer the terminal.
 pub(crate) fn printable(text: &str) -> String {
-    text.replace(|character: char| character.is_control() && !matches!(character, '\n' | '\t'), "\u{fffd}")
+    let reorders = |character| matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let steers = |character: char| character.is_control() && !matches!(character, '\n' | '\t');
+    text.replace(|character| steers(character) || reorders(character), "\u{fffd}")
+}
+
+/// Like [`printable`], for a name or a message that must not start a line, which a CI log may take for a
+/// command.
+pub(crate) fn one_line(text: &str) -> String {
+    printable(text).replace('\n', "\u{fffd}")
 }
 
 /// `1 file`, `2 files`.

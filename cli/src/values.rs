@@ -28,7 +28,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Outcome {
     let mut batch = Batch::gather(&args.files, &args.project)?;
     let listings = batch.run(|workspace, target, document| {
-        let analysis = args.project.analyze(workspace, document.source())?;
+        let analysis = workspace.analyze(document.source(), |options| args.project.adjust(options))?;
         let places = Places::of_document(&target.path, &document);
         let bindings =
             analysis.bindings.iter().filter(|it| !it.is_parameter && (!args.unknown || it.layout.is_err()));

@@ -8,7 +8,8 @@ use crate::Error;
 
 /// Writes `bytes` to `path` in one step, keeping the owner and permissions of a file that is already there.
 ///
-/// A symbolic link stays a link, and its target is replaced. A read-only file is refused.
+/// A symbolic link stays a link, and its target is replaced. Other hard links keep the old contents. A
+/// read-only file is refused.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     replace(path, bytes).map_err(|source| Error::Write { path: path.to_owned(), source })
 }

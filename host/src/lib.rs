@@ -10,7 +10,6 @@
 mod atomic;
 mod cache;
 mod document;
-
 mod environment;
 mod error;
 mod importers;
@@ -31,4 +30,4 @@ pub use settings::{Settings, architecture, select_configuration};
 pub use text::{MAX_FILE_BYTES, TextFile, normalize_line_ends};
 pub use toml_file::unknown_word;
 pub use user::{UserSettings, state_dir};
-pub use workspace::{Inputs, Reader, Workspace};
+pub use workspace::{Inputs, Reader, STACK_BYTES, Workspace};

@@ -90,6 +90,7 @@ pub(crate) struct Cell {
     pub(crate) code: String,
     /// Where its `source` value lies in the notebook's JSON.
     stored: Range<usize>,
+    has_crlf: bool,
 }
 
 pub(crate) fn code_cells(file: &TextFile) -> Result<Vec<Cell>, Error> {
@@ -105,13 +106,16 @@ pub(crate) fn code_cells(file: &TextFile) -> Result<Vec<Cell>, Error> {
     })?;
     let mut cells = Vec::new();
     let mut searched = 0;
-    for (index, cell) in stored.cells.iter().enumerate() {
-        let Some(stored) = find_source(json, searched, &cell.source) else { continue };
+    for (cell, number) in stored.cells.iter().zip(1..).filter(|(cell, _)| !cell.source.is_null()) {
+        let lost = || format!("cannot find the `source` of cell {number}");
+        let stored = find_source(json, searched, &cell.source)
+            .ok_or_else(|| Error::malformed(file.path(), json, searched, lost()))?;
         searched = stored.end;
         if cell.cell_type == "code" {
             let pieces = cell.source.as_array().map_or(std::slice::from_ref(&cell.source), Vec::as_slice);
             let code: String = pieces.iter().filter_map(Value::as_str).collect();
-            cells.push(Cell { number: index + 1, code: normalize_line_ends(&code).into_owned(), stored });
+            let has_crlf = code.contains("\r\n");
+            cells.push(Cell { number, code: normalize_line_ends(&code).into_owned(), stored, has_crlf });
         }
     }
     Ok(cells)
@@ -133,6 +137,7 @@ pub(crate) fn with_code(json: &str, cells: &[Cell], codes: &[String]) -> String 
     let mut json = json.to_owned();
     for (cell, code) in cells.iter().zip(codes).rev().filter(|(cell, code)| cell.code != **code) {
         let old = &json[cell.stored.clone()];
+        let code = if cell.has_crlf { code.replace('\n', "\r\n") } else { code.clone() };
         let new = match old.strip_prefix('[').and_then(|old| old.strip_suffix(']')) {
             Some(items) => {
                 let opening = &items[..items.len() - items.trim_start().len()];
@@ -141,7 +146,7 @@ pub(crate) fn with_code(json: &str, cells: &[Cell], codes: &[String]) -> String 
                     code.split_inclusive('\n').map(|line| Value::from(line).to_string()).collect();
                 format!("[{opening}{}{closing}]", lines.join(&format!(",{opening}")))
             }
-            None => Value::from(code.as_str()).to_string(),
+            None => Value::from(code).to_string(),
         };
         json.replace_range(cell.stored.clone(), &new);
     }
@@ -167,7 +172,7 @@ mod tests {
         let json = r#"{"nbformat": 4, "cells": [
  {"source": ["a = row"], "cell_type": "markdown"},
  {"cell_type": "code", "metadata": {"source": "web"}, "outputs": [{"x": 1.50}], "source": [
-   "import x\n",
+   "import x\r\n",
    "a = row"
   ]},
  {"cell_type": "code", "source": "caf\u00e9 = 1"}]}"#;

@@ -38,15 +38,18 @@ pub(crate) fn files_in(folder: &Path) -> Vec<PathBuf> {
 
 /// The files under `folder` in a language that stridewise reads, in order of name.
 ///
-/// Hidden entries, virtual environments and what a `.gitignore` names are skipped unless `everything` is
-/// set. Links to folders are not followed, so a loop of them does no harm.
+/// Hidden entries, Python environments and what git ignores are skipped unless `everything` is set. Links to
+/// folders are not followed, so a loop of them does no harm.
 pub fn walk(folder: &Path, everything: bool) -> impl Iterator<Item = Result<PathBuf, Error>> {
     let is_environment = |entry: &DirEntry| {
-        entry.file_type().is_some_and(|kind| kind.is_dir()) && entry.path().join("pyvenv.cfg").exists()
+        entry.file_type().is_some_and(|kind| kind.is_dir())
+            && ["pyvenv.cfg", "conda-meta"].iter().any(|mark| entry.path().join(mark).exists())
     };
+    // A `.gitignore` counts outside a repository too, but none from above a repository counts inside it.
+    let in_repository = absolute(folder).ancestors().any(|above| above.join(".git").exists());
     WalkBuilder::new(folder)
         .standard_filters(!everything)
-        .require_git(false)
+        .require_git(in_repository)
         .filter_entry(move |entry| everything || !is_environment(entry))
         .sort_by_file_name(Ord::cmp)
         .build()
@@ -56,6 +59,8 @@ pub fn walk(folder: &Path, everything: bool) -> impl Iterator<Item = Result<Path
                 let wanted = (Language::of_path(&path).is_some() || is_notebook(&path)) && path.is_file();
                 wanted.then_some(Ok(path))
             }
+            // Like git, pass over a pattern that cannot be read.
+            Err(error) if !error.is_io() => None,
             Err(error) => Some(Err(Error::Read { path: folder.to_owned(), source: io::Error::other(error) })),
         })
 }

@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
-use similar::{Algorithm, DiffTag};
+use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 use crate::{Error, write_atomically};
 
 /// The largest file that is read. Notebooks carry their pictures, so this is far above any source file.
 pub const MAX_FILE_BYTES: usize = 64 << 20;
 
-/// Past this, the comparison of old and new text gets coarser: more is encoded afresh, and nothing is lost.
+/// Past this, the comparison of old and new text gets coarser, and more of it is encoded afresh.
 const DIFF_TIME: Duration = Duration::from_secs(1);
 
 /// The text of a file, with what is needed to store it again in the same form.
@@ -70,6 +70,11 @@ impl TextFile {
         &self.text
     }
 
+    /// The file as it is stored.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
     /// Whether the disk now holds other bytes than were read. A file that is gone has not changed: saving
     /// over it loses nothing.
     pub fn changed_on_disk(&self) -> bool {
@@ -103,50 +108,62 @@ impl TextFile {
         let (decoded, encoding) = decode(&self.bytes);
         let first_end = decoded.find(['\r', '\n']).map_or("", |at| &decoded[at..]);
         let line_end = ["\r\n", "\r"].into_iter().find(|end| first_end.starts_with(end)).unwrap_or("\n");
-        let starts = self.character_starts(&decoded, encoding);
-        let old: Vec<char> = self.text.chars().collect();
-        let new: Vec<char> = normalize_line_ends(text).chars().collect();
+        let fresh = |characters: &[char]| -> Vec<u8> {
+            let text = String::from_iter(characters).replace('\n', line_end);
+            match encoding {
+                e if e == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+                e if e == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+                _ => text.into(),
+            }
+        };
+        let mark = Encoding::for_bom(&self.bytes).map_or(0, |(_, length)| length);
+        let mut bytes = self.bytes[..mark].to_vec();
+        let mut stored = stored_characters(&self.bytes[mark..], &decoded, encoding);
 
-        let mut bytes = self.bytes[..starts[0]].to_vec();
+        // Lines are compared first, so that a notebook's pictures are never spread out into characters.
+        let text = normalize_line_ends(text);
+        let [old, new] = [self.text(), &text].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+        let characters = |lines: &[&str]| Vec::from_iter(lines.iter().flat_map(|line| line.chars()));
         let deadline = Some(Instant::now() + DIFF_TIME);
-        for change in similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline) {
-            let (tag, was, now) = change.as_tag_tuple();
+        for lines in capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline) {
+            let (tag, was, now) = lines.as_tag_tuple();
             if tag == DiffTag::Equal {
-                bytes.extend(&self.bytes[starts[was.start]..starts[was.end]]);
-            } else {
-                let fresh = String::from_iter(&new[now]).replace('\n', line_end);
-                match encoding {
-                    e if e == UTF_16LE => bytes.extend(fresh.encode_utf16().flat_map(u16::to_le_bytes)),
-                    e if e == UTF_16BE => bytes.extend(fresh.encode_utf16().flat_map(u16::to_be_bytes)),
-                    _ => bytes.extend(fresh.as_bytes()),
-                }
+                let kept = old[was].iter().map(|line| line.chars().count()).sum();
+                bytes.extend(stored.by_ref().take(kept).flatten());
+                continue;
+            }
+            let (old, new) = (characters(&old[was]), characters(&new[now]));
+            for change in capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline) {
+                let (tag, was, now) = change.as_tag_tuple();
+                let before = stored.by_ref().take(was.len()).flatten().copied().collect();
+                bytes.extend::<Vec<u8>>(if tag == DiffTag::Equal { before } else { fresh(&new[now]) });
             }
         }
         bytes
     }
+}
 
-    /// The offset in `bytes` of each character of `text`, and then of the end.
-    fn character_starts(&self, decoded: &str, encoding: &'static Encoding) -> Vec<usize> {
-        let mut at = Encoding::for_bom(&self.bytes).map_or(0, |(_, length)| length);
-        let mut starts = Vec::with_capacity(self.text.len() + 1);
-        let mut previous = None;
-        for character in decoded.chars() {
-            if (previous, character) != (Some('\r'), '\n') {
-                starts.push(at);
-            }
-            let length = if encoding == UTF_8 {
-                let window = &self.bytes[at..self.bytes.len().min(at + 4)];
-                let undecodable = window.utf8_chunks().next().filter(|chunk| chunk.valid().is_empty());
-                undecodable.map_or(character.len_utf8(), |chunk| chunk.invalid().len())
-            } else {
-                2 * character.len_utf16()
-            };
-            at = self.bytes.len().min(at + length);
-            previous = Some(character);
-        }
-        starts.push(self.bytes.len());
-        starts
-    }
+/// The part of `bytes` that each character of `decoded` came from, with CRLF taken as one character.
+fn stored_characters<'a>(
+    mut bytes: &'a [u8],
+    decoded: &str,
+    encoding: &'static Encoding,
+) -> impl Iterator<Item = &'a [u8]> {
+    let mut characters = decoded.chars().peekable();
+    std::iter::from_fn(move || {
+        let character = characters.next()?;
+        let line_feed = usize::from(characters.next_if(|&next| (character, next) == ('\r', '\n')).is_some());
+        let length = if characters.peek().is_none() {
+            bytes.len()
+        } else if encoding != UTF_8 {
+            2 * (character.len_utf16() + line_feed)
+        } else {
+            let window = &bytes[..bytes.len().min(4)];
+            let undecodable = window.utf8_chunks().next().filter(|chunk| chunk.valid().is_empty());
+            undecodable.map_or(character.len_utf8(), |chunk| chunk.invalid().len()) + line_feed
+        };
+        bytes.split_off(..length)
+    })
 }
 
 #[cfg(test)]

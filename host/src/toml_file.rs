@@ -12,7 +12,7 @@ pub(crate) fn parse<T: DeserializeOwned>(file: &TextFile) -> Result<T, Error> {
 }
 
 /// serde says "unknown field `a`, expected one of `b`, `c`"; this picks the one that was meant.
-pub(crate) fn reword(message: &str) -> String {
+fn reword(message: &str) -> String {
     let kinds = [("unknown field", "key"), ("unknown variant", "value")];
     let kind = kinds.into_iter().find(|(start, _)| message.starts_with(start));
     let words: Vec<&str> = message.split('`').skip(1).step_by(2).collect();

@@ -13,6 +13,10 @@ use crate::importers::ImportIndex;
 use crate::settings::FILE_NAMES;
 use crate::{Error, Settings, TextFile, absolute, environment};
 
+/// The stack for a thread that analyses: as much as a main thread has, since the engine recurses over the
+/// user's code.
+pub const STACK_BYTES: usize = 8 << 20;
+
 /// The engine, with the files and settings that it has read. Share one between threads, and keep it: a file
 /// is read again only when it has changed.
 #[derive(Debug, Default)]
@@ -41,7 +45,9 @@ impl Workspace {
     /// folder.
     pub fn with_settings(path: &Path) -> Result<Self, Error> {
         let settings = Settings::parse(&TextFile::read(path)?, &absolute(Path::new(".")))?;
-        Ok(Workspace { stated_settings: Some(Arc::new(settings.unwrap_or_default())), ..Self::default() })
+        let settings =
+            settings.ok_or_else(|| Error::malformed(path, "", 0, "there is no `[tool.stridewise]`"))?;
+        Ok(Workspace { stated_settings: Some(Arc::new(settings)), ..Self::default() })
     }
 
     /// Analyses `source` under its project's settings, after `adjust` has had its say. Its path should come

@@ -30,9 +30,7 @@ use std::sync::Arc;
 
 use run::Runner;
 use server::Server;
-
-/// As much as a main thread has, since the engine recurses over the user's code.
-const STACK_BYTES: usize = 8 << 20;
+use stridewise_host::STACK_BYTES;
 
 /// Serves one editor over standard input and output, and returns whether it shut the server down in order.
 ///

@@ -3,6 +3,7 @@
 use stridewise_core::{Diagnostic, Severity};
 
 use super::{Places, whole_message};
+use crate::terminal::printable;
 
 pub(crate) fn annotation(diagnostic: &Diagnostic, places: &Places) -> String {
     let level = match diagnostic.severity {
@@ -25,5 +26,5 @@ pub(crate) fn annotation(diagnostic: &Diagnostic, places: &Places) -> String {
 
 /// A line end in a file's name or text would otherwise start a command of that file's choosing.
 fn escape(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+    printable(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"))
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use stridewise_core::{Location, Position, Source};
 use stridewise_host::Document;
 
-use crate::terminal::printable;
+use crate::terminal::one_line;
 
 /// Names the places of one analysed text.
 pub(crate) struct Places {
@@ -56,13 +56,17 @@ impl Places {
         Places { name: name.to_owned(), source: source.clone(), pieces: pieces.collect() }
     }
 
+    /// Whether `location` is in the analysed text.
+    pub(crate) fn holds(&self, location: &Location) -> bool {
+        location.source.path() == self.source.path()
+    }
+
     /// The place of `location`, which may be in another file.
     pub(crate) fn find<'a>(&'a self, location: &'a Location) -> Place<'a> {
-        let path = location.source.path();
-        if path == self.source.path() {
+        if self.holds(location) {
             return self.of_bytes(location.bytes.clone());
         }
-        let here = std::env::current_dir().unwrap_or_default();
+        let (path, here) = (location.source.path(), std::env::current_dir().unwrap_or_default());
         let name = path.strip_prefix(here).unwrap_or(path).to_string_lossy().into_owned();
         Place::new(name, &location.source, None, location.bytes.clone())
     }
@@ -98,7 +102,7 @@ impl<'a> Place<'a> {
 
     /// The file, and the cell if there is one.
     pub(crate) fn origin(&self) -> String {
-        let path = printable(&self.path);
+        let path = one_line(&self.path);
         self.cell.map_or(path.clone(), |cell| format!("{path}:cell {cell}"))
     }
 

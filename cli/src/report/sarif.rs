@@ -8,6 +8,8 @@ use stridewise_core::{Diagnostic, Fix, Severity};
 
 use super::{Place, Places, whole_message};
 
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 /// The whole log, around the outputs of [`result`] and the files that could not be checked.
@@ -28,7 +30,7 @@ pub(crate) fn log<'a>(results: impl Iterator<Item = &'a str>, failures: &[String
         "columnKind": "unicodeCodePoints",
         "results": Value::from_iter(results.filter_map(|result| serde_json::from_str::<Value>(result).ok())),
     });
-    format!("{:#}\n", json!({ "version": "2.1.0", "runs": [run] }))
+    format!("{:#}\n", json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }))
 }
 
 pub(crate) fn result(diagnostic: &Diagnostic, places: &Places) -> String {
@@ -65,9 +67,10 @@ fn fix(fix: &Fix, file: &Place, places: &Places) -> Value {
     })
 }
 
-/// In SARIF's text, `[a](b)` is a link, and `t[0](1)` in a user's code must not become one.
+/// In SARIF's text `[a](b)` is a link and `{0}` a placeholder, which `t[0](1)` and `?{i64}` must not become.
 fn message(text: &str) -> Value {
-    json!({ "text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]") })
+    let text = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+    json!({ "text": text.replace('{', "{{").replace('}', "}}") })
 }
 
 fn location(place: &Place) -> Value {

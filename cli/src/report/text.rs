@@ -6,7 +6,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
 use stridewise_core::{Diagnostic, Fix, Severity};
 
 use super::{Place, Places};
-use crate::terminal::{BOLD, printable};
+use crate::terminal::{BOLD, one_line, printable};
 
 /// The finding with its source lines, notes and fixes, and a blank line after it.
 pub(crate) fn full(diagnostic: &Diagnostic, places: &Places) -> String {
@@ -32,7 +32,9 @@ pub(crate) fn full(diagnostic: &Diagnostic, places: &Places) -> String {
         .elements(diagnostic.notes.iter().map(|note| Level::NOTE.message(printable(note))));
     let mut groups = vec![finding];
     groups.extend(diagnostic.fixes.iter().map(|fix| suggestion(fix, places)));
-    Renderer::styled().render(&groups) + "\n\n"
+    // In source lines the renderer disarms only the control characters of ASCII.
+    let rendered = Renderer::styled().render(&groups);
+    rendered.replace(|character: char| character.is_control() && !character.is_ascii(), "\u{fffd}") + "\n\n"
 }
 
 /// A snippet for each file or cell that has any of `marks`. It holds only the lines from the first mark to
@@ -68,5 +70,5 @@ fn suggestion<'a>(fix: &Fix, places: &'a Places) -> Group<'a> {
 /// One line, in the form that editors' quickfix lists read.
 pub(crate) fn short(diagnostic: &Diagnostic, places: &Places) -> String {
     let (place, severity) = (places.find(&diagnostic.location), diagnostic.severity.name());
-    format!("{place}: {BOLD}{severity}[{}]{BOLD:#}: {}\n", diagnostic.code, printable(&diagnostic.message))
+    format!("{place}: {BOLD}{severity}[{}]{BOLD:#}: {}\n", diagnostic.code, one_line(&diagnostic.message))
 }

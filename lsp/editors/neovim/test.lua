@@ -16,18 +16,21 @@ end
 vim.opt.runtimepath:append("lsp/editors/neovim")
 vim.cmd("runtime! ftdetect/stridewise.lua")
 vim.o.swapfile = false
-vim.lsp.enable("stridewise")
+-- The server is switched on and set up by the manual's own examples.
+for example in table.concat(vim.fn.readfile("docs/editors.md"), "\n"):gmatch("```lua\n(.-)```") do
+  assert(loadstring(example))()
+end
 
 vim.cmd.edit("tests/cases/founding/row_offset_wraps.py")
 wait_for("both diagnostics", function() return #overflow_lines() == 2 end)
 local first, second = unpack(overflow_lines())
 local client = vim.lsp.get_clients({ name = "stridewise" })[1]
+assert(client.settings.stridewise.hints == false)
 
 vim.api.nvim_win_set_cursor(0, { first, 4 })
 local place = vim.lsp.util.make_position_params(0, client.offset_encoding)
 local hover = client:request_sync("textDocument/hover", place, 60000).result.contents.value
 assert(hover:find("moved = (268435459,8):(8,1)", 1, true), hover)
-vim.lsp.inlay_hint.enable()
 wait_for("inlay hints", function() return #vim.lsp.inlay_hint.get({ bufnr = 0 }) > 0 end)
 
 vim.lsp.buf.code_action({ apply = true, filter = function(action) return action.isPreferred end })

@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::project::{BINARY, COMPOSITION, NEEDS_WIDTH, OVERFLOW, Project, assert_has};
+use super::project::{BINARY, COMPOSITION, NEEDS_WIDTH, Project, assert_has};
 
 #[test]
 fn the_status_tells_clean_from_faulty_from_failed() {
@@ -71,19 +71,39 @@ fn a_walk_skips_what_git_ignores_and_keeps_its_order() {
 }
 
 #[test]
-fn diff_shows_what_fix_then_does() {
-    let project = Project::new(&[("kernel.py", OVERFLOW)]);
-    let diff = project.run(&["check", "--diff"]);
-    assert_eq!((diff.status, project.read("kernel.py")), (1, OVERFLOW.into()));
-    assert!(diff.out.starts_with("--- kernel.py\n+++ kernel.py\n@@"));
-    assert_has(&diff.out, "\n+    moved = cute.domain_offset((cutlass.Int64(row), 0), grid)\n");
+fn ignore_files_nest_and_negate_and_stop_at_a_repository() {
+    let names = ["a/x_gen.py", "a/keep_gen.py", "a/gen/x.py", "gen/x.py", "odd/in/x.py", "repo/x_gen.py"];
+    let project = Project::new(&names.map(|name| (name, COMPOSITION)));
+    for (name, text) in [(".", "*_gen.py\r\n"), ("a", "!keep_gen.py\n/gen\n"), ("odd", "a{\n")] {
+        project.write(&format!("{name}/.gitignore"), text);
+    }
+    project.write("repo/.git/HEAD", "");
+    let files = |folder| {
+        let ran = project.run(&["check", "--format", "json", folder]);
+        assert_eq!(ran.status, 1, "{}", ran.err);
+        json!(Vec::from_iter(ran.objects().iter().map(|it| &it["path"])))
+    };
+    assert_eq!(files("."), json!(["a/keep_gen.py", "gen/x.py", "odd/in/x.py"]));
+    assert_eq!(files("a"), json!(["a/keep_gen.py"]));
+    assert_eq!(files("odd/in"), json!(["odd/in/x.py"]), "git passes over a bad pattern too");
+    assert_eq!(files("repo"), json!(["repo/x_gen.py"]));
+}
 
-    let fixed = OVERFLOW.replace("(row, 0)", "(cutlass.Int64(row), 0)");
-    let piped = project.feed(&["check", "--fix", "-", "--stdin-filename", "kernel.py"], OVERFLOW.as_bytes());
-    assert_eq!((piped.status, piped.out, project.read("kernel.py")), (0, fixed.clone(), OVERFLOW.into()));
-    let ran = project.run(&["check", "--fix"]);
-    assert_eq!((ran.status, project.read("kernel.py")), (0, fixed.into()));
-    assert_has(&ran.out, "Made 1 fix.");
+#[test]
+fn a_flag_that_would_do_nothing_is_refused() {
+    let project = Project::new(&[("clean.layout", "a = 4:1"), ("pyproject.toml", "[project]")]);
+    let piped = project.feed(&["check", "--stdin-filename", "kernel.py"], COMPOSITION.as_bytes());
+    assert_has(&piped.out, "kernel.py:8:14");
+    for (arguments, why) in [
+        (&["check", "clean.layout", "--stdin-filename", "kernel.py"][..], "- must be among the paths"),
+        (&["check", "--unsafe-fixes"], "--fix|--diff"),
+        (&["check", "--settings", "pyproject.toml"], "there is no `[tool.stridewise]`"),
+        (&["eval", "--configuration", "wide", "4:1"], "unknown configuration `wide`"),
+    ] {
+        let ran = project.run(arguments);
+        assert_eq!(ran.status, 2, "{arguments:?}");
+        assert_has(&ran.err, why);
+    }
 }
 
 #[test]
@@ -101,6 +121,14 @@ fn annotations_and_sarif_escape_the_users_text() {
     assert_eq!(location["artifactLocation"]["uri"], "a%2Cb%3A50%25%0A%3A%3Aerror%3A%3Ax.py");
     assert_eq!(location["region"]["startLine"], 8);
     assert_eq!(sarif["runs"][0]["invocations"][0]["executionSuccessful"], false);
+
+    for format in ["text", "short", "github"] {
+        let ran = project.run(&["check", "--format", format, ".", "gone\n::error::.py"]);
+        assert!(!(ran.out + &ran.err).contains("\n::error::"), "a name starts a line in {format}");
+    }
+    project.write("a.layout", "4:1  # stridewise: ignore[{0}[a]");
+    let sarif = project.run(&["check", "--format", "sarif", "a.layout"]).out;
+    assert_has(&sarif, r"there is no rule `{{0}}\\[a`");
 }
 
 #[test]
@@ -115,18 +143,50 @@ fn colour_is_only_for_those_who_want_it_and_never_from_the_file() {
     assert!(!output(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]).contains('\x1b'));
     let coloured = output(&[("CLICOLOR_FORCE", "1")]);
     assert!(coloured.contains('\x1b') && !coloured.contains("\x1b[2J"));
+
+    project.write("bad.layout", "4:1  # stridewise: ignore[\u{9b}2J\x1b(0\u{202e}]");
+    for format in ["text", "short", "github"] {
+        let printed = project.run(&["check", "--color", "always", "--format", format, "bad.layout"]).out;
+        assert_has(&printed, "2J");
+        assert!(!printed.contains(['\u{9b}', '\u{202e}']) && !printed.contains("\x1b("), "{printed:?}");
+    }
+}
+
+/// Each command that prints, with its status on `bad.py`.
+const PRINTING: [(&[&str], i32); 8] = [
+    (&["check"], 1),
+    (&["check", "--format", "sarif"], 1),
+    (&["values"], 0),
+    (&["eval", "4:1"], 0),
+    (&["explain"], 0),
+    (&["completions", "bash"], 0),
+    (&["run", "--device", "cpu", "a.layout"], 0),
+    (&["--help"], 0),
+];
+
+/// The status and the standard error of a command that prints to `output`.
+fn print_to(output: impl Into<Stdio>, arguments: &[&str]) -> (Option<i32>, String) {
+    let project = Project::new(&[("bad.py", COMPOSITION), ("a.layout", "composition(8:2, 4:1)")]);
+    let ran = project.command(BINARY, arguments).stdout(output).stderr(Stdio::piped()).output().unwrap();
+    (ran.status.code(), String::from_utf8(ran.stderr).unwrap())
 }
 
 #[test]
 fn a_closed_pipe_is_no_error() {
-    let project = Project::new(&[("bad.py", COMPOSITION)]);
-    for (arguments, status) in
-        [(&["check"][..], 1), (&["values"], 0), (&["eval", "4:1"], 0), (&["explain"], 0)]
-    {
+    for (arguments, wanted) in PRINTING {
         let writer = std::io::pipe().unwrap().1;
-        let output =
-            project.command(BINARY, arguments).stdout(writer).stderr(Stdio::piped()).output().unwrap();
-        assert_eq!((output.status.code(), output.stderr), (Some(status), Vec::new()));
+        let (status, said) = print_to(writer, arguments);
+        assert!(status == Some(wanted) && !said.contains("error:"), "{arguments:?}: {status:?} {said}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_a_failure() {
+    for (arguments, _) in PRINTING {
+        let (status, said) = print_to(std::fs::File::create("/dev/full").unwrap(), arguments);
+        assert_eq!(status, Some(2), "{arguments:?}");
+        assert_has(&said, "cannot write the output: No space left");
     }
 }
 

@@ -1,12 +1,15 @@
 //! Files as people save them, and notebooks.
 
 use serde_json::json;
+use stridewise_core::Language;
 
 use super::project::{COMPOSITION, OVERFLOW, Project, assert_has};
+use crate::support::repository;
 
-const FORMS: [fn(&str) -> Vec<u8>; 6] = [
+pub const FORMS: [fn(&str) -> Vec<u8>; 7] = [
     |text| format!("\u{feff}{text}").into(),
     |text| text.replace('\n', "\r\n").into(),
+    |text| text.replace('\n', "\r").into(),
     |text| text.trim_end().into(),
     |text| {
         format!("\u{feff}{text}").replace('\n', "\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect()
@@ -33,6 +36,26 @@ fn every_form_gives_the_same_findings_and_keeps_its_form_when_fixed() {
     }
     project.write(name, OVERFLOW.replace("    ", "\t"));
     assert_eq!(project.findings(&[]), ["9 index-overflow"]);
+}
+
+#[test]
+fn each_language_reads_alike_in_every_form_and_with_tabs_and_foreign_names() {
+    for name in ["row_offset.cu", "unlawful_composition.cpp", "mixed_extents.cuf", "row_offset_wraps.py"] {
+        let text = std::fs::read_to_string(repository("examples").join(name)).unwrap();
+        let project = Project::new(&[(name, &text)]);
+        let clean = project.findings(&[]);
+        assert!(!clean.is_empty());
+        let typed = text.replace("    ", "\t").replace(" = ", "\t=\t").replace("row", "größe");
+        let latin1 = [
+            text.as_bytes(),
+            Language::of_path(name.as_ref()).unwrap().line_comment().as_bytes(),
+            b" caf\xe9",
+        ];
+        for bytes in FORMS[..6].iter().map(|form| form(&text)).chain([typed.into(), latin1.concat()]) {
+            project.write(name, bytes);
+            assert_eq!(project.findings(&[]), clean, "{name}");
+        }
+    }
 }
 
 #[test]

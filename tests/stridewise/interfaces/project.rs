@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_stridewise");
+pub use crate::support::BINARY;
 
 /// One `inadmissible-composition`, on line 8.
 pub const COMPOSITION: &str = "\

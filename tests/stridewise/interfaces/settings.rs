@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::client::Client;
-use super::project::{COMPOSITION, NEEDS_WIDTH, Project, TWO_WIDTHS, assert_has};
+use super::project::{BINARY, COMPOSITION, NEEDS_WIDTH, Project, TWO_WIDTHS, assert_has};
 
 #[test]
 fn the_server_and_check_agree_as_the_settings_change() {
@@ -95,6 +95,24 @@ fn check_tries_every_configuration_unless_one_is_named() {
 }
 
 #[test]
+fn a_mistake_in_a_configuration_is_shown_once_and_where_it_is_written() {
+    let settings =
+        "[configurations.a]\nfiles = ['*.py']\nassume = [\n  'width = 2, widht = 3',\n  \"n =\\t(\",\n]";
+    let project =
+        Project::new(&[("a.py", NEEDS_WIDTH), ("b.py", NEEDS_WIDTH), ("stridewise.toml", settings)]);
+    let found = project.run(&["check", "--format", "json"]).objects();
+    let mut places: Vec<_> = found.iter().map(|it| json!([it["path"], it["line"], it["column"]])).collect();
+    places.sort_by_key(|place| place[1].as_u64());
+    assert_eq!(json!(places), json!([["stridewise.toml", 4, 15], ["stridewise.toml", 5, 3]]));
+    assert_has(&project.run(&["check"]).out, "4 |   'width = 2, widht = 3',");
+
+    let mut client = Client::start(&project);
+    client.open("a.py", NEEDS_WIDTH);
+    let related = client.published("a.py")["diagnostics"][0]["relatedInformation"].take();
+    assert_eq!(related[0]["location"]["uri"], client.uri("stridewise.toml"));
+}
+
+#[test]
 fn the_editor_switches_between_configurations() {
     let project = Project::new(&[("stridewise.toml", TWO_WIDTHS)]);
     let mut client = Client::start(&project);
@@ -149,4 +167,11 @@ fn of_installed_packages_only_those_built_on_the_dsl_are_read() {
     assert!(project.findings(&[]).is_empty());
     project.write(&format!("{package}/copies.py"), "import cutlass.cute as cute");
     assert_eq!(project.findings(&[]), ["9 inadmissible-composition"]);
+
+    project.write(".hook/lib/python3.12/site-packages/pip.py", "");
+    let mut in_hook = project.command(BINARY, &["check"]);
+    in_hook.env("VIRTUAL_ENV", project.path(".hook"));
+    assert_eq!(in_hook.output().unwrap().status.code(), Some(0), "the active environment goes first");
+    project.write(&format!("{package}/../nvidia_cutlass_dsl/dsl_packages/other.py"), "");
+    assert_eq!(in_hook.output().unwrap().status.code(), Some(1), "unless only another has the DSL");
 }
