@@ -6,7 +6,7 @@ use std::path::Path;
 
 use rustyline::error::ReadlineError;
 use serde_json::json;
-use stridewise_core::{Analysis, Diagnostic, Language, Location, Severity, Source};
+use stridewise_core::{Language, Location, Severity, Source};
 use stridewise_host::{TextFile, Workspace, absolute};
 
 use crate::project::ProjectArgs;
@@ -119,14 +119,31 @@ impl Sheet<'_> {
             Some(answer) => answer.value.as_deref(),
             None => bound.and_then(|binding| binding.layout.as_deref().ok()),
         };
+        let unknown = match answer {
+            Some(answer) => answer.unknown.as_deref(),
+            None => bound.and_then(|binding| Some(binding.layout.as_ref().err()?.reason.as_str())),
+        };
+        // A finding or a limit already says why there is no value.
+        let is_explained = analysis.incomplete.is_some()
+            || diagnostics.iter().any(|found| found.severity == Severity::Error);
+        let unknown = unknown.filter(|_| value.is_none() && !is_explained);
         let shown = match self.args.format {
-            Format::Json => object(value, &diagnostics, &analysis, &places),
+            Format::Json => {
+                let found = diagnostics.iter().map(|found| report::json::diagnostic(found, &places));
+                let mut object = json!({ "value": value, "diagnostics": Vec::from_iter(found) });
+                for (key, why) in [("unknown", unknown), ("incomplete", analysis.incomplete.as_deref())] {
+                    if let Some(why) = why {
+                        object[key] = json!(why);
+                    }
+                }
+                format!("{object}\n")
+            }
             Format::Text => {
-                let value = value.filter(|_| answer.is_some()).map(|value| printable(value) + "\n");
-                terminal::remark(&String::from_iter(
-                    diagnostics.iter().map(|found| report::text::full(found, &places)),
-                ));
-                value.unwrap_or_default()
+                diagnostics.iter().for_each(|found| terminal::remark(&report::text::full(found, &places)));
+                if let Some(why) = unknown {
+                    terminal::remark(&format!("{DIM}unknown: {}{DIM:#}\n", printable(why)));
+                }
+                value.filter(|_| answer.is_some()).map_or(String::new(), |value| printable(value) + "\n")
             }
         };
 
@@ -143,14 +160,4 @@ impl Sheet<'_> {
         }
         Ok(terminal::print(&shown)?)
     }
-}
-
-fn object(value: Option<&str>, diagnostics: &[&Diagnostic], analysis: &Analysis, places: &Places) -> String {
-    let diagnostics: Vec<_> =
-        diagnostics.iter().map(|found| report::json::diagnostic(found, places)).collect();
-    let mut object = json!({ "value": value, "diagnostics": diagnostics });
-    if let Some(why) = &analysis.incomplete {
-        object["incomplete"] = json!(why);
-    }
-    format!("{object}\n")
 }

@@ -108,6 +108,8 @@ pub struct Answer {
     pub location: Location,
     /// Its value as text, if it has one.
     pub value: Option<String>,
+    /// Why its value is not known, if that is so.
+    pub unknown: Option<String>,
     /// The value, to draw or run.
     pub subject: Option<Subject>,
 }

@@ -7,7 +7,7 @@ use super::files::{ParseCache, Texts};
 use super::report::Report;
 use super::stated::{self, Assumptions};
 use super::{Analysis, Configuration, Options};
-use crate::eval::{Machine, Obligation, Record};
+use crate::eval::{Answered, Machine, Obligation, Record};
 use crate::library;
 use crate::source::Source;
 
@@ -98,7 +98,7 @@ impl Engine {
         let in_settings = assumptions.report(&mut trace, &texts, &module);
         for (span, message) in &module.errors {
             trace.records.push(Record::unconditional(Obligation::Malformed(message.as_str().into()), *span));
-            trace.answers.push((*span, None, None));
+            trace.answers.push(Answered { span: *span, ..Answered::default() });
         }
         if let Some((span, reason)) = &module.refusal {
             trace.incomplete = Some(format!("line {}: {reason}", source.position(span.start as usize).line));

@@ -12,7 +12,7 @@ use super::stated::comment_fix;
 use super::suppression::Suppressions;
 use super::{Analysis, Answer, Binding, Coverage, Diagnostic, Edit, Fix, Level, Options, Related};
 use super::{Severity, Subject, Undetermined};
-use crate::eval::{Bound, Exhibit, Files, Obligation, Record, Toolchain, Trace};
+use crate::eval::{Answered, Bound, Exhibit, Files, Obligation, Record, Toolchain, Trace};
 use crate::ir::Module;
 use crate::layout::Spell;
 use crate::num::Assignment;
@@ -48,11 +48,12 @@ impl Report<'_> {
         subjects.sort_by_key(|subject| subject.location.bytes.start);
         diagnostics.retain(|found| !suppressions.covers(found.location.start().line, found.code));
         let bindings = self.bindings(bindings, &uses);
-        answers.sort_by_key(|(span, ..)| *span);
-        let answers = answers.into_iter().map(|(span, value, shown)| Answer {
+        answers.sort_by_key(|answer| answer.span);
+        let answers = answers.into_iter().map(|Answered { span, text, unknown, subject }| Answer {
             location: self.texts.location(span),
-            value,
-            subject: shown.map(|shown| self.value_subject(shown, span)),
+            value: text,
+            unknown: unknown.map(|unknown| unknown.reason().into()),
+            subject: subject.map(|shown| self.value_subject(shown, span)),
         });
         Analysis {
             source: source.clone(),

@@ -50,7 +50,7 @@ pub(crate) use machine::{Machine, Mode};
 pub(crate) use obligation::{Arithmetic, Exhibit, Obligation, Purpose};
 pub(crate) use operation::{Operation, Replacement, Tiling};
 pub(crate) use place::Place;
-pub(crate) use record::{Guard, Record, Trace};
+pub(crate) use record::{Answered, Guard, Record, Trace};
 pub(crate) use stated::Stated;
 pub(crate) use store::TableId;
 pub(crate) use unknown::Unknown;

@@ -72,14 +72,23 @@ impl Record {
     }
 }
 
+/// A worksheet's bare expression.
+#[derive(Debug, Default)]
+pub(crate) struct Answered {
+    pub(crate) span: Span,
+    pub(crate) text: Option<String>,
+    /// Why it has no text.
+    pub(crate) unknown: Option<Unknown>,
+    pub(crate) subject: Option<Obligation>,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Trace {
     pub(crate) records: Vec<Record>,
     pub(crate) bindings: Vec<Bound>,
     /// Places where a name is read, each with the index of its binding.
     pub(crate) uses: Vec<(Span, usize)>,
-    /// A worksheet's bare expressions, with their text and subject.
-    pub(crate) answers: Vec<(Span, Option<String>, Option<Obligation>)>,
+    pub(crate) answers: Vec<Answered>,
     /// The stated inputs, with what became of each.
     pub(crate) stated: Vec<super::Stated>,
     /// Why the evaluation stopped short.

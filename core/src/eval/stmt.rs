@@ -1,7 +1,7 @@
 //! Executing statements.
 
 use super::machine::with_stack;
-use super::{Guard, Machine, Obligation, Truth, Value};
+use super::{Answered, Guard, Machine, Obligation, Truth, Value};
 use crate::ir::{Expr, Stmt, StmtKind};
 use crate::source::{Language, Span};
 
@@ -133,6 +133,7 @@ impl Machine<'_> {
     fn show(&mut self, expr: &Expr) {
         let value = self.evaluate(expr);
         let text = self.text_of(&value);
-        self.trace.answers.push((expr.span, text, value.subject().and_then(Result::ok)));
+        let (unknown, subject) = (Value::first_unknown([&value]), value.subject().and_then(Result::ok));
+        self.trace.answers.push(Answered { span: expr.span, text, unknown, subject });
     }
 }

@@ -26,6 +26,17 @@ fn values_go_to_standard_output_and_findings_to_standard_error() {
 }
 
 #[test]
+fn a_value_that_is_not_known_says_why() {
+    let (project, twice) = (Project::new(&[]), "composition(Sw<3,3,3>, Sw<3,3,3> o (8,64):(64,1))");
+    assert_eq!(
+        project.run(&["eval", twice]).err,
+        "unknown: a swizzle of a swizzled layout is not modelled\n"
+    );
+    let objects = project.run(&["eval", "--format", "json", &format!("a = {twice}"), "size(b)"]).objects();
+    assert!(objects[0]["unknown"].is_string() && objects[1].get("unknown").is_none(), "{objects:?}");
+}
+
+#[test]
 fn a_line_is_answered_before_the_next_is_sent() {
     let project = Project::new(&[]);
     let mut child = project.command(BINARY, &["eval"]).spawn().unwrap();
