@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use stridewise_core::{Analysis, Coverage, Diagnostic, Location, Related, Severity};
+use stridewise_core::{Analysis, Coverage, Diagnostic, Related, Severity};
 use stridewise_host::{Document, Error, Workspace};
 
 use crate::batch::{Batch, FileArgs, Target};
@@ -69,14 +69,11 @@ struct Finding {
     text: String,
     severity: Severity,
     is_fixable: bool,
-    site: Site,
-    is_in_settings: bool,
-    /// Where the fault itself is, if this only marks the call that leads to it in another file.
-    leads_to: Option<Site>,
+    /// The rule, and the file and offset of the fault itself.
+    site: (&'static str, PathBuf, usize),
+    /// Whether that is in another file than the one that was checked.
+    is_elsewhere: bool,
 }
-
-/// A rule, a file and an offset in it.
-type Site = (&'static str, PathBuf, usize);
 
 #[derive(Clone, Copy)]
 struct Tally {
@@ -122,16 +119,13 @@ pub(crate) fn run(args: Args) -> Outcome {
     Ok(status.max(if tally.errors + tally.warnings > 0 { Status::Found } else { Status::Clean }))
 }
 
-/// A test that calls a faulty kernel need not be marked when the kernel's own line is, and a mistake in the
-/// settings is met by every file that they cover.
+/// Many files may meet one fault, in a file that they import or in the settings. It is shown at its own line
+/// if that was checked, and otherwise for the first file that meets it.
 fn one_for_each_fault(checked: &[Checked]) -> Vec<&Finding> {
     let all = || checked.iter().flat_map(|file| &file.findings);
-    let sites: HashSet<(&Site, Severity)> = all().map(|found| (&found.site, found.severity)).collect();
-    let mut in_settings = HashSet::new();
-    all()
-        .filter(|found| found.leads_to.as_ref().is_none_or(|site| !sites.contains(&(site, found.severity))))
-        .filter(|found| !found.is_in_settings || in_settings.insert(&found.site))
-        .collect()
+    let mut shown: HashSet<_> =
+        all().filter(|found| !found.is_elsewhere).map(|it| (&it.site, it.severity)).collect();
+    all().filter(|found| !found.is_elsewhere || shown.insert((&found.site, found.severity))).collect()
 }
 
 /// The engine marks a configuration's mistakes at the top of the file, and relates the place of each in the
@@ -199,14 +193,12 @@ impl Args {
             Format::Sarif => report::sarif::result(diagnostic, places),
             Format::Github => report::github::annotation(diagnostic, places),
         };
-        let site_of = |at: &Location| (diagnostic.code, at.source.path().to_owned(), at.bytes.start);
-        let site = site_of(&diagnostic.location);
+        let fault = diagnostic.happens_at.as_ref().unwrap_or(&diagnostic.location);
         Finding {
             is_fixable: !text.is_empty() && diagnostic.fixes.iter().any(|fix| fix.is_safe),
-            leads_to: diagnostic.related.first().map(|it| site_of(&it.location)).filter(|it| it.1 != site.1),
-            is_in_settings: !places.holds(&diagnostic.location),
+            site: (diagnostic.code, fault.source.path().to_owned(), fault.bytes.start),
+            is_elsewhere: !places.holds(fault),
             severity: diagnostic.severity,
-            site,
             text,
         }
     }

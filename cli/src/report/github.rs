@@ -20,7 +20,7 @@ pub(crate) fn annotation(diagnostic: &Diagnostic, places: &Places) -> String {
         (None, false) => format!(",line={},endLine={}", start.line, end.line),
     };
     let file = escape(&place.path).replace(':', "%3A").replace(',', "%2C");
-    let message = escape(&whole_message(diagnostic, &place));
+    let message = escape(&whole_message(diagnostic, places));
     format!("::{level} title=stridewise ({}),file={file}{range}::{message}\n", diagnostic.code)
 }
 

@@ -48,7 +48,7 @@ pub(crate) fn result(diagnostic: &Diagnostic, places: &Places) -> String {
     let result = json!({
         "ruleId": diagnostic.code,
         "level": level,
-        "message": message(&whole_message(diagnostic, &place)),
+        "message": message(&whole_message(diagnostic, places)),
         "locations": [{ "physicalLocation": location(&place) }],
         "relatedLocations": Value::from_iter(related),
         "fixes": Value::from_iter(fixes),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
 use stridewise_core::{Diagnostic, Fix, Severity};
 
-use super::{Place, Places};
+use super::{Place, Places, headline};
 use crate::terminal::{BOLD, one_line, printable};
 
 /// The finding with its source lines, notes and fixes, and a blank line after it.
@@ -70,5 +70,9 @@ fn suggestion<'a>(fix: &Fix, places: &'a Places) -> Group<'a> {
 /// One line, in the form that editors' quickfix lists read.
 pub(crate) fn short(diagnostic: &Diagnostic, places: &Places) -> String {
     let (place, severity) = (places.find(&diagnostic.location), diagnostic.severity.name());
-    format!("{place}: {BOLD}{severity}[{}]{BOLD:#}: {}\n", diagnostic.code, one_line(&diagnostic.message))
+    format!(
+        "{place}: {BOLD}{severity}[{}]{BOLD:#}: {}\n",
+        diagnostic.code,
+        one_line(&headline(diagnostic, places))
+    )
 }

@@ -13,6 +13,9 @@ pub struct Diagnostic {
     pub severity: Severity,
     /// Where it is. Always in the analysed text.
     pub location: Location,
+    /// Where the fault itself is, if `location` only marks the call that leads to it in another file. It is
+    /// the first of `related` too.
+    pub happens_at: Option<Location>,
     /// One line that stands alone.
     pub message: String,
     /// A few words to put under the marked text. May be empty.

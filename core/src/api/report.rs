@@ -155,6 +155,8 @@ impl Report<'_> {
             code: rule.code,
             severity,
             location: self.texts.location(place),
+            happens_at: (place != finding.span && self.texts.is_file(finding.span.file))
+                .then(|| self.texts.location(finding.span)),
             message: finding.message,
             label: finding.label,
             notes: finding.notes,

@@ -90,6 +90,16 @@ fn ignore_files_nest_and_negate_and_stop_at_a_repository() {
 }
 
 #[test]
+fn a_fault_that_many_files_reach_is_shown_once_with_its_own_place() {
+    let caller = "from kernel import tile\ntile(20)\n";
+    let project = Project::new(&[("kernel.py", NEEDS_WIDTH), ("a.py", caller), ("b.py", caller)]);
+    assert_eq!(project.findings(&["a.py", "b.py"]), ["2 inadmissible-composition"]);
+    for format in ["short", "github"] {
+        assert_has(&project.run(&["check", "--format", format, "a.py"]).out, " (at kernel.py:7:12)");
+    }
+}
+
+#[test]
 fn a_flag_that_would_do_nothing_is_refused() {
     let project = Project::new(&[("clean.layout", "a = 4:1"), ("pyproject.toml", "[project]")]);
     let piped = project.feed(&["check", "--stdin-filename", "kernel.py"], COMPOSITION.as_bytes());
