@@ -1,4 +1,4 @@
-//! Every marked file under `tests/cases`, and every marked example in the manual.
+//! Every marked file under `tests/cases`, and every example of source code in the manual.
 //!
 //! A comment at the end of a line says what must be found there: `expect: CODE` for an error or a
 //! warning, `hint: CODE` for a hint, `value: LAYOUT` for a value. Other lines must raise no alarm.
@@ -8,6 +8,7 @@ use std::path::Path;
 
 use stridewise_core::{Analysis, Language, Severity};
 
+use crate::fenced::Block;
 use crate::support::{alarms, analyze, files_below, repository};
 
 struct Case {
@@ -25,22 +26,9 @@ impl Case {
         Some(Case::new(name, language, &std::fs::read_to_string(path).unwrap()))
     }
 
-    /// The fenced examples of a page that have marks.
-    fn in_page(path: &Path) -> Vec<Case> {
-        let page = std::fs::read_to_string(path).unwrap();
-        let case = |(number, block): (usize, &str)| {
-            let (fence, code) = block.split_once('\n')?;
-            let language = match fence.trim() {
-                "layout" => Language::Worksheet,
-                "python" => Language::Python,
-                "cpp" | "cuda" => Language::Cpp,
-                "fortran" => Language::Fortran,
-                _ => return None,
-            };
-            Some(Case::new(format!("{}, example {}", path.display(), number + 1), language, code))
-        };
-        let blocks = page.split("```").skip(1).step_by(2);
-        blocks.enumerate().filter_map(case).filter(|case| !case.marks.is_empty()).collect()
+    fn in_manual(block: &Block) -> Option<Case> {
+        let language = block.language().filter(|_| !block.is_of_a_rule())?;
+        Some(Case::new(block.place(), language, &block.text))
     }
 
     fn new(name: String, language: Language, marked: &str) -> Case {
@@ -96,9 +84,8 @@ fn normal(layout: &str) -> String {
 fn assert_none(failures: impl Fn(&Case) -> Vec<String>) {
     let mut cases: Vec<Case> =
         files_below(&repository("tests/cases")).iter().filter_map(|path| Case::read(path)).collect();
-    let (files, pages) = (cases.len(), files_below(&repository("docs")));
-    let pages = pages.iter().filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    cases.extend(pages.flat_map(|path| Case::in_page(path)));
+    let files = cases.len();
+    cases.extend(Block::all_in_manual().iter().filter_map(Case::in_manual));
     assert!(files > 0 && cases.len() > files);
     let named = |case: &Case| {
         failures(case).iter().map(|failure| format!("{}: {failure}\n", case.name)).collect::<String>()

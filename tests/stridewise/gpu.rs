@@ -69,6 +69,13 @@ fn the_founding_faults_are_confirmed_and_their_corrections_pass() {
 }
 
 #[test]
+#[ignore = "needs a GPU with 12 GiB"]
+#[cfg(unix)]
+fn the_manuals_gpu_commands_print_what_their_pages_show() {
+    crate::interfaces::manual::assert_transcripts(true);
+}
+
+#[test]
 #[ignore = "needs a GPU"]
 fn every_kind_of_check_runs_and_a_fault_does_not_harm_the_next() {
     let mut worker = worker();

@@ -6,6 +6,7 @@ mod cases;
 mod checks;
 mod cpp;
 mod dsl_widths;
+mod fenced;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod interfaces;

@@ -2,27 +2,17 @@
 
 use stridewise_core::{Language, rules};
 
+use crate::fenced::Block;
 use crate::support::{analyze, repository};
 
 /// The fenced examples of an explanation, each with whether it is a bad one.
-fn examples(explanation: &str) -> Vec<(bool, Language, &str)> {
-    let parts: Vec<&str> = explanation.split("```").collect();
-    let mut is_bad = None;
-    let examples = parts.chunks_exact(2).filter_map(|pair| {
-        if pair[0].contains("Bad") || pair[0].contains("Good") {
-            is_bad = Some(pair[0].rfind("Bad") > pair[0].rfind("Good"));
-        }
-        let (tag, code) = pair[1].split_once('\n')?;
-        let language = match tag {
-            "layout" => Language::Worksheet,
-            "python" => Language::Python,
-            "cpp" | "cuda" => Language::Cpp,
-            "fortran" => Language::Fortran,
-            _ => return None,
-        };
-        Some((is_bad?, language, code))
-    });
-    examples.collect()
+fn examples(explanation: &str) -> Vec<(bool, Language, String)> {
+    let example = |block: Block| {
+        let above: String = explanation.lines().take(block.line).collect();
+        let is_bad = above.rfind("Bad") > above.rfind("Good");
+        (is_bad, block.language().expect("an example is source code"), block.text)
+    };
+    Block::all_in("", explanation).into_iter().map(example).collect()
 }
 
 #[test]
@@ -33,7 +23,7 @@ fn bad_examples_trigger_their_rule_and_good_ones_do_not() {
             assert!(examples.iter().any(|example| example.0 == wanted), "{} lacks an example", rule.code);
         }
         for (is_bad, language, code) in examples {
-            let analysis = analyze(language, code);
+            let analysis = analyze(language, &code);
             let codes: Vec<&str> = analysis.diagnostics.iter().map(|found| found.code).collect();
             assert_eq!(codes.contains(&rule.code), is_bad, "{}:\n{code}", rule.code);
             assert!(is_bad || crate::support::alarms(&analysis).next().is_none(), "{codes:?} in:\n{code}");

@@ -7,7 +7,8 @@ mod eval;
 mod features;
 mod files;
 mod fix;
-mod manual;
+#[cfg(unix)]
+pub mod manual;
 mod pages;
 mod project;
 mod protocol;
