@@ -22,8 +22,8 @@ fn staging(threads: &str) -> (String, Analysis) {
 }
 
 fn hover_on_copy(threads: &str) -> Vec<String> {
-    let (text, analysis) = staging(threads);
-    let subject = analysis.subject_at(text.rfind("copy(plan").unwrap()).unwrap();
+    let (_, analysis) = staging(threads);
+    let subject = analysis.subjects.iter().find(|it| it.location().text().starts_with("copy(plan")).unwrap();
     subject.facts().iter().map(|fact| format!("{}: {}", fact.name, fact.text)).collect()
 }
 

@@ -24,13 +24,19 @@ pub use analysis::{Analysis, Answer, Binding, Coverage, Fact, Location, Undeterm
 pub use diagnostic::{Diagnostic, Edit, Fix, Related, RuleInfo, rule, rules};
 pub use engine::{Cancelled, Engine, LoadError, Loader, NoFiles};
 pub use options::{Cancel, Configuration, Level, Options, architectures};
+#[doc(hidden)]
 pub use run::{Check, Device, Report, RunOptions};
+#[doc(hidden)]
 pub use run_banks::{BankCost, BankReport, BankTiming};
+#[doc(hidden)]
 pub use run_copy::CopyBench;
 pub use subject::Subject;
 pub use worksheet::{Completion, RenameError, Signature, Symbol, Token, TokenKind, Worksheet};
 
+#[doc(hidden)]
 pub use crate::kernel::check::{Measurement, Mismatch, Prediction};
-pub use crate::kernel::copy::{BenchOptions, BenchReport, Candidate, Tuning};
+#[doc(hidden)]
+pub use crate::kernel::copy::{BenchOptions, BenchReport, Tuning};
+#[doc(hidden)]
 pub use crate::kernel::{Gpu, Monitor, RunError};
 pub use crate::rules::Severity;

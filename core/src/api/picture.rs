@@ -1,11 +1,10 @@
 //! Which pictures a subject has, and what goes into each.
 
-use super::{Analysis, Subject};
+use super::Subject;
 use crate::eval::{Arithmetic, Obligation, Operation};
 use crate::hardware::{End, Operand, ThreadValueMap, Tiling, Transfer};
 use crate::layout::{self, Algebra, Dialect, Layout, Report, Spell, Swizzled};
 use crate::num::{Assignment, Input, Int};
-use crate::rules::{Advice, Pattern};
 use crate::scene::{
     Body, Camera, Choices, Controls, Inputs, Map, Picture, PictureError, Point, Theme, View, views,
 };
@@ -18,24 +17,7 @@ const MOST_THREADS: i128 = 1024;
 
 type Drawn = Result<Picture, PictureError>;
 
-impl Analysis {
-    /// The layout or tensor whose name or expression is at byte `offset`, or else the operation there.
-    pub fn subject_at(&self, offset: usize) -> Option<Subject> {
-        let covers =
-            |location: &super::Location| (location.bytes.start..=location.bytes.end).contains(&offset);
-        let named = self
-            .bindings
-            .iter()
-            .filter(|binding| covers(&binding.location) || binding.uses.iter().any(covers));
-        let named = named.filter_map(|binding| binding.subject.as_ref());
-        let others = self.answers.iter().filter_map(|answer| answer.subject.as_ref()).chain(&self.subjects);
-        let innermost = others
-            .filter(|subject| covers(&subject.location))
-            .min_by_key(|subject| subject.location.bytes.len());
-        named.chain(innermost).next().cloned()
-    }
-}
-
+#[doc(hidden)]
 impl Subject {
     /// The ways in which it can be drawn, the most telling first.
     pub fn views(&self) -> Vec<View> {
@@ -190,12 +172,7 @@ impl Subject {
     }
 
     fn banks(&self, inputs: &mut Inputs) -> Drawn {
-        let patterns: Result<Vec<_>, _> = Pattern::all(&self.record, &self.records).into_iter().collect();
-        let pattern =
-            patterns.map_err(PictureError)?.into_iter().max_by_key(|pattern| pattern.worst.degree());
-        let pattern = pattern.ok_or_else(|| PictureError("no thread makes this access".into()))?;
-        let advice = (pattern.worst.degree() > 1).then(|| Advice::new(&pattern, &self.records)).flatten();
-        let fixed = advice.and_then(|advice| advice.after(&pattern.worst));
+        let (pattern, fixed) = self.worst_access().map_err(PictureError)?;
         let fixed = fixed
             .map(|(access, layout)| (format!("with the tile as {}", layout.display(self.dialect)), access));
         let fixed = fixed.as_ref().map(|(remedy, access)| (remedy.as_str(), access));

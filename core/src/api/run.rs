@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Analysis, Location, Subject};
+use super::{Analysis, Location, Severity, Subject};
 use crate::eval::Obligation;
 use crate::kernel::check::{self, Experiment, Measurement, Prediction, Setting};
 use crate::kernel::program::{Executor, Program};
@@ -67,7 +67,6 @@ pub struct Check {
     pub title: String,
     /// The values that run-time inputs are given.
     pub values: Vec<(String, i128)>,
-
     experiment: Result<Arc<Experiment>, RunError>,
     limit: Option<u64>,
 }
@@ -86,6 +85,7 @@ pub struct Report {
     pub fallback: Option<String>,
 }
 
+#[doc(hidden)]
 impl Analysis {
     /// The checks of the whole text, or of one line counted from 1, in order of position.
     pub fn checks(&self, line: Option<usize>, options: &RunOptions) -> Result<Vec<Check>, RunError> {
@@ -95,7 +95,7 @@ impl Analysis {
             })
         };
         let findings =
-            self.diagnostics.iter().filter(|found| options.hints || found.severity > super::Severity::Hint);
+            self.diagnostics.iter().filter(|found| options.hints || found.severity > Severity::Hint);
         let findings =
             findings.filter(|found| covers(&found.location)).filter_map(|found| found.subject.as_ref());
         let operations = self.subjects.iter().filter(|subject| covers(&subject.location));
@@ -117,7 +117,7 @@ impl Analysis {
             let has_finding = self
                 .diagnostics
                 .iter()
-                .any(|found| found.severity > super::Severity::Hint && is_taken(&found.location));
+                .any(|found| found.severity > Severity::Hint && is_taken(&found.location));
             if covers(&value.location)
                 && !has_finding
                 && !checks.iter().any(|check| is_taken(&check.location))
@@ -139,6 +139,7 @@ impl Analysis {
     }
 }
 
+#[doc(hidden)]
 impl Subject {
     /// The checks that test it.
     pub fn checks(&self, options: &RunOptions) -> Vec<Check> {
@@ -153,15 +154,9 @@ impl Subject {
                 .as_ref()
                 .map_or_else(|_| "cannot be run".into(), |experiment| experiment.title.clone()),
             values: experiment.as_ref().map(|experiment| experiment.values.clone()).unwrap_or_default(),
-
             limit: options.limit,
             experiment,
         }]
-    }
-
-    /// Its layout, if it is a layout or a tensor.
-    pub fn layout(&self) -> Option<&Layout> {
-        self.record.obligation.layout()
     }
 
     /// CUDA C++ for a function called `name` from an index of its layout to the offset.

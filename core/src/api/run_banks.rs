@@ -3,7 +3,7 @@
 use super::{Analysis, Location, Subject};
 use crate::hardware::banks::{Instruction, ROW_BYTES, WarpAccess};
 use crate::kernel::{Argument, Buffer, Gpu, Job, Monitor, RunError, Step};
-use crate::layout::Spell;
+use crate::layout::{Layout, Spell};
 use crate::rules::{Advice, Pattern};
 
 const KERNEL: &str = include_str!("../hardware/bank_timing.cu");
@@ -51,13 +51,12 @@ pub struct BankReport {
     pub after: Option<BankCost>,
 }
 
+#[doc(hidden)]
 impl Subject {
     /// The timing of its worst access to shared memory, if it makes one whose banks are known.
     pub fn bank_timing(&self) -> Option<BankTiming> {
-        let patterns = Pattern::all(&self.record, &self.records).into_iter().flatten();
-        let pattern = patterns.max_by_key(|pattern| pattern.worst.degree())?;
-        let advice = (pattern.worst.degree() > 1).then(|| Advice::new(&pattern, &self.records)).flatten();
-        let cost = |(access, layout): (WarpAccess, crate::layout::Layout)| BankCost {
+        let (pattern, fixed) = self.worst_access().ok()?;
+        let cost = |(access, layout): (WarpAccess, Layout)| BankCost {
             layout: layout.display(self.dialect).to_string(),
             degree: access.degree(),
             cycles: access.cycles(),
@@ -68,12 +67,26 @@ impl Subject {
         Some(BankTiming {
             location: self.location.clone(),
             instruction: pattern.worst.instruction.to_string(),
-            after: advice.and_then(|advice| advice.after(&pattern.worst)).map(cost),
+            after: fixed.map(cost),
             before: cost((pattern.worst, pattern.stream.tensor.root().layout().clone())),
         })
     }
+
+    /// Its access with the worst conflict, and the same instruction and the tile after the suggested fix.
+    pub(super) fn worst_access(&self) -> Result<(Pattern, Option<(WarpAccess, Layout)>), String> {
+        let (known, unknown): (Vec<_>, Vec<_>) =
+            Pattern::all(&self.record, &self.records).into_iter().partition(Result::is_ok);
+        let Some(pattern) = known.into_iter().flatten().max_by_key(|pattern| pattern.worst.degree()) else {
+            let reason = unknown.into_iter().find_map(Result::err);
+            return Err(reason.unwrap_or_else(|| "no thread makes this access".into()));
+        };
+        let advice = (pattern.worst.degree() > 1).then(|| Advice::new(&pattern, &self.records)).flatten();
+        let fixed = advice.and_then(|advice| advice.after(&pattern.worst));
+        Ok((pattern, fixed))
+    }
 }
 
+#[doc(hidden)]
 impl Analysis {
     /// The timings of every reported bank conflict, or of every access on one line counted from 1.
     pub fn bank_timings(&self, line: Option<usize>) -> Vec<BankTiming> {

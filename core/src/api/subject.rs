@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::{Fact, Location};
 use crate::eval::Record;
-use crate::layout::Dialect;
+use crate::layout::{Dialect, Layout};
 use crate::num::Assignment;
 
-/// A value or an operation of the analysed text, which can be drawn or run. Cheap to clone.
+/// A value or an operation of the analysed text. Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Subject {
     pub(crate) location: Location,
@@ -25,6 +25,11 @@ impl Subject {
     /// Where it is in the text.
     pub fn location(&self) -> &Location {
         &self.location
+    }
+
+    /// Its layout, if it is a layout or a tensor.
+    pub fn layout(&self) -> Option<&Layout> {
+        self.record.obligation.layout()
     }
 
     /// What is known of it, for a hover.

@@ -54,7 +54,6 @@ pub(crate) fn of(
         other => ("layout", layout::experiment(other.layout()?, setting)),
     };
     // A failure for values that were made up here, or that a predicate may rule out, is no fault of the code.
-
     let unfounded = |experiment: &Experiment| experiment.prediction.is_faulty == Some(true) && !is_asked_for;
     Some((
         code,

@@ -20,7 +20,7 @@ mod tests;
 mod tile;
 mod verify;
 
-pub use bench::{BenchOptions, BenchReport, Candidate, Tuning};
+pub use bench::{BenchOptions, BenchReport, Tuning};
 pub(crate) use bench::{bench, source};
 pub(crate) use collision::collision;
 pub(crate) use general::general_source;

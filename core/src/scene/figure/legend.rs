@@ -15,7 +15,7 @@ pub(in crate::scene) enum Key {
     Swatch(Paint, String),
     /// The folded corner.
     Shared(&'static str),
-    /// The dot on a cell that a run found wrong.
+    /// The diamond on a cell that a run found wrong.
     Measured(String),
     /// A run of colours, between what its two ends stand for.
     Scale(String, Vec<Paint>, String),
