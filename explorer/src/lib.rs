@@ -9,7 +9,6 @@
 
 mod background;
 mod document;
-mod gallery;
 mod outline;
 mod render;
 mod runner;

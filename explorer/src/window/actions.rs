@@ -3,13 +3,13 @@
 use egui::{ThemePreference, ViewportCommand};
 use stridewise_core::Language;
 use stridewise_core::scene::Theme;
+use stridewise_examples::EXAMPLES;
 
 use super::command::{Command, Destination};
 use super::dialog::{Chooser, Dialog, Purpose};
 use super::session::Session;
 use super::{Explorer, canvas, editor, viewer};
 use crate::document::{Document, Preferences, ThemeChoice};
-use crate::gallery::EXAMPLES;
 use crate::{Error, Target, render};
 
 pub(super) const UNTITLED: &str = "untitled.layout";
@@ -62,7 +62,9 @@ impl Explorer {
         let document = match &destination {
             Destination::Gallery | Destination::Quit => None,
             Destination::File(path) => Some(Document::open(path)?),
-            Destination::Example(number) => EXAMPLES.get(*number).map(|example| example.document()),
+            Destination::Example(number) => {
+                EXAMPLES.get(*number).map(|example| Document::untitled(example.file, example.text))
+            }
             Destination::Orphan(number) => {
                 self.orphans.get(*number).map(|orphan| Document::restore(&orphan.draft))
             }

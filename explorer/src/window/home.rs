@@ -6,13 +6,16 @@ use egui::{
     CentralPanel, Context, FontId, Frame, Rect, RichText, Role, ScrollArea, Sense, StrokeKind, Ui,
     WidgetInfo, vec2,
 };
-use stridewise_core::scene::{Body, Picture, Scene};
+use stridewise_core::scene::{Body, Choices, Picture, Scene};
+use stridewise_core::{Engine, NoFiles, Options};
+use stridewise_examples::{EXAMPLES, Example, FAULTS};
 
 use super::command::{Command, Destination};
 use super::style::{self, Palette};
 use super::waker;
 use crate::background::Latest;
-use crate::gallery::{EXAMPLES, Example, FAULTS};
+use crate::document::Document;
+use crate::outline::{self, Target};
 use crate::render::{self, screen};
 
 const NARROWEST_CARD: f32 = 270.0;
@@ -28,7 +31,7 @@ pub(super) struct Home {
 
 impl Home {
     pub fn new(context: &Context) -> Self {
-        let painter = Latest::start(|()| EXAMPLES.iter().map(Example::picture).collect(), waker(context));
+        let painter = Latest::start(|()| EXAMPLES.iter().map(thumbnail).collect(), waker(context));
         Self { painter, thumbnails: None }
     }
 
@@ -116,6 +119,17 @@ impl Home {
     }
 }
 
+/// The picture that an example opens with, bare of labels.
+fn thumbnail(example: &Example) -> Option<Picture> {
+    let source = Document::untitled(example.file, example.text).source();
+    let entries = outline::entries(&Engine::default().analyze(&source, &Options::default(), &NoFiles).ok()?);
+    let mut picture = entries[Target::default().find(&entries)?].picture(None, &Choices::new()).ok()?;
+    if let Body::Figure(figure) = &mut picture.body {
+        figure.strip_down();
+    }
+    Some(picture)
+}
+
 fn welcome(ui: &mut Ui, recent: &[PathBuf], commands: &mut Vec<Command>) {
     ui.horizontal(|ui| {
         ui.label(RichText::new("stridewise").size(26.0));
@@ -145,4 +159,16 @@ fn welcome(ui: &mut Ui, recent: &[PathBuf], commands: &mut Vec<Command>) {
             }
         }
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_card_has_a_thumbnail() {
+        for example in EXAMPLES {
+            assert!(thumbnail(example).is_some(), "{}", example.file);
+        }
+    }
 }

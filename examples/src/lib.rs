@@ -1,17 +1,20 @@
-//! The examples that are built into the program, and their thumbnails.
+//! The files of this folder that are built into the explorer's gallery.
+//!
+//! A package holds only the files below its own manifest, so the examples are a crate. It is part of the
+//! `stridewise` binary, and its items may change in any release.
 
-use stridewise_core::scene::{Body, Choices, Picture};
-use stridewise_core::{Engine, NoFiles, Options};
+#![warn(missing_docs)]
 
-use crate::document::Document;
-use crate::outline::{self, Target};
-
-pub(crate) struct Example {
+/// One card of the gallery.
+pub struct Example {
+    /// A few words.
     pub title: &'static str,
+    /// One sentence.
     pub description: &'static str,
-    /// Its name in the `examples` folder, which `gallery` links to so that a package of this crate has it.
+    /// Its path in this folder.
     pub file: &'static str,
-    text: &'static str,
+    /// What that file holds.
+    pub text: &'static str,
 }
 
 macro_rules! example {
@@ -20,15 +23,16 @@ macro_rules! example {
             title: $title,
             description: $description,
             file: $file,
-            text: include_str!(concat!("../gallery/", $file)),
+            text: include_str!(concat!("../", $file)),
         }
     };
 }
 
 /// How many of the first examples are the founding faults.
-pub(crate) const FAULTS: usize = 4;
+pub const FAULTS: usize = 4;
 
-pub(crate) const EXAMPLES: &[Example] = &[
+/// The gallery, in order.
+pub const EXAMPLES: &[Example] = &[
     example!(
         "unlawful_composition.cpp",
         "A composition that is not A∘B",
@@ -74,21 +78,3 @@ pub(crate) const EXAMPLES: &[Example] = &[
         "Compare layouts, and time the copy out of each on a GPU."
     ),
 ];
-
-impl Example {
-    pub fn document(&self) -> Document {
-        Document::untitled(self.file, self.text)
-    }
-
-    /// The picture that it opens with, as a thumbnail.
-    pub fn picture(&self) -> Option<Picture> {
-        let analysis =
-            Engine::default().analyze(&self.document().source(), &Options::default(), &NoFiles).ok()?;
-        let entries = outline::entries(&analysis);
-        let mut picture = entries[Target::default().find(&entries)?].picture(None, &Choices::new()).ok()?;
-        if let Body::Figure(figure) = &mut picture.body {
-            figure.strip_down();
-        }
-        Some(picture)
-    }
-}
