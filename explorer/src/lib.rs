@@ -117,7 +117,11 @@ impl Export {
     /// Draws a picture from `analysis` to `path`, as SVG or PNG by its extension.
     pub fn write(&self, analysis: &Analysis, path: &Path) -> Result<(), Error> {
         let entries = outline::entries(analysis);
-        let entry = &entries[self.target.require(&entries)?];
+        let with_cause = |error| match &analysis.incomplete {
+            Some(reason) => Error::NotFound(format!("{error}; not all of the text was evaluated: {reason}")),
+            None => error,
+        };
+        let entry = &entries[self.target.require(&entries).map_err(with_cause)?];
         let other = self.against.as_ref().map(|name| Target::named(name).require(&entries)).transpose()?;
         let picture = |choices: &Choices| match other {
             Some(other) => entry.comparison(&entries[other], choices),

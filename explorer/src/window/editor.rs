@@ -10,11 +10,13 @@ use stridewise_core::Severity;
 use stridewise_core::scene::Text;
 
 use super::command::Command;
-use super::highlight::{LINE_HEIGHT, highlight};
+use super::highlight::{LINE_HEIGHT, highlight, wrap_width};
 use super::style::{self, CODE, Palette};
 use crate::document::Document;
 use crate::outline::Entry;
 
+/// The longest text that is shown. Laying one out takes about 200 bytes for each character.
+const MOST_BYTES: usize = 1 << 20;
 const GUTTER: i8 = 46;
 const NOTE: FontId = FontId::monospace(11.0);
 
@@ -53,6 +55,13 @@ impl Editor {
         commands: &mut Vec<Command>,
     ) {
         let (palette, dark) = (Palette::of(ui), ui.visuals().dark_mode);
+        if document.text().len() > MOST_BYTES {
+            let words = format!(
+                "This text is longer than {} MiB, which is the most that the window shows and edits.",
+                MOST_BYTES >> 20
+            );
+            return style::centred_note(ui, &words);
+        }
         let jump = self.jump.take().map(|byte| cursor_at(document.text(), byte));
         if let Some(cursor) = jump {
             let mut state = TextEdit::load_state(ui.ctx(), id()).unwrap_or_default();
@@ -65,7 +74,7 @@ impl Editor {
             highlighted.take_if(|(job, was_dark)| job.text != text.as_str() || *was_dark != dark);
             let fresh = || (highlight(text.as_str(), document.language(), &palette), dark);
             let mut job = highlighted.get_or_insert_with(fresh).0.clone();
-            job.wrap.max_width = width;
+            job.wrap.max_width = wrap_width(&job.text, width);
             ui.fonts_mut(|fonts| fonts.layout_job(job))
         };
 
@@ -182,8 +191,7 @@ impl Page<'_> {
             line += u32::from(row.ends_with_newline);
             starts_line = row.ends_with_newline;
         }
-        for entry in marks.entries.iter().filter(|_| marks.are_current) {
-            let Some(severity) = entry.severity() else { break };
+        for (entry, severity) in self.findings_in_sight(marks.entries).filter(|_| marks.are_current) {
             self.rects(entry).for_each(|rect| squiggle(painter, rect, self.palette.severity(severity)));
         }
         egui::Shape::Vec(washes)
@@ -230,8 +238,19 @@ impl Page<'_> {
         .filter(|rect| rect.intersects(self.clip))
     }
 
+    /// Placing a finding takes a walk through the text, so only these are placed.
+    fn findings_in_sight<'a>(&self, entries: &'a [Entry]) -> impl Iterator<Item = (&'a Entry, Severity)> {
+        let text = self.galley.text();
+        let [first, last] = [self.clip.min, self.clip.max].map(|corner| {
+            let character = self.galley.cursor_from_pos(corner - self.origin).index.0;
+            text.char_indices().nth(character).map_or(text.len(), |(byte, _)| byte)
+        });
+        let findings = entries.iter().map_while(|entry| Some((entry, entry.severity()?)));
+        findings.filter(move |(entry, _)| first <= entry.bytes.end && entry.bytes.start <= last)
+    }
+
     fn finding_at<'a>(&self, at: Pos2, entries: &'a [Entry]) -> Option<&'a Entry> {
-        let mut findings = entries.iter().take_while(|entry| entry.finding.is_some());
+        let mut findings = self.findings_in_sight(entries).map(|(entry, _)| entry);
         findings.find(|entry| self.rects(entry).any(|rect| rect.contains(at)))
     }
 }

@@ -3,6 +3,7 @@
 use egui::text::LayoutJob;
 use egui::{Color32, TextFormat};
 use stridewise_core::Language;
+use stridewise_core::scene::Text;
 
 use super::style::{CODE, Palette};
 
@@ -43,13 +44,13 @@ fn keywords(language: Language) -> &'static str {
 fn token(rest: &str, language: Language) -> (usize, Kind) {
     let until =
         |open: usize, close: &str| rest[open..].find(close).map_or(rest.len(), |at| open + at + close.len());
-    let line = rest.find('\n').unwrap_or(rest.len());
+    let line = || rest.find('\n').unwrap_or(rest.len());
     let word = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
     match rest.chars().next() {
-        _ if rest.starts_with(language.line_comment()) => (line, Kind::Comment),
+        _ if rest.starts_with(language.line_comment()) => (line(), Kind::Comment),
         _ if language == Language::Cpp && rest.starts_with("/*") => (until(2, "*/"), Kind::Comment),
         _ if rest.starts_with("\"\"\"") => (until(3, "\"\"\""), Kind::Text),
-        Some('"' | '\'') => (until(1, &rest[..1]).min(line), Kind::Text),
+        Some('"' | '\'') => (until(1, &rest[..1]).min(line()), Kind::Text),
         first if word == 0 => (first.map_or(0, char::len_utf8), Kind::Plain),
         _ if rest.trim_start_matches('_').starts_with(|c: char| c.is_ascii_digit()) => (word, Kind::Number),
         _ => {
@@ -95,6 +96,13 @@ pub(super) fn highlight(text: &str, language: Language, palette: &Palette) -> La
     job.append(&text[start..], 0.0, format(current));
     job.sections.iter_mut().for_each(|section| section.wrap_indent = WRAP_INDENT);
     job
+}
+
+/// Where to wrap `text` so that it stays within `width`. egui moves a long word to an indented row without
+/// looking whether it fits there, and a panel whose text overruns it grows with every frame.
+pub(super) fn wrap_width(text: &str, width: f32) -> f32 {
+    let room = ((width - WRAP_INDENT) / Text::width(" ", CODE.size)) as usize;
+    if text.split_ascii_whitespace().any(|word| word.len() >= room) { width - WRAP_INDENT } else { width }
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use egui::{Align, Button, Color32, Layout, MenuBar, Panel, RichText, Ui};
 
 use super::Explorer;
 use super::command::{self, Command, Destination};
+use super::session::Session;
 use super::style::{self, Palette};
 use crate::document::ThemeChoice;
 
@@ -152,6 +153,9 @@ pub(super) fn notices(ui: &mut Ui, explorer: &mut Explorer, commands: &mut Vec<C
     }
     if let Some(failure) = session.and_then(|session| session.failure.as_ref()) {
         notice(ui, "failure", palette.fault, failure, &[]);
+    }
+    if let Some(reason) = session.and_then(Session::shortfall) {
+        notice(ui, "shortfall", palette.warning, &format!("Not all of this was evaluated: {reason}"), &[]);
     }
     if let Some((message, true)) = &explorer.message
         && notice(ui, "message", palette.fault, message, &["Dismiss"]).is_some()

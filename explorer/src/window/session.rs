@@ -1,7 +1,7 @@
 //! One open document, its analysis, and what is selected in it.
 
 use egui::{CentralPanel, Context, Frame, Panel, Ui};
-use stridewise_core::{Analysis, Cancel, Source};
+use stridewise_core::{Analysis, Cancel, Language, Source};
 use stridewise_host::Workspace;
 
 use super::command::Command;
@@ -70,10 +70,14 @@ impl Session {
 
     /// How much was determined, for the status line.
     pub fn status(&self) -> Option<String> {
-        let Analysis { coverage, incomplete, .. } = self.analysis.as_ref()?;
-        let unknown = (coverage.determined < coverage.met)
-            .then(|| format!("{} of {} layouts determined", coverage.determined, coverage.met));
-        incomplete.clone().or(unknown)
+        let coverage = self.analysis.as_ref()?.coverage;
+        (coverage.determined < coverage.met)
+            .then(|| format!("{} of {} layouts determined", coverage.determined, coverage.met))
+    }
+
+    /// Why part of the text was not evaluated.
+    pub fn shortfall(&self) -> Option<&str> {
+        self.analysis.as_ref()?.incomplete.as_deref()
     }
 
     /// Follows the disk, unless an editor supplies the text.
@@ -217,7 +221,12 @@ impl Session {
             if let Some((details, mut scope)) = self.details(runner) {
                 details.show(ui, &mut scope, commands);
             }
-            if self.analysis.is_some() {
+            if self.analysis.is_none() {
+                return;
+            }
+            if self.entries.is_empty() && self.document.language() != Language::Worksheet {
+                style::centred_note(ui, "No layout and no finding was met in this file.");
+            } else {
                 self.viewer.show(ui, &self.entries, commands);
             }
         });

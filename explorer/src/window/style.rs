@@ -171,6 +171,13 @@ pub(super) fn severity_mark(ui: &mut Ui, severity: Severity) {
     paint_severity(ui.painter(), rect.center(), severity, &Palette::of(ui));
 }
 
+/// Words that stand in the place of something that cannot be shown.
+pub(super) fn centred_note(ui: &mut Ui, words: &str) {
+    ui.add_space(ui.available_height() * 0.35);
+    let words = prose(ui, words, Palette::of(ui).weak);
+    filled(Color32::TRANSPARENT, 40, 0).show(ui, |ui| ui.vertical_centered(|ui| ui.label(words)));
+}
+
 /// Prose in which `quoted` parts are code.
 pub(super) fn prose(ui: &Ui, text: &str, color: Color32) -> egui::text::LayoutJob {
     let mut job = egui::text::LayoutJob::default();

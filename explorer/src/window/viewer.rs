@@ -186,7 +186,7 @@ impl Viewer {
                     "No layout yet. Type one such as `(4,8):(8,1)`, or paste what CuTe prints.".to_owned()
                 }
             };
-            return notice(ui, &words, palette.weak);
+            return style::centred_note(ui, &words);
         };
         Panel::top("toolbar").frame(style::filled(palette.page, 10, 5)).show(ui, |ui| self.toolbar(ui, tab));
         let has_controls =
@@ -203,7 +203,7 @@ impl Viewer {
         match &self.picture {
             Some(Ok(picture)) => self.canvas.show(ui, picture, tab.name()),
             Some(Err(reason)) => {
-                notice(ui, reason, palette.weak);
+                style::centred_note(ui, reason);
                 // A slider can lead to values that have no picture, and must not strand the user there.
                 if !self.choices.is_empty()
                     && ui.vertical_centered(|ui| ui.button("Reset the controls")).inner.clicked()
@@ -315,12 +315,6 @@ impl Viewer {
             });
         });
     }
-}
-
-fn notice(ui: &mut Ui, words: &str, color: egui::Color32) {
-    ui.add_space(ui.available_height() * 0.35);
-    style::filled(egui::Color32::TRANSPARENT, 40, 0)
-        .show(ui, |ui| ui.vertical_centered(|ui| ui.label(style::prose(ui, words, color))));
 }
 
 /// Gives the control's value after the user has had a go at it.

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{BufReader, Write};
 
 use egui::{Event, Key, Modifiers};
+use egui_kittest::kittest::Queryable;
 use stridewise_explorer::Launch;
 
 use crate::support::{Window, launch_in, worksheet};
@@ -105,4 +106,49 @@ fn the_theme_is_remembered() {
     window.click("Light theme");
     drop(window);
     assert_eq!(Window::launch(launch_in(folder.path())).harness.ctx.theme(), egui::Theme::Light);
+}
+
+#[test]
+fn saving_keeps_a_files_encoding_and_its_undecodable_bytes() {
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    for (before, after) in [
+        (utf16("\u{feff}a = 4:1 # é\r\n"), utf16("\u{feff}a = 6:1 # é\r\n")),
+        ("\u{feff}a = 4:1\r\n".into(), "\u{feff}a = 6:1\r\n".into()),
+        (b"a = 4:1 # caf\xe9".into(), b"a = 6:1 # caf\xe9".into()),
+    ] {
+        let (folder, launch) = worksheet("");
+        fs::write(folder.path().join("sheet.layout"), before).unwrap();
+        let mut window = Window::launch_with_any_characters(launch);
+        window.expect("size\n4");
+        window.fill("Source text", &window.source().replace('4', "6"));
+        window.press(Modifiers::COMMAND, Key::S);
+        assert_eq!(fs::read(folder.path().join("sheet.layout")).unwrap(), after);
+    }
+}
+
+#[test]
+fn a_hostile_file_is_refused_by_its_cause_and_the_window_goes_on() {
+    let (folder, launch) = worksheet("4:1");
+    let mut window = Window::launch(launch);
+    let open = |window: &mut Window, name: &str| {
+        window.press(Modifiers::COMMAND, Key::O);
+        window.enter("File name", name);
+    };
+    for (name, text, causes) in [
+        ("binary.py", "\x7fELF\0".to_owned(), &["binary file"][..]),
+        ("deep.py", format!("a = {}1{}", "(".repeat(3000), ")".repeat(3000)), &["nested"]),
+        ("huge.py", "a = 1\n".repeat(800_000), &["4 MiB", "the most that the window shows"]),
+    ] {
+        fs::write(folder.path().join(name), text).unwrap();
+        open(&mut window, name);
+        causes.iter().for_each(|cause| window.expect(cause));
+    }
+    open(&mut window, "sheet.layout");
+    window.expect("size\n4");
+}
+
+#[test]
+fn a_long_layout_without_spaces_does_not_widen_the_text() {
+    let width = |text: &str| Window::open(text).harness.get_by_label("Source text").rect().width();
+    assert_eq!(width(&format!("a = make_layout(({}2))", "1,".repeat(100))), width("4:1"));
 }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use egui::{Key, Modifiers, Role};
-use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable};
+use egui_kittest::{Harness, HarnessBuilder};
 use stridewise_core::{Analysis, Engine, Language, NoFiles, Options, Source};
 use stridewise_explorer::{Explorer, Launch};
 use tempfile::TempDir;
@@ -45,12 +45,21 @@ pub struct Window {
 
 impl Window {
     pub fn launch(launch: Launch) -> Self {
+        Self::build(Harness::builder(), launch)
+    }
+
+    /// Any other window fails its test on a character that the fonts lack.
+    pub fn launch_with_any_characters(launch: Launch) -> Self {
+        Self::build(Harness::builder().allow_missing_glyphs(), launch)
+    }
+
+    fn build(builder: HarnessBuilder<Option<Explorer>>, launch: Launch) -> Self {
         let mut launch = Some(launch);
         let frame = move |ui: &mut egui::Ui, explorer: &mut Option<Explorer>| match explorer {
             Some(explorer) => explorer.show(ui),
             None => *explorer = Some(Explorer::new(ui.ctx(), launch.take().unwrap()).unwrap()),
         };
-        Self::of(Harness::builder().with_size([1280.0, 720.0]).build_ui_state(frame, None))
+        Self::of(builder.with_size([1280.0, 720.0]).build_ui_state(frame, None))
     }
 
     fn of(harness: Harness<'static, Option<Explorer>>) -> Self {
