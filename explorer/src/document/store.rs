@@ -1,6 +1,7 @@
 //! What outlives a window: preferences, and drafts of unsaved text.
 //!
-//! Each file is JSON with a `version`. A file of another version is neither read nor replaced.
+//! Each file is JSON with a `version`. A file of another version is neither read nor replaced, and
+//! a damaged one is kept.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -26,6 +27,10 @@ fn read<T: DeserializeOwned>(path: &Path) -> Option<Versioned<T>> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
+fn read_current<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    read(path).filter(|stored| stored.version == VERSION).map(|stored| stored.content)
+}
+
 fn write(path: &Path, content: &impl Serialize) -> Result<(), host::Error> {
     let failed = |source| host::Error::Write { path: path.to_owned(), source };
     fs::create_dir_all(path.parent().unwrap_or(path)).map_err(failed)?;
@@ -48,14 +53,16 @@ pub(crate) struct Preferences {
     pub theme: ThemeChoice,
     /// The latest first.
     pub recent: Vec<PathBuf>,
+    /// What a later release has added, to be written back as it is.
+    #[serde(flatten)]
+    others: serde_json::Map<String, serde_json::Value>,
 }
 
 impl Preferences {
     const FILE: &str = "explorer.json";
 
     pub fn load(folder: &Path) -> Self {
-        let stored = read(&folder.join(Self::FILE)).filter(|stored| stored.version == VERSION);
-        stored.map(|stored| stored.content).unwrap_or_default()
+        read_current(&folder.join(Self::FILE)).unwrap_or_default()
     }
 
     /// Changes what is stored now, which another window may have changed since it was loaded.
@@ -64,7 +71,12 @@ impl Preferences {
         if read::<serde_json::Map<_, _>>(&path).is_some_and(|stored| stored.version != VERSION) {
             return Ok(());
         }
-        let mut preferences = Self::load(folder);
+        let stored = read_current(&path);
+        if stored.is_none() && path.exists() {
+            let aside = path.with_extension("damaged");
+            fs::rename(&path, &aside).map_err(|source| host::Error::Write { path: aside, source })?;
+        }
+        let mut preferences = stored.unwrap_or_default();
         change(&mut preferences);
         write(&path, &preferences)
     }
@@ -116,19 +128,22 @@ pub(crate) struct Orphan {
 }
 
 impl Orphan {
-    pub fn all(folder: &Path) -> Vec<Self> {
+    /// Those in `folder`, and the files of those that are damaged or of another version.
+    pub fn all(folder: &Path) -> (Vec<Self>, Vec<PathBuf>) {
         let entries = fs::read_dir(folder.join("drafts")).into_iter().flatten().flatten();
         let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+        paths.retain(|path| path.extension().is_some_and(|end| end == "json"));
         paths.sort();
-        let adopt = |path: PathBuf| {
-            let stored = read(&path).filter(|stored| stored.version == VERSION)?;
-            Some(Self { draft: stored.content, claim: Claim::take(path).ok()? })
-        };
-        paths
-            .into_iter()
-            .filter(|path| path.extension().is_some_and(|end| end == "json"))
-            .filter_map(adopt)
-            .collect()
+        let (mut orphans, mut unreadable) = (Vec::new(), Vec::new());
+        for claim in paths.into_iter().filter_map(|path| Claim::take(path).ok()) {
+            match read_current(&claim.draft) {
+                Some(draft) => orphans.push(Self { draft, claim }),
+                None if claim.draft.exists() => unreadable.push(claim.draft),
+                // Its window closed properly a moment ago.
+                None => claim.discard(),
+            }
+        }
+        (orphans, unreadable)
     }
 
     pub fn discard(self) {
@@ -188,10 +203,10 @@ mod tests {
         let mut drafts = Drafts::new(folder.path(), || ());
         drafts.keep(Some(draft.clone()));
         drafts.flush().unwrap();
-        assert!(Orphan::all(folder.path()).is_empty());
+        assert!(Orphan::all(folder.path()).0.is_empty());
 
         drop(drafts);
-        let orphan = Orphan::all(folder.path()).pop().unwrap();
+        let orphan = Orphan::all(folder.path()).0.pop().unwrap();
         assert_eq!(orphan.draft, draft);
         orphan.discard();
         assert_eq!(fs::read_dir(folder.path().join("drafts")).unwrap().count(), 0);
@@ -208,6 +223,16 @@ mod tests {
 
         assert_eq!(Preferences::load(folder.path()), Preferences::default());
         assert_eq!(fs::read_to_string(path).unwrap(), later);
+    }
+
+    #[test]
+    fn a_preference_that_a_later_release_adds_survives_an_update() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join(Preferences::FILE);
+        fs::write(&path, r#"{"version": 1, "font": 14}"#).unwrap();
+        Preferences::update(folder.path(), |preferences| preferences.theme = ThemeChoice::Dark).unwrap();
+        let stored = fs::read_to_string(path).unwrap();
+        assert!(stored.contains(r#""font": 14"#) && stored.matches("version").count() == 1, "{stored}");
     }
 
     #[test]

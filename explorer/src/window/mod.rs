@@ -61,6 +61,11 @@ fn waker(context: &Context) -> impl Fn() + Send + Sync + Clone + 'static {
     move || context.request_repaint()
 }
 
+fn unreadable_drafts(paths: &[PathBuf]) -> String {
+    let names: Vec<_> = paths.iter().map(|path| format!("`{}`", path.display())).collect();
+    format!("Unsaved text that is damaged, or from a later stridewise, is left in {}.", names.join(", "))
+}
+
 impl Explorer {
     /// Styles `context` and opens what `launch` names.
     pub fn new(context: &Context, launch: Launch) -> Result<Self, Error> {
@@ -71,6 +76,7 @@ impl Explorer {
         let document = file.as_deref().map(open).transpose()?;
         let document =
             document.or_else(|| updates.is_some().then(|| Document::untitled(actions::UNTITLED, "")));
+        let (orphans, unreadable) = state_folder.as_deref().map(Orphan::all).unwrap_or_default();
         style::install(context);
         let mut explorer = Self {
             context: context.clone(),
@@ -78,11 +84,11 @@ impl Explorer {
             home: Home::new(context),
             runner: Runner::new(worker, waker(context)),
             dialog: None,
-            message: None,
+            message: (!unreadable.is_empty()).then(|| (unreadable_drafts(&unreadable), true)),
             preferences: state_folder.as_deref().map(Preferences::load).unwrap_or_default(),
             drafts: state_folder.as_deref().map(|folder| Drafts::new(folder, waker(context))),
             drafted: None,
-            orphans: state_folder.as_deref().map(Orphan::all).unwrap_or_default(),
+            orphans,
             state_folder,
             updates: updates.map(|input| background::follow(input, waker(context))),
             after_saving: None,

@@ -4,5 +4,6 @@ mod export;
 mod files;
 mod pictures;
 mod runs;
+mod state;
 mod support;
 mod views;

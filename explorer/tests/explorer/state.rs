@@ -1,0 +1,44 @@
+//! Stored state: what each release wrote must still open, and what cannot be read must not be lost.
+
+use std::fs;
+use std::path::Path;
+
+use crate::support::{Window, worksheet};
+
+/// Add a folder for each new version of the format, and never change an old one.
+#[test]
+fn the_state_that_version_1_wrote_opens() {
+    let (folder, mut launch) = worksheet("");
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/state_v1");
+    fs::create_dir_all(folder.path().join("state/drafts")).unwrap();
+    for name in ["explorer.json", "drafts/1798214400000000000-4242.json"] {
+        fs::copy(fixture.join(name), folder.path().join("state").join(name)).unwrap();
+    }
+    launch.file = None;
+
+    let mut window = Window::launch(launch);
+    assert_eq!(window.harness.ctx.theme(), egui::Theme::Light);
+    window.expect("attention.py");
+    window.click("Restore");
+    assert_eq!(window.source(), "tile = (2,9):(9,1)\n");
+}
+
+#[test]
+fn damaged_and_later_files_are_kept_and_a_draft_among_them_is_named() {
+    let (folder, launch) = worksheet("4:1");
+    let state = folder.path().join("state");
+    let (cut_short, later) = (r#"{"version": 1, "text": "a = 4"#, r#"{"version": 2, "texts": ["b = 8:1"]}"#);
+    fs::create_dir_all(state.join("drafts")).unwrap();
+    for (name, text) in [("explorer.json", cut_short), ("drafts/a.json", cut_short), ("drafts/b.json", later)]
+    {
+        fs::write(state.join(name), text).unwrap();
+    }
+
+    let window = Window::launch(launch);
+    ["size\n4", "a.json", "b.json"].into_iter().for_each(|words| window.expect(words));
+    drop(window);
+
+    let kept = ["explorer.damaged", "drafts/a.json", "drafts/b.json"];
+    assert_eq!(kept.map(|name| fs::read_to_string(state.join(name)).unwrap()), [cut_short, cut_short, later]);
+    assert!(fs::read_to_string(state.join("explorer.json")).unwrap().contains("sheet.layout"));
+}
