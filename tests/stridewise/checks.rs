@@ -49,6 +49,7 @@ impl Case {
 /// A faulty and a correct form of each kind, with counts worked out by hand.
 pub fn cases() -> Vec<Case> {
     const COMPOSITION: &str = "inadmissible-composition";
+    const COMPLEMENT: &str = "inadmissible-complement";
     const OVERFLOW: &str = "index-overflow";
     const SLICE: &str = "invalid-slice";
     const ALLOCATION: &str = "allocation-too-small";
@@ -61,6 +62,8 @@ pub fn cases() -> Vec<Case> {
         case(COMPOSITION, "dyn n in 1..100; composition((n,8):(1,n), 4:1)", 1, Some(3)),
         case(COMPOSITION, "dyn m; zipped_divide((m,8):(8,1), (16,4))", 0, None),
         case(COMPOSITION, "logical_divide((6,4):(4,1), 3:1)", 0, None),
+        case(COMPLEMENT, "complement((4,2):(1,8), 32)", 0, None),
+        case(COMPLEMENT, "logical_divide(12:1, (2,2):(1,3))", 4, Some(2)),
         case("inadmissible-inverse", "right_inverse((4,8):(8,1))", 0, None),
         case(OVERFLOW, &format!("{wide}; domain_offset((row, 0), out)"), 3, Some(4096)),
         case(OVERFLOW, &format!("{wide}; domain_offset((i64(row), 0), out)"), 0, None),
@@ -206,6 +209,24 @@ fn random_compositions_count_what_brute_force_counts() {
         faulty += 1;
     }
     assert!(faulty >= 10 && fine >= 10, "{faulty} faulty and {fine} fine");
+}
+
+#[test]
+fn random_complements_are_as_predicted() {
+    let (mut rng, mut options, mut outcomes) = (Rng::with_seed(7), RunOptions::default(), [0, 0]);
+    options.hints = true;
+    for _ in 0..200 {
+        let [a, b, x, y, target] = [1..5, 1..5, 0..5, 0..13, 1..60].map(|range| rng.u8(range));
+        let text = format!(
+            "import cutlass.cute as cute\n@cute.jit\ndef f():\n    \
+             cute.complement(cute.make_layout(({a}, {b}), stride=({x}, {y})), {target})"
+        );
+        let checks = analyze(Language::Python, &text).checks(Some(4), &options).unwrap();
+        let report = checks[0].run(Device::Cpu, &mut worker(), &()).expect(&text);
+        assert!(report.agrees() && report.prediction.is_faulty.is_some(), "{text}\n{report:?}");
+        outcomes[usize::from(report.passed())] += 1;
+    }
+    assert!(outcomes.iter().all(|&count| count >= 20), "{outcomes:?}");
 }
 
 #[test]

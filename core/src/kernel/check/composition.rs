@@ -24,19 +24,8 @@ struct Claim {
 }
 
 impl Claim {
-    /// The law of a step as a composition, for the toolchain's result if that is under suspicion.
-    fn of(report: &Report, is_suspect: bool) -> Result<Claim, RunError> {
-        let suspect = report.toolchain.as_ref().ok().filter(|_| is_suspect);
-        let Some(own) = suspect
-            .or(report.result())
-            .or(report.lawful.as_ref())
-            .or(report.toolchain.as_ref().ok())
-            .cloned()
-        else {
-            return refuse(
-                "the toolchain refuses it and no lawful result exists, so there is no layout to test",
-            );
-        };
+    /// The law of a step as a composition, where `own` is the step's result.
+    fn of(report: &Report, own: Layout) -> Result<Claim, RunError> {
         let indices =
             |layout: &Layout| Layout::compact(&layout.shape()).or_else(|error| refuse(error.to_string()));
         Ok(match &report.subject {
@@ -66,7 +55,7 @@ struct Composition {
 
 pub(super) fn experiment(report: &Report, setting: &Setting) -> Result<Experiment, RunError> {
     let is_suspect = setting.witness.is_some();
-    let claim = Claim::of(report, is_suspect)?;
+    let claim = Claim::of(report, super::result_of(report, setting)?)?;
     let layouts = [&claim.outer, &claim.inner, &claim.result];
     if claim.inner.has_coordinate_strides() {
         return refuse("the right operand gives coordinates, not indices");

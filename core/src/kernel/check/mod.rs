@@ -2,6 +2,7 @@
 
 mod allocation;
 mod bounds;
+mod complement;
 mod composition;
 mod layout;
 mod result;
@@ -19,7 +20,7 @@ pub(crate) use setting::{Setting, inputs_of, mapping, named};
 use super::job::{Monitor, Outcome, RunError};
 use super::program::{Executor, Program};
 use crate::eval::{Obligation, Purpose};
-use crate::layout::{Dialect, Layout, Spell, Subject};
+use crate::layout::{Dialect, Layout, Report, Spell, Subject};
 
 /// The most indices that a check can number, and the largest offset in a buffer that it lays out.
 const MOST_INDICES: i128 = 1 << 62;
@@ -41,12 +42,19 @@ pub(crate) fn of(
         Obligation::Arithmetic(arithmetic) => ("index-overflow", width::experiment(arithmetic, setting)),
         Obligation::Algebra(operation) => {
             let report = operation.principal();
-            let code = match report.subject {
-                Subject::Composition { .. } => "inadmissible-composition",
-                Subject::LeftInverse(_) | Subject::RightInverse(_) => "inadmissible-inverse",
+            match &report.subject {
+                Subject::Composition { .. } => {
+                    ("inadmissible-composition", composition::experiment(report, setting))
+                }
+                Subject::LeftInverse(_) | Subject::RightInverse(_) => {
+                    ("inadmissible-inverse", composition::experiment(report, setting))
+                }
+                Subject::Complement { layout, cotarget } if complement::applies(report) => {
+                    let experiment = complement::experiment(report, layout, &cotarget.product(), setting);
+                    ("inadmissible-complement", experiment)
+                }
                 _ => return None,
-            };
-            (code, composition::experiment(report, setting))
+            }
         }
         Obligation::Slicing(slicing) => ("invalid-slice", slice::experiment(slicing.view.as_ref(), setting)),
         Obligation::Placement(tensor) => ("allocation-too-small", allocation::experiment(tensor, setting)),
@@ -124,6 +132,16 @@ impl Experiment {
             size: self.size as u64,
             ..measurement
         })
+    }
+}
+
+/// The result of a step to test: the toolchain's if a rule has found fault with it.
+fn result_of(report: &Report, setting: &Setting) -> Result<Layout, RunError> {
+    let toolchain = report.toolchain.as_ref().ok();
+    let suspect = toolchain.filter(|_| setting.witness.is_some());
+    match suspect.or(report.result()).or(report.lawful.as_ref()).or(toolchain) {
+        Some(result) => Ok(result.clone()),
+        None => refuse("the toolchain refuses it and no lawful result exists, so there is no layout to test"),
     }
 }
 
