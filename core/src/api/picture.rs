@@ -35,6 +35,7 @@ impl Subject {
                     tiles.into_iter().chain(is_composition.then_some(View::Composition)).collect();
                 if self.code.is_some() {
                     views.reverse();
+                    views.extend((!is_composition).then_some(View::Operand));
                 }
                 views
             }
@@ -143,6 +144,11 @@ impl Subject {
             (View::Composition, Obligation::Algebra(operation)) => {
                 composition(operation.principal(), inputs)?
             }
+            (View::Operand, Obligation::Algebra(operation)) => {
+                let report = operation.principal();
+                let map = inputs.map(&in_elements(operand(report)))?;
+                Some(views::operand(&map, report.operation, &mut inputs.controls))
+            }
             (View::Tiles, Obligation::Algebra(operation)) => tiles(operation, self.dialect, inputs)?,
             (_, Obligation::Arithmetic(arithmetic)) => overflow(arithmetic, &self.witness, inputs)?,
             (_, Obligation::Tiling(tiling)) => threads(tiling, self.dialect, inputs)?,
@@ -205,6 +211,22 @@ fn as_stored(tensor: &Tensor) -> Layout {
 fn composed(report: &Report) -> Option<(&Layout, &Layout)> {
     let layout::Subject::Composition { outer, inner } = &report.subject else { return None };
     (!outer.has_coordinate_strides() && !inner.has_coordinate_strides()).then_some((outer, inner))
+}
+
+/// The layout to blame for a step that has no picture of its own.
+fn operand(report: &Report) -> &Layout {
+    use layout::Subject::*;
+    match &report.subject {
+        Composition { inner, .. } if inner.has_coordinate_strides() => inner,
+        Composition { outer: layout, .. }
+        | Complement { layout, .. }
+        | LeftInverse(layout)
+        | RightInverse(layout)
+        | CommonLayout(layout, _)
+        | Recast { layout, .. }
+        | TileToShape { block: layout, .. }
+        | SwizzledSlice { layout, .. } => layout,
+    }
 }
 
 fn composition(report: &Report, inputs: &mut Inputs) -> Result<Option<Picture>, PictureError> {

@@ -19,6 +19,8 @@ pub enum View {
     Composition,
     /// The tiles of a divide or a product.
     Tiles,
+    /// The layout that an operation went wrong on.
+    Operand,
     /// A view on its parent.
     Slice,
     /// What a layout spans, against its buffer.
@@ -44,6 +46,7 @@ impl View {
     pub const ALL: &[View] = &[
         View::Composition,
         View::Tiles,
+        View::Operand,
         View::Slice,
         View::Allocation,
         View::Overflow,
@@ -69,6 +72,7 @@ impl View {
         match self {
             View::Composition => ("Composition", "composition"),
             View::Tiles => ("Tiles", "tiles"),
+            View::Operand => ("Operand", "operand"),
             View::Slice => ("Slice", "slice"),
             View::Allocation => ("Allocation", "allocation"),
             View::Overflow => ("Overflow", "overflow"),

@@ -56,6 +56,13 @@ fn a_wrong_composition_opens_on_its_first_wrong_cell() {
 }
 
 #[test]
+fn a_layout_with_no_complement_opens_on_the_offset_that_it_reaches_twice() {
+    let window = Window::open("complement((4,2):(1,2), 16)");
+    window.expect("Operand picture");
+    window.expect("offset 2 is shared with (0,1)");
+}
+
+#[test]
 fn the_selection_carries_over_from_tiles_to_the_map() {
     let mut window = example("tour/tiles.layout");
     window.expect("Tiles picture");

@@ -42,6 +42,18 @@ pub(crate) fn layout_map(map: &Map, controls: &mut Controls) -> Picture {
     Picture::of(map, format!("{} at offsets {least} to {most}.", count(map.size(), "element")), figure)
 }
 
+/// The map of the layout that `operation` was given, which opens on the first offset that is shared.
+pub(crate) fn operand(map: &Map, operation: &str, controls: &mut Controls) -> Picture {
+    let picture = layout_map(map, controls);
+    let candidates = if map.bases().is_empty() { map.size().min(MOST_IN_SIGHT) } else { 0 };
+    let shared = (0..candidates).find(|&index| map.is_aliased(map.at(index)));
+    Picture {
+        summary: format!("What {operation} works on: {}", picture.summary),
+        anchor: shared.map(|index| Spot::Cell(0, index)),
+        ..picture
+    }
+}
+
 /// From rank 3 up, either every mode after the first runs across, or two are shown and the rest are fixed.
 fn chosen_fold(map: &Map, controls: &mut Controls) -> Fold {
     let extents = map.extents();

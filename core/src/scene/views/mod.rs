@@ -14,7 +14,7 @@ pub(crate) use allocation::allocation;
 pub(crate) use banks::banks;
 pub(crate) use comparison::{comparison, swizzle};
 pub(crate) use composition::composition;
-pub(crate) use layout::{layout_map, text_grid};
+pub(crate) use layout::{layout_map, operand, text_grid};
 pub(crate) use overflow::overflow;
 pub(crate) use slice::{slice_along, slice_at};
 pub(crate) use threads::{copy, mma, thread_values};
