@@ -5,7 +5,7 @@ use stridewise_core::layout::Dialect;
 
 use crate::operands::{CopyArgs, Inputs};
 use crate::project::ProjectArgs;
-use crate::run::Selection;
+use crate::selection::{Selected, Selection};
 use crate::terminal::{self, printable};
 use crate::{Outcome, Status};
 
@@ -60,7 +60,7 @@ pub(crate) fn run(args: Args) -> Outcome {
         What::Cpp(layout) => source(layout, Dialect::Cpp)?.unwrap_or_default(),
         What::Dsl(layout) => source(layout, Dialect::Dsl)?.unwrap_or_default(),
         What::Check { selection, project } => {
-            let (checks, timings, ..) = selection.checks(project)?;
+            let Selected { checks, timings, .. } = selection.select(project)?;
             // The timing kernel is configured by macros, so one file can hold only one.
             match timings.first().filter(|_| checks.is_empty()) {
                 Some(timing) => timing.cuda(),

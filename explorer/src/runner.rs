@@ -133,13 +133,8 @@ fn carry_out(order: &Order, worker: &mut Worker, cuda: &mut Option<String>) -> R
             let (view, check) = check
                 .ok_or_else(|| RunError::Refused("there is nothing here that a kernel can test".into()))?;
             *cuda = check.cuda().ok();
-            let values: Vec<_> =
-                check.values.iter().map(|(name, value)| format!("{name} = {value}")).collect();
-            let title = if values.is_empty() {
-                check.title.clone()
-            } else {
-                format!("{}, with {}", check.title, values.join(", "))
-            };
+            let values = check.values_in_words().map(|values| format!(", with {values}"));
+            let title = check.title.clone() + &values.unwrap_or_default();
             Ok(Outcome::Checked {
                 title,
                 view,

@@ -130,6 +130,15 @@ fn bad_requests_name_their_cause() {
 }
 
 #[test]
+fn a_file_that_is_not_evaluated_to_the_end_does_not_pass() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("deep.py");
+    std::fs::write(&path, format!("a = {}1{}", "(".repeat(3000), ")".repeat(3000))).unwrap();
+    let (status, _, errors) = stridewise(&["run", path.to_str().unwrap()]);
+    assert!(status == 2 && errors.contains("nested"), "{errors}");
+}
+
+#[test]
 fn an_index_function_is_wide_only_where_it_must_be() {
     let function = |arguments: &[&str]| stridewise(&[&["emit", "index"], arguments].concat()).1;
     assert!(

@@ -188,6 +188,12 @@ impl Subject {
 }
 
 impl Check {
+    /// Its [`values`](Self::values) as `n = 4, m = 2`, if it has any.
+    pub fn values_in_words(&self) -> Option<String> {
+        let values: Vec<_> = self.values.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        (!values.is_empty()).then(|| values.join(", "))
+    }
+
     /// Why it cannot be run, if it cannot.
     pub fn obstacle(&self) -> Option<String> {
         self.experiment.as_ref().err().map(RunError::to_string)
