@@ -261,6 +261,13 @@ fn a_slice_far_longer_than_its_parent_is_refused() {
 }
 
 #[test]
+fn a_dividend_beyond_64_bits_is_refused() {
+    let text = "dyn n: i64 in 5..=6; t = tensor(u8, 16:1); t[n * 4611686018427387904 / 2305843009213693952]";
+    let check = case("index-overflow", text, 0, None).check(&RunOptions::default());
+    assert!(check.obstacle().unwrap().contains("more than 64 bits"));
+}
+
+#[test]
 fn a_limit_keeps_the_predicted_fault_in_view_and_says_that_it_is_partial() {
     let mut options = RunOptions::default();
     options.limit = Some(1000);

@@ -118,6 +118,7 @@ fn bad_requests_name_their_cause() {
         (&["bench", "?:1", "8:1"], "has no value"),
         (&["bench", "--dtype=i4", "8:1", "8:1"], "this has 4 bits"),
         (&["bench", "2:1099511627776", "2:1"], "spans more than 256 GiB"),
+        (&["bench", "--device=cpu", "1073741824:1", "1073741824:1"], "1024 MiB needs a GPU"),
         (&["emit", "index", "(4,4):(1@0,1@1)"], "coordinates, not offsets"),
         (&["run", file, "--line", "1"], "nothing to run in line 1"),
         (&["run", file, "--set", "ny=3"], "called `ny`"),
@@ -149,6 +150,14 @@ fn an_index_function_is_wide_only_where_it_must_be() {
     let bounded = function(&["--dyn", "n: i32 in 1..1000", "(n,4):(4,1)"]);
     assert!(bounded.contains("offset_of(unsigned i, int n)") && !bounded.contains("long"), "{bounded}");
     assert!(function(&["--dyn", "n: i32", "(n,4):(4,1)"]).contains("long long"));
+}
+
+#[test]
+fn a_copy_with_a_run_time_extent_starts_where_its_slice_does() {
+    let source = "slice(tensor(f32, (8,n):(1,8)), axis=0, start=3, stop=7)";
+    let (_, kernel, errors) =
+        stridewise(&["emit", "copy", "--dyn", "n: i32 in 1..100", source, "(4,n):(1,4)"]);
+    assert!(kernel.contains("src[i % 4u + i / 4u * 8u + 3u]"), "{kernel}{errors}");
 }
 
 #[test]

@@ -11,6 +11,8 @@ use crate::num::{Assignment, Int};
 
 /// More than any card holds. It also keeps the planner's arithmetic far from overflow.
 const MOST_BYTES: i128 = 1 << 38;
+/// The CPU executor keeps both buffers in memory, and interprets every access to them.
+const MOST_CPU_BYTES: i64 = 1 << 30;
 
 /// The copy `dst[DST(i)] = src[SRC(i)]`.
 #[derive(Clone, Debug)]
@@ -22,6 +24,7 @@ pub struct CopyBench {
     pub unstated: Vec<String>,
     element_bytes: i64,
     layouts: [Layout; 2],
+    origins: [Int; 2],
     problem: Problem,
 }
 
@@ -85,6 +88,7 @@ impl CopyBench {
             unstated: unstated.map(|input| input.name().to_owned()).collect(),
             element_bytes: element_bytes.into(),
             problem: Problem::new(element_bytes.into(), from, to),
+            origins: origins.map(|origin| origin.cloned().unwrap_or(Int::fixed(0))),
             layouts,
         })
     }
@@ -92,11 +96,10 @@ impl CopyBench {
     /// The kernel that the planner chooses without timing, with its launch. Entries that have no stated
     /// value become its parameters.
     pub fn cuda(&self) -> Result<String, RunError> {
-        let [src, dst] = &self.layouts;
         if self.unstated.is_empty() {
             copy::source(&self.problem)
         } else {
-            Ok(copy::general_source(self.element_bytes, src, dst))
+            Ok(copy::general_source(self.element_bytes, &self.layouts, &self.origins))
         }
     }
 
@@ -109,9 +112,16 @@ impl CopyBench {
         monitor: &dyn Monitor,
     ) -> Result<BenchReport, RunError> {
         let bench = |mut executor| copy::bench(&self.problem, &mut executor, options, monitor);
-        device
-            .try_gpu(|| bench(Executor::Gpu(gpu)))?
-            .or_else(|fallback| Ok(BenchReport { fallback, ..bench(Executor::Cpu)? }))
+        device.try_gpu(|| bench(Executor::Gpu(gpu)))?.or_else(|fallback| {
+            if self.problem.largest_buffer() > MOST_CPU_BYTES {
+                let why = fallback.map_or(String::new(), |why| format!(", and {why}"));
+                return refuse(format!(
+                    "a buffer of more than {} MiB needs a GPU{why}",
+                    MOST_CPU_BYTES >> 20
+                ));
+            }
+            Ok(BenchReport { fallback, ..bench(Executor::Cpu)? })
+        })
     }
 }
 

@@ -12,7 +12,7 @@ use crate::kernel::job::{Buffer, Outcome, Place, RunError, Step};
 use crate::kernel::lower::Lowering;
 use crate::kernel::program::Program;
 use crate::kernel::sweep::Probe;
-use crate::num::Int;
+use crate::num::{BinOp, Int, Op};
 use crate::view::reach;
 
 /// What the widened access and the one as written store.
@@ -40,7 +40,17 @@ pub(super) fn experiment(arithmetic: &Arithmetic, setting: &Setting) -> Result<E
     let space = Space::new(setting, std::slice::from_ref(&value), &coordinates)?;
     let mut scratch = Kernel::new("scratch", 1, 1);
     let last = scratch.scalar("last", Ty::U64, expr::Range::new(0, space.size() - 1), 0);
-    if !space.enter(&mut scratch, last.into()).0.exact(&mut scratch, &value).fits() {
+    let lowering = space.enter(&mut scratch, last.into()).0;
+    // A quotient can be small though its dividend is not.
+    let mut operands = vec![value.clone()];
+    value.visit(&mut |part| {
+        if let Some(Op::Binary(op, left, right)) = part.op()
+            && !matches!(op, BinOp::Add | BinOp::Sub | BinOp::Mul)
+        {
+            operands.extend([left.clone(), right.clone()]);
+        }
+    });
+    if !operands.iter().all(|operand| lowering.exact(&mut scratch, operand).fits()) {
         return refuse("the exact value needs more than 64 bits, so a kernel has nothing to compare it with");
     }
 

@@ -68,6 +68,10 @@ impl Problem {
         ((self.side(side).bounds().1 + 1) * self.unit + VECTOR - 1) / VECTOR * VECTOR
     }
 
+    pub fn largest_buffer(&self) -> i64 {
+        self.bytes(Side::Source).max(self.bytes(Side::Destination))
+    }
+
     /// Declares the `src` and `dst` parameters.
     pub(super) fn pointers(&self, kernel: &mut Kernel) -> (Mem, Mem) {
         (kernel.pointer("src", self.unit, SRC), kernel.pointer("dst", self.unit, DST))
