@@ -28,7 +28,7 @@ pub(crate) struct Args {
     /// How to look at it; by default in its most telling view
     #[arg(long, ignore_case = true, value_parser = views())]
     view: Option<View>,
-    /// Compare it with the layout of this name, or with this expression
+    /// Compare it with the layout of this name; an expression can also be compared with another
     #[arg(long, value_name = "NAME|EXPR", conflicts_with = "view")]
     against: Option<String>,
     /// Set a run-time value or one of the view's controls: n=128, 'show=one thread', thread=5
