@@ -84,10 +84,7 @@ pub(crate) fn run(args: Args) -> Outcome {
         let text = other.map_or(String::new(), |other| format!("second = {other}\n")) + &args.input;
         Source::new(absolute("expression".as_ref()), Language::Worksheet, text)
     };
-    let analysis = args.project.workspace()?.analyze(&source, |options| {
-        args.project.adjust(options);
-        options.search_for_fixes = true;
-    })?;
+    let analysis = args.project.analyze_for_fixes(&args.project.workspace()?, &source)?;
     // A fault that can be drawn is what a picture is for; any other mistake in an expression ends the job.
     let is_mistake =
         |found: &&Diagnostic| !is_file && found.severity == Severity::Error && found.subject.is_none();

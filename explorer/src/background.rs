@@ -8,6 +8,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use serde::Deserialize;
+use stridewise_host::STACK_BYTES;
 
 const DISK_POLL: Duration = Duration::from_millis(250);
 
@@ -31,7 +32,7 @@ impl<Question: Send + 'static, Answer: Send + 'static> Latest<Question, Answer> 
         wake: impl Fn() + Send + 'static,
     ) -> Self {
         let ((questions, inbox), (outbox, answers)) = (channel::<(u64, Question)>(), channel());
-        let thread = thread::spawn(move || {
+        let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
             while let Ok(first) = inbox.recv() {
                 let (number, question) = inbox.try_iter().last().unwrap_or(first);
                 let answer = catch_unwind(AssertUnwindSafe(|| work(question))).map_err(|_| Panicked);
@@ -40,7 +41,13 @@ impl<Question: Send + 'static, Answer: Send + 'static> Latest<Question, Answer> 
                 }
             }
         });
-        Self { questions: Some(questions), answers, thread: Some(thread), asked: 0, answered: 0 }
+        Self {
+            questions: Some(questions),
+            answers,
+            thread: Some(thread.expect("the system starts a thread")),
+            asked: 0,
+            answered: 0,
+        }
     }
 
     pub fn ask(&mut self, question: Question) {

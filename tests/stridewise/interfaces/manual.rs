@@ -170,13 +170,15 @@ fn each_suppression_hides_a_finding() {
 fn every_block_is_of_a_kind_that_is_tested() {
     let engine = files_below(&repository("core/src")).into_iter();
     let engine: String = engine.map(|path| std::fs::read_to_string(path).unwrap()).collect();
+    let neovim = std::fs::read_to_string(repository("lsp/editors/neovim/test.lua")).unwrap();
     for block in Block::all_in_manual() {
         let is_doc_test = block.kind == "rust" && engine.contains(&format!("../{}\")]", block.page));
+        let is_run_by_neovim = block.kind == "lua" && neovim.contains(&block.page);
         let is_diagram = block.kind == "text" && block.text.contains('─');
         let is_tested =
-            block.language().is_some() || ["console", "sh", "toml", "yaml", "lua"].contains(&&*block.kind);
+            block.language().is_some() || ["console", "sh", "toml", "yaml"].contains(&&*block.kind);
         assert!(
-            is_tested || is_doc_test || is_diagram,
+            is_tested || is_run_by_neovim || is_doc_test || is_diagram,
             "{}: no test runs a `{}` block",
             block.place(),
             block.kind
