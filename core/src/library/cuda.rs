@@ -143,7 +143,7 @@ fn is_per_warp(value: &Int) -> bool {
 }
 
 /// One of the runtime's structs, whose fields the user's code reads and writes.
-fn structure<'a>(
+pub(super) fn structure<'a>(
     machine: &mut Machine,
     name: &str,
     fields: impl IntoIterator<Item = (&'a str, Value)>,

@@ -1,6 +1,7 @@
 //! What each known function means. The shared models come last in each chain, so that a toolchain's
 //! own module holds only what differs.
 
+mod cooperative_groups;
 mod cpp;
 mod cuda;
 pub(crate) mod cute;
@@ -44,6 +45,7 @@ static PYTHON: &[&dyn Library] = &[
 #[rustfmt::skip]
 static CPP: &[&dyn Library] = &[
     &cuda::Cuda,
+    &cooperative_groups::CooperativeGroups,
     &torch_cpp::TorchCpp,
     &cutlass_cpp::CutlassCpp,
     &cpp::Cpp,

@@ -1,4 +1,5 @@
 // Sizes and indices that pass through the CUDA runtime's other spellings.
+#include <cooperative_groups.h>
 #include <cuda_runtime.h>
 
 struct Particle { float x, y, z; };
@@ -30,6 +31,20 @@ __global__ void foreign(Unread arguments, int width) {
   auto* wide = arguments.data + int64_t(row) * width;
 }
 
+namespace cg = cooperative_groups;
+__global__ void grouped(float* x, int* counts) {
+  cg::thread_block block = cg::this_thread_block();
+  counts[block.thread_rank()] = 0;  // expect: out-of-bounds
+  counts[block.thread_index().x] = 0;
+  if (cg::this_grid().thread_rank() < 64) counts[cg::this_grid().thread_rank()] = 0;
+  int row = block.group_index().x;
+  x[row * 32768] = 0;  // expect: index-overflow
+}
+
+// Another file instantiates it, perhaps never.
+template <int N> __global__ void elsewhere() { __shared__ float tile[N]; }
+extern template __global__ void elsewhere<1 << 20>();
+
 __global__ void two_tiles() {
   __shared__ double a[64][64], b[64][64];  // expect: shared-memory-limit
 }
@@ -44,6 +59,7 @@ void run(float* x, Unread arguments) {
   int width = 32768;
   void* addresses[] = {&x, &width};
   cudaLaunchKernel((void*)by_address, dim3(70000), dim3(1), addresses, 0, 0);
+  grouped<<<70000, dim3(32, 4)>>>(x, counts);
   foreign<<<70000, 1>>>(arguments, width);
 
   float rows[4][8];

@@ -24,6 +24,14 @@ pub(crate) struct Overloads {
     receiver: Option<Value>,
 }
 
+/// Whom a call goes to.
+enum Resolved {
+    /// One of the overloads, inside the scope of its generic parameters.
+    Own(Rc<Closure>),
+    /// A library's function of that name, or an unknown.
+    Other(Value),
+}
+
 /// A function that nothing calls, to be run with unknown arguments.
 #[derive(Debug)]
 struct Example(Rc<Closure>, Option<Rc<Class>>);
@@ -126,6 +134,37 @@ impl Machine<'_> {
     }
 
     fn call_overloads(&mut self, overloads: &Overloads, arguments: Arguments, span: Span) -> Outcome {
+        let closure = match self.resolve(overloads, &arguments, span)? {
+            Resolved::Own(closure) => closure,
+            Resolved::Other(callee) => return Ok(self.call(&callee, arguments, span)),
+        };
+        if let Err(reason) = self.may_run(&closure, &arguments) {
+            return Ok(self.call(&reason.into(), arguments, span));
+        }
+        let function = &closure.function;
+        let receiver = function.parameters.first().filter(|_| function.is_method).map(|this| {
+            // `Base::method()` inside another method has that method's object.
+            let receiver = overloads.receiver.clone().or_else(|| self.look_up(&this.name, span));
+            receiver.unwrap_or_else(|| Unknown::input(&this.name, this.span).into())
+        });
+        let before = self.steps();
+        let result = self.call_closure(&closure, Arguments::of(receiver).followed_by(arguments), span);
+        let generics =
+            function.generics.iter().filter_map(|generic| self.field(closure.scope, &generic.name));
+        let weight = if Value::first_unknown(generics).is_some() { OPEN_CALL_WEIGHT } else { 1 };
+        let steps = (self.steps() - before).saturating_mul(weight);
+        if steps > COSTLY_CALL && !function.generics.is_empty() {
+            *self.templates.costs.entry(function.span).or_default() += steps;
+        }
+        Ok(result)
+    }
+
+    fn resolve(
+        &mut self,
+        overloads: &Overloads,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Result<Resolved, Unknown> {
         let Some(name) = overloads.closures.first().map(|closure| closure.function.name.clone()) else {
             return Err(Unknown::because("a function has no definition"));
         };
@@ -141,51 +180,33 @@ impl Machine<'_> {
         let by_count = overloads
             .closures
             .iter()
-            .filter(|closure| takes(&closure.function, &arguments) || is_only(&closure.function));
+            .filter(|closure| takes(&closure.function, arguments) || is_only(&closure.function));
         let by_count: Vec<_> = by_count.collect();
-        let mut candidates: Vec<_> =
-            by_count.into_iter().map(|closure| self.fit_function(closure, &arguments)).collect();
 
         // The code compiles, so a lone candidate is the one, whatever the model of types makes of it.
         // Or it is a namesake of one that is not read, which is likely if it would call itself.
-        if let ([(fit @ Fit::No, only)], None) = (candidates.as_mut_slice(), &rival)
+        if let ([only], None) = (by_count.as_slice(), &rival)
             && !self.is_running(&only.function)
         {
-            *fit = Fit::Maybe;
+            let is_plain = only.function.generics.is_empty();
+            return Ok(Resolved::Own(if is_plain {
+                Rc::clone(only)
+            } else {
+                self.fit_function(only, arguments).1
+            }));
         }
+        let mut candidates: Vec<_> =
+            by_count.into_iter().map(|closure| self.fit_function(closure, arguments)).collect();
         // An addition to a library's function is for types that are certainly the user's own.
         candidates.retain(|(fit, closure)| {
             rival.is_none() || *fit != Fit::Maybe || !self.extends_library(closure.scope)
         });
-        let closure = match (best(&name, candidates), rival) {
-            (Some(chosen), _) => {
-                chosen.map_err(|unsure| Value::first_unknown(arguments.values()).unwrap_or(unsure))?
-            }
-            (None, Some(rival)) => return Ok(self.call(&rival, arguments, span)),
-            (None, None) => {
-                let unmatched = Value::unknown(format!("no definition of `{name}` takes these arguments"));
-                return Ok(self.call(&unmatched, arguments, span));
-            }
-        };
-        let receiver =
-            closure.function.parameters.first().filter(|_| closure.function.is_method).map(|this| {
-                // `Base::method()` inside another method has that method's object.
-                let receiver = overloads.receiver.clone().or_else(|| self.look_up(&this.name, span));
-                receiver.unwrap_or_else(|| Unknown::input(&this.name, this.span).into())
-            });
-        if let Err(reason) = self.may_run(&closure, &arguments) {
-            return Ok(self.call(&reason.into(), arguments, span));
+        let unmatched = || Value::unknown(format!("no definition of `{name}` takes these arguments"));
+        match best(&name, candidates) {
+            Some(Ok(closure)) => Ok(Resolved::Own(closure)),
+            Some(Err(unsure)) => Err(Value::first_unknown(arguments.values()).unwrap_or(unsure)),
+            None => Ok(Resolved::Other(rival.unwrap_or_else(unmatched))),
         }
-        let before = self.steps();
-        let result = self.call_closure(&closure, Arguments::of(receiver).followed_by(arguments), span);
-        let generics =
-            closure.function.generics.iter().filter_map(|generic| self.field(closure.scope, &generic.name));
-        let weight = if Value::first_unknown(generics).is_some() { OPEN_CALL_WEIGHT } else { 1 };
-        let steps = (self.steps() - before).saturating_mul(weight);
-        if steps > COSTLY_CALL && !closure.function.generics.is_empty() {
-            *self.templates.costs.entry(closure.function.span).or_default() += steps;
-        }
-        Ok(result)
     }
 
     fn is_running(&self, function: &Arc<Function>) -> bool {

@@ -32,7 +32,12 @@ const TABLE: &[Native] = &[
     Native::new("ior", |call| fold(call, BinOp::Or)),
     Native::new("ieor", |call| fold(call, BinOp::Xor)),
     Native::new("shiftl", |call| fold(call, BinOp::Shl)),
-    Native::new("shiftr", |call| fold(call, BinOp::Shr)),
+    Native::new("shiftr", |call| match call.int(0, "i") {
+        Ok(int) if int.is_shown() && int.range().lo() < 0 => {
+            Err(Unknown::because("the bits of a negative number are not followed"))
+        }
+        _ => fold(call, BinOp::Shr),
+    }),
     Native::new("ishft", |call| match call.int(1, "shift")?.range().lo() {
         0.. => fold(call, BinOp::Shl),
         _ => Err(Unknown::because("a shift that may be to the right is not followed")),
@@ -85,7 +90,10 @@ pub(super) fn result_type(call: &Call, position: usize) -> Result<IntType, Unkno
 fn dimension(call: &mut Call) -> Result<Dimension, Unknown> {
     let at = usize::try_from(call.required(1, "dim")?.as_known()? - 1).unwrap_or(usize::MAX);
     let dimensions = Array::of(&call.required(0, "array")?)?.dimensions();
-    dimensions.into_iter().nth(at).ok_or_else(|| Unknown::because("the array has no such dimension"))
+    let dimension =
+        dimensions.into_iter().nth(at).ok_or_else(|| Unknown::because("the array has no such dimension"))?;
+    // An empty dimension runs from 1 to 0, whatever was declared.
+    Ok(if dimension.extent.known() == Some(0) { from_one(dimension.extent) } else { dimension })
 }
 
 fn size(call: &mut Call) -> Outcome {

@@ -5,6 +5,7 @@
 
 mod access;
 mod array;
+mod c_pointers;
 mod intrinsics;
 mod kinds;
 mod launch;
@@ -26,7 +27,9 @@ impl Library for Fortran {
     fn item(&self, _: &mut Machine, path: &str, _: Span) -> Option<Value> {
         let lowered = path.strip_prefix("fortran.");
         let own = lowered.and_then(|name| {
-            [variables::TABLE, launch::TABLE].iter().find_map(|table| Native::find(table, name))
+            [variables::TABLE, launch::TABLE, c_pointers::TABLE]
+                .iter()
+                .find_map(|table| Native::find(table, name))
         });
         let name = lowered.unwrap_or(path);
         own.or_else(|| intrinsics::named(name)).or_else(|| kinds::constant(name))

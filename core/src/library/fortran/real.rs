@@ -4,7 +4,7 @@
 use super::array::Array;
 use crate::eval::{Call, Model, Outcome, Unknown, Value};
 use crate::ir::Operator;
-use crate::num::{BinOp, Int, IntType};
+use crate::num::{BinOp, Int};
 use crate::view::{ElementType, widened};
 
 #[derive(Debug, Default)]
@@ -70,5 +70,5 @@ pub(super) fn ceiling(call: &mut Call) -> Outcome {
             .map_or(Err(Unknown::because("real numbers are not followed")), Array::elementwise);
     };
     let quotient = (numerator + (&denominator - 1)).binary(BinOp::DivFloor, &denominator, None);
-    Ok(quotient.to_runtime(super::intrinsics::result_type(call, 1).unwrap_or(IntType::I32), None).into())
+    Ok(quotient.cast(super::intrinsics::result_type(call, 1)?).into())
 }

@@ -236,6 +236,7 @@ fn assign(call: &mut Call) -> Outcome {
             (Value::Int(old), _) if old.ty() == IntType::Bool => Real::of(None),
             (Value::Int(old), Value::Int(new)) => new.to_runtime(old.ty(), Some(call.span)).into(),
             (Value::Int(old), _) => Int::opaque(call.machine.snippet(call.span_of(0)), old.ty()).into(),
+            (Value::Pointer(_), _) => Real::of(None),
             _ => variable,
         });
     };
@@ -304,6 +305,7 @@ fn forgotten(variable: &Value, name: &str) -> Outcome {
     Ok(match (variable, variable.as_model::<Array>()) {
         (Value::Int(old), _) if old.ty() == IntType::Bool => Real::of(None),
         (Value::Int(old), _) => Input::named(name, old.ty()).kind(InputKind::Parameter).int().into(),
+        (Value::Pointer(_), _) => Real::of(None),
         (_, Some(old)) => old.replaced_by(Array::unallocated(
             &old.name,
             old.tensor.element(),

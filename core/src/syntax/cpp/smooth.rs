@@ -26,7 +26,7 @@ const NOISE: [&str; 9] = [
 
 const INTEGER_WORDS: [&str; 6] = ["unsigned", "signed", "long", "short", "int", "char"];
 
-/// The most tokens in the name of an operator.
+/// The most tokens in the name of an operator or of a type.
 const LOOKAHEAD: usize = 50;
 
 pub(super) fn smooth<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
@@ -77,7 +77,13 @@ fn ignored(tokens: &[Token], before: Option<&Token>) -> Option<usize> {
         [word, next, ..] if word.is("inline") && next.is("namespace") => None,
         [word, ..] if word.kind == Kind::Word && word.is_any(&NOISE) => Some(1),
         [word, colon, ..] if colon.is(":") && word.is_any(&["public", "private", "protected"]) => Some(2),
-        [colon, ..] if colon.is(":") && before?.is("enum") => tokens.iter().position(|token| token.is("{")),
+        [colon, ..] if colon.is(":") && before?.is("enum") => {
+            tokens.iter().take(LOOKAHEAD).position(|token| token.is("{"))
+        }
+        // It promises an instantiation in another file.
+        [first, second, ..] if first.is("extern") && second.is("template") => {
+            Some(tokens.iter().position(|token| token.is(";")).map_or(tokens.len(), |end| end + 1))
+        }
         [word, next, ..] if word.is("template") && next.is_any(&["struct", "class"]) => Some(1),
         [word, ..] if word.is("template") && before?.is_any(&["::", ".", "->"]) => Some(1),
         // Otherwise `typename` introduces a template parameter.

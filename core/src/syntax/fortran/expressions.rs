@@ -178,7 +178,16 @@ impl Lowering<'_> {
             "/=" | ".ne." | ".neqv." => Operator::NotEqual,
             _ => return None,
         };
-        Some(Expr::binary(operator, left, right, span))
+        // The grammar groups `a**b**c` from the left, and Fortran from the right.
+        let is_chain =
+            operator == Operator::Power && node.child_by_field_name("left")?.kind() == "math_expression";
+        Some(match left.kind {
+            ExprKind::Binary(Operator::Power, base, exponent) if is_chain => {
+                let inner = exponent.span.to(right.span);
+                Expr::binary(operator, *base, Expr::binary(operator, *exponent, right, inner), span)
+            }
+            _ => Expr::binary(operator, left, right, span),
+        })
     }
 }
 

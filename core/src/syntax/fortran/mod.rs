@@ -5,6 +5,7 @@
 //! type become variables of their own, such as `grid%x`. Everything else that is Fortran's alone is a
 //! call of the `fortran` library.
 
+mod calls;
 mod declarations;
 mod expressions;
 mod loops;

@@ -81,7 +81,14 @@ impl Scopes {
     /// Makes the members of a module of this file visible. `renames` are pairs of the name here and
     /// the name there; with `is_only`, no others are taken.
     pub(super) fn use_module(&mut self, module: &str, renames: &[(String, String)], is_only: bool) {
-        let (Some(module), Some(scope)) = (self.modules.get(module), self.open.last_mut()) else { return };
+        let Some(scope) = self.open.last_mut() else { return };
+        let Some(module) = self.modules.get(module) else {
+            // `wp => real64`, whose meaning the library knows.
+            let renamed = renames.iter().filter(|(here, there)| here != there && module.starts_with("iso_"));
+            let constants =
+                renamed.map(|(here, there)| (here.clone(), Variable::constant(there.as_str().into())));
+            return scope.variables.extend(constants);
+        };
         for (key, variable) in &module.variables {
             let (owner, component) = key.split_at(key.find('%').unwrap_or(key.len()));
             let renamed = renames.iter().find(|(_, there)| there == owner).map(|(here, _)| here.as_str());

@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::scope::{Scope, Variable};
 use super::{Lowering, MAX_DEPTH, child_of_kind, children, library};
-use crate::ir::{Argument, ArgumentKind, Expr, ExprKind, Operator, Stmt, StmtKind, Target};
+use crate::ir::{Expr, ExprKind, Operator, Stmt, StmtKind, Target};
 use crate::num::BinOp;
 use crate::source::Span;
 use crate::syntax::tree::fields;
@@ -43,7 +43,9 @@ impl Lowering<'_> {
             // What a broken statement names, it may have changed.
             _ if node.has_error() => return Some(self.forget_within(node)),
             "assignment_statement" => {
-                return Some([self.assignment(node, span)?, self.query_outputs(node)].concat());
+                return Some(
+                    [self.assignment(node, span)?, self.runtime_outputs(node).unwrap_or_default()].concat(),
+                );
             }
             "pointer_association_statement" => self.association(node, span)?,
             "allocate_statement" => return Some(self.allocation(node)),
@@ -177,16 +179,6 @@ impl Lowering<'_> {
         }])
     }
 
-    /// CUDA's queries are functions that answer through their arguments: `status = cudaGetDeviceCount(n)`.
-    fn query_outputs(&self, assignment: Node) -> Vec<StmtKind> {
-        let is_query = |call: &Node| {
-            let name = call.named_child(0).map(|name| self.key(name)).unwrap_or_default();
-            name.starts_with("cu") && ["get", "occupancy", "pitch"].iter().any(|part| name.contains(part))
-        };
-        let call = assignment.child_by_field_name("right").filter(|right| right.kind() == "call_expression");
-        call.filter(is_query).map(|call| self.forget_within(call)).unwrap_or_default()
-    }
-
     /// `p => target`, `p(lower:) => target` or `p(lower:upper) => target`.
     fn association(&mut self, node: Node, span: Span) -> Option<StmtKind> {
         let [left, target] = children(node)[..] else { return None };
@@ -198,7 +190,7 @@ impl Lowering<'_> {
         self.update(pointer, library("point", arguments, span))
     }
 
-    fn update(&self, variable: Node, value: Expr) -> Option<StmtKind> {
+    pub(super) fn update(&self, variable: Node, value: Expr) -> Option<StmtKind> {
         let name = self.scopes.variable(&self.key(variable))?.name.clone();
         Some(StmtKind::Assign(Target::Update(name, self.span(variable)), value))
     }
@@ -217,47 +209,6 @@ impl Lowering<'_> {
             self.update(array, library("allocate", arguments, span))
         };
         fields(node, "allocation").into_iter().filter_map(allocate).collect()
-    }
-
-    fn call(&mut self, node: Node, span: Span) -> Option<Vec<StmtKind>> {
-        let name = node.child_by_field_name("subroutine")?;
-        let list = child_of_kind(node, "argument_list");
-        let mut callee = self.callee(name);
-        let arguments = list.map(|list| self.arguments(list)).unwrap_or_default();
-        let launch = child_of_kind(node, "cuda_kernel_argument_list");
-        if let Some(sizes) = launch {
-            let sizes: Vec<_> = children(sizes).into_iter().map(|size| self.expression(size)).collect();
-            callee = library("launch", std::iter::once(callee).chain(sizes), span);
-        }
-        let changed = list.filter(|_| launch.is_none()).map(|list| self.outputs(name, list, &arguments));
-        // `call object%method()` passes the object too.
-        let object = self.key(name).rsplit_once('%').map(|(object, _)| self.forget(object, self.span(name)));
-        let call = StmtKind::Expr(ExprKind::Call(callee.into(), arguments).at(span));
-        Some(std::iter::once(call).chain(changed.into_iter().chain(object).flatten()).collect())
-    }
-
-    /// Arguments are passed by reference, so this forgets those that the procedure `name` may change.
-    pub(super) fn outputs(&self, name: Node, list: Node, arguments: &[Argument]) -> Vec<StmtKind> {
-        let dummies = self.scopes.procedures.get(&self.key(name));
-        let changed = children(list).into_iter().zip(arguments).enumerate().filter(
-            |(at, (_, Argument { kind, .. }))| {
-                let dummy = dummies.and_then(|dummies| match kind {
-                    ArgumentKind::Keyword(name) => dummies.iter().find(|(dummy, _)| **dummy == **name),
-                    _ => dummies.get(*at),
-                });
-                dummy.is_none_or(|&(_, may_change)| may_change)
-            },
-        );
-        let changed = changed.map(|(_, (actual, _))| actual.child_by_field_name("value").unwrap_or(actual));
-        let takes_allocation = self.key(name) == "move_alloc";
-        let is_affected = |actual: &Node| {
-            takes_allocation
-                || self.scopes.variable(&self.key(*actual)).is_some_and(|v| !v.is_array || dummies.is_some())
-        };
-        changed
-            .filter(is_affected)
-            .flat_map(|actual| self.forget(&self.key(actual), self.span(actual)))
-            .collect()
     }
 
     /// Gives the variable `key`, or its components, values of which nothing is known.
@@ -283,7 +234,7 @@ impl Lowering<'_> {
         vec![StmtKind::Assign(Target::Update(variable.name.clone(), nowhere), value)]
     }
 
-    fn forget_within(&self, node: Node) -> Vec<StmtKind> {
+    pub(super) fn forget_within(&self, node: Node) -> Vec<StmtKind> {
         let key = self.text(node).to_ascii_lowercase();
         let words = key.split(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | '%')));
         words.flat_map(|word| self.forget(word, self.span(node))).collect()

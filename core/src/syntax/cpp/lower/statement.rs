@@ -104,6 +104,18 @@ impl<'t> Lowerer<'t> {
         Some(())
     }
 
+    /// `a, b, c` in the head of a `for`.
+    fn effects(&mut self, mut list: Node<'t>) -> Vec<Stmt> {
+        let mut parts = Vec::new();
+        while let ("comma_expression", Some(first), Some(rest)) =
+            (list.kind(), field(list, "left"), field(list, "right"))
+        {
+            parts.push(first);
+            list = rest;
+        }
+        parts.into_iter().chain([list]).map(|part| self.effect(part).at(self.span(part))).collect()
+    }
+
     /// An expression whose value is not used.
     fn effect(&mut self, node: Node<'t>) -> StmtKind {
         if node.kind() == "call_expression"
@@ -219,7 +231,7 @@ impl<'t> Lowerer<'t> {
         let mut out = Vec::new();
         match field(node, "initializer") {
             Some(declaration) if declaration.kind() == "declaration" => self.statement(declaration, &mut out),
-            Some(expression) => out.push(self.effect(expression).at(span)),
+            Some(expression) => out.extend(self.effects(expression)),
             None => {}
         }
         let counted = self.counted(node, span);
@@ -229,8 +241,8 @@ impl<'t> Lowerer<'t> {
             None => {
                 let condition =
                     self.expr_at(node, "condition").unwrap_or_else(|| number(1, IntType::Bool, span));
-                let step = field(node, "update").map(|update| self.effect(update).at(self.span(update)));
-                StmtKind::While { condition, body, step: step.into_iter().collect() }
+                let step = field(node, "update").map_or_else(Vec::new, |update| self.effects(update));
+                StmtKind::While { condition, body, step }
             }
         };
         out.push(lowered.at(span));
