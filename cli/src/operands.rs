@@ -3,8 +3,9 @@
 use std::error::Error;
 use std::path::Path;
 
-use stridewise_core::view::ElementType;
-use stridewise_core::{CopyBench, Engine, Language, NoFiles, Options, RunOptions, Severity, Source, Subject};
+use stridewise_core::{
+    CopyBench, ElementType, Engine, Language, NoFiles, Options, RunOptions, Severity, Source, Subject,
+};
 
 use crate::device;
 

@@ -2,7 +2,6 @@
 //!
 //! - [`layout`] is the algebra under CuTe's names, usable alone: what each toolchain returns, and a
 //!   proof or a counterexample. It computes with the machine integers of [`num`].
-//! - [`view`] lays layouts over allocations, and slices them.
 //! - [`Engine`] evaluates a source file or a worksheet, without running it, and gives an [`Analysis`].
 //!
 //! Nothing here touches a disk. Items that this documentation hides serve the `stridewise` binary, and
@@ -24,7 +23,9 @@ mod rules;
 pub mod scene;
 mod source;
 mod syntax;
-pub mod view;
+mod view;
 
 pub use api::*;
 pub use source::{Language, Position, Source};
+#[doc(hidden)]
+pub use view::ElementType;

@@ -84,8 +84,11 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
 
     let (outer, inner) = (choices.layout(), choices.layout());
     let text = format!("{outer}\n{inner}\ncomposition({outer}, {inner})");
-    let answers = stridewise_fuzz::analyze(Language::Worksheet, &text, &Options::default()).answers;
-    let concrete = answers.iter().filter_map(|answer| {
+    let analysis = stridewise_fuzz::analyze(Language::Worksheet, &text, &Options::default());
+    if analysis.diagnostics.iter().any(|found| found.message.contains("neither proved nor refuted")) {
+        return;
+    }
+    let concrete = analysis.answers.iter().filter_map(|answer| {
         let layout: Layout = answer.value.as_ref()?.parse().ok()?;
         layout.concrete(&Assignment::default()).filter(|_| !layout.has_coordinate_strides())
     });

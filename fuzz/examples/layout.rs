@@ -93,7 +93,7 @@ fn operate(data: &mut Unstructured, algebra: &mut Algebra, own: &Layout) -> Resu
 
 fn check(report: &Report) {
     assert!(!report.steps().is_empty());
-    let (Subject::Composition { outer, inner }, Ok(result)) = (&report.subject, &report.toolchain) else {
+    let (Subject::Composition { outer, inner, .. }, Ok(result)) = (&report.subject, &report.toolchain) else {
         return;
     };
     let small = |layout: &Layout| {

@@ -111,6 +111,7 @@ impl Subject {
     }
 
     /// The type of its elements, if it is a tensor.
+    #[doc(hidden)]
     pub fn element(&self) -> Option<crate::view::ElementType> {
         if let Obligation::Tensor(tensor) = &self.record.obligation { tensor.element() } else { None }
     }

@@ -12,7 +12,7 @@ fn random_tile(random: &mut fastrand::Rng, rows: i128, columns: i128) -> Tensor 
     let stride = if random.bool() { (columns, 1) } else { (1, rows) };
     let swizzle = Swizzle::new(random.i128(0..=3), 3, random.i128(3..=4)).unwrap();
     let layout = literal::layout((rows, columns), stride).unwrap().with_swizzle(Swizzled::new(swizzle, 0));
-    Tensor::allocate(ElementType::F16, AddressSpace::Shared, layout)
+    Tensor::allocate_at(ElementType::F16, AddressSpace::Shared, layout, None)
 }
 
 /// Slicing by a run-time thread turns a swizzle into run-time strides. They must still lead each
@@ -70,7 +70,8 @@ fn a_remedy_s_layout_is_free_of_conflicts_and_keeps_vectors_whole() {
         let (length, count) = (16 << random.u32(0..4), 32);
         let layout = literal::compact((length, count)).unwrap();
         let swizzle = Swizzled::new(Swizzle::new(random.i128(0..2), 3, 3).unwrap(), 0);
-        let tile = Tensor::allocate(ElementType::F16, AddressSpace::Shared, layout.with_swizzle(swizzle));
+        let tile =
+            Tensor::allocate_at(ElementType::F16, AddressSpace::Shared, layout.with_swizzle(swizzle), None);
         let walks =
             [std::array::from_fn(|lane| lane as i128 * length), std::array::from_fn(|lane| lane as i128 * 8)];
         let shared = SharedTile::new(&tile).unwrap();

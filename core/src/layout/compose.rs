@@ -136,7 +136,7 @@ impl Algebra {
 
     /// `outer`∘`swizzle`, as another swizzle applied after `outer`. That exists only where `outer` moves
     /// both of the swizzle's fields as wholes.
-    pub fn composition_with_swizzle(&self, outer: &Layout, swizzle: Swizzle) -> Result<Layout, Error> {
+    pub(crate) fn composition_with_swizzle(&self, outer: &Layout, swizzle: Swizzle) -> Result<Layout, Error> {
         outer.require_plain("the left operand of a swizzle")?;
         let moved = outer.concrete(&Assignment::default()).and_then(|map| {
             let moved = Swizzle::from_masks(map.at(swizzle.source_mask()), map.at(swizzle.target_mask()))?;

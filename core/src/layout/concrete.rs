@@ -12,14 +12,13 @@ const SMALL: i128 = 1 << 16;
 
 /// A leaf mode with plain numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct FlatMode {
+pub(crate) struct FlatMode {
     /// The number of coordinates.
-    pub extent: i128,
+    pub(crate) extent: i128,
     /// The distance between neighbours.
-    pub stride: i128,
+    pub(crate) stride: i128,
     /// The axis that the stride moves along.
-    pub basis: Basis,
+    pub(crate) basis: Basis,
 }
 
 pub(super) type Flat = SmallVec<[FlatMode; 6]>;
@@ -90,12 +89,12 @@ pub(super) fn offset_along(modes: &[FlatMode], mut index: i128, axis: Basis) -> 
 
 impl Concrete {
     /// The leaf modes, fastest first.
-    pub fn modes(&self) -> &[FlatMode] {
+    pub(crate) fn modes(&self) -> &[FlatMode] {
         &self.modes
     }
 
     /// The swizzle, and the offset that is added before it is applied.
-    pub fn swizzle(&self) -> Option<(Swizzle, i128)> {
+    pub(crate) fn swizzle(&self) -> Option<(Swizzle, i128)> {
         self.swizzle
     }
 

@@ -11,7 +11,7 @@ use super::{Tree, Verdict, Witness};
 
 impl Subject {
     /// CuTe's name for the step.
-    pub fn name(&self) -> &'static str {
+    pub(crate) fn name(&self) -> &'static str {
         match self {
             Self::Composition { .. } => "composition",
             Self::Complement { .. } => "complement",
@@ -189,7 +189,7 @@ impl Display for Report {
 
 impl Report {
     /// The toolchain that the report speaks of, as a sentence would name it.
-    pub fn toolchain_name(&self) -> &'static str {
+    pub(crate) fn toolchain_name(&self) -> &'static str {
         match (self.dialect, &self.toolchain) {
             (Dialect::Dsl, _) | (_, Err(Refusal::RuntimeInDsl(_))) => "the CuTe DSL",
             (Dialect::Cpp, _) => "CuTe C++",
@@ -198,7 +198,7 @@ impl Report {
     }
 
     /// Which step this is: "composition for mode 1 in `zipped_divide`".
-    pub fn heading(&self) -> String {
+    pub(crate) fn heading(&self) -> String {
         let (step, operation) = (self.subject.name(), self.operation);
         let path: Vec<_> = self.mode.iter().map(usize::to_string).collect();
         match (path.join("."), step == operation) {

@@ -55,11 +55,13 @@ mod walk;
 
 pub use algebra::Algebra;
 pub use compose::is_composable;
-pub use concrete::{Concrete, FlatMode};
+pub use concrete::Concrete;
+pub(crate) use concrete::FlatMode;
 pub use error::Error;
 pub(crate) use judge::verdict_under;
 pub use modes::{Layout, Mode, Swizzled};
-pub use offset::{Offset, Term};
+pub use offset::Offset;
+pub(crate) use offset::Term;
 pub use print::Spell;
 pub use report::{Cause, Condition, Refusal, Refutation, Report, Scope, Subject, Verdict, Witness};
 pub use slice::Sliced;
@@ -126,3 +128,8 @@ pub enum Dialect {
     /// What the CuTe DSL 4.9 returns, right or wrong.
     Dsl,
 }
+
+/// Runs the Rust examples of the manual's page on the algebra.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/algebra.md")]
+struct Manual;

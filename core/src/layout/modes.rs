@@ -39,7 +39,6 @@ impl Mode {
 
 /// What a swizzled layout does to each offset of its modes: it adds `offset`, then applies `swizzle`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct Swizzled {
     /// The permutation.
     pub swizzle: Swizzle,
@@ -47,7 +46,7 @@ pub struct Swizzled {
     pub offset: Int,
     /// For C++'s `smem_ptr_flag_bits`: the width of the elements. Such a swizzle is meant for byte
     /// addresses, and moves to the pointer when a tensor is made.
-    pub pointer_bits: Option<u32>,
+    pub(crate) pointer_bits: Option<u32>,
 }
 
 impl Swizzled {
@@ -57,7 +56,7 @@ impl Swizzled {
     }
 
     /// `swizzle`, waiting for a pointer to elements of `bits` bits.
-    pub fn for_pointer(swizzle: Swizzle, bits: u32) -> Self {
+    pub(crate) fn for_pointer(swizzle: Swizzle, bits: u32) -> Self {
         Self { pointer_bits: Some(bits), ..Self::new(swizzle, 0) }
     }
 }
@@ -101,7 +100,7 @@ impl Layout {
     }
 
     /// The layout of one mode, `extent:stride`.
-    pub fn leaf(extent: impl Into<Int>, stride: impl Into<Stride>) -> Self {
+    pub(crate) fn leaf(extent: impl Into<Int>, stride: impl Into<Stride>) -> Self {
         Self::of(Tree::Leaf(Mode::new(extent, stride)), None)
     }
 
@@ -134,7 +133,16 @@ impl Layout {
     }
 
     /// Other modes under the same swizzle. With the methods of [`Tree`] this gives CuTe's `take`,
-    /// `select`, `group`, `append`, `prepend`, `replace`, `dice` and `zip`.
+    /// `select`, `group`, `append`, `prepend` and `dice`.
+    ///
+    /// ```
+    /// use stridewise_core::layout::Layout;
+    ///
+    /// let layout: Layout = "(2,3,4):(1,2,6)".parse()?;
+    /// assert_eq!(layout.with_modes(layout.modes().group(0, 2)?)?.to_string(), "((2,3),4):((1,2),6)");
+    /// assert_eq!(layout.with_modes(layout.modes().select(&[2, 0])?)?.to_string(), "(4,2):(6,1)");
+    /// # Ok::<(), stridewise_core::layout::Error>(())
+    /// ```
     pub fn with_modes(&self, modes: Tree<Mode>) -> Result<Self, Error> {
         check(&modes, 0, &mut 0)?;
         Ok(Self::of(modes, self.0.swizzled.clone()))
@@ -188,9 +196,8 @@ impl Layout {
         size_of(&self.0.modes)
     }
 
-    /// One more than the largest offset, with each stride taken as positive; a tuple for coordinate
-    /// strides. As in CuTe, the swizzle plays no part.
-    pub fn coshape(&self) -> IntTuple {
+    /// [`Self::cosize`] along each axis, for coordinate strides.
+    pub(crate) fn coshape(&self) -> IntTuple {
         let reach = self.0.modes.leaves().fold(Tree::Leaf(Int::fixed(0)), |sum, mode| {
             let span = Stride::new((&mode.extent - 1) * mode.stride.scale.abs(), mode.stride.basis);
             sum.plus(&span.to_tuple())
@@ -198,7 +205,8 @@ impl Layout {
         reach.map(|last| last + 1)
     }
 
-    /// The size of [`Self::coshape`].
+    /// One more than the largest offset, with each stride taken as positive. As in CuTe, the swizzle plays
+    /// no part.
     pub fn cosize(&self) -> Int {
         self.coshape().product()
     }
@@ -230,7 +238,7 @@ impl Layout {
     }
 
     /// The layout with `1:0` modes appended until it has `rank` modes: CuTe's `append<rank>`.
-    pub fn padded_to(&self, rank: usize) -> Result<Self, Error> {
+    pub(crate) fn padded_to(&self, rank: usize) -> Result<Self, Error> {
         let missing = rank.saturating_sub(self.rank()).min(MAX_MODES + 1);
         self.with_modes(self.0.modes.append(&Tree::Leaf(Mode::unit()), missing))
     }

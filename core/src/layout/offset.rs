@@ -7,14 +7,13 @@
 use super::{Coord, Dialect, Error, IntTuple, Layout, Mode, Stride, Swizzle, Tree};
 use crate::num::{Int, IntType};
 
-/// Where a coordinate lands, and how that was computed.
+/// Where a coordinate lands.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Offset {
     /// An integer, or a tuple for a layout with coordinate strides.
     pub value: IntTuple,
     /// One term for each leaf mode that the coordinate fixes, left to right.
-    pub terms: Vec<Term>,
+    pub(crate) terms: Vec<Term>,
 }
 
 impl Offset {
@@ -30,14 +29,13 @@ impl Offset {
 
 /// One coordinate times one stride.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Term {
+pub(crate) struct Term {
     /// The coordinate within the leaf mode.
-    pub coordinate: Int,
+    pub(crate) coordinate: Int,
     /// The mode, whose extent the coordinate should stay below.
-    pub mode: Mode,
+    pub(crate) mode: Mode,
     /// The multiplication as the toolchain does it.
-    pub product: Int,
+    pub(crate) product: Int,
 }
 
 impl Layout {
@@ -78,7 +76,7 @@ impl Layout {
 
 impl Swizzle {
     /// The swizzled offset, as run-time arithmetic.
-    pub fn apply_to(self, offset: &Int) -> Int {
+    pub(crate) fn apply_to(self, offset: &Int) -> Int {
         if self.bits() == 0 {
             return offset.clone();
         }

@@ -8,6 +8,14 @@ use crate::num::Int;
 
 /// Accepts `(4,8):(1,4)`, `(_4,_8):(_1,_4)`, `4:1@0`, `Sw<3,3,3> o _0 o 512:1`, and a bare shape, which
 /// is compact. Every integer is static.
+///
+/// ```
+/// use stridewise_core::layout::Layout;
+///
+/// assert_eq!("(_4,_8)".parse::<Layout>()?.to_string(), "(4,8):(1,4)");
+/// assert_eq!("(4,8:(1,4)".parse::<Layout>().unwrap_err().to_string(), "expected `)` at column 5");
+/// # Ok::<(), stridewise_core::layout::Error>(())
+/// ```
 impl FromStr for Layout {
     type Err = Error;
 

@@ -32,6 +32,7 @@ pub struct Report {
 #[non_exhaustive]
 pub enum Subject {
     /// The result R must have R(i) = A(B(i)) wherever B(i) is in A's domain.
+    #[non_exhaustive]
     Composition {
         /// A, without its swizzle.
         outer: Layout,
@@ -39,6 +40,7 @@ pub enum Subject {
         inner: Layout,
     },
     /// The result must fill the gaps between the layout's offsets without touching them.
+    #[non_exhaustive]
     Complement {
         /// The layout.
         layout: Layout,
@@ -52,6 +54,7 @@ pub enum Subject {
     /// The result R must have a(R(i)) = b(R(i)) = i.
     CommonLayout(Layout, Layout),
     /// The result must cover the same bits with elements of another width.
+    #[non_exhaustive]
     Recast {
         /// The layout.
         layout: Layout,
@@ -61,6 +64,7 @@ pub enum Subject {
         to: u32,
     },
     /// The result must repeat the block so as to have exactly the target's extents.
+    #[non_exhaustive]
     TileToShape {
         /// The block.
         block: Layout,
@@ -68,6 +72,7 @@ pub enum Subject {
         shape: IntTuple,
     },
     /// The result, moved by its offset, must give the offsets of that part of the swizzled layout.
+    #[non_exhaustive]
     SwizzledSlice {
         /// The layout.
         layout: Layout,
@@ -81,6 +86,7 @@ pub enum Subject {
 #[non_exhaustive]
 pub enum Refusal {
     /// A stride of B is larger than the extent of A that it meets, and not a multiple of it.
+    #[non_exhaustive]
     StrideDivisibility {
         /// What is left of the stride.
         stride: i128,
@@ -88,6 +94,7 @@ pub enum Refusal {
         extent: i128,
     },
     /// A mode of B runs past an extent of A, and cannot be cut there into equal pieces.
+    #[non_exhaustive]
     ShapeDivisibility {
         /// The coordinates of the mode that are left.
         count: i128,
@@ -184,6 +191,7 @@ impl Witness {
 #[non_exhaustive]
 pub enum Cause {
     /// A mode of B crosses an extent of A with a stride that neither divides it nor is a multiple of it.
+    #[non_exhaustive]
     Stride {
         /// The mode of B.
         mode: (i128, i128),
@@ -193,6 +201,7 @@ pub enum Cause {
         extent: i128,
     },
     /// A mode of B crosses an extent of A and cannot be cut there into equal pieces.
+    #[non_exhaustive]
     Extent {
         /// The mode of B.
         mode: (i128, i128),
@@ -202,6 +211,7 @@ pub enum Cause {
         room: i128,
     },
     /// Modes of B stay within an extent of A alone, but their sum carries into A's next mode.
+    #[non_exhaustive]
     Carry {
         /// The modes of B, each with its part of the sum.
         parts: Vec<((i128, i128), i128)>,
@@ -209,6 +219,7 @@ pub enum Cause {
         boundary: i128,
     },
     /// Two indices share an offset.
+    #[non_exhaustive]
     Collision {
         /// The two indices.
         indices: (i128, i128),
@@ -224,6 +235,7 @@ pub enum Cause {
     /// A stride is negative.
     NegativeStride(i128),
     /// No mode is known to hold adjacent elements. There may be a run-time stride that is 1.
+    #[non_exhaustive]
     NoUnitStride {
         /// Whether there is.
         hidden: bool,

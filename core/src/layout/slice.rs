@@ -50,6 +50,15 @@ impl Algebra {
     }
 
     /// Divides `layout` into tiles and takes the one at `coord`. Each `_` keeps a mode of tiles.
+    ///
+    /// ```
+    /// use stridewise_core::layout::{Algebra, IntTuple};
+    ///
+    /// let (tile, place) = (IntTuple::flat([4.into(), 2.into()]), IntTuple::flat([1.into(), 2.into()]));
+    /// let part = Algebra::default().local_tile(&"(8,6):(6,1)".parse()?, &tile, &place.to_coord())?;
+    /// assert_eq!(format!("{} + {}", part.offset.value, part.layout), "28 + (4,2):(6,1)");
+    /// # Ok::<(), stridewise_core::layout::Error>(())
+    /// ```
     pub fn local_tile(
         &mut self,
         layout: &Layout,
@@ -84,7 +93,7 @@ impl Algebra {
     }
 
     /// Divides `layout` into tiles and takes from each the element at `coord`.
-    pub fn outer_partition(
+    pub(crate) fn outer_partition(
         &mut self,
         layout: &Layout,
         tiler: impl Into<Tiler>,
@@ -108,7 +117,7 @@ impl Algebra {
 
 impl Layout {
     /// For a compact layout, the coordinate that has this offset: CuTe's `get_hier_coord`.
-    pub fn coordinate_of(&self, offset: &Int) -> Result<IntTuple, Error> {
+    pub(crate) fn coordinate_of(&self, offset: &Int) -> Result<IntTuple, Error> {
         self.require_plain("a layout to read coordinates from")?;
         Ok(self.modes().map(|mode| match mode.is_unit() || mode.stride.is_zero() {
             true => Int::fixed(0),
@@ -117,7 +126,7 @@ impl Layout {
     }
 
     /// The same with one integer for each top-level mode: CuTe's `get_flat_coord`.
-    pub fn flat_coordinate_of(&self, offset: &Int) -> Result<IntTuple, Error> {
+    pub(crate) fn flat_coordinate_of(&self, offset: &Int) -> Result<IntTuple, Error> {
         let (place, shape) = (self.coordinate_of(offset)?, self.shape());
         if shape.rank() == 1 {
             return place.crd2idx(&shape).map(Tree::Leaf);

@@ -71,12 +71,12 @@ impl Stride {
     }
 
     /// The stride, if it is a plain integer.
-    pub fn as_int(&self) -> Option<&Int> {
+    pub(crate) fn as_int(&self) -> Option<&Int> {
         self.basis.is_scalar().then_some(&self.scale)
     }
 
     /// `factor` times this stride.
-    pub fn times(&self, factor: &Int) -> Self {
+    pub(crate) fn times(&self, factor: &Int) -> Self {
         Self { scale: factor * &self.scale, basis: self.basis }
     }
 
@@ -95,7 +95,7 @@ impl Stride {
     }
 
     /// The stride as a coordinate: `2@1` is `(0,2)`.
-    pub fn to_tuple(&self) -> IntTuple {
+    pub(crate) fn to_tuple(&self) -> IntTuple {
         let whole = match self.fraction() {
             (whole, 1) => whole,
             (numerator, denominator) => numerator.div_trunc(denominator),

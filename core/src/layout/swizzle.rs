@@ -25,7 +25,7 @@ const MAX_WIDTH: i128 = 62;
 
 impl Swizzle {
     /// The swizzle that CuTe reports for a layout that has none.
-    pub const IDENTITY: Self = Self { bits: 0, base: 4, shift: 3 };
+    pub(crate) const IDENTITY: Self = Self { bits: 0, base: 4, shift: 3 };
 
     /// `Swizzle<bits, base, shift>`. The two fields must not overlap.
     pub fn new(bits: i128, base: i128, shift: i128) -> Result<Self, Error> {
@@ -54,7 +54,7 @@ impl Swizzle {
     }
 
     /// The one swizzle that does what both do, if their fields line up.
-    pub fn merged_with(self, other: Self) -> Result<Self, Error> {
+    pub(crate) fn merged_with(self, other: Self) -> Result<Self, Error> {
         let merged = Self::from_masks(
             self.source_mask() ^ other.source_mask(),
             self.target_mask() ^ other.target_mask(),
@@ -80,17 +80,17 @@ impl Swizzle {
     }
 
     /// The bits that are read: CuTe's `yyy_msk`.
-    pub fn source_mask(self) -> i128 {
+    pub(crate) fn source_mask(self) -> i128 {
         ((1 << self.bits) - 1) << (self.base + self.shift.max(0).unsigned_abs())
     }
 
     /// The bits that are flipped: CuTe's `zzz_msk`.
-    pub fn target_mask(self) -> i128 {
+    pub(crate) fn target_mask(self) -> i128 {
         ((1 << self.bits) - 1) << (self.base + self.shift.min(0).unsigned_abs())
     }
 
     /// The length of the aligned blocks of offsets that the swizzle permutes, each in the same way.
-    pub fn period(self) -> i128 {
+    pub(crate) fn period(self) -> i128 {
         1 << (self.base + self.bits + self.shift.unsigned_abs())
     }
 
@@ -102,7 +102,7 @@ impl Swizzle {
 
     /// The same permutation of memory for elements of `new_bits` instead of `old_bits`. Bits that fall
     /// inside one new element are lost.
-    pub fn recast(self, old_bits: u32, new_bits: u32) -> Result<Self, Error> {
+    pub(crate) fn recast(self, old_bits: u32, new_bits: u32) -> Result<Self, Error> {
         let (narrow, wide) = (old_bits.min(new_bits), old_bits.max(new_bits));
         if narrow == 0 || wide % narrow != 0 || !(wide / narrow).is_power_of_two() {
             return Err(Error::Mismatch(format!(

@@ -101,6 +101,14 @@ impl Algebra {
     }
 
     /// Repeats `block` as `tiler` says, with each block kept together: `((block, repeat), ...)`.
+    ///
+    /// ```
+    /// use stridewise_core::layout::Algebra;
+    ///
+    /// let blocks = Algebra::default().blocked_product(&"(2,5):(5,1)".parse()?, &"(3,4):(1,3)".parse()?)?;
+    /// assert_eq!(blocks.to_string(), "((2,3),(5,4)):((5,10),(1,30))");
+    /// # Ok::<(), stridewise_core::layout::Error>(())
+    /// ```
     pub fn blocked_product(&mut self, block: &Layout, tiler: &Layout) -> Result<Layout, Error> {
         self.named("blocked_product", |algebra| {
             let product = algebra.product_of_equal_ranks(block, tiler)?;

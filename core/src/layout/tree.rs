@@ -123,7 +123,7 @@ impl<T> Tree<T> {
 
     /// Pairs each leaf with the subtree of `other` in the same place, if `other` is nested at least as
     /// finely. This is CuTe's weak congruence.
-    pub fn pair_with<'a, U>(&'a self, other: &'a Tree<U>) -> Option<Tree<(&'a T, &'a Tree<U>)>> {
+    pub(crate) fn pair_with<'a, U>(&'a self, other: &'a Tree<U>) -> Option<Tree<(&'a T, &'a Tree<U>)>> {
         match (self, other) {
             (Self::Leaf(leaf), _) => Some(Tree::Leaf((leaf, other))),
             (Self::Tuple(ours), Tree::Tuple(theirs)) if ours.len() == theirs.len() => {
@@ -211,7 +211,7 @@ impl<T: Clone> Tree<T> {
     }
 
     /// The tree with mode `index` replaced.
-    pub fn replace(&self, index: usize, mode: &Self) -> Result<Self, Error> {
+    pub(crate) fn replace(&self, index: usize, mode: &Self) -> Result<Self, Error> {
         self.get(&[index])?;
         if self.as_leaf().is_some() {
             return Ok(mode.clone());
@@ -240,7 +240,7 @@ impl<T: Clone> Tree<T> {
     }
 
     /// Turns `((a,b),(c,d),(e,f))` into `((a,c,e),(b,d,f))`. A tuple of leaves becomes a single mode.
-    pub fn zip(&self) -> Result<Self, Error> {
+    pub(crate) fn zip(&self) -> Result<Self, Error> {
         let Self::Tuple(rows) = self else { return Ok(self.clone()) };
         let Some(Self::Tuple(first)) = rows.first() else { return Ok(Self::tuple([self.clone()])) };
         if let Some(row) = rows.iter().find(|row| row.as_leaf().is_some() || row.rank() != first.len()) {

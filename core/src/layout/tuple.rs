@@ -33,7 +33,7 @@ impl IntTuple {
 
     /// The sum entry by entry. Missing entries count as 0, and an integer beside a tuple is added to its
     /// first entry.
-    pub fn plus(&self, other: &Self) -> Self {
+    pub(crate) fn plus(&self, other: &Self) -> Self {
         match (self, other) {
             (Tree::Leaf(a), _) if a.static_value() == Some(0) => other.clone(),
             (_, Tree::Leaf(b)) if b.static_value() == Some(0) => self.clone(),
@@ -48,12 +48,12 @@ impl IntTuple {
     }
 
     /// CuTe's `ceil_div`: mode by mode for a tuple `divisor`, while an integer uses up one mode after another.
-    pub fn ceil_div(&self, divisor: &Self) -> Result<Self, Error> {
+    pub(crate) fn ceil_div(&self, divisor: &Self) -> Result<Self, Error> {
         self.divide(divisor, &|a, b| Ok(a.ceil_div(b)))
     }
 
     /// Like [`Self::ceil_div`], but of two static integers one must divide the other.
-    pub fn shape_div(&self, divisor: &Self) -> Result<Self, Error> {
+    pub(crate) fn shape_div(&self, divisor: &Self) -> Result<Self, Error> {
         self.divide(divisor, &|a, b| match (a.static_value(), b.static_value()) {
             (Some(a), Some(b)) if a != 0 && b != 0 && a % b != 0 && b % a != 0 => {
                 Err(Error::Mismatch(format!("neither of {a} and {b} divides the other")))
@@ -63,7 +63,7 @@ impl IntTuple {
     }
 
     /// Each mode rounded up to a multiple of the same mode of `unit`.
-    pub fn round_up(&self, unit: &Self) -> Result<Self, Error> {
+    pub(crate) fn round_up(&self, unit: &Self) -> Result<Self, Error> {
         match (self, unit) {
             (Tree::Leaf(a), Tree::Leaf(b)) => Ok(Tree::Leaf(a.ceil_div(b) * b)),
             (Tree::Tuple(_), Tree::Tuple(_)) => self.by_mode(unit, "divisor", Self::round_up),

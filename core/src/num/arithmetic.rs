@@ -1,4 +1,4 @@
-//! Building integers from integers. Nothing here wraps or panics: see [`Int::is_invalid`].
+//! Building integers from integers. Nothing here wraps or panics: what has no value is invalid.
 
 use super::int::Flaw;
 use super::{BinOp, Int, IntType, Interval, Op, gcd};
@@ -141,7 +141,7 @@ impl Int {
     }
 
     /// The quotient, rounded up, of a value that is not negative.
-    pub fn ceil_div(&self, divisor: impl Into<Int>) -> Int {
+    pub(crate) fn ceil_div(&self, divisor: impl Into<Int>) -> Int {
         let divisor = divisor.into();
         match divisor.static_value() {
             Some(by) if by > 0 && self.divisor() % by == 0 => self.div_trunc(divisor),
@@ -150,7 +150,7 @@ impl Int {
     }
 
     /// Its magnitude.
-    pub fn abs(&self) -> Int {
+    pub(crate) fn abs(&self) -> Int {
         if self.range().lo() >= 0 { self.clone() } else { self.maximum(-self) }
     }
 
@@ -192,11 +192,11 @@ pub(super) fn select_range(condition: Interval, then: Interval, otherwise: Inter
 }
 
 macro_rules! methods {
-    ($($(#[$doc:meta])* $visibility:vis $name:ident = $op:ident;)*) => {
+    ($($(#[$doc:meta])* $name:ident = $op:ident;)*) => {
         impl Int {$(
             $(#[$doc])*
             #[inline]
-            $visibility fn $name(&self, other: impl Into<Int>) -> Int {
+            pub(crate) fn $name(&self, other: impl Into<Int>) -> Int {
                 self.binary(BinOp::$op, &other.into(), None)
             }
         )*}
@@ -205,19 +205,19 @@ macro_rules! methods {
 
 methods! {
     /// The quotient, rounded towards zero.
-    pub div_trunc = DivTrunc;
+    div_trunc = DivTrunc;
     /// The remainder of [`Int::div_trunc`].
-    pub rem_trunc = RemTrunc;
+    rem_trunc = RemTrunc;
     /// The lesser of the two.
-    pub minimum = Min;
+    minimum = Min;
     /// The greater of the two.
-    pub maximum = Max;
+    maximum = Max;
     /// The condition `self < other`.
-    pub(crate) is_below = Lt;
+    is_below = Lt;
     /// The condition `self <= other`.
-    pub(crate) is_at_most = Le;
+    is_at_most = Le;
     /// The condition `self == other`.
-    pub(crate) is_equal_to = Eq;
+    is_equal_to = Eq;
 }
 
 macro_rules! operators {

@@ -16,6 +16,7 @@ impl Assignment {
     }
 
     /// This assignment, with `input` set to `value`.
+    #[must_use]
     pub fn with(mut self, input: &Input, value: i128) -> Assignment {
         self.set(input, value);
         self

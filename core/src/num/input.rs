@@ -24,11 +24,19 @@ pub(crate) enum InputKind {
 }
 
 /// A named run-time value. Two inputs are equal only if they are the very same one.
+///
+/// ```
+/// use stridewise_core::num::{Input, IntType};
+///
+/// let rows = Input::named("rows", IntType::I32).within(1, 4096).divisible_by(8).int();
+/// assert_eq!((&rows * 64 + &rows).formula(), "65*rows");
+/// ```
 #[derive(Clone, Debug)]
 pub struct Input(Arc<InputBuilder>);
 
 /// What is known of an [`Input`] that is being made.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct InputBuilder {
     id: u64,
     name: Arc<str>,
@@ -50,7 +58,7 @@ impl InputBuilder {
     }
 
     /// It cannot lie outside `lo..=hi`, but nothing shows which of those values occur.
-    pub fn limited_to(self, lo: i128, hi: i128) -> Self {
+    pub(crate) fn limited_to(self, lo: i128, hi: i128) -> Self {
         let limits = Interval::new(lo, hi);
         InputBuilder { range: self.range.intersect(limits).unwrap_or(limits), ..self }
     }
@@ -66,7 +74,7 @@ impl InputBuilder {
     }
 
     /// It takes every value of `0..bound`, as a thread index or a loop counter does.
-    pub fn counting_below(self, bound: &Int) -> Self {
+    pub(crate) fn counting_below(self, bound: &Int) -> Self {
         let open = self.limited_to(0, i128::MAX);
         // A constant bound is wholly expressed by the range.
         let below = bound.constant().is_none().then(|| (bound.clone(), open.range));
@@ -117,17 +125,17 @@ impl Input {
     }
 
     /// Its machine type.
-    pub fn ty(&self) -> IntType {
+    pub(crate) fn ty(&self) -> IntType {
         self.0.ty
     }
 
     /// The values that it could take, whatever value the code gives it.
-    pub fn range(&self) -> Interval {
+    pub(crate) fn range(&self) -> Interval {
         self.0.range
     }
 
     /// The value that the code gives it.
-    pub fn value(&self) -> Option<i128> {
+    pub(crate) fn value(&self) -> Option<i128> {
         self.0.value
     }
 

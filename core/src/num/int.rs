@@ -14,8 +14,15 @@ const MAX_DEPTH: u16 = 128;
 
 /// A static integer, or the result of run-time arithmetic. Cheap to clone.
 ///
-/// `==` compares structure: equal `Int`s have the same value and are both static or both not.
-/// [`Int::equals`] compares values.
+/// `==` compares structure: equal `Int`s have the same value and are both static or both not. Arithmetic
+/// never panics. A result beyond ±2^120 has no value, and a layout refuses it.
+///
+/// ```
+/// use stridewise_core::num::{Int, IntType};
+///
+/// let product = Int::fixed(4) * Int::runtime(3, IntType::I32);
+/// assert_eq!((product.known(), product.is_static()), (Some(12), false));
+/// ```
 #[derive(Clone)]
 pub struct Int(Repr);
 
@@ -181,7 +188,7 @@ impl Int {
 
     /// Its value, if it is static.
     #[inline]
-    pub fn static_value(&self) -> Option<i128> {
+    pub(crate) fn static_value(&self) -> Option<i128> {
         if self.is_static() { self.known() } else { None }
     }
 
@@ -204,7 +211,7 @@ impl Int {
     }
 
     /// Bounds on its exact value, given the values in the code.
-    pub fn range(&self) -> Interval {
+    pub(crate) fn range(&self) -> Interval {
         match &self.0 {
             Repr::Constant { value, .. } => Interval::point(*value),
             Repr::Node { node, .. } => node.range,
@@ -212,7 +219,7 @@ impl Int {
     }
 
     /// What it is a multiple of, whatever values its inputs take. 0 for the constant 0.
-    pub fn divisor(&self) -> i128 {
+    pub(crate) fn divisor(&self) -> i128 {
         match &self.0 {
             Repr::Constant { value, .. } => value.abs(),
             Repr::Node { node, .. } => node.divisor,
@@ -221,7 +228,7 @@ impl Int {
 
     /// Whether it comes from a division by zero or from a value beyond ±2^120.
     #[inline]
-    pub fn is_invalid(&self) -> bool {
+    pub(crate) fn is_invalid(&self) -> bool {
         self.node().is_some_and(|node| node.flaw.is_some())
     }
 

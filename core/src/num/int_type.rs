@@ -30,7 +30,7 @@ pub enum IntType {
 
 impl IntType {
     /// The width, or `None` for [`IntType::Unbounded`].
-    pub fn bits(self) -> Option<u32> {
+    pub(crate) fn bits(self) -> Option<u32> {
         match self {
             IntType::Unbounded => None,
             IntType::Bool => Some(1),
@@ -42,12 +42,12 @@ impl IntType {
     }
 
     /// Whether it holds negative values.
-    pub fn is_signed(self) -> bool {
+    pub(crate) fn is_signed(self) -> bool {
         matches!(self, IntType::Unbounded | IntType::I8 | IntType::I16 | IntType::I32 | IntType::I64)
     }
 
     /// The values that it holds.
-    pub fn range(self) -> Interval {
+    pub(crate) fn range(self) -> Interval {
         match self.bits() {
             None => Interval::ALL,
             Some(bits) if self.is_signed() => Interval::new(-(1 << (bits - 1)), (1 << (bits - 1)) - 1),
@@ -56,7 +56,7 @@ impl IntType {
     }
 
     /// What is left of `value` in this type.
-    pub fn wrap(self, value: i128) -> i128 {
+    pub(crate) fn wrap(self, value: i128) -> i128 {
         match self.bits() {
             None => value,
             Some(bits) if self.is_signed() => (value << (128 - bits)) >> (128 - bits),

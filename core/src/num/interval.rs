@@ -7,7 +7,7 @@ const INFINITY: i128 = 1 << 125;
 
 /// The integers from `lo` to `hi`, both included. A bound beyond ±2^120 counts as missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Interval {
+pub(crate) struct Interval {
     lo: i128,
     hi: i128,
 }
@@ -17,7 +17,7 @@ impl Interval {
     pub(crate) const BOOL: Interval = Interval { lo: 0, hi: 1 };
 
     /// If `hi` is below `lo`, the interval holds `lo` alone.
-    pub fn new(lo: i128, hi: i128) -> Interval {
+    pub(crate) fn new(lo: i128, hi: i128) -> Interval {
         let hi = hi.max(lo);
         Interval {
             lo: if lo < -LIMIT { -INFINITY } else { lo.min(LIMIT) },
@@ -30,17 +30,17 @@ impl Interval {
     }
 
     /// The least value.
-    pub fn lo(self) -> i128 {
+    pub(crate) fn lo(self) -> i128 {
         self.lo
     }
 
     /// The greatest value.
-    pub fn hi(self) -> i128 {
+    pub(crate) fn hi(self) -> i128 {
         self.hi
     }
 
     /// Whether `value` lies in it.
-    pub fn contains(self, value: i128) -> bool {
+    pub(crate) fn contains(self, value: i128) -> bool {
         self.lo <= value && value <= self.hi
     }
 

@@ -1,11 +1,11 @@
-//! Machine integers.
+//! Machine integers: the extents, strides and coordinates of [layouts](crate::layout).
 //!
 //! Three facts about an [`Int`] are kept apart: whether the toolchain treats it as *static*, its
 //! machine *type*, and what is *known* of its value. A C++ `int n = 4` is known but not static.
 //!
 //! Run-time arithmetic builds a graph of typed operations. The graph has two readings: the *exact*
-//! one, in which nothing wraps and which ranges and polynomials describe, and the one *as written*,
-//! in which each operation wraps to its type. An overflow is a place where the two part.
+//! one, in which nothing wraps, and the one *as written*, in which each operation wraps to its type.
+//! An overflow is a place where the two part.
 //!
 //! ```
 //! use stridewise_core::num::{Assignment, Input, Int, IntType};
@@ -37,6 +37,6 @@ pub use input::{Input, InputBuilder};
 pub use int::Int;
 pub(crate) use int::Op;
 pub use int_type::IntType;
-pub use interval::Interval;
+pub(crate) use interval::Interval;
 pub(crate) use operation::{BinOp, gcd};
 pub(crate) use search::{Search, Sizes, find, find_quickly};

@@ -2,6 +2,8 @@
 //!
 //! A factor is an input, or any part of the graph that is not a sum, a product or an exact quotient.
 
+use std::cmp::{Ordering, Reverse};
+
 use super::{BinOp, Int, Op};
 
 const MAX_TERMS: usize = 64;
@@ -14,12 +16,20 @@ struct Term {
     factors: Vec<Int>,
 }
 
-/// Inputs in the order in which they were made, then everything else.
-fn order(factor: &Int) -> (bool, u64) {
-    match factor.op() {
-        Some(Op::Input(input)) => (false, input.id()),
-        _ => (true, factor.key()),
-    }
+/// Inputs in the order in which they were made, then everything else by its structure. Keys would be
+/// quicker to compare, but they depend on how many inputs the process has made before.
+fn order(a: &Int, b: &Int) -> Ordering {
+    let head = |int: &Int| match int.op() {
+        Some(Op::Input(input)) => (0, input.id().into()),
+        Some(Op::Binary(op, ..)) => (1, *op as i128),
+        Some(Op::Cast(_)) => (2, int.divisor()),
+        Some(Op::Select(..) | Op::Invalid(_)) => (3, int.divisor()),
+        None => (4 + u8::from(int.is_static()), int.range().lo()),
+    };
+    (head(a), a.ty() as u8).cmp(&(head(b), b.ty() as u8)).then_with(|| {
+        let mut operands = a.op().into_iter().zip(b.op()).flat_map(|(a, b)| a.operands().zip(b.operands()));
+        operands.find(|(a, b)| a.key() != b.key()).map_or(Ordering::Equal, |(a, b)| order(a, b))
+    })
 }
 
 #[derive(Clone, Debug, Default)]
@@ -91,7 +101,7 @@ impl Polynomial {
             if factors.len() > MAX_DEGREE {
                 return None;
             }
-            factors.sort_by_key(order);
+            factors.sort_by(order);
             product.push(Term { coefficient: BinOp::Mul.apply(a.coefficient, b.coefficient)?, factors })?;
         }
         Some(product)
@@ -165,7 +175,7 @@ fn above_least(factor: &Int) -> Option<Polynomial> {
 
 impl Int {
     /// Whether `self <= other` always holds, or never does. `None` if that depends or is not known.
-    pub fn at_most(&self, other: &Int) -> Option<bool> {
+    pub(crate) fn at_most(&self, other: &Int) -> Option<bool> {
         if let Some(decided) = BinOp::Le.bound(self.range(), other.range()).truth() {
             return Some(decided);
         }
@@ -178,7 +188,7 @@ impl Int {
     }
 
     /// Whether the two are always equal, or never are. `None` if that depends or is not known.
-    pub fn equals(&self, other: &Int) -> Option<bool> {
+    pub(crate) fn equals(&self, other: &Int) -> Option<bool> {
         if self.is_invalid() || other.is_invalid() {
             return None;
         }
@@ -190,7 +200,7 @@ impl Int {
     }
 
     /// Whether it is always a multiple of `divisor`, or never is.
-    pub fn is_multiple_of(&self, divisor: &Int) -> Option<bool> {
+    pub(crate) fn is_multiple_of(&self, divisor: &Int) -> Option<bool> {
         match (self.known(), divisor.known()) {
             (Some(value), Some(by)) => Some(value.checked_rem(by).map_or(value == 0, |rest| rest == 0)),
             (_, Some(by)) if by != 0 && self.divisor() % by == 0 => Some(true),
@@ -214,7 +224,7 @@ impl Int {
     /// The value in terms of its inputs' names, simplified: `16*n*m`.
     pub fn formula(&self) -> String {
         let mut terms = Polynomial::of(self, Known::Named).0;
-        terms.sort_by_key(|term| (std::cmp::Reverse(term.factors.len()), term.coefficient < 0));
+        terms.sort_by_key(|term| (Reverse(term.factors.len()), term.coefficient < 0));
         let mut text = String::new();
         for term in &terms {
             text += match (text.is_empty(), term.coefficient < 0) {

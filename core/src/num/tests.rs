@@ -113,3 +113,26 @@ fn runaway_values_are_invalid_and_runaway_graphs_are_summarised() {
     let squared = (0..10_000).fold(Int::opaque("x", IntType::I32), |int, _| &int * &int + 1);
     assert_eq!(squared.ty(), IntType::I32);
 }
+
+#[test]
+fn a_formula_does_not_depend_on_the_inputs_made_before() {
+    for _ in 0..20 {
+        let [n, m] = ["n", "m"].map(|name| Int::opaque(name, IntType::I32));
+        let [a, b, c] = [n.div_trunc(3), m.div_trunc(3), n.rem_trunc(5)];
+        assert_eq!((&c * &b * &a).formula(), "(n / 3)*(m / 3)*(n % 5)");
+        assert_eq!((&c * &b * &a).equals(&(&a * &c * &b)), Some(true));
+    }
+}
+
+#[test]
+fn a_remembered_search_gives_what_a_fresh_one_does() {
+    let factors_within = |lo: i128, hi: i128| {
+        let [x, y] = ["x", "y"].map(|name| Input::named(name, IntType::I64).within(lo, hi).int());
+        let found = find(&[(&x * &y).is_equal_to(101), x.is_at_most(&y)], Sizes::AsInCode).found();
+        found.map(|at| at.iter().map(|(_, value)| value).collect::<Vec<_>>())
+    };
+    for _ in 0..2 {
+        assert_eq!(factors_within(2, 200), None);
+        assert_eq!(factors_within(1, 200), Some(vec![1, 101]));
+    }
+}

@@ -98,12 +98,6 @@ const SPELLINGS: &[Row] = &[
 
 impl ElementType {
     /// The type that `name`, without its module or namespace, means in any of our languages.
-    ///
-    /// ```
-    /// use stridewise_core::view::ElementType;
-    /// assert_eq!(ElementType::from_name("bfloat16_t"), ElementType::from_name("BFloat16"));
-    /// assert_eq!(ElementType::from_name("float4").map(ElementType::bits), Some(128));
-    /// ```
     pub fn from_name(name: &str) -> Option<Self> {
         static BY_NAME: LazyLock<FxHashMap<&str, ElementType>> = LazyLock::new(|| {
             let spelt = SPELLINGS.iter().flat_map(|&(ty, short, dsl, cpp, others)| {
@@ -133,17 +127,17 @@ impl ElementType {
     }
 
     /// The alignment in bytes that any pointer to this type has.
-    pub fn natural_alignment(self) -> u64 {
+    pub(crate) fn natural_alignment(self) -> u64 {
         1 << u64::from(self.bits().div_ceil(8)).trailing_zeros()
     }
 
     /// Whether this is one of the floating-point types.
-    pub fn is_float(self) -> bool {
+    pub(crate) fn is_float(self) -> bool {
         !matches!(self, Bool | Signed(_) | Unsigned(_) | Complex(_) | Opaque(_))
     }
 
     /// The machine type, if this is an integer that index arithmetic can be done in.
-    pub fn int_type(self) -> Option<IntType> {
+    pub(crate) fn int_type(self) -> Option<IntType> {
         use IntType::{I8, I16, I32, I64, U8, U16, U32, U64};
         [IntType::Bool, I8, I16, I32, I64, U8, U16, U32, U64]
             .into_iter()
@@ -151,7 +145,7 @@ impl ElementType {
     }
 
     /// The element that stores an integer of this machine type.
-    pub fn of_int(ty: IntType) -> Option<Self> {
+    pub(crate) fn of_int(ty: IntType) -> Option<Self> {
         let bits = ty.bits()?;
         Some(match ty {
             IntType::Bool => Bool,
@@ -161,13 +155,8 @@ impl ElementType {
     }
 
     /// The class in the CuTe DSL, such as `BFloat16`.
-    pub fn dsl_name(self) -> Option<&'static str> {
+    pub(crate) fn dsl_name(self) -> Option<&'static str> {
         self.row().map(|row| row.2).filter(|name| !name.is_empty())
-    }
-
-    /// The type in CUTLASS or CUDA C++, such as `bfloat16_t`.
-    pub fn cpp_name(self) -> Option<&'static str> {
-        self.row().map(|row| row.3)
     }
 
     fn row(self) -> Option<&'static Row> {

@@ -10,8 +10,7 @@ use crate::source::Span;
 
 /// Which memory something lies in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum AddressSpace {
+pub(crate) enum AddressSpace {
     /// Not stated, or the host's.
     #[default]
     Generic,
@@ -27,10 +26,11 @@ pub enum AddressSpace {
 
 impl AddressSpace {
     /// Every space.
-    pub const ALL: [Self; 5] = [Self::Generic, Self::Global, Self::Shared, Self::Register, Self::Tensor];
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Generic, Self::Global, Self::Shared, Self::Register, Self::Tensor];
 
     /// CuTe's name for it, such as `smem`.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Generic => "generic",
             Self::Global => "gmem",
@@ -41,7 +41,7 @@ impl AddressSpace {
     }
 
     /// The space that CuTe calls `name`.
-    pub fn from_name(name: &str) -> Option<Self> {
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|space| space.name() == name)
     }
 }
@@ -54,12 +54,11 @@ impl fmt::Display for AddressSpace {
 
 /// One buffer. Pointers share it, and two are the same buffer only if they are the same `Arc`.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Allocation {
+pub(crate) struct Allocation {
     /// Its size, if the code shows it.
-    pub size: Option<Bytes>,
+    pub(crate) size: Option<Bytes>,
     /// Where it lies.
-    pub space: AddressSpace,
+    pub(crate) space: AddressSpace,
     /// The call or the declaration that makes it.
     pub(crate) declared: Option<Span>,
     /// The expression that a fix would replace to resize it.
@@ -77,7 +76,7 @@ pub(crate) enum SizeText {
 
 impl Allocation {
     /// A buffer of `size` bytes.
-    pub fn new(space: AddressSpace, size: Bytes) -> Self {
+    pub(crate) fn new(space: AddressSpace, size: Bytes) -> Self {
         Self { size: Some(size), space, ..Self::default() }
     }
 
@@ -92,18 +91,17 @@ impl Allocation {
 
 /// A place in an allocation, and the type of what is there.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Pointer {
+pub(crate) struct Pointer {
     /// The buffer. Of a pointer that comes from outside, nothing is known but its identity.
-    pub allocation: Arc<Allocation>,
+    pub(crate) allocation: Arc<Allocation>,
     /// What it points to, if that is known.
-    pub element: Option<ElementType>,
+    pub(crate) element: Option<ElementType>,
     /// The memory that the code says it points to.
-    pub space: AddressSpace,
+    pub(crate) space: AddressSpace,
     /// What the start of the allocation is promised to be a multiple of, in bytes.
-    pub base_alignment: u64,
+    pub(crate) base_alignment: u64,
     /// A swizzle of byte addresses.
-    pub swizzle: Option<Swizzle>,
+    pub(crate) swizzle: Option<Swizzle>,
     /// How far it had moved when its element type last changed. `None` if that is not known.
     recast_at: Option<Bytes>,
     /// How far it has moved since.
@@ -112,13 +110,15 @@ pub struct Pointer {
     pub(crate) is_in_tile: bool,
     /// Whether the DSL's `recast_ptr` gave it, which is how kernels reuse a run of allocations.
     pub(crate) is_reused: bool,
+    /// Whether a C++ type says that each element is aligned to its size: `float4`, but not `Array<float,4>`.
+    pub(crate) has_whole_elements: bool,
     /// The length of the row of a C array of arrays that it is the start of.
     pub(crate) row_length: Option<Int>,
 }
 
 impl Pointer {
     /// The start of a new allocation, aligned as its elements are.
-    pub fn to(allocation: Allocation, element: impl Into<Option<ElementType>>) -> Self {
+    pub(crate) fn to(allocation: Allocation, element: impl Into<Option<ElementType>>) -> Self {
         let element = element.into();
         Self {
             space: allocation.space,
@@ -130,32 +130,33 @@ impl Pointer {
             offset: Elements(0.into()),
             is_in_tile: false,
             is_reused: false,
+            has_whole_elements: false,
             row_length: None,
         }
     }
 
     /// A pointer into a buffer of unknown size.
-    pub fn outside(space: AddressSpace, element: impl Into<Option<ElementType>>) -> Self {
+    pub(crate) fn outside(space: AddressSpace, element: impl Into<Option<ElementType>>) -> Self {
         Self::to(Allocation { space, ..Allocation::default() }, element)
     }
 
     /// The same pointer, with the start of its allocation promised to be a multiple of `bytes`.
-    pub fn aligned(self, bytes: u64) -> Self {
+    pub(crate) fn aligned(self, bytes: u64) -> Self {
         Self { base_alignment: bytes.max(1), ..self }
     }
 
     /// The same pointer, said to lie in `space`: CuTe's `make_smem_ptr`.
-    pub fn in_space(self, space: AddressSpace) -> Self {
+    pub(crate) fn in_space(self, space: AddressSpace) -> Self {
         Self { space, ..self }
     }
 
     /// The same pointer with this swizzle of byte addresses, or with none.
-    pub fn swizzled(self, swizzle: impl Into<Option<Swizzle>>) -> Self {
+    pub(crate) fn swizzled(self, swizzle: impl Into<Option<Swizzle>>) -> Self {
         Self { swizzle: swizzle.into(), ..self }
     }
 
     /// `self + distance`. The distance keeps its own width; the sum is as wide as an address.
-    pub fn advanced(&self, distance: &Elements) -> Self {
+    pub(crate) fn advanced(&self, distance: &Elements) -> Self {
         Self { offset: &self.offset + distance, row_length: None, ..self.clone() }
     }
 
@@ -165,28 +166,29 @@ impl Pointer {
     }
 
     /// The same address, read as another type.
-    pub fn recast(&self, element: impl Into<Option<ElementType>>) -> Self {
+    pub(crate) fn recast(&self, element: impl Into<Option<ElementType>>) -> Self {
         let element = element.into();
         if element.map(ElementType::bits) == self.element.map(ElementType::bits) {
-            return Self { element, ..self.clone() };
+            return Self { element, has_whole_elements: false, ..self.clone() };
         }
         Self {
             element,
             recast_at: self.byte_offset(),
             offset: Elements(0.into()),
+            has_whole_elements: false,
             row_length: None,
             ..self.clone()
         }
     }
 
     /// How far it has moved since its element type last changed.
-    pub fn offset(&self) -> &Elements {
+    pub(crate) fn offset(&self) -> &Elements {
         &self.offset
     }
 
     /// How far it is from the start of its allocation, before any swizzle. `None` if it has moved by
     /// elements of unknown width.
-    pub fn byte_offset(&self) -> Option<Bytes> {
+    pub(crate) fn byte_offset(&self) -> Option<Bytes> {
         match self.element {
             _ if self.offset.0.static_value() == Some(0) => self.recast_at.clone(),
             element => Some(self.recast_at.as_ref()? + &self.offset.distance(element?)),
@@ -195,13 +197,22 @@ impl Pointer {
 
     /// How far the byte that it really reads is from the start of its allocation: after the swizzle,
     /// for an allocation that is aligned to the swizzle's period.
-    pub fn address(&self) -> Option<Bytes> {
+    pub(crate) fn address(&self) -> Option<Bytes> {
         let Bytes(offset) = self.byte_offset()?;
         Some(Bytes(self.swizzle.map_or(offset.clone(), |swizzle| swizzle.apply_to(&widened(&offset)))))
     }
 
+    /// Whether a cast may have left it between two boundaries of its elements, each of which is read whole.
+    pub(crate) fn may_straddle(&self) -> bool {
+        let bytes = self.element.map_or(0, |element| i128::from(element.bits() / 8));
+        let is_off = |Bytes(start): &Bytes| start.divisor() % bytes != 0;
+        matches!(bytes, 2 | 4 | 8 | 16)
+            && self.has_whole_elements
+            && self.recast_at.as_ref().is_some_and(is_off)
+    }
+
     /// What its address is known to be a multiple of, in bytes, whatever values run-time inputs take.
-    pub fn alignment(&self) -> u64 {
+    pub(crate) fn alignment(&self) -> u64 {
         let moved = self.byte_offset().map_or(1, |Bytes(offset)| Int::divisor(&offset));
         let natural = self.element.map_or(1, ElementType::natural_alignment);
         (1u64 << moved.trailing_zeros().min(32))

@@ -18,13 +18,7 @@ const MAX_BLOCK: i128 = 1 << 16;
 ///
 /// A swizzle is accounted for when every entry has a value. A run-time stride is taken to have the sign
 /// that it has for positive inputs, unless the code shows otherwise.
-///
-/// ```
-/// let ragged = "Sw<3,3,3> o 0 o (9,8):(8,1)".parse()?;
-/// assert_eq!(stridewise_core::view::reach(&ragged).and_then(|reach| reach.end.0.known()), Some(80));
-/// # Ok::<(), stridewise_core::layout::Error>(())
-/// ```
-pub fn reach(layout: &Layout) -> Option<Range<Elements>> {
+pub(crate) fn reach(layout: &Layout) -> Option<Range<Elements>> {
     if layout.has_coordinate_strides() {
         return None;
     }

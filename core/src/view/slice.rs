@@ -9,30 +9,24 @@ const MAX_CHAIN: usize = 64;
 
 /// Which part of which tensor a slice is.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Slice {
+pub(crate) struct Slice {
     /// The tensor that was sliced.
-    pub parent: Tensor,
+    pub(crate) parent: Tensor,
     /// The top-level mode that was cut, from 0.
-    pub axis: usize,
+    pub(crate) axis: usize,
     /// The first coordinate taken, from 0.
-    pub start: Int,
+    pub(crate) start: Int,
     /// How many coordinates are taken.
-    pub count: Int,
+    pub(crate) count: Int,
     /// How far apart they are.
-    pub step: Int,
+    pub(crate) step: Int,
     /// `start` times the axis's stride, in the type of those two.
-    pub distance: Int,
+    pub(crate) distance: Int,
 }
 
 impl Tensor {
-    /// The view of the coordinates `start..stop` along `axis`. The bounds are not checked.
-    pub fn slice(&self, axis: usize, start: &Int, stop: &Int) -> Result<Tensor, Error> {
-        self.section(axis, start, &(stop - start), &Int::fixed(1))
-    }
-
-    /// The view of `count` coordinates along `axis`, from `start` and `step` apart.
-    pub fn section(&self, axis: usize, start: &Int, count: &Int, step: &Int) -> Result<Tensor, Error> {
+    /// The view of `count` coordinates along `axis`, from `start` and `step` apart. The bounds are not checked.
+    pub(crate) fn section(&self, axis: usize, start: &Int, count: &Int, step: &Int) -> Result<Tensor, Error> {
         if count.known().is_some_and(|count| count < 0) {
             return Err(Error::Invalid("the slice ends before it starts".into()));
         }

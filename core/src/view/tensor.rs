@@ -11,7 +11,7 @@ use crate::source::Span;
 
 /// What a tensor's offsets are added to: CuTe's engine.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Storage {
+pub(crate) enum Storage {
     /// An address.
     Memory(Pointer),
     /// A coordinate. The elements are coordinates too, as in an identity tensor.
@@ -20,7 +20,7 @@ pub enum Storage {
 
 /// A view: a layout and what it is laid over. Cheap to clone.
 #[derive(Clone, Debug)]
-pub struct Tensor(Arc<Parts>);
+pub(crate) struct Tensor(Arc<Parts>);
 
 #[derive(Clone, Debug)]
 struct Parts {
@@ -50,7 +50,7 @@ pub(crate) struct Owner {
 
 impl Tensor {
     /// `layout` over `pointer`. A swizzle that was waiting for a pointer moves to this one.
-    pub fn new(pointer: Pointer, layout: Layout) -> Self {
+    pub(crate) fn new(pointer: Pointer, layout: Layout) -> Self {
         match layout.swizzled().filter(|outer| outer.pointer_bits.is_some()) {
             Some(outer) => Self::over(Storage::Memory(pointer.swizzled(outer.swizzle)), layout.plain()),
             None => Self::over(Storage::Memory(pointer), layout),
@@ -58,7 +58,7 @@ impl Tensor {
     }
 
     /// `layout` over any storage.
-    pub fn over(storage: Storage, layout: Layout) -> Self {
+    pub(crate) fn over(storage: Storage, layout: Layout) -> Self {
         Self(Arc::new(Parts {
             storage,
             layout,
@@ -73,16 +73,11 @@ impl Tensor {
     }
 
     /// The tensor whose element at each coordinate of `shape` is that coordinate.
-    pub fn identity(shape: &IntTuple) -> Result<Self, Error> {
+    pub(crate) fn identity(shape: &IntTuple) -> Result<Self, Error> {
         Ok(Self::over(Storage::Coordinates(shape.map(|_| Int::fixed(0))), Layout::identity(shape)?))
     }
 
-    /// `layout` over a new allocation that just holds it.
-    pub fn allocate(element: ElementType, space: AddressSpace, layout: Layout) -> Self {
-        Self::allocate_at(element, space, layout, None)
-    }
-
-    /// [`Self::allocate`], by the call or the declaration at `span`.
+    /// `layout` over a new allocation that just holds it, made by the call or the declaration at `span`.
     pub(crate) fn allocate_at(
         element: ElementType,
         space: AddressSpace,
@@ -139,7 +134,7 @@ impl Tensor {
     }
 
     /// The size of its elements together, whatever their strides.
-    pub fn bytes(&self) -> Option<Bytes> {
+    pub(crate) fn bytes(&self) -> Option<Bytes> {
         let count = Int::product(self.layout().modes().leaves().map(|mode| widened(&mode.extent)));
         Some(Elements(count).size(self.element()?))
     }
@@ -150,32 +145,32 @@ impl Tensor {
     }
 
     /// Its layout, without its pointer.
-    pub fn layout(&self) -> &Layout {
+    pub(crate) fn layout(&self) -> &Layout {
         &self.0.layout
     }
 
     /// What its layout is laid over.
-    pub fn storage(&self) -> &Storage {
+    pub(crate) fn storage(&self) -> &Storage {
         &self.0.storage
     }
 
     /// Its pointer, unless it is a tensor of coordinates.
-    pub fn pointer(&self) -> Option<&Pointer> {
+    pub(crate) fn pointer(&self) -> Option<&Pointer> {
         if let Storage::Memory(pointer) = self.storage() { Some(pointer) } else { None }
     }
 
     /// The type of its elements, if they lie in memory and it is known.
-    pub fn element(&self) -> Option<ElementType> {
+    pub(crate) fn element(&self) -> Option<ElementType> {
         self.pointer()?.element
     }
 
     /// The memory that it lies in.
-    pub fn space(&self) -> Option<AddressSpace> {
+    pub(crate) fn space(&self) -> Option<AddressSpace> {
         self.pointer().map(|pointer| pointer.space)
     }
 
     /// The tensor that was first laid over the pointer, before any tiling or slicing. It may be this one.
-    pub fn root(&self) -> &Tensor {
+    pub(crate) fn root(&self) -> &Tensor {
         self.0.root.as_ref().unwrap_or(self)
     }
 
@@ -185,23 +180,23 @@ impl Tensor {
     }
 
     /// The slice that gave it, if one did.
-    pub fn sliced_from(&self) -> Option<&Slice> {
+    pub(crate) fn sliced_from(&self) -> Option<&Slice> {
         self.0.slice.as_ref()
     }
 
     /// Another view of the same root.
-    pub fn derived(&self, storage: Storage, layout: Layout) -> Self {
+    pub(crate) fn derived(&self, storage: Storage, layout: Layout) -> Self {
         Self::over(storage, layout)
             .changed(|parts| (parts.root, parts.owner) = (Some(self.root().clone()), self.0.owner.clone()))
     }
 
     /// The same storage under another layout, as after a divide or a composition.
-    pub fn with_layout(&self, layout: Layout) -> Self {
+    pub(crate) fn with_layout(&self, layout: Layout) -> Self {
         self.derived(self.storage().clone(), layout)
     }
 
     /// `layout` over the storage `offset` further on, as after slicing by a coordinate or taking a tile.
-    pub fn moved(&self, offset: &IntTuple, layout: Layout) -> Result<Self, Error> {
+    pub(crate) fn moved(&self, offset: &IntTuple, layout: Layout) -> Result<Self, Error> {
         let mut storage = self.storage().advanced(offset)?;
         if let Storage::Memory(pointer) = &mut storage {
             pointer.is_in_tile = true;
@@ -214,18 +209,18 @@ impl Tensor {
     }
 
     /// The address of the element at `coord`, or for a tensor of coordinates the element itself.
-    pub fn at(&self, coord: &Coord, dialect: Dialect) -> Result<Storage, Error> {
+    pub(crate) fn at(&self, coord: &Coord, dialect: Dialect) -> Result<Storage, Error> {
         self.storage().advanced(&self.layout().offset(coord, dialect)?.value)
     }
 
     /// How far element `index` is from the start of the allocation, after the swizzles of both the
     /// layout and the pointer. `None` unless the elements lie in memory and their type is known.
-    pub fn address(&self, index: impl Into<Int>, dialect: Dialect) -> Option<Bytes> {
+    pub(crate) fn address(&self, index: impl Into<Int>, dialect: Dialect) -> Option<Bytes> {
         self.pointer()?.advanced(&Elements(self.layout().at(index, dialect).ok()?)).address()
     }
 
     /// From the first byte of its allocation that it touches to one past the last, if no extent is 0.
-    pub fn bytes_touched(&self) -> Option<Range<Bytes>> {
+    pub(crate) fn bytes_touched(&self) -> Option<Range<Bytes>> {
         let (pointer, element) = (self.pointer()?, self.element()?);
         let mut base = pointer.byte_offset()?;
         let mut layout = self.layout().clone();
@@ -244,12 +239,12 @@ impl Tensor {
 
 impl Storage {
     /// The pointer, if it is one.
-    pub fn into_pointer(self) -> Option<Pointer> {
+    pub(crate) fn into_pointer(self) -> Option<Pointer> {
         if let Storage::Memory(pointer) = self { Some(pointer) } else { None }
     }
 
     /// The storage `offset` further on.
-    pub fn advanced(&self, offset: &IntTuple) -> Result<Self, Error> {
+    pub(crate) fn advanced(&self, offset: &IntTuple) -> Result<Self, Error> {
         match (self, offset) {
             (Storage::Coordinates(origin), _) => Ok(Storage::Coordinates(origin.plus(offset))),
             (Storage::Memory(pointer), Tree::Leaf(distance)) => {

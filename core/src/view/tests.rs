@@ -1,7 +1,7 @@
 //! Views against brute force.
 
 use super::*;
-use crate::layout::{Dialect, Layout, Mode, Swizzle, Swizzled, Tree};
+use crate::layout::{Dialect, Error, Layout, Mode, Swizzle, Swizzled, Tree};
 use crate::num::{Assignment, Input, Int, IntType};
 
 fn random_layout(rng: &mut fastrand::Rng) -> Layout {
@@ -13,6 +13,10 @@ fn random_layout(rng: &mut fastrand::Rng) -> Layout {
     let bits = rng.i128(0..4);
     let shift = (bits + rng.i128(0..2)) * if rng.bool() { 1 } else { -1 };
     layout.with_swizzle(Swizzled::new(Swizzle::new(bits, rng.i128(0..4), shift).unwrap(), rng.i32(0..40)))
+}
+
+fn slice(tensor: &Tensor, axis: usize, range: std::ops::Range<i128>) -> Result<Tensor, Error> {
+    tensor.section(axis, &range.start.into(), &(range.end - range.start).into(), &1.into())
 }
 
 fn addresses(tensor: &Tensor) -> Vec<i128> {
@@ -50,7 +54,8 @@ fn a_swizzled_pointer_touches_what_its_addresses_say() {
 fn a_slice_names_the_same_bytes_as_its_parent() {
     let mut rng = fastrand::Rng::with_seed(3);
     for _ in 0..200 {
-        let mut tensor = Tensor::allocate(ElementType::F32, AddressSpace::Global, random_layout(&mut rng));
+        let mut tensor =
+            Tensor::allocate_at(ElementType::F32, AddressSpace::Global, random_layout(&mut rng), None);
         for _ in 0..3 {
             let extents: Vec<_> = tensor.layout().shape().leaves().map(|int| int.known().unwrap()).collect();
             let axis = rng.usize(..extents.len());
@@ -60,7 +65,7 @@ fn a_slice_names_the_same_bytes_as_its_parent() {
             let is_taken = |index: &i128| (start..stop).contains(&(index / below % extents[axis]));
             let taken = (0..).zip(addresses(&tensor)).filter(|(index, _)| is_taken(index));
             let expected: Vec<_> = taken.map(|(_, address)| address).collect();
-            tensor = tensor.slice(axis, &start.into(), &stop.into()).unwrap();
+            tensor = slice(&tensor, axis, start..stop).unwrap();
             assert_eq!(addresses(&tensor), expected);
         }
     }
@@ -68,19 +73,23 @@ fn a_slice_names_the_same_bytes_as_its_parent() {
 
 #[test]
 fn a_nested_mode_is_sliced_only_in_whole_runs() {
-    let tensor =
-        Tensor::allocate(ElementType::F32, AddressSpace::Global, "((4,8),2):((2,16),1)".parse().unwrap());
-    let slice = tensor.slice(0, &8.into(), &20.into()).unwrap();
-    assert_eq!(slice.layout().to_string(), "((4,3),2):((2,16),1)");
-    assert_eq!(slice.pointer().unwrap().offset().0.known(), Some(32));
-    assert!(tensor.slice(0, &2.into(), &6.into()).is_err());
+    let tensor = Tensor::allocate_at(
+        ElementType::F32,
+        AddressSpace::Global,
+        "((4,8),2):((2,16),1)".parse().unwrap(),
+        None,
+    );
+    let part = slice(&tensor, 0, 8..20).unwrap();
+    assert_eq!(part.layout().to_string(), "((4,3),2):((2,16),1)");
+    assert_eq!(part.pointer().unwrap().offset().0.known(), Some(32));
+    assert!(slice(&tensor, 0, 2..6).is_err());
 }
 
 #[test]
 fn constant_extents_count_towards_a_symbolic_size() {
     let [n, m] = ["n", "m"].map(|name| Input::named(name, IntType::I32).int());
     let layout = Layout::compact(&Tree::flat([n, Int::fixed(4), m])).unwrap();
-    let tensor = Tensor::allocate(ElementType::F32, AddressSpace::Global, layout);
+    let tensor = Tensor::allocate_at(ElementType::F32, AddressSpace::Global, layout, None);
     assert_eq!(tensor.pointer().unwrap().allocation.size.as_ref().unwrap().to_string(), "16*n*m bytes");
 }
 

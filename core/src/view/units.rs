@@ -7,11 +7,11 @@ use crate::num::{Int, IntType};
 
 /// A number of elements, or a distance in elements.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Elements(pub Int);
+pub(crate) struct Elements(pub(crate) Int);
 
 /// A number of bytes, or a distance in bytes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Bytes(pub Int);
+pub(crate) struct Bytes(pub(crate) Int);
 
 /// `int` in the width of an address, so that sums and products of it are not the user's overflow.
 pub(crate) fn widened(int: &Int) -> Int {
@@ -20,7 +20,7 @@ pub(crate) fn widened(int: &Int) -> Int {
 
 impl Elements {
     /// The bytes that this many elements take. A partly used byte counts.
-    pub fn size(&self, element: ElementType) -> Bytes {
+    pub(crate) fn size(&self, element: ElementType) -> Bytes {
         match element.bits() {
             bits if bits % 8 == 0 => self.distance(element),
             bits => Bytes((widened(&self.0) * bits).ceil_div(8)),
@@ -28,7 +28,7 @@ impl Elements {
     }
 
     /// How far away the byte is in which the element this far away starts.
-    pub fn distance(&self, element: ElementType) -> Bytes {
+    pub(crate) fn distance(&self, element: ElementType) -> Bytes {
         match element.bits() {
             bits if bits % 8 == 0 => Bytes(widened(&self.0) * (bits / 8)),
             bits => Bytes((widened(&self.0) * bits) >> 3),
@@ -38,7 +38,7 @@ impl Elements {
 
 impl Bytes {
     /// The number of whole elements that fit.
-    pub fn capacity(&self, element: ElementType) -> Elements {
+    pub(crate) fn capacity(&self, element: ElementType) -> Elements {
         match element.bits() {
             bits if bits % 8 == 0 => Elements(widened(&self.0).div_trunc(bits / 8)),
             bits => Elements((widened(&self.0) * 8).div_trunc(bits)),

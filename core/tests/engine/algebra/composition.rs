@@ -79,15 +79,15 @@ fn each_cause_states_a_true_fact() {
         let (a, b) = (awkward(rng, 3, 0..=20), awkward(rng, 3, 0..=9));
         let report = report(Dialect::Cpp, &flat(&a), &flat(&b));
         match report.refutation().map(|wrong| &wrong.cause) {
-            Some(Cause::Stride { mode, stride, extent }) => {
+            Some(Cause::Stride { mode, stride, extent, .. }) => {
                 assert!(b.contains(mode) && stride % extent != 0 && extent % stride != 0, "{report}");
                 seen[0] += 1;
             }
-            Some(Cause::Extent { mode, count, room }) => {
+            Some(Cause::Extent { mode, count, room, .. }) => {
                 assert!(b.contains(mode) && count > room && count % room != 0, "{report}");
                 seen[1] += 1;
             }
-            Some(Cause::Carry { parts, boundary }) => {
+            Some(Cause::Carry { parts, boundary, .. }) => {
                 assert!(parts.len() > 1 && parts.iter().all(|(mode, _)| b.contains(mode)), "{report}");
                 assert!(parts.iter().map(|(_, share)| share).sum::<i128>() >= *boundary, "{report}");
                 seen[2] += 1;

@@ -87,7 +87,7 @@ fn coalescing_and_regrouping_keep_the_function() {
         let by_mode = algebra.coalesce_by(&layout, &Tree::flat(vec![(); layout.rank()])).unwrap();
         let grouped =
             layout.with_modes(layout.modes().group(0, rng.usize(1..=layout.rank())).unwrap()).unwrap();
-        for same in [&merged, &by_mode, &grouped, &layout.flatten(), &layout.padded_to(5).unwrap()] {
+        for same in [&merged, &by_mode, &grouped, &layout.flatten()] {
             assert_eq!(image(same), image(&layout), "{layout} and {same}");
         }
         assert_eq!(by_mode.rank(), layout.rank());
@@ -175,7 +175,7 @@ fn a_complement_fills_the_gaps_or_is_refuted() {
                 assert!((0..target).all(|offset| covered.contains(&offset)), "{report}");
                 proved += 1;
             }
-            Some(&Cause::Collision { indices: (first, second), offset }) => {
+            Some(&Cause::Collision { indices: (first, second), offset, .. }) => {
                 assert_eq!([first, second].map(|index| at(&modes(&layout), index)), [offset; 2]);
                 assert_ne!(first, second);
                 collisions += 1;

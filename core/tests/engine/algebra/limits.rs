@@ -3,7 +3,7 @@
 use stridewise_core::layout::{Algebra, Error, Layout, Mode, Swizzle, Swizzled, Tree};
 use stridewise_core::num::{Input, Int, IntType};
 
-use super::brute::{DIALECTS, for_seeds};
+use super::brute::{DIALECTS, flat, for_seeds};
 
 fn layout(text: &str) -> Layout {
     text.parse().unwrap()
@@ -18,9 +18,9 @@ fn a_layout_cannot_double_for_ever() {
 
 #[test]
 fn strides_do_not_wrap() {
-    let huge = Layout::leaf(2, 1i128 << 100);
-    let wide = Algebra::default().composition(&huge, layout("2:1024")).unwrap();
-    assert_eq!(wide, Layout::leaf(2, 1i128 << 110));
+    let huge = flat(&[(2, 1 << 100)]);
+    let wide = Algebra::default().composition(&huge, flat(&[(2, 1024)])).unwrap();
+    assert_eq!(wide, flat(&[(2, 1 << 110)]));
     assert!(matches!(Algebra::default().composition(&huge, &huge), Err(Error::Limit(_))));
 }
 
