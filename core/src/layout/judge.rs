@@ -5,12 +5,12 @@
 //! are tried as an example.
 
 use super::algebra::Outcome;
-use super::coalesce::Knowledge;
+use super::coalesce::{Knowledge, merged};
 use super::compose::compose;
 use super::valued::{self, Valued};
 use super::walk::Meeting;
 use super::{Basis, Condition, Dialect, Error, Layout, Refutation, Scope, Verdict};
-use crate::num::{Assignment, Input, Int, Search, Sizes, find};
+use crate::num::{Assignment, Input, Int, Op, Search, Sizes, find};
 
 /// What `dialect`'s toolchain makes of `outer`∘`inner`, and whether that is lawful.
 pub(super) fn composition(outer: &Layout, inner: &Layout, dialect: Dialect) -> Result<Outcome, Error> {
@@ -48,6 +48,8 @@ pub(super) fn composition(outer: &Layout, inner: &Layout, dialect: Dialect) -> R
     let verdict = examine([outer, inner], conditions, |example| {
         Some(Valued::new(outer, inner, dialect, example)?.check(result))
     });
+    let is_unproved = verdict == Verdict::Proved && can_borrow(outer, inner);
+    let verdict = if is_unproved { Verdict::Undecided(Vec::new()) } else { verdict };
     let lawful = if verdict == Verdict::Proved { Some(result.clone()) } else { by_values(outer, inner)? };
     Ok(Outcome { toolchain, lawful, verdict })
 }
@@ -65,11 +67,21 @@ pub(crate) fn verdict_under(
 /// The composition that is right for all run-time values, if merging A's modes by their values gives one.
 fn by_values(outer: &Layout, inner: &Layout) -> Result<Option<Layout>, Error> {
     match open_conditions(outer, inner, Knowledge::Values) {
-        Ok(Some(open)) if open.is_empty() => {
+        Ok(Some(open)) if open.is_empty() && !can_borrow(outer, inner) => {
             Ok(compose(outer, inner, Knowledge::Values, &mut |_, _| {})?.ok())
         }
         _ => Ok(None),
     }
+}
+
+/// Whether one mode of B can step back across a boundary of A that another has passed. The conditions
+/// speak only of carries.
+fn can_borrow(outer: &Layout, inner: &Layout) -> bool {
+    let strides =
+        || inner.modes().leaves().filter(|mode| !mode.is_unit()).map(|mode| mode.stride.scale.range());
+    strides().any(|stride| stride.hi() < 0)
+        && strides().any(|stride| stride.hi() > 0)
+        && merged(outer.modes().leaves(), Knowledge::Values).len() > 1
 }
 
 /// The unproved conditions under which composing mode by mode is right. `None` if it is refused.
@@ -159,35 +171,48 @@ pub(super) fn examine<const N: usize>(
 ) -> Verdict {
     /// The search is the costly part, and later conditions mostly follow from earlier ones.
     const SEARCHES: usize = 3;
+    /// The least extents that break a condition often leave one tile, which is wrong only past the end.
+    const ROOMY: i128 = 64;
     let extents = operands.iter().flat_map(|layout| layout.modes().leaves()).map(|mode| &mode.extent);
-    let nonempty: Vec<Int> =
-        extents.filter(|e| e.known().is_none()).map(|e| Int::fixed(0).is_below(e)).collect();
+    let extents: Vec<&Int> = extents.filter(|extent| extent.known().is_none()).collect();
+    let refutation = |start: Assignment| {
+        let example = generic_values(operands, start);
+        let Verdict::Refuted(wrong) = check(&example)? else { return None };
+        Some(Refutation { example, ..*wrong })
+    };
     let mut open = Vec::new();
     for at in 0..conditions.len() {
         let condition = &conditions[at];
         let broken = condition.holds().negated();
         let is_always = condition.decide() == Some(false);
         let inputs = broken.inputs();
-        let start = if is_always {
-            Some(Assignment::default())
-        } else if at < SEARCHES {
-            let related = nonempty.iter().filter(|e| e.inputs().iter().all(|input| inputs.contains(input)));
-            match find(&Vec::from_iter(related.cloned().chain([broken.clone()])), Sizes::AsInCode) {
+        let search = |least: i128| {
+            let related =
+                extents.iter().filter(|extent| extent.inputs().iter().all(|input| inputs.contains(input)));
+            let goals = related.map(|&extent| {
+                // An extent that is computed, such as the number of tiles, need only be there.
+                let least = if matches!(extent.op(), Some(Op::Input(_))) { least } else { 1 };
+                Int::fixed(least - 1).is_below(extent)
+            });
+            find(&Vec::from_iter(goals.chain([broken.clone()])), Sizes::AsInCode)
+        };
+        let start = match () {
+            () if is_always => Some(Assignment::default()),
+            () if at >= SEARCHES => None,
+            () => match search(1) {
                 Search::Impossible => continue,
                 search => search.found(),
-            }
-        } else {
-            None
+            },
         };
         open.push(condition.clone());
-        let Some(example) = start.map(|start| generic_values(operands, start)) else { continue };
-        if let Some(Verdict::Refuted(wrong)) = check(&example) {
-            let scope = if is_always || broken.is_shown() { Scope::Likely } else { Scope::Possible };
-            conditions[..=at].rotate_right(1);
-            return Verdict::Refuted(
-                Refutation { scope: scope.max(wrong.scope), example, conditions, ..*wrong }.into(),
-            );
+        let Some(mut wrong) = start.and_then(refutation) else { continue };
+        if wrong.scope == Scope::Harmless && !is_always {
+            let roomier = search(ROOMY).found().and_then(refutation);
+            wrong = roomier.filter(|roomier| roomier.scope < Scope::Harmless).unwrap_or(wrong);
         }
+        let scope = if is_always || broken.is_shown() { Scope::Likely } else { Scope::Possible };
+        conditions[..=at].rotate_right(1);
+        return Verdict::Refuted(Refutation { scope: scope.max(wrong.scope), conditions, ..wrong }.into());
     }
     if open.is_empty() && operands.iter().all(|layout| !is_beyond_limits(layout)) {
         Verdict::Proved

@@ -89,3 +89,16 @@ fn a_promised_divisor_proves_a_divide_across_run_time_modes() {
     assert_eq!(verdicts(64), [""; 0]);
     assert_eq!(verdicts(8), ["one of `64` and `rows` divides the other"]);
 }
+
+#[test]
+fn a_borrow_between_modes_of_b_is_never_proved_away() {
+    let pitch = Input::named("pitch", IntType::I32).int();
+    for stride in [pitch, Int::fixed(1 << 62)] {
+        let a = Layout::from_modes(Tree::flat([Mode::new(4, stride), Mode::new(4, 1)])).unwrap();
+        let mut algebra = Algebra::default();
+        // B(3) is 3, which is A's last coordinate in its first mode and not one before its second.
+        algebra.composition(&a, brute::flat(&[(2, 4), (2, -1)])).unwrap();
+        let report = &algebra.reports()[0];
+        assert!(!report.is_clean() && report.lawful.is_none(), "{report}");
+    }
+}
