@@ -87,6 +87,7 @@ impl Report<'_> {
             records,
             looked_at: RefCell::default(),
             first_uses: RefCell::default(),
+            advice: Default::default(),
         };
         let rules: Vec<_> =
             RULES.iter().filter(|rule| self.options.levels.get(rule.code) != Some(&Level::Off)).collect();

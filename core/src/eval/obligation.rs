@@ -21,6 +21,8 @@ pub(crate) enum Obligation {
     Algebra(Arc<super::Operation>),
     /// The ranks, nestings or sizes of a call's operands do not fit together, for this reason.
     Mismatch(Name),
+    /// The toolchain does not compile this call, for a reason that is not a step of the algebra.
+    Refused(Name),
     /// This integer is computed without wrapping.
     Arithmetic(Arithmetic),
     /// A tiled copy or a tiled MMA, which claims nothing but can be drawn.

@@ -107,8 +107,26 @@ impl TiledMma {
         shape: &IntTuple,
         operand: Operand,
     ) -> Result<IntTuple, Error> {
+        if algebra.dialect() == Dialect::Dsl && shape.rank() >= 2 {
+            return self.count_instructions(shape, operand);
+        }
         let share = self.partition(algebra, &Layout::compact(shape)?, operand, &Int::fixed(0))?;
         share.layout.shape().slice(&share.coord)
+    }
+
+    /// The DSL only counts the instructions along each mode, so the permutation plays no part.
+    fn count_instructions(&self, shape: &IntTuple, operand: Operand) -> Result<IntTuple, Error> {
+        let mut modes = vec![self.atom.layout(operand).get(&[1])?.shape()];
+        for (extent, mode) in shape.items().iter().zip(operand.modes()) {
+            let (extent, step) = (extent.product(), self.atom.shape[mode] * self.atoms[mode]);
+            modes.push(Tree::Leaf(extent.clone()).shape_div(&step.tree()).map_err(|_| {
+                let name = ['M', 'N', 'K'][mode];
+                Error::Mismatch(format!(
+                    "the MMA's threads cover {step} of {name} at a time, which does not divide {extent}"
+                ))
+            })?);
+        }
+        Ok(Tree::tuple(modes.into_iter().chain(shape.items().iter().skip(2).cloned())))
     }
 
     /// From `(thread index, value)` to a column-major index in one operand's tile.

@@ -126,6 +126,13 @@ impl<'a> Fault<'a> {
     }
 }
 
+/// The finding for a call that does not compile. A condition that was not understood may be the very test
+/// that keeps such operands away from it.
+pub(super) fn certain_if_reached(record: &Record, message: &str) -> Option<Finding> {
+    let severity = if record.has_opaque_guard() { Severity::Hint } else { Severity::Error };
+    (!is_dead(record)).then(|| Finding::new(severity, record.span, message))
+}
+
 fn classify(report: &Report) -> Option<(Kind, Severity)> {
     let own = match report.subject {
         Subject::Complement { .. } => Kind::Complement,

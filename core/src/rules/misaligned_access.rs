@@ -2,11 +2,11 @@ use serde_json::json;
 
 use super::{Context, Finding, Rule, Severity, is_dead, json_int};
 use crate::eval::{Obligation, Record};
-use crate::hardware::stream::{Crowd, Effort, Stream, is_open};
+use crate::hardware::stream::{Crowd, Effort, Stream, is_open, ordinary};
 use crate::hardware::{End, Transfer, TransferKind, vector};
 use crate::layout::Dialect;
-use crate::num::Assignment;
-use crate::view::AddressSpace;
+use crate::num::{Assignment, Input, InputKind, Int};
+use crate::view::{AddressSpace, Pointer};
 
 pub(super) static RULE: Rule = Rule {
     code: "misaligned-access",
@@ -18,8 +18,8 @@ The CuTe DSL refuses to compile such a copy unless it can prove that the first v
 trust, even in a plain `copy` of static layouts.
 
 The usual causes are a pitch that is not a multiple of the vector, a tile that starts between two \
-vectors, a swizzle that moves pieces smaller than a vector, and in the DSL a pointer that was never \
-promised to be aligned (`assumed_align`). Fix the cause, or use a narrower copy.
+vectors, a cast of a pointer to a wider type, a swizzle that moves pieces smaller than a vector, and in the DSL a pointer or a run-time stride \
+that was never promised to be aligned (`assumed_align`, `divisibility`). Fix the cause, or use a narrower copy.
 
 Bad:
 
@@ -42,16 +42,21 @@ copy(plan, mine, make_fragment_like(mine))
 
 fn check(record: &Record, context: &Context) -> Option<Finding> {
     let Obligation::Transfer(transfer) = &record.obligation else { return None };
-    let is_vector = |stream: &Stream| stream.elements() > 1;
-    let streams = transfer
-        .streams()
-        .filter(|(_, stream)| is_vector(stream) && stream.tensor.space() != Some(AddressSpace::Register));
+    let is_element = matches!(transfer.kind, TransferKind::Element);
+    let streams = transfer.streams().filter(|(_, stream)| {
+        stream.elements() > 1 || (is_element && stream.tensor.pointer().is_some_and(Pointer::may_straddle))
+    });
     let findings = streams.filter_map(|(end, stream)| {
-        let mut finding = scattered(record, end, &stream)
-            .or_else(|| off_boundary(record, transfer, end, &stream, context.dialect))
-            .or_else(|| {
-                unproved(record, transfer, end, &stream).filter(|_| context.dialect == Dialect::Dsl)
-            })?;
+        let mut finding = match stream.tensor.space() {
+            // Registers have no addresses, but an atom still needs them side by side.
+            Some(AddressSpace::Register) if !matches!(transfer.kind, TransferKind::Atom(_)) => None,
+            Some(AddressSpace::Register) => scattered(record, end, &stream),
+            _ => scattered(record, end, &stream)
+                .or_else(|| off_boundary(record, transfer, end, &stream, context.dialect))
+                .or_else(|| {
+                    unproved(record, transfer, end, &stream).filter(|_| context.dialect == Dialect::Dsl)
+                }),
+        }?;
         finding
             .related
             .extend(stream.tensor.origin().map(|origin| (origin, format!("the {end} is made here"))));
@@ -64,9 +69,7 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
 fn scattered(record: &Record, end: End, stream: &Stream) -> Option<Finding> {
     let (count, bits) = (stream.elements(), stream.element_bits());
     let inputs = stream.inputs();
-    let at = inputs
-        .iter()
-        .fold(Assignment::default(), |at, input| at.with(input, crate::hardware::stream::ordinary(input)));
+    let at = inputs.iter().fold(Assignment::default(), |at, input| at.with(input, ordinary(input)));
     let mut weight = 1;
     for mode in stream.tensor.layout().modes().leaves() {
         if weight < count && !mode.is_unit() && mode.stride.scale.inputs().iter().any(is_open) {
@@ -126,7 +129,7 @@ fn off_boundary(
     // At run time a predicate or a guard that we cannot read may be there for just this.
     let may_be_avoided =
         transfer.is_predicated || record.has_opaque_guard() || !guards.iter().all(|guard| guard.is_shown());
-    let is_refused = dialect == Dialect::Dsl && issue.index == 0;
+    let is_refused = dialect == Dialect::Dsl && issue.index == 0 && stream.elements() > 1;
     let severity = if may_be_avoided && !is_refused { Severity::Hint } else { Severity::Error };
     let instruction = stream.instruction;
     let message = format!(
@@ -170,8 +173,14 @@ fn unproved(record: &Record, transfer: &Transfer, end: End, stream: &Stream) -> 
     }
     let needs = format!("a {} needs an address that is a multiple of {bytes}", stream.instruction);
     if pointer.base_alignment >= bytes {
+        let culprit = unpromised_size(&pointer.byte_offset()?.0, bytes);
+        let culprit = culprit.filter(|_| record.launch.is_some() && !record.has_opaque_guard());
         let message = format!("{needs}, but nothing shows that the {end}'s run-time offset is one");
-        let mut finding = Finding::new(Severity::Hint, record.span, message);
+        let severity = if culprit.is_some() { Severity::Error } else { Severity::Hint };
+        let mut finding = Finding::new(severity, record.span, message);
+        finding.notes.extend(culprit.map(|input| {
+            format!("The DSL refuses this copy: it does not know what `{}` is a multiple of.", input.name())
+        }));
         finding
             .notes
             .push("State what its strides are multiples of, with `cute.assume` or `divisibility`.".into());
@@ -186,4 +195,22 @@ fn unproved(record: &Record, transfer: &Transfer, end: End, stream: &Stream) -> 
     ));
     finding.witness = Some(json!({ "alignment": bytes, "promised": promised }));
     Some(finding)
+}
+
+/// An extent, a stride or an argument without whose divisor `offset` is not known to be a multiple of `bytes`.
+/// `None` if any part of the offset was not followed, since the DSL may know more of that.
+fn unpromised_size(offset: &Int, bytes: u64) -> Option<Input> {
+    let inputs = offset.inputs();
+    let is_size = |input: &Input| matches!(input.kind(), InputKind::Extent | InputKind::Parameter);
+    let is_aligned_but_for = |left_out: Option<&Input>| {
+        let promised = |input: &Input| {
+            (is_size(input) && Some(input) != left_out).then(|| Int::from(input.clone()) * (8 * bytes))
+        };
+        offset.replace_inputs(&promised).divisor() % i128::from(bytes) == 0
+    };
+    if inputs.iter().any(|input| input.kind() == InputKind::Opaque) || !is_aligned_but_for(None) {
+        return None;
+    }
+    let mut sizes = inputs.iter().filter(|input| is_size(input));
+    sizes.clone().find(|input| !is_aligned_but_for(Some(input))).or(sizes.next()).cloned()
 }

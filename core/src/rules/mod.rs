@@ -79,6 +79,7 @@ pub(crate) struct Context<'a> {
     pub(crate) records: &'a [Arc<Record>],
     pub(crate) looked_at: RefCell<FxHashSet<(Span, u64)>>,
     pub(crate) first_uses: RefCell<FxHashMap<usize, Span>>,
+    pub(crate) advice: bank_conflict::AdviceByTile,
 }
 
 impl Context<'_> {

@@ -1,5 +1,5 @@
-use super::algebra::{Fault, Kind};
-use super::{Context, Finding, Rule, Severity, grouped, is_dead};
+use super::algebra::{Fault, Kind, certain_if_reached};
+use super::{Context, Finding, Rule, grouped};
 use crate::eval::{Obligation, Record};
 use crate::layout::{Cause, IntTuple, Layout, Subject};
 
@@ -38,9 +38,7 @@ recast(tensor(f64, 4:1), f16)
 
 fn check(record: &Record, context: &Context) -> Option<Finding> {
     if let Obligation::Mismatch(message) = &record.obligation {
-        // A condition that was not understood may be the very test of the operands' ranks.
-        let severity = if record.has_opaque_guard() { Severity::Hint } else { Severity::Error };
-        return (!is_dead(record)).then(|| Finding::new(severity, record.span, &**message));
+        return certain_if_reached(record, message);
     }
     let fault = Fault::of(Kind::Shape, record, context)?;
     let cause = &fault.report.refutation()?.cause;

@@ -1,3 +1,4 @@
+use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use super::{Context, Finding, Rule, Severity, grouped, is_dead, json_int, witness};
@@ -15,7 +16,7 @@ architecture: 163 KiB on `sm_80`, 99 KiB on `sm_86`, `sm_89` and `sm_120`, 227 K
 much even for those last two is reported. Static `__shared__` variables are limited to 48 KiB everywhere. In the DSL, \
 the allocations must also fit the `smem` that the launch gives, if it gives any.
 
-The error marks the allocation that passes the limit. Use smaller tiles or fewer stages.
+The error marks the allocation or the launch that passes the limit. Use smaller tiles or fewer stages.
 
 Bad:
 
@@ -50,16 +51,19 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     // Allocations on the two sides of a condition may share their memory.
     let earlier = context.records.iter().take_while(|other| !std::ptr::eq(&***other, record));
     let mut parts: Vec<(Span, i128, bool)> = Vec::new();
-    let coexists =
-        |other: &Record| !other.has_opaque_guard() && witness(record, &other.conditions()).found().is_some();
-    for other in
-        earlier.filter(|other| claim(other).is_some() && record.shares_launch_with(other) && coexists(other))
-    {
-        // A static variable exists once, however often its declaration is passed.
-        let is_new = |&(_, is_static): &(i128, bool)| {
-            !is_static || (other.span != record.span && parts.iter().all(|part| part.0 != other.span))
-        };
-        parts.extend(claim(other).filter(is_new).map(|(bytes, is_static)| (other.span, bytes, is_static)));
+    let coexists = |other: &Record| {
+        other.guards.is_empty()
+            || (!other.has_opaque_guard() && witness(record, &other.conditions()).found().is_some())
+    };
+    // A static variable exists once, however often its declaration is passed.
+    let mut variables = FxHashSet::from_iter([record.span]);
+    for other in earlier.filter(|other| record.shares_launch_with(other)) {
+        if let Some((bytes, is_static)) = claim(other)
+            && coexists(other)
+            && (!is_static || variables.insert(other.span))
+        {
+            parts.push((other.span, bytes, is_static));
+        }
     }
     let named =
         context.architecture.and_then(|name| Some((limits::shared_bytes(name)?, format!("`{name}` allows"))));

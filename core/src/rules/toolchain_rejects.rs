@@ -1,6 +1,6 @@
-use super::algebra::{Fault, Kind};
+use super::algebra::{Fault, Kind, certain_if_reached};
 use super::{Context, Finding, Rule};
-use crate::eval::Record;
+use crate::eval::{Obligation, Record};
 use crate::layout::{Refusal, Subject};
 
 pub(super) static RULE: Rule = Rule {
@@ -17,7 +17,8 @@ written down. The usual causes:
 - in the DSL, a run-time shape in an inverse, a run-time block in a product, or a run-time extent with a \
 coordinate stride;
 - run-time strides in a complement or a left inverse;
-- a slice of a swizzled layout whose extents are not powers of two.
+- a slice of a swizzled layout whose extents are not powers of two;
+- in C++, a run-time layout for a tensor in registers, or a vector copy along a stride that is 1 only at run time.
 
 It is an error, since the file does not compile. A worksheet in the `exact` dialect goes on with the \
 lawful result, and gets a warning.
@@ -40,6 +41,9 @@ The fix writes the lawful layout in place of the call. It is a constant, which n
 };
 
 fn check(record: &Record, context: &Context) -> Option<Finding> {
+    if let Obligation::Refused(message) = &record.obligation {
+        return certain_if_reached(record, message);
+    }
     let fault = Fault::of(Kind::Rejected, record, context)?;
     let report = fault.report;
     let refusal = report.toolchain.as_ref().err()?;

@@ -146,7 +146,12 @@ pub(crate) fn pointer_to(machine: &mut Machine, pointee: &Value, address: Pointe
             let address = address.recast(as_element(machine, pointee));
             record::at(machine, class, address, fresh)
         }
-        _ => address.recast(as_element(machine, pointee)).into(),
+        _ => {
+            let mut pointer = address.recast(as_element(machine, pointee));
+            pointer.has_whole_elements =
+                size_of(machine, pointee).is_ok_and(|size| i128::from(size.alignment) >= size.bytes);
+            pointer.into()
+        }
     }
 }
 
@@ -412,12 +417,6 @@ fn access(machine: &mut Machine, pointer: &Pointer, index: &Int, end: End, span:
         machine.must_be_within(None, vec![Subscript::from_zero(index, length, "its row")], span);
     }
     machine.must_point_inside(&element, span);
-    // Only a cast can leave an element between two of its own boundaries.
-    let bytes = pointer.element.map_or(0, |element| i128::from(element.bits() / 8));
-    if matches!(bytes, 8 | 16) && element.byte_offset().is_some_and(|offset| offset.0.divisor() % bytes != 0)
-    {
-        return tiled::touch_vector(machine, &element, end, span);
-    }
     tiled::touch(
         machine,
         &Tensor::new(pointer.clone(), Layout::unit()),

@@ -2,7 +2,7 @@
 
 use super::convert::coord;
 use super::operation::{algebra, checked};
-use crate::eval::{Arithmetic, Call, Machine, Obligation, Outcome, Purpose, Unknown, Value};
+use crate::eval::{Arguments, Arithmetic, Call, Machine, Obligation, Outcome, Purpose, Unknown, Value};
 use crate::hardware::End;
 use crate::layout::{Coord, Dialect, Layout, Offset, Sliced, Swizzle, Swizzled};
 use crate::num::{Int, IntType};
@@ -51,12 +51,23 @@ pub(crate) fn subscript(machine: &mut Machine, tensor: &Tensor, coord: &Coord, s
 }
 
 /// `tensor[coord] = ...`
-pub(super) fn store(machine: &mut Machine, tensor: &Tensor, coord: &Coord, span: Span) -> Outcome {
+pub(super) fn store(
+    machine: &mut Machine,
+    tensor: &Tensor,
+    coord: &Coord,
+    value: &Value,
+    span: Span,
+) -> Outcome {
     machine.must_be_inside(tensor, coord, span);
-    match coord.leaves().any(Option::is_none) {
-        true => sliced_tensor(machine, tensor, coord, span),
-        false => element(machine, tensor, coord, End::Destination, span),
+    if coord.leaves().all(Option::is_some) {
+        return element(machine, tensor, coord, End::Destination, span);
     }
+    let part = sliced_tensor(machine, tensor, coord, span)?;
+    if machine.language() == Language::Python {
+        let store = machine.attribute(&part, "store", span);
+        machine.call(&store, Arguments::of([value.clone()]), span);
+    }
+    Ok(part)
 }
 
 pub(super) fn sliced_tensor(machine: &mut Machine, tensor: &Tensor, coord: &Coord, span: Span) -> Outcome {

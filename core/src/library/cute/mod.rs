@@ -72,11 +72,12 @@ impl Library for Cute {
         machine: &mut Machine,
         object: &Value,
         index: &Value,
-        _: &Value,
+        value: &Value,
         span: Span,
     ) -> Option<()> {
         let Value::Tensor(tensor) = object else { return None };
-        let outcome = coord(machine, index).and_then(|coord| access::store(machine, tensor, &coord, span));
+        let outcome =
+            coord(machine, index).and_then(|coord| access::store(machine, tensor, &coord, value, span));
         machine.settle(outcome, span);
         Some(())
     }

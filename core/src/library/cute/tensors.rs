@@ -6,10 +6,11 @@ use super::convert::{self, coord, generic_or, int_tuple, layout, tiler};
 use super::laws::target;
 use super::operation::algebra;
 use super::reshape::{operand_and_coordinate, pattern, rearranged};
-use crate::eval::{Call, Native, Outcome, Unknown, Value};
-use crate::layout::{Algebra, Dialect, Error, Layout, Sliced};
+use crate::eval::{Call, Native, Obligation, Outcome, Unknown, Value};
+use crate::layout::{Algebra, Coord, Dialect, Error, Layout, Sliced, Spell, Tree};
+use crate::num::{InputKind, Int, IntType};
 use crate::source::Language;
-use crate::view::{AddressSpace, ElementType, Storage, Tensor};
+use crate::view::{AddressSpace, ElementType, Pointer, Storage, Tensor};
 
 pub(super) const TABLE: &[Native] = &[
     Native::new("make_tensor", make_tensor),
@@ -65,7 +66,7 @@ fn make_tensor(call: &mut Call) -> Outcome {
         }
         // Nothing is known of the memory, but the layout is.
         Value::Unknown(_) | Value::External(_) => {
-            let pointer = crate::view::Pointer::outside(AddressSpace::Generic, None);
+            let pointer = Pointer::outside(AddressSpace::Generic, None);
             Ok(access::lay(call.machine, &pointer, laid, call.span).into())
         }
         other => Err(other.is_not("a pointer")),
@@ -74,12 +75,20 @@ fn make_tensor(call: &mut Call) -> Outcome {
 
 fn make_coord_tensor(call: &mut Call) -> Outcome {
     let laid = layout(&target(call)?)?.clone();
-    let origin = laid.offset(&crate::layout::Tree::Leaf(None), Dialect::Exact)?.value;
+    let origin = laid.offset(&Tree::Leaf(None), Dialect::Exact)?.value;
     Ok(Tensor::over(Storage::Coordinates(origin), laid).into())
 }
 
 /// A tensor in new registers. Its layout is known even if its element type is not.
-pub(crate) fn registers(call: &Call, element: Option<ElementType>, layout: Layout) -> Value {
+pub(crate) fn registers(call: &mut Call, element: Option<ElementType>, layout: Layout) -> Value {
+    let is_followed = |int: &Int| int.inputs().iter().all(|input| input.kind() != InputKind::Opaque);
+    if call.machine.language() == Language::Cpp && !layout.is_static() && layout.integers().all(is_followed) {
+        let text = format!(
+            "CuTe C++ refuses a tensor in registers with run-time entries: `{}`",
+            layout.display(Dialect::Cpp)
+        );
+        call.oblige(Obligation::Refused(text.into()));
+    }
     let alignment = if call.machine.dialect() == Dialect::Dsl { 32 } else { 16 };
     let pointer = match element {
         Some(element) => {
@@ -87,13 +96,14 @@ pub(crate) fn registers(call: &Call, element: Option<ElementType>, layout: Layou
         }
         None => None,
     };
-    let pointer = pointer.unwrap_or_else(|| crate::view::Pointer::outside(AddressSpace::Register, None));
+    let pointer = pointer.unwrap_or_else(|| Pointer::outside(AddressSpace::Register, None));
     Tensor::new(pointer.aligned(alignment), layout).made_at(call.span).into()
 }
 
 fn make_rmem_tensor(call: &mut Call) -> Outcome {
     let laid = convert::layout_or_compact(call.machine, &call.required(0, "layout_or_shape")?)?;
-    Ok(registers(call, call.required(1, "dtype")?.as_element(), laid))
+    let element = call.required(1, "dtype")?.as_element();
+    Ok(registers(call, element, laid))
 }
 
 /// The element type that a call names, or else that of the tensor that it imitates.
@@ -147,12 +157,11 @@ fn recast(call: &mut Call) -> Outcome {
 fn recast_ptr(call: &mut Call) -> Outcome {
     let pointer = match call.required(0, "ptr")? {
         Value::Pointer(pointer) => (*pointer).clone(),
-        Value::Unknown(_) => crate::view::Pointer::outside(AddressSpace::Generic, None),
+        Value::Unknown(_) => Pointer::outside(AddressSpace::Generic, None),
         other => return Err(other.is_not("a pointer")),
     };
-    let pointer =
+    let mut pointer =
         generic_or(call, 0, 2, "dtype").map_or(pointer.clone(), |named| pointer.recast(named.as_element()));
-    let mut pointer = pointer;
     pointer.is_reused = call.machine.language() == Language::Python;
     match call.optional(1, "swizzle_") {
         _ if call.machine.language() == Language::Cpp => Ok(pointer.into()),
@@ -197,7 +206,7 @@ fn part(
 
 fn at_coordinate(
     call: &mut Call,
-    work: fn(&mut Algebra, &Layout, &crate::layout::Coord) -> Result<Sliced, Error>,
+    work: fn(&mut Algebra, &Layout, &Coord) -> Result<Sliced, Error>,
 ) -> Outcome {
     let whole = ["tensor", "src"].iter().find_map(|name| call.given(1, name));
     let whole = whole.map_or_else(|| call.required(1, "layout"), Ok)?;
@@ -225,8 +234,8 @@ fn projected(call: &mut Call, position: usize, keyword: &str) -> Outcome {
     let is_dsl = call.machine.dialect() == Dialect::Dsl;
     rearranged(call, &value, |modes| match modes.items().split_at_checked(pattern.rank()) {
         Some((reached, rest @ [_, ..])) if is_dsl => {
-            let kept = crate::layout::Tree::tuple(reached.to_vec()).dice(&pattern)?;
-            Ok(crate::layout::Tree::tuple(kept.items().iter().chain(rest).cloned()))
+            let kept = Tree::tuple(reached.to_vec()).dice(&pattern)?;
+            Ok(Tree::tuple(kept.items().iter().chain(rest).cloned()))
         }
         _ => modes.dice(&pattern),
     })
@@ -259,7 +268,7 @@ fn local_partition(call: &mut Call) -> Outcome {
     let (threads, index) = (projected(call, 1, "tiler")?, call.required(2, "index")?);
     // An index that is not known still gives the same layout.
     let index = match index {
-        Value::Unknown(_) => crate::num::Int::opaque("?", crate::num::IntType::I32),
+        Value::Unknown(_) => Int::opaque("?", IntType::I32),
         index => index.as_int()?.clone(),
     };
     let threads = layout(&threads)?;

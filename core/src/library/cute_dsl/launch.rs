@@ -103,7 +103,12 @@ fn launch(call: &mut Call) -> Outcome {
 
 impl KernelCall {
     fn run(&self, machine: &mut Machine, launch: Launch, span: Span) {
-        machine.launched(launch, |machine| cross(machine, &self.function, self.arguments.clone(), span));
+        let asked = launch.shared_bytes.as_ref().and_then(Int::known);
+        machine.launched(launch, |machine| {
+            crate::library::tiled::claim_rest(machine, asked, span, |machine| {
+                cross(machine, &self.function, self.arguments.clone(), span);
+            });
+        });
     }
 
     /// Runs it with a grid and a block of unknown size.

@@ -1,7 +1,7 @@
 //! `TensorSSA`: the values of a tensor, held in registers. Only its shape and its type are followed.
 
 use super::scalars::{any_of, convert};
-use crate::eval::{Arguments, Call, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::eval::{Arguments, Call, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
 use crate::ir::Operator;
 use crate::layout::{IntTuple, Tree};
 use crate::library::cute::{coord, int_tuple};
@@ -83,6 +83,11 @@ fn like(call: &mut Call, type_position: usize) -> Outcome {
 fn transfer(call: &mut Call, is_load: bool) -> Outcome {
     let memory = call.required(0, "self")?;
     let vector = Vector::of(&memory)?;
+    let data = call.given(1, "data").filter(|_| !is_load);
+    let stored = data.and_then(|data| data.as_model::<Vector>()?.shape.product().static_value());
+    if let Some((have, need)) = stored.zip(vector.shape.product().static_value()).filter(|(a, b)| a != b) {
+        call.oblige(Obligation::Mismatch(format!("{have} values are stored into {need} elements").into()));
+    }
     if memory.as_tensor()?.space() != Some(AddressSpace::Register)
         && call.optional(usize::MAX, "mask").is_none()
     {

@@ -90,6 +90,27 @@ fn alignment(call: &Call, position: usize, keyword: &str, element: ElementType) 
 /// Records that the kernel takes `bytes` of shared memory, in a static variable if `is_static`.
 pub(crate) fn claim_shared(machine: &mut Machine, bytes: &Int, is_static: bool, span: Span) {
     machine.oblige(Obligation::SharedMemory(bytes.clone(), is_static), span);
+    let Claimed(total) = machine.state();
+    *total = total.saturating_add(bytes.known().unwrap_or(0).max(0));
+}
+
+/// The bytes of all claims so far whose size is known.
+#[derive(Default)]
+struct Claimed(i128);
+
+/// Runs a kernel whose launch at `span` asks for `asked` bytes, which include what the kernel allocates.
+pub(crate) fn claim_rest(
+    machine: &mut Machine,
+    asked: Option<i128>,
+    span: Span,
+    run: impl FnOnce(&mut Machine),
+) {
+    let before = machine.state::<Claimed>().0;
+    run(machine);
+    let rest = asked.unwrap_or(0).saturating_sub(machine.state::<Claimed>().0 - before);
+    if rest > 0 {
+        claim_shared(machine, &rest.into(), false, span);
+    }
 }
 
 fn shared(call: &mut Call, size: Option<Bytes>, text: Option<SizeText>, element: ElementType) -> Pointer {

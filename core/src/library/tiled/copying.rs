@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
+use super::agreement;
 use super::arguments::{Reading, quietly};
 use super::copy_model::{CopyModel, Instruction};
 use crate::eval::{Call, Machine, Native, Obligation, Outcome, Unknown, Value};
 use crate::hardware::vector::{self, Limit, Vector};
 use crate::hardware::{CopyOp, End, Transfer, TransferKind, Transport};
-use crate::layout::{Dialect, IntTuple, Layout, Spell};
-use crate::num::Int;
+use crate::layout::{Dialect, IntTuple, Layout};
 use crate::source::Span;
-use crate::view::{AddressSpace, Tensor};
+use crate::view::{AddressSpace, Pointer, Tensor};
 
 pub(super) const FUNCTIONS: &[Native] = &[
     Native::new("copy", copy),
@@ -22,27 +22,30 @@ pub(super) const FUNCTIONS: &[Native] = &[
     Native::new("basic_copy_if", copy),
     Native::new("clear", fill),
     Native::new("fill", fill),
+    Native::new("axpby", axpby),
     Native::new("gemm", gemm),
 ];
 
 fn copy(call: &mut Call) -> Outcome {
     let has_predicate = call.name.ends_with("_if");
     let given = call.arguments.positional.len()
-        + ["src", "dst"].iter().filter(|end| call.arguments.keyword(end).is_some()).count();
+        + ["atom", "src", "dst"].iter().filter(|name| call.arguments.keyword(name).is_some()).count();
     let has_atom = given > 2 + usize::from(has_predicate);
     let first = usize::from(has_atom) + usize::from(has_predicate);
-    // The DSL may list further operands after the data.
-    let data = |position, keyword| match call.required(position, keyword)? {
-        Value::Tensor(tensor) => Ok(Tensor::clone(&tensor)),
-        other => Err(other.is_not("a tensor")),
+    let mut data = |position, keyword| match call.required(position, keyword)? {
+        listed @ (Value::List(_) | Value::Tuple(_)) => match &call.machine.items(&listed)?[..] {
+            [only] => only.as_tensor().cloned(),
+            _ => Err(Unknown::because("a copy with further operands is not modelled")),
+        },
+        other => other.as_tensor().cloned(),
     };
     let (source, destination) = (data(first, "src")?, data(first + 1, "dst")?);
     let op = match call.given(0, "atom").filter(|_| has_atom) {
         Some(atom) => Some(instruction(&atom)?),
         None => None,
     };
-    check_shapes(call, op.as_ref(), &source, &destination)?;
     let is_predicated = has_predicate || call.optional(usize::MAX, "pred").is_some();
+    agreement::of_copy(call, op.as_ref(), [&source, &destination], is_predicated)?;
     let mut transfer = match op {
         Some(CopyOp { transport: Transport::Automatic(most), .. }) => {
             automatic(call, source, destination, most, None)?
@@ -105,128 +108,68 @@ fn automatic(
     })
 }
 
-fn mismatch(call: &mut Call, text: String) -> Unknown {
-    call.oblige(Obligation::Mismatch(text.as_str().into()));
-    Unknown::because(text)
-}
-
-fn differ(a: &Int, b: &Int) -> bool {
-    a.is_static() && b.is_static() && a != b
-}
-
-fn check_shapes(
-    call: &mut Call,
-    op: Option<&CopyOp>,
-    source: &Tensor,
-    destination: &Tensor,
-) -> Result<(), Unknown> {
-    let dialect = call.machine.dialect();
-    let (from, to) = (source.layout().shape(), destination.layout().shape());
-    let shapes =
-        || format!("the source is {} and the destination is {}", from.display(dialect), to.display(dialect));
-    let transport = op.map_or(Transport::Automatic(0), |op| op.transport);
-    // In an engine's copy, and in tensor memory, the first mode is not a count of the thread's own values.
-    let first = usize::from(matches!(transport, Transport::Engine | Transport::TensorMemory(_)));
-    let [have, need] =
-        [&from, &to].map(|shape| Int::product(shape.items().iter().skip(first).map(|mode| mode.product())));
-    let by_modes = op.is_some() && (dialect == Dialect::Dsl || !matches!(transport, Transport::Automatic(_)));
-    if by_modes && from.rank() != to.rank() {
-        return Err(mismatch(call, format!("a copy by an atom needs equal ranks, but {}", shapes())));
-    }
-    if differ(&have, &need) {
-        let unit = if first == 0 { "elements" } else { "tiles" };
-        return Err(mismatch(call, format!("{have} {unit} are copied into {need}: {}", shapes())));
-    }
-    let (Transport::Vector(bits), Some(element), Some(leading)) =
-        (transport, source.element(), from.items().first())
-    else {
-        return Ok(());
-    };
-    let (leading, each) = (leading.product(), i128::from((bits / element.bits()).max(1)));
-    if leading.static_value().is_some_and(|leading| leading % each != 0) {
-        let text =
-            format!("a {bits}-bit copy moves {each} elements at a time, but the first mode has {leading}");
-        // The DSL compiles this, to accesses that we cannot tell.
-        return Err(if dialect == Dialect::Dsl { Unknown::because(text) } else { mismatch(call, text) });
-    }
-    Ok(())
-}
-
 pub(crate) fn fill(call: &mut Call) -> Outcome {
     sweep(call.machine, &call.tensor(0, "tensor")?, End::Destination, call.span);
     Ok(Value::None)
 }
 
-/// Records that a thread reads or writes every element of `tensor`, one by one.
-fn sweep(machine: &mut Machine, tensor: &Tensor, end: End, span: Span) {
-    record(machine, TransferKind::Sweep, tensor.clone(), end, span);
+/// C++'s `axpby(alpha, x, beta, y)`, which may have a predicate last.
+fn axpby(call: &mut Call) -> Outcome {
+    for (position, keyword, end) in [(1, "x", End::Source), (3, "y", End::Destination)] {
+        if let Some(mut transfer) = one_by_one(TransferKind::Sweep, call.tensor(position, keyword)?, end) {
+            transfer.is_predicated = call.arguments.positional.len() > 4;
+            call.oblige(Obligation::Transfer(Arc::new(transfer)));
+        }
+    }
+    Ok(Value::None)
 }
 
-/// Records that a thread reads or writes the element of `tensor` at `offset`, if that is in shared memory.
-pub(crate) fn touch(machine: &mut Machine, tensor: &Tensor, offset: &IntTuple, end: End, span: Span) {
-    if tensor.space() == Some(AddressSpace::Shared)
-        && let Ok(element) = tensor.moved(offset, Layout::unit())
-    {
-        record(machine, TransferKind::Element, element, end, span);
+/// Checks that the operands' tiles agree, and notes those that are read from shared memory.
+fn gemm(call: &mut Call) -> Outcome {
+    // The MMA and D may each be left out in C++, so the operands are counted from the end.
+    let names = ["d", "a", "b", "c"];
+    let named = names.iter().filter(|name| call.arguments.keyword(name).is_some()).count();
+    let Some(first) = (call.arguments.positional.len() + named).checked_sub(3) else {
+        return Ok(Value::None);
+    };
+    let (a, b, c) = (call.tensor(first, "a")?, call.tensor(first + 1, "b")?, call.tensor(first + 2, "c")?);
+    for (position, operand) in [(first, &a), (first + 1, &b)] {
+        if operand.space() == Some(AddressSpace::Shared) {
+            sweep(call.machine, operand, End::Source, call.span_of(position));
+        }
+    }
+    let d = first.checked_sub(1).and_then(|position| call.tensor(position, "d").ok());
+    agreement::of_gemm(call, d.as_ref(), [&a, &b, &c]).map(|()| Value::None)
+}
+
+/// Records that a thread reads or writes every element of `tensor`, one by one.
+fn sweep(machine: &mut Machine, tensor: &Tensor, end: End, span: Span) {
+    if let Some(transfer) = one_by_one(TransferKind::Sweep, tensor.clone(), end) {
+        machine.oblige(Obligation::Transfer(Arc::new(transfer)), span);
     }
 }
 
-/// Records that a thread reads or writes the element at `pointer` with one instruction, as it does a `float4`.
-pub(crate) fn touch_vector(machine: &mut Machine, pointer: &crate::view::Pointer, end: End, span: Span) {
-    let Some(bits) = pointer.element.map(|element| element.bits()) else { return };
-    let bytes = Tensor::new(
-        pointer.recast(crate::view::ElementType::Unsigned(8)),
-        Layout::leaf(bits / 8, crate::num::Int::fixed(1)),
-    );
-    let (source, destination) = if end == End::Source { (Some(bytes), None) } else { (None, Some(bytes)) };
-    let transfer = Transfer {
-        kind: TransferKind::Element,
-        source,
-        destination,
-        transport: Transport::Vector(bits),
-        is_predicated: false,
-    };
-    machine.oblige(Obligation::Transfer(Arc::new(transfer)), span);
+/// Records that a thread reads or writes the element of `tensor` at `offset`, if that is in shared memory
+/// or a cast may have left it between two of its own boundaries.
+pub(crate) fn touch(machine: &mut Machine, tensor: &Tensor, offset: &IntTuple, end: End, span: Span) {
+    let matters = |pointer: &Pointer| pointer.space == AddressSpace::Shared || pointer.may_straddle();
+    if tensor.pointer().is_some_and(matters)
+        && let Ok(element) = tensor.moved(offset, Layout::unit())
+        && let Some(transfer) = one_by_one(TransferKind::Element, element, end)
+    {
+        machine.oblige(Obligation::Transfer(Arc::new(transfer)), span);
+    }
 }
 
-fn record(machine: &mut Machine, kind: TransferKind, tensor: Tensor, end: End, span: Span) {
-    let Some(element) = tensor.element().filter(|_| tensor.space() != Some(AddressSpace::Register)) else {
-        return;
-    };
+/// `None` for registers, and for elements of unknown type.
+fn one_by_one(kind: TransferKind, tensor: Tensor, end: End) -> Option<Transfer> {
+    let element = tensor.element().filter(|_| tensor.space() != Some(AddressSpace::Register))?;
     let (source, destination) = if end == End::Source { (Some(tensor), None) } else { (None, Some(tensor)) };
-    let transfer = Transfer {
+    Some(Transfer {
         kind,
         source,
         destination,
         transport: Transport::Vector(element.bits()),
         is_predicated: false,
-    };
-    machine.oblige(Obligation::Transfer(Arc::new(transfer)), span);
-}
-
-/// Checks that the tiles of `(V,M,K) x (V,N,K) => (V,M,N)` agree, and notes operands read from shared memory.
-fn gemm(call: &mut Call) -> Outcome {
-    let operands = &call.arguments.positional;
-    let Some([a, b, c]) = operands.last_chunk::<3>() else { return Ok(Value::None) };
-    let (a, b, c) = (a.as_tensor()?.clone(), b.as_tensor()?.clone(), c.as_tensor()?.clone());
-    for (position, operand) in [(operands.len() - 3, &a), (operands.len() - 2, &b)] {
-        if operand.space() == Some(AddressSpace::Shared) {
-            sweep(call.machine, operand, End::Source, call.span_of(position));
-        }
-    }
-    let [a, b, c] = [a, b, c]
-        .map(|operand| operand.layout().shape().product_each().leaves().cloned().collect::<Vec<_>>());
-    let pairs = match (&a[..], &b[..], &c[..]) {
-        ([_, am, ak], [_, bn, bk], [_, cm, cn]) => {
-            vec![("A", "C", 'M', am, cm), ("B", "C", 'N', bn, cn), ("A", "B", 'K', ak, bk)]
-        }
-        ([_, am], [_, bn], [_, cm, cn]) => vec![("A", "C", 'M', am, cm), ("B", "C", 'N', bn, cn)],
-        _ => Vec::new(),
-    };
-    match pairs.into_iter().find(|(.., ours, theirs)| differ(ours, theirs)) {
-        Some((one, other, mode, ours, theirs)) => {
-            Err(mismatch(call, format!("{one} has {ours} tiles along {mode}, but {other} has {theirs}")))
-        }
-        None => Ok(Value::None),
-    }
+    })
 }

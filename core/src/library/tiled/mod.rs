@@ -3,6 +3,7 @@
 //! One set of models serves every language. [`dsl`] and [`cpp`] only say which name means what, and
 //! a worksheet may use either's names.
 
+mod agreement;
 mod allocator;
 mod arguments;
 mod blackwell;
@@ -18,8 +19,8 @@ mod storage;
 mod symbol;
 mod tma;
 
-pub(crate) use allocator::claim_shared;
-pub(crate) use copying::{fill, touch, touch_vector};
+pub(crate) use allocator::{claim_rest, claim_shared};
+pub(crate) use copying::{fill, touch};
 
 use self::arguments::Reading;
 use self::storage::Vocabulary;

@@ -1,5 +1,6 @@
 //! Other ways to store a tile whose accesses conflict, and the edits that adopt them.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -10,7 +11,7 @@ use crate::hardware::Transport;
 use crate::hardware::banks::WarpAccess;
 use crate::hardware::remedy::{Remedy, SharedTile};
 use crate::hardware::stream::Effort;
-use crate::layout::{Layout, Spell};
+use crate::layout::{Dialect, Layout, Spell};
 use crate::rules::{Context, Finding, Repair};
 use crate::source::Language;
 use crate::view::Tensor;
@@ -25,6 +26,24 @@ pub(crate) struct Advice {
     remedies: Vec<Remedy>,
     /// Whether other tensors view the same bytes, so that one edit is not enough.
     has_aliases: bool,
+}
+
+/// The searches made so far. Each covers all accesses to its tile, so one serves all of their findings.
+#[derive(Default)]
+pub(crate) struct AdviceByTile(RefCell<Vec<(Tensor, Option<Advice>)>>);
+
+impl AdviceByTile {
+    pub(super) fn add_to(&self, finding: &mut Finding, pattern: &Pattern, context: &Context) {
+        let (mut known, root) = (self.0.borrow_mut(), pattern.stream.tensor.root());
+        let is_own = |(tile, _): &(Tensor, _)| tile == root && tile.origin() == root.origin();
+        let at = known.iter().position(is_own).unwrap_or_else(|| {
+            known.push((root.clone(), Advice::new(pattern, context.records)));
+            known.len() - 1
+        });
+        if let Some(advice) = &known[at].1 {
+            advice.add_to(finding, context);
+        }
+    }
 }
 
 impl Advice {
@@ -60,7 +79,7 @@ impl Advice {
         Some((self.tile.after(remedy, access), self.tile.layout_after(remedy)?))
     }
 
-    pub(super) fn add_to(&self, finding: &mut Finding, context: &Context) {
+    fn add_to(&self, finding: &mut Finding, context: &Context) {
         if self.remedies.is_empty() {
             finding.notes.push("No swizzle or padding frees all of this tile's accesses; change which thread takes which element.".into());
         }
@@ -101,11 +120,7 @@ impl Advice {
             // A padded tile needs more room, which it gets only if the same call allocates it.
             let is_own = self.root.pointer()?.allocation.declared == self.root.origin();
             let text = match context.language {
-                Language::Python => format!(
-                    "cute.make_layout({}, stride={})",
-                    python(&layout.shape()),
-                    python(&layout.stride().map(|stride| stride.scale.clone()))
-                ),
+                Language::Python => layout.to_source(Dialect::Dsl),
                 Language::Worksheet => layout.to_string(),
                 _ => return None,
             };
@@ -125,15 +140,5 @@ impl Advice {
             _ => layout.to_string(),
         };
         Some((span, text))
-    }
-}
-
-fn python(tuple: &crate::layout::IntTuple) -> String {
-    match tuple {
-        crate::layout::Tree::Leaf(int) => int.to_string(),
-        crate::layout::Tree::Tuple(items) => {
-            let comma = if items.len() == 1 { "," } else { "" };
-            format!("({}{comma})", items.iter().map(python).collect::<Vec<_>>().join(", "))
-        }
     }
 }

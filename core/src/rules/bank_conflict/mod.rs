@@ -1,7 +1,9 @@
+//! `bank-conflict`: [`pattern`] finds the worst instruction of an access, and [`advice`] a layout that frees it.
+
 mod advice;
 mod pattern;
 
-pub(crate) use advice::Advice;
+pub(crate) use advice::{Advice, AdviceByTile};
 pub(crate) use pattern::Pattern;
 use serde_json::json;
 
@@ -47,7 +49,8 @@ tile(lane, 0)
 
 fn check(record: &Record, context: &Context) -> Option<Finding> {
     let patterns = Pattern::all(record, context.records).into_iter().flatten();
-    let pattern = patterns.max_by_key(|pattern| pattern.worst.degree())?;
+    let pattern =
+        patterns.filter(|pattern| !pattern.is_misaligned()).max_by_key(|pattern| pattern.worst.degree())?;
     let (access, collision) = (&pattern.worst, pattern.worst.collision()?);
     if is_dead(record) {
         return None;
@@ -78,8 +81,8 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         "wavefronts": wavefronts,
         "ideal_wavefronts": ideal,
     }));
-    if let Some(advice) = context.search_for_fixes.then(|| Advice::new(&pattern, context.records)).flatten() {
-        advice.add_to(&mut finding, context);
+    if context.search_for_fixes {
+        context.advice.add_to(&mut finding, &pattern, context);
     }
     Some(finding)
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::eval::{Obligation, Record};
 use crate::hardware::banks::WarpAccess;
-use crate::hardware::stream::{Crowd, Effort, Issue, Stream, Undetermined};
+use crate::hardware::stream::{Crowd, Effort, Issue, Stream, Undetermined, is_open};
 use crate::hardware::{End, Transfer, TransferKind, Transport, vector};
 use crate::num::{Input, InputKind};
 use crate::view::AddressSpace;
@@ -38,6 +38,13 @@ impl Pattern {
             }))
         };
         shared.map(worst).filter_map(Result::transpose).collect()
+    }
+
+    /// Whether a lane starts between two boundaries. The access then faults, or is not one instruction.
+    pub(super) fn is_misaligned(&self) -> bool {
+        let bytes = self.worst.instruction.bytes();
+        self.worst.addresses.iter().flatten().any(|at| at % bytes != 0)
+            && !self.stream.inputs().iter().any(is_open)
     }
 }
 
