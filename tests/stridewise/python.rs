@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use stridewise_core::{Analysis, Engine, Language, LoadError, Loader, Options, Source};
+use stridewise_core::{Analysis, Engine, Language, LoadError, Loader, Options, Severity, Source};
 
 use crate::support::{alarms, analyze};
 
@@ -193,4 +193,59 @@ fn an_import_that_fails_gives_its_reason() {
         let reason = in_project(imports, "N").unwrap_err();
         assert!(reason.contains(cause), "{imports}: {reason}");
     }
+}
+
+#[test]
+fn a_statement_that_cannot_be_read_gets_a_hint_in_a_file_about_kernels() {
+    let hinted = |text: &str| {
+        let analysis = analyze(Language::Python, text);
+        let unread = analysis.diagnostics.iter().filter(|found| found.code == "syntax-error");
+        unread.map(|found| (found.severity, found.location.start().line)).collect::<Vec<_>>()
+    };
+    assert_eq!(hinted(&KERNEL.replace("LINE", "x = (1 +")), [(Severity::Hint, 6)]);
+    assert_eq!(hinted("import os\nx = (1 +"), []);
+}
+
+#[test]
+fn brackets_that_are_never_closed_count_as_nesting() {
+    let analysis = analyze(Language::Python, &KERNEL.replace("LINE", &format!("x = {}", "(".repeat(1000))));
+    assert!(analysis.incomplete.is_some_and(|why| why.starts_with("line 6: the code is nested")));
+}
+
+/// Each call of `busy` takes about 128,000 steps, most of them cheap ones that copy a tuple.
+const BUSY: &str = "import cutlass.cute as cute
+TABLE = tuple(range(16000))
+def busy(sizes):
+    for _ in (0,) * 64:
+        len(TABLE)
+    sizes.append(2)
+";
+
+#[test]
+fn plain_python_that_takes_long_leaves_steps_for_the_kernels() {
+    let rest = "sizes = []
+for _ in range(40):
+    busy(sizes)
+changed = cute.make_layout(len(sizes))
+last = cute.make_layout(8)";
+    let analysis = analyze(Language::Python, &format!("{BUSY}{rest}"));
+    assert_eq!((&analysis.incomplete, value(&analysis, "last")), (&None, Ok("8:1")));
+    assert!(value(&analysis, "changed").is_err_and(|why| why.contains("`busy` is no longer followed")));
+}
+
+#[test]
+fn a_kernel_that_is_launched_again_and_again_leaves_steps_for_the_rest() {
+    let rest = "@cute.kernel
+def kernel():
+    busy([])
+    wrong = cute.composition(cute.make_layout((4, 4), stride=(3, 5)), cute.make_layout(20, stride=3))
+@cute.jit
+def benchmark():
+    for _ in (0,) * 40:
+        kernel().launch(grid=[1, 1, 1], block=[32, 1, 1])
+    last = cute.make_layout(8)
+benchmark()";
+    let analysis = analyze(Language::Python, &format!("{BUSY}{rest}"));
+    assert_eq!((&analysis.incomplete, value(&analysis, "last")), (&None, Ok("8:1")));
+    assert_eq!(alarms(&analysis).count(), 1);
 }

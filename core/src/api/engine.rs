@@ -96,7 +96,7 @@ impl Engine {
         machine.take_stated(std::mem::take(&mut assumptions.stated));
         let mut trace = machine.run(file, &module, &drivers);
         let in_settings = assumptions.report(&mut trace, &texts, &module);
-        for (span, message) in &module.errors {
+        for (span, message) in module.errors.iter().filter(|_| texts.unrelated.is_none()) {
             trace.records.push(Record::unconditional(Obligation::Malformed(message.as_str().into()), *span));
             trace.answers.push(Answered { span: *span, ..Answered::default() });
         }

@@ -84,7 +84,7 @@ pub(super) struct Texts<'a> {
     pub(super) loaded: IndexMap<PathBuf, Result<(FileId, Arc<Module>), LoadError>>,
     pub(super) includes: super::includes::Includes,
     /// Set if the analysed text has nothing to do with kernels: the paths that showed it. It then imports nothing.
-    unrelated: Option<Vec<PathBuf>>,
+    pub(super) unrelated: Option<Vec<PathBuf>>,
     nothing: Source,
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::files::Texts;
 use super::{Analysis, Configuration, Edit, Fix, Location, Related};
-use crate::eval::{Files, Obligation, Record, Stated, Trace};
+use crate::eval::{Files, Obligation, Record, Stated, Trace, words};
 use crate::ir::{Function, Module, Name, Stmt, StmtKind};
 use crate::library::worksheet::nearest;
 use crate::source::{FileId, Language, Source, Span};
@@ -154,11 +154,6 @@ fn where_written(configuration: &Configuration, mistakes: &[(Span, String)], top
     mistakes.iter().map(related).collect()
 }
 
-fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-    words.map(move |word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
-}
-
 /// The function that `comment` is in, or stands just above.
 fn enclosing<'m>(body: &'m [Stmt], comment: Span, source: &Source) -> Option<&'m Arc<Function>> {
     let is_just_above = |span: Span| {
@@ -189,7 +184,7 @@ pub(super) fn comment_fix(source: &Source, statement: Span, missing: &[Name]) ->
     let line = source.line_bytes(source.position(statement.start as usize).line)?;
     let text = source.text().get(line.clone())?;
     let indent = &text[..text.len() - text.trim_start().len()];
-    let line_end = if source.text().contains("\r\n") { "\r\n" } else { "\n" };
+    let line_end = if source.text()[line.end..].starts_with('\r') { "\r\n" } else { "\n" };
     let list = missing.iter().map(|name| format!("{name} = ...")).collect::<Vec<_>>().join(", ");
     let text = format!("{indent}{} stridewise: assume {list}{line_end}", source.language().line_comment());
     let title = format!("State `{}` in a comment", missing.join("`, `"));

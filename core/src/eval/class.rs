@@ -63,7 +63,7 @@ fn ancestors_of(bases: &[Value]) -> Vec<Rc<Class>> {
 }
 
 impl Machine<'_> {
-    pub(super) fn define_class(&mut self, definition: &Arc<ir::Class>) -> Value {
+    pub(crate) fn define_class(&mut self, definition: &Arc<ir::Class>) -> Value {
         let bases: Vec<Value> = definition.bases.iter().map(|base| self.evaluate(base)).collect();
         let members = self.store.new_table(Some(self.scope));
         self.store.capture(members);

@@ -49,6 +49,11 @@ pub(super) struct Frame {
 
 impl Machine<'_> {
     pub(super) fn define_function(&mut self, function: &Arc<ir::Function>, scope: TableId) -> Value {
+        let scope = if function.captures.is_empty() { scope } else { self.store.new_table(Some(scope)) };
+        for (name, expr) in &function.captures {
+            let value = self.evaluate(expr);
+            self.store.set(scope, name.clone(), value);
+        }
         self.store.capture(scope);
         let closure =
             Closure { function: function.clone(), scope, receiver: Receiver::Object, intercept: None };
@@ -84,6 +89,13 @@ impl Machine<'_> {
             return unknown.into();
         }
         self.definitions.mark_called(function.span);
+        self.unless_idle(function, arguments, |machine, arguments| {
+            machine.run_closure(closure, arguments, span)
+        })
+    }
+
+    fn run_closure(&mut self, closure: &Closure, arguments: Arguments, span: Span) -> Value {
+        let function = &closure.function;
         let scope = self.store.new_table(Some(closure.scope));
         let outer = (std::mem::replace(&mut self.scope, scope), self.statement);
         let outer_guards = self.guards.len();

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::{Machine, Mode, TableId, Unknown, Value};
 use crate::ir::{Import, ImportKind, Module, Name, Stmt};
 use crate::source::{FileId, Language, Source, Span};
@@ -17,10 +19,19 @@ pub(crate) trait Files {
     fn import(&mut self, from: FileId, module: &str) -> Imported;
 }
 
+#[derive(Clone)]
 pub(crate) enum Imported {
     File(FileId, Arc<Module>),
     NotFound,
     Unreadable(String),
+}
+
+/// Answers that do not change during an evaluation, and are asked for again and again.
+#[derive(Default)]
+struct Resolved {
+    files: FxHashMap<(FileId, Name), Imported>,
+    /// The members of each module of a Python library.
+    members: FxHashMap<Name, FxHashMap<Name, Value>>,
 }
 
 impl Machine<'_> {
@@ -89,14 +100,38 @@ impl Machine<'_> {
 
     /// A module of a Python package whose `__init__.py` cannot define that name. Not running that file
     /// saves importing, in many libraries, all the rest.
-    fn unlisted_submodule(&mut self, package: &str, name: &str, span: Span) -> Option<Value> {
+    fn unlisted_submodule(&mut self, package: &Name, name: &str, span: Span) -> Option<Value> {
         (!self.is_modelled(package)).then_some(())?;
-        let Imported::File(file, _) = self.files.import(span.file, package) else { return None };
+        let Imported::File(file, _) = self.imported(package, span) else { return None };
         let source = self.files.source(file);
-        let may_define = [name, "import *"].iter().any(|text| source.text().contains(text));
-        (source.path().ends_with("__init__.py") && !may_define).then_some(())?;
+        let may_define = || [name, "import *"].iter().any(|text| source.text().contains(text));
+        (source.path().ends_with("__init__.py") && !may_define()).then_some(())?;
         Some(self.module(&super::member::submodule(package, name).into(), span))
             .filter(|module| matches!(module, Value::Module(..)))
+    }
+
+    fn imported(&mut self, module: &Name, span: Span) -> Imported {
+        let key = (span.file, module.clone());
+        if let Some(imported) = self.state::<Resolved>().files.get(&key) {
+            return imported.clone();
+        }
+        let imported = self.files.import(span.file, module);
+        self.state::<Resolved>().files.insert(key, imported.clone());
+        imported
+    }
+
+    /// `module.name`, if `module` belongs to a Python library that is modelled. What it is depends on the
+    /// path alone.
+    pub(super) fn modelled_member(&mut self, module: &Name, name: &str, span: Span) -> Option<Value> {
+        if let Some(known) = self.state::<Resolved>().members.get(module).and_then(|all| all.get(name)) {
+            return Some(known.clone());
+        }
+        let path = format!("{module}.{name}");
+        (self.is_modelled(module) && self.is_modelled(&path)).then_some(())?;
+        let member = self.library_item(&path, span).unwrap_or_else(|| Value::External(path.into()));
+        let members = self.state::<Resolved>().members.entry(module.clone()).or_default();
+        members.insert(name.into(), member.clone());
+        Some(member)
     }
 
     fn is_modelled(&self, module: &str) -> bool {
@@ -111,7 +146,7 @@ impl Machine<'_> {
         if self.modules.len() >= MAX_MODULES {
             return self.give_up(format!("more than {MAX_MODULES} files are imported, the limit")).into();
         }
-        match self.files.import(span.file, path) {
+        match self.imported(path, span) {
             Imported::File(file, module) => Value::Module(path.clone(), self.run_module(file, &module)),
             Imported::NotFound => Value::External(path.clone()),
             Imported::Unreadable(cause) => Value::unknown(format!("`{path}` cannot be read: {cause}")),

@@ -100,6 +100,7 @@ impl Machine<'_> {
                 }
                 Some(Value::Object(object))
             }
+            (Value::Model(a), _) => a.covering(b),
             (Value::Layout(a), Value::Layout(b)) => cover_layouts(a, b, merge).map(Value::Layout),
             (Value::Pointer(a), Value::Pointer(b)) => cover_pointers(a, b, merge).map(Value::from),
             (Value::Tensor(a), Value::Tensor(b)) => cover_tensors(a, b, merge).map(Value::Tensor),

@@ -155,6 +155,11 @@ pub(crate) trait Model: Any + Debug {
         false
     }
 
+    /// An object that stands for both it and `other`, after a branch or in a loop.
+    fn covering(&self, other: &Value) -> Option<Value> {
+        None
+    }
+
     /// What it is as the element of a tensor, if it is a type of known width.
     fn element(&self) -> Option<crate::view::ElementType> {
         None

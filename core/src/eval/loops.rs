@@ -1,8 +1,9 @@
 //! Loops. Short static ones are unrolled. Any other is run once with a counter that stands for every
 //! iteration, after widening whatever the body changes to a value that covers them all.
 
+use super::induction::Induction;
 use super::stmt::Flow;
-use super::{Count, Guard, Machine, Truth, Unknown, Value};
+use super::{Count, Guard, Machine, Mode, Truth, Unknown, Value};
 use crate::ir::{Expr, Stmt, Target};
 use crate::num::{BinOp, Input, InputKind, Int, IntType};
 use crate::source::Span;
@@ -60,8 +61,8 @@ impl Count {
         self.start.is_static() && self.stop.is_static() && self.step.is_static()
     }
 
-    /// One value that stands for each of them.
-    fn counter(&self, name: &str, span: Span) -> Int {
+    /// One value that stands for each of them, and the number of steps that lead to it.
+    fn counter(&self, name: &str, span: Span) -> (Int, Int) {
         // A static counter is exact however large it gets, which a 64-bit one imitates.
         let ty = match (self.start.ty(), self.stop.ty()) {
             _ if self.is_static() => IntType::I64,
@@ -73,10 +74,12 @@ impl Count {
         let steps = Input::named(&if is_plain { name.into() } else { format!("steps({name})") }, ty);
         let steps = steps.kind(InputKind::Loop).originating_at(span);
         if is_plain {
-            return steps.limited_to(first.unwrap_or(0), i128::MAX).counting_below(&self.stop).int();
+            let first = first.unwrap_or(0);
+            let counter = steps.limited_to(first, i128::MAX).counting_below(&self.stop).int();
+            return (counter.clone(), widened(&counter) - first);
         }
         let steps = steps.counting_below(&self.length()).int();
-        (widened(&self.start) + widened(&steps) * widened(&self.step)).cast(ty)
+        ((widened(&self.start) + widened(&steps) * widened(&self.step)).cast(ty), steps)
     }
 }
 
@@ -86,27 +89,46 @@ fn widened(int: &Int) -> Int {
 
 impl Machine<'_> {
     pub(super) fn run_for(&mut self, target: &Target, source: &Value, body: &[Stmt], span: Span) -> Flow {
-        let (item, runs) = match source {
-            Value::Count(count) => {
-                let length = count.length().constant();
-                let room = MAX_UNROLLED.min(MAX_UNROLLED_IN_ALL / self.unrolled) as i128;
-                if length.is_some_and(|length| length <= if count.is_static() { room.max(1) } else { 1 }) {
-                    let items = self.items(source).unwrap_or_default();
-                    return self.unroll(target, items, body);
-                }
+        let (item, runs, inductions) = match source {
+            Value::Count(count) if !self.is_short(count, count.is_static()) => {
                 let name =
                     if let Target::Bind(name, _) | Target::Update(name, _) = target { name } else { "i" };
-                (Value::Int(count.counter(name, span)), Ok(Int::fixed(0).is_below(count.length())))
+                let ((counter, steps), inductions) = (count.counter(name, span), self.inductions(body));
+                self.assume_after(&inductions, &steps, count);
+                (Value::Int(counter), Ok(Int::fixed(0).is_below(count.length())), inductions)
             }
             _ => match self.items(source) {
                 Ok(items) => return self.unroll(target, items, body),
-                Err(unknown) => (unknown.derived().into(), Err(unknown.derived())),
+                Err(unknown) => (unknown.derived().into(), Err(unknown.derived()), Vec::new()),
             },
         };
-        self.run_widened(&runs, |machine| {
+        self.run_widened(&runs, inductions, |machine, _| {
             machine.assign(target, item.clone());
             machine.execute_all(body)
         })
+    }
+
+    /// How many iterations of one more loop may be unrolled.
+    fn room(&self) -> usize {
+        MAX_UNROLLED.min(MAX_UNROLLED_IN_ALL / self.unrolled).max(1)
+    }
+
+    fn is_short(&self, count: &Count, may_unroll: bool) -> bool {
+        let most = if may_unroll { self.room() } else { 1 };
+        count.length().constant().is_some_and(|length| length <= most as i128)
+    }
+
+    /// Gives each variable its value after `steps` iterations of a loop over `count`.
+    fn assume_after(&mut self, inductions: &[Induction], steps: &Int, count: &Count) {
+        for induction in inductions {
+            let ty = match induction.start.ty() {
+                IntType::Unbounded if count.is_static() => IntType::I64,
+                IntType::Unbounded => IntType::holding(induction.start.range()),
+                ty => ty,
+            };
+            let (table, name) = induction.place.clone();
+            self.store.set(table, name, induction.after(steps, ty).into());
+        }
     }
 
     fn unroll(&mut self, target: &Target, items: Vec<Value>, body: &[Stmt]) -> Flow {
@@ -143,10 +165,37 @@ impl Machine<'_> {
             Flow::Next | Flow::Continue => machine.execute_all(step),
             exit => exit,
         };
+        let inductions = self.inductions(body.iter().chain(step));
+        let counted = self.count_of(condition, &inductions);
+        let counted =
+            counted.filter(|(count, _)| !self.is_short(count, count.is_static() || self.mode == Mode::Host));
+        let any_turn = |machine: &mut Self, is_counted: bool| {
+            if !is_counted {
+                machine
+                    .guards
+                    .push(Guard::Opaque(Unknown::because("a loop runs an unknown number of times")));
+            }
+            let holds = machine.evaluate(condition);
+            match machine.truth(&holds) {
+                Truth::Known(false) => return Flow::Break,
+                Truth::Known(true) => {}
+                Truth::Runtime(holds) => machine.assume(holds),
+                Truth::Unknown(unknown) => machine.guards.push(Guard::Opaque(unknown)),
+            }
+            turn(machine)
+        };
+        // Whether it runs at all is left to the condition, which is a guard.
+        let may_run = Ok(Int::opaque("?", IntType::Bool));
+        if let Some((count, at)) = counted {
+            let (table, name) = inductions[at].place.clone();
+            let (counter, steps) = count.counter(&name, inductions[at].site);
+            self.assume_after(&inductions, &steps, &count);
+            self.store.set(table, name, counter.into());
+            return self.run_widened(&may_run, inductions, any_turn);
+        }
         let (outer, guards) = (self.unrolled, self.guards.len());
-        let room = MAX_UNROLLED.min(MAX_UNROLLED_IN_ALL / outer).max(1);
         let start = self.steps();
-        for done in 0..room {
+        for done in 0..self.room() {
             let holds = self.evaluate(condition);
             match self.truth(&holds) {
                 Truth::Known(false) => return Flow::Next,
@@ -164,20 +213,17 @@ impl Machine<'_> {
                 Flow::Next | Flow::Continue => {}
             }
         }
-        self.run_widened(&Err(Unknown::because("a loop runs an unknown number of times")), |machine| {
-            let holds = machine.evaluate(condition);
-            match machine.truth(&holds) {
-                Truth::Known(false) => return Flow::Break,
-                Truth::Known(true) => {}
-                Truth::Runtime(holds) => machine.assume(holds),
-                Truth::Unknown(unknown) => machine.guards.push(Guard::Opaque(unknown)),
-            }
-            turn(machine)
-        })
+        self.run_widened(&may_run, Vec::new(), any_turn)
     }
 
-    /// `runs` is the condition that there is at least one iteration.
-    fn run_widened(&mut self, runs: &Result<Int, Unknown>, mut body: impl FnMut(&mut Self) -> Flow) -> Flow {
+    /// `runs` is the condition that there is at least one iteration. `body` is told whether there are
+    /// `inductions` and all of them still stand.
+    fn run_widened(
+        &mut self,
+        runs: &Result<Int, Unknown>,
+        mut inductions: Vec<Induction>,
+        mut body: impl FnMut(&mut Self, bool) -> Flow,
+    ) -> Flow {
         let guards = self.guards.len();
         let returns = self.frames.last().map_or(0, |frame| frame.returns.len());
         let mut widened = Vec::new();
@@ -187,13 +233,23 @@ impl Machine<'_> {
             let outer = self.passes;
             self.passes =
                 Passes { depth: outer.depth + 1, is_first: outer.is_first || pass == 1, is_rough: false };
-            let flow = body(self);
+            let flow = body(self, !inductions.is_empty());
             let is_rough = std::mem::replace(&mut self.passes, outer).is_rough;
             self.guards.truncate(guards);
             let writes = self.store.undo(mark);
 
-            let mut is_stable = true;
+            let mut is_stable =
+                flow > Flow::Continue || inductions.iter().all(|own| self.confirms(own, &writes));
+            if !is_stable {
+                for Induction { place: (table, name), start, .. } in inductions.drain(..) {
+                    self.store.set(table, name, start.into());
+                }
+            }
+            let is_guessed = |place| inductions.iter().any(|own| own.place == place);
             for (place @ (table, name), after) in writes.iter().filter(|_| flow <= Flow::Continue) {
+                if is_guessed(place.clone()) {
+                    continue;
+                }
                 let before = self.store.get(*table, name).cloned();
                 let was_widened = widened.contains(place);
                 if let Some(wider) = before.and_then(|before| self.widen(name, &before, after, was_widened)) {
@@ -205,6 +261,13 @@ impl Machine<'_> {
             is_stable &= !is_rough;
             self.passes.is_rough |= outer.is_first && !is_stable;
             if is_stable || outer.is_first || pass == MAX_PASSES {
+                // After the loop, nothing is kept of how far a variable has got.
+                for Induction { place, start, .. } in inductions {
+                    let start = Value::Int(start);
+                    let wider = writes.get(&place).and_then(|last| self.widen(&place.1, &start, last, false));
+                    self.store.set(place.0, place.1.clone(), wider.unwrap_or(start));
+                    widened.push(place);
+                }
                 let always_runs = runs.as_ref().is_ok_and(|runs| runs.truth() == Some(true));
                 if flow > Flow::Break {
                     return if always_runs { flow } else { Flow::Next };

@@ -18,7 +18,7 @@ use crate::num::IntType;
 use crate::source::{FileId, Language, Span};
 
 /// Expressions and statements that one analysis may evaluate.
-const MAX_STEPS: u64 = 2_000_000;
+pub(super) const MAX_STEPS: u64 = 2_000_000;
 
 /// Where the code being evaluated runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -10,6 +10,11 @@ const ITEMS: &str = "";
 
 impl Machine<'_> {
     pub(crate) fn attribute(&mut self, object: &Value, name: &str, span: Span) -> Value {
+        if let (Value::External(module), Language::Python) = (object, self.language())
+            && let Some(member) = self.modelled_member(module, name, span)
+        {
+            return self.or_stated_member(object, name, span, member);
+        }
         let outcome = self.find_attribute(object, name, span).unwrap_or_else(|| match object {
             // A Python package needs no file of its own, so its modules may be found where it was not.
             Value::External(path) if self.language() == Language::Python => {

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::class::{CALL, CONSTRUCT};
-use super::{Arguments, Class, Machine, Object, TableId, Unknown, Value};
-use crate::ir::{self, ParameterKind};
+use super::{Arguments, Class, Machine, Object, Receiver, TableId, Unknown, Value};
+use crate::ir::{self, Name, ParameterKind};
 use crate::source::{FileId, Language, Span};
 
 #[derive(Clone)]
@@ -52,13 +52,33 @@ impl Definitions {
     }
 }
 
-/// The offsets at which each word of a text stands.
-fn index_words(text: &str) -> FxHashMap<&str, Vec<u32>> {
-    let mut words: FxHashMap<&str, Vec<u32>> = FxHashMap::default();
-    for word in text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()) {
-        words.entry(word).or_default().push((word.as_ptr().addr() - text.as_ptr().addr()) as u32);
+/// Whether a method says that its first parameter is of some type, and does not call it `self`. Such a one is
+/// called through its class.
+fn is_meant_to_be_static(function: &ir::Function, value: &Value) -> bool {
+    matches!(value, Value::Function(closure) if closure.receiver == Receiver::Object)
+        && function
+            .parameters
+            .first()
+            .is_some_and(|first| first.annotation.is_some() && &*first.name != "self")
+}
+
+/// The offsets at which the name of each of these functions, or of its class, stands in a text.
+fn index_names(text: &str, definitions: &[Definition]) -> FxHashMap<Name, Vec<u32>> {
+    let classes = definitions.iter().filter_map(|own| Some(&own.class.as_ref()?.definition.name));
+    let names = definitions.iter().map(|own| &own.function.name).chain(classes);
+    let mut places: FxHashMap<Name, Vec<u32>> = names.map(|name| (name.clone(), Vec::new())).collect();
+    for (at, word) in words(text) {
+        if let Some(places) = places.get_mut(word) {
+            places.push(at as u32);
+        }
     }
-    words
+    places
+}
+
+/// Each name or number in a text, with its offset.
+pub(crate) fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    words.map(move |word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
 }
 
 impl Machine<'_> {
@@ -84,11 +104,16 @@ impl Machine<'_> {
             .waiting
             .extract_if(.., |definition| definition.function.span.file == file)
             .collect();
-        if file != self.focus && self.language() == Language::Python {
+        let is_driver = file != self.focus && self.language() == Language::Python;
+        if is_driver {
             waiting.retain(Definition::may_show_values);
         }
+        waiting.retain(|definition| !self.definitions.called.contains(&definition.function.span));
+        if waiting.is_empty() {
+            return;
+        }
         waiting.sort_by_key(|definition| definition.function.span);
-        let words = index_words(source.text());
+        let words = index_names(source.text(), &waiting);
         let places = |name: &str| words.get(name).map_or(&[][..], Vec::as_slice);
         while self.spend(waiting.len() as u64).is_ok() {
             waiting.retain(|definition| !self.definitions.called.contains(&definition.function.span));
@@ -113,6 +138,10 @@ impl Machine<'_> {
             }
             round.sort_by_key(|definition| &*definition.function.name != CALL);
             for definition in round {
+                // A driver's many tests must leave steps for the file's own functions.
+                if is_driver && !self.has_steps_to_spare() {
+                    return;
+                }
                 if !self.definitions.called.contains(&definition.function.span) {
                     let is_named = places(&definition.function.name).len() > 1;
                     self.run_definition(&definition, is_named);
@@ -125,6 +154,9 @@ impl Machine<'_> {
         let span = Span { end: function.span.start, ..function.span };
         let callee = match class {
             None => value.clone(),
+            Some(_) if self.language() == Language::Python && is_meant_to_be_static(function, value) => {
+                value.clone()
+            }
             Some(class) => {
                 let object = self.example_of(class, span);
                 // A method that is named but was not reached is not meant for this object's values.
@@ -134,11 +166,18 @@ impl Machine<'_> {
         };
         if !self.definitions.called.contains(&function.span) {
             let arguments = self.example_arguments(function, &callee);
-            let result = self.call(&callee, arguments, span);
+            let result = self.call_to_its_end(&callee, arguments, span);
             self.ask(|library, machine| library.finish_uncalled(machine, &result, span));
         }
         self.definitions.mark_called(function.span);
         (self.launch, self.has_aborted, self.is_speculative) = (None, false, false);
+    }
+
+    /// A call that no code makes, so that one that raises ends nothing else.
+    pub(crate) fn call_to_its_end(&mut self, callee: &Value, arguments: Arguments, span: Span) -> Value {
+        let result = self.call(callee, arguments, span);
+        self.has_aborted = false;
+        result
     }
 
     fn example_of(&mut self, class: &Rc<Class>, span: Span) -> Value {
@@ -152,9 +191,7 @@ impl Machine<'_> {
             }
             _ => Arguments::default(),
         };
-        let object = self.call(&Value::Class(class.clone()), arguments, span);
-        self.has_aborted = false;
-        object
+        self.call_to_its_end(&Value::Class(class.clone()), arguments, span)
     }
 
     /// Leaves each parameter to its default, or to be an unknown input. A default of `None` says that

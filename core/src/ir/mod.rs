@@ -27,8 +27,8 @@ pub(crate) struct Module {
     pub(crate) body: Vec<Stmt>,
     /// Every comment, with its marker. Suppressions and stated inputs are read from these.
     pub(crate) comments: Vec<Span>,
-    /// Mistakes to report to the user. Only worksheets have any: for other languages, syntax is
-    /// the compiler's business, and what cannot be read becomes [`ExprKind::Unknown`].
+    /// What cannot be read. Outside worksheets it becomes [`ExprKind::Unknown`] and gets only a hint, since
+    /// syntax is the compiler's business.
     pub(crate) errors: Vec<(Span, String)>,
     /// Why part or all of the text was not lowered, if it went past one of the limits.
     pub(crate) refusal: Option<(Span, String)>,

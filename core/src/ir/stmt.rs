@@ -90,6 +90,8 @@ pub(crate) struct Function {
     /// For a specialisation, the generic arguments that it is for.
     pub(crate) pattern: Option<Vec<Argument>>,
     pub(crate) parameters: Vec<Parameter>,
+    /// Evaluated where the function is defined, and visible in it under these names.
+    pub(crate) captures: Vec<(Name, Expr)>,
     /// For an overload: whether its first parameter is the object, which a call does not write.
     pub(crate) is_method: bool,
     /// Outermost first. Each is called with the function, and its result takes the function's place.

@@ -1,13 +1,14 @@
 use super::{Context, Finding, Rule, Severity};
 use crate::eval::{Obligation, Record};
+use crate::source::Language;
 
 pub(super) static RULE: Rule = Rule {
     code: "syntax-error",
-    summary: "A line of a worksheet cannot be read",
+    summary: "A statement cannot be read",
     explanation: "\
-The line is skipped, and the lines after it are still evaluated. Only worksheets get this error: in \
-other languages syntax is the compiler's business, and a statement that cannot be read only makes \
-its values unknown.
+The statement is skipped, and those after it are still evaluated. In a worksheet this is an error. In \
+other languages syntax is the compiler's business, so it is a hint: the statement is not checked, and what \
+it assigns is unknown.
 
 Bad:
 
@@ -24,7 +25,8 @@ tile = (4,8):(8,1)
     check,
 };
 
-fn check(record: &Record, _: &Context) -> Option<Finding> {
+fn check(record: &Record, context: &Context) -> Option<Finding> {
     let Obligation::Malformed(message) = &record.obligation else { return None };
-    Some(Finding::new(Severity::Error, record.span, &**message))
+    let severity = if context.language == Language::Worksheet { Severity::Error } else { Severity::Hint };
+    Some(Finding::new(severity, record.span, &**message))
 }

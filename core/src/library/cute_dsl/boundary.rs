@@ -13,7 +13,7 @@ use super::dlpack::HostTensor;
 use super::launch::KernelCall;
 use super::scalars::any_of;
 use crate::eval::{Arguments, Call, Closure, Machine, Mode, Native, Outcome, Unknown, Value};
-use crate::ir::Parameter;
+use crate::ir::{Name, Parameter};
 use crate::library::python::{first_argument, record_fields};
 use crate::library::torch::Array;
 use crate::num::{Input, Int, IntType};
@@ -46,14 +46,18 @@ pub(super) struct Boundary {
     may_be_inner: bool,
     /// Set while the arguments of `cute.compile` cross, which are only examples.
     pub(super) takes_examples: bool,
-    /// Of the last function entered from Python: for each parameter, whether it is given at run time.
-    pub(super) is_runtime: Vec<bool>,
+    /// Of the last function entered from Python: for each parameter, its name if it is given at run time.
+    pub(super) runtime_names: Vec<Option<Name>>,
 }
 
 /// Whether `span` is in a function whose `for` loops the DSL compiles, and does not unroll.
 pub(super) fn is_compiled(machine: &mut Machine, span: Span) -> bool {
-    machine.mode() != Mode::Host
-        && machine.state::<Boundary>().compiled.iter().any(|function| function.contains(span))
+    let current = machine.current_function().map(|function| function.span);
+    let is_traced = machine.mode() != Mode::Host;
+    let compiled = &machine.state::<Boundary>().compiled;
+    is_traced
+        && (current.is_some_and(|current| compiled.contains(&current))
+            || compiled.iter().any(|function| function.contains(span)))
 }
 
 fn decorate(call: &mut Call, decorator: Native, intercept: Native) -> Outcome {
@@ -101,7 +105,7 @@ pub(super) fn cross(machine: &mut Machine, function: &Value, arguments: Argument
         boundary.may_be_inner = is_from_python && span.start == span.end;
     }
     if is_from_python {
-        boundary.is_runtime.clear();
+        boundary.runtime_names.clear();
     }
     machine.call(function, arguments, span)
 }
@@ -131,7 +135,7 @@ pub(super) fn parameter(
     boundary.crossing.remove(0);
     boundary.takes_examples &= !boundary.crossing.is_empty();
     if is_from_python {
-        boundary.is_runtime.push(!is_constant);
+        boundary.runtime_names.push((!is_constant).then(|| parameter.name.clone()));
     }
     (!is_constant).then(|| crossing.value(machine, value, declared, 0))
 }

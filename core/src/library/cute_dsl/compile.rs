@@ -7,13 +7,17 @@ use super::boundary::Boundary;
 use super::dlpack::HostTensor;
 use super::fake::dynamic;
 use crate::eval::{Arguments, Call, Model, Native, Outcome, Value};
+use crate::ir::Name;
 use crate::layout::{Layout, Mode, Tree};
-use crate::library::torch::Array;
+use crate::library::python::magnitude;
+use crate::library::torch::{Array, Axis};
 use crate::num::Int;
-use crate::view::Tensor;
+use crate::view::{Pointer, Tensor};
 
-/// A loop of calls, as in a benchmark, shows nothing new.
-const MAX_CALLS_FOLLOWED: u8 = 2;
+/// A loop of calls, as in a benchmark, shows little that is new. After the first few, only one with
+/// larger sizes than any before it is followed.
+const FIRST_CALLS: u8 = 2;
+const MAX_CALLS: u8 = 16;
 
 pub(super) const TABLE: &[Native] = &[Native::new("compile", compile)];
 
@@ -21,9 +25,10 @@ pub(super) const TABLE: &[Native] = &[Native::new("compile", compile)];
 struct Compiled {
     function: Value,
     examples: Arguments,
-    /// The positions among the examples of the arguments that a call gives.
-    runtime_positions: Vec<usize>,
+    /// The parameters that a call gives, each with its position among all of them.
+    parameters: Vec<(usize, Name)>,
     calls: Cell<u8>,
+    largest: Cell<i128>,
 }
 
 fn compile(call: &mut Call) -> Outcome {
@@ -40,9 +45,9 @@ fn compile(call: &mut Call) -> Outcome {
         Value::Applied(applied) => applied.1.positional.len(),
         _ => 0,
     };
-    let positions = std::mem::take(&mut boundary.is_runtime).into_iter().skip(bound).enumerate();
-    let runtime_positions = positions.filter_map(|(at, is_runtime)| is_runtime.then_some(at)).collect();
-    Ok(Value::model(Compiled { function, examples, runtime_positions, calls: Cell::new(0) }))
+    let names = std::mem::take(&mut boundary.runtime_names).into_iter().skip(bound).enumerate();
+    let parameters = names.filter_map(|(at, name)| Some((at, name?))).collect();
+    Ok(Value::model(Compiled { function, examples, parameters, calls: Cell::new(0), largest: Cell::new(0) }))
 }
 
 impl Model for Compiled {
@@ -52,19 +57,29 @@ impl Model for Compiled {
 
     fn call(&self, _: &Value, call: &mut Call) -> Option<Outcome> {
         let mut arguments = self.examples.clone();
-        let mut differs = false;
-        for (&at, given) in self.runtime_positions.iter().zip(&call.arguments.positional) {
-            let Some(example) = arguments.positional.get_mut(at) else { break };
-            if let Some(actual) = with_values_of(example, given) {
-                (*example, differs) = (actual, true);
+        let mut sizes = Vec::new();
+        for (position, (at, name)) in self.parameters.iter().enumerate() {
+            let by_name = arguments.keywords.iter_mut().find(|(own, _)| own == name).map(|(_, value)| value);
+            if let Some(example) = arguments.positional.get_mut(*at).or(by_name)
+                && let Some(given) = call.given(position, name)
+                && let Some(actual) = with_values_of(example, &given)
+            {
+                sizes.push(array_of(&given).map_or(given.clone(), Array::shape));
+                *example = actual;
             }
         }
-        if differs && self.calls.get() < MAX_CALLS_FOLLOWED {
-            self.calls.set(self.calls.get() + 1);
+        let (calls, size) = (self.calls.get(), magnitude(&sizes));
+        if !sizes.is_empty() && (calls < FIRST_CALLS || (calls < MAX_CALLS && size > self.largest.get())) {
+            self.largest.set(size.max(self.largest.get()));
+            self.calls.set(calls + 1);
             call.machine.call(&self.function, arguments, call.span);
         }
         Some(Ok(Value::None))
     }
+}
+
+fn array_of(value: &Value) -> Option<&Array> {
+    value.as_model().or_else(|| value.as_model().map(HostTensor::array))
 }
 
 /// An argument of the example's type with the values of `given`, if those are known and other.
@@ -91,7 +106,7 @@ fn with_values_of(example: &Value, given: &Value) -> Option<Value> {
     }
     let tensor =
         example.as_tensor().ok().cloned().or_else(|| example.as_model::<HostTensor>()?.compiled().ok())?;
-    let array: &Array = given.as_model().or_else(|| given.as_model().map(HostTensor::array))?;
+    let array = array_of(given)?;
     let modes: Vec<&Mode> = tensor.layout().modes().leaves().collect();
     (modes.len() == array.axes.len()).then_some(())?;
     let mut differs = false;
@@ -103,12 +118,11 @@ fn with_values_of(example: &Value, given: &Value) -> Option<Value> {
         }
         _ => Some(example.clone()),
     };
-    let mode = |(mode, axis): (&&Mode, &crate::library::torch::Axis)| {
+    let mode = |(mode, axis): (&&Mode, &Axis)| {
         Some(Mode::new(entry(&mode.extent, &axis.extent)?, entry(&mode.stride.scale, &axis.stride)?))
     };
     let modes = modes.iter().zip(&array.axes).map(mode).collect::<Option<Vec<_>>>().filter(|_| differs)?;
     let promised = tensor.pointer()?;
-    let pointer =
-        crate::view::Pointer::outside(promised.space, promised.element).aligned(promised.base_alignment);
+    let pointer = Pointer::outside(promised.space, promised.element).aligned(promised.base_alignment);
     Some(Tensor::new(pointer, Layout::from_modes(Tree::flat(modes)).ok()?).into())
 }

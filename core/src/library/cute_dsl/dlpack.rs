@@ -63,11 +63,7 @@ impl HostTensor {
     }
 
     pub(super) fn named(name: Name, array: &Array, alignment: Option<Value>, span: Span) -> HostTensor {
-        let pointer = match array.pointer.offset().0.known() {
-            Some(0) => array.pointer.clone(),
-            // A promise of alignment is about where the view starts, not its buffer.
-            _ => Pointer::outside(array.pointer.space, array.pointer.element),
-        };
+        let pointer = Address(array.pointer.clone()).start();
         let pointer = promised(pointer.in_space(crate::view::AddressSpace::Global), alignment);
         let view = RefCell::new(Ok((pointer, array.axes.clone())));
         HostTensor { array: array.clone(), name, span, stride_type: IntType::I64, view }
@@ -200,7 +196,7 @@ impl Model for HostTensor {
 
     fn set_attribute(&self, _: &mut Machine, name: &Name, value: Value) {
         if &**name == "element_type" {
-            self.set_element(if let Value::Element(element) = value { Some(element) } else { None });
+            self.set_element(value.as_element());
         }
     }
 

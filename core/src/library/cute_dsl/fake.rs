@@ -72,7 +72,7 @@ pub(super) fn stride_type(call: &Call, position: usize) -> Result<IntType, Unkno
 }
 
 fn fake(call: &Call, shape: &IntTuple, stride: &IntTuple) -> Outcome {
-    let element = if let Value::Element(element) = call.required(0, "dtype")? { Some(element) } else { None };
+    let element = call.required(0, "dtype")?.as_element();
     let space =
         call.optional(usize::MAX, "memspace").as_ref().and_then(space_of).unwrap_or(AddressSpace::Global);
     // Arithmetic on a symbol gives another symbol, which knows only its divisor.

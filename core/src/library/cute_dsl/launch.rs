@@ -6,7 +6,7 @@ use crate::library::python::{first_argument, method, nothing};
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::Span;
 
-const WARP_SIZE: i32 = 32;
+pub(in crate::library) const WARP_SIZE: i32 = 32;
 /// The most blocks in a cluster, on any GPU.
 const MAX_CLUSTER: i128 = 16;
 
@@ -47,9 +47,28 @@ const INDICES: &[Native] = &[
             512
         }))
     }),
+    Native::new("elect_one", |_| Ok(Value::model(Election))),
     Native::new("sync_threads", nothing),
     Native::new("barrier", nothing),
 ];
+
+/// What `elect_one()` gives.
+#[derive(Debug)]
+struct Election;
+
+impl Model for Election {
+    fn kind(&self) -> &'static str {
+        "an election of one thread"
+    }
+}
+
+/// Whether a thread runs the block of a `with` statement that has these managers.
+pub(super) const ENTERS: Native = Native::new("enters", |call| {
+    match call.arguments.values().any(|manager| manager.as_model::<Election>().is_some()) {
+        true => Err(Unknown::because("one thread of the warp is elected")),
+        false => Ok(true.into()),
+    }
+});
 
 pub(super) fn item(name: &str) -> Option<Value> {
     if name == "WARP_SIZE" { Some(Value::int(WARP_SIZE)) } else { Native::find(INDICES, name) }
@@ -59,7 +78,7 @@ fn triple(call: &mut Call, part: fn(&Launch) -> &[Int; 3]) -> Outcome {
     Ok(Value::tuple(part(&call.machine.launch(IntType::I32)).iter().map(Value::int)))
 }
 
-fn thread_in_block(call: &mut Call) -> Int {
+pub(in crate::library) fn thread_in_block(call: &mut Call) -> Int {
     let launch = call.machine.launch(IntType::I32);
     let ([x, y, z], [width, height, depth]) = (&launch.thread_index, &launch.block);
     if height.known() == Some(1) && depth.known() == Some(1) {
@@ -97,7 +116,9 @@ fn launch(call: &mut Call) -> Outcome {
         call.span,
     );
     launch.shared_bytes = call.optional(usize::MAX, "smem").and_then(|bytes| bytes.as_int().ok().cloned());
-    kernel.run(call.machine, launch, call.span);
+    if !call.machine.has_launched_enough(&kernel.function) {
+        kernel.run(call.machine, launch, call.span);
+    }
     Ok(Value::None)
 }
 

@@ -3,7 +3,7 @@
 use super::scalars::any_of;
 use crate::eval::{Call, Machine, Native, Outcome, Purpose, Unknown, Value};
 use crate::library::cute::{self, advanced};
-use crate::library::python::{method, nothing};
+use crate::library::python::method;
 use crate::library::torch::Address;
 use crate::num::{Input, InputKind, IntType};
 use crate::source::Span;
@@ -16,7 +16,7 @@ pub(super) const TABLE: &[Native] = &[
 
 /// `cute.experimental.allocate`, which moves a layout's swizzle to the pointer.
 pub(super) const ALLOCATE: Native = Native::new("allocate_tensor", |call| {
-    let element = if let Value::Element(element) = call.required(0, "type")? { Some(element) } else { None };
+    let element = call.required(0, "type")?.as_element();
     let space = space_of(&call.required(1, "address_space")?).unwrap_or_default();
     let layout = cute::layout(&call.required(2, "layout")?)?.clone();
     let pointer = promised(Pointer::outside(space, element), call.optional(3, "alignment"));
@@ -44,9 +44,24 @@ const METHODS: &[Native] = &[
         }
         .into())
     }),
-    Native::new("load", |call| Ok(any_of(element_of(&this(call)?)?, call.machine.snippet(call.span)))),
-    Native::new("store", nothing),
+    Native::new("load", |call| Ok(any_of(element_of(&accessed(call)?)?, call.machine.snippet(call.span)))),
+    Native::new("store", |call| accessed(call).map(|_| Value::None)),
 ];
+
+/// The function of `cute.arch` of that name, if it reads or writes through a pointer.
+pub(super) fn instruction(name: &str) -> Option<Value> {
+    let access = Native::new("access", |call| {
+        accessed(call).and_then(|_| Err(Unknown::because("it is read from memory")))
+    });
+    (name.starts_with("atomic_") || ["load", "store", "red"].contains(&name)).then_some(access.into())
+}
+
+/// The pointer that the call reads or writes through.
+fn accessed(call: &mut Call) -> Result<Pointer, Unknown> {
+    let pointer = this(call)?;
+    call.machine.must_point_inside(&pointer, call.span);
+    Ok(pointer)
+}
 
 /// A member of `AddressSpace` is its name.
 pub(super) fn space_value(space: AddressSpace) -> Value {
@@ -69,16 +84,14 @@ pub(super) fn promised(pointer: Pointer, assumed: Option<Value>) -> Pointer {
 }
 
 fn make_pointer(call: &mut Call, address: Option<Value>, space_position: usize) -> Outcome {
-    let element = if let Value::Element(element) = call.required(0, "dtype")? { Some(element) } else { None };
+    let element = call.required(0, "dtype")?.as_element();
     let space = call.optional(space_position, "mem_space").as_ref().and_then(space_of).unwrap_or_default();
     if let Some(Value::Int(address)) = &address {
         call.machine.must_not_wrap(address, Purpose::Offset, call.span);
     }
-    let pointer = match address.as_ref().and_then(Value::as_model) {
-        Some(Address(pointer)) if pointer.offset().0.known() == Some(0) => {
-            pointer.recast(element).in_space(space)
-        }
-        _ => Pointer::outside(space, element),
+    let pointer = match address.as_ref().and_then(Value::as_model::<Address>) {
+        Some(address) => address.start().recast(element).in_space(space),
+        None => Pointer::outside(space, element),
     };
     let pointer = promised(pointer, call.optional(space_position + 1, "assumed_align"));
     Ok(match call.optional(usize::MAX, "swizzle_") {
@@ -88,7 +101,7 @@ fn make_pointer(call: &mut Call, address: Option<Value>, space_position: usize) 
 }
 
 fn this(call: &Call) -> Result<Pointer, Unknown> {
-    match call.required(0, "self")? {
+    match call.required(0, "ptr")? {
         Value::Pointer(pointer) => Ok((*pointer).clone()),
         other => Err(other.is_not("a pointer")),
     }

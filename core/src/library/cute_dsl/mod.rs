@@ -20,6 +20,8 @@ use crate::view::{AddressSpace, ElementType};
 
 pub(crate) use architecture::implied_architecture;
 pub(super) use dlpack::HostTensor;
+pub(super) use launch::{WARP_SIZE, thread_in_block};
+pub(super) use scalars::compiled_loop;
 
 /// The release whose behaviour is modelled.
 const VERSION: &str = "4.9.0";
@@ -52,12 +54,11 @@ fn class_name(class: &Value) -> Option<&str> {
 
 impl Library for CuteDsl {
     fn item(&self, machine: &mut Machine, path: &str, span: Span) -> Option<Value> {
-        if let Some((_, compiled)) =
-            [("python.loop_range", scalars::RANGE), ("python.branch", scalars::BRANCH)]
-                .iter()
-                .find(|(own, _)| *own == path)
-        {
-            return boundary::is_compiled(machine, span).then_some((*compiled).into());
+        if let Some(compiled) = scalars::compiled_statement(path) {
+            return boundary::is_compiled(machine, span).then_some(compiled.into());
+        }
+        if path == "python.enters" {
+            return Some(launch::ENTERS.into());
         }
         let path = path.strip_prefix("cutlass.")?;
         let (module, name) = path.rsplit_once('.').unwrap_or(("", path));
@@ -71,7 +72,9 @@ impl Library for CuteDsl {
                 })
                 .into(),
             ),
-            ("arch" | "nvvm_wrappers" | "constants", _) => launch::item(name),
+            ("arch" | "nvvm_wrappers" | "constants", _) => {
+                launch::item(name).or_else(|| memory::instruction(name))
+            }
             ("math", _) => Some(vector::ELEMENTWISE.into()),
             // Elsewhere these would hide Python's own after `import *`.
             (module, "range" | "min" | "max") if !["", "cutlass_dsl"].contains(&module) => None,

@@ -7,13 +7,13 @@ use std::rc::Rc;
 use super::vector::Vector;
 use crate::eval::{Call, Count, Machine, Model, Native, Outcome, Truth, Unknown, Value};
 use crate::ir::{Operator, UnaryOp};
-use crate::library::python::{extreme, first_argument, method, range_bounds};
+use crate::library::python::{extreme, first_argument, method, range, range_bounds};
 use crate::num::{BinOp, Input, Int, IntType};
 use crate::source::Span;
 use crate::view::ElementType;
 
 /// A loop that is compiled as one. Its counter is 32-bit unless a bound is wider.
-pub(super) const RANGE: Native = Native::new("range", |call| {
+const RANGE: Native = Native::new("range", |call| {
     let [start, stop, step] = range_bounds(call)?;
     let typed = |bound: &Value| bound.as_int().map_or(IntType::I32, machine_type);
     let ty = [&start, &stop, &step].into_iter().map(typed).fold(IntType::I32, IntType::promote);
@@ -23,7 +23,7 @@ pub(super) const RANGE: Native = Native::new("range", |call| {
 
 /// The condition of an `if` that is compiled. Both sides are traced, and integers that they change
 /// become run-time values.
-pub(super) const BRANCH: Native = Native::new("branch", |call| {
+const BRANCH: Native = Native::new("branch", |call| {
     let condition = call.required(0, "condition")?;
     Ok(match call.machine.truth(&condition) {
         Truth::Known(holds) => {
@@ -33,13 +33,30 @@ pub(super) const BRANCH: Native = Native::new("branch", |call| {
     })
 });
 
+/// A variable that a compiled `while` loop changes.
+const CARRIED: Native = Native::new("loop_carried", |call| match call.required(0, "value")? {
+    Value::Int(int) if int.is_static() => Ok(int.to_runtime(machine_type(&int), None).into()),
+    other => Ok(other),
+});
+
+/// What the front end's builtin at `path` means for a loop that is compiled, as cuTile's are too.
+pub(in crate::library) fn compiled_loop(path: &str) -> Option<Native> {
+    match path {
+        "python.loop_range" => Some(RANGE),
+        "python.loop_carried" => Some(CARRIED),
+        _ => None,
+    }
+}
+
+/// The same for any statement that the DSL compiles.
+pub(super) fn compiled_statement(path: &str) -> Option<Native> {
+    compiled_loop(path).or((path == "python.branch").then_some(BRANCH))
+}
+
 pub(super) const TABLE: &[Native] = &[
     RANGE,
     Native::new("range_dynamic", RANGE.run),
-    Native::new("range_constexpr", |call| {
-        let [start, stop, step] = range_bounds(call)?;
-        Ok(Value::Count(Rc::new(Count::between(&start, &stop, &step)?)))
-    }),
+    Native::new("range_constexpr", range),
     Native::new("const_expr", |call| match call.required(0, "expression")? {
         Value::Int(int) if int.ty() == IntType::Bool => Ok(int.truth().map_or(int.into(), Value::from)),
         Value::Int(int) => Ok(int.known().map_or(int, Int::fixed).into()),

@@ -58,7 +58,7 @@ const METHODS: &[Native] = &[
 ];
 
 fn element(call: &Call, position: usize) -> Option<ElementType> {
-    if let Some(Value::Element(element)) = call.given(position, "dtype") { Some(element) } else { None }
+    call.given(position, "dtype")?.as_element()
 }
 
 fn shaped(call: &mut Call, position: usize, element: Option<ElementType>) -> Outcome {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::tile::{Tile, spelt};
 use super::{MODULES, elements, memory};
 use crate::eval::{Call, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
 use crate::ir::Name;
@@ -48,15 +49,21 @@ fn imports(machine: &mut Machine, file: FileId) -> [bool; 3] {
         return known;
     }
     let text = machine.files.source(file).text();
-    let [tile, lang] =
-        MODULES.map(|module| text.contains(module) || text.contains(&module.replace('.', " import ")));
-    let found = [tile, lang, text.contains("cutlass")];
+    let names = |module: &str| text.contains(module) || text.contains(&module.replace('.', " import "));
+    let [tile, lang] = MODULES.map(names);
+    let found = [tile, lang, (tile || lang) && text.contains("cutlass")];
     *machine.state::<Known>().imports.entry(file).or_insert(found)
+}
+
+/// Whether the kernels in `file` are those of cuTile or `cuda.lang`, and of nothing else.
+pub(super) fn is_cutile(machine: &mut Machine, file: FileId) -> bool {
+    let [tile, lang, cutlass] = imports(machine, file);
+    (tile || lang) && !cutlass
 }
 
 /// Whether an unknown value whose member `name` is read at `span` is taken for an array.
 pub(super) fn is_member(machine: &mut Machine, name: &str, span: Span) -> bool {
-    if !matches!(name, "slice" | "tiled_view" | "shape" | "strides") {
+    if !matches!(name, "slice" | "tiled_view" | "get_raw_memory" | "shape" | "strides") {
         return false;
     }
     let [tile, lang, cutlass] = imports(machine, span.file);
@@ -85,6 +92,13 @@ impl Array {
             Value::Tensor(tensor) => Ok(Array::Ranked(tensor.clone())),
             _ => value.as_model().cloned().ok_or_else(|| value.is_not("an array")),
         }
+    }
+
+    /// An array, or an input that the code has already used as one.
+    pub(super) fn met(machine: &mut Machine, value: &Value) -> Option<Array> {
+        let Value::Unknown(input) = value else { return value.as_model().cloned() };
+        let outside = machine.state::<Known>().outside.get(input.path()?)?;
+        Some(Array::Open(outside.clone(), Vec::new()))
     }
 
     /// The same input is the same array each time, unless its index type differs.
@@ -157,6 +171,22 @@ pub(super) fn row_major(extents: &[Int]) -> Result<Layout, Unknown> {
 fn slice(call: &mut Call) -> Outcome {
     let array = Array::of(call.machine, &call.required(0, "self")?)?;
     let axis = slicing::axis(call, array.rank())?;
+    let (positional, keywords) = (&mut call.arguments.positional, &mut call.arguments.keywords);
+    for bound in positional.iter_mut().chain(keywords.iter_mut().map(|(_, value)| value)) {
+        match bound.as_model::<Tile>() {
+            Some(Tile { shape, .. }) if !shape.is_empty() => {
+                let reason =
+                    format!("a slice's bound must be a scalar, but is a tile of the shape {}", spelt(shape));
+                return Err(call.machine.refuse_slice(reason, call.span));
+            }
+            Some(Tile { element: Some(element), .. }) if !matches!(element, ElementType::Signed(_)) => {
+                let reason = format!("a slice's bound must be a signed integer, but has the type {element}");
+                return Err(call.machine.refuse_slice(reason, call.span));
+            }
+            Some(_) => *bound = Value::unknown("it is read from memory"),
+            None => {}
+        }
+    }
     Ok(Value::model(match &array {
         Array::Ranked(parent) => {
             let view = slicing::half_open(call, parent, axis as usize, axis)?;

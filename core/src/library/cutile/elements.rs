@@ -1,8 +1,9 @@
 //! `cuda.lang`'s arrays in shared and local memory, and their single elements.
 
 use super::array::{Array, row_major};
+use super::memory::must_not_wrap;
 use super::{element_type, mismatch, one_or_many};
-use crate::eval::{Call, Machine, Native, Outcome, Purpose, Subscript, Unknown, Value};
+use crate::eval::{Call, Machine, Native, Outcome, Subscript, Unknown, Value};
 use crate::hardware::End;
 use crate::layout::{Dialect, Tree};
 use crate::library::tiled::{claim_shared, touch};
@@ -30,9 +31,8 @@ fn allocate(call: &mut Call, space: AddressSpace, alignment_at: usize) -> Outcom
     let element = element_type(call, 1);
     let size = element.map(|element| Elements(Int::product(extents.iter().map(widened))).size(element));
     if let Some(size) = size.as_ref().filter(|_| space == AddressSpace::Shared) {
-        let is_static =
-            call.optional(2, "dynamic").is_none_or(|dynamic| dynamic.as_known().is_ok_and(|flag| flag == 0));
-        claim_shared(call.machine, &size.0, is_static, call.span);
+        // It compiles for targets such as `sm_90a`, where static arrays too may take all that a block has.
+        claim_shared(call.machine, &size.0, false, call.span);
     }
     let mut pointer =
         Pointer::to(Allocation { size, space, ..Allocation::default() }.declared_at(call.span), element);
@@ -76,8 +76,9 @@ pub(super) fn load(machine: &mut Machine, array: &Array, index: &Value, end: End
     let mut subscripts = Vec::new();
     for (axis, index) in (0..).zip(&indices) {
         if let Value::Int(index) = index {
-            machine.must_not_wrap(index, Purpose::Offset, span);
-            subscripts.push(Subscript::from_zero(index, array.axis(axis)?.extent, format!("axis {axis}")));
+            let mode = array.axis(axis)?;
+            must_not_wrap(machine, index, Some(&mode), span);
+            subscripts.push(Subscript::from_zero(index, mode.extent, format!("axis {axis}")));
         }
     }
     if let Some(tensor) = array.tensor().filter(|_| subscripts.len() == indices.len()) {

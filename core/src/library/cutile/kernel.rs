@@ -6,6 +6,7 @@ use super::array::{Array, is_slice_bound};
 use crate::eval::{Arguments, Call, Closure, Launch, Machine, Mode, Model, Native, Outcome, Truth, Value};
 use crate::ir::Parameter;
 use crate::layout::{self, Layout, Tree};
+use crate::library::cute_dsl::{WARP_SIZE, thread_in_block};
 use crate::library::python::{first_argument, nothing};
 use crate::library::torch;
 use crate::num::{Input, InputKind, Int, IntType};
@@ -23,6 +24,10 @@ pub(super) const TABLE: &[Native] = &[
     Native::new("thread_index", |call| along(call, |launch| &launch.thread_index)),
     Native::new("thread_idx", |call| along(call, |launch| &launch.thread_index)),
     Native::new("thread_count", |call| along(call, |launch| &launch.block)),
+    Native::new("lane_index", |call| Ok(thread_in_block(call).rem_trunc(WARP_SIZE).into())),
+    Native::new("warp_index", |call| Ok(thread_in_block(call).div_trunc(WARP_SIZE).into())),
+    Native::new("lane_count", |_| Ok(Value::int(WARP_SIZE))),
+    FUNCTION,
     Native::new("static_iter", first_argument),
     Native::new("static_eval", first_argument),
     Native::new("ensure_constant", first_argument),
@@ -42,6 +47,8 @@ pub(super) const TABLE: &[Native] = &[
 /// `cuda.lang`'s launch, which also takes the block.
 pub(super) const LAUNCH_THREADS: Native =
     Native::new("launch", |call| launch(call, call.given(2, "block"), 3));
+
+const FUNCTION: Native = Native::new("function", |call| Ok(call.given(0, "func").unwrap_or(FUNCTION.into())));
 
 const KERNEL: Native = Native::new("kernel", |call| match call.given(0, "function") {
     Some(Value::Function(closure)) => {
@@ -112,7 +119,9 @@ fn launch(call: &mut Call, block: Option<Value>, kernel_at: usize) -> Outcome {
     };
     let (machine, span) = (&mut *call.machine, call.span);
     let launch = Launch::new(machine.launch_sizes(grid), machine.launch_sizes(block), IntType::I32, span);
-    machine.launched(launch, |machine| machine.call(&kernel, arguments, span));
+    if !machine.has_launched_enough(&kernel) {
+        machine.launched(launch, |machine| machine.call(&kernel, arguments, span));
+    }
     Ok(Value::None)
 }
 

@@ -6,7 +6,11 @@ use super::array::Array;
 use super::elements::check_rank;
 use super::tile::{Tile, broadcast, lane_of, shape_argument};
 use super::{mismatch, one_or_many};
-use crate::eval::{Arguments, Call, Machine, Model, Native, Outcome, Purpose, Subscript, Unknown, Value};
+use crate::eval::{
+    Arguments, Arithmetic, Call, Machine, Model, Native, Obligation, Outcome, Purpose, Subscript, Unknown,
+    Value,
+};
+use crate::layout::{Mode, Term};
 use crate::num::{Int, IntType};
 use crate::source::Span;
 use crate::view::widened;
@@ -27,13 +31,37 @@ pub(super) const TABLE: &[Native] = &[
     Native::new("atomic_xor", scattered),
 ];
 
-pub(super) const METHODS: &[Native] = &[Native::new("tiled_view", |call| {
-    // With steps of its own, tiles overlap or leave gaps, which is not modelled.
-    match call.optional(usize::MAX, "traversal_steps") {
-        Some(_) => Err(Unknown::because("`traversal_steps` is not modelled")),
-        None => Ok(Value::model(TiledView(call.required(0, "self")?, call.required(1, "tile_shape")?))),
+pub(super) const METHODS: &[Native] = &[
+    Native::new("tiled_view", |call| {
+        // With steps of its own, tiles overlap or leave gaps, which is not modelled.
+        match call.optional(usize::MAX, "traversal_steps") {
+            Some(_) => Err(Unknown::because("`traversal_steps` is not modelled")),
+            None => Ok(Value::model(TiledView(call.required(0, "self")?, call.required(1, "tile_shape")?))),
+        }
+    }),
+    Native::new("get_raw_memory", |_| Ok(Value::model(RawMemory))),
+];
+
+/// The memory of an array, which is addressed by offsets that the kernel computes.
+#[derive(Debug)]
+struct RawMemory;
+
+impl Model for RawMemory {
+    fn kind(&self) -> &'static str {
+        "the memory of an array"
     }
-})];
+
+    fn attribute(&self, _: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
+        let access = Native::new("access", |call| {
+            let offsets = Tile::of(&call.required(0, "offset")?)?;
+            if let Some(offset) = &offsets.lane {
+                where_unmasked(call, |machine, span| machine.must_not_wrap(offset, Purpose::Offset, span));
+            }
+            Ok(Tile::new(offsets.shape, None).into())
+        });
+        name.ends_with("_offset").then(|| Ok(access.into()))
+    }
+}
 
 /// An array and the shape of its tiles.
 #[derive(Debug)]
@@ -96,8 +124,16 @@ fn load(call: &mut Call) -> Outcome {
 }
 
 fn store(call: &mut Call) -> Outcome {
-    let tile = call.required(2, "tile")?;
-    check_tile_index(call, &Tile::of(&tile)?.shape)?;
+    match Tile::of(&call.required(2, "tile")?) {
+        Ok(tile) => drop(check_tile_index(call, &tile.shape)?),
+        // How many tiles there are is not known, but the index still must not wrap.
+        Err(_) => {
+            let indices = one_or_many(call.machine, &call.required(1, "index")?)?;
+            for index in indices.iter().filter_map(|index| index.as_int().ok()) {
+                call.machine.must_not_wrap(index, Purpose::Offset, call.span);
+            }
+        }
+    }
     Ok(Value::None)
 }
 
@@ -119,26 +155,38 @@ fn scattered(call: &mut Call) -> Outcome {
     let is_unchecked = call
         .optional(usize::MAX, "check_bounds")
         .is_some_and(|flag| flag.as_known().is_ok_and(|flag| flag == 0));
-    let mask = call.optional(usize::MAX, "mask").map_or(Ok(Int::from(true)), |mask| lane_of(&mask));
-    let span = call.span;
-    call.machine.choose(&mask.map_or_else(Value::Unknown, Value::Int), |machine, is_active| {
-        let lanes = (0..)
-            .zip(&indices)
-            .filter_map(|(axis, index)| Some((axis, lane_of(index).ok().filter(|_| is_active)?)));
-        for (axis, index) in lanes {
-            machine.must_not_wrap(&index, Purpose::Offset, span);
-            if let Some((array, mode)) =
-                array.as_ref().filter(|_| is_unchecked).and_then(|own| Some((own, own.axis(axis).ok()?)))
-            {
-                machine.must_be_within(
-                    array.tensor(),
-                    vec![Subscript::from_zero(&index, mode.extent, format!("axis {axis}"))],
-                    span,
-                );
+    where_unmasked(call, |machine, span| {
+        for (axis, index) in (0..).zip(&indices) {
+            let Ok(index) = lane_of(index) else { continue };
+            let mode = array.as_ref().and_then(|array| array.axis(axis).ok());
+            must_not_wrap(machine, &index, mode.as_ref(), span);
+            if let Some(mode) = mode.filter(|_| is_unchecked) {
+                let subscript = Subscript::from_zero(&index, mode.extent, format!("axis {axis}"));
+                machine.must_be_within(array.as_ref().and_then(Array::tensor), vec![subscript], span);
             }
+        }
+    });
+    let shape = broadcast(call.machine, &indices, call.span)?;
+    Ok(Tile::loaded(call, shape, array.and_then(|array| array.element())))
+}
+
+/// Runs `access` for the lanes that the call's `mask` leaves on.
+fn where_unmasked(call: &mut Call, access: impl Fn(&mut Machine, Span)) {
+    let mask = call.optional(usize::MAX, "mask").map_or(Ok(Int::from(true)), |mask| lane_of(&mask));
+    call.machine.choose(&mask.map_or_else(Value::Unknown, Value::Int), |machine, is_on| {
+        if is_on {
+            access(machine, call.span);
         }
         Value::None
     });
-    let shape = broadcast(call.machine, &indices, span)?;
-    Ok(Tile::loaded(call, shape, array.and_then(|array| array.element())))
+}
+
+/// Records that an index along `axis` must not wrap. An axis that is too long for 32 bits shows how far the
+/// index goes, even if it is read from memory.
+pub(super) fn must_not_wrap(machine: &mut Machine, index: &Int, axis: Option<&Mode>, span: Span) {
+    let is_long = |axis: &&Mode| axis.extent.known().is_some_and(|extent| extent > 1 << 31);
+    let Some(axis) = axis.filter(is_long) else { return machine.must_not_wrap(index, Purpose::Offset, span) };
+    let term = Term { coordinate: index.clone(), mode: axis.clone(), product: widened(index) };
+    let arithmetic = Arithmetic { terms: vec![term], ..Arithmetic::new(index.clone(), Purpose::Offset) };
+    machine.oblige(Obligation::Arithmetic(arithmetic), span);
 }

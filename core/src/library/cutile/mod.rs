@@ -11,8 +11,9 @@ use array::{Array, Sizes};
 use kernel::Annotation;
 use tile::Tile;
 
+use super::cute_dsl::compiled_loop;
 use super::python::method;
-use crate::eval::{Call, Library, Machine, Native, Obligation, Outcome, Unknown, Value};
+use crate::eval::{Call, Library, Machine, Mode, Native, Obligation, Outcome, Unknown, Value};
 use crate::hardware::End;
 use crate::ir::{Operator, Parameter, UnaryOp};
 use crate::source::Span;
@@ -23,7 +24,11 @@ const MODULES: [&str; 2] = ["cuda.tile", "cuda.lang"];
 pub(super) struct CuTile;
 
 impl Library for CuTile {
-    fn item(&self, _: &mut Machine, path: &str, _: Span) -> Option<Value> {
+    fn item(&self, machine: &mut Machine, path: &str, span: Span) -> Option<Value> {
+        if let Some(compiled) = compiled_loop(path) {
+            return (machine.mode() == Mode::Device && array::is_cutile(machine, span.file))
+                .then_some(compiled.into());
+        }
         let name = MODULES.iter().find_map(|module| path.strip_prefix(module)?.strip_prefix('.'))?;
         let launch = (path == "cuda.lang.launch").then_some(kernel::LAUNCH_THREADS.into());
         let tables = [kernel::TABLE, memory::TABLE, elements::TABLE, shapes::TABLE];
@@ -40,7 +45,9 @@ impl Library for CuTile {
 
     fn attribute(&self, machine: &mut Machine, object: &Value, name: &str, span: Span) -> Option<Outcome> {
         match object {
-            Value::Int(_) if name == "astype" => method(shapes::TABLE, object, name),
+            Value::Int(_) if matches!(name, "astype" | "item" | "reshape") => {
+                method(shapes::TABLE, object, name)
+            }
             Value::Unknown(_) if array::is_member(machine, name, span) => {
                 let array = Value::model(Array::of(machine, object).ok()?);
                 machine.find_attribute(&array, name, span)
@@ -54,7 +61,8 @@ impl Library for CuTile {
         sizes
             .or_else(|| object.as_model::<Tile>().map(|tile| shapes::with_new_axes(tile, index)))
             .or_else(|| {
-                object.as_model().map(|array| elements::load(machine, array, index, End::Source, span))
+                Array::met(machine, object)
+                    .map(|array| elements::load(machine, &array, index, End::Source, span))
             })
             .or_else(|| Annotation::subscripted(object, index).map(Ok))
     }
@@ -67,7 +75,8 @@ impl Library for CuTile {
         _: &Value,
         span: Span,
     ) -> Option<()> {
-        object.as_model().map(|array| drop(elements::load(machine, array, index, End::Destination, span)))
+        Array::met(machine, object)
+            .map(|array| drop(elements::load(machine, &array, index, End::Destination, span)))
     }
 
     fn binary(
@@ -83,8 +92,16 @@ impl Library for CuTile {
             .then(|| tile::binary(machine, op, left, right, span))
     }
 
-    fn unary(&self, _: &mut Machine, _: UnaryOp, operand: &Value, _: Span) -> Option<Outcome> {
-        operand.as_model::<Tile>().map(|tile| Ok(Tile::new(tile.shape.clone(), tile.element).into()))
+    fn unary(&self, machine: &mut Machine, op: UnaryOp, operand: &Value, span: Span) -> Option<Outcome> {
+        operand.as_model().map(|tile| Ok(tile::unary(machine, op, tile, span)))
+    }
+
+    /// `ct.int64(tile)`
+    fn call(&self, callee: &Value, call: &mut Call) -> Option<Outcome> {
+        let (Value::Element(element), [operand]) = (callee, &call.arguments.positional[..]) else {
+            return None;
+        };
+        operand.as_model::<Tile>().map(|tile| Ok(shapes::converted(tile.clone(), Some(*element), call.span)))
     }
 
     fn parameter(
@@ -113,5 +130,5 @@ fn one_or_many(machine: &mut Machine, value: &Value) -> Result<Vec<Value>, Unkno
 }
 
 fn element_type(call: &Call, position: usize) -> Option<ElementType> {
-    if let Some(Value::Element(element)) = call.given(position, "dtype") { Some(element) } else { None }
+    call.given(position, "dtype")?.as_element()
 }

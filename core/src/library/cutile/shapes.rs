@@ -12,8 +12,14 @@ pub(super) const TABLE: &[Native] = &[
     Native::new("full", |call| filled(call, call.required(1, "fill_value")?, 2)),
     Native::new("zeros", |call| filled(call, Value::int(0), 1)),
     Native::new("ones", |call| filled(call, Value::int(1), 1)),
-    Native::new("astype", astype),
+    Native::new("astype", |call| Ok(converted(operand(call)?, element_type(call, 1), call.span))),
+    Native::new("bitcast", |call| Ok(Tile::loaded(call, operand(call)?.shape, element_type(call, 1)))),
+    Native::new("cumsum", scan),
+    Native::new("cumprod", scan),
+    Native::new("scan", scan),
+    Native::new("insert", insert),
     Native::new("reshape", reshape),
+    Native::new("item", |call| Ok(operand(call)?.shaped(Vec::new()))),
     Native::new("permute", permute),
     Native::new("transpose", transpose),
     Native::new("expand_dims", expand_dims),
@@ -75,13 +81,17 @@ fn filled(call: &mut Call, value: Value, type_at: usize) -> Outcome {
     Ok(Tile { shape, element, lane }.into())
 }
 
-fn astype(call: &mut Call) -> Outcome {
-    let (tile, element) = (operand(call)?, element_type(call, 1));
-    let lane = tile
-        .lane
-        .zip(element.and_then(ElementType::int_type))
-        .map(|(lane, ty)| lane.to_runtime(ty, Some(call.span)));
-    Ok(Tile { shape: tile.shape, element, lane }.into())
+pub(super) fn converted(tile: Tile, element: Option<ElementType>, span: Span) -> Value {
+    let lane = tile.lane.zip(element.and_then(ElementType::int_type));
+    Tile { shape: tile.shape, element, lane: lane.map(|(lane, ty)| lane.to_runtime(ty, Some(span))) }.into()
+}
+
+fn scan(call: &mut Call) -> Outcome {
+    let tile = operand(call)?;
+    if call.given(1, "axis").is_some() {
+        axis_argument(call, 1, "axis", tile.shape.len())?;
+    }
+    Ok(Tile::loaded(call, tile.shape, tile.element))
 }
 
 fn reshape(call: &mut Call) -> Outcome {
@@ -91,6 +101,9 @@ fn reshape(call: &mut Call) -> Outcome {
         shape.iter().filter(|&&extent| extent != -1).fold(1, |all: i128, &extent| all.saturating_mul(extent))
     };
     let (asked, given) = (spelt(&shape), product(&shape));
+    if shape.iter().filter(|&&extent| extent == -1).count() > 1 {
+        return refuse(call, format!("only one extent of the shape {asked} can be left open"));
+    }
     if let Some(open) = shape.iter_mut().find(|extent| **extent == -1).filter(|_| given > 0) {
         *open = lanes / given;
     }
@@ -186,14 +199,25 @@ fn cat(call: &mut Call) -> Outcome {
     Ok(Tile::new(checked_shape(call, shape)?, first.element).into())
 }
 
-/// The index counts parts of the asked shape, not elements.
 fn extract(call: &mut Call) -> Outcome {
     let (tile, shape) = (operand(call)?, shape_argument(call, 2)?);
-    let part = if shape.is_empty() { vec![1; tile.shape.len()] } else { shape.clone() };
+    check_part(call, &tile, &shape)?;
+    Ok(Tile::loaded(call, shape, tile.element))
+}
+
+fn insert(call: &mut Call) -> Outcome {
+    let (tile, part) = (operand(call)?, Tile::of(&call.required(2, "value")?)?);
+    check_part(call, &tile, &part.shape)?;
+    Ok(Tile::loaded(call, tile.shape, tile.element))
+}
+
+/// The argument `index` counts parts of `tile` that have this shape, not elements.
+fn check_part(call: &mut Call, tile: &Tile, shape: &[i128]) -> Outcome {
+    let part = if shape.is_empty() { vec![1; tile.shape.len()] } else { shape.to_vec() };
     if part.len() != tile.shape.len() || tile.shape.iter().zip(&part).any(|(whole, part)| whole % part != 0) {
         return refuse(
             call,
-            format!("the shape {} does not divide a tile of the shape {}", spelt(&shape), spelt(&tile.shape)),
+            format!("the shape {} does not divide a tile of the shape {}", spelt(shape), spelt(&tile.shape)),
         );
     }
     if let Ok(indices) = one_or_many(call.machine, &call.required(1, "index")?) {
@@ -217,7 +241,7 @@ fn extract(call: &mut Call) -> Outcome {
             call.span,
         );
     }
-    Ok(Tile::loaded(call, shape, tile.element))
+    Ok(Value::None)
 }
 
 /// The shape of a product of matrices, or of batches of them.

@@ -3,7 +3,7 @@
 use super::array::row_major;
 use super::{mismatch, one_or_many, shapes};
 use crate::eval::{Call, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
-use crate::ir::Operator;
+use crate::ir::{Operator, UnaryOp};
 use crate::library::python::method;
 use crate::num::{BinOp, Int};
 use crate::source::Span;
@@ -76,16 +76,17 @@ impl Model for Tile {
             "dtype" => {
                 self.element.map(Value::Element).ok_or_else(|| Unknown::because("its type is not known"))
             }
-            "item" => Ok(Value::from(Native::new("item", |call| {
-                Ok(Tile::of(&call.required(0, "self")?)?.shaped(Vec::new()))
-            }))
-            .bound_to(this.clone())),
             _ => return method(shapes::TABLE, this, name),
         })
     }
 
     fn is_same(&self, other: &Value) -> bool {
         other.as_model() == Some(self)
+    }
+
+    fn covering(&self, other: &Value) -> Option<Value> {
+        let other = other.as_model::<Tile>().filter(|other| other.shape == self.shape)?;
+        Some(Tile::new(self.shape.clone(), self.element.filter(|_| self.element == other.element)).into())
     }
 
     /// A tile has no strides of its own. These give the order in which `reshape` takes its elements.
@@ -172,27 +173,60 @@ pub(super) fn binary(
     Ok(Tile { shape, element, lane }.into())
 }
 
-fn operate(call: &mut Call, op: BinOp) -> Outcome {
-    binary(call.machine, Operator::Basic(op), &call.required(0, "x")?, &call.required(1, "y")?, call.span)
+/// `op tile`
+pub(super) fn unary(machine: &mut Machine, op: UnaryOp, tile: &Tile, span: Span) -> Value {
+    let op = if op == UnaryOp::Invert && tile.element == Some(ElementType::Bool) { UnaryOp::Not } else { op };
+    let lane =
+        tile.lane.clone().and_then(|lane| machine.unary(op, &lane.into(), span).as_int().ok().cloned());
+    Tile { lane, ..tile.clone() }.into()
+}
+
+fn operate(call: &mut Call, op: Operator) -> Outcome {
+    binary(call.machine, op, &call.required(0, "x")?, &call.required(1, "y")?, call.span)
+}
+
+fn basic(call: &mut Call, op: BinOp) -> Outcome {
+    operate(call, Operator::Basic(op))
+}
+
+fn choose(call: &mut Call) -> Outcome {
+    let operands = [call.required(0, "cond")?, call.required(1, "x")?, call.required(2, "y")?];
+    let shape = broadcast(call.machine, &operands, call.span)?;
+    let lane = match operands.each_ref().map(lane_of) {
+        [Ok(condition), Ok(then), Ok(otherwise)] => Some(condition.select(&then, &otherwise)),
+        _ => None,
+    };
+    Ok(Tile { shape, element: lane.as_ref().and_then(|lane| ElementType::of_int(lane.ty())), lane }.into())
 }
 
 const OPERATORS: &[Native] = &[
-    Native::new("add", |call| operate(call, BinOp::Add)),
-    Native::new("sub", |call| operate(call, BinOp::Sub)),
-    Native::new("mul", |call| operate(call, BinOp::Mul)),
-    Native::new("floordiv", |call| operate(call, BinOp::DivFloor)),
-    Native::new("mod", |call| operate(call, BinOp::RemFloor)),
-    Native::new("minimum", |call| operate(call, BinOp::Min)),
-    Native::new("maximum", |call| operate(call, BinOp::Max)),
+    Native::new("add", |call| basic(call, BinOp::Add)),
+    Native::new("sub", |call| basic(call, BinOp::Sub)),
+    Native::new("mul", |call| basic(call, BinOp::Mul)),
+    Native::new("floordiv", |call| basic(call, BinOp::DivFloor)),
+    Native::new("mod", |call| basic(call, BinOp::RemFloor)),
+    Native::new("minimum", |call| basic(call, BinOp::Min)),
+    Native::new("maximum", |call| basic(call, BinOp::Max)),
+    Native::new("bitwise_and", |call| basic(call, BinOp::And)),
+    Native::new("bitwise_or", |call| basic(call, BinOp::Or)),
+    Native::new("bitwise_xor", |call| basic(call, BinOp::Xor)),
+    Native::new("bitwise_lshift", |call| basic(call, BinOp::Shl)),
+    Native::new("bitwise_rshift", |call| basic(call, BinOp::Shr)),
+    Native::new("less", |call| basic(call, BinOp::Lt)),
+    Native::new("less_equal", |call| basic(call, BinOp::Le)),
+    Native::new("equal", |call| basic(call, BinOp::Eq)),
+    Native::new("greater", |call| operate(call, Operator::Greater)),
+    Native::new("greater_equal", |call| operate(call, Operator::GreaterOrEqual)),
+    Native::new("not_equal", |call| operate(call, Operator::NotEqual)),
+    Native::new("where", choose),
 ];
 
 /// Functions whose result has the common shape of their positional arguments.
 #[rustfmt::skip]
 const ELEMENTWISE: &[&str] = &[
-    "abs", "atan2", "bitwise_and", "bitwise_lshift", "bitwise_not", "bitwise_or", "bitwise_rshift", "bitwise_xor",
-    "ceil", "cos", "cosh", "equal", "exp", "exp2", "floor", "greater", "greater_equal", "isnan", "less",
-    "less_equal", "log", "log2", "negative", "not_equal", "pow", "rsqrt", "sin", "sinh", "sqrt", "tan", "tanh",
-    "truediv", "where", "wrapping_add", "wrapping_mul", "wrapping_sub",
+    "abs", "atan2", "bitwise_not", "ceil", "cos", "cosh", "exp", "exp2", "floor", "isnan", "log", "log2",
+    "negative", "pow", "rsqrt", "sin", "sinh", "sqrt", "tan", "tanh", "truediv", "wrapping_add",
+    "wrapping_mul", "wrapping_sub",
 ];
 
 pub(super) fn function(name: &str) -> Option<Value> {

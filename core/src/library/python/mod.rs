@@ -6,6 +6,7 @@ mod containers;
 mod enums;
 mod numbers;
 mod objects;
+mod pytest;
 mod records;
 mod reflection;
 mod sequences;
@@ -19,15 +20,16 @@ use crate::ir::{Operator, UnaryOp};
 use crate::num::BinOp;
 use crate::source::Span;
 
-pub(super) use numbers::{extreme, range_bounds};
+pub(super) use numbers::{MATH, extreme, magnitude, range, range_bounds};
 pub(super) use records::{Namespace, record_fields};
+pub(super) use reflection::set_attribute;
 
 /// Never read from disk, even if a folder on the way to the root has such a name.
 #[rustfmt::skip]
 const STANDARD_MODULES: &[&str] = &[
     "__future__", "abc", "argparse", "builtins", "collections", "contextlib", "copy", "ctypes", "dataclasses",
     "enum", "functools", "importlib", "inspect", "itertools", "json", "logging", "math", "operator", "os",
-    "pathlib", "random", "re", "sys", "time", "types", "typing", "typing_extensions", "warnings",
+    "pathlib", "pytest", "random", "re", "sys", "time", "types", "typing", "typing_extensions", "warnings",
 ];
 
 pub(super) struct Python;
@@ -168,7 +170,7 @@ impl Library for Python {
 }
 
 /// Whether `class` has a base outside the user's code whose name is one of `names`.
-fn inherits(class: &Class, names: &[&str]) -> bool {
+pub(super) fn inherits(class: &Class, names: &[&str]) -> bool {
     let is_named = |base: &Value| matches!(base, Value::External(path) if names.contains(&path.rsplit('.').next().unwrap_or(path)));
     class.lineage().any(|class| class.bases.iter().any(is_named))
 }

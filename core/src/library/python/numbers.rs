@@ -37,7 +37,7 @@ pub(super) const INTEGER_METHODS: &[Native] = &[
     Native::new("bit_count", |call| Ok(Value::int(known(call, 0)?.abs().count_ones()))),
 ];
 
-pub(super) const MATH: &[Native] = &[
+pub(in crate::library) const MATH: &[Native] = &[
     Native::new("ceil", |call| whole(real(call, 0)?.ceil())),
     Native::new("floor", |call| whole(real(call, 0)?.floor())),
     Native::new("sqrt", |call| Ok(Value::Float(real(call, 0)?.sqrt()))),
@@ -143,7 +143,17 @@ pub(in crate::library) fn range_bounds(call: &Call) -> Result<[Value; 3], Unknow
     })
 }
 
-pub(super) fn range(call: &mut Call) -> Outcome {
+pub(in crate::library) fn range(call: &mut Call) -> Outcome {
     let [start, stop, step] = range_bounds(call)?;
     Ok(Value::Count(Rc::new(Count::between(&start, &stop, &step)?)))
+}
+
+/// How large some sizes are together: the product of the integers among them.
+pub(in crate::library) fn magnitude(sizes: &[Value]) -> i128 {
+    let size = |value: &Value| match value {
+        Value::Tuple(items) => magnitude(items),
+        Value::Int(int) => int.known().map_or(1, |size| size.max(1)),
+        _ => 1,
+    };
+    sizes.iter().map(size).fold(1, i128::saturating_mul)
 }

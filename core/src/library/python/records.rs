@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::inherits;
 use super::objects::call_special;
 use crate::eval::{Arguments, Call, Class, Machine, Model, Native, Object, Outcome, TableId, Unknown, Value};
-use crate::ir::{Expr, Name};
+use crate::ir::{self, Expr, ExprKind, Name, StmtKind};
 use crate::source::Span;
 
 /// The member that marks a dataclass, as it does in Python.
@@ -44,6 +44,21 @@ fn dataclass(call: &mut Call) -> Outcome {
 
 fn is_named_tuple(class: &Class) -> bool {
     inherits(class, &["NamedTuple"])
+}
+
+/// `collections.namedtuple`, as the class that `typing.NamedTuple` would be given.
+pub(super) fn named_tuple(call: &mut Call) -> Outcome {
+    let (name, span) = (call.required(0, "typename")?.as_text()?.clone(), call.span);
+    let fields: Vec<Name> = match call.required(1, "field_names")? {
+        Value::Text(list) => list.replace(',', " ").split_whitespace().map(Name::from).collect(),
+        list => {
+            call.machine.items(&list)?.iter().map(|name| name.as_text().cloned()).collect::<Result<_, _>>()?
+        }
+    };
+    let nowhere = Span { end: span.start, ..span };
+    let body = fields.into_iter().map(|name| StmtKind::Field(name, Expr::none(nowhere)).at(span)).collect();
+    let bases = vec![ExprKind::Builtin("typing.NamedTuple".into()).at(span)];
+    Ok(call.machine.define_class(&ir::Class { name, span, bases, body, ..ir::Class::default() }.into()))
 }
 
 /// A declared field, and the class that declares it.

@@ -39,7 +39,7 @@ pub(super) const BUILTINS: &[Native] = &[
     Native::new("exit", super::standard::exit),
 ];
 
-pub(super) fn set_attribute(call: &mut Call) -> Outcome {
+pub(in crate::library) fn set_attribute(call: &mut Call) -> Outcome {
     let (object, name) = (call.required(0, "object")?, call.required(1, "name")?);
     call.machine.set_attribute(&object, name.as_text()?, call.required(2, "value")?);
     Ok(Value::None)

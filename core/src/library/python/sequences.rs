@@ -61,6 +61,19 @@ pub(super) const ITERTOOLS: &[Native] = &[
         Ok(call.machine.new_list(parts.concat()))
     }),
     Native::new("product", product),
+    Native::new("accumulate", |call| {
+        let function = call.optional(1, "func").or_else(|| super::standard::item("operator", "add"));
+        let mut totals: Vec<Value> = call.optional(usize::MAX, "initial").into_iter().collect();
+        for item in items(call, 0)? {
+            totals.push(match totals.last().zip(function.as_ref()) {
+                Some((total, function)) => {
+                    call.machine.call(function, Arguments::of([total.clone(), item]), call.span)
+                }
+                None => item,
+            });
+        }
+        Ok(call.machine.new_list(totals))
+    }),
 ];
 
 pub(super) fn items(call: &mut Call, position: usize) -> Result<Vec<Value>, Unknown> {
@@ -115,6 +128,7 @@ fn set(call: &mut Call) -> Outcome {
 
 /// Stores the mapping or the pairs at `position`, and then the keyword arguments.
 pub(super) fn update(call: &mut Call, dictionary: &Value, position: usize) -> Result<(), Unknown> {
+    call.arguments.rest.clone().map_or(Ok(()), Err)?;
     let mut entries = match call.given(position, "") {
         None => Vec::new(),
         Some(mapping @ Value::Dict(_)) => call.machine.entries(&mapping)?,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::numbers::operate;
 use super::records::Namespace;
 use super::sequences::items;
-use super::{argparse, enums, numbers, objects, records, reflection, sequences, text};
+use super::{argparse, enums, numbers, objects, pytest, records, reflection, sequences, text};
 use crate::eval::{Arguments, Call, Native, Outcome, Unknown, Value};
 use crate::ir::Operator;
 use crate::num::BinOp;
@@ -15,6 +15,7 @@ const LOWERED: &[Native] = &[
     Native::new("join_text", text::join_pieces),
     Native::new("branch", super::first_argument),
     Native::new("loop_range", numbers::range),
+    Native::new("loop_carried", super::first_argument),
     Native::new("has_length", |call| match call.required(0, "subject")? {
         sequence @ (Value::Tuple(_) | Value::List(_)) => {
             Ok(call.int(1, "length")?.is_equal_to(call.machine.items(&sequence)?.len()).into())
@@ -65,6 +66,8 @@ pub(super) fn item(module: &str, name: &str) -> Option<Value> {
         ("functools", _) => Native::find(FUNCTOOLS, name),
         ("itertools", _) => Native::find(sequences::ITERTOOLS, name),
         ("operator", _) => Native::find(OPERATOR, name),
+        ("pytest", _) => Native::find(pytest::MODULE, name),
+        ("collections", "namedtuple") => native("namedtuple", records::named_tuple),
         ("typing", "TYPE_CHECKING") => Some(false.into()),
         ("typing", "cast") => native("cast", |call| call.required(1, "value")),
         ("enum", "auto") => native("auto", |_| Ok(Value::External(enums::AUTO.into()))),

@@ -14,9 +14,9 @@ pub(super) const FUNCTIONS: &[Native] = &[
     Native::new("alloc_smem", |call| array(call, ["size_in_elems", "alignment"])),
     Native::new("get_dyn_smem", |call| {
         let element = call.element(0, "element_type")?;
-        Ok(Pointer::outside(AddressSpace::Shared, element)
-            .aligned(alignment(call, 1, "alignment", element)?)
-            .into())
+        let size = call.machine.launch(crate::num::IntType::I32).shared_bytes.clone().map(Bytes);
+        let memory = Allocation { size, space: AddressSpace::Shared, ..Allocation::default() };
+        Ok(Pointer::to(memory, element).aligned(alignment(call, 1, "alignment", element)?).into())
     }),
     Native::new("retrieve_tmem_ptr", |call| Ok(tensor_memory(call.element(0, "element_type")?))),
 ];

@@ -36,14 +36,10 @@ pub(super) fn binary(op: Operator, left: &Value, right: &Value, span: Span) -> O
         Operator::MatrixMultiply => {
             return Some(Err(Unknown::because("a product of matrices is not followed")));
         }
-        Operator::FloatDivide if !is_float => Some(usual_float(array)),
+        Operator::FloatDivide if !is_float => Some(array.family.usual_float()),
         _ => op.is_comparison().then_some(ElementType::Bool),
     };
     Some(broadcast(&[left.clone(), right.clone()], element, span))
-}
-
-fn usual_float(array: &Array) -> ElementType {
-    if array.family == Family::Torch { ElementType::F32 } else { ElementType::F64 }
 }
 
 /// The result of an elementwise operation has the order of the first operand that has its shape.
@@ -62,8 +58,8 @@ fn broadcast(operands: &[Value], element: Option<ElementType>, span: Span) -> Ou
         array.element().map(|element| std::cmp::max_by_key(widest, element, rank))
     });
     let has_float = operands.iter().any(|operand| matches!(operand, Value::Float(_)));
-    let widest =
-        widest.map(|widest| if has_float && !widest.is_float() { usual_float(model) } else { widest });
+    let widest = widest
+        .map(|widest| if has_float && !widest.is_float() { model.family.usual_float() } else { widest });
     model
         .converted(element.map_or(widest, Ok), model.pointer.space, geometry::like(&model.axes), span)
         .into_value()

@@ -5,12 +5,18 @@ use super::methods;
 use crate::eval::{Call, Machine, Model, Outcome, Unknown, Value};
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::Span;
-use crate::view::{AddressSpace, Allocation, ElementType, Elements, Pointer};
+use crate::view::{AddressSpace, Allocation, Bytes, ElementType, Elements, Pointer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::library) enum Family {
     Torch,
     Numpy,
+}
+
+impl Family {
+    pub(super) fn usual_float(self) -> ElementType {
+        if self == Family::Torch { ElementType::F32 } else { ElementType::F64 }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -25,6 +31,30 @@ pub(in crate::library) struct Array {
 /// What `data_ptr()` gives: an integer that remembers which memory it leads to.
 #[derive(Debug)]
 pub(in crate::library) struct Address(pub(in crate::library) Pointer);
+
+impl Address {
+    /// It as the start of a buffer: what is left of its own. A promise of alignment is about where a view
+    /// starts, and not about where its memory does.
+    pub(in crate::library) fn start(&self) -> Pointer {
+        let Pointer { allocation, element, space, .. } = &self.0;
+        match (self.0.byte_offset().and_then(|moved| moved.0.known()), &allocation.size) {
+            (Some(0), _) => self.0.clone(),
+            (Some(moved), Some(size)) if size.0.known().is_some_and(|size| (0..size).contains(&moved)) => {
+                let size = Some(Bytes(&size.0 - moved));
+                Pointer::to(
+                    Allocation {
+                        size,
+                        space: *space,
+                        declared: allocation.declared,
+                        ..Allocation::default()
+                    },
+                    *element,
+                )
+            }
+            _ => Pointer::outside(*space, *element),
+        }
+    }
+}
 
 impl Model for Address {
     fn kind(&self) -> &'static str {

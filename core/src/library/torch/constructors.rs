@@ -2,9 +2,9 @@
 
 use super::array::{Array, Family, Sizes};
 use super::geometry::{self, Axis, MAX_RANK};
-use super::methods::{formatted, this};
+use super::methods::{changed, formatted, ordered_copy, this};
 use crate::eval::{Call, Count, Native, Outcome, Unknown, Value};
-use crate::library::python::range_bounds;
+use crate::library::python::{MATH, first_argument, range_bounds};
 use crate::num::Int;
 use crate::view::{AddressSpace, ElementType};
 
@@ -43,9 +43,12 @@ pub(super) fn torch(name: &str) -> Option<Native> {
                 .into_value()
         }),
         "arange" => Native::new("torch.arange", |call| counting(call, Family::Torch)),
-        "tensor" | "as_tensor" => {
-            Native::new("torch.tensor", |call| from_items(call, Family::Torch, ElementType::F32))
-        }
+        "randperm" => Native::new("torch.randperm", |call| {
+            new(call, Family::Torch, Sizes::of(&[call.required(0, "n")?])?, WHOLE, usize::MAX)
+        }),
+        "tensor" => Native::new("torch.tensor", |call| from_items(call, Family::Torch, true)),
+        "as_tensor" => Native::new("torch.as_tensor", |call| from_items(call, Family::Torch, false)),
+        "nn.Parameter" | "nn.parameter.Parameter" => Native::new("Parameter", first_argument),
         "Size" => Native::new("torch.Size", |call| {
             call.machine.items(&call.required(0, "sizes")?).map(Value::tuple)
         }),
@@ -79,8 +82,11 @@ pub(super) fn numpy(name: &str) -> Option<Native> {
         // A generator has the methods that the module has as functions.
         "random.default_rng" => Native::new("default_rng", |_| Ok(Value::External("numpy.random".into()))),
         "arange" => Native::new("numpy.arange", |call| counting(call, Family::Numpy)),
-        "array" | "asarray" => {
-            Native::new("numpy.array", |call| from_items(call, Family::Numpy, ElementType::F64))
+        "array" => Native::new("numpy.array", |call| from_items(call, Family::Numpy, true)),
+        "asarray" => Native::new("numpy.asarray", |call| from_items(call, Family::Numpy, false)),
+        "copy" => Native::new("copy", |call| ordered_copy(call, "K")),
+        "ceil" | "floor" | "log2" | "sqrt" => {
+            Native::new(MATH.iter().find(|own| own.name == name)?.name, of_number)
         }
         "dtype" => {
             Native::new("numpy.dtype", |call| element_of(&call.required(0, "dtype")?).map(Value::Element))
@@ -91,6 +97,41 @@ pub(super) fn numpy(name: &str) -> Option<Native> {
         }),
         _ => return like(name),
     })
+}
+
+/// `numpy.ceil` and its like, which take a number as well as an array.
+fn of_number(call: &mut Call) -> Outcome {
+    let function = match this(call) {
+        Ok(_) => super::methods::named(call.name),
+        Err(_) => Native::find(MATH, call.name),
+    };
+    let function =
+        function.ok_or_else(|| Unknown::because(format!("`numpy.{}` is not modelled", call.name)))?;
+    Ok(call.machine.call(&function, call.arguments.clone(), call.span))
+}
+
+/// `array.new_empty` and its like: another shape, with the same type and device.
+pub(super) fn beside(name: &str) -> Option<Value> {
+    let function = Native::new("new_empty", |call| {
+        let sizes = Sizes::spread(call, 1, "size")?;
+        new_beside(call, sizes)
+    });
+    let filled = Native::new("new_full", |call| {
+        let sizes = Sizes::of_one(call.machine, &call.required(1, "size")?)?;
+        new_beside(call, sizes)
+    });
+    match name {
+        "new_empty" | "new_zeros" | "new_ones" => Some(function.into()),
+        _ => (name == "new_full").then_some(filled.into()),
+    }
+}
+
+fn new_beside(call: &Call, sizes: Sizes) -> Outcome {
+    let model = this(call)?;
+    let element = element_option(call, usize::MAX).unwrap_or_else(|| model.element());
+    let (space, axes) =
+        (space_option(call).unwrap_or(model.pointer.space), geometry::contiguous(&sizes.values));
+    Array::allocate(model.family, element, space, axes, call.span).doubting(sizes.doubt).into_value()
 }
 
 fn like(name: &str) -> Option<Native> {
@@ -174,8 +215,19 @@ fn counting(call: &mut Call, family: Family) -> Outcome {
     new(call, family, Sizes::of(&[length])?, WHOLE, usize::MAX)
 }
 
-fn from_items(call: &mut Call, family: Family, float: ElementType) -> Outcome {
+/// An array of the items of a sequence. Of another array, it keeps the order; unless it `copies`, the memory too.
+fn from_items(call: &mut Call, family: Family, copies: bool) -> Outcome {
     let mut inner = call.required(0, "data")?;
+    let type_position = if family == Family::Numpy { 1 } else { usize::MAX };
+    if Array::of(&inner).is_ok() {
+        let element = element_option(call, type_position);
+        if copies || call.arguments.keyword("order").is_some() {
+            let copy = ordered_copy(call, "K")?;
+            call.arguments.positional = vec![copy];
+        }
+        let same = changed(call, element, space_option(call))?;
+        return Array { family, ..Array::of(&same)?.clone() }.into_value();
+    }
     let mut extents = Vec::new();
     while matches!(inner, Value::List(_) | Value::Tuple(_) | Value::Count(_)) && extents.len() <= MAX_RANK {
         let items = call.machine.items(&inner)?;
@@ -189,8 +241,8 @@ fn from_items(call: &mut Call, family: Family, float: ElementType) -> Outcome {
     }
     let usual = match Array::of(&inner) {
         Ok(array) => array.element()?,
-        Err(_) if matches!(inner, Value::Float(_)) => float,
+        Err(_) if matches!(inner, Value::Float(_)) => family.usual_float(),
         Err(_) => WHOLE,
     };
-    new(call, family, Sizes::of(&extents)?, usual, if family == Family::Numpy { 1 } else { usize::MAX })
+    new(call, family, Sizes::of(&extents)?, usual, type_position)
 }

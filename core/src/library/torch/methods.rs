@@ -35,10 +35,7 @@ const METHODS: &[Native] = &[
     Native::new("from_numpy", |call| Array { family: Family::Torch, ..this(call)? }.into_value()),
     Native::new("contiguous", contiguous),
     Native::new("ascontiguousarray", contiguous),
-    Native::new("copy", |call| {
-        let array = this(call)?;
-        array.copied(geometry::contiguous(&geometry::extents(&array.axes)), call.span).into_value()
-    }),
+    Native::new("copy", |call| ordered_copy(call, "C")),
     Native::new("asfortranarray", |call| {
         let array = this(call)?;
         array
@@ -61,23 +58,24 @@ const METHODS: &[Native] = &[
         _ => Sizes::spread(call, 1, "size").and_then(|sizes| reshape(call, sizes)),
     }),
     Native::new("flatten", flatten),
-    Native::new("unsqueeze", |call| {
-        let mut array = this(call)?;
-        let at = dimension(known(call, 1, "dim")?, array.axes.len() + 1)?;
-        array.axes.insert(at, unit_axis(array.axes.get(at)));
-        array.into_value()
+    Native::new("ravel", |call| reshape(call, Sizes::of(&[Value::int(-1)])?)),
+    Native::new("unflatten", |call| {
+        let array = this(call)?;
+        let (at, mut sizes) =
+            (dimension(known(call, 1, "dim")?, array.axes.len())?, Sizes::spread(call, 2, "sizes")?);
+        let mut extents = geometry::extents(&array.axes);
+        extents.splice(at..=at, sizes.values.drain(..));
+        reshape(call, Sizes { values: extents, ..sizes })
     }),
+    Native::new("view_as", reshape_as),
+    Native::new("reshape_as", reshape_as),
+    Native::new("movedim", move_axis),
+    Native::new("moveaxis", move_axis),
+    Native::new("expand_dims", |call| add_axis(call, "axis")),
+    Native::new("unsqueeze", |call| add_axis(call, "dim")),
     Native::new("squeeze", squeeze),
     Native::new("expand", expand),
     Native::new("broadcast_to", expand),
-    Native::new("narrow", |call| {
-        let (at, start) = (known(call, 1, "dim")?, known(call, 2, "start")?);
-        let mut array = this(call)?;
-        let at = dimension(at, array.axes.len())?;
-        array.pointer = array.pointer.advanced(&Elements(&array.axes[at].stride * start));
-        array.axes[at].extent = known(call, 3, "length")?.into();
-        array.into_value()
-    }),
     Native::new("as_strided", |call| {
         let (mut array, (axes, doubt)) = (this(call)?, super::constructors::strided(call, 1)?);
         if let Some(offset) = call.optional(3, "storage_offset") {
@@ -123,6 +121,8 @@ pub(super) fn named(name: &str) -> Option<Value> {
     };
     Native::find(METHODS, name)
         .or_else(|| Native::find(super::arithmetic::FUNCTIONS, name))
+        .or_else(|| Native::find(super::parts::METHODS, name))
+        .or_else(|| super::constructors::beside(name))
         .or_else(|| among(IN_PLACE, first_argument))
         .or_else(|| {
             among(ELEMENTWISE, |call| {
@@ -139,7 +139,7 @@ pub(super) fn this(call: &Call) -> Result<Array, Unknown> {
     Array::of(&call.required(0, "input")?).cloned()
 }
 
-fn known(call: &Call, position: usize, keyword: &str) -> Result<i128, Unknown> {
+pub(super) fn known(call: &Call, position: usize, keyword: &str) -> Result<i128, Unknown> {
     call.required(position, keyword)?.as_known()
 }
 
@@ -174,6 +174,9 @@ fn convert(call: &mut Call) -> Outcome {
             other => element = element.or(Some(Err(other.is_not("an element type or a device")))),
         }
     }
+    if call.arguments.keyword("order").is_some() {
+        return Err(Unknown::because("converting to another order is not modelled"));
+    }
     changed(call, element, space)
 }
 
@@ -201,6 +204,43 @@ fn contiguous(call: &mut Call) -> Outcome {
         array if geometry::is_contiguous(&array.axes) => array.into_value(),
         array => array.copied(geometry::contiguous(&geometry::extents(&array.axes)), call.span).into_value(),
     }
+}
+
+/// numpy's copy, in the `order` that the call asks for or else in the `usual` one.
+pub(super) fn ordered_copy(call: &mut Call, usual: &str) -> Outcome {
+    let (array, order) = (this(call)?, call.optional(usize::MAX, "order"));
+    let element = element_option(call, usize::MAX).unwrap_or_else(|| array.element());
+    let order = order
+        .or_else(|| call.optional(1, "order").filter(|order| call.name == "copy" && order.as_text().is_ok()));
+    let extents = geometry::extents(&array.axes);
+    let axes = match order.as_ref().map_or(Ok(usual), |order| order.as_text().map(|order| &**order))? {
+        "C" => geometry::contiguous(&extents),
+        "F" => geometry::packed(&extents, (0..extents.len()).rev()),
+        "K" => geometry::like(&array.axes),
+        other => return Err(Unknown::because(format!("the order `{other}` is not modelled"))),
+    };
+    array.converted(element, array.pointer.space, axes, call.span).into_value()
+}
+
+fn move_axis(call: &mut Call) -> Outcome {
+    let mut array = this(call)?;
+    let at = |position, keyword| dimension(known(call, position, keyword)?, array.axes.len());
+    let (from, to) = (at(1, "source")?, at(2, "destination")?);
+    let axis = array.axes.remove(from);
+    array.axes.insert(to, axis);
+    array.into_value()
+}
+
+fn add_axis(call: &mut Call, keyword: &str) -> Outcome {
+    let mut array = this(call)?;
+    let at = dimension(known(call, 1, keyword)?, array.axes.len() + 1)?;
+    array.axes.insert(at, unit_axis(array.axes.get(at)));
+    array.into_value()
+}
+
+fn reshape_as(call: &mut Call) -> Outcome {
+    let other = Array::of(&call.required(1, "other")?)?.clone();
+    reshape(call, Sizes { values: geometry::extents(&other.axes), doubt: other.doubt })
 }
 
 pub(super) fn permuted(array: &Array, order: &Sizes) -> Outcome {

@@ -7,10 +7,12 @@ mod constructors;
 mod geometry;
 mod helpers;
 mod methods;
+mod modules;
+mod parts;
 mod subscript;
 
 use super::python::root_of;
-use crate::eval::{Library, Machine, Native, Outcome, Value};
+use crate::eval::{Call, Library, Machine, Native, Outcome, Value};
 use crate::ir::{Operator, UnaryOp};
 use crate::source::Span;
 use crate::view::ElementType;
@@ -48,7 +50,7 @@ impl Library for Torch {
         ["torch", "numpy", "cupy"].contains(&root_of(module))
     }
 
-    fn attribute(&self, _: &mut Machine, object: &Value, name: &str, _: Span) -> Option<Outcome> {
+    fn attribute(&self, machine: &mut Machine, object: &Value, name: &str, span: Span) -> Option<Outcome> {
         Some(Ok(match (object, name) {
             (Value::Element(element), "itemsize") => Value::int(element.bits().div_ceil(8)),
             (Value::Element(element), "is_floating_point") => element.is_float().into(),
@@ -56,8 +58,12 @@ impl Library for Torch {
                 let product = constructors::numpy("prod")?;
                 Value::Native(product).bound_to(object.clone())
             }
-            _ => return None,
+            _ => return modules::attribute(machine, object, name, span),
         }))
+    }
+
+    fn call(&self, callee: &Value, call: &mut Call) -> Option<Outcome> {
+        modules::call(callee, call)
     }
 
     fn index(&self, _: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {

@@ -22,7 +22,9 @@ impl Lowering<'_> {
         let name: Name = self.text(node.child_by_field_name("name")?).into();
         let (span, body) = (self.span(whole), node.child_by_field_name("body")?);
         let is_class = node.kind() == "class_definition";
-        let outer = std::mem::replace(&mut self.scope, Scope { is_class, ..Scope::default() });
+        let (parameters, captures) = self.parameters(node);
+        let bound = parameters.iter().map(|parameter| (parameter.name.clone(), 0)).collect();
+        let outer = std::mem::replace(&mut self.scope, Scope { is_class, bound, ..Scope::default() });
         let mut body = self.block(body);
         if std::mem::replace(&mut self.scope, outer).yields {
             let start =
@@ -43,16 +45,22 @@ impl Lowering<'_> {
                 ..Class::default()
             })));
         }
-        let parameters = self.parameters(node);
-        let function = Function { name, span, parameters, decorators, body, ..Function::default() };
+        let function = Function { name, span, parameters, captures, decorators, body, ..Function::default() };
         Some(StmtKind::Function(Arc::new(function)))
     }
 
     pub(super) fn lambda(&mut self, node: Node) -> Arc<Function> {
         let span = self.span(node);
         let body = vec![StmtKind::Return(Some(self.field(node, "body"))).at(span)];
-        let parameters = self.parameters(node);
-        Arc::new(Function { name: "<lambda>".into(), span, parameters, body, ..Function::default() })
+        let (parameters, captures) = self.parameters(node);
+        Arc::new(Function {
+            name: "<lambda>".into(),
+            span,
+            parameters,
+            captures,
+            body,
+            ..Function::default()
+        })
     }
 
     pub(super) fn yielded(&mut self, node: Node) -> Expr {
@@ -65,8 +73,9 @@ impl Lowering<'_> {
             .at(span)
     }
 
-    fn parameters(&mut self, function: Node) -> Vec<Parameter> {
-        let mut parameters = Vec::new();
+    /// The parameters, and the defaults among them that have to be evaluated with the definition.
+    fn parameters(&mut self, function: Node) -> (Vec<Parameter>, Vec<(Name, Expr)>) {
+        let (mut parameters, mut captures) = (Vec::new(), Vec::new());
         let mut plain = ParameterKind::Plain;
         for node in function.child_by_field_name("parameters").map(children).unwrap_or_default() {
             let pattern = match node.kind() {
@@ -83,15 +92,21 @@ impl Lowering<'_> {
                 _ => continue,
             };
             let Some(name) = name else { continue };
+            let mut default = node.child_by_field_name("value").map(|default| self.expression(default));
+            if let Some(default) = default.as_mut().filter(|own| !matches!(own.kind, ExprKind::Literal(_))) {
+                let held: Name = format!("<default of {}>", self.text(name)).into();
+                let read = ExprKind::Name(held.clone()).at(default.span);
+                captures.push((held, std::mem::replace(default, read)));
+            }
             parameters.push(Parameter {
                 name: self.text(name).into(),
                 span: self.span(name),
                 kind,
                 annotation: node.child_by_field_name("type").map(|annotation| self.expression(annotation)),
-                default: node.child_by_field_name("value").map(|default| self.expression(default)),
+                default,
             });
         }
-        parameters
+        (parameters, captures)
     }
 
     pub(super) fn import(&mut self, node: Node, into: &mut Vec<Stmt>) {

@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::{BROKEN_LINE, Lowering, children, fields, first_child, has_token};
-use crate::ir::{Argument, ArgumentKind, Clause, Expr, ExprKind, Operator, Target, UnaryOp};
+use crate::ir::{Argument, ArgumentKind, Clause, Expr, ExprKind, Name, Operator, Target, UnaryOp};
 use crate::num::BinOp;
 use crate::source::Span;
 
@@ -306,7 +306,13 @@ impl Lowering<'_> {
                 name if self.scope.outer_names.iter().any(|outer| **outer == *name) => {
                     Target::Update(name.into(), span)
                 }
-                name => Target::Bind(name.into(), span),
+                name => {
+                    let name: Name = name.into();
+                    let first = self.scope.bound.entry(name.clone()).or_insert(node.start_byte());
+                    *first = node.start_byte().min(*first);
+                    self.scope.assigned.push(name.clone());
+                    Target::Bind(name, span)
+                }
             },
             "attribute" => {
                 let name = self.text(node.child_by_field_name("attribute")?);

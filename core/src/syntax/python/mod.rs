@@ -13,6 +13,7 @@ mod statements;
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
 pub(crate) use self::reparse::Memory;
@@ -21,6 +22,9 @@ use crate::ir::{self, MAX_NESTING, Name};
 use crate::source::{FileId, Source, Span};
 
 const BROKEN_LINE: &str = "this statement has a syntax error";
+
+/// Broken statements that are pointed out. A text with more is hardly Python.
+const MAX_REPORTED: usize = 20;
 
 pub(crate) fn lower(source: &Source, file: FileId) -> ir::Module {
     lower_again(source, file, &mut Memory::default())
@@ -40,10 +44,28 @@ pub(crate) fn lower_again(source: &Source, file: FileId, memory: &mut Memory) ->
         scope: Scope::default(),
         refusal: None,
     };
+    if let Some(hole) = parsed.holes.iter().find(|hole| is_too_deep(source.text(), hole)) {
+        lowering.refuse(Span::new(file, hole.clone()));
+    }
     let root = parsed.tree.root_node();
     let body = lowering.block(root);
     let comments = comments(root, source.text(), '#').into_iter().map(|node| lowering.span(node)).collect();
-    ir::Module { body, comments, errors: Vec::new(), refusal: lowering.refusal }
+    let unread = |hole: &Range<usize>| {
+        let first_line = source.text().get(hole.clone()).and_then(|text| text.lines().next()).unwrap_or("");
+        let message = "this statement cannot be read, so it is not checked and its values are unknown";
+        (Span::new(file, hole.start..hole.start + first_line.len()), message.to_owned())
+    };
+    ir::Module {
+        body,
+        comments,
+        errors: parsed.holes.iter().take(MAX_REPORTED).map(unread).collect(),
+        refusal: lowering.refusal,
+    }
+}
+
+/// Whether the broken statement at `hole` leaves more brackets open than any code may.
+fn is_too_deep(text: &str, hole: &Range<usize>) -> bool {
+    text.get(hole.clone()).is_some_and(|statement| repair::open_brackets(statement) > MAX_NESTING)
 }
 
 struct Lowering<'a> {
@@ -64,6 +86,12 @@ struct Scope {
     yields: bool,
     /// Whether the innermost loop has a `break`.
     breaks: bool,
+    /// How many `return`, `raise`, `break` and `continue` statements it has had so far.
+    exits: usize,
+    /// Each variable so far, with the offset at which it is first assigned.
+    bound: FxHashMap<Name, usize>,
+    /// Every assignment of a variable so far.
+    assigned: Vec<Name>,
 }
 
 impl<'a> Lowering<'a> {
@@ -80,11 +108,15 @@ impl<'a> Lowering<'a> {
         self.holes.get(after).is_some_and(|hole| hole.contains(&node.start_byte()))
     }
 
+    fn refuse(&mut self, span: Span) {
+        self.refusal
+            .get_or_insert_with(|| (span, format!("the code is nested more than {MAX_NESTING} deep")));
+    }
+
     /// Runs `lower` `levels` further down, unless that is past the limit.
     fn nested<T>(&mut self, node: Node, levels: usize, lower: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if self.depth + levels > MAX_NESTING {
-            let refusal = (self.span(node), format!("the code is nested more than {MAX_NESTING} deep"));
-            self.refusal.get_or_insert(refusal);
+            self.refuse(self.span(node));
             return None;
         }
         self.depth += levels;

@@ -23,7 +23,7 @@ pub(super) fn parse(text: &str, memory: &mut Memory) -> Option<Parsed> {
     parser.set_language(&tree_sitter_python::LANGUAGE.into()).ok()?;
     let lines = logical_lines(text);
     let text_of = |line: &LogicalLine| text.get(line.bytes.clone()).unwrap_or("");
-    let mut suspects = lines.iter().map(text_of).filter(|line| may_dangle(line) || may_be_open(line));
+    let mut suspects = lines.iter().map(text_of).filter(|line| may_dangle(line) || open_brackets(line) > 0);
     if suspects.all(|line| memory.line(line, || is_whole(&mut parser, line)))
         && let Some(tree) = memory.parse(&mut parser, text.as_bytes())
     {
@@ -63,10 +63,10 @@ fn may_dangle(line: &str) -> bool {
         || ["and", "or", "not", "if", "else", "in", "is", "import", "as", "assert"].contains(&last_word)
 }
 
-/// Whether the line may leave a bracket open, which would have the rest of the file parsed in vain.
-fn may_be_open(line: &str) -> bool {
+/// How many brackets the line may leave open. One would have the rest of the file parsed in vain.
+pub(super) fn open_brackets(line: &str) -> usize {
     let count = |brackets: [u8; 3]| line.bytes().filter(|byte| brackets.contains(byte)).count();
-    count(*b"([{") > count(*b")]}")
+    count(*b"([{").saturating_sub(count(*b")]}"))
 }
 
 /// Whether the line is a statement or the header of a block.

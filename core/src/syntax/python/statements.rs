@@ -6,6 +6,7 @@ use super::definitions::YIELDED;
 use super::expressions::operator;
 use super::{BROKEN_LINE, Lowering, children, fields, first_child};
 use crate::ir::{Expr, ExprKind, MAX_NESTING, Stmt, StmtKind, Target};
+use crate::source::Span;
 
 /// Holds what a `match` statement looks at.
 const SUBJECT: &str = "<subject>";
@@ -39,6 +40,12 @@ impl Lowering<'_> {
 
     /// One Python statement may be several: all but the last go straight `into` the block.
     fn statement(&mut self, node: Node, into: &mut Vec<Stmt>) -> Option<StmtKind> {
+        if matches!(
+            node.kind(),
+            "return_statement" | "raise_statement" | "break_statement" | "continue_statement"
+        ) {
+            self.scope.exits += 1;
+        }
         match node.kind() {
             "expression_statement" => return self.expression_statement(node, into),
             "function_definition" | "class_definition" | "decorated_definition" => {
@@ -123,13 +130,14 @@ impl Lowering<'_> {
     fn if_statement(&mut self, node: Node) -> Option<Vec<Stmt>> {
         let mut clauses = vec![node];
         clauses.extend(fields(node, "alternative"));
-        let end = self.span(node);
+        let (end, exits) = (self.span(node), self.scope.exits);
         self.nested(node, clauses.len() - 1, |this| {
             clauses.into_iter().rev().fold(Vec::new(), |otherwise, clause| {
                 if clause.kind() == "else_clause" {
                     return this.body(clause, "body");
                 }
-                let (condition, then) = (this.condition(clause), this.body(clause, "consequence"));
+                let then = this.body(clause, "consequence");
+                let condition = this.condition(clause, this.scope.exits > exits);
                 vec![StmtKind::If(condition, then, otherwise).at(this.span(clause).to(end))]
             })
         })
@@ -137,26 +145,47 @@ impl Lowering<'_> {
 
     /// The CuTe DSL compiles an `if` even where Python could decide it, unless it says `const_expr`
     /// or leaves its block, so any other is told apart.
-    fn condition(&mut self, clause: Node) -> Expr {
+    fn condition(&mut self, clause: Node, leaves: bool) -> Expr {
         let condition = self.field(clause, "condition");
-        let written = self.text.get(condition.span.bytes()).unwrap_or("");
-        let leaves =
-            ["return", "raise", "break", "continue"].iter().any(|word| self.text(clause).contains(word));
-        if leaves || written.contains("const_expr") {
+        if leaves || self.says_constant(&condition) {
             return condition;
         }
         let span = condition.span;
         Expr::builtin("python.branch", [condition], span)
     }
 
+    fn says_constant(&self, condition: &Expr) -> bool {
+        self.text.get(condition.span.bytes()).is_some_and(|written| written.contains("const_expr"))
+    }
+
+    /// Tells the library of each variable that the loop at `node` finds and changes: where the loop is
+    /// compiled, it is no longer static. The assignments from `first` on are those of its body.
+    fn carry(&self, node: Node, first: usize, into: &mut Vec<Stmt>) {
+        let mut names: Vec<_> = self.scope.assigned.iter().skip(first).collect();
+        names.retain(|name| self.scope.bound.get(*name).is_some_and(|&at| at < node.start_byte()));
+        names.sort();
+        names.dedup();
+        let span = Span::new(self.file, node.start_byte()..node.start_byte());
+        for name in names {
+            let value = Expr::builtin("python.loop_carried", [ExprKind::Name(name.clone()).at(span)], span);
+            into.push(StmtKind::Assign(Target::Bind(name.clone(), span), value).at(span));
+        }
+    }
+
     fn loop_statement(&mut self, node: Node, into: &mut Vec<Stmt>) -> Option<()> {
         let span = self.span(node);
-        let outer_breaks = std::mem::take(&mut self.scope.breaks);
+        let (outer_breaks, first) = (std::mem::take(&mut self.scope.breaks), self.scope.assigned.len());
         let body = self.body(node, "body");
         let breaks = std::mem::replace(&mut self.scope.breaks, outer_breaks);
         let kind = match node.child_by_field_name("left") {
             Some(left) => StmtKind::For(self.target(left), as_loop_source(self.field(node, "right")), body),
-            None => StmtKind::While { condition: self.field(node, "condition"), body, step: Vec::new() },
+            None => {
+                let condition = self.field(node, "condition");
+                if !self.says_constant(&condition) {
+                    self.carry(node, first, into);
+                }
+                StmtKind::While { condition, body, step: Vec::new() }
+            }
         };
         into.push(kind.at(span));
         let otherwise = self.body(node.child_by_field_name("alternative")?, "body");
@@ -188,22 +217,22 @@ impl Lowering<'_> {
         into.extend(finally);
     }
 
+    /// A manager that is given no name may decide who runs the block, as the DSL's `elect_one` does.
     fn with_statement(&mut self, node: Node, into: &mut Vec<Stmt>) -> Option<()> {
+        let mut unnamed = Vec::new();
         for item in children(first_child(node)?) {
             let Some(value) = item.child_by_field_name("value") else { continue };
-            let span = self.span(item);
-            let kind = match value.child_by_field_name("alias") {
-                Some(alias) => {
-                    let enter =
-                        ExprKind::Attribute(self.expression(first_child(value)?).into(), "__enter__".into());
-                    let entered = ExprKind::Call(enter.at(span).into(), Vec::new());
-                    StmtKind::Assign(self.target(alias), entered.at(span))
-                }
-                None => StmtKind::Expr(self.expression(value)),
+            let Some(alias) = value.child_by_field_name("alias") else {
+                unnamed.push(self.expression(value));
+                continue;
             };
-            into.push(kind.at(span));
+            let span = self.span(item);
+            let enter = ExprKind::Attribute(self.expression(first_child(value)?).into(), "__enter__".into());
+            let entered = ExprKind::Call(enter.at(span).into(), Vec::new()).at(span);
+            into.push(StmtKind::Assign(self.target(alias), entered).at(span));
         }
-        into.extend(self.body(node, "body"));
+        let (span, body) = (self.span(node), self.body(node, "body"));
+        into.push(StmtKind::If(Expr::builtin("python.enters", unnamed, span), body, Vec::new()).at(span));
         Some(())
     }
 

@@ -1,0 +1,134 @@
+//! Variables that a loop moves by the same amount each time, as `row += blocks` does.
+//!
+//! Widening would leave nothing known of one. Instead it is guessed, from the text of the body, to be
+//! `start + k * step` in iteration `k`. Each run of the body then confirms the guess or refutes it.
+
+use super::store::{Place, Writes};
+use super::{Count, Machine, Mode, Value};
+use crate::ir::{Expr, ExprKind, Name, Operator, Stmt, StmtKind, Target};
+use crate::num::{BinOp, Int, IntType, Op};
+use crate::source::Span;
+use crate::view::widened;
+
+pub(super) struct Induction {
+    pub(super) place: Place,
+    pub(super) start: Int,
+    step: Int,
+    /// The statement that moves it.
+    pub(super) site: Span,
+}
+
+impl Induction {
+    /// Its value after `steps` iterations.
+    pub(super) fn after(&self, steps: &Int, ty: IntType) -> Int {
+        (widened(&self.start) + widened(steps) * &self.step).to_runtime(ty, Some(self.site))
+    }
+}
+
+/// Whether `value` has the form `name + ...` or `name - ...`, under any conversions.
+fn moves(value: &Expr, name: &str) -> bool {
+    match &value.kind {
+        ExprKind::Binary(Operator::Basic(BinOp::Add | BinOp::Sub), left, _) => is_variable(left, name),
+        ExprKind::Call(callee, arguments) if matches!(callee.kind, ExprKind::Builtin(_)) => {
+            arguments.iter().any(|argument| moves(&argument.value, name))
+        }
+        _ => false,
+    }
+}
+
+fn is_variable(expr: &Expr, name: &str) -> bool {
+    match &expr.kind {
+        ExprKind::Name(own) => **own == *name,
+        ExprKind::Unary(crate::ir::UnaryOp::Promote, inner) => is_variable(inner, name),
+        _ => false,
+    }
+}
+
+/// What was added to `before` to give `after`.
+fn difference(after: &Int, before: &Int) -> Option<Int> {
+    match after.op()? {
+        Op::Cast(inner) => difference(inner, before),
+        Op::Binary(BinOp::Add, left, right) if left == before => Some(widened(right)),
+        Op::Binary(BinOp::Sub, left, right) if left == before => Some(-&widened(right)),
+        _ => None,
+    }
+}
+
+impl Machine<'_> {
+    /// The guesses for a loop with these statements. Those under a condition are not looked at.
+    pub(super) fn inductions<'s>(&mut self, body: impl IntoIterator<Item = &'s Stmt>) -> Vec<Induction> {
+        let mut found = Vec::new();
+        for stmt in body {
+            match &stmt.kind {
+                StmtKind::Block(inner) => found.extend(self.inductions(inner.as_slice())),
+                StmtKind::Assign(Target::Bind(name, _) | Target::Update(name, _), value)
+                    if moves(value, name) =>
+                {
+                    found.extend(self.induction(name, value, stmt.span));
+                }
+                _ => {}
+            }
+        }
+        found
+    }
+
+    fn induction(&mut self, name: &Name, moved: &Expr, site: Span) -> Option<Induction> {
+        let table = self.store.chain(self.scope).find(|&scope| self.field(scope, name).is_some())?;
+        let Some(Value::Int(start)) = self.field(table, name).cloned() else { return None };
+        let ty = match start.ty() {
+            // No machine type would stand for Python's own integer.
+            IntType::Unbounded if self.mode == Mode::Host => return None,
+            IntType::Unbounded => IntType::I64,
+            ty => ty,
+        };
+        let before = Int::opaque(name, ty);
+        let after = self.without_effects(|machine| {
+            machine.store.set(table, name.clone(), before.clone().into());
+            machine.evaluate(moved)
+        });
+        let Value::Int(after) = after else { return None };
+        let step = difference(&after, &before)
+            .filter(|step| !step.inputs().iter().any(|own| before == own.clone().into()))?;
+        (after.ty() == ty && step.known() != Some(0)).then(|| Induction {
+            place: (table, name.clone()),
+            start,
+            step,
+            site,
+        })
+    }
+
+    /// The values of the variable that `condition` compares with a bound, and which of `inductions` it is.
+    pub(super) fn count_of(&mut self, condition: &Expr, inductions: &[Induction]) -> Option<(Count, usize)> {
+        let ExprKind::Binary(op, left, bound) = &condition.kind else { return None };
+        let at = inductions.iter().position(|induction| is_variable(left, &induction.place.1))?;
+        let Induction { start, step, .. } = &inductions[at];
+        let Value::Int(bound) = self.without_effects(|machine| machine.evaluate(bound)) else { return None };
+        let stop = match (op, step.range().hi() > 0) {
+            (Operator::Basic(BinOp::Lt), true) | (Operator::Greater, false) => bound,
+            (Operator::Basic(BinOp::Le), true) => widened(&bound) + 1,
+            (Operator::GreaterOrEqual, false) => widened(&bound) - 1,
+            _ => return None,
+        };
+        Some((Count { start: start.clone(), stop, step: step.clone() }, at))
+    }
+
+    /// Whether an iteration that made these `writes` moved the variable as guessed.
+    pub(super) fn confirms(&self, Induction { place, step, .. }: &Induction, writes: &Writes) -> bool {
+        let (Some(Value::Int(before)), Some(Value::Int(after))) =
+            (self.field(place.0, &place.1), writes.get(place))
+        else {
+            return false;
+        };
+        difference(after, before).is_some_and(|moved| moved == *step || moved.equals(step) == Some(true))
+    }
+
+    fn without_effects(&mut self, run: impl FnOnce(&mut Self) -> Value) -> Value {
+        let (mark, checkpoint, guards) = (self.store.begin(), self.checkpoint(), self.guards.len());
+        let value = run(self);
+        self.store.undo(mark);
+        self.rewind(checkpoint);
+        self.guards.truncate(guards);
+        self.has_aborted = false;
+        value
+    }
+}
