@@ -225,7 +225,7 @@ impl Session {
                 return;
             }
             if self.entries.is_empty() && self.document.language() != Language::Worksheet {
-                style::centred_note(ui, "No layout and no finding was met in this file.");
+                style::centred_note(ui, "There is no layout and no finding to show.");
             } else {
                 self.viewer.show(ui, &self.entries, commands);
             }

@@ -76,7 +76,7 @@ fn predict(layout: &Mapping, target: i128) -> Prediction {
         Some(Verdict::Proved) => Prediction::clean(),
         Some(Verdict::Refuted(wrong)) => match wrong.cause {
             Cause::Gap(.., missing) => Prediction::at(describe([missing as i64, 0, 1])),
-            ref cause => Prediction::faulty(cause.to_string()),
+            ref cause => Prediction::faulty(format!("the offsets are not covered, since {cause}")),
         },
         _ => Prediction::undecided(),
     }
