@@ -129,8 +129,8 @@ impl Layout {
 
 /// The formula of `int` if it is short, and otherwise its value or `?`.
 pub(super) fn brief(int: &Int) -> String {
-    match int.formula() {
-        text if text.len() <= 32 && text.matches('(').count() <= 1 => text,
+    match int.formula_within(256) {
+        Some(text) if text.len() <= 32 && text.matches('(').count() <= 1 => text,
         _ => int.known().map_or("?".into(), |value| value.to_string()),
     }
 }

@@ -246,6 +246,11 @@ impl Int {
         self.node().is_none_or(|node| node.is_shown)
     }
 
+    /// The operations that a walk over its graph visits.
+    pub(super) fn weight(&self) -> u32 {
+        self.node().map_or(0, |node| node.weight)
+    }
+
     /// Equal for equal structures.
     pub(crate) fn key(&self) -> u64 {
         match &self.0 {

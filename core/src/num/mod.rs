@@ -20,6 +20,7 @@
 
 mod arithmetic;
 mod evaluate;
+mod formula;
 mod fruitless;
 mod input;
 mod int;

@@ -2,7 +2,7 @@
 //!
 //! A factor is an input, or any part of the graph that is not a sum, a product or an exact quotient.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Ordering;
 
 use super::{BinOp, Int, Op};
 
@@ -10,10 +10,10 @@ const MAX_TERMS: usize = 64;
 const MAX_DEGREE: usize = 16;
 
 #[derive(Clone, Debug)]
-struct Term {
-    coefficient: i128,
+pub(super) struct Term {
+    pub(super) coefficient: i128,
     /// Sorted by [`order`].
-    factors: Vec<Int>,
+    pub(super) factors: Vec<Int>,
 }
 
 /// Inputs in the order in which they were made, then everything else by its structure. Keys would be
@@ -174,6 +174,11 @@ fn above_least(factor: &Int) -> Option<Polynomial> {
 }
 
 impl Int {
+    /// Its terms, in which an input stays a name even if the code gives it a value.
+    pub(super) fn named_terms(&self) -> Vec<Term> {
+        Polynomial::of(self, Known::Named).0
+    }
+
     /// Whether `self <= other` always holds, or never does. `None` if that depends or is not known.
     pub(crate) fn at_most(&self, other: &Int) -> Option<bool> {
         if let Some(decided) = BinOp::Le.bound(self.range(), other.range()).truth() {
@@ -220,44 +225,4 @@ impl Int {
             _ => None,
         })
     }
-
-    /// The value in terms of its inputs' names, simplified: `16*n*m`.
-    pub fn formula(&self) -> String {
-        let mut terms = Polynomial::of(self, Known::Named).0;
-        terms.sort_by_key(|term| (Reverse(term.factors.len()), term.coefficient < 0));
-        let mut text = String::new();
-        for term in &terms {
-            text += match (text.is_empty(), term.coefficient < 0) {
-                (true, false) => "",
-                (true, true) => "-",
-                (false, false) => " + ",
-                (false, true) => " - ",
-            };
-            let magnitude = term.coefficient.abs();
-            let number = (magnitude != 1 || term.factors.is_empty()).then(|| magnitude.to_string());
-            let is_alone = number.is_none() && term.factors.len() == 1 && terms.len() == 1 && text.is_empty();
-            let factors = term.factors.iter().map(|factor| factor_text(factor, is_alone));
-            text += &number.into_iter().chain(factors).collect::<Vec<_>>().join("*");
-        }
-        if text.is_empty() { "0".into() } else { text }
-    }
-}
-
-fn factor_text(factor: &Int, is_alone: bool) -> String {
-    let operand = |int: &Int| match int.formula() {
-        text if text.contains([' ', '*']) => format!("({text})"),
-        text => text,
-    };
-    let text = match factor.op() {
-        Some(Op::Input(input)) => return input.name().into(),
-        Some(Op::Binary(op @ (BinOp::Min | BinOp::Max), a, b)) => {
-            return format!("{}({}, {})", op.symbol(), a.formula(), b.formula());
-        }
-        Some(Op::Binary(op, a, b)) => format!("{} {} {}", operand(a), op.symbol(), operand(b)),
-        Some(Op::Select(condition, a, b)) => {
-            format!("{} if {} else {}", operand(a), operand(condition), operand(b))
-        }
-        Some(Op::Cast(_) | Op::Invalid(_)) | None => return "?".into(),
-    };
-    if is_alone { text } else { format!("({text})") }
 }

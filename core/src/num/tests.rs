@@ -136,3 +136,11 @@ fn a_remembered_search_gives_what_a_fresh_one_does() {
         assert_eq!(factors_within(1, 200), Some(vec![1, 101]));
     }
 }
+
+#[test]
+fn a_formula_that_multiplies_out_without_end_is_left_unwritten() {
+    let inputs = ["a", "b", "c", "d"].map(|name| Int::opaque(name, IntType::I64));
+    let nested = |depth| (0..depth).fold(Int::fixed(3), |int, _| int.div_trunc(3) * Int::sum(&inputs));
+    assert_eq!(nested(1).formula(), "a + b + c + d");
+    assert_eq!(nested(30).formula(), "?");
+}
