@@ -139,12 +139,13 @@ fn truncated_stride(layout: &Layout, wider: i128) -> Option<Box<Refutation>> {
 /// Whether the result holds another number of bits than the operand.
 fn miscount(layout: &Layout, result: &Layout, wider: i128, narrower: i128) -> Option<Box<Refutation>> {
     let (before, after) = (layout.filter_zeros().size() * narrower, result.filter_zeros().size() * wider);
-    // Too few bits are certainly a loss. Too many may be deliberate, where the neighbours are padding.
-    let scope = if narrower > wider { Scope::Certain } else { Scope::Likely };
     if !layout.modes().leaves().any(is_adjacent) {
         let hidden = layout.modes().leaves().any(|mode| mode.stride.scale.known() == Some(1));
-        return Some(Refutation::new(Cause::NoUnitStride { hidden }, None, scope));
+        // Code that wants only the first part of each element gets what it wants.
+        return Some(Refutation::new(Cause::NoUnitStride { hidden }, None, Scope::Likely));
     }
+    // Too few bits are certainly a loss. Too many may be deliberate, where the neighbours are padding.
+    let scope = if narrower > wider { Scope::Certain } else { Scope::Likely };
     let (before, after) = (before.known()?, after.known()?);
     (before != after)
         .then(|| Refutation::new(Cause::Coverage(before / narrower, after / narrower), None, scope))

@@ -70,13 +70,30 @@ fn recast(fault: &Fault, layout: &Layout, (from, to): (u32, u32), cause: &Cause)
     };
     let count = |layout: &Layout| layout.size().known();
     let sizes = count(layout).zip(fault.report.toolchain.as_ref().ok().and_then(count));
-    let bits = sizes.filter(|_| fault.report.operation == "recast").map(|(old, new)| {
-        let bits = |count: i128, width: u32| grouped(count.saturating_mul(width.into()));
-        format!("the tensor holds {} bits and the result {}", bits(old, from), bits(new, to))
+    let sizes = sizes.filter(|_| fault.report.operation == "recast");
+    let bits = |count: i128, width: u32| count.saturating_mul(width.into());
+    let held = sizes.map(|(old, new)| {
+        format!(
+            "the tensor holds {} bits and the result {}",
+            grouped(bits(old, from)),
+            grouped(bits(new, to))
+        )
     });
     let advice = matches!(cause, Cause::NoUnitStride { .. })
         .then(|| "CuTe finds adjacent elements only by a compile-time stride of 1".to_owned());
-    fault.finding(format!("{} cannot be {change}: {why}", fault.show(layout)), bits.into_iter().chain(advice))
+    let outcome = match sizes
+        .filter(|&(old, new)| old == new && advice.is_some() && bits(old, from) % i128::from(to) == 0)
+    {
+        Some((old, new)) => {
+            let meant = grouped(bits(old, from) / i128::from(to));
+            format!(
+                "keeps its size of {} when {change}, where {meant} would cover the same bits",
+                grouped(new)
+            )
+        }
+        None => format!("cannot be {change}"),
+    };
+    fault.finding(format!("{} {outcome}: {why}", fault.show(layout)), held.into_iter().chain(advice))
 }
 
 fn tile_to_shape(fault: &Fault, block: &Layout, shape: &IntTuple, cause: &Cause) -> Finding {

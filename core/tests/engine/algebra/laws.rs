@@ -359,3 +359,10 @@ fn a_recast_covers_the_same_bits_or_is_refuted() {
     });
     assert!(proved > 300 && refuted > 300);
 }
+
+#[test]
+fn a_narrowing_without_a_unit_stride_is_accepted_by_the_dsl_and_so_not_certainly_harmful() {
+    let mut algebra = Algebra::new(Dialect::Dsl);
+    assert_eq!(algebra.recast(&flat(&[(1, 0)]), 32, 16), Ok(flat(&[(1, 0)])));
+    assert_eq!(algebra.reports()[0].refutation().map(|wrong| wrong.scope), Some(Scope::Likely));
+}
