@@ -83,7 +83,7 @@ pub(crate) fn layout(value: &Value) -> Result<&Layout, Unknown> {
 }
 
 /// A layout, a tensor's, or the compact layout of a shape.
-pub(super) fn layout_or_compact(machine: &Machine, value: &Value) -> Result<Layout, Unknown> {
+pub(crate) fn layout_or_compact(machine: &Machine, value: &Value) -> Result<Layout, Unknown> {
     match layout(value) {
         Ok(layout) => Ok(layout.clone()),
         Err(_) => Ok(Layout::compact(&shape(machine, value)?)?),
@@ -125,7 +125,7 @@ pub(super) fn with_modes(like: &Value, modes: &Tree<Value>) -> Outcome {
 }
 
 /// `layout`, over the storage of `like` if that is a tensor.
-pub(super) fn with_layout(like: &Value, layout: Layout) -> Value {
+pub(crate) fn with_layout(like: &Value, layout: Layout) -> Value {
     match like {
         Value::Tensor(tensor) => tensor.with_layout(layout).into(),
         _ => layout.into(),

@@ -17,7 +17,7 @@ mod tensors;
 mod tuples;
 
 pub(crate) use access::{advanced, lay, moved, record_offset, subscript};
-pub(crate) use convert::{coord, int_tuple, layout, tiler};
+pub(crate) use convert::{coord, int_tuple, layout, layout_or_compact, tiler, with_layout};
 pub(crate) use operation::algebra;
 pub(crate) use tensors::registers;
 

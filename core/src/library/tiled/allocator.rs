@@ -150,7 +150,7 @@ fn array(call: &mut Call, [count, aligned]: [&str; 2]) -> Outcome {
 
 fn allocate_tensor(call: &mut Call) -> Outcome {
     let (element, given) = (call.element(0, "element_type")?, call.required(1, "layout")?);
-    let layout = arguments::layout_or_shape(call.machine, &given)?;
+    let layout = cute::layout_or_compact(call.machine, &given)?;
     let aligned = alignment(call, 2, "byte_alignment", element)?;
     let pointer = shared(call, Some(Elements(layout.cosize()).size(element)), None, element);
     let pointer = pointer.aligned(aligned).swizzled(arguments::swizzle(call, 3)?);

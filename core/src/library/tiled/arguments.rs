@@ -92,11 +92,7 @@ impl Reading for Call<'_, '_> {
         let value = self.required(position, keyword)?;
         let layout = cute::layout(&value)?;
         let changed = compute(self, |algebra| change(algebra, layout))?;
-        Ok(if let Value::Tensor(tensor) = &value {
-            tensor.with_layout(changed).into()
-        } else {
-            changed.into()
-        })
+        Ok(cute::with_layout(&value, changed))
     }
 }
 
@@ -112,14 +108,6 @@ pub(super) fn count(value: &Value) -> Result<i128, Unknown> {
 pub(super) fn counts<const N: usize>(machine: &mut Machine, value: &Value) -> Result<[i128; N], Unknown> {
     let counts = machine.items(value)?.iter().map(count).collect::<Result<Vec<_>, _>>()?;
     counts.try_into().map_err(|_| Unknown::mistake(format!("expected {N} extents")))
-}
-
-/// A layout, a tensor's layout, or the compact layout of a shape.
-pub(super) fn layout_or_shape(machine: &mut Machine, value: &Value) -> Result<Layout, Unknown> {
-    match value {
-        Value::Layout(_) | Value::Tensor(_) => cute::layout(value).cloned(),
-        _ => Ok(Layout::compact(&cute::int_tuple(machine, value)?)?),
-    }
 }
 
 /// The DSL hands a tiler's integers back as layouts.

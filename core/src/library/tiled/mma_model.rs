@@ -7,6 +7,7 @@ use crate::eval::{Call, Machine, Model, Native, Obligation, Outcome, Unknown, Va
 use crate::hardware::Operand::{self, A, B, C};
 use crate::hardware::{MmaAtom, Residence, TiledMma, Tiling, staging, tmem};
 use crate::layout::{Dialect, Error, Layout, Spell, Tile, Tiler, Tree};
+use crate::library::cute;
 use crate::num::Int;
 use crate::source::Span;
 use crate::view::{AddressSpace, ElementType, Pointer, Tensor};
@@ -40,10 +41,9 @@ impl MmaModel {
         atoms: Option<Value>,
         permutation: Option<Value>,
     ) -> Outcome {
-        let atoms = atoms
-            .map_or(Ok(Layout::unit()), |atoms| super::arguments::layout_or_shape(call.machine, &atoms))?;
-        let permutation =
-            permutation.map(|tiler| crate::library::cute::tiler(call.machine, &tiler)).transpose()?;
+        let atoms =
+            atoms.map_or(Ok(Layout::unit()), |atoms| cute::layout_or_compact(call.machine, &atoms))?;
+        let permutation = permutation.map(|tiler| cute::tiler(call.machine, &tiler)).transpose()?;
         let permutation = permutation.unwrap_or(Tree::Leaf(Tile::Keep));
         let tiled =
             compute(call, |algebra| TiledMma::new(algebra, self.tiled.atom.clone(), &atoms, &permutation))?;
@@ -171,7 +171,7 @@ fn make_fragment(call: &mut Call, operand: Operand) -> Outcome {
 /// What the instruction takes as `operand`, for a share that is a tensor, a layout or a shape.
 fn fragment(call: &mut Call, operand: Operand, share: &Value) -> Outcome {
     let atom = MmaModel::read(call, 0, "self")?.tiled.atom.clone();
-    let layout = super::arguments::layout_or_shape(call.machine, share)?;
+    let layout = cute::layout_or_compact(call.machine, share)?;
     let element = atom.elements[operand as usize];
     Ok(Value::from(match atom.residences[operand as usize] {
         Residence::Registers => {
@@ -179,7 +179,7 @@ fn fragment(call: &mut Call, operand: Operand, share: &Value) -> Outcome {
                 C => Layout::compact(&layout.shape()),
                 _ => algebra.fragment_like(&layout),
             })?;
-            return Ok(crate::library::cute::registers(call, Some(element), layout));
+            return Ok(cute::registers(call, Some(element), layout));
         }
         Residence::Descriptor => {
             let bits = share.as_tensor()?.element().unwrap_or(element).bits();

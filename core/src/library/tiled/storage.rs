@@ -239,7 +239,7 @@ impl Model for Part {
 
 fn tensor(call: &mut Call) -> Outcome {
     let (part, given) = (Part::read(call)?, call.required(1, "layout")?);
-    let layout = arguments::layout_or_shape(call.machine, &given)?;
+    let layout = cute::layout_or_compact(call.machine, &given)?;
     let element = call
         .optional(3, "dtype")
         .map(|dtype| arguments::element(&dtype).ok())
