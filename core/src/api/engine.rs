@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::files::{ParseCache, Texts};
-use super::report::Report;
+use super::files::Texts;
+use super::parse_cache::ParseCache;
+use super::report::Reporter;
 use super::stated::{self, Assumptions};
 use super::{Analysis, Configuration, Options};
 use crate::eval::{Answered, Machine, Obligation, Record};
@@ -104,8 +105,8 @@ impl Engine {
             trace.incomplete = Some(format!("line {}: {reason}", source.position(span.start as usize).line));
         }
 
-        let report = Report { texts: &texts, file, module: Arc::clone(&module), toolchain, options };
-        let mut analysis = report.analysis(trace);
+        let reporter = Reporter { texts: &texts, file, module: Arc::clone(&module), toolchain, options };
+        let mut analysis = reporter.analysis(trace);
         let mut at_the_top = analysis.diagnostics.iter_mut().filter(|found| found.location.bytes == (0..0));
         if let Some(found) = at_the_top.find(|found| found.code == "invalid-directive") {
             found.related = in_settings;

@@ -8,6 +8,7 @@ mod facts;
 mod files;
 mod includes;
 mod options;
+mod parse_cache;
 mod picture;
 mod provenance;
 mod relevance;

@@ -7,6 +7,7 @@ use super::{Count, Guard, Machine, Mode, Truth, Unknown, Value};
 use crate::ir::{Expr, Stmt, Target};
 use crate::num::{BinOp, Input, InputKind, Int, IntType};
 use crate::source::Span;
+use crate::view::widened;
 
 /// The most iterations to unroll: of one counted loop, and of all loops around a statement.
 const MAX_UNROLLED: usize = 64;
@@ -54,7 +55,11 @@ impl Count {
     /// The value after `steps` steps.
     pub(crate) fn at(&self, steps: &Int) -> Int {
         let value = widened(&self.start) + steps * widened(&self.step);
-        if self.start.is_static() { value } else { value.to_runtime(self.start.ty(), None) }
+        if self.start.is_static() {
+            value.cast(self.start.ty())
+        } else {
+            value.to_runtime(self.start.ty(), None)
+        }
     }
 
     fn is_static(&self) -> bool {
@@ -81,10 +86,6 @@ impl Count {
         let steps = steps.counting_below(&self.length()).int();
         ((widened(&self.start) + widened(&steps) * widened(&self.step)).cast(ty), steps)
     }
-}
-
-fn widened(int: &Int) -> Int {
-    if int.is_static() { int.clone() } else { int.cast(IntType::I64) }
 }
 
 impl Machine<'_> {

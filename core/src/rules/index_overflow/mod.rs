@@ -1,3 +1,4 @@
+mod cast;
 mod widen;
 mod wraps;
 

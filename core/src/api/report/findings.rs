@@ -1,4 +1,4 @@
-//! From the trace of an evaluation to the facade's plain data.
+//! Putting each record before each rule, and keeping one diagnostic for each fault.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -6,74 +6,23 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::files::Texts;
-use super::provenance::Provenance;
-use super::stated::comment_fix;
-use super::suppression::Suppressions;
-use super::{Analysis, Answer, Binding, Coverage, Diagnostic, Edit, Fix, Level, Options, Related};
-use super::{Severity, Subject, Undetermined};
-use crate::eval::{Answered, Bound, Exhibit, Files, Obligation, Record, Toolchain, Trace};
-use crate::ir::Module;
-use crate::layout::Spell;
-use crate::num::Assignment;
+use super::Reporter;
+use crate::api::{Diagnostic, Edit, Fix, Level, Related, Severity, Subject};
+use crate::eval::{Exhibit, Record};
 use crate::rules::{Context, Finding, RULES, Repair, Rule};
-use crate::source::{FileId, Language, Span};
+use crate::source::Span;
 
 /// More errors and warnings than anyone would read, which cost time and memory to word.
 const MAX_ALARMS: usize = 2_000;
 
-pub(super) struct Report<'a> {
-    pub(super) texts: &'a Texts<'a>,
-    pub(super) file: FileId,
-    pub(super) module: Arc<Module>,
-    pub(super) toolchain: Toolchain,
-    pub(super) options: &'a Options,
-}
-
-impl Report<'_> {
-    pub(super) fn analysis(&self, trace: Trace) -> Analysis {
-        let Trace { records, bindings, uses, mut answers, mut incomplete, .. } = trace;
-        let source = self.texts.source(self.file);
-        let mut suppressions = Suppressions::read(source, &self.module.comments);
-        let records = records.into_iter().chain(suppressions.mistakes.drain(..));
-        let records: Arc<[Arc<Record>]> = records.map(Arc::new).collect();
-
-        let (mut diagnostics, mut subjects) = self.judge(&records, &mut incomplete);
-        // A tiled copy or MMA has no one layout to list among the bindings, but it can be drawn.
-        let drawable = bindings.iter().filter(|bound| !bound.is_parameter).filter_map(|bound| {
-            let shown = bound.value.as_ref().ok().filter(|shown| shown.layout().is_none())?;
-            Some(self.value_subject(shown.clone(), bound.span))
-        });
-        subjects.extend(drawable);
-        subjects.sort_by_key(|subject| subject.location.bytes.start);
-        diagnostics.retain(|found| !suppressions.covers(found.location.start().line, found.code));
-        let bindings = self.bindings(bindings, &uses);
-        answers.sort_by_key(|answer| answer.span);
-        let answers = answers.into_iter().map(|Answered { span, text, unknown, subject }| Answer {
-            location: self.texts.location(span),
-            value: text,
-            unknown: unknown.map(|unknown| unknown.reason().into()),
-            subject: subject.map(|shown| self.value_subject(shown, span)),
-        });
-        Analysis {
-            source: source.clone(),
-            diagnostics,
-            coverage: coverage(&bindings),
-            bindings,
-            answers: answers.collect(),
-            subjects,
-            dependencies: self.texts.dependencies(),
-            incomplete,
-        }
-    }
-
+impl Reporter<'_> {
     /// Where in the analysed text to show something at `span`: there, or at the call that led there.
     fn place(&self, span: Span, record: &Record) -> Option<Span> {
         let places = std::iter::once(span).chain([record.span]).chain(record.calls.iter().rev().copied());
         places.into_iter().find(|place| place.file == self.file)
     }
 
-    fn judge(
+    pub(super) fn judge(
         &self,
         records: &Arc<[Arc<Record>]>,
         incomplete: &mut Option<String>,
@@ -177,95 +126,6 @@ impl Report<'_> {
         };
         Some(Fix { title, edits: edits.into_iter().map(edit).collect::<Option<_>>()?, is_safe })
     }
-
-    fn subject(&self, record: Arc<Record>, records: &Arc<[Arc<Record>]>, place: Span) -> Subject {
-        let (location, dialect) = (self.texts.location(place), self.toolchain.dialect);
-        Subject {
-            location,
-            record,
-            records: records.clone(),
-            dialect,
-            code: None,
-            witness: Assignment::default(),
-        }
-    }
-
-    fn value_subject(&self, shown: Obligation, span: Span) -> Subject {
-        self.subject(Arc::new(Record::unconditional(shown, span)), &Arc::default(), span)
-    }
-
-    fn bindings(&self, bounds: Vec<Bound>, uses: &[(Span, usize)]) -> Vec<Binding> {
-        let (source, comments) = (self.texts.source(self.file), &self.module.comments);
-        let provenance = Provenance { source, comments, bounds: &bounds, dialect: self.toolchain.dialect };
-        let mut bindings: Vec<Option<Binding>> =
-            bounds.iter().map(|bound| self.binding(bound, &provenance)).collect();
-        for &(span, at) in uses {
-            bindings[at].iter_mut().for_each(|binding| binding.uses.push(self.texts.location(span)));
-        }
-        let mut bindings: Vec<Binding> = bindings.into_iter().flatten().collect();
-        put_in_order(&mut bindings);
-        bindings
-    }
-
-    fn binding(&self, bound: &Bound, provenance: &Provenance) -> Option<Binding> {
-        let Bound { name, span, is_parameter, value, .. } = bound.clone();
-        let layout = match &value {
-            Ok(shown) => Ok(shown.layout()?.display(self.toolchain.dialect).to_string()),
-            Err(unknown) => Err(Undetermined {
-                reason: unknown.reason().into(),
-                missing: unknown.missing().iter().map(|name| name.to_string()).collect(),
-                partial: unknown.partial().map(str::to_owned),
-                fix: comment_fix(self.texts.source(self.file), bound.statement, unknown.missing()),
-            }),
-        };
-        // A Fortran declaration already shows its shape; what it does not show is its size.
-        let bytes = match (&value, self.toolchain.language) {
-            (Ok(Obligation::Tensor(array)), Language::Fortran) => {
-                array.bytes().map(|bytes| bytes.to_string())
-            }
-            _ => None,
-        };
-        let subject = value.ok().map(|shown| self.value_subject(shown, span));
-        Some(Binding {
-            name: name.to_string(),
-            location: self.texts.location(span),
-            is_parameter,
-            uses: Vec::new(),
-            hint: bytes.or(layout.clone().ok()).unwrap_or_default(),
-            layout,
-            facts: match self.options.skip_facts {
-                true => Vec::new(),
-                false => subject.iter().flat_map(Subject::facts).chain(provenance.facts(bound)).collect(),
-            },
-            subject,
-        })
-    }
-}
-
-/// Sorts the bindings, and keeps one of those that show the same value at the same place.
-pub(super) fn put_in_order(bindings: &mut Vec<Binding>) {
-    bindings.sort_by(|a, b| order(a).cmp(&order(b)));
-    bindings.dedup_by(|later, earlier| {
-        let is_repeat = order(later) == order(earlier);
-        if is_repeat {
-            earlier.uses.append(&mut later.uses);
-        }
-        is_repeat
-    });
-}
-
-/// By position, with known values before unknown ones.
-fn order(binding: &Binding) -> (usize, bool, Option<&String>) {
-    (binding.location.bytes.start, binding.layout.is_err(), binding.layout.as_ref().ok())
-}
-
-/// A place counts as determined if any path to it gives it a value.
-pub(super) fn coverage(bindings: &[Binding]) -> Coverage {
-    let mut places: FxHashMap<usize, bool> = FxHashMap::default();
-    for binding in bindings.iter().filter(|binding| !binding.is_parameter) {
-        *places.entry(binding.location.bytes.start).or_default() |= binding.layout.is_ok();
-    }
-    Coverage { determined: places.values().filter(|is_known| **is_known).count(), met: places.len() }
 }
 
 /// Of the findings of one rule that share a cause, keeps the first of the gravest.
