@@ -196,6 +196,32 @@ fn loops_do_not_multiply_the_work() {
 }
 
 #[test]
+fn a_costly_function_that_is_called_often_is_judged_and_then_skipped() {
+    let heavy = format!("void heavy(int n) {{ float x[4]; x[4] = 0; {} }}", "n = n / 2;".repeat(1000));
+    let text = format!("{heavy} void f() {{ {} auto l = Layout<_7>{{}}; }}", "heavy(0);".repeat(300));
+    let analysis = analyze(Language::Cpp, &text);
+    assert_eq!((alarms(&analysis).count(), values(&analysis, "l")), (1, vec!["_7:_1".to_owned()]));
+    assert_eq!(analysis.incomplete, None);
+}
+
+#[test]
+fn a_statement_that_cannot_be_read_is_not_passed_off_as_fine() {
+    let cpp = analyze(Language::Cpp, "void f() {\nauto l = make_layout(@ 4);\n}");
+    assert_eq!(values(&cpp, "l"), ["the statement that sets it could not be read"]);
+    for analysis in [cpp, analyze(Language::Fortran, "program p\nx = = 1\nend program\n")] {
+        let found = analysis.diagnostics.iter().map(|found| (found.code, found.location.start().line));
+        assert_eq!((found.collect::<Vec<_>>(), alarms(&analysis).count()), (vec![("syntax-error", 2)], 0));
+    }
+}
+
+#[test]
+fn prototypes_and_run_time_types_are_read() {
+    let text = "int count(void); bool start(int *argc, char **argv); typedef void *(*Routine)(void *);\n\
+                void CUDART_CB done(void* data) { if (typeid(data) == typeid(double)) count(); }";
+    assert_eq!(analyze(Language::Cpp, text).diagnostics.len(), 0);
+}
+
+#[test]
 fn a_long_usage_text_is_not_deep_nesting() {
     let text = format!("void usage() {{ std::cout{}; }}", " << \"line\"".repeat(500));
     assert_eq!(analyze(Language::Cpp, &text).incomplete, None);

@@ -43,6 +43,7 @@ fn deep_brackets_are_refused() {
 #[test]
 fn huge_integers_are_refused() {
     assert_refused(Language::Worksheet, "2**2**40", "2^120");
+    assert_refused(Language::Fortran, "program p\nreal :: a(2**2**40)\nend\n", "2^120");
     assert_refused(Language::Python, &format!("{PYTHON}x = cute.make_layout(2**2**40)"), "2^120");
     assert_refused(Language::Python, "x = 1\nx = 2**2**40", "line 2: an integer is beyond 2^120");
     assert_refused(Language::Python, &format!("{PYTHON}n = 2**200\nx = cute.make_layout(n + 1)"), "2^120");

@@ -73,7 +73,7 @@ impl Machine<'_> {
     }
 
     /// A call that is skipped may have changed what it was given.
-    fn forget_contents(&mut self, argument: &Value, reason: &Unknown) {
+    pub(super) fn forget_contents(&mut self, argument: &Value, reason: &Unknown) {
         let table = match argument {
             Value::List(table) | Value::Dict(table) => *table,
             Value::Object(object) => object.fields,

@@ -99,8 +99,14 @@ impl Machine<'_> {
 
     /// The values of the variable that `condition` compares with a bound, and which of `inductions` it is.
     pub(super) fn count_of(&mut self, condition: &Expr, inductions: &[Induction]) -> Option<(Count, usize)> {
-        let ExprKind::Binary(op, left, bound) = &condition.kind else { return None };
-        let at = inductions.iter().position(|induction| is_variable(left, &induction.place.1))?;
+        let ExprKind::Binary(op, left, right) = &condition.kind else { return None };
+        let find = |side| inductions.iter().position(|induction| is_variable(side, &induction.place.1));
+        let (at, op, bound) = match (find(left), op) {
+            (Some(at), _) => (at, *op, right),
+            (None, Operator::Greater) => (find(right)?, Operator::Basic(BinOp::Lt), left),
+            (None, Operator::GreaterOrEqual) => (find(right)?, Operator::Basic(BinOp::Le), left),
+            _ => return None,
+        };
         let Induction { start, step, .. } = &inductions[at];
         let Value::Int(bound) = self.without_effects(|machine| machine.evaluate(bound)) else { return None };
         let stop = match (op, step.range().hi() > 0) {

@@ -181,7 +181,10 @@ fn on_integers(op: Operator, a: &Int, b: &Int, span: Span) -> Outcome {
             (_, Some(exponent)) if exponent >= 0 => {
                 // Any base but -1, 0 and 1 is past the limit by then; the parity is kept for -1.
                 let exponent = exponent.min(128 + exponent % 2);
-                (0..exponent).fold(Int::fixed(1), |power, _| power.binary(BinOp::Mul, a, Some(span)))
+                // In a machine type that would only lose the value, so it is computed exactly.
+                let exact = a.known().filter(|base| exponent >= 128 && base.abs() > 1).map(Int::fixed);
+                let base = exact.as_ref().unwrap_or(a);
+                (0..exponent).fold(Int::fixed(1), |power, _| power.binary(BinOp::Mul, base, Some(span)))
             }
             _ => return on_floats(op, &a.clone().into(), &b.clone().into()),
         },

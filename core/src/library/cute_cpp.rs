@@ -12,7 +12,8 @@ use crate::view::{AddressSpace, ElementType, Pointer, Storage, Tensor};
 
 pub(super) struct CuteCpp;
 
-const TUPLES: [&str; 6] = ["Shape", "Stride", "Step", "Coord", "Tile", "tuple"];
+const TUPLES: [&str; 9] =
+    ["Shape", "Stride", "Step", "Coord", "Tile", "tuple", "seq", "int_sequence", "index_sequence"];
 
 impl Library for CuteCpp {
     fn item(&self, _: &mut Machine, path: &str, _: Span) -> Option<Value> {
@@ -171,6 +172,10 @@ const TEMPLATES: &[Native] = &[
     Native::new("is_rmem_v", is_kind),
     Native::new("make_int_sequence", sequence),
     Native::new("make_seq", sequence),
+    Native::new("make_index_sequence", sequence),
+    Native::new("seq", listed_sequence),
+    Native::new("int_sequence", listed_sequence),
+    Native::new("index_sequence", listed_sequence),
 ];
 
 /// An offset of `smem_ptr_flag_bits<N>` says that the swizzle is for a pointer to elements of N bits.
@@ -181,6 +186,12 @@ fn composed_layout(call: &mut Call) -> Outcome {
         return Ok(layout.with_swizzle(Swizzled::for_pointer(*swizzle, element.bits())).into());
     }
     on_instances(call, "make_composed_layout")
+}
+
+fn listed_sequence(call: &mut Call) -> Outcome {
+    call.arguments.rest.clone().map_or(Ok(()), Err)?;
+    let items = call.arguments.values().map(|item| Ok(Int::fixed_as(item.as_known()?, IntType::I32).into()));
+    Ok(Value::Tuple(items.collect::<Result<_, Unknown>>()?))
 }
 
 fn sequence(call: &mut Call) -> Outcome {

@@ -13,6 +13,8 @@ use crate::source::{FileId, Language, Source, Span};
 
 /// The longest text that is analysed. The largest kernel files are a tenth of this.
 const MAX_BYTES: usize = 4 << 20;
+/// Broken statements that are pointed out. A text with more is hardly code.
+const MAX_REPORTED: usize = 20;
 
 pub(crate) fn lower(source: &Source, file: FileId) -> Module {
     within_limits(source, file, || match source.language() {
@@ -23,6 +25,12 @@ pub(crate) fn lower(source: &Source, file: FileId) -> Module {
             cpp::lower(cpp::preprocess(source.text(), &mut cpp::predefined(None), &mut |_, _| {}), file)
         }
     })
+}
+
+/// What to say of the statements that start at these places and could not be parsed.
+fn unread(places: impl IntoIterator<Item = Span>) -> Vec<(Span, String)> {
+    let message = "this statement cannot be read, so it is not checked and its values are unknown";
+    places.into_iter().take(MAX_REPORTED).map(|span| (span, message.to_owned())).collect()
 }
 
 pub(crate) fn is_too_long(source: &Source) -> bool {

@@ -45,6 +45,20 @@ void copies() {
   x[problems[0].n - 1] = 0;
 }
 
+void captures() {
+  float x[4];
+  int early = 1, own = 1, shared = 1;
+  auto by_value = [=] { return early; };
+  auto by_reference = [&] { return early; };
+  early = 9;
+  x[by_value()] = 0;
+  x[by_reference()] = 0;  // expect: out-of-bounds
+  auto change = [own, &shared]() mutable { own = shared = 9; };
+  change();
+  x[own] = 0;
+  x[shared] = 0;  // expect: out-of-bounds
+}
+
 void steps_once() {
   float x[4];
   int k = 0;

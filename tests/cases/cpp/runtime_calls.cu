@@ -24,6 +24,11 @@ __global__ void by_address(float* x, int width) {
   x[row * width] = 0;  // expect: index-overflow
 }
 
+__global__ void strided(float* x, int rows, int width) {
+  for (int r = blockIdx.x; rows > r; r = r + gridDim.x) x[r * width] = 0;  // expect: index-overflow
+  for (int r = 0, k = 0; r < rows; ++r, ++k) x[k * width] = 0;  // expect: index-overflow
+}
+
 // The type of the pointer is in a header that is not read, and the product overflows all the same.
 __global__ void foreign(Unread arguments, int width) {
   int row = blockIdx.x;
@@ -45,6 +50,14 @@ __global__ void grouped(float* x, int* counts) {
 template <int N> __global__ void elsewhere() { __shared__ float tile[N]; }
 extern template __global__ void elsewhere<1 << 20>();
 
+struct alignas(16) Pack { float v[4]; };
+struct Loose { float v[4]; };
+__global__ void packs(float* x) {
+  Pack off = *reinterpret_cast<Pack*>(x + 2);  // expect: misaligned-access
+  Pack on = reinterpret_cast<Pack*>(x + 4)[threadIdx.x];
+  Loose loose = *reinterpret_cast<Loose*>(x + 2);
+}
+
 __global__ void two_tiles() {
   __shared__ double a[64][64], b[64][64];  // expect: shared-memory-limit
 }
@@ -60,6 +73,8 @@ void run(float* x, Unread arguments) {
   void* addresses[] = {&x, &width};
   cudaLaunchKernel((void*)by_address, dim3(70000), dim3(1), addresses, 0, 0);
   grouped<<<70000, dim3(32, 4)>>>(x, counts);
+  packs<<<1, 32>>>(x);
+  strided<<<128, 1>>>(x, 70000, width);
   foreign<<<70000, 1>>>(arguments, width);
 
   float rows[4][8];

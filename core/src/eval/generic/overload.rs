@@ -4,14 +4,16 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::deduce::{Deduction, Fit, best};
+use crate::eval::machine::MAX_STEPS;
 use crate::eval::{
     Arguments, Call, Class, Closure, Machine, Model, Outcome, Receiver, TableId, Unknown, Value,
 };
 use crate::ir::{Function, Parameter, ParameterKind};
 use crate::source::Span;
 
-/// The steps that all the costly calls of one function template may take together.
-const MAX_STEPS_PER_TEMPLATE: u64 = 150_000;
+/// The steps that all the costly calls of one function may take together: always for a template, and
+/// otherwise once steps run short.
+const MAX_STEPS_PER_FUNCTION: u64 = 150_000;
 const COSTLY_CALL: u64 = 2_000;
 /// How many times as much a call counts whose types are not all known, since it shows little.
 const OPEN_CALL_WEIGHT: u64 = 8;
@@ -153,7 +155,7 @@ impl Machine<'_> {
             function.generics.iter().filter_map(|generic| self.field(closure.scope, &generic.name));
         let weight = if Value::first_unknown(generics).is_some() { OPEN_CALL_WEIGHT } else { 1 };
         let steps = (self.steps() - before).saturating_mul(weight);
-        if steps > COSTLY_CALL && !function.generics.is_empty() {
+        if steps > COSTLY_CALL {
             *self.templates.costs.entry(function.span).or_default() += steps;
         }
         Ok(result)
@@ -232,13 +234,27 @@ impl Machine<'_> {
                 .filter(|_| !function.generics.is_empty());
             Value::first_unknown(arguments.values().chain(generics)).map_or(Ok(()), Err)?;
         }
-        if self.templates.costs.get(&function.span).is_some_and(|&steps| steps > MAX_STEPS_PER_TEMPLATE) {
+        if self.templates.costs.get(&function.span).is_none_or(|&steps| steps <= MAX_STEPS_PER_FUNCTION) {
+            return Ok(());
+        } else if !function.generics.is_empty() {
             return Err(Unknown::because(format!(
                 "only the first instantiations of `{}` are followed",
                 function.name
             )));
+        } else if self.steps() < MAX_STEPS / 2 || !self.has_records_from(function.span)? {
+            return Ok(());
         }
-        Ok(())
+        let skipped = Unknown::because(format!("only the first calls of `{}` are followed", function.name));
+        arguments.values().for_each(|argument| self.forget_contents(argument, &skipped));
+        Err(skipped)
+    }
+
+    /// Whether a run of the function at `span` has left something to judge. A loop may have taken all back.
+    fn has_records_from(&mut self, span: Span) -> Result<bool, Unknown> {
+        self.spend(self.trace.records.len() as u64 / 64)?;
+        let mut places =
+            self.trace.records.iter().flat_map(|record| record.calls.iter().chain([&record.span]));
+        Ok(places.any(|&place| span.contains(place)))
     }
 
     /// How well a function fits, and the function inside the scope of its generic parameters.

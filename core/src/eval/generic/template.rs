@@ -48,7 +48,7 @@ pub(in crate::eval) struct Templates {
     waiting: Vec<Definition>,
     /// Keeps the keys of `instances` from being reused.
     families: Vec<Rc<Family>>,
-    /// The steps spent in each function template.
+    /// The steps spent in the costly calls of each function.
     pub(super) costs: FxHashMap<Span, u64>,
     /// The user's additions to a library's namespaces.
     pub(in crate::eval) library_namespaces: Vec<TableId>,

@@ -3,6 +3,7 @@
 //! A scalar type is a [`Value::Element`] and a class a [`Value::Class`]. One of CuTe's types is the value
 //! that it holds, and the remaining types are [`Type`]s.
 
+mod access;
 mod construct;
 mod convert;
 mod matching;
@@ -37,9 +38,9 @@ const NAMESPACES: [&str; 6] = ["cuda.", "std.", "cute.", "cutlass.", "platform."
 
 /// What `std` and `cutlass` have in common with CuTe. Their other names, such as `copy`, mean other things.
 #[rustfmt::skip]
-const SHARED_WITH_CUTE: [&str; 13] = [
+const SHARED_WITH_CUTE: [&str; 15] = [
     "min", "max", "gcd", "ceil_div", "round_up", "get", "tuple", "make_tuple", "tuple_size", "tuple_size_v",
-    "tuple_element", "tuple_element_t",  "Swizzle",
+    "tuple_element", "tuple_element_t", "Swizzle", "index_sequence", "make_index_sequence",
 ];
 
 /// The namespaces inside `cute`.
@@ -103,7 +104,7 @@ impl Library for Cpp {
         {
             return Some(Ok(machine.call(&operator, Arguments::of([index.clone()]), span)));
         }
-        memory::load(machine, object, index, span)
+        access::load(machine, object, index, span)
     }
 
     fn store(
@@ -124,7 +125,7 @@ impl Library for Cpp {
             }
             Value::Function(_) | Value::Applied(_) => object.clone(),
             _ if object.as_model::<Overloads>().is_some() => object.clone(),
-            _ => return memory::store(machine, object, index, value, span),
+            _ => return access::store(machine, object, index, value, span),
         };
         let arguments = if let Value::Tuple(items) = index { items.to_vec() } else { vec![index.clone()] };
         machine.call(&callee, Arguments::of(arguments), span);
@@ -175,8 +176,8 @@ impl Library for Cpp {
                 check_lost_offset(machine, offset, span);
                 None
             }
-            (Operator::Basic(BinOp::Add), ..) => memory::advanced_rows(machine, left, right, span)
-                .or_else(|| memory::advanced_objects(machine, left, right, span).map(Ok)),
+            (Operator::Basic(BinOp::Add), ..) => access::advanced_rows(machine, left, right, span)
+                .or_else(|| access::advanced_objects(machine, left, right, span).map(Ok)),
             _ => None,
         }
     }

@@ -4,6 +4,7 @@
 use super::preprocess::{Kind, Token, closing};
 
 const NOT_TYPES: [&str; 8] = ["void", "return", "else", "do", "throw", "new", "case", "template"];
+const TYPES: [&str; 7] = ["void", "bool", "char", "int", "float", "double", "size_t"];
 
 pub(super) fn brace_initializers(tokens: &mut [Token]) {
     // For each open brace, whether it is that of a class, where `T name(U);` is always a method.
@@ -56,7 +57,12 @@ fn initializer_end(tokens: &[Token], start: usize, open: usize) -> Option<usize>
         [a, b] => a.is_any(&["*", "&"]) && b.is_any(&[",", ")"]),
         _ => false,
     };
+    let starts_with_type = inside.first().is_some_and(|first| first.is_any(&TYPES))
+        && !inside.get(1).is_some_and(|next| next.is_any(&["(", "{"]));
     let ends_declarator = tokens.get(close + 1)?.is_any(&[";", ","]);
-    (ends_declarator && !inside.is_empty() && !tokens[open..=close].windows(2).any(declares_parameter))
-        .then_some(close)
+    (ends_declarator
+        && !starts_with_type
+        && !inside.is_empty()
+        && !tokens[open..=close].windows(2).any(declares_parameter))
+    .then_some(close)
 }

@@ -48,12 +48,13 @@ pub(crate) fn lower(source: &Source, file: FileId) -> ir::Module {
         scopes: Scopes::default(),
         macros: preprocess::predefined(),
         expander: Expander::new(),
+        unread: Vec::new(),
         refusal: first_too_deep(&text).map(|at| (Span::new(file, at..at), too_deep())),
     };
     let root = parsed.root_node();
     let body = lowering.file(root);
     let comments = tree::comments(root, &text, '!').into_iter().map(|node| lowering.span(node)).collect();
-    ir::Module { body, comments, errors: Vec::new(), refusal: lowering.refusal }
+    ir::Module { body, comments, errors: super::unread(lowering.unread), refusal: lowering.refusal }
 }
 
 /// After `!@cuf` comes code for CUDA compilers. The grammar also wants a final line end.
@@ -91,6 +92,8 @@ struct Lowering<'a> {
     /// Statements and names made so far that stand for no text of their own.
     implied: Cell<usize>,
     scopes: Scopes,
+    /// The statements that could not be parsed.
+    unread: Vec<Span>,
     macros: Macros,
     expander: Expander,
     refusal: Option<(Span, String)>,

@@ -37,11 +37,14 @@ impl Lowering<'_> {
                 return Some(self.body(node).into_iter().map(|stmt| stmt.kind).collect());
             }
             "statement_label" if self.scopes.procedure.has_goto => return Some(self.forget_all(span)),
-            "internal_procedures" | "interface" | "derived_type_definition" | "variable_declaration" => {
-                return None;
-            }
+            "internal_procedures" | "interface" | "derived_type_definition" => return None,
             // What a broken statement names, it may have changed.
-            _ if node.has_error() => return Some(self.forget_within(node)),
+            _ if node.has_error() => {
+                let first_line = self.text(node).lines().next().unwrap_or_default().trim_end();
+                self.unread
+                    .push(Span::new(self.file, node.start_byte()..node.start_byte() + first_line.len()));
+                return (node.kind() != "variable_declaration").then(|| self.forget_within(node));
+            }
             "assignment_statement" => {
                 return Some(
                     [self.assignment(node, span)?, self.runtime_outputs(node).unwrap_or_default()].concat(),

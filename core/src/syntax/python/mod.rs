@@ -23,9 +23,6 @@ use crate::source::{FileId, Source, Span};
 
 const BROKEN_LINE: &str = "this statement has a syntax error";
 
-/// Broken statements that are pointed out. A text with more is hardly Python.
-const MAX_REPORTED: usize = 20;
-
 pub(crate) fn lower(source: &Source, file: FileId) -> ir::Module {
     lower_again(source, file, &mut Memory::default())
 }
@@ -52,13 +49,12 @@ pub(crate) fn lower_again(source: &Source, file: FileId, memory: &mut Memory) ->
     let comments = comments(root, source.text(), '#').into_iter().map(|node| lowering.span(node)).collect();
     let unread = |hole: &Range<usize>| {
         let first_line = source.text().get(hole.clone()).and_then(|text| text.lines().next()).unwrap_or("");
-        let message = "this statement cannot be read, so it is not checked and its values are unknown";
-        (Span::new(file, hole.start..hole.start + first_line.len()), message.to_owned())
+        Span::new(file, hole.start..hole.start + first_line.len())
     };
     ir::Module {
         body,
         comments,
-        errors: parsed.holes.iter().take(MAX_REPORTED).map(unread).collect(),
+        errors: super::unread(parsed.holes.iter().map(unread)),
         refusal: lowering.refusal,
     }
 }

@@ -58,7 +58,10 @@ impl<'t> Lowerer<'t> {
                 let base = self.specifier(field(node, "type")?, out);
                 for declarator in fields(node, "declarator") {
                     let declared = self.declarator(base.clone(), Some(declarator));
-                    out.push(self.alias(declared.name?, declared.ty?, span));
+                    let ty = declared
+                        .ty
+                        .unwrap_or_else(|| Expr::unknown("the type of a function is not modelled", span));
+                    out.push(self.alias(declared.name?, ty, span));
                 }
             }
             "using_declaration" => {

@@ -138,28 +138,52 @@ impl<'t> Lowerer<'t> {
     pub(super) fn lambda(&mut self, node: Node<'t>) -> Option<Function> {
         let (span, body) = (self.span(node), field(node, "body")?);
         let signature = field(node, "declarator").unwrap_or(node);
+        let captures = self.captures(field(node, "captures")?, body);
         self.scoped(|this| {
             let generics = this.parameters(field(node, "template_parameters"));
-            let mut statements = Vec::new();
-            for capture in children(field(node, "captures")?) {
-                if let (Some(name), Some(value)) = (field(capture, "left"), this.expr_at(capture, "right")) {
-                    statements.push(
-                        StmtKind::Assign(Target::Bind(this.text(name).into(), this.span(name)), value)
-                            .at(span),
-                    );
-                }
-            }
             let parameters = this.parameters(field(signature, "parameters"));
-            statements.extend(this.function_body(body, signature, None));
+            let body = this.function_body(body, signature, None);
             Some(Function {
                 name: "lambda".into(),
                 span,
                 generics,
                 parameters,
-                body: statements,
+                captures,
+                body,
                 ..Function::default()
             })
         })
+    }
+
+    /// What a lambda takes by value. A variable that nothing writes to from here on needs no copy.
+    fn captures(&mut self, list: Node<'t>, body: Node<'t>) -> Vec<(Name, Expr)> {
+        let mut captures: Vec<(Name, Expr)> = Vec::new();
+        for capture in children(list) {
+            if let (Some(name), Some(value)) = (field(capture, "left"), self.expr_at(capture, "right")) {
+                captures.push((self.text(name).into(), value));
+            }
+        }
+        let (written, later) = (self.tokens(list), self.parsed.token_range(body).start..self.block_end);
+        let copies_all = written.get(1).is_some_and(|default| default.is("="));
+        let is_copied = |name: &str| match written.iter().position(|token| token.is(name)) {
+            Some(at) => !written[..at].last().is_some_and(|before| before.is("&")),
+            None => copies_all,
+        };
+        for word in self.tokens(body) {
+            let is_local = self
+                .scopes
+                .iter()
+                .skip(1)
+                .any(|scope| matches!(scope.get(&*word.text), Some(Meaning::Variable)));
+            if is_local
+                && self.is_written(&word.text, later.clone())
+                && is_copied(&word.text)
+                && captures.iter().all(|(name, _)| **name != *word.text)
+            {
+                captures.push((self.bare_name(word), variable(&word.text, self.span_of(word))));
+            }
+        }
+        captures
     }
 
     /// The parameters of a function or of a template.

@@ -66,6 +66,7 @@ struct Lowerer<'t> {
     /// In a template argument or the value of a `constexpr` variable.
     in_constant: bool,
     depth: usize,
+    unread: Vec<Span>,
     refusal: Option<(Span, String)>,
 }
 
@@ -85,6 +86,7 @@ pub(super) fn file<'t>(parsed: &'t Parsed<'t>, folded: &'t [Folded<'t>], file: F
         in_constexpr: false,
         in_constant: false,
         depth: 0,
+        unread: Vec::new(),
         refusal: None,
     };
     let mut items = children(parsed.tree.root_node());
@@ -94,7 +96,12 @@ pub(super) fn file<'t>(parsed: &'t Parsed<'t>, folded: &'t [Folded<'t>], file: F
         index.is_none()
     });
     let body = lowerer.namespace_body(&items);
-    Module { body, refusal: lowerer.refusal, ..Module::default() }
+    Module {
+        body,
+        errors: crate::syntax::unread(lowerer.unread),
+        refusal: lowerer.refusal,
+        ..Module::default()
+    }
 }
 
 fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {

@@ -64,6 +64,7 @@ impl<'t> Lowerer<'t> {
     }
 
     pub(super) fn unreadable(&mut self, tokens: &[Token], out: &mut Vec<Stmt>) {
+        self.unread.extend(tokens.first().map(|first| self.span_of(first)));
         let (mut depth, mut is_first_name) = (0, true);
         for (at, token) in tokens.iter().enumerate() {
             depth += token.nesting();

@@ -45,6 +45,10 @@
 #define __restrict__
 #define __volatile__
 #define _Pragma(...)
+#define typeid(...) __typeid
+#define CUDAAPI
+#define CUDART_CB
+#define CUDA_CB
 
 #define CUTE_ALIGNAS(n) alignas(n)
 #define CUTE_CHECK_ERROR(e) e

@@ -1,0 +1,155 @@
+//! Subscripts and pointer arithmetic: loads, stores, and the addresses of elements.
+
+use std::rc::Rc;
+
+use super::construct::Fresh;
+use super::convert::label_at;
+use super::memory::{Rows, address_in, contents, forget_contents, pointer_to};
+use super::types::{Type, bits_of};
+use super::{record, write};
+use crate::eval::{Call, Machine, Outcome, Place, Purpose, Subscript, Unknown, Value};
+use crate::hardware::End;
+use crate::layout::{Layout, Tree};
+use crate::library::{cute, tiled};
+use crate::num::{Int, IntType};
+use crate::source::Span;
+use crate::view::{ElementType, Elements, Pointer, Tensor};
+
+/// An index that is not known is still an index.
+fn as_index(index: &Value) -> Int {
+    index.as_int().cloned().unwrap_or_else(|_| Int::opaque("?", IntType::I64))
+}
+
+/// `rows + index`
+pub(super) fn advanced_rows(
+    machine: &mut Machine,
+    rows: &Value,
+    index: &Value,
+    span: Span,
+) -> Option<Outcome> {
+    let Rows { pointer, row, .. } = rows.as_model()?;
+    let moved = bits_of(machine, row).and_then(|bits| {
+        let each =
+            pointer.element.ok_or_else(|| Unknown::because("the type of an element is not known"))?.bits();
+        let index = as_index(index);
+        machine.must_not_wrap(&index, Purpose::Offset, span);
+        let distance = index.cast(IntType::I64) * (bits / i128::from(each));
+        Ok(pointer.advanced(&Elements(distance)))
+    });
+    Some(moved.map(|pointer| {
+        Value::model(Rows { pointer, ty: Value::model(Type::Pointer(row.clone())), row: row.clone() })
+    }))
+}
+
+/// `objects + index`. Only the fields of the first object are followed.
+pub(super) fn advanced_objects(
+    machine: &mut Machine,
+    objects: &Value,
+    index: &Value,
+    span: Span,
+) -> Option<Value> {
+    let Value::Object(first) = objects else { return None };
+    let (address, index) = (record::address(machine, first)?, as_index(index));
+    if index.constant() == Some(0) {
+        return Some(objects.clone());
+    }
+    let (address, label) = (cute::advanced(machine, &address, &index, span), label_at(machine, span));
+    Some(record::at(machine, &first.class, address, &Fresh { depth: 1, ..Fresh::local(&label, span) }))
+}
+
+/// `&object[index]`, or `&tensor(i, j)`.
+pub(super) fn element_address(call: &mut Call) -> Outcome {
+    let object = call.arguments.shift().unwrap_or(Value::None);
+    let index = match call.arguments.positional.as_slice() {
+        [index] => index.clone(),
+        indices => Value::tuple(indices.iter().cloned()),
+    };
+    match &object {
+        Value::Tensor(tensor) => {
+            crate::library::cute_cpp::element_address(call.machine, tensor, &index, call.span)
+        }
+        _ if let Some(moved) = advanced_objects(call.machine, &object, &index, call.span) => Ok(moved),
+        _ if let Some(moved) = advanced_rows(call.machine, &object, &index, call.span) => moved,
+        _ if let Some(pointer) = address_in(call.machine, &object) => {
+            Ok(cute::advanced(call.machine, &pointer, &as_index(&index), call.span).into())
+        }
+        _ => {
+            call.machine.call(&object, std::mem::take(&mut call.arguments), call.span);
+            Err(Value::first_unknown([&object])
+                .unwrap_or_else(|| Unknown::because("this address is not followed")))
+        }
+    }
+}
+
+/// `object[index]`, and so also `*object`.
+pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {
+    if let Some(place) = object.as_model::<Place>() {
+        return Some(Ok(place.read(machine)));
+    } else if let Some(moved) = advanced_rows(machine, object, index, span) {
+        return Some(moved.map(|rows| {
+            let Some(Rows { pointer, row, .. }) = rows.as_model() else { return rows };
+            let Some(Type::Array { element, length, .. }) = row.as_model() else { return rows };
+            let mut row = pointer_to(machine, element, pointer.clone(), &Fresh::local("", span));
+            if let Value::Pointer(start) = &mut row {
+                Rc::make_mut(start).row_length = length.clone().ok();
+            }
+            row
+        }));
+    } else if let Value::Object(_) = object {
+        let element = advanced_objects(machine, object, index, span).unwrap_or_else(|| object.clone());
+        match address_in(machine, &element) {
+            Some(address) if address.may_straddle() => {
+                access(machine, &address, &Int::fixed(0), End::Source, span)
+            }
+            // Whether the first one fits is judged where the pointer is made.
+            Some(address) if !element.is_same(object) => machine.must_point_inside(&address, span),
+            _ => {}
+        }
+        return Some(Ok(element));
+    }
+    let pointer = address_in(machine, object)?;
+    access(machine, &pointer, &as_index(index), End::Source, span);
+    if let Some(items) = contents(machine, &pointer)
+        .filter(|items| index.as_known().is_ok_and(|at| (0..items.len() as i128).contains(&at)))
+    {
+        return Some(Ok(machine.index(&Value::tuple(items), index, span)));
+    }
+    Some(match pointer.element.and_then(ElementType::int_type) {
+        Some(ty) if ty != IntType::Bool => Ok(Int::opaque(&label_at(machine, span), ty).into()),
+        _ => Err(Unknown::because("it is read from memory")),
+    })
+}
+
+pub(super) fn store(
+    machine: &mut Machine,
+    object: &Value,
+    index: &Value,
+    value: &Value,
+    span: Span,
+) -> Option<()> {
+    match object.as_model::<Place>() {
+        Some(place) => write(machine, place, value.clone(), span),
+        None => {
+            let pointer = address_in(machine, object)?;
+            forget_contents(machine, &pointer);
+            access(machine, &pointer, &as_index(index), End::Destination, span);
+        }
+    }
+    Some(())
+}
+
+fn access(machine: &mut Machine, pointer: &Pointer, index: &Int, end: End, span: Span) {
+    let element = cute::advanced(machine, pointer, index, span);
+    // Through a pointer to its first row, code rightly walks the whole of an array of arrays.
+    if let Some(length) = pointer.row_length.clone().filter(|_| machine.snippet(span).contains("][")) {
+        machine.must_be_within(None, vec![Subscript::from_zero(index, length, "its row")], span);
+    }
+    machine.must_point_inside(&element, span);
+    tiled::touch(
+        machine,
+        &Tensor::new(pointer.clone(), Layout::unit()),
+        &Tree::Leaf(index.clone()),
+        end,
+        span,
+    );
+}
