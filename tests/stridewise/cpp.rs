@@ -216,9 +216,18 @@ fn a_statement_that_cannot_be_read_is_not_passed_off_as_fine() {
 
 #[test]
 fn prototypes_and_run_time_types_are_read() {
-    let text = "int count(void); bool start(int *argc, char **argv); typedef void *(*Routine)(void *);\n\
+    let text = "void no(Shape<_1> s) = delete; int count(void); bool start(int *argc, char **argv); typedef void *(*Routine)(void *);\n\
                 void CUDART_CB done(void* data) { if (typeid(data) == typeid(double)) count(); }";
     assert_eq!(analyze(Language::Cpp, text).diagnostics.len(), 0);
+}
+
+#[test]
+fn nested_dispatch_macros_are_followed_in_their_first_cases() {
+    let define = "#define EITHER(flag, ...) [&] { if (flag) return __VA_ARGS__(); return __VA_ARGS__(); }()";
+    let body = format!("auto l = Layout<_7>{{}}; {}", "touch(1, 2, 3);".repeat(20));
+    let nest = (0..16).fold(body, |inner, n| format!("EITHER(flags[{n}], [&] {{ {inner} }});"));
+    let analysis = analyze(Language::Cpp, &format!("{define}\nvoid run(bool* flags) {{ {nest} }}"));
+    assert_eq!((values(&analysis, "l"), analysis.incomplete), (vec!["_7:_1".to_owned()], None));
 }
 
 #[test]

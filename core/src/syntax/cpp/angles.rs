@@ -10,6 +10,8 @@ use super::preprocess::{Kind, Token};
 const FOLDED: &str = "__stridewise_t";
 /// The declaration that holds an argument is named with this and its index.
 const ARGUMENT: &str = "__stridewise_a";
+/// How many tokens ahead the end of a type is looked for.
+const MAX_TYPE_LENGTH: usize = 500;
 
 pub(super) enum Argument<'a> {
     /// One word or literal, which needs no parser.
@@ -83,7 +85,8 @@ impl<'a> Folder<'a> {
                 Some(_)
                     if matches!(self.open.last(), Some(&Open::Candidate(outer)) if !self.is_spaced_at(outer))
                         && is_spaced(token)
-                        && rest.first().is_some_and(is_spaced) =>
+                        && rest.first().is_some_and(is_spaced)
+                        && !self.has_partner_in(rest) =>
                 {
                     None
                 }
@@ -112,6 +115,25 @@ impl<'a> Folder<'a> {
             _ => {}
         }
         self.output.push(token.clone());
+    }
+
+    /// Whether enough `>` follow to close one more `<` as well as those that are open, as they do in
+    /// `Layout<Shape <Shape < _4, _8>, _1>>`.
+    fn has_partner_in(&self, rest: &[Token]) -> bool {
+        let is_angle = |open: &&Open| matches!(open, Open::Candidate(_) | Open::Parameters);
+        let (mut wanted, mut depth) = (1 + self.open.iter().rev().take_while(is_angle).count(), 0);
+        for token in rest.iter().take(MAX_TYPE_LENGTH) {
+            depth += token.nesting();
+            match &*token.text {
+                _ if depth > 0 => {}
+                text if depth < 0 || matches!(text, ";" | "=") => break,
+                "<" => wanted += 1,
+                ">" | ">>" if wanted <= token.text.len() => return true,
+                ">" | ">>" => wanted -= token.text.len(),
+                _ => {}
+            }
+        }
+        false
     }
 
     fn greater(&mut self, token: &Token<'a>, rest: &[Token<'a>]) {

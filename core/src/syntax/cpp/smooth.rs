@@ -80,6 +80,7 @@ fn ignored(tokens: &[Token], before: Option<&Token>) -> Option<usize> {
         [colon, ..] if colon.is(":") && before?.is("enum") => {
             tokens.iter().take(LOOKAHEAD).position(|token| token.is("{"))
         }
+        [equals, word, end, ..] if equals.is("=") && word.is("delete") && end.is(";") => Some(2),
         // It promises an instantiation in another file.
         [first, second, ..] if first.is("extern") && second.is("template") => {
             Some(tokens.iter().position(|token| token.is(";")).map_or(tokens.len(), |end| end + 1))

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Refusal;
 use super::token::{Kind, Token, closing, tokenize};
@@ -10,6 +10,13 @@ use crate::ir::MAX_NESTING;
 
 /// The tokens that the macros of one file may give. A pasted token counts once for each of its bytes.
 const MAX_TOKENS: usize = 1_000_000;
+
+/// Nested dispatch macros copy one block thousands of times. After this many tokens, a long block is
+/// given only to the first case of each.
+const MAX_DISPATCHED: usize = 200_000;
+const LONG_BLOCK: usize = 100;
+/// Tokens that are only scanned or handed on count this many times less than new ones.
+const HANDED_ON: usize = 8;
 
 const VARIADIC: &str = "__VA_ARGS__";
 
@@ -125,7 +132,7 @@ impl Expander {
             Some(parameters) => {
                 following.first().filter(|open| open.is("("))?;
                 let close = closing_parenthesis(following);
-                self.spend(close.unwrap_or(following.len()) / 8, &site)?;
+                self.spend(close.unwrap_or(following.len()) / HANDED_ON, &site)?;
                 let close = close?;
                 site.end = site.end.max(following[close].end);
                 let most = if definition.variadic { parameters.len() } else { usize::MAX };
@@ -163,8 +170,9 @@ impl Expander {
     ) -> Option<Vec<Token<'a>>> {
         let argument_for = |token: &Token| {
             let index = definition.parameters.as_ref()?.iter().position(|name| token.is(name))?;
-            Some(arguments.get(index).copied().unwrap_or_default())
+            Some((index, arguments.get(index).copied().unwrap_or_default()))
         };
+        let mut used = FxHashSet::default();
         let mut result: Vec<Token<'a>> = Vec::new();
         let mut body = definition.body.iter().peekable();
         let (mut pasting, mut left_is_empty) = (false, false);
@@ -177,13 +185,19 @@ impl Expander {
             if token.is("#") && body.next_if(|next| argument_for(next).is_some()).is_some() {
                 // Nothing reads the text of a stringified argument.
                 result.push(site.respelt(Kind::Quoted, "\"\""));
-            } else if let Some(argument) = argument_for(token) {
-                if pasting || body.peek().is_some_and(|next| next.is("##")) {
+            } else if let Some((index, argument)) = argument_for(token) {
+                let is_first = used.insert(index);
+                let may_skip = !is_first && MAX_TOKENS - self.tokens_left > MAX_DISPATCHED;
+                if let Some(stand_in) = dead_end(argument).filter(|_| may_skip) {
+                    result.extend(
+                        tokenize(stand_in).into_iter().map(|token| site.respelt(token.kind, token.text)),
+                    );
+                } else if pasting || body.peek().is_some_and(|next| next.is("##")) {
                     result.extend_from_slice(argument);
                 } else {
                     self.expand(macros, argument, &mut result);
                 }
-                self.spend(result.len().saturating_sub(at), site)?;
+                self.spend(result.len().saturating_sub(at) / if is_first { HANDED_ON } else { 1 }, site)?;
             } else {
                 result.push(Token { start: site.start, end: site.end, ..token.clone() });
             }
@@ -199,6 +213,17 @@ impl Expander {
             pasting = false;
         }
         Some(result)
+    }
+}
+
+/// What can stand for a long lambda or block. It ends its path, so that nothing is judged without its effects.
+fn dead_end(argument: &[Token]) -> Option<&'static str> {
+    let [first, .., last] = argument else { return None };
+    (argument.len() > LONG_BLOCK && last.is("}")).then_some(())?;
+    match &*first.text {
+        "[" => Some("[] { throw; }"),
+        "{" => Some("{ throw; }"),
+        _ => None,
     }
 }
 
