@@ -249,3 +249,20 @@ benchmark()";
     assert_eq!((&analysis.incomplete, value(&analysis, "last")), (&None, Ok("8:1")));
     assert_eq!(alarms(&analysis).count(), 1);
 }
+
+#[test]
+fn a_driver_or_an_import_that_takes_too_long_costs_the_file_nothing() {
+    const ENDLESS: &str = "import cutlass.cute as cute
+TABLE = tuple(range(16000))
+def recurse(n): return recurse(n + 1)
+recurse(0)
+for _ in (0,) * 4000:
+    len(TABLE)";
+    const FILES: Files = Files(&[("/p/slow.py", ENDLESS), ("/p/test_slow.py", ENDLESS)]);
+    let mut options = Options::default();
+    options.drivers.push("/p/test_slow.py".into());
+    let text = "import cutlass.cute as cute\nimport slow\ndef kernel():\n    last = cute.make_layout(len(slow.TABLE))";
+    let source = Source::new("/p/kernels.py", Language::Python, text);
+    let analysis = Engine::default().analyze(&source, &options, &FILES).unwrap();
+    assert_eq!((&analysis.incomplete, value(&analysis, "last")), (&None, Ok("16000:1")));
+}

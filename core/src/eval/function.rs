@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::budget::Account;
 use super::machine::with_stack;
 use super::stmt::Flow;
 use super::{Arguments, Machine, Native, TableId, Unknown, Value};
@@ -88,10 +89,14 @@ impl Machine<'_> {
         if let Err(unknown) = self.check_recursion(function, &arguments) {
             return unknown.into();
         }
-        self.definitions.mark_called(function.span);
-        self.unless_idle(function, arguments, |machine, arguments| {
+        let is_first = self.definitions.mark_called(function.span);
+        let result = self.unless_idle(function, arguments, |machine, arguments| {
             machine.run_closure(closure, arguments, span)
-        })
+        });
+        if is_first && self.budget.refusal(self.budget.account).is_some() {
+            self.definitions.mark_uncalled(function.span);
+        }
+        result
     }
 
     fn run_closure(&mut self, closure: &Closure, arguments: Arguments, span: Span) -> Value {
@@ -143,7 +148,11 @@ impl Machine<'_> {
         arguments: &Arguments,
     ) -> Result<(), Unknown> {
         if self.frames.len() >= MAX_CALL_DEPTH {
-            return Err(self.give_up(format!("calls are nested more than {MAX_CALL_DEPTH} deep, the limit")));
+            let reason = format!("calls are nested more than {MAX_CALL_DEPTH} deep, the limit");
+            return Err(match self.budget.account {
+                Account::Own => self.give_up(reason),
+                Account::Imports | Account::Drivers => Unknown::because(reason),
+            });
         }
         let mut guards_at_entry: Vec<usize> = self
             .frames

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::machine::MAX_STEPS;
+use super::budget::MAX_STEPS;
 use super::{Arguments, Machine, Mode, Obligation, Unknown, Value};
 use crate::ir::Function;
 use crate::source::{Language, Span};
@@ -30,11 +30,13 @@ impl Machine<'_> {
         arguments: Arguments,
         run: impl FnOnce(&mut Self, Arguments) -> Value,
     ) -> Value {
-        if self.mode != Mode::Host || self.language() != Language::Python {
+        if self.language() != Language::Python {
             return run(self, arguments);
         }
         let idle = self.state::<IdleSteps>().0.get(&function.span).copied().unwrap_or(0);
-        if idle > MAX_IDLE_STEPS && !self.has_steps_to_spare() {
+        // In compiled code, even a function that makes no layout may well compute an index.
+        let is_short = if self.mode == Mode::Host { !self.has_steps_to_spare() } else { self.is_past_half() };
+        if idle > MAX_IDLE_STEPS && is_short {
             let skipped = Unknown::because(format!(
                 "`{}` is no longer followed, since it took many steps and made no layout",
                 function.name
@@ -56,7 +58,7 @@ impl Machine<'_> {
     /// Whether one more launch of `kernel` is not worth its steps.
     pub(crate) fn has_launched_enough(&self, kernel: &Value) -> bool {
         let Value::Function(kernel) = kernel else { return false };
-        if self.steps() < MAX_STEPS / 2 {
+        if !self.is_past_half() {
             return false;
         }
         // Records are counted, and not runs, since a loop may have taken a run back.
@@ -70,6 +72,10 @@ impl Machine<'_> {
     /// Whether work that can be done without is still affordable.
     pub(crate) fn has_steps_to_spare(&self) -> bool {
         self.steps() < MAX_STEPS / 4
+    }
+
+    fn is_past_half(&self) -> bool {
+        self.steps() >= MAX_STEPS / 2
     }
 
     /// A call that is skipped may have changed what it was given.

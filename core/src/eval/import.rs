@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::budget::Account;
 use super::{Machine, Mode, TableId, Unknown, Value};
 use crate::ir::{Import, ImportKind, Module, Name, Stmt};
 use crate::source::{FileId, Language, Source, Span};
@@ -45,14 +46,14 @@ impl Machine<'_> {
         let outer = (std::mem::replace(&mut self.scope, table), self.statement);
         let (guards, frames) = (std::mem::take(&mut self.guards), std::mem::take(&mut self.frames));
         let class = self.definitions.open_class.take();
-        let (allowance, start) = (self.allowance, self.steps());
         self.in_mode(Mode::Host, |machine| {
             match machine.is_program(file) || machine.language() != Language::Python {
                 true => machine.execute_leniently(&module.body),
-                false => module.body.chunks(1).for_each(|stmt| machine.execute_imported(stmt)),
+                false => {
+                    machine.on_account(Account::Imports, |machine| machine.execute_imported(&module.body))
+                }
             }
         });
-        self.allowance = allowance.saturating_add(self.steps() - start);
         (self.scope, self.statement) = outer;
         (self.guards, self.frames, self.definitions.open_class) = (guards, frames, class);
         table
@@ -60,14 +61,19 @@ impl Machine<'_> {
 
     /// A Python library may build large tables when it is imported. Such a statement is left out whole, so that
     /// the steps go to the user's own file.
-    fn execute_imported(&mut self, stmt: &[Stmt]) {
-        self.allowance = self.steps() + MAX_STEPS_PER_IMPORTED_STATEMENT;
-        let mark = self.store.begin();
-        self.execute_leniently(stmt);
-        let writes = self.store.undo(mark);
-        if self.steps() <= self.allowance {
-            self.store.apply(writes);
+    fn execute_imported(&mut self, body: &[Stmt]) {
+        let (outer, start) = (self.budget.allowance, self.steps());
+        for stmt in body.chunks(1) {
+            self.budget.allowance = self.steps() + MAX_STEPS_PER_IMPORTED_STATEMENT;
+            let mark = self.store.begin();
+            self.execute_leniently(stmt);
+            let writes = self.store.undo(mark);
+            if self.steps() <= self.budget.allowance {
+                self.store.apply(writes);
+            }
         }
+        // The statement that imports this module does not pay for it.
+        self.budget.allowance = outer.saturating_add(self.steps() - start);
     }
 
     pub(super) fn import(&mut self, import: &Import, span: Span) {
@@ -147,7 +153,10 @@ impl Machine<'_> {
             return self.give_up(format!("more than {MAX_MODULES} files are imported, the limit")).into();
         }
         match self.imported(path, span) {
-            Imported::File(file, module) => Value::Module(path.clone(), self.run_module(file, &module)),
+            Imported::File(file, module) => match self.budget.refusal(Account::Imports) {
+                Some(refusal) if !self.modules.contains_key(&file) => refusal.into(),
+                _ => Value::Module(path.clone(), self.run_module(file, &module)),
+            },
             Imported::NotFound => Value::External(path.clone()),
             Imported::Unreadable(cause) => Value::unknown(format!("`{path}` cannot be read: {cause}")),
         }

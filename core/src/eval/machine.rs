@@ -2,11 +2,12 @@
 
 use std::any::{Any, TypeId};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use rustc_hash::FxHashMap;
 
 use super::binding::BindingIndex;
+use super::budget::{Account, Budget};
 use super::function::Frame;
 use super::stated::Statements;
 use super::store::Store;
@@ -16,9 +17,6 @@ use crate::ir::{Module, Name};
 use crate::layout::Dialect;
 use crate::num::IntType;
 use crate::source::{FileId, Language, Span};
-
-/// Expressions and statements that one analysis may evaluate.
-pub(super) const MAX_STEPS: u64 = 2_000_000;
 
 /// Where the code being evaluated runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,9 +58,7 @@ pub(crate) struct Machine<'a> {
     pub(super) trace: Trace,
     pub(super) record_counts: FxHashMap<Span, u32>,
     pub(super) binding_index: BindingIndex,
-    steps: u64,
-    /// The step at which the current statement of an imported module is abandoned.
-    pub(super) allowance: u64,
+    pub(super) budget: Budget,
     library_state: FxHashMap<TypeId, Box<dyn Any>>,
 }
 
@@ -98,8 +94,7 @@ impl<'a> Machine<'a> {
             trace: Trace::default(),
             record_counts: FxHashMap::default(),
             binding_index: BindingIndex::default(),
-            steps: 0,
-            allowance: u64::MAX,
+            budget: Budget::default(),
             library_state: FxHashMap::default(),
         }
     }
@@ -113,7 +108,7 @@ impl<'a> Machine<'a> {
         for (driver, module) in drivers {
             match self.language() {
                 Language::Cpp => self.run_includer(*driver, module),
-                _ => _ = self.run_module(*driver, module),
+                _ => _ = self.on_account(Account::Drivers, |machine| machine.run_module(*driver, module)),
             }
         }
         // Stated inputs say how the file is used, which a driver run on unknowns would only blur.
@@ -122,7 +117,9 @@ impl<'a> Machine<'a> {
         }
         if !self.has_used_stated_inputs() || self.language() != Language::Python {
             for program in self.programs.clone() {
-                self.run_uncalled(program);
+                let is_driver = program != file && self.language() == Language::Python;
+                let account = if is_driver { Account::Drivers } else { Account::Own };
+                self.on_account(account, |machine| machine.run_uncalled(program));
             }
         }
         while self.run_unused_templates() {
@@ -238,20 +235,6 @@ impl<'a> Machine<'a> {
         self.has_aborted = true;
     }
 
-    pub(super) fn steps(&self) -> u64 {
-        self.steps
-    }
-
-    /// Pays for `steps` of work. An error means that the evaluation must wind down.
-    pub(crate) fn spend(&mut self, steps: u64) -> Result<(), Unknown> {
-        self.steps = self.steps.saturating_add(steps);
-        if self.steps <= MAX_STEPS && !self.cancelled.load(Ordering::Relaxed) {
-            let too_costly = || Unknown::because("a statement of an imported module takes too long");
-            return if self.steps <= self.allowance { Ok(()) } else { Err(too_costly()) };
-        }
-        Err(self.give_up(format!("evaluation took more than {MAX_STEPS} steps, the limit")))
-    }
-
     /// Notes that part of the code goes unevaluated.
     pub(super) fn give_up(&mut self, reason: String) -> Unknown {
         let unknown = Unknown::because(reason.as_str());
@@ -265,12 +248,6 @@ impl<'a> Machine<'a> {
             });
         }
         unknown
-    }
-
-    /// Ends the whole evaluation.
-    pub(super) fn halt(&mut self, reason: String) {
-        self.give_up(reason);
-        self.steps = self.steps.max(MAX_STEPS);
     }
 }
 

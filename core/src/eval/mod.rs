@@ -9,6 +9,7 @@ mod assign;
 mod binding;
 mod bounds;
 mod branch;
+mod budget;
 mod call;
 mod class;
 mod expr;

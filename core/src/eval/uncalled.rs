@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::budget::Account;
 use super::class::{CALL, CONSTRUCT};
 use super::{Arguments, Class, Machine, Object, Receiver, TableId, Unknown, Value};
 use crate::ir::{self, Name, ParameterKind};
@@ -43,8 +44,14 @@ impl Definition {
 }
 
 impl Definitions {
-    pub(super) fn mark_called(&mut self, function: Span) {
-        self.called.insert(function);
+    /// Returns whether this is its first call.
+    pub(super) fn mark_called(&mut self, function: Span) -> bool {
+        self.called.insert(function)
+    }
+
+    /// A function whose only call was cut short has still to be run.
+    pub(super) fn mark_uncalled(&mut self, function: Span) {
+        self.called.remove(&function);
     }
 
     pub(super) fn note_object(&mut self, object: &Object) {
@@ -104,7 +111,7 @@ impl Machine<'_> {
             .waiting
             .extract_if(.., |definition| definition.function.span.file == file)
             .collect();
-        let is_driver = file != self.focus && self.language() == Language::Python;
+        let is_driver = self.budget.account == Account::Drivers;
         if is_driver {
             waiting.retain(Definition::may_show_values);
         }
@@ -138,7 +145,7 @@ impl Machine<'_> {
             }
             round.sort_by_key(|definition| &*definition.function.name != CALL);
             for definition in round {
-                // A driver's many tests must leave steps for the file's own functions.
+                // A driver may have hundreds of tests, and the first have shown enough.
                 if is_driver && !self.has_steps_to_spare() {
                     return;
                 }

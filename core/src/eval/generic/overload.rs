@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::deduce::{Deduction, Fit, best};
-use crate::eval::machine::MAX_STEPS;
+use crate::eval::budget::MAX_STEPS;
 use crate::eval::{
     Arguments, Call, Class, Closure, Machine, Model, Outcome, Receiver, TableId, Unknown, Value,
 };
