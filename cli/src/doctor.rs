@@ -25,7 +25,9 @@ pub(crate) fn run(args: Args) -> Outcome {
     let mut worker = args.worker.worker()?;
     let command = args.worker.command()?.unwrap_or("this program".into());
     let mut rows = vec![("version".to_owned(), Ok(env!("CARGO_PKG_VERSION").to_owned()))];
-    match worker.inventory(&()) {
+    let inventory = worker.inventory(&());
+    let is_broken = inventory.as_ref().is_err_and(|error| !matches!(error, RunError::Unavailable(_)));
+    match inventory {
         Err(error) => rows.push(("worker".into(), Err(error.to_string()))),
         Ok(found) => {
             let card =
@@ -41,7 +43,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     }
     let is_ready = rows.iter().all(|(_, part)| part.is_ok());
     terminal::print(&match args.format {
-        Format::Text => text(&rows, is_ready),
+        Format::Text => text(&rows, is_ready, is_broken),
         Format::Json => {
             let part = |part: &Result<String, String>| json!({ "found": part.as_ref().ok(), "missing": part.as_ref().err() });
             let mut object: Map<_, _> =
@@ -73,13 +75,15 @@ fn try_a_kernel(worker: &mut Worker) -> Result<String, RunError> {
     }
 }
 
-fn text(rows: &[(String, Result<String, String>)], is_ready: bool) -> String {
+fn text(rows: &[(String, Result<String, String>)], is_ready: bool, is_broken: bool) -> String {
     let row = |(label, part): &(String, Result<String, String>)| match part {
         Ok(found) => format!("{:<14}{}\n", printable(label), printable(found)),
         Err(why) => format!("{:<14}{BOLD}missing:{BOLD:#} {}\n", printable(label), printable(why)),
     };
     let verdict = if is_ready {
         "`run` and `bench` will use the GPU."
+    } else if is_broken {
+        "`run` and `bench` will fail with this worker, unless given --device cpu."
     } else {
         "`run` and `bench` will use the CPU. To use another machine's GPU: --worker 'ssh HOST stridewise worker'"
     };

@@ -162,6 +162,7 @@ fn a_copy_with_a_run_time_extent_starts_where_its_slice_does() {
 
 #[test]
 fn layouts_are_printed_as_cute_source() {
+    assert_eq!(stridewise(&["emit", "dsl", "?:1"]).1, "cute.make_layout(entry1, stride=1)\n");
     let source =
         |language| stridewise(&["emit", language, "--dyn", "n", "Sw<3,3,3> o 0 o (n,(8,)):(8,(1,))"]).1;
     assert_eq!(

@@ -65,6 +65,12 @@ fn a_silent_worker_is_stopped() {
 }
 
 #[test]
+fn the_doctor_does_not_promise_the_cpu_after_a_worker_hangs() {
+    let (_, output, _) = stridewise(&["doctor", "--worker", "sleep 600", "--timeout", "1"]);
+    assert!(output.contains("will fail with this worker"), "{output}");
+}
+
+#[test]
 fn cancelling_stops_the_worker() {
     struct Impatient(AtomicBool);
     impl Monitor for Impatient {

@@ -57,7 +57,8 @@ fn integer(int: &Int, dialect: Dialect) -> String {
         Some(_) if dialect == Dialect::Dsl => int.display(dialect).to_string(),
         Some(value) if i32::try_from(value).is_ok() => format!("Int<{value}>{{}}"),
         Some(value) => format!("C<int64_t({value})>{{}}"),
-        None => int.formula(),
+        // An entry written as `?` needs a name that a compiler reads.
+        None => int.formula().replace('?', "entry"),
     }
 }
 
