@@ -43,7 +43,7 @@ impl Pattern {
     /// Whether a lane starts between two boundaries. The access then faults, or is not one instruction.
     pub(super) fn is_misaligned(&self) -> bool {
         let bytes = self.worst.instruction.bytes();
-        self.worst.addresses.iter().flatten().any(|at| at % bytes != 0)
+        self.worst.addresses.iter().flatten().any(|at| !at.is_multiple_of(bytes))
             && !self.stream.inputs().iter().any(is_open)
     }
 }
