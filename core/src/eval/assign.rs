@@ -1,8 +1,8 @@
 //! Assignments.
 
-use super::{Machine, Unknown, Value};
+use super::{Machine, TableId, Unknown, Value};
 use crate::ir::{Name, Target};
-use crate::num::IntType;
+use crate::num::{Int, IntType};
 use crate::source::Span;
 
 impl Machine<'_> {
@@ -45,6 +45,10 @@ impl Machine<'_> {
 
     pub(crate) fn set_attribute(&mut self, object: &Value, name: &Name, value: Value) {
         let table = match object {
+            Value::Object(object) if object.class.definition.is_union => {
+                self.overwrite_integers(object.fields);
+                object.fields
+            }
             Value::Object(object) => object.fields,
             Value::Class(class) => class.members,
             Value::Module(_, table) => *table,
@@ -52,6 +56,16 @@ impl Machine<'_> {
             _ => return,
         };
         self.store.set(table, name.clone(), value);
+    }
+
+    /// A write to one field of a union changes the bits of the others.
+    fn overwrite_integers(&mut self, fields: TableId) {
+        for (name, value) in self.fields(fields) {
+            if let Value::Int(int) = value {
+                let opaque = Int::opaque(&name, int.ty());
+                self.store.set(fields, name, opaque.into());
+            }
+        }
     }
 
     /// Changes the nearest variable called `name`, or else makes one.

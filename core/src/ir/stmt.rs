@@ -133,6 +133,8 @@ pub(crate) struct Class {
     pub(crate) decorators: Vec<Expr>,
     /// Whether its methods see its other members as plain names, as they do in C++ but not in Python.
     pub(crate) encloses_methods: bool,
+    /// Whether its fields share one storage.
+    pub(crate) is_union: bool,
     /// Runs once, in a scope that becomes the class's members.
     pub(crate) body: Vec<Stmt>,
 }

@@ -97,3 +97,12 @@ int main() {
   cudaMemcpyToSymbol(limit, &n, sizeof n);
   guarded<<<1, 32>>>(x, n);
 }
+
+void punned() {
+  int table[4];
+  union { int bits; float value; } word;
+  word.bits = 9;
+  table[word.bits] = 0;  // expect: out-of-bounds
+  word.value = 0;
+  table[word.bits] = 0;
+}

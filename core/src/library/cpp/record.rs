@@ -10,7 +10,7 @@ use super::types::{MAX_DEPTH, Size, alignment_asked, size_of, unaligned};
 use crate::eval::{Arguments, Class, Machine, Object, Outcome, TableId, Unknown, Value};
 use crate::ir::Name;
 use crate::source::Span;
-use crate::syntax::cpp::{ALIGNMENT, ANONYMOUS, CONSTRUCTOR, UNION};
+use crate::syntax::cpp::{ALIGNMENT, ANONYMOUS, CONSTRUCTOR};
 use crate::view::Pointer;
 
 /// A pointer to an object is that object, with this field for where it lies.
@@ -66,7 +66,7 @@ pub(super) fn layout(machine: &mut Machine, class: &Class) -> Rc<RecordLayout> {
 }
 
 fn lay_out(machine: &mut Machine, class: &Class) -> Result<RecordLayout, Unknown> {
-    let is_union = machine.field(class.members, UNION).is_some();
+    let is_union = class.definition.is_union;
     let asked =
         machine.field(class.members, ALIGNMENT).cloned().and_then(|asked| alignment_asked(machine, &asked));
     let (mut fields, mut size) = (Vec::new(), Ok(Size { bytes: 0, alignment: asked.unwrap_or(1) }));

@@ -13,7 +13,7 @@ mod preprocess;
 mod smooth;
 mod vexing;
 
-pub(crate) use lower::{ALIGNMENT, ANONYMOUS, CONSTRUCTOR, UNION};
+pub(crate) use lower::{ALIGNMENT, ANONYMOUS, CONSTRUCTOR};
 pub(crate) use preprocess::{Expander, Include, Macros, Preprocessed, predefined, preprocess};
 pub(crate) use smooth::{CALL_OPERATOR, INDEX_OPERATOR};
 

@@ -3,12 +3,9 @@
 use tree_sitter::Node;
 
 use super::expr::builtin_with;
-use super::name::{THIS, number, variable};
-use super::{
-    ALIGNMENT, ANONYMOUS, CONSTRUCTOR, Lowerer, Meaning, UNION, child_of_kind, children, field, fields,
-};
+use super::name::{THIS, variable};
+use super::{ALIGNMENT, ANONYMOUS, CONSTRUCTOR, Lowerer, Meaning, child_of_kind, children, field, fields};
 use crate::ir::{Class, Expr, Function, Name, Parameter, ParameterKind, Stmt, StmtKind, Target, Template};
-use crate::num::IntType;
 
 /// What a `template <...>` declaration defines, and what its name then means.
 pub(super) struct Defined(Vec<Stmt>, Option<(Name, Meaning)>);
@@ -244,17 +241,13 @@ impl<'t> Lowerer<'t> {
             }
             this.declare(&CONSTRUCTOR.into(), Meaning::Member(None));
             members.iter().for_each(|&member| this.note_member(member, 0));
-            let flags = [
-                (ALIGNMENT, this.alignment(node)),
-                (UNION, this.has(node, "union").then(|| number(1, IntType::Bool, span))),
-            ];
-            let flags = flags.into_iter().filter_map(|(name, value)| {
-                Some(StmtKind::Assign(Target::Bind(name.into(), span), value?).at(span))
-            });
-            let body = flags.chain(this.statements(&members)).collect();
+            let aligned = |bytes| StmtKind::Assign(Target::Bind(ALIGNMENT.into(), span), bytes).at(span);
+            let body =
+                this.alignment(node).map(aligned).into_iter().chain(this.statements(&members)).collect();
             this.classes.insert(name.clone(), this.scopes.last().cloned().unwrap_or_default());
             let bases = bases.into_iter().map(|base| this.expr(base)).collect();
-            Class { name, span, bases, body, encloses_methods: true, ..Class::default() }
+            let is_union = this.has(node, "union");
+            Class { name, span, bases, body, is_union, encloses_methods: true, ..Class::default() }
         });
         self.in_function = was_in_function;
         Some(class)

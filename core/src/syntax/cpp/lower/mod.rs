@@ -25,7 +25,6 @@ use crate::syntax::tree::{child_of_kind, children, fields};
 /// Members of a class that no C++ name can collide with.
 pub(crate) const CONSTRUCTOR: &str = "<constructor>";
 pub(crate) const ALIGNMENT: &str = "<alignment>";
-pub(crate) const UNION: &str = "<union>";
 /// Starts the name of a struct, union or field that has none.
 pub(crate) const ANONYMOUS: &str = "<anonymous";
 
