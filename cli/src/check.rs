@@ -1,7 +1,7 @@
 //! `stridewise check`: reports faults, and fixes them on request.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
@@ -61,6 +61,7 @@ struct Checked {
     contents: Vec<u8>,
     fixed: usize,
     coverage: Coverage,
+    left_out: Vec<String>,
 }
 
 /// A diagnostic in the chosen format, with what the summary needs of it.
@@ -109,7 +110,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     let status = batch.report_failures();
 
     if !checked.is_empty() || status == Status::Clean {
-        let summary = args.summary(tally, checked.len(), &batch);
+        let summary = args.summary(tally, checked.len(), &batch) + &left_out(&checked);
         if matches!(args.format, Format::Text | Format::Short) && !stdout_is_taken {
             terminal::print(&summary)?;
         } else {
@@ -181,6 +182,7 @@ impl Args {
         let diagnostics = analysis.diagnostics.iter().flat_map(|found| where_written(found, &target.path));
         checked.findings = diagnostics.map(|found| self.finding(&found, &places)).collect();
         checked.coverage = analysis.coverage;
+        checked.left_out = analysis.left_out.clone();
         Ok((checked, analysis))
     }
 
@@ -239,6 +241,17 @@ impl Args {
         }
         text
     }
+}
+
+/// The line that owns up to the calls that were not checked, if there are any.
+fn left_out(files: &[Checked]) -> String {
+    let names: BTreeSet<&String> = files.iter().flat_map(|file| &file.left_out).collect();
+    let Some(first) = names.first().map(|name| terminal::printable(name)) else { return String::new() };
+    let others = match names.len() - 1 {
+        0 => String::new(),
+        more => format!(" and of {}", count(more, "other function")),
+    };
+    format!("To save time, some calls of `{first}`{others} were not checked.\n")
 }
 
 impl Tally {

@@ -214,6 +214,7 @@ pub(super) fn merged(mut analyses: Vec<(&str, Analysis)>) -> Option<Analysis> {
         all.bindings.extend(other.bindings);
         all.subjects.extend(other.subjects);
         all.dependencies.extend(other.dependencies);
+        all.left_out.extend(other.left_out);
         all.incomplete = all.incomplete.or(other.incomplete);
         all
     })?;
@@ -229,6 +230,8 @@ pub(super) fn merged(mut analyses: Vec<(&str, Analysis)>) -> Option<Analysis> {
     all.subjects.dedup_by_key(|subject| subject_place(subject));
     all.dependencies.sort();
     all.dependencies.dedup();
+    all.left_out.sort();
+    all.left_out.dedup();
     super::report::put_in_order(&mut all.bindings);
     all.coverage = super::report::coverage(&all.bindings);
     Some(all)

@@ -55,8 +55,8 @@ impl Machine<'_> {
         result
     }
 
-    /// Whether one more launch of `kernel` is not worth its steps.
-    pub(crate) fn has_launched_enough(&self, kernel: &Value) -> bool {
+    /// Whether to leave out this launch of `kernel`, which is then noted.
+    pub(crate) fn leaves_out_launch(&mut self, kernel: &Value) -> bool {
         let Value::Function(kernel) = kernel else { return false };
         if !self.is_past_half() {
             return false;
@@ -66,7 +66,9 @@ impl Machine<'_> {
         let mut launches: Vec<_> =
             inside.filter_map(|record| record.launch.as_ref().map(Arc::as_ptr)).collect();
         launches.dedup();
-        launches.len() >= MIN_LAUNCHES
+        let is_enough = launches.len() >= MIN_LAUNCHES;
+        self.trace.left_out.extend(is_enough.then(|| kernel.function.name.clone()));
+        is_enough
     }
 
     /// Whether work that can be done without is still affordable.

@@ -1,8 +1,10 @@
 //! What an evaluation leaves behind, as plain data that can cross threads.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Bound, Launch, Machine, Obligation, Unknown, Value};
+use crate::ir::Name;
 use crate::num::Int;
 use crate::source::Span;
 
@@ -93,6 +95,8 @@ pub(crate) struct Trace {
     pub(crate) stated: Vec<super::Stated>,
     /// Why the evaluation stopped short.
     pub(crate) incomplete: Option<String>,
+    /// The functions of which some calls were left out to save steps.
+    pub(crate) left_out: BTreeSet<Name>,
 }
 
 /// The lengths of a trace, to return to when a loop is run again.

@@ -147,6 +147,7 @@ impl Machine<'_> {
             for definition in round {
                 // A driver may have hundreds of tests, and the first have shown enough.
                 if is_driver && !self.has_steps_to_spare() {
+                    self.trace.left_out.insert(definition.function.name.clone());
                     return;
                 }
                 if !self.definitions.called.contains(&definition.function.span) {

@@ -25,7 +25,7 @@ pub(super) struct Reporter<'a> {
 
 impl Reporter<'_> {
     pub(super) fn analysis(&self, trace: Trace) -> Analysis {
-        let Trace { records, bindings, uses, mut answers, mut incomplete, .. } = trace;
+        let Trace { records, bindings, uses, mut answers, mut incomplete, left_out, .. } = trace;
         let source = self.texts.source(self.file);
         let mut suppressions = Suppressions::read(source, &self.module.comments);
         let records = records.into_iter().chain(suppressions.mistakes.drain(..));
@@ -57,6 +57,7 @@ impl Reporter<'_> {
             subjects,
             dependencies: self.texts.dependencies(),
             incomplete,
+            left_out: left_out.iter().map(|name| name.to_string()).collect(),
         }
     }
 

@@ -234,18 +234,18 @@ impl Machine<'_> {
                 .filter(|_| !function.generics.is_empty());
             Value::first_unknown(arguments.values().chain(generics)).map_or(Ok(()), Err)?;
         }
-        if self.templates.costs.get(&function.span).is_none_or(|&steps| steps <= MAX_STEPS_PER_FUNCTION) {
-            return Ok(());
-        } else if !function.generics.is_empty() {
-            return Err(Unknown::because(format!(
-                "only the first instantiations of `{}` are followed",
-                function.name
-            )));
-        } else if self.steps() < MAX_STEPS / 2 || !self.has_records_from(function.span)? {
+        let is_cheap =
+            self.templates.costs.get(&function.span).is_none_or(|&steps| steps <= MAX_STEPS_PER_FUNCTION);
+        let is_plain = function.generics.is_empty();
+        if is_cheap
+            || (is_plain && (self.steps() < MAX_STEPS / 2 || !self.has_records_from(function.span)?))
+        {
             return Ok(());
         }
-        let skipped = Unknown::because(format!("only the first calls of `{}` are followed", function.name));
-        arguments.values().for_each(|argument| self.forget_contents(argument, &skipped));
+        self.trace.left_out.insert(function.name.clone());
+        let what = if is_plain { "calls" } else { "instantiations" };
+        let skipped = Unknown::because(format!("only the first {what} of `{}` are followed", function.name));
+        arguments.values().filter(|_| is_plain).for_each(|argument| self.forget_contents(argument, &skipped));
         Err(skipped)
     }
 

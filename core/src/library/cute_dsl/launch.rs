@@ -116,7 +116,7 @@ fn launch(call: &mut Call) -> Outcome {
         call.span,
     );
     launch.shared_bytes = call.optional(usize::MAX, "smem").and_then(|bytes| bytes.as_int().ok().cloned());
-    if !call.machine.has_launched_enough(&kernel.function) {
+    if !call.machine.leaves_out_launch(&kernel.function) {
         kernel.run(call.machine, launch, call.span);
     }
     Ok(Value::None)

@@ -119,7 +119,7 @@ fn launch(call: &mut Call, block: Option<Value>, kernel_at: usize) -> Outcome {
     };
     let (machine, span) = (&mut *call.machine, call.span);
     let launch = Launch::new(machine.launch_sizes(grid), machine.launch_sizes(block), IntType::I32, span);
-    if !machine.has_launched_enough(&kernel) {
+    if !machine.leaves_out_launch(&kernel) {
         machine.launched(launch, |machine| machine.call(&kernel, arguments, span));
     }
     Ok(Value::None)
