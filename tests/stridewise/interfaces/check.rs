@@ -217,12 +217,12 @@ fn explain_and_completions_know_every_rule() {
 
 #[test]
 fn the_summary_owns_up_to_instantiations_that_were_left_out() {
-    let body = "for (int i = 0; i < 16; ++i) for (int j = 0; j < 16; ++j) s += i * j + N;".repeat(4);
+    let body = "s += 3 * s + N;".repeat(1000);
     let summary = |instantiations: usize| {
         let calls: String = (0..instantiations).map(|n| format!("sum<{n}>(0);")).collect();
         let text = format!("template <int N> void sum(int s) {{ {body} }}\nint main() {{ {calls} }}\n");
         Project::new(&[("a.cu", &text)]).run(&["check"]).out
     };
-    assert_has(&summary(20), "some calls of `sum` were not checked");
+    assert_has(&summary(30), "some calls of `sum` were not checked");
     assert!(!summary(2).contains("not checked"));
 }
