@@ -57,7 +57,7 @@ fn huge_integers_are_refused() {
 #[test]
 fn large_values_that_no_layout_needs_are_no_reason_to_refuse() {
     let values = "largest = (2 - 2**-23) * 2**127\nmask = (1 << 256) - 1\nprime = 2**61 - 1\nsquare = prime * prime\n\
-                  table = [0] * 100000 + list(range(100000))\n";
+                  table = [0] * 100000 + list(range(100000))\nrows, columns = table\narea = rows * columns\n";
     let analysis = analyze(Language::Python, &format!("{PYTHON}{values}x = cute.make_layout(8)"));
     assert_eq!((analysis.incomplete, analysis.coverage.determined), (None, 1));
 }

@@ -8,6 +8,11 @@ use stridewise_core::{Diagnostic, Fix, Severity};
 use super::{Place, Places, headline};
 use crate::terminal::{BOLD, one_line, printable};
 
+/// Rendering reads all that it is given, and a file may have thousands of findings. So a longer line is not
+/// quoted, and marks further apart get separate snippets.
+const MAX_LINE_BYTES: usize = 4096;
+const MAX_BYTES_APART: usize = 16_384;
+
 /// The finding with its source lines, notes and fixes, and a blank line after it.
 pub(crate) fn full(diagnostic: &Diagnostic, places: &Places) -> String {
     let level = match diagnostic.severity {
@@ -23,6 +28,11 @@ pub(crate) fn full(diagnostic: &Diagnostic, places: &Places) -> String {
         related
             .map(|it| (places.find(&it.location), (AnnotationKind::Context, Some(printable(&it.message))))),
     );
+    if marks.iter().any(|(place, _)| {
+        lines_around(place.text, place.bytes.start..place.bytes.start).len() > MAX_LINE_BYTES
+    }) {
+        return short(diagnostic, places) + "\n";
+    }
     let snippets =
         snippets(marks, |snippet, bytes, (kind, label)| snippet.annotation(kind.span(bytes).label(label)));
     let finding = level
@@ -37,8 +47,13 @@ pub(crate) fn full(diagnostic: &Diagnostic, places: &Places) -> String {
     rendered.replace(|character: char| character.is_control() && !character.is_ascii(), "\u{fffd}") + "\n\n"
 }
 
-/// A snippet for each file or cell that has any of `marks`. It holds only the lines from the first mark to
-/// the last, since rendering reads all that it is given, and a file may have thousands of findings.
+/// The whole lines that `bytes` touch.
+fn lines_around(text: &str, bytes: Range<usize>) -> Range<usize> {
+    let start = text[..bytes.start].rfind('\n').map_or(0, |at| at + 1);
+    start..text[bytes.end..].find('\n').map_or(text.len(), |at| bytes.end + at + 1)
+}
+
+/// A snippet for each group of `marks` that lie near one another, from its first line to its last.
 fn snippets<'a, M, T: Clone>(
     mut marks: Vec<(Place<'a>, M)>,
     add: impl Fn(Snippet<'a, T>, Range<usize>, M) -> Snippet<'a, T>,
@@ -46,11 +61,13 @@ fn snippets<'a, M, T: Clone>(
     let mut snippets = Vec::new();
     while let Some((head, _)) = marks.first() {
         let (head, text) = (head.clone(), head.text);
-        let here: Vec<_> = marks.extract_if(.., |(place, _)| place.shares_text_with(&head)).collect();
+        let is_near = |place: &Place| {
+            place.shares_text_with(&head) && place.bytes.start.abs_diff(head.bytes.start) <= MAX_BYTES_APART
+        };
+        let here: Vec<_> = marks.extract_if(.., |(place, _)| is_near(place)).collect();
         let top = here.iter().map(|(place, _)| place).min_by_key(|place| place.bytes.start).unwrap_or(&head);
         let last = here.iter().map(|(place, _)| place.bytes.end).max().unwrap_or(0);
-        let start = text[..top.bytes.start].rfind('\n').map_or(0, |at| at + 1);
-        let end = text[last..].find('\n').map_or(text.len(), |at| last + at + 1);
+        let Range { start, end } = lines_around(text, top.bytes.start..last);
         let lines =
             Snippet::source(&text[start..end]).path(head.origin()).line_start(top.start.line as usize);
         let marked = |lines, (place, mark): (Place, M)| {

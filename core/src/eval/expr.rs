@@ -62,7 +62,8 @@ impl Machine<'_> {
             ExprKind::Address(target) => Value::model(self.address_of(target)?),
             ExprKind::Tuple(items) => {
                 let items: Rc<[Value]> = self.sequence(items)?.into();
-                let doubles = || matches!(&*items, [first, second, ..] if first.is_same(second));
+                let doubles =
+                    || matches!(&*items, [first @ Value::Tuple(_), second, ..] if first.is_same(second));
                 self.limited(Ok(Value::Tuple(items.clone())), doubles)?
             }
             ExprKind::List(items) => {

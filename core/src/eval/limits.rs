@@ -11,6 +11,7 @@ use crate::source::Language;
 pub(super) const MAX_ITEMS: usize = 16_384;
 const MAX_DEPTH: usize = 64;
 const MAX_TEXT_BYTES: usize = 65_536;
+const HUGE_INTEGER: &str = "an integer is beyond 2^120, the limit";
 /// An exponent far past that of any key, mask or floating-point constant.
 const RUNAWAY_EXPONENT: i128 = 1 << 16;
 
@@ -27,7 +28,7 @@ impl Value {
         let mut inner = |part: &Value| part.measure(room, depth + 1);
         match self {
             _ if depth > MAX_DEPTH => Err(past(format!("a value is nested more than {MAX_DEPTH} deep"))),
-            Value::Int(int) if int.is_too_large() => Err(past("an integer is beyond 2^120".into())),
+            Value::Int(int) if int.is_too_large() => Err(Unknown::past_limit(HUGE_INTEGER)),
             Value::Int(int) if int.is_invalid() => {
                 Err(Unknown::mistake("a division by zero, or a shift by a negative count"))
             }
@@ -52,7 +53,9 @@ pub(super) fn may_run_away(op: Operator, left: &Value, right: &Value) -> bool {
         }
         // One squaring too many is still a modest number; a second one is a pattern.
         (_, Value::Int(_)) => false,
-        (_, Value::Unknown(_)) => matches!(op, Operator::Basic(BinOp::Mul)) && left.is_same(right),
+        (_, Value::Unknown(unknown)) => {
+            op == Operator::Basic(BinOp::Mul) && unknown.reason() == HUGE_INTEGER && left.is_same(right)
+        }
         _ => left.is_same(right),
     }
 }

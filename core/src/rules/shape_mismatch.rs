@@ -1,5 +1,5 @@
 use super::algebra::{Fault, Kind, certain_if_reached};
-use super::{Context, Finding, Rule, grouped};
+use super::{Context, Finding, Rule, Severity, grouped};
 use crate::eval::{Obligation, Record};
 use crate::layout::{Cause, IntTuple, Layout, Subject};
 
@@ -43,7 +43,14 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     let fault = Fault::of(Kind::Shape, record, context)?;
     let cause = &fault.report.refutation()?.cause;
     match &fault.report.subject {
-        Subject::Recast { layout, from, to } => Some(recast(&fault, layout, (*from, *to), cause)),
+        Subject::Recast { layout, from, to } => {
+            let mut finding = recast(&fault, layout, (*from, *to), cause);
+            // The condition that was not read may be what sends only suitable layouts this way.
+            if record.has_opaque_guard() && finding.severity == Severity::Warning {
+                finding.severity = Severity::Hint;
+            }
+            Some(finding)
+        }
         Subject::TileToShape { block, shape } => Some(tile_to_shape(&fault, block, shape, cause)),
         _ => None,
     }

@@ -226,3 +226,16 @@ fn the_summary_owns_up_to_instantiations_that_were_left_out() {
     assert_has(&summary(30), "some calls of `sum` were not checked");
     assert!(!summary(2).contains("not checked"));
 }
+
+#[test]
+fn distant_marks_are_both_quoted_and_an_endless_line_is_not() {
+    let (kernel, launch) =
+        ("__global__ void k(float* x) { x[int(blockIdx.x) * 65536] = 0; }", "k<<<70000, 1>>>(x);");
+    let printed = |gap: &str| {
+        let text = format!("{kernel}{}void run(float* x) {{ {launch} }}\n", gap.repeat(20_000));
+        Project::new(&[("a.cu", &text)]).run(&["check"]).out
+    };
+    let (tall, wide) = (printed("\n"), printed(" "));
+    assert!(tall.contains(kernel) && tall.contains(launch) && tall.contains("20001 |"), "{tall}");
+    assert!(wide.starts_with("a.cu:1:33: warning[index-overflow]") && wide.len() < 400, "{wide}");
+}

@@ -13,6 +13,7 @@ use crate::layout::{Layout, Tree};
 use crate::library::{cute, tiled};
 use crate::num::{Int, IntType};
 use crate::source::Span;
+use crate::syntax::cpp::INDEX_OPERATOR;
 use crate::view::{ElementType, Elements, Pointer, Tensor};
 
 /// An index that is not known is still an index.
@@ -95,7 +96,7 @@ pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: S
             }
             row
         }));
-    } else if let Value::Object(_) = object {
+    } else if let Value::Object(first) = object {
         let element = advanced_objects(machine, object, index, span).unwrap_or_else(|| object.clone());
         match address_in(machine, &element) {
             Some(address) if address.may_straddle() => {
@@ -104,6 +105,12 @@ pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: S
             // Whether the first one fits is judged where the pointer is made.
             Some(address) if !element.is_same(object) => machine.must_point_inside(&address, span),
             _ => {}
+        }
+        // A pointer to an object stands for that object, but a further subscript must go to its operator.
+        if machine.class_member(first.class.lineage(), INDEX_OPERATOR).is_some() {
+            let label = label_at(machine, span);
+            let fresh = Fresh { depth: 1, ..Fresh::local(&label, span) };
+            return Some(Ok(Value::Object(record::blank(machine, &first.class, &fresh))));
         }
         return Some(Ok(element));
     }

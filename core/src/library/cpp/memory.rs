@@ -10,7 +10,7 @@ use super::convert::Braces;
 use super::types::{Type, bits_of, element_type, size_of, unaligned};
 use super::vector::Vector;
 use super::{access, record};
-use crate::eval::{Machine, Model, Native, Outcome, Place, Purpose, Unknown, Value};
+use crate::eval::{Class, Machine, Model, Native, Object, Outcome, Place, Purpose, Unknown, Value};
 use crate::layout::Layout;
 use crate::num::{Int, IntType};
 use crate::source::Span;
@@ -162,12 +162,26 @@ pub(crate) fn address_in(machine: &Machine, value: &Value) -> Option<Pointer> {
     }
 }
 
+/// Whether a pointer to `object` becomes one to a class that is neither above nor below its own.
+fn is_reinterpreted(machine: &Machine, object: &Object, class: &Rc<Class>) -> bool {
+    let descends = |from: &Rc<Class>, to: &Class| from.lineage().any(|own| own.members == to.members);
+    record::is_pointer(machine, object) && !descends(&object.class, class) && !descends(class, &object.class)
+}
+
 pub(super) fn as_pointer_to(machine: &mut Machine, pointee: &Value, value: Value, fresh: &Fresh) -> Value {
     let keeps_type = matches!(pointee, Value::Unknown(_)) || matches!(pointee.as_model(), Some(Type::Void));
     match (&value, unaligned(pointee)) {
-        (Value::Object(_), Value::Class(_)) | (Value::Applied(_) | Value::Text(_), _) => value,
+        (Value::Object(object), Value::Class(class)) if !is_reinterpreted(machine, object, class) => value,
+        (Value::Applied(_) | Value::Text(_), _) => value,
         (Value::Pointer(_) | Value::Object(_), _) if keeps_type && !matches!(pointee, Value::Unknown(_)) => {
             value
+        }
+        // The address of an array of objects is that of the first.
+        (_, Value::Class(_))
+            if let Some(first @ Value::Object(_)) =
+                value.as_model::<Place>().map(|place| place.read(machine)) =>
+        {
+            as_pointer_to(machine, pointee, first, fresh)
         }
         (Value::Model(_), _) if address_in(machine, &value).is_none() => value,
         _ => {

@@ -46,6 +46,20 @@ pub(in crate::library) struct HostTensor {
     view: RefCell<Result<(Pointer, Vec<Axis>), Unknown>>,
 }
 
+/// torch packs two FP4 elements into each item of its contiguous axis. The DSL counts them singly.
+fn unpacked(array: &Array) -> Array {
+    let mut array = array.clone();
+    let packed = array.axes.iter().rposition(|axis| axis.stride.known() == Some(1));
+    if let Some(packed) = packed.filter(|_| array.pointer.element == Some(ElementType::Opaque(8))) {
+        array.pointer = array.pointer.recast(ElementType::F4E2M1);
+        for (at, axis) in array.axes.iter_mut().enumerate() {
+            let doubled = if at == packed { &mut axis.extent } else { &mut axis.stride };
+            *doubled = &*doubled * 2;
+        }
+    }
+    array
+}
+
 fn marked(call: &mut Call, mark: fn(&HostTensor, &mut Call) -> Result<(), Unknown>) -> Outcome {
     let this = call.required(0, "self")?;
     let tensor: &HostTensor = this.as_model().ok_or_else(|| this.is_not("a tensor"))?;
@@ -63,6 +77,7 @@ impl HostTensor {
     }
 
     pub(super) fn named(name: Name, array: &Array, alignment: Option<Value>, span: Span) -> HostTensor {
+        let array = &unpacked(array);
         let pointer = Address(array.pointer.clone()).start();
         let pointer = promised(pointer.in_space(crate::view::AddressSpace::Global), alignment);
         let view = RefCell::new(Ok((pointer, array.axes.clone())));

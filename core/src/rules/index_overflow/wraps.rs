@@ -87,7 +87,16 @@ fn collect<'a>(int: &'a Int, operations: &mut Vec<&'a Int>) {
             if !a.ty().is_signed() => {}
         Some(Op::Cast(_)) if int.ty().bits().is_some_and(|bits| bits < 32) => {}
         Some(op) => {
-            op.operands().for_each(|operand| collect(operand, operations));
+            // Adding a constant that wrapped below 0 is how unsigned code subtracts.
+            let is_subtrahend = |operand: &Int| {
+                matches!(op, Op::Binary(BinOp::Add, ..))
+                    && !int.ty().is_signed()
+                    && operand.ty() == int.ty()
+                    && operand.known().is_some_and(|value| value < 0)
+            };
+            op.operands()
+                .filter(|operand| !is_subtrahend(operand))
+                .for_each(|operand| collect(operand, operations));
             let can_wrap =
                 matches!(op, Op::Cast(_) | Op::Binary(BinOp::Add | BinOp::Sub | BinOp::Mul | BinOp::Shl, ..));
             if can_wrap && int.ty().bits().is_some() && !operations.contains(&int) {

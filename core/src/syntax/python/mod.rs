@@ -105,8 +105,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn refuse(&mut self, span: Span) {
-        self.refusal
-            .get_or_insert_with(|| (span, format!("the code is nested more than {MAX_NESTING} deep")));
+        self.refusal.get_or_insert_with(|| {
+            (span, format!("the code is nested more than {MAX_NESTING} deep, the limit"))
+        });
     }
 
     /// Runs `lower` `levels` further down, unless that is past the limit.
