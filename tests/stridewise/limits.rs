@@ -161,3 +161,11 @@ fn a_costly_statement_of_an_imported_module_costs_only_itself() {
     let layouts: Vec<_> = analysis.bindings.iter().map(|binding| binding.layout.as_deref().ok()).collect();
     assert_eq!((layouts, analysis.incomplete), (vec![None, Some("8:1")], None));
 }
+
+#[test]
+fn a_composition_too_large_to_search_is_called_undecided() {
+    let text = "composition((4,4,4):(-4,-4,-4), (4,4,4,2147483648):(4,4,-4,-2147483648))";
+    let messages: Vec<_> =
+        analyze(Language::Worksheet, text).diagnostics.into_iter().map(|it| it.message).collect();
+    assert_eq!(messages, ["this composition could be neither proved nor refuted"]);
+}

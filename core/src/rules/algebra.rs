@@ -63,7 +63,10 @@ impl<'a> Fault<'a> {
 
     /// What the result depends on, for a verdict that is not certain: "is lawful if ...".
     pub(super) fn dependence(&self) -> String {
-        let Some((first, others)) = self.report.conditions().split_first() else {
+        // A condition that never holds is left open only by operands too large to search for a witness.
+        let conditions = self.report.conditions();
+        let can_hold = conditions.iter().all(|condition| condition.holds().decide() != Some(false));
+        let Some((first, others)) = conditions.split_first().filter(|_| can_hold) else {
             return "could be neither proved nor refuted".into();
         };
         match others {
