@@ -36,6 +36,8 @@ pub(crate) struct Target {
     /// As the user named it.
     pub(crate) path: PathBuf,
     pub(crate) is_stdin: bool,
+    /// Whether it was only found in a folder.
+    is_found: bool,
 }
 
 impl Target {
@@ -51,6 +53,8 @@ pub(crate) struct Batch {
     pub(crate) excluded: usize,
     targets: Vec<Target>,
     failures: Vec<String>,
+    /// The limits met by files that nobody named and that hold no kernel code, which fail nothing.
+    notes: Vec<String>,
 }
 
 impl FileArgs {
@@ -69,13 +73,14 @@ impl FileArgs {
         if path == Path::new("-") {
             let unnamed = "standard input needs --stdin-filename, such as kernel.py, to tell its language";
             let path = self.stdin_filename.clone().ok_or_else(|| unnamed.into());
-            return vec![path.map(|path| Target { path, is_stdin: true })];
+            return vec![path.map(|path| Target { path, is_stdin: true, is_found: false })];
         }
         if !path.is_dir() {
-            return vec![Ok(Target { path: path.to_owned(), is_stdin: false })];
+            return vec![Ok(Target { path: path.to_owned(), is_stdin: false, is_found: false })];
         }
         let tidy = |file: PathBuf| file.strip_prefix(".").map_or(file.clone(), Path::to_owned);
-        let found = walk(path, self.no_ignore).map(|file| Ok(Target { path: tidy(file?), is_stdin: false }));
+        let found = walk(path, self.no_ignore)
+            .map(|file| Ok(Target { path: tidy(file?), is_stdin: false, is_found: true }));
         found.collect()
     }
 }
@@ -109,7 +114,7 @@ impl Batch {
         if !targets.is_empty() {
             project.check_configuration(configurations.iter().map(String::as_str))?;
         }
-        Ok(Batch { workspace, excluded, targets, failures })
+        Ok(Batch { workspace, excluded, targets, failures, notes: Vec::new() })
     }
 
     /// The results of `job`, in the order of the files. It also returns the file's analysis, of which only
@@ -126,9 +131,10 @@ impl Batch {
             let outcome = match document.and_then(|document| job(&self.workspace, target, document)) {
                 Ok((result, analysis)) => {
                     let stopped = |why| format!("{} was not analysed to the end: {why}", path.display());
-                    (Some(result), analysis.incomplete.map(stopped))
+                    let matters = !(target.is_found && analysis.is_unrelated);
+                    (Some(result), analysis.incomplete.map(|why| (stopped(why), matters)))
                 }
-                Err(error) => (None, Some(error.to_string())),
+                Err(error) => (None, Some((error.to_string(), true))),
             };
             progress(path);
             outcome
@@ -140,12 +146,17 @@ impl Batch {
             pool.install(|| self.targets.par_iter().with_max_len(1).map(one).collect())
         };
         let (results, failures): (Vec<_>, Vec<_>) = outcomes.into_iter().unzip();
-        self.failures.extend(failures.into_iter().flatten());
+        for (failure, matters) in failures.into_iter().flatten() {
+            if matters { &mut self.failures } else { &mut self.notes }.push(failure);
+        }
         Ok(results.into_iter().flatten().collect())
     }
 
     /// Prints each distinct failure once: a broken settings file fails every file under it.
     pub(crate) fn report_failures(&self) -> Status {
+        for note in &self.notes {
+            terminal::remark(&format!("note: {}; it uses no kernel library\n", terminal::one_line(note)));
+        }
         let mut seen = HashSet::new();
         for failure in self.failures.iter().filter(|failure| seen.insert(*failure)) {
             terminal::error(terminal::one_line(failure));

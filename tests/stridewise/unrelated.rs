@@ -48,3 +48,9 @@ fn the_imports_of_other_files_are_watched_but_not_evaluated() {
     assert!(alone.dependencies.contains(&"endless.py".into()));
     assert!(analyze(&format!("import cutlass\n{text}")).incomplete.is_some());
 }
+
+#[test]
+fn a_name_of_cute_is_no_layout_in_other_files() {
+    assert_eq!(analyze("import sets\nrest = sets.complement(1)\n").coverage.met, 0);
+    assert_eq!(analyze("rest = cute.complement(1)\n").coverage.met, 1);
+}

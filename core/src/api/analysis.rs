@@ -25,6 +25,8 @@ pub struct Analysis {
     pub dependencies: Vec<PathBuf>,
     /// Why the analysis stopped short, if it met one of the limits. What it did find still holds.
     pub incomplete: Option<String>,
+    /// Whether it is a Python file that leads to no kernel library. Its imports were then not followed.
+    pub is_unrelated: bool,
     /// The functions of which some launches, instantiations or calls went unchecked to save time, sorted.
     pub left_out: Vec<String>,
 }

@@ -88,7 +88,11 @@ impl Engine {
         if configuration.is_none() {
             texts.isolate_if_unrelated(source, &drivers);
         }
-        let toolchain = library::toolchain(source.language(), options.dialect);
+        let mut toolchain = library::toolchain(source.language(), options.dialect);
+        if texts.unrelated.is_some() {
+            // Its `complement` or `Tensor` is not CuTe's.
+            toolchain.gives_layout = |_| false;
+        }
         let mut assumptions = Assumptions::read(&mut texts, file, &module, configuration);
 
         let mut machine = Machine::new(toolchain, &mut texts, options.cancel.flag());

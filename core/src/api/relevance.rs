@@ -14,7 +14,7 @@ use crate::syntax::import_candidates;
 
 /// A test reaches its kernel through a package's `__init__.py` or a wrapper.
 const MAX_IMPORTS_AWAY: usize = 2;
-const SIGNS: [&str; 5] = ["cutlass", "cuda.tile", "cuda.lang", "from cuda import", "stridewise:"];
+const SIGNS: [&str; 6] = ["cutlass", " cute.", "cuda.tile", "cuda.lang", "from cuda import", "stridewise:"];
 
 pub(super) struct Survey<'a> {
     loader: &'a dyn Loader,

@@ -239,3 +239,15 @@ fn distant_marks_are_both_quoted_and_an_endless_line_is_not() {
     assert!(tall.contains(kernel) && tall.contains(launch) && tall.contains("20001 |"), "{tall}");
     assert!(wide.starts_with("a.cu:1:33: warning[index-overflow]") && wide.len() < 400, "{wide}");
 }
+
+#[test]
+fn a_limit_in_a_file_without_kernels_fails_only_a_check_that_names_it() {
+    let project = Project::new(&[("primes.py", "n = 2**2**40\n")]);
+    for (arguments, status, word) in [(["check", "."], 0, "note: "), (["check", "primes.py"], 2, "error: ")] {
+        let ran = project.run(&arguments);
+        assert_eq!(ran.status, status);
+        assert_has(&ran.err, &format!("{word}primes.py was not analysed to the end: line 1"));
+    }
+    project.write("primes.py", "import cutlass\nn = 2**2**40\n");
+    assert_eq!(project.run(&["check"]).status, 2);
+}

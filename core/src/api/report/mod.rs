@@ -57,6 +57,7 @@ impl Reporter<'_> {
             subjects,
             dependencies: self.texts.dependencies(),
             incomplete,
+            is_unrelated: self.texts.unrelated.is_some(),
             left_out: left_out.iter().map(|name| name.to_string()).collect(),
         }
     }
