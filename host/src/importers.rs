@@ -35,12 +35,13 @@ struct Importer {
 }
 
 type Listing = Arc<[Arc<Importer>]>;
+/// A folder, whether its subfolders are included, and the language of the files to list.
+type Scope = (PathBuf, bool, Language);
 
 #[derive(Debug, Default)]
 pub(crate) struct ImportIndex {
     importers: Cache<Arc<Importer>>,
-    /// By the folder, and whether its subfolders are included.
-    listings: Mutex<HashMap<(PathBuf, bool), (Instant, Listing)>>,
+    listings: Mutex<HashMap<Scope, (Instant, Listing)>>,
 }
 
 impl ImportIndex {
@@ -58,7 +59,7 @@ impl ImportIndex {
         };
         let mut found = Vec::new();
         let mut search = |folder: &Path, deep: bool, programs_only: bool| {
-            let listing = self.listing(folder, deep);
+            let listing = self.listing(folder, deep, source.language());
             let names = reaching(&listing, name, source.language());
             let importers = listing
                 .iter()
@@ -87,11 +88,13 @@ impl ImportIndex {
 
     /// Whether any Python file directly in `folder` imports `module`.
     pub(crate) fn any_imports(&self, folder: &Path, module: &str) -> bool {
-        self.listing(folder, false).iter().any(|file| file.imports.iter().any(|import| import == module))
+        self.listing(folder, false, Language::Python)
+            .iter()
+            .any(|file| file.imports.iter().any(|import| import == module))
     }
 
-    fn listing(&self, folder: &Path, deep: bool) -> Listing {
-        let key = (folder.to_owned(), deep);
+    fn listing(&self, folder: &Path, deep: bool, language: Language) -> Listing {
+        let key = (folder.to_owned(), deep, language);
         // The lock is held throughout, so that a folder is read once however many threads want it.
         let mut listings = lock(&self.listings);
         if let Some((_, listing)) = listings.get(&key).filter(|(made, _)| made.elapsed() < LISTING_LIFE) {
@@ -102,8 +105,7 @@ impl ImportIndex {
             let importer = || TextFile::read(&path).map(|file| Arc::new(Importer::new(&file)));
             self.importers.get(&path, Stamp::on_disk(&path), importer).ok()
         };
-        let may_drive =
-            |path: &PathBuf| matches!(Language::of_path(path), Some(Language::Python | Language::Cpp));
+        let may_drive = |path: &PathBuf| Language::of_path(path) == Some(language);
         let listing: Listing = paths.into_iter().filter(may_drive).filter_map(read).collect();
         listings.insert(key, (Instant::now(), listing.clone()));
         listing
