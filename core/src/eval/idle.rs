@@ -76,7 +76,7 @@ impl Machine<'_> {
         self.steps() < MAX_STEPS / 4
     }
 
-    fn is_past_half(&self) -> bool {
+    pub(super) fn is_past_half(&self) -> bool {
         self.steps() >= MAX_STEPS / 2
     }
 

@@ -42,7 +42,7 @@ impl Machine<'_> {
                 .unwrap_or_else(|| self.on_values(op, left, right)),
         };
         let outcome = self.limited(outcome, || may_run_away(op, left, right));
-        self.settle(outcome, span)
+        self.settle_limited(outcome, span)
     }
 
     fn on_values(&mut self, op: Operator, left: &Value, right: &Value) -> Outcome {

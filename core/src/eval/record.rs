@@ -127,7 +127,12 @@ impl Machine<'_> {
 
     /// The value of an outcome. A misuse is recorded here, once.
     pub(crate) fn settle(&mut self, outcome: super::Outcome, span: Span) -> Value {
-        match outcome.and_then(Value::within_limits) {
+        self.settle_limited(outcome.and_then(Value::within_limits), span)
+    }
+
+    /// The same, for an outcome that is known to be within the limits.
+    pub(super) fn settle_limited(&mut self, outcome: super::Outcome, span: Span) -> Value {
+        match outcome {
             Ok(Value::Unknown(unknown)) | Err(unknown) if unknown.is_mistake() => {
                 self.oblige(Obligation::Mistake(unknown.reason().into()), span);
                 unknown.reported().into()

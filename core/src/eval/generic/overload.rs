@@ -4,7 +4,6 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::deduce::{Deduction, Fit, best};
-use crate::eval::budget::MAX_STEPS;
 use crate::eval::{
     Arguments, Call, Class, Closure, Machine, Model, Outcome, Receiver, TableId, Unknown, Value,
 };
@@ -237,9 +236,7 @@ impl Machine<'_> {
         let is_cheap =
             self.templates.costs.get(&function.span).is_none_or(|&steps| steps <= MAX_STEPS_PER_FUNCTION);
         let is_plain = function.generics.is_empty();
-        if is_cheap
-            || (is_plain && (self.steps() < MAX_STEPS / 2 || !self.has_records_from(function.span)?))
-        {
+        if is_cheap || (is_plain && (!self.is_past_half() || !self.has_records_from(function.span)?)) {
             return Ok(());
         }
         self.trace.left_out.insert(function.name.clone());
