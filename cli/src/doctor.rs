@@ -1,7 +1,7 @@
 //! `stridewise doctor`: what there is to run kernels with.
 
 use serde_json::{Map, Value, json};
-use stridewise_core::kernel::{Argument, Buffer, Job, Step};
+use stridewise_core::codegen::{Argument, Buffer, Job, Step};
 use stridewise_core::{Gpu, RunError};
 use stridewise_gpu::Worker;
 

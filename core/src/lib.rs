@@ -10,11 +10,11 @@
 #![warn(missing_docs)]
 
 mod api;
+#[doc(hidden)]
+pub mod codegen;
 mod eval;
 mod hardware;
 mod ir;
-#[doc(hidden)]
-pub mod kernel;
 pub mod layout;
 mod library;
 pub mod num;

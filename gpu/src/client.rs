@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use stridewise_core::kernel::{Gpu, Job, Monitor, Outcome, RunError};
+use stridewise_core::codegen::{Gpu, Job, Monitor, Outcome, RunError};
 
 use crate::cache::Cache;
 use crate::connection::{Connection, Heard};

@@ -1,6 +1,6 @@
 //! The worker's back end in a build without CUDA.
 
-use stridewise_core::kernel::{Job, Monitor, Outcome, RunError};
+use stridewise_core::codegen::{Job, Monitor, Outcome, RunError};
 
 use crate::protocol::Inventory;
 

@@ -1,7 +1,7 @@
 //! The messages between a client and a worker.
 
 use serde::{Deserialize, Serialize};
-use stridewise_core::kernel::{Job, Outcome, RunError};
+use stridewise_core::codegen::{Job, Outcome, RunError};
 
 /// Raised whenever a worker could misread a client of another version, or the reverse.
 pub(crate) const VERSION: u32 = 1;

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
-use stridewise_core::kernel::{Monitor, RunError};
+use stridewise_core::codegen::{Monitor, RunError};
 
 use crate::cuda::Backend;
 use crate::protocol::{self, Reply, Request};

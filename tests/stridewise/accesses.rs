@@ -1,6 +1,6 @@
 //! What is said about memory accesses: hovers, remedies, limits and timings.
 
-use stridewise_core::kernel::{Job, Outcome};
+use stridewise_core::codegen::{Job, Outcome};
 use stridewise_core::{
     Analysis, Engine, Gpu, Language, Monitor, NoFiles, Options, RunError, Severity, Source,
 };

@@ -4,7 +4,7 @@ use crate::support::{files_below, repository};
 
 /// A module may use only those before it.
 const LAYERS: [&str; 13] = [
-    "source", "num", "layout", "view", "hardware", "ir", "syntax", "eval", "library", "rules", "kernel",
+    "source", "num", "layout", "view", "hardware", "ir", "syntax", "eval", "library", "rules", "codegen",
     "scene", "api",
 ];
 

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::thread;
 use std::time::Duration;
 
-use stridewise_core::kernel::{Argument, Buffer, Job, Step};
+use stridewise_core::codegen::{Argument, Buffer, Job, Step};
 use stridewise_core::{Device, Gpu, Language, RunError, RunOptions};
 use stridewise_gpu::Worker;
 

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use stridewise_core::kernel::Job;
+use stridewise_core::codegen::Job;
 use stridewise_core::{Gpu, Monitor, RunError};
 use stridewise_gpu::Worker;
 

@@ -35,9 +35,9 @@ pub use subject::Subject;
 pub use worksheet::{Completion, RenameError, Signature, Symbol, Token, TokenKind, Worksheet};
 
 #[doc(hidden)]
-pub use crate::kernel::check::{Measurement, Mismatch, Prediction};
+pub use crate::codegen::check::{Measurement, Mismatch, Prediction};
 #[doc(hidden)]
-pub use crate::kernel::copy::{BenchOptions, BenchReport, Tuning};
+pub use crate::codegen::copy::{BenchOptions, BenchReport, Tuning};
 #[doc(hidden)]
-pub use crate::kernel::{Gpu, Monitor, RunError};
+pub use crate::codegen::{Gpu, Monitor, RunError};
 pub use crate::rules::Severity;

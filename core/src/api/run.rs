@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Analysis, Location, Severity, Subject};
+use crate::codegen::check::{self, Experiment, Measurement, Prediction, Setting};
+use crate::codegen::program::{Executor, Program};
+use crate::codegen::{Gpu, Monitor, RunError};
 use crate::eval::Obligation;
-use crate::kernel::check::{self, Experiment, Measurement, Prediction, Setting};
-use crate::kernel::program::{Executor, Program};
-use crate::kernel::{Gpu, Monitor, RunError};
 use crate::layout::Layout;
 
 /// The most indices that are visited unless [`RunOptions::limit`] says otherwise.

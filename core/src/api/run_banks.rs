@@ -1,8 +1,8 @@
 //! Measuring bank conflicts: the worst instruction of an access is repeated on a GPU and timed.
 
 use super::{Analysis, Location, Subject};
+use crate::codegen::{Argument, Buffer, Gpu, Job, Monitor, RunError, Step};
 use crate::hardware::banks::{Instruction, ROW_BYTES, WarpAccess};
-use crate::kernel::{Argument, Buffer, Gpu, Job, Monitor, RunError, Step};
 use crate::layout::{Layout, Spell};
 use crate::rules::{Advice, Pattern};
 

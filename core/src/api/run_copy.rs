@@ -1,11 +1,11 @@
 //! Generating and timing the copy from one layout to another.
 
 use super::{Device, RunOptions, Subject};
-use crate::kernel::check::{Setting, inputs_of, mapping, named};
-use crate::kernel::copy::{self, BenchOptions, BenchReport, Problem};
-use crate::kernel::index::Mapping;
-use crate::kernel::program::Executor;
-use crate::kernel::{Gpu, Monitor, RunError};
+use crate::codegen::check::{Setting, inputs_of, mapping, named};
+use crate::codegen::copy::{self, BenchOptions, BenchReport, Problem};
+use crate::codegen::index::Mapping;
+use crate::codegen::program::Executor;
+use crate::codegen::{Gpu, Monitor, RunError};
 use crate::layout::{Error, Layout};
 use crate::num::{Assignment, Int};
 

@@ -224,7 +224,7 @@ pub(super) fn merged(mut analyses: Vec<(&str, Analysis)>) -> Option<Analysis> {
             && (later.code != "invalid-directive" || later.message == earlier.message)
     });
     let subject_place = |subject: &super::Subject| {
-        (subject.location.bytes.start, subject.location.bytes.end, subject.record.obligation.exhibit())
+        (subject.location.bytes.start, subject.location.bytes.end, subject.record.obligation.subject_kind())
     };
     all.subjects.sort_by_key(|subject| (subject_place(subject), subject.code.is_none()));
     all.subjects.dedup_by_key(|subject| subject_place(subject));

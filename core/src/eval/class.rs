@@ -1,6 +1,5 @@
 //! The user's classes and their objects.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{Arguments, Machine, Receiver, TableId, Value};
@@ -20,12 +19,12 @@ pub(crate) struct Class {
     /// As written, including those that are not the user's own classes.
     pub(crate) bases: Vec<Value>,
     /// The user's classes that it inherits from, in the order in which members are looked up.
-    ancestors: Vec<Rc<Class>>,
+    ancestors: Vec<Arc<Class>>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Object {
-    pub(crate) class: Rc<Class>,
+    pub(crate) class: Arc<Class>,
     pub(crate) fields: TableId,
 }
 
@@ -49,12 +48,12 @@ impl Class {
 }
 
 /// Depth first, with a shared ancestor after every class that inherits from it.
-fn ancestors_of(bases: &[Value]) -> Vec<Rc<Class>> {
-    let mut ancestors: Vec<Rc<Class>> = Vec::new();
+fn ancestors_of(bases: &[Value]) -> Vec<Arc<Class>> {
+    let mut ancestors: Vec<Arc<Class>> = Vec::new();
     for base in bases {
         let Value::Class(base) = base else { continue };
         for class in std::iter::once(base).chain(&base.ancestors) {
-            ancestors.retain(|earlier| !Rc::ptr_eq(earlier, class));
+            ancestors.retain(|earlier| !Arc::ptr_eq(earlier, class));
             ancestors.push(class.clone());
         }
     }
@@ -67,7 +66,7 @@ impl Machine<'_> {
         let bases: Vec<Value> = definition.bases.iter().map(|base| self.evaluate(base)).collect();
         let members = self.store.new_table(Some(self.scope));
         self.store.capture(members);
-        let class = Rc::new(Class {
+        let class = Arc::new(Class {
             definition: definition.clone(),
             members,
             ancestors: ancestors_of(&bases),
@@ -94,13 +93,13 @@ impl Machine<'_> {
     }
 
     /// An object with no fields yet.
-    pub(crate) fn new_object(&mut self, class: &Rc<Class>) -> Object {
+    pub(crate) fn new_object(&mut self, class: &Arc<Class>) -> Object {
         let object = Object { class: class.clone(), fields: self.new_table() };
         self.definitions.note_object(&object);
         object
     }
 
-    pub(crate) fn construct(&mut self, class: &Rc<Class>, arguments: Arguments, span: Span) -> Value {
+    pub(crate) fn construct(&mut self, class: &Arc<Class>, arguments: Arguments, span: Span) -> Value {
         let object = self.new_object(class);
         if let Some(constructor) = self.defined_member(&object, CONSTRUCT, span) {
             self.call(&constructor, arguments, span);

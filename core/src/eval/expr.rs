@@ -1,6 +1,6 @@
 //! Evaluating expressions.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::limits::MAX_ITEMS;
 use super::machine::with_stack;
@@ -61,7 +61,7 @@ impl Machine<'_> {
             }
             ExprKind::Address(target) => Value::model(self.address_of(target)?),
             ExprKind::Tuple(items) => {
-                let items: Rc<[Value]> = self.sequence(items)?.into();
+                let items: Arc<[Value]> = self.sequence(items)?.into();
                 let doubles =
                     || matches!(&*items, [first @ Value::Tuple(_), second, ..] if first.is_same(second));
                 self.limited(Ok(Value::Tuple(items.clone())), doubles)?
@@ -75,11 +75,11 @@ impl Machine<'_> {
                 let parts = parts
                     .each_ref()
                     .map(|part| part.as_ref().map_or(Value::None, |part| self.evaluate(part)));
-                Value::Slice(Rc::new(parts)).within_limits()?
+                Value::Slice(Arc::new(parts)).within_limits()?
             }
             ExprKind::Count(parts) => {
                 let [start, stop, step] = parts.each_ref().map(|part| self.evaluate(part));
-                Value::Count(Rc::new(Count::between(&start, &stop, &step)?))
+                Value::Count(Arc::new(Count::between(&start, &stop, &step)?))
             }
             ExprKind::Unary(op, operand) => {
                 let operand = self.evaluate(operand);

@@ -1,6 +1,5 @@
 //! The user's functions: defining them, binding their parameters and running their bodies.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::budget::Account;
@@ -58,7 +57,7 @@ impl Machine<'_> {
         self.store.capture(scope);
         let closure =
             Closure { function: function.clone(), scope, receiver: Receiver::Object, intercept: None };
-        let value = self.decorate(Value::Function(Rc::new(closure)), &function.decorators);
+        let value = self.decorate(Value::Function(Arc::new(closure)), &function.decorators);
         self.note_function(function, &value);
         value
     }
@@ -79,9 +78,9 @@ impl Machine<'_> {
         })
     }
 
-    pub(super) fn call_closure(&mut self, closure: &Rc<Closure>, arguments: Arguments, span: Span) -> Value {
+    pub(super) fn call_closure(&mut self, closure: &Arc<Closure>, arguments: Arguments, span: Span) -> Value {
         if let Some(intercept) = closure.intercept {
-            let plain = Value::Function(Rc::new(Closure { intercept: None, ..(**closure).clone() }));
+            let plain = Value::Function(Arc::new(Closure { intercept: None, ..(**closure).clone() }));
             let outcome = self.call_native(intercept, Arguments::of([plain]).followed_by(arguments), span);
             return self.settle(outcome, span);
         }

@@ -91,7 +91,9 @@ impl Machine<'_> {
                 self.set_contents(table, contents);
                 Some(Value::List(table))
             }
-            (Value::Object(a), Value::Object(b)) if depth == 0 && std::rc::Rc::ptr_eq(&a.class, &b.class) => {
+            (Value::Object(a), Value::Object(b))
+                if depth == 0 && std::sync::Arc::ptr_eq(&a.class, &b.class) =>
+            {
                 let object = self.new_object(&a.class);
                 for (name, own) in self.fields(a.fields) {
                     let other = self.field(b.fields, &name).cloned().unwrap_or_else(|| own.clone());

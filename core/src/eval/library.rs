@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::fmt::Debug;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Call, Class, Machine, Outcome, Value};
 use crate::ir::{Name, Operator, Parameter, UnaryOp};
@@ -108,7 +108,7 @@ pub(crate) trait Library: Sync {
     }
 
     /// Told of each of the user's classes once its body has run.
-    fn class_defined(&self, machine: &mut Machine, class: &Rc<Class>) {}
+    fn class_defined(&self, machine: &mut Machine, class: &Arc<Class>) {}
 
     /// The type system, for a language with generics.
     fn types(&self) -> Option<&'static dyn super::Types> {

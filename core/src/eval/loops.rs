@@ -24,7 +24,7 @@ pub(super) struct Passes {
     pub(super) depth: usize,
     is_first: bool,
     /// Whether a loop inside this pass wanted another one, so that this pass cannot be the last.
-    is_rough: bool,
+    needs_another_pass: bool,
 }
 
 impl Count {
@@ -232,10 +232,13 @@ impl Machine<'_> {
             let (mark, checkpoint) = (self.store.begin(), self.checkpoint());
             self.guards.extend(runs.clone().err().map(Guard::Opaque));
             let outer = self.passes;
-            self.passes =
-                Passes { depth: outer.depth + 1, is_first: outer.is_first || pass == 1, is_rough: false };
+            self.passes = Passes {
+                depth: outer.depth + 1,
+                is_first: outer.is_first || pass == 1,
+                needs_another_pass: false,
+            };
             let flow = body(self, !inductions.is_empty());
-            let is_rough = std::mem::replace(&mut self.passes, outer).is_rough;
+            let needs_another_pass = std::mem::replace(&mut self.passes, outer).needs_another_pass;
             self.guards.truncate(guards);
             let writes = self.store.undo(mark);
 
@@ -259,8 +262,8 @@ impl Machine<'_> {
                     is_stable = false;
                 }
             }
-            is_stable &= !is_rough;
-            self.passes.is_rough |= outer.is_first && !is_stable;
+            is_stable &= !needs_another_pass;
+            self.passes.needs_another_pass |= outer.is_first && !is_stable;
             if is_stable || outer.is_first || pass == MAX_PASSES {
                 // After the loop, nothing is kept of how far a variable has got.
                 for Induction { place, start, .. } in inductions {

@@ -50,7 +50,7 @@ pub(crate) use import::{Files, Imported};
 pub(crate) use launch::Launch;
 pub(crate) use library::{Library, Model, Toolchain};
 pub(crate) use machine::{Machine, Mode};
-pub(crate) use obligation::{Arithmetic, Exhibit, Obligation, Purpose};
+pub(crate) use obligation::{Arithmetic, Obligation, Purpose, SubjectKind};
 pub(crate) use operation::{Operation, Replacement, Tiling};
 pub(crate) use place::Place;
 pub(crate) use record::{Answered, Guard, Record, Trace};

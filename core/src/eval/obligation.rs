@@ -51,7 +51,7 @@ pub(crate) enum Obligation {
 
 /// The kinds of obligation that can be drawn or run, in the order in which to offer them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Exhibit {
+pub(crate) enum SubjectKind {
     Transfer,
     Tiling,
     Algebra,
@@ -64,16 +64,16 @@ pub(crate) enum Exhibit {
 
 impl Obligation {
     /// `None` if it can be neither drawn nor run.
-    pub(crate) fn exhibit(&self) -> Option<Exhibit> {
+    pub(crate) fn subject_kind(&self) -> Option<SubjectKind> {
         match self {
-            Obligation::Transfer(_) => Some(Exhibit::Transfer),
-            Obligation::Tiling(_) => Some(Exhibit::Tiling),
-            Obligation::Algebra(_) => Some(Exhibit::Algebra),
-            Obligation::Slicing(_) => Some(Exhibit::Slicing),
-            Obligation::Placement(_) => Some(Exhibit::Placement),
-            Obligation::Arithmetic(_) => Some(Exhibit::Arithmetic),
-            Obligation::Subscripting(_) => Some(Exhibit::Subscripting),
-            Obligation::Layout(_) | Obligation::Tensor(_) => Some(Exhibit::Value),
+            Obligation::Transfer(_) => Some(SubjectKind::Transfer),
+            Obligation::Tiling(_) => Some(SubjectKind::Tiling),
+            Obligation::Algebra(_) => Some(SubjectKind::Algebra),
+            Obligation::Slicing(_) => Some(SubjectKind::Slicing),
+            Obligation::Placement(_) => Some(SubjectKind::Placement),
+            Obligation::Arithmetic(_) => Some(SubjectKind::Arithmetic),
+            Obligation::Subscripting(_) => Some(SubjectKind::Subscripting),
+            Obligation::Layout(_) | Obligation::Tensor(_) => Some(SubjectKind::Value),
             _ => None,
         }
     }

@@ -3,7 +3,6 @@
 //! Those that no other waiting function names go first, since they may well call the rest with
 //! real values.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,13 +17,13 @@ use crate::source::{FileId, Language, Span};
 struct Definition {
     function: Arc<ir::Function>,
     value: Value,
-    class: Option<Rc<Class>>,
+    class: Option<Arc<Class>>,
 }
 
 #[derive(Default)]
 pub(super) struct Definitions {
     /// The class whose body is being run.
-    pub(super) open_class: Option<Rc<Class>>,
+    pub(super) open_class: Option<Arc<Class>>,
     /// The functions that have a decorator which is not understood.
     pub(super) wrapped: FxHashSet<Span>,
     /// The functions of the files that are run as programs.
@@ -188,7 +187,7 @@ impl Machine<'_> {
         result
     }
 
-    fn example_of(&mut self, class: &Rc<Class>, span: Span) -> Value {
+    fn example_of(&mut self, class: &Arc<Class>, span: Span) -> Value {
         if let Some(object) = self.definitions.objects.get(&class.members) {
             return Value::Object(object.clone());
         }

@@ -1,7 +1,7 @@
 //! What expressions evaluate to.
 
 use std::any::Any;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Arguments, Class, Closure, Model, Native, Object, TableId, Unknown};
 use crate::ir::Name;
@@ -18,19 +18,19 @@ pub(crate) enum Value {
     Int(Int),
     Float(f64),
     Text(Name),
-    Tuple(Rc<[Value]>),
+    Tuple(Arc<[Value]>),
     /// Its items are in the store: see `Machine::items`.
     List(TableId),
     /// Its items are in the store, as (key, value) tuples.
     Dict(TableId),
     /// The subscript `start:stop:step`; a missing part is `None`.
-    Slice(Rc<[Value; 3]>),
-    Count(Rc<Count>),
-    Function(Rc<Closure>),
+    Slice(Arc<[Value; 3]>),
+    Count(Arc<Count>),
+    Function(Arc<Closure>),
     Native(Native),
     /// A callee with some of its arguments: a method, or `functools.partial`.
-    Applied(Rc<(Value, Arguments)>),
-    Class(Rc<Class>),
+    Applied(Arc<(Value, Arguments)>),
+    Class(Arc<Class>),
     Object(Object),
     /// One of the user's modules: its name and its variables.
     Module(Name, TableId),
@@ -41,10 +41,10 @@ pub(crate) enum Value {
     /// A coordinate stride such as `1@0`.
     Stride(Stride),
     Element(ElementType),
-    Pointer(Rc<Pointer>),
+    Pointer(Arc<Pointer>),
     Tensor(Tensor),
     /// An object that a library defines.
-    Model(Rc<dyn Model>),
+    Model(Arc<dyn Model>),
 }
 
 /// The values of a counted loop.
@@ -69,12 +69,12 @@ impl Value {
     }
 
     pub(crate) fn model(model: impl Model) -> Value {
-        Value::Model(Rc::new(model))
+        Value::Model(Arc::new(model))
     }
 
     /// The method of `receiver`: `self` with `receiver` as its first argument.
     pub(crate) fn bound_to(self, receiver: Value) -> Value {
-        Value::Applied(Rc::new((self, Arguments::of([receiver]))))
+        Value::Applied(Arc::new((self, Arguments::of([receiver]))))
     }
 
     pub(crate) fn as_model<T: Model>(&self) -> Option<&T> {
@@ -163,20 +163,20 @@ impl Value {
             (Value::Int(a), Value::Int(b)) => a == b && a.ty() == b.ty(),
             (Value::Float(a), Value::Float(b)) => a.to_bits() == b.to_bits(),
             (Value::Text(a), Value::Text(b)) | (Value::External(a), Value::External(b)) => a == b,
-            (Value::Tuple(a), Value::Tuple(b)) => Rc::ptr_eq(a, b) || all(a, b),
+            (Value::Tuple(a), Value::Tuple(b)) => Arc::ptr_eq(a, b) || all(a, b),
             (Value::Slice(a), Value::Slice(b)) => all(&a[..], &b[..]),
             (Value::List(a), Value::List(b)) | (Value::Dict(a), Value::Dict(b)) => a == b,
             (Value::Module(_, a), Value::Module(_, b)) => a == b,
             (Value::Count(a), Value::Count(b)) => {
                 (&a.start, &a.stop, &a.step) == (&b.start, &b.stop, &b.step)
             }
-            (Value::Function(a), Value::Function(b)) => Rc::ptr_eq(a, b),
+            (Value::Function(a), Value::Function(b)) => Arc::ptr_eq(a, b),
             (Value::Native(a), Value::Native(b)) => a.name == b.name && std::ptr::fn_addr_eq(a.run, b.run),
             (Value::Applied(a), Value::Applied(b)) => {
                 let is_plain = a.1.keywords.is_empty() && b.1.keywords.is_empty();
-                Rc::ptr_eq(a, b) || (is_plain && a.0.is_same(&b.0) && all(&a.1.positional, &b.1.positional))
+                Arc::ptr_eq(a, b) || (is_plain && a.0.is_same(&b.0) && all(&a.1.positional, &b.1.positional))
             }
-            (Value::Class(a), Value::Class(b)) => Rc::ptr_eq(a, b),
+            (Value::Class(a), Value::Class(b)) => Arc::ptr_eq(a, b),
             (Value::Object(a), Value::Object(b)) => a.fields == b.fields,
             (Value::Layout(a), Value::Layout(b)) => a == b,
             (Value::Swizzle(a), Value::Swizzle(b)) => a == b,
@@ -184,7 +184,7 @@ impl Value {
             (Value::Element(a), Value::Element(b)) => a == b,
             (Value::Pointer(a), Value::Pointer(b)) => a == b,
             (Value::Tensor(a), Value::Tensor(b)) => a == b,
-            (Value::Model(a), Value::Model(b)) => Rc::ptr_eq(a, b) || a.is_same(other),
+            (Value::Model(a), Value::Model(b)) => Arc::ptr_eq(a, b) || a.is_same(other),
             _ => false,
         }
     }
@@ -208,6 +208,6 @@ value_from! {
     Layout => Value::Layout,
     Swizzle => Value::Swizzle,
     ElementType => Value::Element,
-    Pointer => |pointer| Value::Pointer(Rc::new(pointer)),
+    Pointer => |pointer| Value::Pointer(Arc::new(pointer)),
     Tensor => Value::Tensor,
 }

@@ -3,7 +3,7 @@
 //! Every call of the runtime is taken to succeed, so that checking its status hides nothing after it.
 
 use super::cpp::{self, Fresh, Type};
-use super::tiled::claim_shared;
+use super::cute_atoms::claim_shared;
 use crate::eval::{Arguments, Call, Launch, Library, Machine, Native, Outcome, Place, Unknown, Value};
 use crate::num::{BinOp, Input, InputKind, Int, IntType, Op};
 use crate::source::Span;

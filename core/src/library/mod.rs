@@ -5,6 +5,7 @@ mod cooperative_groups;
 mod cpp;
 mod cuda;
 pub(crate) mod cute;
+mod cute_atoms;
 mod cute_cpp;
 mod cute_dsl;
 mod cutile;
@@ -13,7 +14,6 @@ mod fortran;
 mod names;
 mod python;
 mod slicing;
-mod tiled;
 mod torch;
 mod torch_cpp;
 pub(crate) mod worksheet;
@@ -27,7 +27,7 @@ use crate::source::Language;
 #[rustfmt::skip]
 static WORKSHEET: &[&dyn Library] = &[
     &worksheet::Worksheet,
-    &tiled::Tiled,
+    &cute_atoms::CuteAtoms,
     &cute::Cute,
     &worksheet::Misspelt,
 ];
@@ -38,7 +38,7 @@ static PYTHON: &[&dyn Library] = &[
     &torch::Torch,
     &cute_dsl::CuteDsl,
     &python::Python,
-    &tiled::Tiled,
+    &cute_atoms::CuteAtoms,
     &cute::Cute,
 ];
 
@@ -50,7 +50,7 @@ static CPP: &[&dyn Library] = &[
     &cutlass_cpp::CutlassCpp,
     &cpp::Cpp,
     &cute_cpp::CuteCpp,
-    &tiled::Tiled,
+    &cute_atoms::CuteAtoms,
     &cute::Cute,
 ];
 

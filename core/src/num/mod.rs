@@ -21,7 +21,6 @@
 mod arithmetic;
 mod evaluate;
 mod formula;
-mod fruitless;
 mod input;
 mod int;
 mod int_type;
@@ -29,6 +28,7 @@ mod interval;
 mod operation;
 mod polynomial;
 mod search;
+mod search_cache;
 #[cfg(test)]
 mod tests;
 

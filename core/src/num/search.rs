@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use rustc_hash::FxHashMap;
 
 use super::arithmetic::select_range;
-use super::{Assignment, BinOp, Input, Int, Interval, Op, fruitless};
+use super::{Assignment, BinOp, Input, Int, Interval, Op, search_cache};
 
 /// Interval operations that one search may spend.
 const BUDGET: usize = 120_000;
@@ -67,11 +67,11 @@ fn find_within(conditions: &[Int], sizes: Sizes, budget: usize) -> Search {
             let divisors: Vec<_> = tape.inputs.iter().map(Input::divisor).collect();
             let course = (&tape.steps, &tape.conditions, divisors, &order, &start, budget);
             key = Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(course));
-            if let Some(outcome) = key.and_then(fruitless::recall) {
+            if let Some(outcome) = key.and_then(search_cache::recall) {
                 return outcome;
             }
         }
-        let Some(mut lower) = boxes.pop() else { return fruitless::remember(key, Search::Impossible) };
+        let Some(mut lower) = boxes.pop() else { return search_cache::remember(key, Search::Impossible) };
         let Some(is_certain) = tape.admits(&lower, &mut values) else { continue };
         match order.iter().find(|&&at| lower[at].single().is_none()) {
             Some(&at) if !is_certain => {
@@ -99,7 +99,7 @@ fn find_within(conditions: &[Int], sizes: Sizes, budget: usize) -> Search {
             }
         }
     }
-    fruitless::remember(key, Search::Undecided)
+    search_cache::remember(key, Search::Undecided)
 }
 
 /// The values of `input` to try, in units of its divisor.

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use cudarc::driver::{DriverError, result};
-use stridewise_core::kernel::RunError;
+use stridewise_core::codegen::RunError;
 
 /// The oldest driver that has every function that is called here: CUDA 12.8.
 const OLDEST: i32 = 12080;

@@ -1,7 +1,7 @@
 //! Device memory for a job's buffers.
 
 use cudarc::driver::{DriverError, result, sys};
-use stridewise_core::kernel::{Buffer, Place, RunError};
+use stridewise_core::codegen::{Buffer, Place, RunError};
 
 use super::card::{Context, failed, mebibytes};
 

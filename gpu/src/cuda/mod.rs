@@ -9,7 +9,7 @@ mod steps;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use stridewise_core::kernel::{Job, Monitor, Outcome, RunError};
+use stridewise_core::codegen::{Job, Monitor, Outcome, RunError};
 
 use self::card::{Card, Driver};
 use self::nvrtc::Nvrtc;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, ptr};
 
 use libloading::Library;
-use stridewise_core::kernel::RunError;
+use stridewise_core::codegen::RunError;
 
 use super::locate;
 

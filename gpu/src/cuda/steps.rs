@@ -4,7 +4,7 @@ use std::ffi::{CString, c_void};
 
 use cudarc::driver::sys::{self, CUresult};
 use cudarc::driver::{DriverError, result};
-use stridewise_core::kernel::{Argument, Job, Monitor, Outcome, RunError, Step};
+use stridewise_core::codegen::{Argument, Job, Monitor, Outcome, RunError, Step};
 
 use super::card::{Context, describe, failed};
 use super::memory::Memory;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Reporter;
 use crate::api::{Diagnostic, Edit, Fix, Level, Related, Severity, Subject};
-use crate::eval::{Exhibit, Record};
+use crate::eval::{Record, SubjectKind};
 use crate::rules::{Context, Finding, RULES, Repair, Rule};
 use crate::source::Span;
 
@@ -41,7 +41,7 @@ impl Reporter<'_> {
         let rules: Vec<_> =
             RULES.iter().filter(|rule| self.options.levels.get(rule.code) != Some(&Level::Off)).collect();
         let mut found: BTreeMap<(u32, &str), (Diagnostic, Option<Span>)> = BTreeMap::new();
-        let mut subjects: BTreeMap<(Span, Exhibit), Subject> = BTreeMap::new();
+        let mut subjects: BTreeMap<(Span, SubjectKind), Subject> = BTreeMap::new();
         let mut settled: FxHashMap<Span, Vec<&str>> = FxHashMap::default();
         for record in records.iter().take_while(|_| !self.options.cancel.is_cancelled()) {
             if settled.len() >= MAX_ALARMS {
@@ -49,7 +49,7 @@ impl Reporter<'_> {
                 break;
             }
             let Some(place) = self.place(record.span, record) else { continue };
-            if let Some(kind) = record.obligation.exhibit().filter(|_| record.span.file == self.file) {
+            if let Some(kind) = record.obligation.subject_kind().filter(|_| record.span.file == self.file) {
                 subjects.entry((place, kind)).or_insert_with(|| self.subject(record.clone(), records, place));
             }
             // Once a place has its error or warning from a rule, other paths to it add nothing.
@@ -60,7 +60,8 @@ impl Reporter<'_> {
                 let Some(diagnostic) = self.diagnostic(rule, finding, record, records) else { continue };
                 if diagnostic.severity > Severity::Hint {
                     settled.entry(record.span).or_default().push(rule.code);
-                    if let Some((kind, subject)) = record.obligation.exhibit().zip(diagnostic.subject.clone())
+                    if let Some((kind, subject)) =
+                        record.obligation.subject_kind().zip(diagnostic.subject.clone())
                     {
                         subjects.insert((place, kind), subject);
                     }
@@ -115,7 +116,7 @@ impl Reporter<'_> {
                 .collect(),
             witness: finding.witness,
             fixes: finding.repairs.into_iter().filter_map(|repair| self.fix(repair)).collect(),
-            subject: record.obligation.exhibit().map(|_| subject),
+            subject: record.obligation.subject_kind().map(|_| subject),
         })
     }
 

@@ -11,7 +11,7 @@ pub(crate) use deduce::{Absent, Fit, Types};
 pub(crate) use overload::Overloads;
 pub(super) use template::Templates;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Arguments, Call, Machine, Model, Native, Outcome, Value};
 use crate::source::Span;
@@ -55,7 +55,7 @@ impl Machine<'_> {
             // Such as an instruction, whose generic arguments change none of its layouts.
             (model @ Value::Model(_), _) if model.as_model::<Overloads>().is_none() => model,
             (_, Some(unknown)) => unknown.into(),
-            (callee, None) => Value::Applied(Rc::new((
+            (callee, None) => Value::Applied(Arc::new((
                 callee,
                 Arguments { generics: generics.positional, ..Arguments::default() },
             ))),

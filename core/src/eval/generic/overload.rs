@@ -1,6 +1,5 @@
 //! Functions that share a name, and choosing among them at a call.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::deduce::{Deduction, Fit, best};
@@ -20,7 +19,7 @@ const MAX_RECURSION: usize = 70;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Overloads {
-    closures: Rc<[Rc<Closure>]>,
+    closures: Arc<[Arc<Closure>]>,
     /// The object that they were reached through.
     receiver: Option<Value>,
 }
@@ -28,14 +27,14 @@ pub(crate) struct Overloads {
 /// Whom a call goes to.
 enum Resolved {
     /// One of the overloads, inside the scope of its generic parameters.
-    Own(Rc<Closure>),
+    Own(Arc<Closure>),
     /// A library's function of that name, or an unknown.
     Other(Value),
 }
 
 /// A function that nothing calls, to be run with unknown arguments.
 #[derive(Debug)]
-struct Example(Rc<Closure>, Option<Rc<Class>>);
+struct Example(Arc<Closure>, Option<Arc<Class>>);
 
 impl Overloads {
     pub(in crate::eval) fn through(&self, object: &Value) -> Value {
@@ -86,7 +85,7 @@ fn takes(function: &Function, arguments: &Arguments) -> bool {
 impl Machine<'_> {
     pub(in crate::eval) fn define_overload(&mut self, function: &Arc<Function>) {
         self.store.capture(self.scope);
-        let closure = Rc::new(Closure {
+        let closure = Arc::new(Closure {
             function: function.clone(),
             scope: self.scope,
             receiver: Receiver::Nothing,
@@ -128,7 +127,7 @@ impl Machine<'_> {
         }
         let rest = Some(Unknown::input(&function.name, function.span));
         self.call_closure(
-            &Rc::new(Closure { scope, ..(**closure).clone() }),
+            &Arc::new(Closure { scope, ..(**closure).clone() }),
             Arguments { rest, ..Arguments::of(receiver) },
             span,
         )
@@ -191,7 +190,7 @@ impl Machine<'_> {
         {
             let is_plain = only.function.generics.is_empty();
             return Ok(Resolved::Own(if is_plain {
-                Rc::clone(only)
+                Arc::clone(only)
             } else {
                 self.fit_function(only, arguments).1
             }));
@@ -255,10 +254,10 @@ impl Machine<'_> {
     }
 
     /// How well a function fits, and the function inside the scope of its generic parameters.
-    fn fit_function(&mut self, closure: &Rc<Closure>, arguments: &Arguments) -> (Fit, Rc<Closure>) {
+    fn fit_function(&mut self, closure: &Arc<Closure>, arguments: &Arguments) -> (Fit, Arc<Closure>) {
         let function = &closure.function;
         let (fit, scope) = self.deduce(function, closure.scope, arguments);
-        (fit, Rc::new(Closure { scope, ..(**closure).clone() }))
+        (fit, Arc::new(Closure { scope, ..(**closure).clone() }))
     }
 
     fn deduce(&mut self, function: &Function, outer: TableId, arguments: &Arguments) -> (Fit, TableId) {

@@ -1,7 +1,6 @@
 //! The user's class, alias and variable templates.
 
 use std::cell::RefCell;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -27,7 +26,7 @@ pub(super) struct Family {
 }
 
 #[derive(Debug)]
-struct Handle(Rc<Family>);
+struct Handle(Arc<Family>);
 
 impl Model for Handle {
     fn kind(&self) -> &'static str {
@@ -43,11 +42,11 @@ impl Model for Handle {
 pub(in crate::eval) struct Templates {
     instances: FxHashMap<*const Family, Vec<(Vec<Value>, Outcome)>>,
     /// What each instantiated class, known by its members, was made from.
-    origins: FxHashMap<TableId, (Rc<Family>, Vec<Value>)>,
+    origins: FxHashMap<TableId, (Arc<Family>, Vec<Value>)>,
     /// The templates of the file under analysis, to be run with unknown arguments if nothing uses them.
     waiting: Vec<Definition>,
     /// Keeps the keys of `instances` from being reused.
-    families: Vec<Rc<Family>>,
+    families: Vec<Arc<Family>>,
     /// The steps spent in the costly calls of each function.
     pub(super) costs: FxHashMap<Span, u64>,
     /// The user's additions to a library's namespaces.
@@ -67,7 +66,7 @@ impl Machine<'_> {
             None => self.field(self.scope, &template.name).cloned(),
         };
         let family = earlier.and_then(|earlier| self.family_of(&earlier)).unwrap_or_else(|| {
-            let family = Rc::new(Family::default());
+            let family = Arc::new(Family::default());
             self.templates.families.push(family.clone());
             // A specialisation of a library's template must not hide it.
             if template.pattern.is_none() {
@@ -83,7 +82,7 @@ impl Machine<'_> {
     }
 
     /// Inside a class template, its own name stands for the instance as well as for the template.
-    pub(super) fn family_of(&self, value: &Value) -> Option<Rc<Family>> {
+    pub(super) fn family_of(&self, value: &Value) -> Option<Arc<Family>> {
         match value {
             Value::Class(class) => {
                 self.templates.origins.get(&class.members).map(|(family, _)| family.clone())
@@ -92,7 +91,7 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn instantiate_template(&mut self, family: &Rc<Family>, given: Arguments) -> Outcome {
+    pub(super) fn instantiate_template(&mut self, family: &Arc<Family>, given: Arguments) -> Outcome {
         given.rest.map_or(Ok(()), Err)?;
         if let Some(known) = self.remembered(family, &given.positional) {
             return known;
@@ -106,28 +105,28 @@ impl Machine<'_> {
         outcome
     }
 
-    fn remembered(&mut self, family: &Rc<Family>, arguments: &[Value]) -> Option<Outcome> {
+    fn remembered(&mut self, family: &Arc<Family>, arguments: &[Value]) -> Option<Outcome> {
         let types = self.types()?;
         let is_same = |pair: (&Value, &Value)| match pair {
             // Either gives an instance that is unknown wherever it depends on the argument.
             (Value::Unknown(a), Value::Unknown(b)) => a.reason() == b.reason() && a.path() == b.path(),
             (a, b) => a.is_same(b) || types.is_same(a, b) == Some(true),
         };
-        let mut instances = self.templates.instances.get(&Rc::as_ptr(family))?.iter().rev();
+        let mut instances = self.templates.instances.get(&Arc::as_ptr(family))?.iter().rev();
         let found =
             instances.find(|(own, _)| own.len() == arguments.len() && own.iter().zip(arguments).all(is_same));
         found.map(|(_, outcome)| outcome.clone())
     }
 
-    fn remember(&mut self, family: &Rc<Family>, arguments: Vec<Value>, outcome: Outcome) {
-        let instances = self.templates.instances.entry(Rc::as_ptr(family)).or_default();
+    fn remember(&mut self, family: &Arc<Family>, arguments: Vec<Value>, outcome: Outcome) {
+        let instances = self.templates.instances.entry(Arc::as_ptr(family)).or_default();
         if instances.len() >= MAX_REMEMBERED {
             drop(instances.remove(0));
         }
         instances.push((arguments, outcome));
     }
 
-    fn choose_and_run(&mut self, family: &Rc<Family>, given: &[Value]) -> Outcome {
+    fn choose_and_run(&mut self, family: &Arc<Family>, given: &[Value]) -> Outcome {
         let primary = family.primary.borrow().clone();
         let defaults =
             |(template, _): &&Definition| template.generics.iter().filter(|it| it.default.is_some()).count();
@@ -247,7 +246,7 @@ impl Machine<'_> {
         let mut origins = class.lineage().filter_map(|class| self.templates.origins.get(&class.members));
         Some(
             origins
-                .find(|(own, _)| Rc::ptr_eq(own, &family))
+                .find(|(own, _)| Arc::ptr_eq(own, &family))
                 .map(|(_, arguments)| arguments.clone())
                 .ok_or(Fit::No),
         )

@@ -1,6 +1,6 @@
 //! Subscripts and pointer arithmetic: loads, stores, and the addresses of elements.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::construct::Fresh;
 use super::convert::label_at;
@@ -10,7 +10,7 @@ use super::{record, write};
 use crate::eval::{Call, Machine, Outcome, Place, Purpose, Subscript, Unknown, Value};
 use crate::hardware::End;
 use crate::layout::{Layout, Tree};
-use crate::library::{cute, tiled};
+use crate::library::{cute, cute_atoms};
 use crate::num::{Int, IntType};
 use crate::source::Span;
 use crate::syntax::cpp::INDEX_OPERATOR;
@@ -92,7 +92,7 @@ pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: S
             let Some(Type::Array { element, length, .. }) = row.as_model() else { return rows };
             let mut row = pointer_to(machine, element, pointer.clone(), &Fresh::local("", span));
             if let Value::Pointer(start) = &mut row {
-                Rc::make_mut(start).row_length = length.clone().ok();
+                Arc::make_mut(start).row_length = length.clone().ok();
             }
             row
         }));
@@ -152,7 +152,7 @@ fn access(machine: &mut Machine, pointer: &Pointer, index: &Int, end: End, span:
         machine.must_be_within(None, vec![Subscript::from_zero(index, length, "its row")], span);
     }
     machine.must_point_inside(&element, span);
-    tiled::touch(
+    cute_atoms::touch(
         machine,
         &Tensor::new(pointer.clone(), Layout::unit()),
         &Tree::Leaf(index.clone()),

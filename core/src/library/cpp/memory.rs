@@ -1,6 +1,5 @@
 //! Pointers and arrays. An array of scalars is a pointer to the start of its own allocation.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -156,15 +155,15 @@ pub(crate) fn pointer_to(machine: &mut Machine, pointee: &Value, address: Pointe
 pub(crate) fn address_in(machine: &Machine, value: &Value) -> Option<Pointer> {
     match value {
         Value::Pointer(pointer) => Some(Pointer::clone(pointer)),
-        Value::Object(object) => record::address(machine, object).map(Rc::unwrap_or_clone),
+        Value::Object(object) => record::address(machine, object).map(Arc::unwrap_or_clone),
         _ if let Some(vector) = value.as_model::<Vector>() => address_in(machine, &vector.data(machine)),
         _ => value.as_model::<Rows>().map(|rows| rows.pointer.clone()),
     }
 }
 
 /// Whether a pointer to `object` becomes one to a class that is neither above nor below its own.
-fn is_reinterpreted(machine: &Machine, object: &Object, class: &Rc<Class>) -> bool {
-    let descends = |from: &Rc<Class>, to: &Class| from.lineage().any(|own| own.members == to.members);
+fn is_reinterpreted(machine: &Machine, object: &Object, class: &Arc<Class>) -> bool {
+    let descends = |from: &Arc<Class>, to: &Class| from.lineage().any(|own| own.members == to.members);
     record::is_pointer(machine, object) && !descends(&object.class, class) && !descends(class, &object.class)
 }
 

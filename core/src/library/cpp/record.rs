@@ -1,6 +1,6 @@
 //! Structs, classes and unions: where their fields lie, and their objects.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -36,18 +36,18 @@ pub(super) struct RecordLayout {
 }
 
 impl RecordLayout {
-    fn impossible(reason: Unknown) -> Rc<RecordLayout> {
-        Rc::new(RecordLayout { fields: Vec::new(), size: Err(reason.clone()), weight: Err(reason) })
+    fn impossible(reason: Unknown) -> Arc<RecordLayout> {
+        Arc::new(RecordLayout { fields: Vec::new(), size: Err(reason.clone()), weight: Err(reason) })
     }
 }
 
 #[derive(Default)]
 struct Layouts {
-    known: FxHashMap<TableId, Rc<RecordLayout>>,
+    known: FxHashMap<TableId, Arc<RecordLayout>>,
     depth: usize,
 }
 
-pub(super) fn layout(machine: &mut Machine, class: &Class) -> Rc<RecordLayout> {
+pub(super) fn layout(machine: &mut Machine, class: &Class) -> Arc<RecordLayout> {
     let layouts = machine.state::<Layouts>();
     if let Some(known) = layouts.known.get(&class.members) {
         return known.clone();
@@ -58,7 +58,7 @@ pub(super) fn layout(machine: &mut Machine, class: &Class) -> Rc<RecordLayout> {
     let unfinished = Unknown::because(format!("`{}` contains itself", class.name()));
     layouts.known.insert(class.members, RecordLayout::impossible(unfinished));
     layouts.depth += 1;
-    let layout = lay_out(machine, class).map_or_else(RecordLayout::impossible, Rc::new);
+    let layout = lay_out(machine, class).map_or_else(RecordLayout::impossible, Arc::new);
     let layouts = machine.state::<Layouts>();
     layouts.depth -= 1;
     layouts.known.insert(class.members, layout.clone());
@@ -124,7 +124,7 @@ pub(super) fn obstacle(machine: &mut Machine, class: &Class) -> Option<Unknown> 
 }
 
 /// An object whose fields are not known.
-pub(super) fn blank(machine: &mut Machine, class: &Rc<Class>, fresh: &Fresh) -> Object {
+pub(super) fn blank(machine: &mut Machine, class: &Arc<Class>, fresh: &Fresh) -> Object {
     let object = machine.new_object(class);
     for field in &layout(machine, class).fields {
         let label = if fresh.label == "this" {
@@ -154,13 +154,13 @@ pub(super) fn blank(machine: &mut Machine, class: &Rc<Class>, fresh: &Fresh) -> 
 }
 
 /// The object that `address` points to.
-pub(super) fn at(machine: &mut Machine, class: &Rc<Class>, address: Pointer, fresh: &Fresh) -> Value {
+pub(super) fn at(machine: &mut Machine, class: &Arc<Class>, address: Pointer, fresh: &Fresh) -> Value {
     let object = blank(machine, class, &Fresh { space: address.space, ..*fresh });
     machine.set_field(object.fields, ADDRESS, address.into());
     Value::Object(object)
 }
 
-pub(super) fn address(machine: &Machine, object: &Object) -> Option<Rc<Pointer>> {
+pub(super) fn address(machine: &Machine, object: &Object) -> Option<Arc<Pointer>> {
     if let Some(Value::Pointer(address)) = machine.field(object.fields, ADDRESS) {
         Some(address.clone())
     } else {
@@ -174,12 +174,12 @@ pub(super) fn is_pointer(machine: &Machine, object: &Object) -> bool {
 
 pub(super) fn construct(
     machine: &mut Machine,
-    class: &Rc<Class>,
+    class: &Arc<Class>,
     arguments: Arguments,
     fresh: &Fresh,
 ) -> Value {
     if let [only @ Value::Object(other)] = arguments.positional.as_slice()
-        && Rc::ptr_eq(&other.class, class)
+        && Arc::ptr_eq(&other.class, class)
     {
         return copied(machine, only.clone());
     }

@@ -87,7 +87,7 @@ pub(super) fn sliced_layout(call: &mut Call, layout: &Layout, coord: &Coord) -> 
 
 fn element(machine: &mut Machine, tensor: &Tensor, coord: &Coord, end: End, span: Span) -> Outcome {
     let offset = checked(machine, span, tensor.layout().offset(coord, machine.dialect()))?;
-    crate::library::tiled::touch(machine, tensor, &offset.value, end, span);
+    crate::library::cute_atoms::touch(machine, tensor, &offset.value, end, span);
     record_offset(machine, &offset, Some(tensor), span);
     match (checked(machine, span, tensor.storage().advanced(&offset.value))?, tensor.element()) {
         (Storage::Coordinates(place), _) => Ok((&place).into()),

@@ -4,7 +4,7 @@
 //! unless its parameter says `Constexpr`: 32 bits wide unless the annotation is wider. A call from one
 //! jit function to another converts nothing, whatever the annotations say.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
@@ -64,7 +64,7 @@ fn decorate(call: &mut Call, decorator: Native, intercept: Native) -> Outcome {
     match call.given(0, "function") {
         Some(Value::Function(closure)) => {
             call.machine.state::<Boundary>().compiled.insert(closure.function.span);
-            Ok(Value::Function(Rc::new(Closure { intercept: Some(intercept), ..(*closure).clone() })))
+            Ok(Value::Function(Arc::new(Closure { intercept: Some(intercept), ..(*closure).clone() })))
         }
         Some(other) => Ok(other),
         None => Ok(decorator.into()),

@@ -126,7 +126,7 @@ impl KernelCall {
     fn run(&self, machine: &mut Machine, launch: Launch, span: Span) {
         let asked = launch.shared_bytes.as_ref().and_then(Int::known);
         machine.launched(launch, |machine| {
-            crate::library::tiled::claim_rest(machine, asked, span, |machine| {
+            crate::library::cute_atoms::claim_rest(machine, asked, span, |machine| {
                 cross(machine, &self.function, self.arguments.clone(), span);
             });
         });

@@ -2,7 +2,7 @@
 //!
 //! A Python integer is static. A value of a numeric type, such as `Int32(4)`, never is.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::vector::Vector;
 use crate::eval::{Call, Count, Machine, Model, Native, Outcome, Truth, Unknown, Value};
@@ -18,7 +18,7 @@ const RANGE: Native = Native::new("range", |call| {
     let typed = |bound: &Value| bound.as_int().map_or(IntType::I32, machine_type);
     let ty = [&start, &stop, &step].into_iter().map(typed).fold(IntType::I32, IntType::promote);
     let start = start.as_int().map_or_else(|_| Int::opaque("?", ty), |start| start.to_runtime(ty, None));
-    Ok(Value::Count(Rc::new(Count::between(&start.into(), &stop, &step)?)))
+    Ok(Value::Count(Arc::new(Count::between(&start.into(), &stop, &step)?)))
 });
 
 /// The condition of an `if` that is compiled. Both sides are traced, and integers that they change

@@ -40,7 +40,7 @@ pub(super) const ELEMENTWISE: Native = Native::new("math", |call| match call.req
 pub(super) const TENSOR_METHODS: &[Native] = &[
     Native::new("load", |call| transfer(call, true)),
     Native::new("store", |call| transfer(call, false).map(|_| Value::None)),
-    Native::new("fill", crate::library::tiled::fill),
+    Native::new("fill", crate::library::cute_atoms::fill),
 ];
 
 const METHODS: &[Native] = &[

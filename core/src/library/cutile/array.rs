@@ -2,7 +2,7 @@
 //! known, so each axis gets its extent and its stride when the code first asks for them.
 
 use std::cell::RefCell;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -25,7 +25,7 @@ const NARROW: &str = "cuTile 1.6 and 1.7 multiply `start` by the stride in 32 bi
 pub(super) enum Array {
     Ranked(Tensor),
     /// The array from outside, and the extent of each axis that has been sliced since.
-    Open(Rc<Outside>, Vec<(i128, Int)>),
+    Open(Arc<Outside>, Vec<(i128, Int)>),
 }
 
 #[derive(Debug)]
@@ -39,7 +39,7 @@ pub(super) struct Outside {
 
 #[derive(Default)]
 struct Known {
-    outside: FxHashMap<(Span, Name), Rc<Outside>>,
+    outside: FxHashMap<(Span, Name), Arc<Outside>>,
     /// Which of cuTile, `cuda.lang` and CUTLASS each file names.
     imports: FxHashMap<FileId, [bool; 3]>,
 }
@@ -109,7 +109,7 @@ impl Array {
     ) -> Result<Array, Unknown> {
         let new = || {
             let pointer = Pointer::outside(AddressSpace::Global, None);
-            Rc::new(Outside { input: input.clone(), index_type, pointer, axes: RefCell::default() })
+            Arc::new(Outside { input: input.clone(), index_type, pointer, axes: RefCell::default() })
         };
         let path = input.path().ok_or_else(|| input.derived())?.clone();
         let known = machine.state::<Known>().outside.entry(path).or_insert_with(new);
@@ -258,7 +258,7 @@ impl Model for Array {
         match (self, other.as_model()) {
             (Array::Ranked(ours), Some(Array::Ranked(theirs))) => ours == theirs,
             (Array::Open(ours, cut), Some(Array::Open(theirs, other_cut))) => {
-                Rc::ptr_eq(ours, theirs) && cut == other_cut
+                Arc::ptr_eq(ours, theirs) && cut == other_cut
             }
             _ => false,
         }

@@ -6,7 +6,7 @@ use super::{element_type, mismatch, one_or_many};
 use crate::eval::{Call, Machine, Native, Outcome, Subscript, Unknown, Value};
 use crate::hardware::End;
 use crate::layout::{Dialect, Tree};
-use crate::library::tiled::{claim_shared, touch};
+use crate::library::cute_atoms::{claim_shared, touch};
 use crate::num::Int;
 use crate::source::Span;
 use crate::view::{AddressSpace, Allocation, ElementType, Elements, Pointer, Tensor, widened};

@@ -1,6 +1,6 @@
 //! Kernels, their launches, and what becomes of an argument on its way into one.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::array::{Array, is_slice_bound};
 use crate::eval::{Arguments, Call, Closure, Launch, Machine, Mode, Model, Native, Outcome, Truth, Value};
@@ -53,7 +53,7 @@ const FUNCTION: Native = Native::new("function", |call| Ok(call.given(0, "func")
 const KERNEL: Native = Native::new("kernel", |call| match call.given(0, "function") {
     Some(Value::Function(closure)) => {
         let intercept = Some(Native::new("kernel function", enter));
-        Ok(Value::Function(Rc::new(Closure { intercept, ..(*closure).clone() })))
+        Ok(Value::Function(Arc::new(Closure { intercept, ..(*closure).clone() })))
     }
     other => Ok(other.unwrap_or(KERNEL.into())),
 });

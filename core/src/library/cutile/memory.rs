@@ -1,6 +1,6 @@
 //! Moving tiles between arrays and a block: `load`, `store`, `gather` and `scatter`.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::array::Array;
 use super::elements::check_rank;
@@ -79,7 +79,7 @@ impl Model for TiledView {
         let function = Native::find(TABLE, name)?;
         let mut arguments = Arguments::of([self.0.clone()]);
         arguments.keywords.push(("shape".into(), self.1.clone()));
-        Some(Ok(Value::Applied(Rc::new((function, arguments)))))
+        Some(Ok(Value::Applied(Arc::new((function, arguments)))))
     }
 }
 

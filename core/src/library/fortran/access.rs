@@ -5,7 +5,7 @@ use super::real::Real;
 use crate::eval::{Machine, Obligation, Outcome, Purpose, SliceRange, Subscript, Unknown, Value};
 use crate::hardware::End;
 use crate::layout::{Coord, Dialect, Tree};
-use crate::library::tiled::touch;
+use crate::library::cute_atoms::touch;
 use crate::num::Int;
 use crate::source::Span;
 use crate::view::{AddressSpace, Elements, widened};

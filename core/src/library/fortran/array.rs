@@ -1,6 +1,6 @@
 //! A Fortran array: a column-major tensor whose dimensions need not count from 0.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::real::Real;
 use crate::eval::{Model, Obligation, Outcome, Unknown, Value, not_below_zero};
@@ -23,7 +23,7 @@ pub(super) struct Array {
     /// Whether assigning an array of another shape to all of it gives it that shape.
     pub(super) is_reallocated: bool,
     /// The elements of a constant array of integers, or of a constructor.
-    pub(super) contents: Option<Rc<[Int]>>,
+    pub(super) contents: Option<Arc<[Int]>>,
 }
 
 #[derive(Clone, Debug)]

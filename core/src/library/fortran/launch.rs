@@ -1,6 +1,6 @@
 //! Kernels, their launches, and the indices inside one, which count from 1.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::eval::{Call, Closure, Launch, Mode, Native, Outcome, Unknown, Value};
 use crate::num::{Int, IntType};
@@ -28,7 +28,7 @@ fn device_code(call: &mut Call) -> Outcome {
         let arguments = std::mem::take(&mut call.arguments);
         Ok(call.machine.in_mode(Mode::Device, |machine| machine.call(&procedure, arguments, span)))
     });
-    Ok(Value::Function(Rc::new(Closure { intercept: Some(intercept), ..(**closure).clone() })))
+    Ok(Value::Function(Arc::new(Closure { intercept: Some(intercept), ..(**closure).clone() })))
 }
 
 /// `kernel<<<grid, block, bytes>>>`, which waits for its arguments.

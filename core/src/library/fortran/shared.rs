@@ -3,7 +3,7 @@
 
 use super::array::{Array, Dimension};
 use crate::eval::Machine;
-use crate::library::tiled::claim_shared;
+use crate::library::cute_atoms::claim_shared;
 use crate::num::{Int, IntType};
 use crate::source::Span;
 use crate::view::{AddressSpace, Allocation, Bytes, ElementType, Elements, Pointer, Tensor};

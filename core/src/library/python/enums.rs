@@ -1,7 +1,7 @@
 //! The user's enumerations. A member of an `IntEnum` is its integer; any other is an object with a
 //! `name` and a `value`.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::inherits;
 use crate::eval::{Call, Class, Machine, Outcome, Unknown, Value};
@@ -10,7 +10,7 @@ use crate::eval::{Call, Class, Machine, Outcome, Unknown, Value};
 const MEMBERS: &str = "__members__";
 pub(super) const AUTO: &str = "enum.auto()";
 
-pub(super) fn define(machine: &mut Machine, class: &Rc<Class>) {
+pub(super) fn define(machine: &mut Machine, class: &Arc<Class>) {
     let is_integer = inherits(class, &["IntEnum"]);
     if !is_integer && !inherits(class, &["Enum", "StrEnum"]) {
         return;

@@ -13,7 +13,7 @@ mod sequences;
 mod standard;
 mod text;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::eval::{Call, Class, Library, Machine, Native, Outcome, Truth, Unknown, Value};
 use crate::ir::{Operator, UnaryOp};
@@ -164,7 +164,7 @@ impl Library for Python {
         }
     }
 
-    fn class_defined(&self, machine: &mut Machine, class: &Rc<Class>) {
+    fn class_defined(&self, machine: &mut Machine, class: &Arc<Class>) {
         enums::define(machine, class);
     }
 }

@@ -1,6 +1,6 @@
 //! Builtins on numbers, and `math`.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::objects::call_special;
 use crate::eval::{Arguments, Call, Count, Native, Outcome, Unknown, Value};
@@ -145,7 +145,7 @@ pub(in crate::library) fn range_bounds(call: &Call) -> Result<[Value; 3], Unknow
 
 pub(in crate::library) fn range(call: &mut Call) -> Outcome {
     let [start, stop, step] = range_bounds(call)?;
-    Ok(Value::Count(Rc::new(Count::between(&start, &stop, &step)?)))
+    Ok(Value::Count(Arc::new(Count::between(&start, &stop, &step)?)))
 }
 
 /// How large some sizes are together: the product of the integers among them.

@@ -1,6 +1,6 @@
 //! What Python adds to plain classes: kinds of method, `super`, and overloaded operators.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::records;
 use crate::eval::{Arguments, Call, Closure, Machine, Model, Native, Outcome, Receiver, Unknown, Value};
@@ -17,7 +17,7 @@ pub(super) const BUILTINS: &[Native] = &[
 
 fn receiving(call: &mut Call, receiver: Receiver) -> Outcome {
     match call.required(0, "function")? {
-        Value::Function(closure) => Ok(Value::Function(Rc::new(Closure { receiver, ..(*closure).clone() }))),
+        Value::Function(closure) => Ok(Value::Function(Arc::new(Closure { receiver, ..(*closure).clone() }))),
         other => Ok(other),
     }
 }

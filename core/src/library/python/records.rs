@@ -1,6 +1,6 @@
 //! Objects that are only their fields: dataclasses, named tuples and namespaces.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::inherits;
 use super::objects::call_special;
@@ -100,7 +100,7 @@ pub(super) fn has_generated_constructor<'c>(
     verdict == Some(true)
 }
 
-pub(super) fn construct(class: &Rc<Class>, call: &mut Call) -> Option<Outcome> {
+pub(super) fn construct(class: &Arc<Class>, call: &mut Call) -> Option<Outcome> {
     has_generated_constructor(call.machine, class.lineage()).then(|| {
         let object = call.machine.new_object(class);
         Ok(initialise(&object, call))
@@ -167,7 +167,8 @@ pub(super) fn tuple_items(machine: &Machine, object: &Object) -> Option<Vec<Valu
 /// Two records of one class are equal if their fields are.
 pub(super) fn equal(machine: &Machine, left: &Value, right: &Value) -> Option<Outcome> {
     let (Value::Object(a), Value::Object(b)) = (left, right) else { return None };
-    (Rc::ptr_eq(&a.class, &b.class) && has_generated_constructor(machine, a.class.lineage())).then_some(())?;
+    (Arc::ptr_eq(&a.class, &b.class) && has_generated_constructor(machine, a.class.lineage()))
+        .then_some(())?;
     let (a, b) = (Value::tuple(field_values(machine, a)?), Value::tuple(field_values(machine, b)?));
     Some(
         machine

@@ -1,6 +1,6 @@
 //! The standard library, module by module.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::numbers::operate;
 use super::records::Namespace;
@@ -30,7 +30,7 @@ const FUNCTOOLS: &[Native] = &[
         let mut given = call.arguments.clone();
         given.shift();
         // Flattened, so that a chain of partials cannot grow deep.
-        Ok(Value::Applied(Rc::new(match callee {
+        Ok(Value::Applied(Arc::new(match callee {
             Value::Applied(inner) => (inner.0.clone(), inner.1.clone().followed_by(given)),
             callee => (callee, given),
         })))

@@ -38,7 +38,7 @@ fn placement(call: &Call, position: usize) -> Result<(AddressSpace, u64), Unknow
 
 fn claim_if_shared(call: &mut Call, allocation: &Allocation) {
     if let Some(size) = allocation.size.as_ref().filter(|_| allocation.space == AddressSpace::Shared) {
-        crate::library::tiled::claim_shared(call.machine, &size.0, false, call.span);
+        crate::library::cute_atoms::claim_shared(call.machine, &size.0, false, call.span);
     }
 }
 

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use super::setting::{inhabited, inputs_of, mapping, named};
 use super::{Experiment, Kernels, Measurement, Mismatch, Prediction, Reader, Setting, brief, refuse};
-use crate::kernel::expr::Op;
-use crate::kernel::index::Mapping;
-use crate::kernel::ir::Kernel;
-use crate::kernel::job::{Buffer, RunError};
-use crate::kernel::program::Program;
-use crate::kernel::sweep::{Probe, Sweep};
+use crate::codegen::expr::Op;
+use crate::codegen::index::Mapping;
+use crate::codegen::ir::Kernel;
+use crate::codegen::job::{Buffer, RunError};
+use crate::codegen::program::Program;
+use crate::codegen::sweep::{Probe, Sweep};
 use crate::layout::{Algebra, Cause, Dialect, Layout, Mode, Report, Tree, Verdict};
 use crate::num::Int;
 

@@ -1,8 +1,8 @@
 //! Gives every run-time input a value: from the user, else the code, else a witness, else a small one.
 
 use super::refuse;
-use crate::kernel::index::Mapping;
-use crate::kernel::job::RunError;
+use crate::codegen::index::Mapping;
+use crate::codegen::job::RunError;
 use crate::layout::{Concrete, Layout};
 use crate::num::{Assignment, Input, Int, IntType, Sizes, find};
 

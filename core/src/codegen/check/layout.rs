@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use super::setting::{concrete, inputs_of, named};
 use super::{Experiment, Kernels, Measurement, Mismatch, Prediction, Reader, Setting, brief, refuse};
-use crate::kernel::cuda;
-use crate::kernel::expr::{self, Expr, Op, Ty};
-use crate::kernel::index::{Digits, Function, swizzled};
-use crate::kernel::ir::Kernel;
-use crate::kernel::job::{Buffer, RunError};
-use crate::kernel::lower::Lowering;
-use crate::kernel::program::Program;
-use crate::kernel::sweep::{Probe, Sweep};
+use crate::codegen::cuda;
+use crate::codegen::expr::{self, Expr, Op, Ty};
+use crate::codegen::index::{Digits, Function, swizzled};
+use crate::codegen::ir::Kernel;
+use crate::codegen::job::{Buffer, RunError};
+use crate::codegen::lower::Lowering;
+use crate::codegen::program::Program;
+use crate::codegen::sweep::{Probe, Sweep};
 use crate::layout::{Basis, Concrete, Dialect, Layout, Spell};
 use crate::num::Assignment;
 

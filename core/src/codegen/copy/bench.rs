@@ -5,9 +5,9 @@ use std::hash::{BuildHasher, RandomState};
 use super::plan::{Built, Plan};
 use super::problem::{DST, Problem, SRC, Side};
 use super::verify;
-use crate::kernel::cuda;
-use crate::kernel::job::{Gpu, Monitor, Place, RunError, Step};
-use crate::kernel::program::Executor;
+use crate::codegen::cuda;
+use crate::codegen::job::{Gpu, Monitor, Place, RunError, Step};
+use crate::codegen::program::Executor;
 
 const TUNING_REPEATS: u32 = 7;
 /// Rounds of quick tuning: the openings, then twice the neighbours of the best so far.

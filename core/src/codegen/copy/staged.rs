@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::problem::{Problem, Side};
 use super::tile::{Tile, Walk, ordered};
-use crate::kernel::expr::{Expr, Op};
-use crate::kernel::index::{Digits, sum, swizzled};
-use crate::kernel::ir::{Kernel, Mem};
+use crate::codegen::expr::{Expr, Op};
+use crate::codegen::index::{Digits, sum, swizzled};
+use crate::codegen::ir::{Kernel, Mem};
 
 /// Which tiles run at about the same time, and so share cache lines and DRAM pages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -5,11 +5,11 @@ use std::ops::Range;
 use super::layout::axes;
 use super::setting::{concrete, inhabited, inputs_of, named};
 use super::{Experiment, Kernels, Measurement, Mismatch, Prediction, Reader, Setting, brief, refuse};
-use crate::kernel::expr::Expr;
-use crate::kernel::job::RunError;
-use crate::kernel::lower::Lowering;
-use crate::kernel::program::Program;
-use crate::kernel::sweep::{Probe, Sweep};
+use crate::codegen::expr::Expr;
+use crate::codegen::job::RunError;
+use crate::codegen::lower::Lowering;
+use crate::codegen::program::Program;
+use crate::codegen::sweep::{Probe, Sweep};
 use crate::layout::{Basis, Layout, Report, Scope, Subject, Verdict, Witness, verdict_under};
 use crate::num::{Assignment, Input, Int};
 

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use super::setting::{Setting, inputs_of, named};
 use super::{MOST_INDICES, Mismatch, Prediction};
-use crate::kernel::expr::Expr;
-use crate::kernel::index::Digits;
-use crate::kernel::ir::Kernel;
-use crate::kernel::job::RunError;
-use crate::kernel::lower::Lowering;
-use crate::kernel::sweep::Sweep;
+use crate::codegen::expr::Expr;
+use crate::codegen::index::Digits;
+use crate::codegen::ir::Kernel;
+use crate::codegen::job::RunError;
+use crate::codegen::lower::Lowering;
+use crate::codegen::sweep::Sweep;
 use crate::num::{Assignment, BinOp, Input, InputKind, Int, Op, Search, Sizes, find};
 
 /// The values `first + step * k` of one input, for `k` below `count`.

@@ -1,7 +1,7 @@
 //! Decides whether a destination maps two indices to one place.
 
-use crate::kernel::index::Mapping;
-use crate::kernel::job::RunError;
+use crate::codegen::index::Mapping;
+use crate::codegen::job::RunError;
 
 /// Steps that the search may take. Nested strides need one a mode, and only interleaved ones more.
 const BUDGET: u32 = 1 << 22;

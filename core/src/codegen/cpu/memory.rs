@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
 
 use super::Stop;
-use crate::kernel::expr::Op;
-use crate::kernel::job::{Buffer, RunError};
+use crate::codegen::expr::Op;
+use crate::codegen::job::{Buffer, RunError};
 
 const PAGE_BYTES: i64 = 1 << 16;
 /// The largest buffer, and the most of one that may be written.

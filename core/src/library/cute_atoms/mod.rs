@@ -29,7 +29,7 @@ use crate::eval::{Library, Machine, Native, Outcome, Value};
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::{Language, Span};
 
-pub(super) struct Tiled;
+pub(super) struct CuteAtoms;
 
 const THREAD_INDEX: Native = Native::new("thread_index", |call| {
     let threads = Int::fixed(call.count(0, "threads")?);
@@ -48,7 +48,7 @@ fn tma_pair(value: &Value) -> Option<Vec<Value>> {
     Some(info.fields.iter().take(2).map(|(_, value)| value.clone()).collect())
 }
 
-impl Library for Tiled {
+impl Library for CuteAtoms {
     fn item(&self, machine: &mut Machine, path: &str, _: Span) -> Option<Value> {
         match machine.language() {
             Language::Python => dsl::item(path.strip_prefix("cutlass.")?),

@@ -1,6 +1,6 @@
 //! `@cute.struct`: named parts of one block of memory, laid out as in C.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::arguments;
 use crate::eval::{Call, Machine, Model, Native, Outcome, Unknown, Value};
@@ -35,7 +35,7 @@ enum Content {
 
 #[derive(Clone, Debug)]
 pub(super) struct StructType {
-    fields: Rc<[Field]>,
+    fields: Arc<[Field]>,
     pub(super) size: Result<Int, Unknown>,
     pub(super) alignment: u64,
 }

@@ -1,10 +1,10 @@
 //! A copy whose run-time entries are parameters. Nothing is known to be contiguous, so it is not tiled.
 
 use super::problem::{DST, SRC};
-use crate::kernel::check::inputs_of;
-use crate::kernel::cuda;
-use crate::kernel::ir::Kernel;
-use crate::kernel::lower::Lowering;
+use crate::codegen::check::inputs_of;
+use crate::codegen::cuda;
+use crate::codegen::ir::Kernel;
+use crate::codegen::lower::Lowering;
 use crate::layout::{Basis, Layout};
 use crate::num::Int;
 

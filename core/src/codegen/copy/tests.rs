@@ -5,9 +5,9 @@ use fastrand::Rng;
 use super::plan::Plan;
 use super::problem::{DST, Problem, SRC, Side};
 use super::verify;
-use crate::kernel::index::{Mapping, Mode};
-use crate::kernel::job::Step;
-use crate::kernel::program::Executor;
+use crate::codegen::index::{Mapping, Mode};
+use crate::codegen::job::Step;
+use crate::codegen::program::Executor;
 use crate::layout::Swizzle;
 
 /// Lays `extents` out in a random order, at times padded, sliced, reversed or broadcast.

@@ -10,8 +10,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::problem::{Axis, Problem, Side, VECTOR};
+use crate::codegen::index::Mapping;
 use crate::hardware::banks::{Instruction, ROW_BYTES, WARP, WarpAccess};
-use crate::kernel::index::Mapping;
 use crate::layout::Swizzle;
 
 /// The static shared memory that every CUDA card gives a block.

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use super::space::Space;
 use super::{Experiment, Kernels, Measurement, Mismatch, Reader, Setting};
+use crate::codegen::expr::Expr;
+use crate::codegen::job::RunError;
+use crate::codegen::program::Program;
+use crate::codegen::sweep::Probe;
 use crate::eval::Subscripting;
-use crate::kernel::expr::Expr;
-use crate::kernel::job::RunError;
-use crate::kernel::program::Program;
-use crate::kernel::sweep::Probe;
 use crate::num::Int;
 use crate::view::widened;
 

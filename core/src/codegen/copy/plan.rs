@@ -7,7 +7,7 @@ use super::direct;
 use super::problem::{Problem, Side, VECTOR};
 use super::staged::{self, Order};
 use super::tile::{Sizing, Tile};
-use crate::kernel::ir::Kernel;
+use crate::codegen::ir::Kernel;
 
 const TILE_BYTES: [i64; 3] = [8192, 16384, 32768];
 const BIASES: [u32; 3] = [0, 1, 2];

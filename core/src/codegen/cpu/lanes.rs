@@ -1,6 +1,6 @@
 //! Machine arithmetic on all threads of a block at once. A lane holds a value sign- or zero-extended to 64 bits.
 
-use crate::kernel::expr::{Op, Ty};
+use crate::codegen::expr::{Op, Ty};
 
 /// Sets each `$a` in `$left` to `$value`. The plain loop vectorises, and stays quick unoptimised.
 macro_rules! each {

@@ -2,11 +2,11 @@
 //! computed from the layouts as given, one element at a time.
 
 use super::problem::{DST, Problem, SRC, Side};
-use crate::kernel::expr::{Expr, Op, Ty};
-use crate::kernel::ir::Kernel;
-use crate::kernel::job::{Buffer, Outcome, RunError};
-use crate::kernel::program::Program;
-use crate::kernel::sweep::{Pending, Probe, Sweep};
+use crate::codegen::expr::{Expr, Op, Ty};
+use crate::codegen::ir::Kernel;
+use crate::codegen::job::{Buffer, Outcome, RunError};
+use crate::codegen::program::Program;
+use crate::codegen::sweep::{Pending, Probe, Sweep};
 
 /// What the destination holds before the copy.
 const POISON: u8 = 0xA5;

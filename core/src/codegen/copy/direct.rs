@@ -1,8 +1,8 @@
 //! Copies through registers alone. This works for any two layouts.
 
 use super::problem::{Problem, Side};
-use crate::kernel::index::Mapping;
-use crate::kernel::ir::Kernel;
+use crate::codegen::index::Mapping;
+use crate::codegen::ir::Kernel;
 
 /// Consecutive threads take elements that `order` holds consecutively, or with no order consecutive
 /// indices. Each thread loads `values` elements before it stores one, to keep that many in flight.

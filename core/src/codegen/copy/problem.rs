@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::kernel::index::{Mapping, Mode};
-use crate::kernel::ir::{Kernel, Mem};
-use crate::kernel::job::Place;
+use crate::codegen::index::{Mapping, Mode};
+use crate::codegen::ir::{Kernel, Mem};
+use crate::codegen::job::Place;
 
 /// The widest access of one thread, in bytes.
 pub(super) const VECTOR: i64 = 16;

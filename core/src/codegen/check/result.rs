@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::kernel::sweep::Tally;
+use crate::codegen::sweep::Tally;
 use crate::rules::grouped;
 
 /// What the analysis says that a check will find, worked out without running it.

@@ -6,12 +6,12 @@ use super::setting::{concrete, inhabited, inputs_of, named};
 use super::{
     Experiment, Kernels, MOST_BYTES, Measurement, Mismatch, Prediction, Reader, Setting, brief, refuse,
 };
-use crate::kernel::expr::{Expr, Op};
-use crate::kernel::ir::Kernel;
-use crate::kernel::job::{Buffer, Outcome, RunError};
-use crate::kernel::lower::Lowering;
-use crate::kernel::program::Program;
-use crate::kernel::sweep::{Pending, Probe, Sweep};
+use crate::codegen::expr::{Expr, Op};
+use crate::codegen::ir::Kernel;
+use crate::codegen::job::{Buffer, Outcome, RunError};
+use crate::codegen::lower::Lowering;
+use crate::codegen::program::Program;
+use crate::codegen::sweep::{Pending, Probe, Sweep};
 use crate::layout::Dialect;
 use crate::num::{Assignment, Input, Int, IntType};
 use crate::view::Tensor;

@@ -3,9 +3,9 @@
 
 use super::memory::Pages;
 use super::{Stop, lanes};
-use crate::kernel::expr::{Expr, Kind, Op, Ty, Var};
-use crate::kernel::ir::{Access, Kernel, Parameter, Stmt};
-use crate::kernel::job::{Argument, Monitor, RunError};
+use crate::codegen::expr::{Expr, Kind, Op, Ty, Var};
+use crate::codegen::ir::{Access, Kernel, Parameter, Stmt};
+use crate::codegen::job::{Argument, Monitor, RunError};
 
 /// One value for each thread.
 type Lanes = Vec<i64>;
