@@ -125,6 +125,11 @@ impl Machine<'_> {
         });
     }
 
+    /// What has been recorded so far.
+    pub(crate) fn records(&self) -> &[Record] {
+        &self.trace.records
+    }
+
     /// The value of an outcome. A misuse is recorded here, once.
     pub(crate) fn settle(&mut self, outcome: super::Outcome, span: Span) -> Value {
         self.settle_limited(outcome.and_then(Value::within_limits), span)

@@ -1,24 +1,11 @@
 //! What only worksheets can ask: `is_composable(a, b)` and `explain(expression)`.
 
-use std::sync::Arc;
-
 use super::convert;
-use crate::eval::{Call, Machine, Native, Operation, Outcome, Unknown, Value};
+use crate::eval::{Call, Native, Obligation, Outcome, Unknown, Value};
 use crate::layout::{self, Algebra, Dialect};
-use crate::source::{Language, Span};
 
 pub(super) const TABLE: &[Native] =
     &[Native::new("is_composable", is_composable), Native::new("explain", explain)];
-
-/// The operations of a worksheet so far, each with its place.
-#[derive(Default)]
-struct History(Vec<(Span, Arc<Operation>)>);
-
-pub(super) fn remember(machine: &mut Machine, span: Span, operation: &Arc<Operation>) {
-    if machine.language() == Language::Worksheet {
-        machine.state::<History>().0.push((span, operation.clone()));
-    }
-}
 
 /// `true` or `false`, or the condition on run-time values that decides it.
 fn is_composable(call: &mut Call) -> Outcome {
@@ -37,13 +24,14 @@ fn is_composable(call: &mut Call) -> Outcome {
 /// The steps of the operations written in the argument or, for a name, of the one that gave its layout.
 fn explain(call: &mut Call) -> Outcome {
     let (value, written) = (call.required(0, "expression")?, call.span_of(0));
-    let History(history) = call.machine.state::<History>();
-    let is_inside =
-        |span: &Span| span.file == written.file && written.start <= span.start && span.end <= written.end;
-    let mut operations: Vec<_> = history.iter().filter(|(span, ..)| is_inside(span)).collect();
+    let mut history = call.machine.records().iter().filter_map(|record| match &record.obligation {
+        Obligation::Algebra(operation) => Some((record.span, operation)),
+        _ => None,
+    });
+    let mut operations: Vec<_> = history.clone().filter(|(span, _)| written.contains(*span)).collect();
     if operations.is_empty() {
         let layout = convert::layout(&value)?;
-        operations.extend(history.iter().rfind(|(_, operation)| operation.result.as_ref() == Some(layout)));
+        operations.extend(history.rfind(|(_, operation)| operation.result.as_ref() == Some(layout)));
     }
     let reports = operations.iter().flat_map(|(_, operation)| &operation.reports);
     let mut lines = Vec::new();

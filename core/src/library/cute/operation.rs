@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{convert, explain};
+use super::convert;
 use crate::eval::{Call, Machine, Obligation, Operation, Outcome, Replacement, Tiling, Unknown, Value};
 use crate::layout::{Algebra, Dialect, Error, Layout, Tiler};
 use crate::source::Span;
@@ -62,9 +62,7 @@ pub(super) fn tiled(
 
 fn record(machine: &mut Machine, span: Span, operation: Operation) {
     if !operation.reports.is_empty() {
-        let operation = Arc::new(operation);
-        explain::remember(machine, span, &operation);
-        machine.oblige(Obligation::Algebra(operation), span);
+        machine.oblige(Obligation::Algebra(Arc::new(operation)), span);
     }
 }
 
