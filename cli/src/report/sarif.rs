@@ -1,7 +1,5 @@
 //! Diagnostics as a SARIF 2.1.0 log.
 
-use std::path::Path;
-
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use stridewise_core::{Diagnostic, Fix, Severity};
@@ -81,12 +79,54 @@ fn location(place: &Place) -> Value {
 }
 
 fn artifact(place: &Place) -> Value {
-    let scheme = if Path::new(&place.path).is_absolute() { "file://" } else { "" };
-    let path = place.path.replace(std::path::MAIN_SEPARATOR, "/");
-    json!({ "uri": format!("{scheme}{}", utf8_percent_encode(&path, ESCAPED_IN_PATHS)) })
+    let uri = if cfg!(windows) { windows_uri(&place.path) } else { unix_uri(&place.path) };
+    json!({ "uri": uri })
+}
+
+/// A `file:` URI for an absolute path, and otherwise a relative reference.
+fn unix_uri(path: &str) -> String {
+    let scheme = if path.starts_with('/') { "file://" } else { "" };
+    format!("{scheme}{}", escape(path))
+}
+
+/// As RFC 8089 has it: a drive starts the URI's path and keeps its colon, and a share's server is the host.
+fn windows_uri(path: &str) -> String {
+    let path = path.replace('\\', "/").replacen("//?/UNC/", "//", 1);
+    let path = path.strip_prefix("//?/").or(path.strip_prefix("//./")).unwrap_or(&path);
+    match path.split_once(":/") {
+        Some((drive, rest)) if drive.len() == 1 => format!("file:///{drive}:/{}", escape(rest)),
+        _ if path.starts_with("//") => format!("file:{}", escape(path)),
+        _ => unix_uri(path),
+    }
+}
+
+fn escape(path: &str) -> String {
+    utf8_percent_encode(path, ESCAPED_IN_PATHS).to_string()
 }
 
 fn region(place: &Place) -> Value {
     let (start, end) = (place.start, place.end);
     json!({ "startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_become_uris() {
+        for (path, uri) in [
+            (r"src\a b.py", "src/a%20b.py"),
+            (r"C:\src\[é].py", "file:///C:/src/%5B%C3%A9%5D.py"),
+            (r"c:/src\a.py", "file:///c:/src/a.py"),
+            (r"\\?\C:\src\a.py", "file:///C:/src/a.py"),
+            (r"\\.\C:\src\a.py", "file:///C:/src/a.py"),
+            (r"\\server\share\a.py", "file://server/share/a.py"),
+            (r"\\?\UNC\server\share\a.py", "file://server/share/a.py"),
+        ] {
+            assert_eq!(windows_uri(path), uri);
+        }
+        assert_eq!(unix_uri(r"/src/a\b.py"), "file:///src/a%5Cb.py");
+        assert_eq!(unix_uri("C:/a.py"), "C%3A/a.py");
+    }
 }
