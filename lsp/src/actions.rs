@@ -6,6 +6,7 @@ use tower_lsp::lsp_types::{CodeAction, CodeActionKind, CodeActionOrCommand, Code
 
 use crate::commands::{self, At};
 use crate::diagnostics;
+use crate::editor::Editor;
 use crate::session::Session;
 use crate::snapshot::{Snapshot, touches};
 
@@ -71,7 +72,19 @@ pub(crate) fn actions(
             offered.push(action);
         }
     }
-    offered.into_iter().map(CodeActionOrCommand::CodeAction).collect()
+    offered.into_iter().filter_map(|action| for_editor(action, session.editor())).collect()
+}
+
+/// An editor that takes only commands gets an edit by asking the server to send it, if it can apply one.
+fn for_editor(action: CodeAction, editor: &Editor) -> Option<CodeActionOrCommand> {
+    if editor.takes_action_literals {
+        return Some(action.into());
+    }
+    let action = match action.edit {
+        Some(edit) if editor.applies_edits => command(action.title, commands::APPLY_EDIT, json!(edit)),
+        _ => action,
+    };
+    action.command.map(CodeActionOrCommand::Command)
 }
 
 fn command(title: String, name: &str, argument: serde_json::Value) -> CodeAction {

@@ -18,8 +18,9 @@ const EXPLORE: &str = "stridewise.explore";
 const RUN: &str = "stridewise.run";
 const LIST_CONFIGURATIONS: &str = "stridewise.listConfigurations";
 pub(crate) const USE_CONFIGURATION: &str = "stridewise.useConfiguration";
+pub(crate) const APPLY_EDIT: &str = "stridewise.applyEdit";
 
-pub(crate) const ALL: [&str; 4] = [EXPLORE, RUN, LIST_CONFIGURATIONS, USE_CONFIGURATION];
+pub(crate) const ALL: [&str; 5] = [EXPLORE, RUN, LIST_CONFIGURATIONS, USE_CONFIGURATION, APPLY_EDIT];
 /// The titles and names of the commands that take an [`At`].
 pub(crate) const ON_A_LAYOUT: [(&str, &str); 2] = [("Open in explorer", EXPLORE), ("Run on GPU", RUN)];
 
@@ -65,6 +66,14 @@ pub(crate) async fn execute(
             let preferences = Preferences { configuration, ..session.state().preferences.clone() };
             session.prefer(preferences);
             Ok(None)
+        }
+        APPLY_EDIT => {
+            let answer = session.client.apply_edit(argument(&params)?).await?;
+            if answer.applied {
+                Ok(None)
+            } else {
+                Err(failure(answer.failure_reason.as_deref().unwrap_or("the editor did not apply the edit")))
+            }
         }
         other => Err(Error::invalid_params(stridewise_host::unknown_word("command", other, &ALL))),
     }

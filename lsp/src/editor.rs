@@ -8,12 +8,21 @@ use stridewise_core::Language;
 use stridewise_host::{absolute, unknown_word};
 use tower_lsp::lsp_types::{InitializeParams, Url};
 
+use crate::markup::Markup;
 use crate::position::Encoding;
 
 /// Fixed when the editor connects.
 #[derive(Debug, Default)]
 pub(crate) struct Editor {
     pub(crate) encoding: Encoding,
+    pub(crate) hover_markup: Markup,
+    pub(crate) completion_markup: Markup,
+    pub(crate) signature_markup: Markup,
+    pub(crate) takes_parameter_offsets: bool,
+    pub(crate) takes_nested_symbols: bool,
+    /// Without this, a code action can only be a command.
+    pub(crate) takes_action_literals: bool,
+    pub(crate) applies_edits: bool,
     pub(crate) takes_versioned_edits: bool,
     pub(crate) shows_progress: bool,
     pub(crate) refreshes_inlay_hints: bool,
@@ -25,10 +34,24 @@ impl Editor {
     pub(crate) fn new(params: &InitializeParams) -> Self {
         let workspace = params.capabilities.workspace.clone().unwrap_or_default();
         let window = params.capabilities.window.clone().unwrap_or_default();
+        let document = params.capabilities.text_document.clone().unwrap_or_default();
+        let completion = document.completion.and_then(|it| it.completion_item).unwrap_or_default();
+        let signature = document.signature_help.and_then(|it| it.signature_information).unwrap_or_default();
+        let parameter = signature.parameter_information.unwrap_or_default();
+        let symbols = document.document_symbol.unwrap_or_default();
         let folders = params.workspace_folders.iter().flatten().map(|folder| &folder.uri);
         let root = folders.chain(&params.root_uri).find_map(|uri| uri.to_file_path().ok());
         Editor {
             encoding: Encoding::agree(&params.capabilities),
+            hover_markup: Markup::agree(document.hover.and_then(|it| it.content_format)),
+            completion_markup: Markup::agree(completion.documentation_format),
+            signature_markup: Markup::agree(signature.documentation_format),
+            takes_parameter_offsets: parameter.label_offset_support == Some(true),
+            takes_nested_symbols: symbols.hierarchical_document_symbol_support == Some(true),
+            takes_action_literals: document
+                .code_action
+                .is_some_and(|it| it.code_action_literal_support.is_some()),
+            applies_edits: workspace.apply_edit == Some(true),
             takes_versioned_edits: workspace.workspace_edit.and_then(|it| it.document_changes) == Some(true),
             shows_progress: window.work_done_progress == Some(true),
             refreshes_inlay_hints: workspace.inlay_hint.and_then(|it| it.refresh_support) == Some(true),

@@ -4,11 +4,12 @@ use std::fmt::Write;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use stridewise_core::{Binding, Fact, Subject};
-use stridewise_host::Workspace;
-use tower_lsp::lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind};
+use tower_lsp::lsp_types::{Hover, HoverContents};
 
 use crate::commands::{self, At};
 use crate::editor::Pictures;
+use crate::markup::{Markup, code};
+use crate::session::Session;
 use crate::snapshot::Snapshot;
 
 /// Further values of a name are listed without their facts, and past this only counted.
@@ -17,13 +18,19 @@ const MAX_VALUES: usize = 12;
 const MAX_IMAGE_BYTES: usize = 90_000;
 const ESCAPED_IN_LINKS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'=').remove(b'/');
 
-pub(crate) fn hover(workspace: &Workspace, snapshot: &Snapshot, offset: usize, at: &At) -> Option<Hover> {
-    let bindings = snapshot.described_at(offset, workspace);
+pub(crate) fn hover(session: &Session, snapshot: &Snapshot, offset: usize, at: &At) -> Option<Hover> {
+    let markup = session.editor().hover_markup;
+    let bindings = snapshot.described_at(offset, &session.workspace);
     let (mut text, known, subject, location) = match bindings.first() {
         Some(&(first, location)) => {
             let values: Vec<&Binding> = bindings.iter().map(|(binding, _)| *binding).collect();
             let described = values.iter().find(|binding| binding.layout.is_ok()).unwrap_or(&first);
-            (describe(&values, described), facts(&described.facts), described.subject.as_ref(), location)
+            (
+                describe(&values, described, markup),
+                facts(&described.facts, markup),
+                described.subject.as_ref(),
+                location,
+            )
         }
         None => {
             let subject = snapshot.operation_at(offset)?;
@@ -32,14 +39,16 @@ pub(crate) fn hover(workspace: &Workspace, snapshot: &Snapshot, offset: usize, a
                 snapshot.diagnostics().any(|found| found.location.bytes == subject.location().bytes);
             let mut known = subject.facts();
             known.retain(|fact| !(is_reported && fact.name == "verdict"));
-            (String::new(), facts(&known), Some(subject), subject.location())
+            (String::new(), facts(&known, markup), Some(subject), subject.location())
         }
     };
-    let picture =
-        subject.and_then(|subject| picture(subject, snapshot.preferences.pictures)).unwrap_or_default();
+    let picture = subject
+        .and_then(|subject| picture(subject, snapshot.preferences.pictures, markup))
+        .unwrap_or_default();
     text += &known;
     // Above the picture, which may be taller than the hover.
-    if snapshot.preferences.command_links && subject.is_some() && text.len() + picture.len() > 0 {
+    let has_links = markup == Markup::Markdown && snapshot.preferences.command_links;
+    if has_links && subject.is_some() && text.len() + picture.len() > 0 {
         let arguments = escape_for_url(&serde_json::json!([at]).to_string());
         let links =
             commands::ON_A_LAYOUT.map(|(title, name)| format!("[{title}](command:{name}?{arguments})"));
@@ -47,14 +56,10 @@ pub(crate) fn hover(workspace: &Workspace, snapshot: &Snapshot, offset: usize, a
     }
     text += &picture;
     let range = snapshot.text.locate(location.bytes.clone()).map(|(_, range)| range);
-    (!text.is_empty()).then(|| Hover { contents: HoverContents::Markup(markdown(text)), range })
+    (!text.is_empty()).then(|| Hover { contents: HoverContents::Markup(markup.content(text)), range })
 }
 
-pub(crate) fn markdown(value: String) -> MarkupContent {
-    MarkupContent { kind: MarkupKind::Markdown, value }
-}
-
-fn describe(values: &[&Binding], described: &Binding) -> String {
+fn describe(values: &[&Binding], described: &Binding, markup: Markup) -> String {
     let line = |binding: &&Binding| match &binding.layout {
         Ok(layout) => format!("{} = {layout}", binding.name),
         Err(unknown) => format!("{} = {}", binding.name, unknown.partial.as_deref().unwrap_or("unknown")),
@@ -64,7 +69,7 @@ fn describe(values: &[&Binding], described: &Binding) -> String {
         names.fold(line(binding), |line, name| format!("{line}  # {}", name.text))
     };
     let lines: Vec<String> = values.iter().take(MAX_VALUES).map(labelled).collect();
-    let mut text = code_block("stridewise", &lines.join("\n"));
+    let mut text = markup.block("stridewise", &lines.join("\n"));
     if values.len() > 1 {
         let which = described.layout.as_deref().map(|layout| format!(" Below: {}", code(layout)));
         _ = writeln!(
@@ -75,7 +80,7 @@ fn describe(values: &[&Binding], described: &Binding) -> String {
         );
     }
     if let Some(unknown) = values.iter().find_map(|binding| binding.layout.as_ref().err()) {
-        _ = writeln!(text, "Not determined: {}\n", prose(&unknown.reason));
+        _ = writeln!(text, "Not determined: {}\n", markup.prose(&unknown.reason));
         if !unknown.missing.is_empty() {
             let names: Vec<String> = unknown.missing.iter().map(|name| code(name)).collect();
             _ = writeln!(
@@ -89,51 +94,23 @@ fn describe(values: &[&Binding], described: &Binding) -> String {
 }
 
 /// Facts are plain text and may quote the user's file, so they go in a block where nothing is markup.
-fn facts(facts: &[Fact]) -> String {
+fn facts(facts: &[Fact], markup: Markup) -> String {
     let Some(width) = facts.iter().map(|fact| fact.name.chars().count()).max() else { return String::new() };
     let indent = format!("\n{:width$}  ", "");
     let line = |fact: &Fact| format!("{:width$}  {}", fact.name, fact.text.replace('\n', &indent));
-    code_block("text", &facts.iter().map(line).collect::<Vec<_>>().join("\n"))
+    markup.block("text", &facts.iter().map(line).collect::<Vec<_>>().join("\n"))
 }
 
 /// An image where the editor shows them, and else a grid in text.
-fn picture(subject: &Subject, pictures: Pictures) -> Option<String> {
-    let svg = (pictures != Pictures::Off).then(|| subject.svg(pictures == Pictures::Dark)).flatten();
+fn picture(subject: &Subject, pictures: Pictures, markup: Markup) -> Option<String> {
+    let shows_images = markup == Markup::Markdown && pictures != Pictures::Off;
+    let svg = shows_images.then(|| subject.svg(pictures == Pictures::Dark)).flatten();
     let image = svg.map(|svg| format!("![layout](data:image/svg+xml,{})\n", escape_for_url(&svg)));
     image
         .filter(|image| image.len() <= MAX_IMAGE_BYTES)
-        .or_else(|| Some(code_block("text", &subject.text_grid()?)))
+        .or_else(|| Some(markup.block("text", &subject.text_grid()?)))
 }
 
 fn escape_for_url(text: &str) -> String {
     utf8_percent_encode(text, ESCAPED_IN_LINKS).to_string()
-}
-
-pub(crate) fn code_block(language: &str, text: &str) -> String {
-    format!("```{language}\n{}\n```\n", text.trim_end().replace("```", "'''"))
-}
-
-fn code(text: &str) -> String {
-    format!("`{}`", text.replace(['`', '\n'], " "))
-}
-
-/// A sentence whose only markup is its `code`.
-fn prose(text: &str) -> String {
-    let escape = |plain: &str| {
-        let special = |character| "\\*_[]<>&".contains(character).then_some('\\');
-        plain.chars().flat_map(|character| special(character).into_iter().chain([character])).collect()
-    };
-    let pieces = text.split('`').enumerate().filter(|(_, piece)| !piece.is_empty());
-    pieces.map(|(index, piece)| if index % 2 == 1 { code(piece) } else { escape(piece) }).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn text_from_a_file_cannot_become_a_link() {
-        assert_eq!(prose("`t[0](1)` calls [x](command:y)"), "`t[0](1)` calls \\[x\\](command:y)");
-        assert_eq!(code_block("text", "a\n```\n[x](y)"), "```text\na\n'''\n[x](y)\n```\n");
-    }
 }

@@ -15,6 +15,7 @@ mod explorer;
 mod hover;
 mod inlay;
 mod input;
+mod markup;
 mod notebook;
 mod position;
 mod run;

@@ -172,8 +172,10 @@ impl LanguageServer for Server {
         let at = At { uri: text_document.uri.clone(), position };
         let work = move |session: &Session, snapshot: &Snapshot| {
             let offset = snapshot.text.offset(&at.uri, position)?;
-            let function = Sheet::new(&at.uri, &snapshot.text).and_then(|sheet| sheet.function(offset));
-            function.or_else(|| hover::hover(&session.workspace, snapshot, offset, &at))
+            let markup = session.editor().hover_markup;
+            let function =
+                Sheet::new(&at.uri, &snapshot.text).and_then(|sheet| sheet.function(offset, markup));
+            function.or_else(|| hover::hover(session, snapshot, offset, &at))
         };
         self.answer(&text_document.uri, work).await
     }
@@ -196,11 +198,15 @@ impl LanguageServer for Server {
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
-        self.in_sheet(params.text_document_position, |sheet, at| Some(sheet.completions(at))).await
+        let markup = self.session.editor().completion_markup;
+        self.in_sheet(params.text_document_position, move |sheet, at| Some(sheet.completions(at, markup)))
+            .await
     }
 
     async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
-        self.in_sheet(params.text_document_position_params, Sheet::signature).await
+        let session = self.session.clone();
+        let work = move |sheet: &Sheet, at| sheet.signature(at, session.editor());
+        self.in_sheet(params.text_document_position_params, work).await
     }
 
     async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
@@ -220,7 +226,8 @@ impl LanguageServer for Server {
     }
 
     async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
-        self.of_sheet(params.text_document.uri, |sheet| Some(sheet.symbols())).await
+        let nested = self.session.editor().takes_nested_symbols;
+        self.of_sheet(params.text_document.uri, move |sheet| Some(sheet.symbols(nested))).await
     }
 
     async fn semantic_tokens_full(

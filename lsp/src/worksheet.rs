@@ -10,7 +10,8 @@ use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
 use crate::commands::failure;
-use crate::hover::{code_block, markdown};
+use crate::editor::Editor;
+use crate::markup::Markup;
 use crate::text::Text;
 
 /// Far more than anyone types. Each request reads the whole text, and each place in an answer its whole line.
@@ -90,7 +91,7 @@ impl Sheet {
         Location::new(self.uri.clone(), self.range(bytes))
     }
 
-    pub(crate) fn completions(&self, offset: usize) -> CompletionResponse {
+    pub(crate) fn completions(&self, offset: usize, markup: Markup) -> CompletionResponse {
         let items = self.syntax.completions(offset).into_iter().map(|completion| CompletionItem {
             kind: Some(match completion.kind {
                 TokenKind::Function => CompletionItemKind::FUNCTION,
@@ -99,35 +100,42 @@ impl Sheet {
                 _ => CompletionItemKind::VARIABLE,
             }),
             text_edit: Some(TextEdit::new(self.range(completion.replaces), completion.label.clone()).into()),
-            documentation: Some(Documentation::MarkupContent(markdown(completion.documentation))),
+            documentation: Some(markup.documentation(completion.documentation)),
             ..CompletionItem::new_simple(completion.label, completion.detail)
         });
         CompletionResponse::Array(items.collect())
     }
 
-    pub(crate) fn signature(&self, offset: usize) -> Option<SignatureHelp> {
+    pub(crate) fn signature(&self, offset: usize, editor: &Editor) -> Option<SignatureHelp> {
         let signature = self.syntax.signature(offset)?;
         let column = |at: usize| self.text.encoding.width(signature.label.get(..at).unwrap_or_default());
-        let parameters = signature.parameters.iter().map(|bytes| ParameterInformation {
-            label: ParameterLabel::LabelOffsets([column(bytes.start), column(bytes.end)]),
-            documentation: None,
-        });
+        let label = |bytes: &Bytes<usize>| {
+            if editor.takes_parameter_offsets {
+                ParameterLabel::LabelOffsets([column(bytes.start), column(bytes.end)])
+            } else {
+                ParameterLabel::Simple(signature.label.get(bytes.clone()).unwrap_or_default().into())
+            }
+        };
+        let parameters = signature
+            .parameters
+            .iter()
+            .map(|bytes| ParameterInformation { label: label(bytes), documentation: None });
         // An index past the last parameter is the protocol's way to mark none.
         let active_parameter = Some(signature.active.unwrap_or(signature.parameters.len()) as u32);
         let information = SignatureInformation {
             parameters: Some(parameters.collect()),
             label: signature.label,
-            documentation: Some(Documentation::MarkupContent(markdown(signature.documentation))),
+            documentation: Some(editor.signature_markup.documentation(signature.documentation)),
             active_parameter,
         };
         Some(SignatureHelp { signatures: vec![information], active_signature: Some(0), active_parameter })
     }
 
     /// The manual's entry for the function that is named at `offset`.
-    pub(crate) fn function(&self, offset: usize) -> Option<Hover> {
+    pub(crate) fn function(&self, offset: usize, markup: Markup) -> Option<Hover> {
         let function = self.syntax.function(offset)?;
-        let text = code_block("stridewise", &function.label) + &function.documentation;
-        Some(Hover { contents: HoverContents::Markup(markdown(text)), range: None })
+        let text = markup.block("stridewise", &function.label) + &function.documentation;
+        Some(Hover { contents: HoverContents::Markup(markup.content(text)), range: None })
     }
 
     pub(crate) fn definition(&self, offset: usize) -> Option<GotoDefinitionResponse> {
@@ -145,7 +153,7 @@ impl Sheet {
         Ok(self.text.workspace_edit(&self.syntax.rename(offset, name).map_err(failure)?.edits, versioned))
     }
 
-    pub(crate) fn symbols(&self) -> DocumentSymbolResponse {
+    pub(crate) fn symbols(&self, nested: bool) -> DocumentSymbolResponse {
         #[expect(deprecated, reason = "the struct cannot be built without its deprecated field")]
         let symbols = self.syntax.symbols().into_iter().map(|symbol| DocumentSymbol {
             name: symbol.name,
@@ -157,7 +165,19 @@ impl Sheet {
             deprecated: None,
             children: None,
         });
-        DocumentSymbolResponse::Nested(symbols.collect())
+        if nested {
+            return DocumentSymbolResponse::Nested(symbols.collect());
+        }
+        #[expect(deprecated, reason = "the struct cannot be built without its deprecated field")]
+        let flat = symbols.map(|symbol| SymbolInformation {
+            name: symbol.name,
+            kind: symbol.kind,
+            location: Location::new(self.uri.clone(), symbol.range),
+            tags: None,
+            deprecated: None,
+            container_name: None,
+        });
+        DocumentSymbolResponse::Flat(flat.collect())
     }
 
     /// Each token is placed relative to the one before it.

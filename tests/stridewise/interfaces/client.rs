@@ -37,8 +37,14 @@ impl Client {
             std::iter::from_fn(|| read_message(&mut output)).try_for_each(|it| sender.send(it))
         });
         let root = format!("file://{}", project.path("").display()).replace(' ', "%20");
-        let mut params =
-            json!({ "rootUri": root, "capabilities": { "window": { "workDoneProgress": true } } });
+        let capabilities = json!({
+            "window": { "workDoneProgress": true },
+            "textDocument": {
+                "hover": { "contentFormat": ["markdown", "plaintext"] },
+                "codeAction": { "codeActionLiteralSupport": { "codeActionKind": { "valueSet": ["quickfix"] } } },
+            },
+        });
+        let mut params = json!({ "rootUri": root, "capabilities": capabilities });
         params.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
         let mut client =
             Client { server, capabilities: Value::Null, root, incoming, unread: [].into(), requests: 0 };
@@ -96,7 +102,9 @@ impl Client {
                 panic!("the message did not come; these did: {:#}", json!(self.unread))
             };
             if message.get("method").is_some() && message.get("id").is_some() {
-                self.send(json!({ "id": message["id"], "result": null }));
+                let is_edit = message["method"] == "workspace/applyEdit";
+                let result = if is_edit { json!({ "applied": true }) } else { Value::Null };
+                self.send(json!({ "id": message["id"], "result": result }));
             }
             if wanted(&message) {
                 return message;

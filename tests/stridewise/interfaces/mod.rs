@@ -1,5 +1,6 @@
 //! The command line and the language server, driven through the real binary.
 
+mod capabilities;
 mod check;
 mod client;
 mod commands;

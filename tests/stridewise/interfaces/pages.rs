@@ -136,7 +136,8 @@ fn the_server_has_the_settings_and_commands_of_the_manual() {
     let project = Project::new(&[]);
     let mut client = Client::start(&project);
     let commands = items(&client.capabilities["executeCommandProvider"]["commands"]).to_vec();
-    assert_eq!(commands, Vec::from_iter(rows(&protocol).iter().map(|row| code(row[0])[0])));
+    let (protocol, _) = protocol.split_once("| capability |").unwrap();
+    assert_eq!(commands, Vec::from_iter(rows(protocol).iter().map(|row| code(row[0])[0])));
 
     client.notify("workspace/didChangeConfiguration", json!({ "settings": defaults }));
     defaults.insert("zzz".into(), json!(0));

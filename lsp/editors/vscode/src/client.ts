@@ -23,6 +23,8 @@ export function createClient(binary: string): LanguageClient {
   const options: LanguageClientOptions = {
     documentSelector: [
       ...languages.flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme }))),
+      // The server's notebook sync sends the cells' text. This gives them hovers, inlay hints and fixes.
+      { language: "python", scheme: "vscode-notebook-cell" },
       // VS Code knows no Fortran unless another extension teaches it.
       { scheme: "file", pattern: "**/*.{cuf,CUF}" },
     ],
