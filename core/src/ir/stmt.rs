@@ -94,6 +94,8 @@ pub(crate) struct Function {
     pub(crate) captures: Vec<(Name, Expr)>,
     /// For an overload: whether its first parameter is the object, which a call does not write.
     pub(crate) is_method: bool,
+    /// Whether its declaration makes it a kernel, as `__global__` does.
+    pub(crate) is_kernel: bool,
     /// Outermost first. Each is called with the function, and its result takes the function's place.
     pub(crate) decorators: Vec<Expr>,
     pub(crate) body: Vec<Stmt>,

@@ -69,3 +69,6 @@ pub(crate) fn lower(preprocessed: Preprocessed, file: FileId) -> Module {
     body.extend(imports);
     Module { body, comments, refusal: refusal.or(lowered.refusal), ..lowered }
 }
+
+#[cfg(test)]
+mod tests;

@@ -89,6 +89,7 @@ impl<'t> Lowerer<'t> {
                 pattern,
                 parameters,
                 is_method,
+                is_kernel: this.has(node, "__global__"),
                 body: statements,
                 ..Function::default()
             }

@@ -33,7 +33,6 @@
 #define __device__
 #define __extension__
 #define __forceinline__
-#define __global__
 #define __grid_constant__
 #define __host__
 #define __inline__
@@ -75,7 +74,7 @@
 #define CUTLASS_DEVICE
 #define CUTLASS_GCC_UNREACHABLE
 #define CUTLASS_GEMM_LOOP
-#define CUTLASS_GLOBAL
+#define CUTLASS_GLOBAL __global__
 #define CUTLASS_GRID_CONSTANT
 #define CUTLASS_HOST
 #define CUTLASS_HOST_DEVICE
