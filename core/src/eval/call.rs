@@ -1,6 +1,6 @@
 //! Calls: their arguments, and which kind of callee takes them.
 
-use super::{Machine, Unknown, Value};
+use super::{Machine, Place, Unknown, Value};
 use crate::ir::{Argument, ArgumentKind, Name};
 use crate::num::Int;
 use crate::source::Span;
@@ -34,6 +34,9 @@ pub(crate) struct Arguments {
     pub(crate) generics: Vec<Value>,
     /// Where each positional argument was written, if it was.
     pub(crate) spans: Vec<Option<Span>>,
+    /// The variable or field that each positional argument names, where a callee can take it by reference.
+    /// It may be shorter than `positional`.
+    pub(crate) places: Vec<Option<Place>>,
     /// Set when an unknown was spread, so that there may be more arguments than these.
     pub(crate) rest: Option<Unknown>,
 }
@@ -55,12 +58,17 @@ impl Arguments {
     /// Takes the first positional argument away.
     pub(crate) fn shift(&mut self) -> Option<Value> {
         self.spans.drain(..self.spans.len().min(1));
+        self.places.drain(..self.places.len().min(1));
         (!self.positional.is_empty()).then(|| self.positional.remove(0))
     }
 
     /// These arguments, then `later`.
     pub(crate) fn followed_by(mut self, later: Arguments) -> Arguments {
         self.spans.resize(self.positional.len(), None);
+        if !later.places.is_empty() {
+            self.places.resize(self.positional.len(), None);
+            self.places.extend(later.places);
+        }
         self.positional.extend(later.positional);
         self.spans.extend(later.spans);
         self.keywords.retain(|(name, _)| later.keywords.iter().all(|(other, _)| other != name));
@@ -111,6 +119,11 @@ impl Call<'_, '_> {
         self.arguments.spans.get(position).copied().flatten()
     }
 
+    /// The variable or field that the argument at `position` names.
+    pub(crate) fn place_of(&self, position: usize) -> Option<Place> {
+        self.arguments.places.get(position).cloned().flatten()
+    }
+
     pub(crate) fn oblige(&mut self, obligation: super::Obligation) {
         self.machine.oblige(obligation, self.span);
     }
@@ -119,6 +132,8 @@ impl Call<'_, '_> {
 impl Machine<'_> {
     pub(super) fn arguments(&mut self, written: &[Argument]) -> Arguments {
         let mut arguments = Arguments::default();
+        // Only a language with declared types has parameters that are references.
+        let has_references = self.types().is_some();
         for argument in written {
             let value = self.evaluate(&argument.value);
             match &argument.kind {
@@ -133,6 +148,10 @@ impl Machine<'_> {
                 // After a spread of unknown length, no position is known.
                 ArgumentKind::Positional | ArgumentKind::Spread if arguments.rest.is_some() => {}
                 ArgumentKind::Positional => {
+                    if let Some(place) = has_references.then(|| self.place_named(&argument.value)).flatten() {
+                        arguments.places.resize(arguments.positional.len(), None);
+                        arguments.places.push(Some(place));
+                    }
                     arguments.positional.push(value);
                     arguments.spans.push(Some(argument.value.span));
                 }

@@ -117,13 +117,13 @@ impl Machine<'_> {
             returns: Vec::new(),
         });
         let has_references = function.parameters.iter().any(|it| it.kind == ParameterKind::Reference);
-        let spans = if has_references { arguments.spans.clone() } else { Vec::new() };
+        let places = if has_references { arguments.places.clone() } else { Vec::new() };
         self.bind_parameters(function, arguments);
         let flow = with_stack(|| self.execute_all(&function.body));
         let returns = self.frames.pop().map(|frame| frame.returns).unwrap_or_default();
         self.guards.truncate(outer_guards);
         (self.scope, self.statement) = outer;
-        self.write_back(function, scope, &spans);
+        self.write_back(function, scope, &places);
         self.store.release(scope);
 
         // The last way out is taken when no earlier one was, so its condition does not matter.

@@ -54,6 +54,8 @@ pub(crate) struct Machine<'a> {
     pub(super) modules: FxHashMap<FileId, TableId>,
     pub(super) definitions: Definitions,
     pub(super) templates: super::generic::Templates,
+    /// How many classes are being laid out, each for a field of the last.
+    pub(crate) open_classes: usize,
     pub(super) stated: Statements,
     pub(super) trace: Trace,
     pub(super) record_counts: FxHashMap<Span, u32>,
@@ -90,6 +92,7 @@ impl<'a> Machine<'a> {
             modules: FxHashMap::default(),
             definitions: Definitions::default(),
             templates: Default::default(),
+            open_classes: 0,
             stated: Statements::default(),
             trace: Trace::default(),
             record_counts: FxHashMap::default(),

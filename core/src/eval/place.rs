@@ -1,8 +1,7 @@
 //! Variables and fields that a callee writes to: `f(&p)`, and parameters that are references.
 
 use super::{Machine, Model, TableId, Unknown, Value};
-use crate::ir::{Function, Name, ParameterKind, Target};
-use crate::source::Span;
+use crate::ir::{Expr, ExprKind, Function, Name, ParameterKind, Target};
 
 /// Where a variable or a field lives.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +24,11 @@ impl Place {
     pub(crate) fn read(&self, machine: &Machine) -> Value {
         let value = machine.field(self.table, &self.name).cloned();
         value.unwrap_or_else(|| Value::unknown(format!("`{}` has no value", self.name)))
+    }
+
+    pub(crate) fn is_constant(&self, machine: &Machine) -> bool {
+        let table = machine.store.table(self.table);
+        table.holds_generics || table.constants.contains(&self.name)
     }
 
     pub(crate) fn write(&self, machine: &mut Machine, value: Value) {
@@ -50,24 +54,47 @@ impl Machine<'_> {
         Some(Place { table, name: name.into() })
     }
 
-    /// The variable or field that the argument at `span` names, such as `n` or `options.n`.
-    pub(crate) fn place_at(&self, span: Span) -> Option<Place> {
-        let mut names = self.snippet(span).split('.');
-        let first = names.next()?;
-        let start = self.place_of(first).or_else(|| self.field_of(&self.place_of("this")?, first))?;
-        names.try_fold(start, |place, name| self.field_of(&place, name))
+    /// The variable or field that `expr` names, such as `n`, `options.n` or `*p`. Nothing is evaluated.
+    pub(super) fn place_named(&self, expr: &Expr) -> Option<Place> {
+        match &expr.kind {
+            ExprKind::Name(name) => self.place_of(name),
+            ExprKind::Attribute(holder, name) => {
+                let holder = self.place_named(holder)?;
+                let table = match self.field(holder.table, &holder.name)? {
+                    Value::Object(object) => object.fields,
+                    Value::Module(_, table) => *table,
+                    Value::Class(class) => class.members,
+                    _ => return None,
+                };
+                self.field(table, name).map(|_| Place { table, name: name.clone() })
+            }
+            ExprKind::Index(pointer, index) if index.is_zero() => {
+                let pointer = self.place_named(pointer)?;
+                match self.field(pointer.table, &pointer.name)? {
+                    // A pointer to an object is that object.
+                    Value::Object(_) => Some(pointer),
+                    address => address.as_model::<Place>().cloned(),
+                }
+            }
+            _ => None,
+        }
     }
 
-    fn field_of(&self, place: &Place, name: &str) -> Option<Place> {
-        let Value::Object(object) = self.field(place.table, &place.name)? else { return None };
-        self.field(object.fields, name).map(|_| Place { table: object.fields, name: name.into() })
+    /// Keeps in `table` what follows from it on every path, so that no branch takes it back.
+    pub(crate) fn memoize(&mut self, table: TableId, name: &str, value: Value) {
+        self.store.set_for_good(table, name.into(), value);
+    }
+
+    /// Notes that the variable `name` of the current scope is declared never to change.
+    pub(crate) fn declare_constant(&mut self, name: Name) {
+        self.store.table_mut(self.scope).constants.push(name);
     }
 
     /// Copies what `function` left in its references, which are variables of `scope`, to its caller's.
-    pub(super) fn write_back(&mut self, function: &Function, scope: TableId, spans: &[Option<Span>]) {
-        for (parameter, span) in function.parameters.iter().zip(spans) {
+    pub(super) fn write_back(&mut self, function: &Function, scope: TableId, places: &[Option<Place>]) {
+        for (parameter, place) in function.parameters.iter().zip(places) {
             if parameter.kind == ParameterKind::Reference
-                && let Some(place) = span.and_then(|span| self.place_at(span))
+                && let Some(place) = place
                 && let Some(value) = self.field(scope, &parameter.name).cloned()
                 && !value.is_same(&place.read(self))
             {

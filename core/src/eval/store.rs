@@ -23,6 +23,10 @@ pub(super) struct Table {
     pub(super) parent: Option<TableId>,
     /// Modules and classes whose members are visible here.
     pub(super) opened: Vec<Value>,
+    /// The entries that are declared never to change.
+    pub(super) constants: Vec<Name>,
+    /// Whether it is the scope of generic parameters, which are all constants.
+    pub(super) holds_generics: bool,
     /// Whether a closure refers to it, so that it outlives its call.
     is_captured: bool,
 }
@@ -70,6 +74,11 @@ impl Store {
         }
     }
 
+    /// Writes past the journal.
+    pub(super) fn set_for_good(&mut self, id: TableId, name: Name, value: Value) {
+        self.table_mut(id).entries.insert(name, value);
+    }
+
     /// `scope` and the scopes around it, innermost first.
     pub(super) fn chain(&self, scope: TableId) -> impl Iterator<Item = TableId> {
         std::iter::successors(Some(scope), |&id| self.table(id).parent)
@@ -85,6 +94,7 @@ impl Store {
     pub(super) fn release(&mut self, scope: TableId) {
         if !self.table(scope).is_captured {
             self.table_mut(scope).entries = IndexMap::default();
+            self.table_mut(scope).constants = Vec::new();
         }
     }
 

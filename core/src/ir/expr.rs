@@ -153,6 +153,11 @@ impl Expr {
         ExprKind::Binary(operator, Box::new(left), Box::new(right)).at(span)
     }
 
+    /// Whether it is the literal 0.
+    pub(crate) fn is_zero(&self) -> bool {
+        matches!(&self.kind, ExprKind::Literal(Literal::Int(int)) if int.constant() == Some(0))
+    }
+
     /// A call of the library function at `path`.
     pub(crate) fn builtin(path: &str, arguments: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
         let callee = Box::new(ExprKind::Builtin(path.into()).at(span));

@@ -277,9 +277,7 @@ fn allocate(call: &mut Call, space: AddressSpace) -> Outcome {
 
 /// The variable is named, not pointed to.
 fn to_symbol(call: &mut Call) -> Outcome {
-    if let (Value::Int(_), Some(place)) =
-        (call.required(0, "symbol")?, call.machine.place_at(call.span_of(0)))
-    {
+    if let (Value::Int(_), Some(place)) = (call.required(0, "symbol")?, call.place_of(0)) {
         cpp::write(call.machine, &place, Value::unknown("it is copied from the host"), call.span);
     }
     cpp::transfer(call)

@@ -65,6 +65,20 @@ pub(crate) struct Allocation {
     pub(crate) size_text: Option<SizeText>,
     /// The faulty compiler that gives it this size, where the code asks for another.
     pub(crate) sized_by_compiler: Option<&'static str>,
+    /// What its declaration says, if it is a C++ array.
+    pub(crate) array: Option<DeclaredArray>,
+}
+
+/// `T name[length]`, or a class such as `std::array` that holds no more than that.
+#[derive(Clone, Debug)]
+pub(crate) struct DeclaredArray {
+    pub(crate) element: ElementType,
+    pub(crate) length: Option<Int>,
+    /// What `alignas` asks for.
+    pub(crate) alignment: Option<u64>,
+    pub(crate) is_class: bool,
+    /// The items of an array of constant integers, as far as they are listed.
+    pub(crate) constants: Option<Arc<[Int]>>,
 }
 
 /// Where the size of an allocation is written, and in which unit.
@@ -179,6 +193,19 @@ impl Pointer {
             row_length: None,
             ..self.clone()
         }
+    }
+
+    /// The declared array that it is the start of.
+    pub(crate) fn array(&self) -> Option<&DeclaredArray> {
+        let is_start = self.byte_offset().is_some_and(|Bytes(offset)| offset.constant() == Some(0));
+        self.allocation.array.as_ref().filter(|array| is_start && self.element == Some(array.element))
+    }
+
+    /// `self[index]`, if it points into an array of constants.
+    pub(crate) fn constant_at(&self, index: i128) -> Option<Int> {
+        let constants = self.with_offset(Elements(0.into())).array()?.constants.clone()?;
+        let position = self.offset.0.known()?.checked_add(index)?;
+        constants.get(usize::try_from(position).ok()?).cloned()
     }
 
     /// How far it has moved since its element type last changed.

@@ -89,6 +89,7 @@ impl<'g> Deduction<'g> {
         body: impl FnOnce(&mut Machine, &mut Deduction<'g>) -> T,
     ) -> T {
         let scope = machine.store.new_table(Some(outer));
+        machine.store.table_mut(scope).holds_generics = true;
         let caller = std::mem::replace(&mut machine.scope, scope);
         let result = body(
             machine,
@@ -269,7 +270,7 @@ impl<'g> Deduction<'g> {
 }
 
 impl Machine<'_> {
-    pub(super) fn types(&self) -> Option<&'static dyn Types> {
+    pub(in crate::eval) fn types(&self) -> Option<&'static dyn Types> {
         self.toolchain.libraries.iter().find_map(|library| library.types())
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::construct::Fresh;
 use super::convert::label_at;
-use super::memory::{Rows, address_in, contents, forget_contents, pointer_to};
+use super::memory::{Addresses, Rows, address_in, pointer_to};
 use super::types::{Type, bits_of};
 use super::{record, write};
 use crate::eval::{Call, Machine, Outcome, Place, Purpose, Subscript, Unknown, Value};
@@ -82,6 +82,19 @@ pub(super) fn element_address(call: &mut Call) -> Outcome {
     }
 }
 
+/// The `rows[index]` of `rows[index][column]`, where the column must lie in that row. Through a pointer to its
+/// first row, code rightly walks the whole of an array of arrays.
+pub(super) fn row(call: &mut Call) -> Outcome {
+    let (rows, index) = (call.required(0, "rows")?, call.required(1, "index")?);
+    let mut row = call.machine.index(&rows, &index, call.span);
+    if let (Value::Pointer(start), Some(Rows { row: ty, .. })) = (&mut row, rows.as_model())
+        && let Some(Type::Array { length, .. }) = ty.as_model()
+    {
+        Arc::make_mut(start).row_length = length.clone().ok();
+    }
+    Ok(row)
+}
+
 /// `object[index]`, and so also `*object`.
 pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {
     if let Some(place) = object.as_model::<Place>() {
@@ -89,12 +102,8 @@ pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: S
     } else if let Some(moved) = advanced_rows(machine, object, index, span) {
         return Some(moved.map(|rows| {
             let Some(Rows { pointer, row, .. }) = rows.as_model() else { return rows };
-            let Some(Type::Array { element, length, .. }) = row.as_model() else { return rows };
-            let mut row = pointer_to(machine, element, pointer.clone(), &Fresh::local("", span));
-            if let Value::Pointer(start) = &mut row {
-                Arc::make_mut(start).row_length = length.clone().ok();
-            }
-            row
+            let Some(Type::Array { element, .. }) = row.as_model() else { return rows };
+            pointer_to(machine, element, pointer.clone(), &Fresh::local("", span))
         }));
     } else if let Value::Object(first) = object {
         let element = advanced_objects(machine, object, index, span).unwrap_or_else(|| object.clone());
@@ -116,10 +125,11 @@ pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: S
     }
     let pointer = address_in(machine, object)?;
     access(machine, &pointer, &as_index(index), End::Source, span);
-    if let Some(items) = contents(machine, &pointer)
-        .filter(|items| index.as_known().is_ok_and(|at| (0..items.len() as i128).contains(&at)))
-    {
-        return Some(Ok(machine.index(&Value::tuple(items), index, span)));
+    if let Some(address) = object.as_model::<Addresses>().and_then(|list| list.item(machine, index)) {
+        return Some(Ok(address));
+    }
+    if let Some(item) = index.as_known().ok().and_then(|at| pointer.constant_at(at)) {
+        return Some(Ok(item.into()));
     }
     Some(match pointer.element.and_then(ElementType::int_type) {
         Some(ty) if ty != IntType::Bool => Ok(Int::opaque(&label_at(machine, span), ty).into()),
@@ -138,7 +148,9 @@ pub(super) fn store(
         Some(place) => write(machine, place, value.clone(), span),
         None => {
             let pointer = address_in(machine, object)?;
-            forget_contents(machine, &pointer);
+            if let Some(list) = object.as_model::<Addresses>() {
+                list.forget(machine);
+            }
             access(machine, &pointer, &as_index(index), End::Destination, span);
         }
     }
@@ -147,8 +159,7 @@ pub(super) fn store(
 
 fn access(machine: &mut Machine, pointer: &Pointer, index: &Int, end: End, span: Span) {
     let element = cute::advanced(machine, pointer, index, span);
-    // Through a pointer to its first row, code rightly walks the whole of an array of arrays.
-    if let Some(length) = pointer.row_length.clone().filter(|_| machine.snippet(span).contains("][")) {
+    if let Some(length) = pointer.row_length.clone() {
         machine.must_be_within(None, vec![Subscript::from_zero(index, length, "its row")], span);
     }
     machine.must_point_inside(&element, span);

@@ -93,7 +93,23 @@ fn renewed(layout: &Layout, fresh: &Fresh) -> Result<Layout, Unknown> {
     }))?)
 }
 
-/// `ty(arguments)` and `ty{arguments}`. `label` is empty for a temporary.
+/// `ty{items}`, which differs from `ty(items)` only for a container.
+pub(super) fn construct_listed(
+    machine: &mut Machine,
+    ty: &Value,
+    items: Arguments,
+    label: &str,
+    span: Span,
+) -> Outcome {
+    match unaligned(ty).as_model() {
+        Some(Type::Vector(element, space)) if items.rest.is_none() => {
+            Ok(vector::listed(machine, element, *space, &items, span))
+        }
+        _ => construct(machine, ty, items, label, span),
+    }
+}
+
+/// `ty(arguments)`. `label` is empty for a temporary.
 pub(super) fn construct(
     machine: &mut Machine,
     ty: &Value,

@@ -1,6 +1,6 @@
 //! Conversions: on declaration, assignment, argument passing and casts.
 
-use super::construct::{Fresh, construct, instance};
+use super::construct::{Fresh, construct, construct_listed, instance};
 use super::types::{Type, type_of, unaligned};
 use super::{memory, record};
 use crate::eval::{Arguments, Call, Generic, Machine, Model, Native, Outcome, Unknown, Value};
@@ -11,9 +11,15 @@ use crate::num::{BinOp, InputKind, Int, IntType};
 use crate::source::Span;
 use crate::view::ElementType;
 
-/// `{a, b}`, whose meaning waits for a type.
+/// `{a, b}`, or the `(a, b)` of a declaration, whose meaning waits for a type.
 #[derive(Debug)]
-pub(super) struct Braces(pub(super) Arguments);
+pub(super) struct Braces(pub(super) Arguments, pub(super) Brackets);
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Brackets {
+    Curly,
+    Round,
+}
 
 impl Model for Braces {
     fn kind(&self) -> &'static str {
@@ -35,20 +41,27 @@ pub(super) const BUILTINS: &[Native] = &[
         {
             return Err(Unknown::because("braced lists are nested too deeply"));
         }
-        Ok(Value::model(Braces(std::mem::take(&mut call.arguments))))
+        Ok(Value::model(Braces(std::mem::take(&mut call.arguments), Brackets::Curly)))
+    }),
+    Native::new("cpp.parentheses", |call| {
+        Ok(Value::model(Braces(std::mem::take(&mut call.arguments), Brackets::Round)))
     }),
     Native::new("cpp.convert", converted),
     Native::new("cpp.cast", converted),
-    Native::new("cpp.constant", |call| match (call.required(0, "type")?, call.required(1, "value")?) {
-        // A constant that is not known is no run-time value either.
-        (Value::Element(_), unknown @ (Value::Unknown(_) | Value::External(_))) => {
-            Err(unknown.is_not("a constant"))
+    Native::new("cpp.constant", |call| {
+        call.machine.declare_constant(call.required(2, "name")?.as_text()?.clone());
+        match (call.required(0, "type")?, call.required(1, "value")?) {
+            // A constant that is not known is no run-time value either.
+            (Value::Element(_), unknown @ (Value::Unknown(_) | Value::External(_))) => {
+                Err(unknown.is_not("a constant"))
+            }
+            (_, value) => Ok(memory::with_contents(converted(call)?, &value)),
         }
-        (_, value) => {
-            let constant = converted(call)?;
-            memory::remember_contents(call.machine, &constant, &value);
-            Ok(constant)
-        }
+    }),
+    // The value of a `const` variable, which may be a run-time one.
+    Native::new("cpp.const", |call| {
+        call.machine.declare_constant(call.required(1, "name")?.as_text()?.clone());
+        call.required(0, "value")
     }),
     Native::new("cpp.refer", |call| match call.required(1, "value")? {
         object @ Value::Object(_) => Ok(object),
@@ -76,6 +89,10 @@ pub(super) const BUILTINS: &[Native] = &[
         let ty = call.arguments.shift().unwrap_or(Value::None);
         construct(call.machine, &ty, std::mem::take(&mut call.arguments), "", call.span)
     }),
+    Native::new("cpp.construct_listed", |call| {
+        let ty = call.arguments.shift().unwrap_or(Value::None);
+        construct_listed(call.machine, &ty, std::mem::take(&mut call.arguments), "", call.span)
+    }),
     Native::new("cpp.construct_base", |call| {
         if let (Some(Value::Object(this)), Some(Value::Class(base))) =
             (call.arguments.shift(), call.arguments.shift())
@@ -85,6 +102,7 @@ pub(super) const BUILTINS: &[Native] = &[
         Ok(Value::None)
     }),
     Native::new("cpp.enumerator", |call| {
+        call.machine.declare_constant(call.required(1, "name")?.as_text()?.clone());
         let value = call.int(0, "value")?;
         Ok(value.to_runtime(IntType::holding(value.range()), None).into())
     }),
@@ -143,8 +161,13 @@ pub(crate) fn convert(machine: &mut Machine, ty: &Value, value: Value, fresh: &F
     let built = |machine: &mut Machine, arguments| {
         construct(machine, ty, arguments, fresh.label, fresh.span).unwrap_or_else(Value::Unknown)
     };
-    if let Some(Braces(arguments)) = value.as_model() {
-        return built(machine, arguments.clone());
+    match value.as_model() {
+        Some(Braces(arguments, Brackets::Round)) => return built(machine, arguments.clone()),
+        Some(Braces(items, Brackets::Curly)) => {
+            let listed = construct_listed(machine, ty, items.clone(), fresh.label, fresh.span);
+            return listed.unwrap_or_else(Value::Unknown);
+        }
+        None => {}
     }
     let bare = unaligned(ty);
     let is_unknown = matches!(value, Value::Unknown(_) | Value::External(_));

@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::construct::Fresh;
 use super::convert::Braces;
 use super::types::{Type, bits_of, element_type, size_of, unaligned};
 use super::vector::Vector;
 use super::{access, record};
-use crate::eval::{Class, Machine, Model, Native, Object, Outcome, Place, Purpose, Unknown, Value};
+use crate::eval::{Class, Machine, Model, Native, Object, Outcome, Place, Purpose, TableId, Unknown, Value};
 use crate::layout::Layout;
 use crate::num::{Int, IntType};
 use crate::source::Span;
 use crate::syntax::cpp::ANONYMOUS;
-use crate::view::{AddressSpace, Allocation, Bytes, ElementType, Elements, Pointer, SizeText, Tensor};
+use crate::view::{
+    AddressSpace, Allocation, Bytes, DeclaredArray, ElementType, Elements, Pointer, SizeText, Tensor,
+};
 
 /// A C++ pointer promises no alignment, and code that vectorises trusts its allocator. So a buffer is taken
 /// to start as `cudaMalloc` would start it, and only what the code adds to that can misalign it.
@@ -34,20 +34,39 @@ impl Model for Rows {
     }
 }
 
-/// The declared arrays, by their allocations, which this keeps alive.
-#[derive(Default)]
-struct Arrays(FxHashMap<*const Allocation, Array>);
+/// An array that is filled with the addresses of variables, as the arguments of `cudaLaunchKernel` are.
+#[derive(Debug)]
+pub(super) struct Addresses {
+    start: Value,
+    /// Holds a tuple under [`ITEMS`], until one of them is overwritten.
+    table: TableId,
+}
 
-struct Array {
-    start: Pointer,
-    ty: Value,
-    /// The items of a constant, or the addresses that a launch takes its arguments from.
-    contents: Option<Vec<Value>>,
+const ITEMS: &str = "items";
+
+impl Model for Addresses {
+    fn kind(&self) -> &'static str {
+        "an array of addresses"
+    }
+}
+
+impl Addresses {
+    pub(super) fn items(&self, machine: &Machine) -> Option<Vec<Value>> {
+        if let Value::Tuple(items) = machine.field(self.table, ITEMS)? { Some(items.to_vec()) } else { None }
+    }
+
+    pub(super) fn item(&self, machine: &Machine, index: &Value) -> Option<Value> {
+        self.items(machine)?.get(usize::try_from(index.as_known().ok()?).ok()?).cloned()
+    }
+
+    pub(super) fn forget(&self, machine: &mut Machine) {
+        machine.set_field(self.table, ITEMS, Value::None);
+    }
 }
 
 pub(super) const BUILTINS: &[Native] = &[
     Native::new("cpp.address", |call| match call.required(0, "value")? {
-        Value::Pointer(pointer) if declared(call.machine, &pointer).is_some() => Ok(Value::Pointer(pointer)),
+        Value::Pointer(pointer) if pointer.array().is_some() => Ok(Value::Pointer(pointer)),
         Value::Int(_) | Value::Float(_) | Value::Pointer(_) | Value::Unknown(_) | Value::Tuple(_) => {
             call.required(1, "place")
         }
@@ -55,6 +74,7 @@ pub(super) const BUILTINS: &[Native] = &[
         other => Ok(other),
     }),
     Native::new("cpp.element_address", access::element_address),
+    Native::new("cpp.row", access::row),
     Native::new("cpp.new_array", |call| {
         let (ty, count) = (call.required(0, "type")?, call.required(1, "count")?);
         let start = allocate_elements(
@@ -157,6 +177,7 @@ pub(crate) fn address_in(machine: &Machine, value: &Value) -> Option<Pointer> {
         Value::Pointer(pointer) => Some(Pointer::clone(pointer)),
         Value::Object(object) => record::address(machine, object).map(Arc::unwrap_or_clone),
         _ if let Some(vector) = value.as_model::<Vector>() => address_in(machine, &vector.data(machine)),
+        _ if let Some(list) = value.as_model::<Addresses>() => address_in(machine, &list.start),
         _ => value.as_model::<Rows>().map(|rows| rows.pointer.clone()),
     }
 }
@@ -172,6 +193,11 @@ pub(super) fn as_pointer_to(machine: &mut Machine, pointee: &Value, value: Value
     match (&value, unaligned(pointee)) {
         (Value::Object(object), Value::Class(class)) if !is_reinterpreted(machine, object, class) => value,
         (Value::Applied(_) | Value::Text(_), _) => value,
+        _ if value.as_model::<Addresses>().is_some()
+            && matches!(pointee.as_model(), Some(Type::Pointer(_))) =>
+        {
+            value
+        }
         (Value::Pointer(_) | Value::Object(_), _) if keeps_type && !matches!(pointee, Value::Unknown(_)) => {
             value
         }
@@ -207,23 +233,25 @@ pub(super) fn must_hold(machine: &mut Machine, address: &Pointer, bytes: Int, us
 
 /// A new array of type `ty`.
 pub(super) fn array(machine: &mut Machine, ty: &Value, fresh: &Fresh) -> Value {
-    let Some(Type::Array { element, length, written, .. }) = unaligned(ty).as_model() else {
+    let Some(Type::Array { element, length: stated, written, is_class }) = unaligned(ty).as_model() else {
         return ty.clone();
     };
     // By an old convention, a field of one element stands for however many follow the struct.
-    let length = length.as_ref().ok().filter(|length| fresh.depth == 0 || length.known() != Some(1));
-    let start = allocate_elements(machine, element, length, fresh.space, *written, fresh.span);
+    let length = stated.as_ref().ok().filter(|length| fresh.depth == 0 || length.known() != Some(1));
+    let mut start = allocate_elements(machine, element, length, fresh.space, *written, fresh.span);
+    Arc::make_mut(&mut start.allocation).array = start.element.map(|element| DeclaredArray {
+        element,
+        length: stated.clone().ok(),
+        alignment: if let Some(Type::Aligned(_, bytes)) = ty.as_model() { Some(*bytes) } else { None },
+        is_class: *is_class,
+        constants: None,
+    });
     let array = pointer_to(machine, element, start, &Fresh { depth: fresh.depth + 1, ..*fresh });
-    match (&array, array.as_model::<Rows>()) {
-        (_, Some(Rows { pointer, row, .. })) => {
+    match array.as_model::<Rows>() {
+        Some(Rows { pointer, row, .. }) => {
             Value::model(Rows { pointer: pointer.clone(), row: row.clone(), ty: ty.clone() })
         }
-        (Value::Pointer(start), _) => {
-            let entry = Array { start: Pointer::clone(start), ty: ty.clone(), contents: None };
-            machine.state::<Arrays>().0.insert(Arc::as_ptr(&start.allocation), entry);
-            array
-        }
-        _ => array,
+        None => array,
     }
 }
 
@@ -246,51 +274,48 @@ pub(super) fn filled_array(machine: &mut Machine, ty: &Value, items: &[Value], f
         _ => array(machine, ty, fresh),
     };
     let is_address = |item: &Value| item.as_model::<Place>().is_some();
-    if let Value::Pointer(start) = &filled
-        && items.iter().any(is_address)
-        && let Some(array) = declared(machine, start)
-    {
-        array.contents = Some(items.to_vec());
+    if !matches!(filled, Value::Pointer(_)) || !items.iter().any(is_address) {
+        return filled;
     }
-    filled
+    let table = machine.new_table();
+    machine.set_field(table, ITEMS, Value::tuple(items.iter().cloned()));
+    Value::model(Addresses { start: filled, table })
 }
 
-/// The array that `pointer` is the start of.
-fn declared<'m>(machine: &'m mut Machine, pointer: &Pointer) -> Option<&'m mut Array> {
-    machine
-        .state::<Arrays>()
-        .0
-        .get_mut(&Arc::as_ptr(&pointer.allocation))
-        .filter(|array| array.start == *pointer)
-}
-
-pub(super) fn remember_contents(machine: &mut Machine, constant: &Value, initializer: &Value) {
-    if let (Value::Pointer(pointer), Some(Braces(items))) = (constant, initializer.as_model())
-        && let Some(ty) = pointer.element.and_then(ElementType::int_type)
-        && let Some(array) = declared(machine, pointer)
+/// A constant that `initializer` has just made. If it is an array of integers, it keeps them.
+pub(super) fn with_contents(mut constant: Value, initializer: &Value) -> Value {
+    if let (Value::Pointer(pointer), Some(Braces(items, _))) = (&mut constant, initializer.as_model())
+        && let Some(ty) = pointer.array().and_then(|array| array.element.int_type())
+        && let Some(constants) =
+            items.positional.iter().map(|item| Some(item.as_int().ok()?.to_runtime(ty, None))).collect()
+        && let Some(array) = &mut Arc::make_mut(&mut Arc::make_mut(pointer).allocation).array
     {
-        array.contents = items
-            .positional
-            .iter()
-            .map(|item| Some(item.as_int().ok()?.to_runtime(ty, None).into()))
-            .collect();
+        array.constants = Some(constants);
+    }
+    constant
+}
+
+/// The items of an array, if they are followed.
+pub(super) fn contents(machine: &Machine, array: &Value) -> Option<Vec<Value>> {
+    match array {
+        Value::Pointer(start) => Some(start.array()?.constants.as_ref()?.iter().map(Value::int).collect()),
+        _ => array.as_model::<Addresses>()?.items(machine),
     }
 }
 
-pub(super) fn forget_contents(machine: &mut Machine, pointer: &Pointer) {
-    declared(machine, pointer).into_iter().for_each(|array| array.contents = None);
-}
-
-pub(super) fn contents(machine: &mut Machine, pointer: &Pointer) -> Option<Vec<Value>> {
-    declared(machine, pointer)?.contents.clone()
+fn declared_type(array: &DeclaredArray) -> Outcome {
+    let length = array.length.clone().ok_or_else(|| Unknown::because("the length of an array is not known"));
+    let ty = Type::Array { element: array.element.into(), length, written: None, is_class: array.is_class };
+    array.alignment.map_or(ty.clone(), |bytes| Type::Aligned(Value::model(ty), bytes)).value()
 }
 
 pub(super) fn type_of(machine: &mut Machine, value: &Value) -> Option<Outcome> {
     Some(match value {
-        Value::Pointer(pointer) => match declared(machine, pointer) {
-            Some(array) => Ok(array.ty.clone()),
+        Value::Pointer(pointer) => match pointer.array() {
+            Some(array) => declared_type(array),
             None => Type::Pointer(element_type(pointer.element).unwrap_or_else(Value::Unknown)).value(),
         },
+        _ if let Some(list) = value.as_model::<Addresses>() => return type_of(machine, &list.start),
         _ if let Some(vector) = value.as_model::<Vector>() => Ok(vector.ty()),
         _ if let Some(place) = value.as_model::<Place>() => {
             let held = place.read(machine);

@@ -189,8 +189,8 @@ impl Library for Cpp {
     fn items(&self, machine: &mut Machine, value: &Value) -> Option<Vec<Value>> {
         match value {
             Value::Object(object) => record::field_values(machine, object),
-            Value::Pointer(pointer) => memory::contents(machine, pointer),
-            _ => value.as_model::<convert::Braces>().map(|braces| braces.0.positional.clone()),
+            _ if let Some(braces) = value.as_model::<convert::Braces>() => Some(braces.0.positional.clone()),
+            _ => memory::contents(machine, value),
         }
     }
 

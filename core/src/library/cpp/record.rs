@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::construct::{Fresh, instance};
 use super::convert::convert;
 use super::types::{MAX_DEPTH, Size, alignment_asked, size_of, unaligned};
-use crate::eval::{Arguments, Class, Machine, Object, Outcome, TableId, Unknown, Value};
+use crate::eval::{Arguments, Class, Machine, Model, Object, Outcome, Unknown, Value};
 use crate::ir::Name;
 use crate::source::Span;
 use crate::syntax::cpp::{ALIGNMENT, ANONYMOUS, CONSTRUCTOR};
@@ -15,11 +13,13 @@ use crate::view::Pointer;
 
 /// A pointer to an object is that object, with this field for where it lies.
 const ADDRESS: &str = "<address>";
+const LAYOUT: &str = "<layout>";
 
 /// Limits on one class, which keep classes that each hold two of the last from filling the memory.
 const MAX_FIELDS: usize = 16_384;
 const MAX_NESTED_CLASSES: usize = 64;
 
+#[derive(Debug)]
 struct Field {
     name: Name,
     ty: Value,
@@ -27,6 +27,7 @@ struct Field {
     span: Span,
 }
 
+#[derive(Debug)]
 pub(super) struct RecordLayout {
     /// Those of its bases first. The fields of an anonymous member stand in its place.
     fields: Vec<Field>,
@@ -35,33 +36,36 @@ pub(super) struct RecordLayout {
     weight: Result<usize, Unknown>,
 }
 
+/// Kept among the members of its class, from the first time that it is needed.
+#[derive(Debug)]
+struct Known(Arc<RecordLayout>);
+
+impl Model for Known {
+    fn kind(&self) -> &'static str {
+        "the layout of a class"
+    }
+}
+
 impl RecordLayout {
     fn impossible(reason: Unknown) -> Arc<RecordLayout> {
         Arc::new(RecordLayout { fields: Vec::new(), size: Err(reason.clone()), weight: Err(reason) })
     }
 }
 
-#[derive(Default)]
-struct Layouts {
-    known: FxHashMap<TableId, Arc<RecordLayout>>,
-    depth: usize,
-}
-
 pub(super) fn layout(machine: &mut Machine, class: &Class) -> Arc<RecordLayout> {
-    let layouts = machine.state::<Layouts>();
-    if let Some(known) = layouts.known.get(&class.members) {
+    if let Some(Known(known)) = machine.field(class.members, LAYOUT).and_then(Value::as_model) {
         return known.clone();
-    } else if layouts.depth > MAX_NESTED_CLASSES {
+    } else if machine.open_classes > MAX_NESTED_CLASSES {
         let reason = format!("classes are nested more than {MAX_NESTED_CLASSES} deep, the limit");
         return RecordLayout::impossible(Unknown::past_limit(reason));
     }
-    let unfinished = Unknown::because(format!("`{}` contains itself", class.name()));
-    layouts.known.insert(class.members, RecordLayout::impossible(unfinished));
-    layouts.depth += 1;
+    let unfinished =
+        RecordLayout::impossible(Unknown::because(format!("`{}` contains itself", class.name())));
+    machine.memoize(class.members, LAYOUT, Value::model(Known(unfinished)));
+    machine.open_classes += 1;
     let layout = lay_out(machine, class).map_or_else(RecordLayout::impossible, Arc::new);
-    let layouts = machine.state::<Layouts>();
-    layouts.depth -= 1;
-    layouts.known.insert(class.members, layout.clone());
+    machine.open_classes -= 1;
+    machine.memoize(class.members, LAYOUT, Value::model(Known(layout.clone())));
     layout
 }
 

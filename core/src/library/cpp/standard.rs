@@ -138,7 +138,7 @@ pub(super) const FUNCTIONS: &[Native] = &[
     }),
     Native::new("swap", |call| {
         for (at, other) in [(0, 1), (1, 0)] {
-            if let Some(place) = call.machine.place_at(call.span_of(at)) {
+            if let Some(place) = call.place_of(at) {
                 let value = call.required(other, "value")?;
                 place.write(call.machine, value);
             }
@@ -211,8 +211,7 @@ pub(crate) fn forget_outputs(call: &mut Call) {
         }
         let place = match argument {
             _ if is_placeholder(argument) => {
-                let is_constant = |name: &str| name.chars().take(2).any(char::is_uppercase);
-                call.machine.place_at(call.span_of(at)).filter(|place| !is_constant(&place.name))
+                call.place_of(at).filter(|place| !place.is_constant(call.machine))
             }
             _ => argument.as_model::<Place>().cloned(),
         };

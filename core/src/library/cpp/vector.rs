@@ -1,6 +1,7 @@
 //! `std::vector` and Thrust's vectors, of which only the size and the storage are followed.
 
 use super::construct::Fresh;
+use super::convert::Braces;
 use super::memory::{allocate_elements, pointer_to};
 use super::standard::forget_outputs;
 use super::types::Type;
@@ -113,6 +114,33 @@ pub(super) fn new(
     Value::model(vector)
 }
 
+/// `v{1, 2}` lists the items, if they can be items at all: `v{other}` copies, and `v{begin, end}` is a range.
+pub(super) fn listed(
+    machine: &mut Machine,
+    element: &Value,
+    space: AddressSpace,
+    items: &Arguments,
+    span: Span,
+) -> Value {
+    let is_item = |item: &Value| match (element, item) {
+        (_, Value::Float(_) | Value::Text(_) | Value::Object(_)) => true,
+        (Value::Element(_) | Value::Module(..), Value::Int(_)) => true,
+        (_, Value::Pointer(_)) => matches!(element.as_model(), Some(Type::Pointer(_))),
+        _ => item.as_model::<Braces>().is_some(),
+    };
+    let size = match items.positional.as_slice() {
+        all if all.len() > 2 || all.iter().any(is_item) => {
+            Some(Int::runtime(all.len() as i128, IntType::U64))
+        }
+        [other] if matches!(element, Value::Element(_)) => {
+            other.as_model::<Vector>().and_then(|other| other.size(machine))
+        }
+        _ => None,
+    };
+    new(machine, element, space, size.map(|size| (size, None)), span)
+}
+
+/// `v(size, item)`, or a copy.
 pub(super) fn construct(
     machine: &mut Machine,
     element: &Value,
@@ -121,11 +149,7 @@ pub(super) fn construct(
     span: Span,
 ) -> Value {
     let written = arguments.spans.first().copied().flatten();
-    // `v{1, 2}` lists the items, and `v(2, 1)` gives the size.
-    let is_list = written
-        .is_some_and(|at| machine.snippet(Span { start: 0, end: at.start, ..at }).trim_end().ends_with('{'));
     let size = match arguments.positional.as_slice() {
-        items if is_list => Some((Int::runtime(items.len() as i128, IntType::U64), None)),
         [Value::Int(size), ..] => Some((size.clone(), written)),
         [other] => other.as_model::<Vector>().and_then(|other| other.size(machine)).map(|size| (size, None)),
         _ => None,

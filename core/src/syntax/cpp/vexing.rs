@@ -20,7 +20,7 @@ pub(super) fn brace_initializers(tokens: &mut [Token]) {
             ";" => heads_class = false,
             "(" if in_class.last() != Some(&true) => {
                 if let Some(close) = initializer_end(tokens, start, at) {
-                    tokens[at].text = "{".into();
+                    tokens[at] = tokens[at].respelt(Kind::RespeltParenthesis, "{");
                     tokens[close].text = "}".into();
                     in_class.push(false);
                 }

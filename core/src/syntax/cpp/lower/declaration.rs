@@ -22,6 +22,7 @@ pub(super) struct Declarator<'t> {
     pub is_reference: bool,
     pub is_pack: bool,
     pub is_array: bool,
+    pub is_pointer: bool,
 }
 
 fn bind(name: Name, at: Span, value: Expr, span: Span) -> Stmt {
@@ -147,7 +148,8 @@ impl<'t> Lowerer<'t> {
         for enumerator in children(body) {
             let Some(name) = field(enumerator, "name") else { continue };
             let (at, value) = (self.span(name), self.expr_at(enumerator, "value").unwrap_or(next));
-            members.push(bind(self.text(name).into(), at, Expr::builtin("cpp.enumerator", [value], at), at));
+            let value = Expr::builtin("cpp.enumerator", [value, Expr::text(self.text(name), at)], at);
+            members.push(bind(self.text(name).into(), at, value, at));
             next = arithmetic(
                 Operator::Basic(BinOp::Add),
                 variable(self.text(name), at),
@@ -177,6 +179,7 @@ impl<'t> Lowerer<'t> {
             match node.kind().trim_start_matches("abstract_") {
                 "init_declarator" => declared.value = field(node, "value"),
                 "pointer_declarator" => {
+                    declared.is_pointer = true;
                     declared.ty = declared.ty.map(|ty| Expr::builtin("cpp.pointer", [ty], span))
                 }
                 "array_declarator" => {
@@ -276,6 +279,11 @@ impl<'t> Lowerer<'t> {
         Some(())
     }
 
+    /// Whether these braces are parentheses in the user's text.
+    fn is_respelt_list(&self, list: Node) -> bool {
+        self.tokens(list).first().is_some_and(|open| open.kind == Kind::RespeltParenthesis)
+    }
+
     /// Whether the rest of the current block writes to the variable.
     fn is_changed_later(&self, name: Node) -> bool {
         self.is_written(self.text(name), self.parsed.token_range(name).end..self.block_end)
@@ -307,6 +315,11 @@ impl<'t> Lowerer<'t> {
         span: Span,
     ) -> Option<Expr> {
         let label = Expr::text(self.text(name), self.span(name));
+        let is_const = self.has(node, "constexpr") || self.has(node, "const") && !declared.is_pointer;
+        let marked = |value: Expr| {
+            let at = value.span;
+            if is_const { Expr::builtin("cpp.const", [value, label.clone()], at) } else { value }
+        };
         let Some(ty) = declared.ty.clone() else {
             let Some(value) = declared.value else { return Some(Expr::unknown("it has no value yet", span)) };
             let is_list = matches!(value.kind(), "argument_list" | "initializer_list")
@@ -315,12 +328,12 @@ impl<'t> Lowerer<'t> {
             let is_copy =
                 !declared.is_reference && matches!(value.kind, ExprKind::Name(_) | ExprKind::Attribute(..));
             let at = value.span;
-            return Some(if is_copy { Expr::builtin("cpp.copy", [value], at) } else { value });
+            return Some(marked(if is_copy { Expr::builtin("cpp.copy", [value], at) } else { value }));
         };
         let at = declared.value.map_or(span, |value| self.span(value));
         let value = match declared.value {
-            Some(list) if list.kind() == "argument_list" => {
-                builtin_with("cpp.braces", [], self.arguments(list), at)
+            Some(list) if list.kind() == "argument_list" || self.is_respelt_list(list) => {
+                builtin_with("cpp.parentheses", [], self.arguments(list), at)
             }
             Some(value) => self.expr(value),
             None => {
@@ -330,12 +343,12 @@ impl<'t> Lowerer<'t> {
         };
         let is_constant = self.has(node, "constexpr")
             || self.has(node, "const") && (!self.in_function || declared.is_array);
-        let path = match () {
-            _ if declared.is_reference && !self.has(node, "const") => "cpp.refer",
-            _ if is_constant => "cpp.constant",
-            _ => "cpp.convert",
-        };
-        Some(Expr::builtin(path, [ty, value, label], at))
+        let converted = |path| Expr::builtin(path, [ty, value, label.clone()], at);
+        Some(match () {
+            _ if declared.is_reference && !self.has(node, "const") => converted("cpp.refer"),
+            _ if is_constant => converted("cpp.constant"),
+            _ => marked(converted("cpp.convert")),
+        })
     }
 
     /// A name, or the names of a structured binding.

@@ -114,7 +114,10 @@ impl<'t> Lowerer<'t> {
         let list = child_of_kind(constructor, "field_initializer_list").map_or_else(Vec::new, children);
         let lowered = list.into_iter().filter_map(|initializer| {
             let (span, name) = (self.span(initializer), initializer.named_child(0)?);
-            let arguments = self.arguments(initializer.named_child(1)?);
+            let list = initializer.named_child(1)?;
+            let path =
+                if list.kind() == "initializer_list" { "cpp.construct_listed" } else { "cpp.construct" };
+            let arguments = self.arguments(list);
             let member = self.scopes.iter().rev().find_map(|scope| match scope.get(self.text(name)) {
                 Some(Meaning::Member(Some(ty))) => Some(ty.clone()),
                 _ => None,
@@ -122,7 +125,7 @@ impl<'t> Lowerer<'t> {
             Some(match member {
                 Some(ty) => {
                     let target = Target::Attribute(variable(THIS, span), self.text(name).into(), span);
-                    StmtKind::Assign(target, builtin_with("cpp.construct", [ty], arguments, span)).at(span)
+                    StmtKind::Assign(target, builtin_with(path, [ty], arguments, span)).at(span)
                 }
                 None => {
                     let base = [variable(THIS, span), self.path(self.tokens(name), span)];

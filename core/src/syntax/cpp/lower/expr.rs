@@ -12,6 +12,9 @@ use crate::syntax::cpp::smooth::BRACED;
 
 const CASTS: [&str; 4] = ["static_cast", "reinterpret_cast", "const_cast", "dynamic_cast"];
 
+/// A subscript that is subscripted in turn.
+const ROW: &str = "cpp.row";
+
 fn operator(symbol: &str) -> Option<Operator> {
     Some(Operator::Basic(match symbol {
         "+" => BinOp::Add,
@@ -90,6 +93,9 @@ fn element(pointer: Expr, span: Span) -> Expr {
 pub(super) fn unevaluated(operand: Expr) -> Expr {
     match operand.kind {
         ExprKind::Index(pointer, _) => Expr::builtin("cpp.pointee", [unevaluated(*pointer)], operand.span),
+        ExprKind::Call(callee, mut arguments) if matches!(&callee.kind, ExprKind::Builtin(path) if &**path == ROW) => {
+            Expr::builtin("cpp.pointee", [unevaluated(arguments.swap_remove(0).value)], operand.span)
+        }
         _ => operand,
     }
 }
@@ -170,6 +176,10 @@ impl<'t> Lowerer<'t> {
             "subscript_expression" => {
                 let (object, index) =
                     (self.expr_at(node, "argument")?, self.expr(field(node, "indices")?.named_child(0)?));
+                let object = match object.kind {
+                    ExprKind::Index(rows, row) => Expr::builtin(ROW, [*rows, *row], object.span),
+                    _ => object,
+                };
                 ExprKind::Index(Box::new(object), Box::new(index)).at(span)
             }
             "call_expression" => self.call(node, span)?,
@@ -178,7 +188,7 @@ impl<'t> Lowerer<'t> {
                 if self.text(ty) == BRACED {
                     return Some(self.expr(braces));
                 }
-                builtin_with("cpp.construct", [self.expr(ty)], self.arguments(braces), span)
+                builtin_with("cpp.construct_listed", [self.expr(ty)], self.arguments(braces), span)
             }
             "cast_expression" => self.c_style_cast(node, span)?,
             "sizeof_expression" | "alignof_expression" => {

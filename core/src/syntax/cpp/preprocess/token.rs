@@ -12,6 +12,8 @@ pub(crate) enum Kind {
     /// A string or character literal.
     Quoted,
     Punctuation,
+    /// The `(` of an initialiser, spelt `{` so that the grammar cannot take it for that of a function.
+    RespeltParenthesis,
 }
 
 #[derive(Clone, Debug)]
