@@ -143,7 +143,6 @@ pub fn select_configuration(options: &mut Options, name: &str) {
 pub fn architecture(name: &str) -> Result<String, String> {
     let known = stridewise_core::architectures();
     let known: Vec<&str> = known.iter().map(String::as_str).collect();
-    // The `a` of `sm_90a` and the `f` of `sm_100f` add instructions, and change no limit.
     let plain = name.strip_suffix(['a', 'f']).unwrap_or(name);
     if known.contains(&plain) { Ok(name.to_owned()) } else { Err(unknown_word("architecture", name, &known)) }
 }

@@ -34,7 +34,7 @@ pub struct Options {
     pub cancel: Cancel,
 }
 
-/// The values that [`Options::architecture`] may have. A suffix, as in `sm_90a`, makes no difference.
+/// The values that [`Options::architecture`] may have, each also with a suffix as in `sm_90a`.
 pub fn architectures() -> Vec<String> {
     crate::hardware::limits::architectures()
 }

@@ -13,8 +13,11 @@ pub(super) static RULE: Rule = Rule {
 A kernel's shared allocations, with the dynamic shared memory that its launch asks for, must fit the \
 architecture: 163 KiB on `sm_80`, 99 KiB on `sm_86`, `sm_89` and `sm_120`, 227 KiB on `sm_90` and \
 `sm_100`. Set `architecture` in `stridewise.toml`, or pass `--architecture`. Without one, only what is too \
-much even for those last two is reported. Static `__shared__` variables are limited to 48 KiB everywhere. In the DSL, \
-the allocations must also fit the `smem` that the launch gives, if it gives any.
+much even for those last two is reported. In the DSL, the allocations must also fit the `smem` that \
+the launch gives, if it gives any.
+
+Static `__shared__` variables are limited to 48 KiB. Since CUDA 13, `sm_90a` and the later `a` targets allow \
+up to 227 KiB of them. Without an architecture, more than 48 KiB is therefore a warning.
 
 The error marks the allocation or the launch that passes the limit. Use smaller tiles or fewer stages.
 
@@ -46,6 +49,44 @@ pub(super) fn allocated_after(declared: Span, record: &Record, context: &Context
     claims.skip_while(|(span, _)| *span != declared).skip(1).map(|(_, bytes)| bytes).sum()
 }
 
+struct Limit {
+    bytes: i128,
+    what: String,
+    counts_only_static: bool,
+    /// With no architecture set: what some targets allow instead, and a note that names them.
+    exception: Option<(i128, &'static str)>,
+}
+
+/// The limits that an allocation has to keep.
+fn applying(is_static: bool, record: &Record, context: &Context) -> Vec<Limit> {
+    let limit =
+        |bytes, what: &str| Limit { bytes, what: what.into(), counts_only_static: false, exception: None };
+    let target = context.architecture.and_then(|name| Some((name, limits::shared_bytes(name)?)));
+    let mut all = Vec::new();
+    if is_static {
+        let bytes = target.map_or(limits::STATIC_SHARED_BYTES, |(name, _)| limits::static_shared_bytes(name));
+        let note = "Only `sm_90a` and the later `a` targets allow more, since CUDA 13; if one is the target, \
+                    set `architecture`.";
+        let exception = target.is_none().then_some((limits::USUAL_MOST_BYTES, note));
+        all.push(Limit { counts_only_static: true, exception, ..limit(bytes, "static variables may take") });
+    }
+    all.push(match target {
+        Some((name, bytes)) => limit(bytes, &format!("`{name}` allows")),
+        None => {
+            let note = "Only `sm_107` has that much; if it is the target, set `architecture`.";
+            let exception = Some((limits::MOST_BYTES, note));
+            Limit { exception, ..limit(limits::USUAL_MOST_BYTES, "even Hopper and Blackwell allow only") }
+        }
+    });
+    if let Some(given) = record.launch.as_ref().and_then(|launch| launch.shared_bytes.as_ref()?.known())
+        && given > 0
+        && context.dialect == crate::layout::Dialect::Dsl
+    {
+        all.push(limit(given, "the launch gives"));
+    }
+    all
+}
+
 fn check(record: &Record, context: &Context) -> Option<Finding> {
     let (own, is_static) = claim(record).filter(|_| !is_dead(record))?;
     // Allocations on the two sides of a condition may share their memory.
@@ -65,33 +106,22 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
             parts.push((other.span, bytes, is_static));
         }
     }
-    let named =
-        context.architecture.and_then(|name| Some((limits::shared_bytes(name)?, format!("`{name}` allows"))));
-    let is_guessed = named.is_none();
-    let anywhere = named.unwrap_or((limits::USUAL_MOST_BYTES, "even Hopper and Blackwell allow only".into()));
-    let given = record.launch.as_ref().and_then(|launch| launch.shared_bytes.as_ref()?.known());
-    let given = given.filter(|&bytes| bytes > 0 && context.dialect == crate::layout::Dialect::Dsl);
-    let limits = [
-        is_static.then(|| (true, (limits::STATIC_SHARED_BYTES, "static variables may take".into()))),
-        Some((false, anywhere)),
-        given.map(|bytes| (false, (bytes, "the launch gives".into()))),
-    ];
-    let (total, limit, what) = limits.into_iter().flatten().find_map(|(only_static, (limit, what))| {
-        let before: i128 = parts.iter().filter(|part| part.2 || !only_static).map(|part| part.1).sum();
-        (before <= limit && before + own > limit).then_some((before + own, limit, what))
-    })?;
+    let exceeded = applying(is_static, record, context).into_iter().find_map(|limit| {
+        let counted = parts.iter().filter(|part| part.2 || !limit.counts_only_static);
+        let before: i128 = counted.map(|part| part.1).sum();
+        (before <= limit.bytes && before + own > limit.bytes).then_some((before + own, limit))
+    });
+    let (total, Limit { bytes: limit, what, exception, .. }) = exceeded?;
     let message =
         format!("a block needs {} bytes of shared memory, but {what} {}", grouped(total), grouped(limit));
-    let may_fit = is_guessed && limit == limits::USUAL_MOST_BYTES && total <= limits::MOST_BYTES;
-    let severity = match (record.has_opaque_guard(), may_fit) {
+    let exception = exception.filter(|(most, _)| total <= *most);
+    let severity = match (record.has_opaque_guard(), exception) {
         (true, _) => Severity::Hint,
-        (_, true) => Severity::Warning,
+        (_, Some(_)) => Severity::Warning,
         _ => Severity::Error,
     };
     let mut finding = Finding::new(severity, record.span, message);
-    finding.notes.extend(
-        may_fit.then(|| "Only `sm_107` has that much; if it is the target, set `architecture`.".into()),
-    );
+    finding.notes.extend(exception.map(|(_, note)| note.into()));
     finding.label = format!("{} bytes", grouped(own));
     finding.related =
         parts.iter().map(|(span, bytes, _)| (*span, format!("{} bytes", grouped(*bytes)))).collect();
