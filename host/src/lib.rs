@@ -21,7 +21,7 @@ mod toml_file;
 mod user;
 mod workspace;
 
-pub use atomic::write_atomically;
+pub use atomic::{write_atomically, write_privately};
 pub use document::Document;
 pub use error::Error;
 pub use notebook::JoinedCells;
@@ -29,5 +29,5 @@ pub use paths::{absolute, walk};
 pub use settings::{Settings, architecture, select_configuration};
 pub use text::{MAX_FILE_BYTES, TextFile, normalize_line_ends};
 pub use toml_file::unknown_word;
-pub use user::{UserSettings, state_dir};
+pub use user::{UserSettings, make_private, state_dir};
 pub use workspace::{Inputs, Reader, STACK_BYTES, Workspace};

@@ -1,6 +1,7 @@
 //! The user's own settings, which no opened repository can supply.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use serde::Deserialize;
 
@@ -33,4 +34,26 @@ impl UserSettings {
 /// The folder for what stridewise remembers between runs, such as history. It may not exist yet.
 pub fn state_dir() -> Option<PathBuf> {
     Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join("stridewise"))
+}
+
+/// Makes `folder` if need be, and closes it and all that it holds to other users.
+pub fn make_private(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    // On Windows a user's folders are private already.
+    #[cfg(unix)]
+    for entry in ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten() {
+        use std::os::unix::fs::PermissionsExt;
+        if entry.depth() > 0 && entry.path_is_symlink() {
+            continue;
+        }
+        let Ok(mode) = fs::metadata(entry.path()).map(|it| it.permissions().mode()) else { continue };
+        if mode & 0o077 != 0 {
+            let closed = fs::set_permissions(entry.path(), fs::Permissions::from_mode(mode & !0o077));
+            // Once the folder is closed nobody else gets inside, where another window may be removing files.
+            if entry.depth() == 0 {
+                closed?;
+            }
+        }
+    }
+    Ok(())
 }

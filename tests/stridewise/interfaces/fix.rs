@@ -68,3 +68,42 @@ fn a_write_that_fails_midway_leaves_the_old_file_and_no_draft() {
     assert_has(&String::from_utf8_lossy(&ran.stdout), "cannot write kernel.py");
     assert_eq!(project.path("").read_dir().unwrap().count(), 1);
 }
+
+/// Only root can make another user's file, so anyone else tests their own file without the owner's write bit.
+#[test]
+#[cfg(unix)]
+fn a_file_is_never_taken_from_its_owner() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+    use std::os::unix::process::CommandExt;
+    const OWNER: u32 = 54321;
+    let project = Project::new(&[("kernel.py", OVERFLOW)]);
+    let file = project.path("kernel.py");
+    let set_mode = |path: &std::path::Path, mode| {
+        std::fs::set_permissions(path, PermissionsExt::from_mode(mode)).unwrap()
+    };
+    let is_root = chown(&file, Some(OWNER), Some(OWNER)).is_ok();
+    // The build folder may be closed to the other user.
+    let program = project.path("program");
+    let mut copy = project.command("cp", &[BINARY, "program"]);
+    assert!(copy.status().unwrap().success());
+    project.path("").ancestors().take(2).for_each(|folder| set_mode(folder, 0o777));
+
+    let refusals: &[_] =
+        if is_root { &[(0o644, "denied"), (0o666, "owner could not be kept")] } else { &[(0o464, "denied")] };
+    for &(mode, why) in refusals {
+        set_mode(&file, mode);
+        let mut command = project.command(program.to_str().unwrap(), &["check", "--fix", "kernel.py"]);
+        if is_root {
+            command.uid(OWNER + 1).gid(OWNER + 1);
+        }
+        let ran = command.stderr(std::process::Stdio::piped()).output().unwrap();
+        assert_has(&String::from_utf8_lossy(&ran.stderr), why);
+        assert_eq!((ran.status.code(), project.read("kernel.py")), (Some(2), OVERFLOW.into()));
+    }
+
+    set_mode(&file, 0o644);
+    let owner = || file.metadata().map(|it| (it.uid(), it.gid())).unwrap();
+    let before = owner();
+    assert_eq!(project.run(&["check", "--fix", "kernel.py"]).status, 0);
+    assert_eq!((project.read("kernel.py"), owner()), (fixed().into(), before));
+}
