@@ -1,7 +1,7 @@
 //! What outlives a window: preferences, and drafts of unsaved text.
 //!
 //! Each file is JSON with a `version`. A file of another version is neither read nor replaced, and
-//! a damaged one is kept.
+//! a damaged one is kept. All are private to their user, since a draft holds a copy of the edited file.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -33,9 +33,9 @@ fn read_current<T: DeserializeOwned>(path: &Path) -> Option<T> {
 
 fn write(path: &Path, content: &impl Serialize) -> Result<(), host::Error> {
     let failed = |source| host::Error::Write { path: path.to_owned(), source };
-    fs::create_dir_all(path.parent().unwrap_or(path)).map_err(failed)?;
+    host::make_private(path.parent().unwrap_or(path)).map_err(failed)?;
     let bytes = serde_json::to_vec_pretty(&Versioned { version: VERSION, content });
-    host::write_atomically(path, &bytes.map_err(|error| failed(error.into()))?)
+    host::write_privately(path, &bytes.map_err(|error| failed(error.into()))?)
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,7 +109,10 @@ struct Claim {
 impl Claim {
     fn take(draft: PathBuf) -> std::io::Result<Self> {
         fs::create_dir_all(draft.parent().unwrap_or(&draft))?;
-        let lock = File::create(draft.with_extension("lock"))?;
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let lock = options.write(true).create(true).truncate(true).open(draft.with_extension("lock"))?;
         lock.try_lock()?;
         Ok(Self { draft, _lock: lock })
     }
@@ -204,6 +207,13 @@ mod tests {
         drafts.keep(Some(draft.clone()));
         drafts.flush().unwrap();
         assert!(Orphan::all(folder.path()).0.is_empty());
+        #[cfg(unix)]
+        for entry in fs::read_dir(folder.path().join("drafts")).unwrap() {
+            assert_eq!(
+                std::os::unix::fs::MetadataExt::mode(&entry.unwrap().metadata().unwrap()) & 0o777,
+                0o600
+            );
+        }
 
         drop(drafts);
         let orphan = Orphan::all(folder.path()).0.pop().unwrap();

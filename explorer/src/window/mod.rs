@@ -76,6 +76,10 @@ impl Explorer {
         let document = file.as_deref().map(open).transpose()?;
         let document =
             document.or_else(|| updates.is_some().then(|| Document::untitled(actions::UNTITLED, "")));
+        if let Some(folder) = &state_folder {
+            // Earlier releases left it open to all. If this fails, so does the first write, with a message.
+            _ = stridewise_host::make_private(folder);
+        }
         let (orphans, unreadable) = state_folder.as_deref().map(Orphan::all).unwrap_or_default();
         style::install(context);
         let mut explorer = Self {

@@ -42,3 +42,23 @@ fn damaged_and_later_files_are_kept_and_a_draft_among_them_is_named() {
     assert_eq!(kept.map(|name| fs::read_to_string(state.join(name)).unwrap()), [cut_short, cut_short, later]);
     assert!(fs::read_to_string(state.join("explorer.json")).unwrap().contains("sheet.layout"));
 }
+
+#[test]
+#[cfg(unix)]
+fn state_that_was_left_open_to_others_is_closed() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let (folder, launch) = worksheet("4:1");
+    let at = |name: &str| folder.path().join(name);
+    let mode = |name: &str| fs::metadata(at(name)).unwrap().permissions().mode() & 0o777;
+    fs::create_dir_all(at("state/drafts")).unwrap();
+    fs::write(at("state/drafts/a.json"), "{}").unwrap();
+    symlink(at("sheet.layout"), at("state/link")).unwrap();
+    for name in ["state", "state/drafts", "state/drafts/a.json", "sheet.layout"] {
+        fs::set_permissions(at(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    drop(Window::launch(launch));
+
+    assert_eq!(["state", "state/drafts", "state/drafts/a.json"].map(mode), [0o700; 3]);
+    assert_eq!((mode("state/explorer.json"), mode("sheet.layout")), (0o600, 0o755));
+}
