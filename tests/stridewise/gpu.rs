@@ -63,6 +63,24 @@ fn nvrtc_compiles_every_kind_of_kernel() {
 }
 
 #[test]
+#[ignore = "needs NVRTC 12 and 13"]
+fn nvrtc_is_chosen_by_the_architecture() {
+    let source = [stridewise(&[&["emit", "copy", "--dtype"], &COPIES[0][..]].concat())];
+    let mut worker = worker();
+    // Only CUDA 12 has the first, and only CUDA 13 the second.
+    for architecture in [70, 110] {
+        worker.compile(&source, architecture, &()).unwrap_or_else(|error| panic!("{error}"));
+    }
+    for (architecture, package) in [(20, "nvidia-cuda-nvrtc-cu12`"), (990, "--upgrade nvidia-cuda-nvrtc`")] {
+        let Err(RunError::Unavailable(why)) = worker.compile(&source, architecture, &()) else { panic!() };
+        assert!(
+            why.contains(&format!("cannot compile for sm_{architecture}")) && why.contains(package),
+            "{why}"
+        );
+    }
+}
+
+#[test]
 #[ignore = "needs a GPU"]
 fn the_founding_faults_are_confirmed_and_their_corrections_pass() {
     assert_founding(&["--device", "gpu"], "gpu");

@@ -36,9 +36,15 @@ impl Backend {
         let driver = Driver::load();
         let newest = driver.as_ref().ok().map(Driver::major);
         thread::scope(|scope| {
-            let nvrtc = scope.spawn(move || Nvrtc::find(newest));
+            // The first NVRTC nearly always suits the card, so it loads while the driver starts.
+            let first = scope.spawn(move || Nvrtc::find(newest, None));
             let card = driver.clone().and_then(Driver::card);
-            Backend { driver, card, nvrtc: joined(nvrtc), cache: Cache::user() }
+            let nvrtc = match (joined(first), &card) {
+                (Ok(first), Ok(card)) if first.supports(card.architecture) => Ok(first),
+                (_, Ok(card)) => Nvrtc::find(newest, Some(card.architecture)),
+                (first, Err(_)) => first,
+            };
+            Backend { driver, card, nvrtc, cache: Cache::user() }
         })
     }
 
@@ -61,7 +67,14 @@ impl Backend {
         architecture: u32,
         monitor: &dyn Monitor,
     ) -> Result<Vec<Vec<u8>>, RunError> {
-        let nvrtc = present(&self.nvrtc)?;
+        let other;
+        let nvrtc = match &self.nvrtc {
+            Ok(nvrtc) if nvrtc.supports(architecture) => nvrtc,
+            _ => {
+                other = Nvrtc::find(self.driver.as_ref().ok().map(Driver::major), Some(architecture));
+                present(&other)?
+            }
+        };
         let cubin = |source: &str| {
             let key = format!("{:?} sm_{architecture}\n{source}", nvrtc.version);
             let compile = || nvrtc.compile(source, architecture).inspect(|cubin| self.cache.put(&key, cubin));

@@ -13,12 +13,16 @@ type Program = *mut c_void;
 type Strings = *const *const c_char;
 type Size = unsafe extern "C" fn(Program, *mut usize) -> c_int;
 type Fetch = unsafe extern "C" fn(Program, *mut u8) -> c_int;
+type Ask = unsafe extern "C" fn(*mut c_int) -> c_int;
 
-const INVALID_OPTION: c_int = 5;
+/// CUDA 13 dropped Maxwell, Pascal and Volta.
+const OLDEST_IN_CUDA_13: u32 = 75;
 
 pub(super) struct Nvrtc {
     pub version: (c_int, c_int),
     path: PathBuf,
+    /// The compute capabilities that it compiles for.
+    architectures: Vec<c_int>,
     create:
         unsafe extern "C" fn(*mut Program, *const c_char, *const c_char, c_int, Strings, Strings) -> c_int,
     build: unsafe extern "C" fn(Program, c_int, Strings) -> c_int,
@@ -30,27 +34,44 @@ pub(super) struct Nvrtc {
 }
 
 impl Nvrtc {
-    /// The first NVRTC whose cubins a driver for CUDA `newest` can run.
-    pub fn find(newest: Option<c_int>) -> Result<Nvrtc, String> {
-        let package = if newest == Some(12) { "nvidia-cuda-nvrtc-cu12" } else { "nvidia-cuda-nvrtc" };
-        let mut why = None;
+    /// The first NVRTC that compiles for `architecture`, and whose cubins a driver for CUDA `newest` can run.
+    pub fn find(newest: Option<c_int>, architecture: Option<u32>) -> Result<Nvrtc, String> {
+        let (mut unfit, mut broken) = (None, None);
         for path in locate::candidates() {
             match Nvrtc::load(&path) {
-                Ok(nvrtc) if newest.is_none_or(|newest| nvrtc.version.0 <= newest) => return Ok(nvrtc),
-                Ok(nvrtc) => why = Some(format!("NVRTC {nvrtc} is too new for the driver")),
+                Ok(nvrtc) => match nvrtc.obstacle(newest, architecture) {
+                    Some(why) => _ = unfit.get_or_insert(why),
+                    None => return Ok(nvrtc),
+                },
                 Err(error) if path.is_absolute() => {
                     let cause =
                         std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
-                    why = Some(format!("NVRTC cannot be loaded ({cause})"));
+                    broken.get_or_insert(format!("NVRTC cannot be loaded ({cause})"));
                 }
                 Err(_) => {}
             }
         }
+        let needs_12 = newest == Some(12) || architecture.is_some_and(|it| it < OLDEST_IN_CUDA_13);
+        let package = if needs_12 { "nvidia-cuda-nvrtc-cu12" } else { "nvidia-cuda-nvrtc" };
+        let toolkit = if needs_12 { "a CUDA 12 toolkit" } else { "a current CUDA toolkit" };
+        let upgrade = if unfit.is_some() { " --upgrade" } else { "" };
         Err(format!(
-            "{}; `pip install {package}`, install a CUDA toolkit, or set {} to the library's path",
-            why.as_deref().unwrap_or("NVRTC was not found"),
+            "{}; `pip install{upgrade} {package}`, install {toolkit}, or set {} to the library's path",
+            unfit.or(broken).as_deref().unwrap_or("NVRTC was not found"),
             locate::OVERRIDE
         ))
+    }
+
+    pub fn supports(&self, architecture: u32) -> bool {
+        self.architectures.iter().any(|&own| u32::try_from(own) == Ok(architecture))
+    }
+
+    fn obstacle(&self, newest: Option<c_int>, architecture: Option<u32>) -> Option<String> {
+        if newest.is_some_and(|newest| self.version.0 > newest) {
+            return Some(format!("NVRTC {self} is too new for the driver"));
+        }
+        let missing = architecture.filter(|&wanted| !self.supports(wanted))?;
+        Some(format!("NVRTC {self} cannot compile for sm_{missing}"))
     }
 
     fn load(path: &Path) -> Result<Nvrtc, libloading::Error> {
@@ -58,14 +79,20 @@ impl Nvrtc {
         let builtins = path.parent().and_then(|folder| locate::entries(folder, "libnvrtc-builtins.so").pop());
         let mut version = (0, 0);
         // SAFETY: these are NVIDIA's libraries, from places that the user controls. Each signature is
-        // that of nvrtc.h, and the library is kept for as long as the pointers.
+        // that of nvrtc.h, the list has the length that NVRTC asks for, and the library is kept for as long
+        // as the pointers.
         unsafe {
             let builtins = builtins.and_then(|path| Library::new(path).ok());
             let library = Library::new(path)?;
             let ask: unsafe extern "C" fn(*mut c_int, *mut c_int) -> c_int = *library.get("nvrtcVersion")?;
             ask(&mut version.0, &mut version.1);
+            let mut count = 0;
+            library.get::<Ask>("nvrtcGetNumSupportedArchs")?(&mut count);
+            let mut architectures = vec![0; count.max(1) as usize];
+            library.get::<Ask>("nvrtcGetSupportedArchs")?(architectures.as_mut_ptr());
             Ok(Nvrtc {
                 version,
+                architectures,
                 path: path.to_owned(),
                 create: *library.get("nvrtcCreateProgram")?,
                 build: *library.get("nvrtcCompileProgram")?,
@@ -109,9 +136,6 @@ impl Nvrtc {
         };
         match status {
             0 => Ok(output),
-            INVALID_OPTION => {
-                Err(RunError::Unavailable(format!("NVRTC {self} cannot compile for sm_{architecture}")))
-            }
             _ => Err(RunError::Failed(format!(
                 "NVRTC refused a kernel:\n{}",
                 String::from_utf8_lossy(&output).trim_end_matches(['\0', '\n'])
