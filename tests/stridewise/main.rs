@@ -5,6 +5,7 @@ mod architecture;
 mod cases;
 mod checks;
 mod cpp;
+mod cpp_constants;
 mod dsl_widths;
 mod fenced;
 #[cfg(feature = "gpu")]

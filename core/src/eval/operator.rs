@@ -14,6 +14,9 @@ impl Machine<'_> {
         };
         let outcome = modelled.unwrap_or_else(|| match (op, operand) {
             (UnaryOp::Not, _) => match self.truth(operand) {
+                Truth::Known(holds) if matches!(operand, Value::Int(int) if !int.is_static()) => {
+                    Ok(Int::runtime((!holds).into(), IntType::Bool).into())
+                }
                 Truth::Known(holds) => Ok((!holds).into()),
                 Truth::Runtime(condition) => Ok(condition.negated().into()),
                 Truth::Unknown(unknown) => Err(unknown),
@@ -160,7 +163,7 @@ fn settle_all(conditions: Vec<Option<Int>>, decisive: bool) -> Option<Int> {
 /// What an unsigned comparison sees of a value just below 0: `unsigned(i - 1) < n` tests both ends at once.
 fn as_compared(int: &Int, ty: IntType) -> Int {
     let ty = if int.ty().is_signed() { ty } else { int.ty() };
-    let is_near_zero = (-(1 << 30)..0).contains(&int.range().lo());
+    let is_near_zero = (-(1 << 30)..0).contains(&int.range().lo()) && int.held().is_none();
     match ty.bits().filter(|_| is_near_zero && !ty.is_signed()) {
         Some(bits @ 32..) => int.is_below(0).select(&(int + Int::fixed(1 << bits)), int),
         _ => int.clone(),
@@ -171,10 +174,10 @@ fn on_integers(op: Operator, a: &Int, b: &Int, span: Span) -> Outcome {
     let compared = op.is_comparison().then(|| [a, b].map(|int| as_compared(int, a.ty().promote(b.ty()))));
     let [a, b] = compared.as_ref().map_or([a, b], |pair| pair.each_ref());
     Ok(Value::Int(match op {
-        Operator::Basic(op) => a.binary(op, b, Some(span)),
-        Operator::Greater => b.is_below(a),
-        Operator::GreaterOrEqual => b.is_at_most(a),
-        Operator::NotEqual => a.is_equal_to(b).negated(),
+        Operator::Basic(op) => a.operate(op, b, span),
+        Operator::Greater => b.operate(BinOp::Lt, a, span),
+        Operator::GreaterOrEqual => b.operate(BinOp::Le, a, span),
+        Operator::NotEqual => a.operate(BinOp::Eq, b, span).negated(),
         Operator::Is => a.is_equal_to(b),
         Operator::Power => match (a.known(), b.known()) {
             (Some(2), None) => Int::fixed(1).binary(BinOp::Shl, b, Some(span)),

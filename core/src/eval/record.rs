@@ -22,6 +22,12 @@ pub(crate) enum Guard {
     Opaque(Unknown),
 }
 
+impl Guard {
+    fn may_discard(&self) -> bool {
+        matches!(self, Guard::Opaque(condition) if condition.decides_what_is_compiled())
+    }
+}
+
 /// An obligation, with how the evaluation got there.
 #[derive(Clone, Debug)]
 pub(crate) struct Record {
@@ -121,7 +127,7 @@ impl Machine<'_> {
             guards: self.guards.clone(),
             calls: self.frames.iter().map(|frame| frame.call).collect(),
             launch: self.launch.clone(),
-            is_speculative: self.is_speculative,
+            is_speculative: self.is_speculative || self.guards.iter().any(Guard::may_discard),
         });
     }
 

@@ -22,6 +22,7 @@ struct Details {
     is_layout: bool,
     is_mistake: bool,
     is_past_limit: bool,
+    decides_what_is_compiled: bool,
 }
 
 impl Unknown {
@@ -84,6 +85,15 @@ impl Unknown {
 
     pub(super) fn is_past_limit(&self) -> bool {
         self.0.is_past_limit
+    }
+
+    /// As the condition of a branch that the compiler may discard, and that then need make no sense.
+    pub(crate) fn deciding_what_is_compiled(self) -> Unknown {
+        self.derived().with(|details| details.decides_what_is_compiled = true)
+    }
+
+    pub(super) fn decides_what_is_compiled(&self) -> bool {
+        self.0.decides_what_is_compiled
     }
 
     pub(crate) fn into_layout(self) -> Unknown {

@@ -153,6 +153,12 @@ impl Expr {
         ExprKind::Binary(operator, Box::new(left), Box::new(right)).at(span)
     }
 
+    /// The path and the arguments, if it is a call of a builtin.
+    pub(crate) fn as_builtin_call(&self) -> Option<(&str, &[Argument])> {
+        let ExprKind::Call(callee, arguments) = &self.kind else { return None };
+        if let ExprKind::Builtin(path) = &callee.kind { Some((path, arguments)) } else { None }
+    }
+
     /// Whether it is the literal 0.
     pub(crate) fn is_zero(&self) -> bool {
         matches!(&self.kind, ExprKind::Literal(Literal::Int(int)) if int.constant() == Some(0))

@@ -60,6 +60,7 @@ fn static_integer(call: &mut Call) -> Outcome {
     let ty = if call.name == "Int" { IntType::I32 } else { value.as_int()?.ty() };
     let known = value
         .as_int()?
+        .wrapped_by_definition()
         .known()
         .ok_or_else(|| Unknown::because("a template's argument is not a known constant"))?;
     if ty.range().contains(known) {
@@ -272,7 +273,7 @@ fn tagged(call: &mut Call, space: AddressSpace) -> Outcome {
     let mut pointer =
         cpp::address_in(call.machine, &given).unwrap_or_else(|| cpp::outside(space, None)).in_space(space);
     if let Some(ty) = call.arguments.generics.first().cloned() {
-        pointer = pointer.recast(cpp::as_element(call.machine, &ty));
+        pointer = cpp::recast(call.machine, &pointer, &ty);
     }
     Ok(match call.given(1, "swizzle") {
         Some(Value::Swizzle(swizzle)) => pointer.swizzled(swizzle).into(),

@@ -85,7 +85,8 @@ impl Int {
 
     /// A branch follows what the machine holds, which for a known value may have wrapped.
     fn compared_range(&self) -> Interval {
-        self.known().map_or(self.range(), |value| Interval::point(self.ty().wrap(value)))
+        self.known()
+            .map_or(self.range(), |exact| Interval::point(self.held().unwrap_or(self.ty().wrap(exact))))
     }
 
     /// The same value in another machine type.

@@ -44,6 +44,39 @@ impl Int {
         self.compute(at, IntType::wrap)
     }
 
+    /// The value that the machine holds, if the code determines one.
+    pub(crate) fn held(&self) -> Option<i128> {
+        self.known().and_then(|_| self.evaluate_as_written(&Assignment::default()))
+    }
+
+    /// The constant that C++ makes of it, where unsigned arithmetic and conversions wrap by definition.
+    /// It stays as it is if it is not known, or if signed arithmetic overflows in it.
+    pub(crate) fn wrapped_by_definition(&self) -> Int {
+        if self.op().is_none() || self.is_static() {
+            return self.clone();
+        }
+        let (mut wraps, mut overflows) = (false, false);
+        self.known().into_iter().for_each(|_| {
+            self.visit(&mut |part| {
+                wraps |= !part.ty().range().covers(part.range());
+                overflows |= part.is_signed_overflow();
+            })
+        });
+        match self.held() {
+            Some(value) if wraps && !overflows => Int::runtime(value, self.ty()),
+            _ => self.clone(),
+        }
+    }
+
+    /// A shift may move a bit into the sign, but not past it.
+    fn is_signed_overflow(&self) -> bool {
+        let Some(Op::Binary(op, a, b)) = self.op().filter(|_| self.ty().is_signed()) else { return false };
+        let limits = self.ty().range();
+        let most = if *op == BinOp::Shl { limits.hi() - limits.lo() } else { limits.hi() };
+        let result = a.held().zip(b.held()).and_then(|(a, b)| op.apply(a, b));
+        result.is_some_and(|result| !(limits.lo()..=most).contains(&result))
+    }
+
     fn compute(&self, at: &Assignment, fit: fn(IntType, i128) -> i128) -> Option<i128> {
         let Some(op) = self.op() else { return self.constant() };
         let value = match op {

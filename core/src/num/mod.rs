@@ -19,6 +19,7 @@
 //! ```
 
 mod arithmetic;
+mod conversion;
 mod evaluate;
 mod formula;
 mod input;

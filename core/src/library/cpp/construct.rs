@@ -8,7 +8,7 @@ use crate::layout::Layout;
 use crate::library::cuda;
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::Span;
-use crate::view::AddressSpace;
+use crate::view::{AddressSpace, Storage, Tensor};
 
 /// How to make up the parts of a value that the code does not give.
 #[derive(Clone, Copy)]
@@ -56,7 +56,7 @@ pub(crate) fn instance(machine: &mut Machine, ty: &Value, fresh: &Fresh) -> Valu
         (Value::Tuple(types), _) => Value::tuple(types.iter().enumerate().map(|(at, ty)| {
             instance(machine, ty, &Fresh { label: &format!("{}[{at}]", fresh.label), ..*fresh })
         })),
-        (Value::Layout(layout), _) => renewed(layout, fresh).map_or_else(Value::Unknown, Value::Layout),
+        (Value::Layout(_) | Value::Tensor(_), _) => without_values(bare, fresh),
         (Value::Class(_), _) if fresh.depth > MAX_DEPTH => Value::unknown("classes are nested too deeply"),
         (Value::Class(class), _) if let Some(obstacle) = record::obstacle(machine, class) => obstacle.into(),
         (Value::Class(class), _) => Value::Object(record::blank(machine, class, fresh)),
@@ -77,6 +77,30 @@ pub(crate) fn instance(machine: &mut Machine, ty: &Value, fresh: &Fresh) -> Valu
             cuda::dim3(machine, &[0; 3].map(|_| fresh.integer(IntType::U32).into()), fresh.span)
         }
         _ => bare.clone(),
+    }
+}
+
+/// Another value of the same type: what is static is part of the type, and the rest is not.
+pub(super) fn without_values(value: &Value, fresh: &Fresh) -> Value {
+    let entry = |int: &Int| if int.is_static() { int.clone() } else { fresh.integer(int.ty()) };
+    match value {
+        Value::Int(int) => entry(int).into(),
+        Value::Tuple(items) => Value::tuple(items.iter().map(|item| without_values(item, fresh))),
+        Value::Layout(layout) => renewed(layout, fresh).map_or_else(Value::Unknown, Value::Layout),
+        // One in registers owns its memory, which is part of its type.
+        Value::Tensor(tensor) if tensor.space() != Some(AddressSpace::Register) => {
+            let storage = match tensor.storage() {
+                Storage::Memory(own) => {
+                    let mut pointer = memory::outside(own.space, own.element).swizzled(own.swizzle);
+                    pointer.has_whole_elements = own.has_whole_elements;
+                    Storage::Memory(pointer)
+                }
+                Storage::Coordinates(origin) => Storage::Coordinates(origin.map(entry)),
+            };
+            renewed(tensor.layout(), fresh)
+                .map_or_else(Value::Unknown, |layout| Tensor::over(storage, layout).into())
+        }
+        _ => value.clone(),
     }
 }
 

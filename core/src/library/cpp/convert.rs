@@ -55,13 +55,41 @@ pub(super) const BUILTINS: &[Native] = &[
             (Value::Element(_), unknown @ (Value::Unknown(_) | Value::External(_))) => {
                 Err(unknown.is_not("a constant"))
             }
-            (_, value) => Ok(memory::with_contents(converted(call)?, &value)),
+            (_, value) => match converted(call)? {
+                Value::Int(int) => as_constant(&int),
+                other => Ok(memory::with_contents(other, &value)),
+            },
         }
     }),
     // The value of a `const` variable, which may be a run-time one.
     Native::new("cpp.const", |call| {
         call.machine.declare_constant(call.required(1, "name")?.as_text()?.clone());
         call.required(0, "value")
+    }),
+    // Arithmetic on literals alone or for a `constexpr`, which wraps only where that is meant.
+    Native::new("cpp.literal", |call| match call.required(0, "value")? {
+        Value::Int(int) => Ok(int.wrapped_by_definition().into()),
+        other => Ok(other),
+    }),
+    // A branch of `?:`, then values or types from which the other branch has its type.
+    Native::new("cpp.common", |call| match call.required(0, "value")? {
+        Value::Int(int) if !int.is_static() => {
+            let others = call.arguments.positional.iter().skip(1).filter_map(|other| match other {
+                Value::Int(other) => Some(other.ty()).filter(|&ty| ty != IntType::Unbounded),
+                _ => other.as_element()?.int_type(),
+            });
+            let ty =
+                others.fold(int.ty(), |a, b| if a == b { a } else { a.promote(b).promote(IntType::I32) });
+            Ok(int.cast(ty).into())
+        }
+        other => Ok(other),
+    }),
+    Native::new("cpp.if_constexpr", |call| match call.required(0, "condition")? {
+        Value::Int(int) if let Some(holds) = int.truth() => Ok(holds.into()),
+        condition => match condition.as_int().map(as_constant) {
+            Ok(Ok(stated)) => Ok(stated),
+            Ok(Err(unknown)) | Err(unknown) => Ok(unknown.deciding_what_is_compiled().into()),
+        },
     }),
     Native::new("cpp.refer", |call| match call.required(1, "value")? {
         object @ Value::Object(_) => Ok(object),
@@ -103,11 +131,14 @@ pub(super) const BUILTINS: &[Native] = &[
     }),
     Native::new("cpp.enumerator", |call| {
         call.machine.declare_constant(call.required(1, "name")?.as_text()?.clone());
-        let value = call.int(0, "value")?;
-        Ok(value.to_runtime(IntType::holding(value.range()), None).into())
+        let value = call.int(0, "value")?.wrapped_by_definition();
+        let mut types = [IntType::I32, IntType::U32, IntType::I64].into_iter();
+        Ok(value
+            .to_runtime(types.find(|ty| ty.range().covers(value.range())).unwrap_or(value.ty()), None)
+            .into())
     }),
     Native::new("cpp.shift_count", |call| match call.required(0, "count")? {
-        Value::Int(count) => Ok(count.cast(IntType::I32).into()),
+        Value::Int(count) => Ok(count.wrapped_by_definition().cast(IntType::I32).into()),
         other => Ok(other),
     }),
     // A constant that depends on an unknown condition is unknown for the same reason, and no run-time value.
@@ -117,6 +148,14 @@ pub(super) const BUILTINS: &[Native] = &[
     Native::new("cpp.fold", fold),
     Native::new("cpp.last", |call| call.required(1, "right")),
 ];
+
+/// An integer that the compiler computes. One that the analysis has lost on the way is no run-time value.
+fn as_constant(int: &Int) -> Outcome {
+    if int.known().is_none() && int.inputs().iter().any(|input| input.kind() == InputKind::Opaque) {
+        return Err(Unknown::because("a constant is computed in a way that is not followed"));
+    }
+    Ok(int.wrapped_by_definition().into())
+}
 
 /// Takes an operator's symbol and its operands.
 fn fold(call: &mut Call) -> Outcome {
@@ -224,11 +263,16 @@ fn declares_layout(ty: &Value) -> bool {
 
 fn scalar(element: ElementType, value: Value, fresh: &Fresh) -> Value {
     match (element.int_type(), value) {
-        // A narrow unsigned type is how code takes the low bits.
-        (Some(ty @ (IntType::U8 | IntType::U16)), Value::Int(int))
+        // A narrow type is how code takes the low bits.
+        (Some(ty @ (IntType::U8 | IntType::U16 | IntType::I8 | IntType::I16)), Value::Int(int))
             if int.is_shown() && !ty.range().covers(int.range()) =>
         {
-            (int & Int::runtime(ty.range().hi(), IntType::I32)).to_runtime(ty, None).into()
+            let [least, most] =
+                [ty.range().lo(), ty.range().hi()].map(|limit| Int::runtime(limit, IntType::I32));
+            match int.held() {
+                Some(held) => Int::runtime(ty.wrap(held), ty).into(),
+                None => (((int - &least) & (most - &least)) + least).to_runtime(ty, None).into(),
+            }
         }
         (Some(ty), Value::Int(int)) => int.to_runtime(ty, Some(fresh.span)).into(),
         (Some(ty), Value::Float(float))

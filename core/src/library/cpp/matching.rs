@@ -153,9 +153,9 @@ impl Types for Matching {
 
     fn constant(&self, declared: &Value, value: Value) -> Value {
         match (declared, &value) {
-            (Value::Element(element), Value::Int(int)) => {
-                element.int_type().map_or(value.clone(), |ty| int.to_runtime(ty, None).into())
-            }
+            (Value::Element(element), Value::Int(int)) => element
+                .int_type()
+                .map_or(value.clone(), |ty| int.to_runtime(ty, None).wrapped_by_definition().into()),
             _ => value,
         }
     }

@@ -148,6 +148,14 @@ pub(crate) fn as_element(machine: &mut Machine, ty: &Value) -> Option<ElementTyp
     }
 }
 
+/// `address` with elements of type `ty`, which says whether each must be aligned to its size.
+pub(crate) fn recast(machine: &mut Machine, address: &Pointer, ty: &Value) -> Pointer {
+    let mut pointer = address.recast(as_element(machine, ty));
+    pointer.has_whole_elements =
+        size_of(machine, ty).is_ok_and(|size| i128::from(size.alignment) >= size.bytes);
+    pointer
+}
+
 /// `address` as a pointer to `pointee`.
 pub(crate) fn pointer_to(machine: &mut Machine, pointee: &Value, address: Pointer, fresh: &Fresh) -> Value {
     match (unaligned(pointee), pointee.as_model()) {
@@ -160,9 +168,7 @@ pub(crate) fn pointer_to(machine: &mut Machine, pointee: &Value, address: Pointe
             Value::model(Rows { pointer, ty: Value::model(Type::Pointer(row.clone())), row })
         }
         (bare, _) => {
-            let mut pointer = address.recast(as_element(machine, pointee));
-            pointer.has_whole_elements =
-                size_of(machine, pointee).is_ok_and(|size| i128::from(size.alignment) >= size.bytes);
+            let pointer = recast(machine, &address, pointee);
             match bare {
                 Value::Class(class) if fresh.depth <= 1 => record::at(machine, class, pointer, fresh),
                 _ => pointer.into(),

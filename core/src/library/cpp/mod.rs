@@ -16,7 +16,7 @@ mod vector;
 
 pub(super) use construct::{Fresh, instance};
 pub(super) use convert::convert;
-pub(super) use memory::{address_in, allocate, as_element, outside, pointer_to};
+pub(super) use memory::{address_in, allocate, outside, pointer_to, recast};
 pub(super) use standard::{allocated, forget_outputs, transfer};
 pub(super) use traits::{constant, of_type, of_value};
 pub(super) use types::{Type, size_of, unsized_element};

@@ -1,5 +1,6 @@
 //! The types that are not values of another kind, and the sizes of all types.
 
+use super::construct::{Fresh, without_values};
 use super::{memory, record};
 use crate::eval::{Absent, Call, Machine, Model, Native, Outcome, Overloads, Unknown, Value};
 use crate::num::{Int, IntType};
@@ -74,7 +75,9 @@ impl Type {
     pub(super) fn array(call: &Call, is_class: bool) -> Outcome {
         let length = match call.required(1, "length")? {
             Value::None => Err(Unknown::because("an array's length is not stated")),
-            length => length.as_int().map(|length| length.to_runtime(length.ty(), None)),
+            length => {
+                length.as_int().map(|length| length.to_runtime(length.ty(), None).wrapped_by_definition())
+            }
         };
         let written = call.optional(1, "length").map(|_| call.span_of(1));
         Type::Array { element: call.required(0, "type")?, length, written, is_class }.value()
@@ -109,7 +112,14 @@ pub(super) const BUILTINS: &[Native] = &[
             _ => Ok(ty),
         }
     }),
-    Native::new("cpp.decltype", |call| Ok(type_of(call.machine, &call.required(0, "value")?))),
+    Native::new("cpp.decltype", |call| {
+        let ty = type_of(call.machine, &call.required(0, "value")?);
+        Ok(without_values(&ty, &Fresh::local("", call.span)))
+    }),
+    // An argument in the operand of `decltype` or `sizeof`, which has a type and no value.
+    Native::new("cpp.unevaluated", |call| {
+        Ok(without_values(&call.required(0, "value")?, &Fresh::local("", call.span)))
+    }),
     Native::new("cpp.pointee", |call| {
         let pointer = call.required(0, "pointer")?;
         let ty = if pointer.as_model::<Type>().is_some() { pointer } else { type_of(call.machine, &pointer) };

@@ -149,7 +149,16 @@ fn recast(call: &mut Call) -> Outcome {
     let recast = |algebra: &mut Algebra| algebra.recast(tensor.layout(), old.bits(), new.bits());
     let laid = algebra(call.machine, call.span, recast)?;
     let swizzle = pointer.swizzle.filter(|_| call.machine.dialect() != Dialect::Dsl);
-    Ok(tensor.derived(Storage::Memory(pointer.recast(new).swizzled(swizzle)), laid).into())
+    Ok(tensor.derived(Storage::Memory(retyped(call, pointer, &named).swizzled(swizzle)), laid).into())
+}
+
+/// A type that is given as `recast<T>` is a C++ one, and has an alignment.
+fn retyped(call: &mut Call, pointer: &Pointer, ty: &Value) -> Pointer {
+    if call.arguments.generics.is_empty() {
+        pointer.recast(ty.as_element())
+    } else {
+        crate::library::cpp::recast(call.machine, pointer, ty)
+    }
 }
 
 /// C++'s `recast_ptr<T>(pointer)` keeps the pointer's swizzle. The DSL's
@@ -161,7 +170,7 @@ fn recast_ptr(call: &mut Call) -> Outcome {
         other => return Err(other.is_not("a pointer")),
     };
     let mut pointer =
-        generic_or(call, 0, 2, "dtype").map_or(pointer.clone(), |named| pointer.recast(named.as_element()));
+        generic_or(call, 0, 2, "dtype").map_or(pointer.clone(), |named| retyped(call, &pointer, &named));
     pointer.is_reused = call.machine.language() == Language::Python;
     match call.optional(1, "swizzle_") {
         _ if call.machine.language() == Language::Cpp => Ok(pointer.into()),

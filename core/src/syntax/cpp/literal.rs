@@ -30,9 +30,12 @@ pub(super) fn character(text: &str) -> Option<i128> {
         br"\n" => b'\n',
         br"\t" => b'\t',
         br"\r" => b'\r',
-        br"\0" => 0,
+        [b'\\', b'x', digits @ ..] => u8::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?,
+        [b'\\', digits @ ..] if digits.first().is_some_and(u8::is_ascii_digit) => {
+            u8::from_str_radix(str::from_utf8(digits).ok()?, 8).ok()?
+        }
         [b'\\', escaped @ (b'\\' | b'\'' | b'"')] => *escaped,
         _ => return None,
     };
-    Some(byte.into())
+    Some(byte.cast_signed().into())
 }

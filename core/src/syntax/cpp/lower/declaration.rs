@@ -4,6 +4,7 @@ use tree_sitter::Node;
 
 use super::expr::{arithmetic, builtin_with};
 use super::name::{number, variable};
+use super::typing::LITERAL;
 use super::{ANONYMOUS, Lowerer, Meaning, child_of_kind, children, field, fields};
 use crate::ir::{Expr, ExprKind, Name, Operator, Stmt, StmtKind, Target};
 use crate::num::{BinOp, IntType};
@@ -328,6 +329,11 @@ impl<'t> Lowerer<'t> {
             let is_copy =
                 !declared.is_reference && matches!(value.kind, ExprKind::Name(_) | ExprKind::Attribute(..));
             let at = value.span;
+            let is_computed =
+                matches!(value.kind, ExprKind::Binary(..) | ExprKind::Unary(..) | ExprKind::Conditional(_));
+            if is_computed && self.has(node, "constexpr") {
+                return Some(marked(Expr::builtin(LITERAL, [value], at)));
+            }
             return Some(marked(if is_copy { Expr::builtin("cpp.copy", [value], at) } else { value }));
         };
         let at = declared.value.map_or(span, |value| self.span(value));

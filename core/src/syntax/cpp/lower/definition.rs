@@ -3,9 +3,13 @@
 use tree_sitter::Node;
 
 use super::expr::builtin_with;
-use super::name::{THIS, variable};
+use super::name::{THIS, number, variable};
 use super::{ALIGNMENT, ANONYMOUS, CONSTRUCTOR, Lowerer, Meaning, child_of_kind, children, field, fields};
-use crate::ir::{Class, Expr, Function, Name, Parameter, ParameterKind, Stmt, StmtKind, Target, Template};
+use crate::ir::{
+    Class, Expr, Function, Name, Operator, Parameter, ParameterKind, Stmt, StmtKind, Target, Template,
+};
+use crate::num::{BinOp, IntType};
+use crate::source::Span;
 
 /// What a `template <...>` declaration defines, and what its name then means.
 pub(super) struct Defined(Vec<Stmt>, Option<(Name, Meaning)>);
@@ -16,6 +20,19 @@ fn untemplated(mut node: Node) -> Node {
         node = inner;
     }
     node
+}
+
+/// The body of `main`. A program that is started with no arguments keeps its defaults, and that is a real run,
+/// so it is followed apart from the runs that read their sizes.
+fn with_and_without_arguments(count: &Parameter, body: Vec<Stmt>, span: Span) -> Stmt {
+    // What is added is written nowhere, and gets no hover.
+    let at = Span { end: span.start, ..span };
+    let one = || number(1, IntType::I32, at);
+    let is_alone = Expr::binary(Operator::Basic(BinOp::Eq), variable(&count.name, at), one(), at);
+    let mut alone = vec![StmtKind::Assign(Target::Bind(count.name.clone(), at), one()).at(at)];
+    alone.extend(body.iter().cloned());
+    StmtKind::If(is_alone, vec![StmtKind::Block(alone).at(span)], vec![StmtKind::Block(body).at(span)])
+        .at(span)
 }
 
 impl<'t> Lowerer<'t> {
@@ -82,6 +99,13 @@ impl<'t> Lowerer<'t> {
                 signature,
                 declared.ty.filter(|_| !declared.is_reference),
             ));
+            if &*name == "main"
+                && !is_method
+                && let Some(count) = parameters.first()
+                && this.tokens(body).iter().any(|word| word.is(&count.name))
+            {
+                statements = vec![with_and_without_arguments(count, statements, span)];
+            }
             Function {
                 name,
                 span,

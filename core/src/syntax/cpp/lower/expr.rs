@@ -4,6 +4,7 @@ use tree_sitter::Node;
 
 use super::name::{number, variable};
 use super::place::{address, assignment, compound_assignment, is_repeatable};
+use super::typing::{in_common_type, unevaluated, with_literals_wrapped};
 use super::{Lowerer, Meaning, child_of_kind, children, field};
 use crate::ir::{Argument, ArgumentKind, Clause, Expr, ExprKind, Operator, Target, UnaryOp};
 use crate::num::{BinOp, IntType};
@@ -13,7 +14,7 @@ use crate::syntax::cpp::smooth::BRACED;
 const CASTS: [&str; 4] = ["static_cast", "reinterpret_cast", "const_cast", "dynamic_cast"];
 
 /// A subscript that is subscripted in turn.
-const ROW: &str = "cpp.row";
+pub(super) const ROW: &str = "cpp.row";
 
 fn operator(symbol: &str) -> Option<Operator> {
     Some(Operator::Basic(match symbol {
@@ -89,22 +90,11 @@ fn element(pointer: Expr, span: Span) -> Expr {
     ExprKind::Index(Box::new(pointer), Box::new(number(0, IntType::I32, span))).at(span)
 }
 
-/// The operand of `sizeof` or `decltype`, where `p[i]` reads no memory.
-pub(super) fn unevaluated(operand: Expr) -> Expr {
-    match operand.kind {
-        ExprKind::Index(pointer, _) => Expr::builtin("cpp.pointee", [unevaluated(*pointer)], operand.span),
-        ExprKind::Call(callee, mut arguments) if matches!(&callee.kind, ExprKind::Builtin(path) if &**path == ROW) => {
-            Expr::builtin("cpp.pointee", [unevaluated(arguments.swap_remove(0).value)], operand.span)
-        }
-        _ => operand,
-    }
-}
-
 impl<'t> Lowerer<'t> {
     pub(super) fn expr(&mut self, node: Node<'t>) -> Expr {
         let span = self.span(node);
         match self.nested(span, |this| this.try_expr(node, span)) {
-            Some(Some(expr)) => expr,
+            Some(Some(expr)) => with_literals_wrapped(expr),
             Some(None) => {
                 Expr::unknown(&format!("this {} is not modelled", node.kind().replace('_', " ")), span)
             }
@@ -154,13 +144,13 @@ impl<'t> Lowerer<'t> {
                 let [condition, then, otherwise] =
                     ["condition", "consequence", "alternative"].map(|part| self.expr_at(node, part));
                 let condition = condition?;
-                let choice = |condition| {
-                    Some(ExprKind::Conditional(Box::new([condition, then?, otherwise?])).at(span))
-                };
+                let [then, otherwise] = in_common_type(then?, otherwise?);
+                let choice =
+                    |condition| ExprKind::Conditional(Box::new([condition, then, otherwise])).at(span);
                 if self.in_constant && is_repeatable(&condition) {
-                    Expr::builtin("cpp.decided", [condition.clone(), choice(condition)?], span)
+                    Expr::builtin("cpp.decided", [condition.clone(), choice(condition)], span)
                 } else {
-                    choice(condition)?
+                    choice(condition)
                 }
             }
             "field_expression" => {

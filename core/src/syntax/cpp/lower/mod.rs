@@ -9,6 +9,7 @@ mod expr;
 mod name;
 mod place;
 mod statement;
+mod typing;
 mod unreadable;
 
 use rustc_hash::FxHashMap;

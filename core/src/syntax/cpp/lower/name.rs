@@ -2,7 +2,8 @@
 
 use tree_sitter::Node;
 
-use super::expr::{builtin_with, unevaluated};
+use super::expr::builtin_with;
+use super::typing::unevaluated;
 use super::{Lowerer, Meaning, children, field};
 use crate::ir::{Argument, ArgumentKind, Expr, ExprKind, Literal, Name};
 use crate::num::{Int, IntType};

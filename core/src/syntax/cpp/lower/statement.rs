@@ -162,7 +162,11 @@ impl<'t> Lowerer<'t> {
 
     fn branch(&mut self, node: Node<'t>, span: Span) -> Option<StmtKind> {
         let mut before = Vec::new();
-        let condition = self.condition(node, &mut before)?;
+        let mut condition = self.condition(node, &mut before)?;
+        if self.tokens(node).get(1).is_some_and(|word| word.is("constexpr")) {
+            let at = condition.span;
+            condition = Expr::builtin("cpp.if_constexpr", [condition], at);
+        }
         let then = self.body(field(node, "consequence")?);
         let otherwise = field(node, "alternative").and_then(|clause| clause.named_child(0));
         let branch =
