@@ -162,7 +162,19 @@ impl<'g> Deduction<'g> {
             _ => None,
         };
         match parts {
-            Some((patterns, Ok(parts))) => self.matches_all(machine, patterns, &parts).and(Fit::CONVERTED),
+            Some((patterns, Ok(parts))) => {
+                let before = self.postponed.len();
+                let mut fit = self.matches_all(machine, patterns, &parts).and(Fit::CONVERTED);
+                // No conversion makes a `Tile<8, T>` of a `Tile<16, T>`, so what is fixed has to agree.
+                for (part, actual) in self.postponed.split_off(before) {
+                    if self.depends(part) || !matches!(pattern.kind, ExprKind::Instantiate(..)) {
+                        self.postponed.push((part, actual));
+                    } else {
+                        fit = fit.and(Fit::exact_if(types.is_same(&machine.evaluate(part), &actual)));
+                    }
+                }
+                fit
+            }
             Some((_, Err(fit))) => fit,
             None => {
                 self.postponed.push((pattern, actual.clone()));
