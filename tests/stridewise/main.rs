@@ -8,6 +8,7 @@ mod cpp;
 mod cpp_constants;
 mod dsl_widths;
 mod fenced;
+mod gfortran;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod interfaces;

@@ -26,9 +26,9 @@ fn a_fortran_array_shows_its_bytes_and_bounds() {
 
 #[test]
 fn fortran_that_stands_for_too_many_statements_is_refused() {
-    let declarations: String = (0..500).map(|at| format!("integer i{at}\n")).collect();
+    let jumps: String = (1..=500).map(|at| format!("if (k == {at}) goto {at}\n")).collect();
     let labels: String = (1..=500).map(|at| format!("{at} continue\n")).collect();
-    let analysis = analyze(Language::Fortran, &format!("subroutine s\n{declarations}goto 1\n{labels}end\n"));
+    let analysis = analyze(Language::Fortran, &format!("subroutine s(k)\n{jumps}{labels}end\n"));
     assert!(analysis.incomplete.unwrap().contains("the limit"));
 }
 

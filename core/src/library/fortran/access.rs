@@ -1,8 +1,8 @@
 //! Elements and sections, and the rule that arrays in one statement have one shape.
 
-use super::array::{Array, count, from_one};
+use super::array::{Array, Dimension, Element, Traits, count, from_one};
 use super::real::Real;
-use crate::eval::{Machine, Obligation, Outcome, Purpose, SliceRange, Subscript, Unknown, Value};
+use crate::eval::{Call, Machine, Obligation, Outcome, Purpose, SliceRange, Subscript, Unknown, Value};
 use crate::hardware::End;
 use crate::layout::{Coord, Dialect, Tree};
 use crate::library::cute_atoms::touch;
@@ -30,38 +30,54 @@ pub(super) fn subscript(
         return Err(Unknown::because("it has the wrong number of subscripts"));
     }
     let (mut view, mut coord, mut subscripts) = (Ok(array.tensor.clone()), Vec::new(), Vec::new());
+    // For each dimension of the result, the extent of its vector subscript, if it has one.
+    let mut vectors = Vec::new();
     for (at, (item, dimension)) in items.iter().zip(array.dimensions()).enumerate() {
         let label = format!("dimension {} of `{}`", at + 1, array.name);
+        let Dimension { lower, extent } = dimension;
+        let subscript = |index: &Int| Subscript {
+            index: index.clone(),
+            lower: lower.clone(),
+            extent: extent.clone(),
+            label: label.as_str().into(),
+        };
         match item {
             Value::Slice(parts) => {
                 coord.push(None);
+                vectors.push(None);
                 if parts.iter().any(|part| !matches!(part, Value::None)) {
-                    let upper = &dimension.lower + &dimension.extent - 1;
-                    let range = triplet(machine, parts, dimension.lower, upper, span);
+                    let upper = &lower + &extent - 1;
+                    let range = triplet(machine, parts, lower, upper, span);
                     view = view.and_then(|view| machine.slice(&view, at, label, range?, span));
                 }
             }
             Value::Int(index) => {
                 machine.must_not_wrap(index, Purpose::Offset, span);
-                let subscript = Subscript {
-                    index: index.clone(),
-                    lower: dimension.lower,
-                    extent: dimension.extent,
-                    label: label.into(),
-                };
-                coord.push(Some(subscript.position()));
-                subscripts.push(subscript);
+                coord.push(Some(subscript(index).position()));
+                subscripts.push(subscript(index));
+            }
+            _ if let Some(vector) = item.as_model::<Array>() => {
+                coord.push(None);
+                vectors.push(Some(vector.size()));
+                subscripts.extend(vector.contents.iter().flat_map(|indices| indices.iter()).map(subscript));
             }
             other => view = Err(other.is_not("an integer subscript").derived()),
         }
     }
+    let position = position(array, index);
+    // The last column of an assumed-size array may be incomplete.
+    if let Some((position, length)) = position.as_ref().zip(array.length.clone()).filter(|_| items.len() > 1)
+    {
+        let label = format!("`{}` taken as one sequence of elements", array.name).into();
+        subscripts.push(Subscript { index: position + 1, lower: Int::fixed(1), extent: length, label });
+    }
     machine.must_be_within(Some(&array.tensor), subscripts, span);
-    let (view, is_element) = (view?, coord.iter().all(Option::is_some));
+    let view = view?;
     let coord: Coord = Tree::flat(coord);
     let offset = view.layout().offset(&coord, Dialect::Exact)?.value;
-    if is_element {
+    if let Some(position) = position {
         touch(machine, &view, &offset, end, span);
-        return element(machine, array, offset.as_leaf(), span);
+        return element(machine, array, &position, span);
     }
     let section = match coord.leaves().any(Option::is_some) {
         true => view.derived(
@@ -70,12 +86,55 @@ pub(super) fn subscript(
         ),
         false => view,
     };
-    let shape: Vec<_> = section.layout().modes().leaves().map(|mode| from_one(mode.extent.clone())).collect();
-    Ok(Value::model(Array::new(machine.snippet(span), section, &shape)))
+    let extents = section.layout().modes().leaves().zip(&vectors);
+    let shape: Vec<_> =
+        extents.map(|(mode, vector)| from_one(vector.as_ref().unwrap_or(&mode.extent).clone())).collect();
+    let result = if vectors.iter().any(Option::is_some) {
+        array.reshaped(&shape)?
+    } else {
+        Array::new(machine.snippet(span), section, &shape)
+    };
+    let contents = array.contents.as_ref().zip(positions(array, index));
+    let contents =
+        contents.and_then(|(all, taken)| taken.into_iter().map(|at| all.get(at).cloned()).collect());
+    let traits = Traits { is_managed: array.traits.is_managed, ..Traits::default() };
+    Ok(Value::model(Array { contents, traits, ..result }))
 }
 
-fn element(machine: &Machine, array: &Array, offset: Option<&Int>, span: Span) -> Outcome {
-    let at = offset.and_then(Int::known).and_then(|at| usize::try_from(at).ok());
+/// How many elements come before `array(index)`, if that is an element.
+fn position(array: &Array, index: &Value) -> Option<Int> {
+    let Value::Tuple(items) = index else { return None };
+    let mut position = Int::fixed(0);
+    for (item, Dimension { lower, extent }) in items.iter().zip(array.dimensions()).rev() {
+        position = position * widened(&extent) + (widened(item.as_int().ok()?) - widened(&lower));
+    }
+    Some(position)
+}
+
+/// The positions of the elements of `array(index)`, if the array's elements can be followed.
+pub(super) fn positions(array: &Array, index: &Value) -> Option<Vec<usize>> {
+    let known = |position: Int| usize::try_from(position.known()?).ok();
+    if let Some(only) = position(array, index) {
+        return Some(vec![known(only)?]);
+    }
+    let (Value::Tuple(items), [lower], size) = (index, &array.lower[..], array.listed_size()?) else {
+        return None;
+    };
+    let [Value::Slice(parts)] = &items[..] else {
+        let vector = items.first()?.as_model::<Array>()?.contents.as_ref()?;
+        return vector.iter().map(|index| known(index - lower)).collect();
+    };
+    let lower = lower.known()?;
+    let part = |at: usize, default| {
+        if let Value::None = parts[at] { Some(default) } else { parts[at].as_known().ok() }
+    };
+    let (first, last, step) = (part(0, lower)?, part(1, lower + size as i128 - 1)?, part(2, 1)?);
+    let taken = (last - first + step).checked_div(step).filter(|&taken| taken <= size as i128)?;
+    (0..taken).map(|at| usize::try_from(first + at * step - lower).ok()).collect()
+}
+
+fn element(machine: &Machine, array: &Array, position: &Int, span: Span) -> Outcome {
+    let at = position.known().and_then(|at| usize::try_from(at).ok());
     if let Some(item) = array.contents.as_ref().zip(at).and_then(|(items, at)| items.get(at)) {
         return Ok(item.clone().into());
     }
@@ -83,13 +142,20 @@ fn element(machine: &Machine, array: &Array, offset: Option<&Int>, span: Span) -
         Some(element) if let Some(ty) = element.int_type() => {
             Ok(Int::opaque(machine.snippet(span), ty).into())
         }
-        element @ Some(_) => {
-            let place =
-                offset.filter(|_| array.is_contiguous()).map(|offset| (array.clone(), widened(offset)));
-            Ok(Value::model(Real { element, ratio: None, place }))
-        }
+        element @ Some(_) => Ok(Real::of(element)),
         None => Err(Unknown::because("it is read from memory")),
     }
+}
+
+/// `array(index)` as an actual argument.
+pub(super) fn part(call: &mut Call) -> Outcome {
+    let (whole, index) = (call.required(0, "array")?, call.required(1, "subscripts")?);
+    let value = call.machine.index(&whole, &index, call.span);
+    let array = whole.as_model::<Array>().filter(|array| array.is_contiguous());
+    Ok(match array.and_then(|array| Some((array.clone(), position(array, &index)?))) {
+        Some((array, before)) => Value::model(Element { value, array, before }),
+        None => value,
+    })
 }
 
 fn triplet(

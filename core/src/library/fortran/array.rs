@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::real::Real;
 use crate::eval::{Model, Obligation, Outcome, Unknown, Value, not_below_zero};
 use crate::ir::Name;
 use crate::layout::{Layout, Mode, Tree};
@@ -12,6 +11,8 @@ use crate::view::{AddressSpace, Allocation, ElementType, Elements, Pointer, Tens
 
 /// The most dimensions that the standard allows.
 pub(super) const MAX_RANK: usize = 15;
+/// No address space holds more elements.
+const MAX_EXTENT: i128 = 1 << 57;
 
 #[derive(Clone, Debug)]
 pub(super) struct Array {
@@ -20,10 +21,40 @@ pub(super) struct Array {
     /// Its layout is flat, with one mode for each dimension.
     pub(super) tensor: Tensor,
     pub(super) lower: Vec<Int>,
+    pub(super) traits: Traits,
+    /// Whether it is allocated or associated, if that is known.
+    pub(super) is_allocated: Option<bool>,
+    /// Its elements in order, if they are integers or logicals that are followed.
+    pub(super) contents: Option<Arc<[Int]>>,
+    /// For an assumed-size array, how many elements its actual argument has.
+    pub(super) length: Option<Int>,
+}
+
+/// What a declaration says of an array, which no statement changes.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Traits {
+    /// Whether it is `allocatable` or a `pointer`.
+    pub(super) is_deferred: bool,
+    pub(super) is_pointer: bool,
     /// Whether assigning an array of another shape to all of it gives it that shape.
     pub(super) is_reallocated: bool,
-    /// The elements of a constant array of integers, or of a constructor.
-    pub(super) contents: Option<Arc<[Int]>>,
+    /// Whether the host reaches it without a transfer, although it is on the device.
+    pub(super) is_managed: bool,
+    /// Whether every change to its elements is seen, so that they can be followed.
+    pub(super) is_listed: bool,
+}
+
+/// An array variable whose shape depends on the path taken. It has one again once it is allocated or assigned.
+#[derive(Debug)]
+struct Shapeless(Array);
+
+/// An element as an actual argument, where it also stands for those after it.
+#[derive(Debug)]
+pub(super) struct Element {
+    pub(super) value: Value,
+    pub(super) array: Array,
+    /// How many elements come before it.
+    pub(super) before: Int,
 }
 
 #[derive(Clone, Debug)]
@@ -42,11 +73,11 @@ impl Dimension {
     /// Dimension `at`, from 0, of an array whose declaration does not give its extent. Its lower bound
     /// is unknown too unless it is given.
     pub(super) fn open(array: &str, at: usize, lower: Option<Int>) -> Dimension {
-        let input = |inquiry: &str| {
-            Input::named(&format!("{inquiry}({array},{})", at + 1), IntType::I32).kind(InputKind::Extent)
+        let input = |inquiry: &str, ty| {
+            Input::named(&format!("{inquiry}({array},{})", at + 1), ty).kind(InputKind::Extent)
         };
-        let lower = lower.unwrap_or_else(|| input("lbound").int());
-        Dimension { lower, extent: input("size").limited_to(0, i128::MAX).int() }
+        let lower = lower.unwrap_or_else(|| input("lbound", IntType::I32).int());
+        Dimension { lower, extent: input("size", IntType::I64).limited_to(0, MAX_EXTENT).int() }
     }
 }
 
@@ -71,7 +102,15 @@ impl Array {
             format!("{}:{}", lower.formula(), (lower + extent - 1).formula())
         });
         let tensor = tensor.remarked("bounds", format!("({})", bounds.collect::<Vec<_>>().join(", ")));
-        Array { name: name.into(), tensor, lower, is_reallocated: false, contents: None }
+        Array {
+            name: name.into(),
+            tensor,
+            lower,
+            traits: Traits::default(),
+            is_allocated: Some(true),
+            contents: None,
+            length: None,
+        }
     }
 
     /// An array in memory of its own, made at `span`.
@@ -97,24 +136,45 @@ impl Array {
         rank: usize,
     ) -> Result<Array, Unknown> {
         let dimensions: Vec<_> = (0..rank).map(|at| Dimension::open(name, at, None)).collect();
-        Ok(Array::new(
-            name,
-            Tensor::new(Pointer::outside(space, element), column_major(&dimensions)?),
-            &dimensions,
-        ))
+        let tensor = Tensor::new(Pointer::outside(space, element), column_major(&dimensions)?);
+        Ok(Array { is_allocated: None, ..Array::new(name, tensor, &dimensions) })
+    }
+
+    /// The same variable with bounds of which nothing is known.
+    pub(super) fn reset(&self, is_allocated: Option<bool>) -> Outcome {
+        let blank = Array::unallocated(&self.name, self.tensor.element(), self.space(), self.lower.len())?;
+        Ok(self.replaced_by(Array { is_allocated, ..blank }))
     }
 
     pub(super) fn of(value: &Value) -> Result<&Array, Unknown> {
-        value.as_model().ok_or_else(|| value.is_not("an array"))
+        match value.as_model::<Shapeless>() {
+            Some(shapeless) => Err(shapeless.reason()),
+            None => value.as_model().ok_or_else(|| value.is_not("an array")),
+        }
+    }
+
+    /// The array that a variable holds, for a statement that gives it a new shape.
+    pub(super) fn in_variable(value: &Value) -> Option<&Array> {
+        value.as_model().or(value.as_model().map(|Shapeless(blank)| blank))
     }
 
     /// What a procedure gets that takes `value` as a run of elements: the array, and how many of them
     /// it skips. An element stands for itself and all after it.
     pub(super) fn sequence(value: &Value) -> Option<(&Array, Int)> {
-        match value.as_model::<Real>() {
-            Some(real) => real.place.as_ref().map(|(array, before)| (array, before.clone())),
+        match value.as_model::<Element>() {
+            Some(element) => Some((&element.array, element.before.clone())),
             None => Some((value.as_model()?, Int::fixed(0))),
         }
+    }
+
+    /// The number of its elements.
+    pub(super) fn size(&self) -> Int {
+        self.length.clone().unwrap_or_else(|| count(self.extents()))
+    }
+
+    /// The same, if they are few enough to be followed, as those of a list of extents are.
+    pub(super) fn listed_size(&self) -> Option<usize> {
+        usize::try_from(self.size().known()?).ok().filter(|&size| size <= MAX_RANK)
     }
 
     pub(super) fn is_contiguous(&self) -> bool {
@@ -142,20 +202,44 @@ impl Array {
         self.tensor.space().unwrap_or_default()
     }
 
+    /// The value of an expression of this shape over its elements.
+    pub(super) fn reshaped(&self, shape: &[Dimension]) -> Result<Array, Unknown> {
+        let traits = Traits { is_managed: self.traits.is_managed, ..Traits::default() };
+        Ok(Array { traits, ..temporary(shape, self.space())? })
+    }
+
     /// The result of an operation on each of its elements.
     pub(super) fn elementwise(&self) -> Outcome {
-        temporary(&self.shape(), self.space())
+        self.reshaped(&self.shape()).map(Value::model)
     }
 
     /// The same variable with another value.
     pub(super) fn replaced_by(&self, other: Array) -> Value {
-        Value::model(Array {
-            name: self.name.clone(),
-            is_reallocated: self.is_reallocated,
-            contents: None,
-            ..other
-        })
+        let contents = other.contents.clone().filter(|_| self.traits.is_listed);
+        Value::model(Array { name: self.name.clone(), traits: self.traits, contents, ..other })
     }
+
+    /// The same array with these elements, in its own type.
+    pub(super) fn holding(&self, contents: Option<&[Int]>) -> Array {
+        let ty = self.tensor.element().and_then(ElementType::int_type).filter(|_| self.traits.is_listed);
+        let contents = contents.filter(|items| self.size().known() == Some(items.len() as i128));
+        let typed = contents.zip(ty).map(|(items, ty)| items.iter().map(|item| item.cast(ty)).collect());
+        Array { contents: typed, ..self.clone() }
+    }
+}
+
+/// An element-wise operation on `operands`, some of which are arrays. `each` is given scalars only.
+pub(super) fn combined(operands: &[Value], mut each: impl FnMut(&[Value]) -> Value) -> Outcome {
+    let Some(first) = operands.iter().find_map(Value::as_model::<Array>) else { return Ok(each(operands)) };
+    let item = |operand: &Value, at: usize| match operand.as_model::<Array>() {
+        Some(array) => Some(Value::Int(array.contents.as_ref()?.get(at)?.clone())),
+        None => Some(operand.clone()),
+    };
+    let result = |at| {
+        each(&operands.iter().map(|own| item(own, at)).collect::<Option<Vec<_>>>()?).as_int().ok().cloned()
+    };
+    let contents = first.listed_size().and_then(|size| (0..size).map(result).collect());
+    Ok(Value::model(Array { contents, ..first.reshaped(&first.shape())? }))
 }
 
 pub(super) fn from_one(extent: Int) -> Dimension {
@@ -163,16 +247,15 @@ pub(super) fn from_one(extent: Int) -> Dimension {
 }
 
 /// The value of an expression, of which only the shape is known.
-pub(super) fn temporary(dimensions: &[Dimension], space: AddressSpace) -> Outcome {
+pub(super) fn temporary(dimensions: &[Dimension], space: AddressSpace) -> Result<Array, Unknown> {
     let tensor = Tensor::new(Pointer::outside(space, None), column_major(dimensions)?);
-    Ok(Value::model(Array::new("", tensor, dimensions)))
+    Ok(Array::new("", tensor, dimensions))
 }
 
 /// The value of `[a, b, c]`.
 pub(super) fn listed(items: Vec<Int>) -> Outcome {
-    let shape = [from_one(items.len().into())];
-    let tensor = Tensor::new(Pointer::outside(AddressSpace::Generic, None), column_major(&shape)?);
-    Ok(Value::model(Array { contents: Some(items.into()), ..Array::new("", tensor, &shape) }))
+    let array = temporary(&[from_one(items.len().into())], AddressSpace::Generic)?;
+    Ok(Value::model(Array { contents: Some(items.into()), ..array }))
 }
 
 impl Model for Array {
@@ -181,12 +264,57 @@ impl Model for Array {
     }
 
     fn is_same(&self, other: &Value) -> bool {
-        other
-            .as_model::<Array>()
-            .is_some_and(|other| other.tensor == self.tensor && other.lower == self.lower)
+        other.as_model::<Array>().is_some_and(|other| {
+            (&other.tensor, &other.lower) == (&self.tensor, &self.lower)
+                && (other.is_allocated, &other.contents) == (self.is_allocated, &self.contents)
+        })
+    }
+
+    fn covering(&self, other: &Value) -> Option<Value> {
+        let is_alike = |other: &&Array| {
+            let is_same_memory = other.tensor == self.tensor || !self.traits.is_pointer;
+            is_same_memory && other.tensor.layout() == self.tensor.layout() && other.lower == self.lower
+        };
+        if let Some(other) = other.as_model().filter(is_alike) {
+            let is_allocated = self.is_allocated.filter(|_| other.is_allocated == self.is_allocated);
+            let contents = self.contents.clone().filter(|_| other.contents == self.contents);
+            return Some(Value::model(Array { is_allocated, contents, ..self.clone() }));
+        }
+        let blank = self.reset(None).ok().filter(|_| self.traits.is_deferred)?;
+        Some(Value::model(Shapeless(blank.as_model::<Array>()?.clone())))
     }
 
     fn subject(&self) -> Option<Obligation> {
         Some(Obligation::Tensor(self.tensor.clone()))
+    }
+}
+
+impl Shapeless {
+    fn reason(&self) -> Unknown {
+        Unknown::because(format!("the shape of `{}` depends on the path taken", self.0.name))
+    }
+}
+
+impl Model for Shapeless {
+    fn kind(&self) -> &'static str {
+        "an array of unknown shape"
+    }
+
+    fn is_same(&self, other: &Value) -> bool {
+        other.as_model::<Shapeless>().is_some()
+    }
+
+    fn covering(&self, _: &Value) -> Option<Value> {
+        Some(Value::model(Shapeless(self.0.clone())))
+    }
+
+    fn undetermined(&self) -> Option<Unknown> {
+        Some(self.reason().into_layout())
+    }
+}
+
+impl Model for Element {
+    fn kind(&self) -> &'static str {
+        "an element of an array"
     }
 }

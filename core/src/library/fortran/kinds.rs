@@ -1,7 +1,7 @@
 //! Kinds. They count bytes, as in flang, nvfortran and gfortran.
 
 use super::array::Array;
-use super::real::{Real, ratio};
+use super::real::Real;
 use crate::eval::{Call, Outcome, Unknown, Value};
 use crate::num::{Int, IntType};
 use crate::view::ElementType;
@@ -51,17 +51,32 @@ pub(super) fn intrinsic_type(call: &mut Call) -> Outcome {
     element(call.required(0, "name")?.as_text()?, kind).map(Value::Element)
 }
 
-/// Takes its kind, and its value if that is whole.
+/// Takes its kind and its value.
 pub(super) fn real_literal(call: &mut Call) -> Outcome {
     let element = call.required(0, "kind")?.as_known().and_then(|kind| element("real", Some(kind))).ok();
-    Ok(Value::model(Real { element, ratio: call.optional(1, "value").as_ref().and_then(ratio), place: None }))
+    let Some(Value::Float(value)) = call.optional(1, "value") else { return Ok(Real::of(element)) };
+    let whole = (value.fract() == 0.0 && value < 1e18).then(|| [Int::fixed(value as i128), Int::fixed(1)]);
+    Ok(Real::new(element, Some(value), whole))
+}
+
+/// The integer type that the argument `kind` names.
+pub(super) fn result_type(call: &Call, position: usize) -> Result<IntType, Unknown> {
+    let kind = call.optional(position, "kind").as_ref().map(Value::as_known).transpose()?;
+    element("integer", kind)?
+        .int_type()
+        .ok_or_else(|| Unknown::because("integers of this kind are not modelled"))
 }
 
 /// The type of a scalar, or of an array's elements.
 pub(super) fn type_of(value: &Value) -> Result<ElementType, Unknown> {
     let element = match (value, value.as_model::<Array>(), value.as_model::<Real>()) {
-        (Value::Int(int), ..) => ElementType::of_int(int.ty()).or(Some(ElementType::Signed(32))),
-        (_, Some(array), _) => array.tensor.element(),
+        (Value::Int(int), ..) => ElementType::of_int(int.ty())
+            .filter(|_| int.ty() != IntType::Bool)
+            .or(Some(ElementType::Signed(32))),
+        (_, Some(array), _) => {
+            let first = array.contents.as_ref().and_then(|items| items.first());
+            array.tensor.element().or(first.and_then(|first| ElementType::of_int(first.ty())))
+        }
         (_, _, real) => real.and_then(|real| real.element),
     };
     element.ok_or_else(|| value.unknown_part().unwrap_or_else(|| Unknown::because("its type is not known")))

@@ -5,12 +5,19 @@
 
 mod access;
 mod array;
+mod assignment;
 mod c_pointers;
+mod constructors;
+mod inquiries;
 mod intrinsics;
 mod kinds;
 mod launch;
+mod locations;
+mod loops;
+mod procedures;
 mod real;
 mod shared;
+mod transformations;
 mod variables;
 
 use array::Array;
@@ -23,14 +30,22 @@ use crate::source::Span;
 
 pub(super) struct Fortran;
 
+/// What statements and declarations are lowered to.
+const LOWERED: [&[Native]; 8] = [
+    assignment::TABLE,
+    c_pointers::TABLE,
+    constructors::TABLE,
+    launch::TABLE,
+    locations::TABLE,
+    loops::TABLE,
+    procedures::TABLE,
+    variables::TABLE,
+];
+
 impl Library for Fortran {
     fn item(&self, _: &mut Machine, path: &str, _: Span) -> Option<Value> {
         let lowered = path.strip_prefix("fortran.");
-        let own = lowered.and_then(|name| {
-            [variables::TABLE, launch::TABLE, c_pointers::TABLE]
-                .iter()
-                .find_map(|table| Native::find(table, name))
-        });
+        let own = lowered.and_then(|name| LOWERED.iter().find_map(|table| Native::find(table, name)));
         let name = lowered.unwrap_or(path);
         own.or_else(|| intrinsics::named(name)).or_else(|| kinds::constant(name))
     }
@@ -68,13 +83,18 @@ impl Library for Fortran {
             {
                 Ok(Value::unknown("the shapes of its operands differ"))
             }
-            (Some(array), _) | (_, Some(array)) => array.elementwise(),
+            (Some(_), _) | (_, Some(_)) => array::combined(&[left.clone(), right.clone()], |pair| {
+                machine.binary(op, &pair[0], &pair[1], span)
+            }),
             (None, None) => real::binary(op, left, right)?,
         })
     }
 
-    fn unary(&self, _: &mut Machine, op: UnaryOp, operand: &Value, _: Span) -> Option<Outcome> {
-        let real = operand.as_model::<Real>().filter(|_| op == UnaryOp::Negate);
-        real.map(|real| Ok(Real::of(real.element))).or_else(|| operand.as_model().map(Array::elementwise))
+    fn unary(&self, machine: &mut Machine, op: UnaryOp, operand: &Value, span: Span) -> Option<Outcome> {
+        if let Some(real) = operand.as_model::<Real>().filter(|_| op == UnaryOp::Negate) {
+            return Some(Ok(real.negated()));
+        }
+        operand.as_model::<Array>()?;
+        Some(array::combined(std::slice::from_ref(operand), |only| machine.unary(op, &only[0], span)))
     }
 }

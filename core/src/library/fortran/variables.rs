@@ -1,11 +1,12 @@
-//! Declaring, allocating, assigning and pointing.
+//! Declaring, allocating and pointing.
 
-use super::access::{Pairing, must_conform};
-use super::array::{Array, Dimension, MAX_RANK, column_major, count, from_one, listed, temporary};
-use super::real::Real;
+use super::array::{Array, Dimension, MAX_RANK, Traits, column_major, count};
+use super::assignment::filled;
+use super::locations::{Extent, Link, forgotten, loaded};
+use super::real::{Real, Rounding};
 use super::{kinds, shared};
 use crate::eval::{Call, Machine, Mode, Native, Obligation, Outcome, Purpose, Unknown, Value};
-use crate::num::{Input, InputKind, Int, IntType};
+use crate::num::{Input, Int, IntType};
 use crate::source::Span;
 use crate::view::{AddressSpace, Allocation, ElementType, Elements, Pointer, Tensor, widened};
 
@@ -14,14 +15,13 @@ pub(super) const TABLE: &[Native] = &[
     Native::new("real_literal", kinds::real_literal),
     Native::new("scalar", scalar),
     Native::new("array", array),
+    Native::new("component", component),
+    Native::new("or_initial", |call| {
+        call.optional(0, "kept").map_or_else(|| call.required(1, "initial"), Ok)
+    }),
     Native::new("allocate", allocate),
-    Native::new("assign", assign),
+    Native::new("status", status),
     Native::new("point", point),
-    Native::new("forget", forget),
-    Native::new("constructor", constructor),
-    Native::new("beyond", beyond),
-    Native::new("any_of", any_of),
-    Native::new("first", |call| call.required(0, "value")),
 ];
 
 const OLD_FLANG: &str = "flang without the fix in llvm-project pull request 194288";
@@ -31,7 +31,7 @@ struct Declared {
     name: String,
     element: Option<ElementType>,
     attributes: String,
-    /// The actual argument, or the initial value.
+    /// The actual argument, the initial value, or `None`.
     given: Value,
 }
 
@@ -53,7 +53,32 @@ impl Declared {
     }
 
     fn is_on_device(&self) -> bool {
-        ["device", "managed", "unified", "constant"].iter().any(|attribute| self.has(attribute))
+        ["device", "managed", "constant"].iter().any(|attribute| self.has(attribute))
+    }
+
+    fn is_deferred(&self) -> bool {
+        self.has("allocatable") || self.has("pointer")
+    }
+
+    fn traits(&self) -> Traits {
+        Traits {
+            is_deferred: self.is_deferred(),
+            is_pointer: self.has("pointer"),
+            is_reallocated: self.has("allocatable") && !self.has("device"),
+            is_managed: self.has("managed"),
+            is_listed: self.has("listed"),
+        }
+    }
+
+    /// What a variable holds that reaches `value` through a link.
+    fn linked(&self, machine: &mut Machine, value: Value) -> Value {
+        let is_reset = self.has("allocatable") && self.has("intent(out)");
+        let is_associated = match &self.given {
+            given if given.as_model::<Link>().is_some() && !is_reset => return given.clone(),
+            Value::Unknown(_) if !is_reset => None,
+            given => Some(!is_reset && !matches!(given, Value::None)),
+        };
+        Value::model(Link::to_heap(machine, value, is_associated))
     }
 
     fn space(&self, mode: Mode) -> AddressSpace {
@@ -69,21 +94,62 @@ impl Declared {
 
 fn scalar(call: &mut Call) -> Outcome {
     let declared = Declared::read(call)?;
-    let Some(ty) = declared.element.and_then(ElementType::int_type) else {
-        return Ok(match &declared.given {
-            Value::Int(holds) if holds.ty() == IntType::Bool => declared.given,
-            _ => Real::of(declared.element),
-        });
+    let value = initial_scalar(&declared, &loaded(call.machine, &declared.given), call.span);
+    Ok(if declared.is_deferred() || declared.has("linked") {
+        declared.linked(call.machine, value)
+    } else {
+        value
+    })
+}
+
+fn initial_scalar(declared: &Declared, given: &Value, span: Span) -> Value {
+    let ty = if declared.has("logical") {
+        Some(IntType::Bool)
+    } else {
+        declared.element.and_then(ElementType::int_type)
     };
-    Ok(Value::Int(match &declared.given {
-        Value::Int(value) if declared.has("parameter") => value.cast_at(ty, Some(call.span)),
-        Value::Int(value) if declared.has("intent(out)") => Int::opaque(&declared.name, value.ty()),
-        Value::Int(value) if value.is_static() && ty.range().covers(value.range()) => {
-            Input::named(&declared.name, ty).with_value(value.range().lo()).originating_at(call.span).int()
+    let Some(ty) = ty else {
+        return if let Value::Pointer(_) = given {
+            given.clone()
+        } else {
+            Real::converted(given, declared.element)
+        };
+    };
+    let input = Input::named(&declared.name, ty).originating_at(span);
+    let value = match given {
+        Value::Int(value) => value.clone(),
+        _ if let Some(value) =
+            given.as_model::<Real>().and_then(|real| real.rounded(Rounding::TowardsZero, ty)) =>
+        {
+            value
         }
-        Value::Int(value) => value.to_runtime(ty, None),
-        _ => Input::named(&declared.name, ty).originating_at(call.span).int(),
-    }))
+        _ => return input.int().into(),
+    };
+    Value::Int(if declared.has("parameter") {
+        value.cast_at(ty, Some(span))
+    } else if declared.has("intent(out)") {
+        Int::opaque(&declared.name, ty)
+    } else if let Some(known) =
+        value.known().filter(|&known| declared.has("recursive") && ty.range().contains(known))
+    {
+        // Only a constant decides the test that ends a recursion.
+        Int::runtime(known, ty)
+    } else if value.is_static() && ty != IntType::Bool && ty.range().covers(value.range()) {
+        input.with_value(value.range().lo()).int()
+    } else {
+        value.to_runtime(ty, None)
+    })
+}
+
+/// Takes a structure, the position of a component, and what that is unless a value is given.
+fn component(call: &mut Call) -> Outcome {
+    let position = call.required(1, "position")?.as_known()? as usize;
+    let part = match call.required(0, "structure")? {
+        Value::None => return call.required(2, "default"),
+        Value::Tuple(parts) => parts.get(position).cloned(),
+        _ => None,
+    };
+    part.ok_or_else(|| Unknown::because("nothing gives this component a value"))
 }
 
 /// The dimensions that pairs of bounds give. `open` makes one whose upper bound is not given.
@@ -116,39 +182,54 @@ fn dimensions(
 fn array(call: &mut Call) -> Outcome {
     let (declared, bounds, span) = (Declared::read(call)?, call.required(4, "bounds")?, call.span);
     let (name, element, space) = (&declared.name, declared.element, declared.space(call.machine.mode()));
-    let actual = declared.given.as_model::<Array>().filter(|_| declared.has("dummy"));
+    let is_link = declared.given.as_model::<Link>().is_some();
+    let given = if is_link { loaded(call.machine, &declared.given) } else { declared.given.clone() };
+    let actual = given.as_model::<Array>();
     let mut shape =
         dimensions(call.machine, &bounds, span, |at, lower| Dimension::open(name, at, Some(lower)))?;
     let upper_bounds =
         call.machine.items(&bounds)?.into_iter().filter_map(|pair| call.machine.items(&pair).ok()?.pop());
     let last_bound = upper_bounds.last().unwrap_or(Value::None);
 
-    let array = if declared.has("allocatable") || declared.has("pointer") {
-        let passed =
-            actual.filter(|actual| actual.lower.len() == shape.len() && !declared.has("intent(out)"));
-        let array = passed.map_or_else(
-            || Array::unallocated(name, element, space, shape.len()),
-            |actual| Ok(actual.clone()),
-        )?;
-        let is_reallocated = declared.has("allocatable") && !declared.has("device");
-        Array { name: name.as_str().into(), is_reallocated, ..array }
+    let array = if declared.is_deferred() {
+        let is_reset =
+            matches!(given, Value::None) || (declared.has("intent(out)") && declared.has("allocatable"));
+        match actual.filter(|actual| actual.lower.len() == shape.len() && !is_reset) {
+            Some(actual) => actual.clone(),
+            None => Array {
+                is_allocated: is_reset.then_some(false),
+                ..Array::unallocated(name, element, space, shape.len())?
+            },
+        }
     } else if matches!(last_bound, Value::None) {
         assumed_shape(&declared, space, shape, actual)?
+    } else if let Some(initial) =
+        actual.filter(|_| declared.has("parameter") && matches!(last_bound, Value::Text(_)))
+    {
+        // `integer, parameter :: a(*) = [1, 2]`
+        shape.iter_mut().zip(initial.extents()).for_each(|(dimension, extent)| dimension.extent = extent);
+        Array::allocate(name, element, space, &shape, span)?
     } else if declared.has("dummy") || matches!(last_bound, Value::Text(_)) {
         if declared.has("shared") && !declared.has("dummy") {
             shared::size_by_launch(call.machine, &mut shape, element);
         }
-        explicit_dummy(call, &declared, space, shape)?
+        // Old code writes `a(1)` for `a(*)`.
+        let is_assumed_size = matches!(last_bound, Value::Text(_))
+            || shape.last().is_some_and(|last| last.extent.static_value() == Some(1));
+        explicit_dummy(call, &declared, &given, shape, is_assumed_size && declared.has("dummy"))?
     } else {
         let array = Array::allocate(name, element, space, &shape, span)?;
         note_allocation(call, &declared, &array);
-        let initial = declared.given.as_model::<Array>().filter(|_| declared.has("parameter"));
-        let typed = initial
-            .and_then(|initial| initial.contents.as_ref())
-            .zip(element.and_then(ElementType::int_type));
-        Array { contents: typed.map(|(items, ty)| items.iter().map(|item| item.cast(ty)).collect()), ..array }
+        array
     };
-    Ok(Value::model(array))
+    let array = Array { name: name.as_str().into(), traits: declared.traits(), ..array };
+    let value = match actual {
+        Some(initial) if declared.has("parameter") => {
+            Value::model(array.holding(initial.contents.as_deref()))
+        }
+        _ => filled(&Value::model(array), &given),
+    };
+    Ok(if declared.has("linked") { declared.linked(call.machine, value) } else { value })
 }
 
 /// `a(:, 0:)` takes its extents and its strides from the actual argument.
@@ -172,24 +253,45 @@ fn assumed_shape(
 fn explicit_dummy(
     call: &mut Call,
     declared: &Declared,
-    space: AddressSpace,
+    given: &Value,
     mut shape: Vec<Dimension>,
+    is_assumed_size: bool,
 ) -> Result<Array, Unknown> {
-    let (actual, skipped) = Array::sequence(&declared.given).unzip();
-    // Old code writes `a(1)` for `a(*)`.
-    let last = shape.len().saturating_sub(1);
-    if let Some(dimension) = shape.last_mut().filter(|dimension| dimension.extent.static_value() == Some(1)) {
-        *dimension = Dimension::open(&declared.name, last, Some(dimension.lower.clone()));
-    }
-    let space = actual.map(Array::space).filter(|&space| space == AddressSpace::Shared).unwrap_or(space);
-    let (size, origin) =
-        (actual.and_then(|actual| actual.tensor.bytes()), actual.and_then(|actual| actual.tensor.origin()));
+    let (actual, skipped) = Array::sequence(given).unzip();
+    let space = actual.map(Array::space).filter(|&space| space == AddressSpace::Shared);
+    let space = space.unwrap_or(declared.space(call.machine.mode()));
+    let actual_element = actual.and_then(|actual| actual.tensor.element());
+    let size = actual.zip(actual_element).map(|(actual, element)| Elements(actual.size()).size(element));
+    let origin = actual.and_then(|actual| actual.tensor.origin());
     let allocation = Allocation { size, space, declared: origin, ..Allocation::default() };
-    let pointer = Pointer::to(allocation, declared.element).advanced(&Elements(skipped.unwrap_or(0.into())));
-    // The fault lies with the caller, whose array is too small.
-    let place = call.machine.current_call().filter(|_| actual.is_some()).unwrap_or(call.span);
-    let tensor = call.machine.lay_over(pointer, column_major(&shape)?, place).made_at(call.span);
-    Ok(Array::new(&declared.name, tensor, &shape))
+    // An old program may pass an array of one type as one of another.
+    let rescaled = |count: Int| match actual_element.zip(declared.element) {
+        Some((theirs, ours)) if theirs.bits() != ours.bits() => {
+            (count * theirs.bits()).div_trunc(ours.bits())
+        }
+        _ => count,
+    };
+    let skipped = skipped.unwrap_or(0.into());
+    let pointer = Pointer::to(allocation, declared.element).advanced(&Elements(rescaled(skipped.clone())));
+    if !is_assumed_size {
+        // The fault lies with the caller, whose array is too small.
+        let place = call.machine.current_call().filter(|_| actual.is_some()).unwrap_or(call.span);
+        let tensor = call.machine.lay_over(pointer, column_major(&shape)?, place).made_at(call.span);
+        return Ok(Array::new(&declared.name, tensor, &shape));
+    }
+    let length = actual.map(|actual| rescaled(actual.size() - skipped));
+    if let Some((last, others)) = shape.split_last_mut() {
+        let column = count(others.iter().map(|dimension| dimension.extent.clone()));
+        last.extent = match &length {
+            Some(length) if others.is_empty() => length.clone(),
+            Some(length) if column.known().is_some_and(|column| column > 0) => {
+                widened(length).ceil_div(column)
+            }
+            _ => Dimension::open(&declared.name, others.len(), None).extent,
+        };
+    }
+    let tensor = Tensor::new(pointer, column_major(&shape)?).made_at(call.span);
+    Ok(Array { length, ..Array::new(&declared.name, tensor, &shape) })
 }
 
 /// Records what a local array's declaration claims.
@@ -212,7 +314,7 @@ fn note_allocation(call: &mut Call, declared: &Declared, array: &Array) {
 /// `allocate(array(bounds))`, or `allocate(array, source=model)`.
 fn allocate(call: &mut Call) -> Outcome {
     let variable = call.required(0, "array")?;
-    let Some(old) = variable.as_model::<Array>() else { return Ok(variable) };
+    let Some(old) = Array::in_variable(&variable) else { return Ok(variable) };
     let shape = match call.optional(1, "bounds") {
         Some(bounds) => dimensions(call.machine, &bounds, call.span, |at, lower| {
             Dimension::open(&old.name, at, Some(lower))
@@ -220,58 +322,30 @@ fn allocate(call: &mut Call) -> Outcome {
         None => Array::of(&call.required(2, "source")?).map(Array::dimensions),
     };
     let (element, space) = (old.tensor.element(), old.space());
-    Ok(old.replaced_by(match shape {
-        Ok(shape) => Array::allocate(&old.name, element, space, &shape, call.span)?,
-        Err(_) => Array::unallocated(&old.name, element, space, old.lower.len())?,
-    }))
-}
-
-/// What a variable holds after `variable = value`.
-fn assign(call: &mut Call) -> Outcome {
-    let (variable, value) = (call.required(0, "variable")?, call.required(1, "value")?);
-    let Some(target) = variable.as_model::<Array>() else {
-        return Ok(match (&variable, &value) {
-            // A logical holds its condition, or else is a scalar that may be either.
-            (_, Value::Int(holds)) if holds.ty() == IntType::Bool => value,
-            (Value::Int(old), _) if old.ty() == IntType::Bool => Real::of(None),
-            (Value::Int(old), Value::Int(new)) => new.to_runtime(old.ty(), Some(call.span)).into(),
-            (Value::Int(old), _) => Int::opaque(call.machine.snippet(call.span_of(0)), old.ty()).into(),
-            (Value::Pointer(_), _) => Real::of(None),
-            _ => variable,
-        });
-    };
-    let (element, space, rank) = (target.tensor.element(), target.space(), target.lower.len());
-    match value.as_model::<Array>() {
-        // A transfer from the device does not reallocate.
-        Some(source) if target.is_reallocated && source.space() == space && source.lower.len() == rank => {
-            if source.extents() == target.extents() {
-                return Ok(variable);
-            }
-            Ok(target.replaced_by(Array::allocate(
-                &target.name,
-                element,
-                space,
-                &source.dimensions(),
-                call.span,
-            )?))
-        }
-        Some(source) => {
-            must_conform(call.machine, target, source, Pairing::Assignment, call.span);
-            Ok(variable)
-        }
-        // A function that is not modelled may return an array of any shape.
-        None if target.is_reallocated && matches!(value, Value::Unknown(_)) => {
-            Ok(target.replaced_by(Array::unallocated(&target.name, element, space, rank)?))
-        }
-        None => Ok(variable),
+    match shape {
+        Ok(shape) => Ok(old.replaced_by(Array::allocate(&old.name, element, space, &shape, call.span)?)),
+        Err(_) => old.reset(Some(true)),
     }
 }
 
-/// `pointer => target`, perhaps with new lower bounds or a whole new shape.
+/// What `stat=` gets. Takes whether the statement allocates, and its objects. Memory is taken not to run out.
+fn status(call: &mut Call) -> Outcome {
+    let allocates = call.required(0, "allocates")?.as_known()? != 0;
+    let mut objects = call.arguments.positional.iter().filter_map(|object| object.as_model::<Array>());
+    // A pointer may be allocated again.
+    let fails =
+        objects.any(|array| array.is_allocated == Some(allocates) && !(allocates && array.traits.is_pointer));
+    let status = Input::named("stat", IntType::I32).originating_at(call.span);
+    Ok(if fails { status.limited_to(1, i128::MAX) } else { status.with_value(0) }.int().into())
+}
+
+/// `pointer => target`, perhaps with new lower bounds or a whole new shape. A target of `None` is `null()`.
 fn point(call: &mut Call) -> Outcome {
     let (variable, target) = (call.required(0, "pointer")?, call.required(1, "target")?);
-    let (Some(pointer), Some(target)) = (variable.as_model::<Array>(), target.as_model::<Array>()) else {
-        return forgotten(&variable, "?");
+    let (pointer, target) = match (Array::in_variable(&variable), target.as_model::<Array>()) {
+        (Some(pointer), Some(target)) => (pointer, target),
+        (Some(pointer), None) if matches!(target, Value::None) => return pointer.reset(Some(false)),
+        _ => return Ok(forgotten(&variable, "?", Extent::Everything)),
     };
     let Some(bounds) = call.optional(2, "bounds") else { return Ok(pointer.replaced_by(target.clone())) };
     let extents = target.extents();
@@ -294,53 +368,4 @@ fn point(call: &mut Call) -> Outcome {
         )
     };
     Ok(pointer.replaced_by(Array::new(&pointer.name, tensor, &shape)))
-}
-
-fn forget(call: &mut Call) -> Outcome {
-    forgotten(&call.required(0, "variable")?, call.required(1, "name")?.as_text()?)
-}
-
-/// A value of the same kind as `variable`, of which nothing else is known.
-fn forgotten(variable: &Value, name: &str) -> Outcome {
-    Ok(match (variable, variable.as_model::<Array>()) {
-        (Value::Int(old), _) if old.ty() == IntType::Bool => Real::of(None),
-        (Value::Int(old), _) => Input::named(name, old.ty()).kind(InputKind::Parameter).int().into(),
-        (Value::Pointer(_), _) => Real::of(None),
-        (_, Some(old)) => old.replaced_by(Array::unallocated(
-            &old.name,
-            old.tensor.element(),
-            old.space(),
-            old.lower.len(),
-        )?),
-        _ => variable.clone(),
-    })
-}
-
-/// `[a, b, c]`. Its items may be arrays themselves.
-fn constructor(call: &mut Call) -> Outcome {
-    if let Ok(items) = call.arguments.values().map(|item| item.as_int().cloned()).collect() {
-        return listed(items);
-    }
-    let length = |item: &Value| match item.as_model::<Array>() {
-        Some(array) => Ok(count(array.extents())),
-        None => item.unknown_part().map_or(Ok(Int::fixed(1)), Err),
-    };
-    let lengths: Vec<Int> = call.arguments.positional.iter().map(length).collect::<Result<_, _>>()?;
-    temporary(&[from_one(Int::sum(lengths))], AddressSpace::Generic)
-}
-
-/// The first value that a loop up to and including `last` does not take.
-fn beyond(call: &mut Call) -> Outcome {
-    let (last, step) = (call.int(0, "last")?, call.int(1, "step")?);
-    call.machine.must_not_wrap(&last, Purpose::Extent, call.span);
-    Ok((widened(&last) + if step.range().hi() < 0 { -1 } else { 1 }).into())
-}
-
-fn any_of(call: &mut Call) -> Outcome {
-    let conditions = call.arguments.positional.iter().map(|condition| condition.as_int().cloned());
-    Ok(conditions
-        .collect::<Result<Vec<_>, _>>()?
-        .into_iter()
-        .fold(Int::from(false), |any, one| any | one)
-        .into())
 }

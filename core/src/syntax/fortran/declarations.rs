@@ -1,306 +1,279 @@
-//! The specification part: gathers all that is said of each name, then declares it once.
+//! Declares the names of a specification part, and makes their variables.
 
-use indexmap::IndexMap;
-use tree_sitter::Node;
+use std::rc::Rc;
 
-use super::scope::Variable;
-use super::units::{dummies, result_name};
-use super::{Lowering, child_of_kind, children, library};
-use crate::ir::{Expr, ExprKind, Name, Stmt, StmtKind, Target};
+use super::calls::presence;
+use super::scope::{Access, DerivedType, Role, Variable};
+use super::specification::{Entity, Specification, Type, Unit};
+use super::{Lowering, bind_hidden, library, nowhere, read};
+use crate::ir::{Expr, Name, Stmt, StmtKind, Target};
 use crate::source::Span;
-use crate::syntax::tree::{fields, has_token};
 
 /// The most components, nested ones included, that become variables for one derived-type variable.
 const MAX_COMPONENTS: usize = 128;
 
-/// A name as the declarations describe it.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Entity {
-    spelling: String,
-    span: Span,
-    ty: Option<Type>,
-    /// In lower case, such as `device` or `intent(in)`.
-    attributes: Vec<String>,
-    bounds: Option<Expr>,
-    initial: Option<Expr>,
-    is_dummy: bool,
+/// Attributes that a component has from its structure.
+const INHERITED: [&str; 4] = ["parameter", "intent(in)", "target", "volatile"];
+
+/// The variables that one name stands for, as they are made.
+struct Making {
+    body: Vec<Stmt>,
+    components: usize,
+    /// Whether they outlive a call, so that they are made once and from then on keep their values.
+    is_static: bool,
 }
 
-#[derive(Clone, Debug)]
-enum Type {
-    Intrinsic(Expr),
-    Derived(String),
+/// `dim3`, as `cudafor` defines it.
+pub(super) fn dim3(span: Span) -> Rc<DerivedType> {
+    let axis = |axis: &str| {
+        let (ty, initial) = (Type::named("integer", span), super::expressions::default_integer(1, span));
+        (
+            axis.into(),
+            Entity { spelling: axis.into(), ty: Some(ty), initial: Some(initial), ..Entity::default() },
+        )
+    };
+    Rc::new(DerivedType { components: ["x", "y", "z"].map(axis).into(), ..DerivedType::default() })
 }
-
-impl Entity {
-    fn has(&self, attribute: &str) -> bool {
-        self.attributes.iter().any(|own| own == attribute)
-    }
-}
-
-type Entities = IndexMap<String, Entity>;
 
 impl Lowering<'_> {
-    /// Declares the names of a unit in the innermost scope. `module` is the unit's name if it is one.
-    pub(super) fn specification(
-        &mut self,
-        items: &[Node],
-        header: Option<Node>,
-        module: Option<&str>,
-    ) -> Vec<Stmt> {
-        items.iter().filter(|item| item.kind() == "use_statement").for_each(|&item| self.use_statement(item));
-        let mut entities = Entities::new();
-        for &item in items.iter().filter(|item| !item.has_error()) {
-            self.describe(item, &mut entities, module);
+    pub(super) fn declarations(&mut self, mut all: Specification) -> Vec<Stmt> {
+        for (key, entity) in &mut all.entities {
+            let letter =
+                if key.starts_with(|first| ('i'..='n').contains(&first)) { "integer" } else { "real" };
+            let implicit =
+                || self.scopes.implicit_type(key).cloned().unwrap_or(Type::named(letter, entity.span));
+            entity.ty = entity.ty.take().or_else(|| Some(implicit()));
         }
-        if let Some(header) = header {
-            for dummy in dummies(header) {
-                self.entity(dummy, &mut entities, module).is_dummy = true;
-            }
-            if let Some(result) = result_name(header) {
-                let ty = header.child_by_field_name("type").map(|ty| self.type_of(ty));
-                let result = self.entity(result, &mut entities, module);
-                result.ty = result.ty.take().or(ty);
-            }
-        }
-        // A bound may use a scalar dummy argument that is declared further down.
-        let mut entities: Vec<_> = entities.into_iter().collect();
-        entities.sort_by_key(|(_, entity)| !entity.has("parameter") && entity.bounds.is_some());
-        let is_main = header.is_none() && module.is_none();
+        let common = self.common_names(&all);
+        // A bound may use a constant or a scalar dummy argument that is declared further down.
+        let mut entities: Vec<_> = all.entities.into_iter().collect();
+        entities.sort_by_key(|(_, entity)| match entity.has("parameter") {
+            true => (0, entity.span.start),
+            false => (1 + u32::from(entity.bounds.is_some()), entity.span.start),
+        });
         let mut body = Vec::new();
         for (key, mut entity) in entities {
-            // Elsewhere an initial value is saved between calls, so it tells nothing.
-            entity.initial.take_if(|_| !is_main && !entity.attributes.iter().any(|own| own == "parameter"));
-            let Some(name) = self.scopes.variable(&key).map(|variable| variable.name.clone()) else {
+            let Some(own) = self.scopes.variable(&key).map(|variable| variable.name.clone()) else {
                 continue;
             };
-            self.declare(key, name, &entity, &mut body, &mut 0);
+            if matches!(entity.ty, Some(Type::Procedure)) || entity.has("external") || entity.has("intrinsic")
+            {
+                self.declare_procedure(key, own, &entity);
+                continue;
+            }
+            if entity.has("foreign") {
+                let span = nowhere(entity.span);
+                body.push(bind_hidden(&own, read(&own, span)).at(span));
+                self.scopes
+                    .declare(key, Variable { access: Access::Foreign, ..Variable::new(own, Role::Scalar) });
+                continue;
+            }
+            let is_kept = entity.has("save") || entity.initial.is_some() || all.saves_all;
+            let is_local = matches!(all.unit, Unit::Procedure(_) | Unit::Block);
+            let is_variable = !["parameter", "dummy", "result"].iter().any(|own| entity.has(own));
+            let mut is_saved = is_local && is_kept && is_variable;
+            if is_saved && entity.bounds.is_some() && !entity.has("allocatable") && !entity.has("pointer") {
+                // Only its elements could change, and those are not followed.
+                entity.attributes.push("volatile".into());
+                is_saved = false;
+            }
+            let span = entity.span;
+            let shared = common.iter().find(|(member, _)| *member == key).map(|(_, name)| name.clone());
+            let is_static = shared.is_some() || is_saved;
+            let name = match shared {
+                Some(name) => name,
+                None if is_saved => self.saved_name(&key, all.unit, span),
+                None => own.clone(),
+            };
+            let outlives_calls = is_static || (matches!(all.unit, Unit::Module(_)) && is_variable);
+            let given = if entity.has("dummy") {
+                read(&name, nowhere(span))
+            } else if outlives_calls && (!self.scopes.has_main || entity.has("common")) {
+                Expr::unknown("another procedure may have set it", span)
+            } else {
+                entity.initial.clone().unwrap_or(Expr::none(span))
+            };
+            if entity.has("optional") {
+                body.push(
+                    bind_hidden(&presence(&name), library("is_present", [given.clone()], span)).at(span),
+                );
+            }
+            let mut making = Making { body, components: 0, is_static };
+            self.declare(key.clone(), name.clone(), &entity, given, &mut making);
+            body = making.body;
+            // The bounds of other entities were lowered with its own name.
+            if name != own && entity.bounds.is_none() && matches!(entity.ty, Some(Type::Intrinsic { .. })) {
+                body.push(bind_hidden(&own, read(&name, nowhere(span))).at(span));
+            }
+            if outlives_calls && !is_saved {
+                self.note_file_variable(&key, &entity);
+            }
         }
         body
     }
 
-    /// The names that these items declare with one of the `attributes`.
-    pub(super) fn declared_with(&self, items: &[Node], attributes: &[&str]) -> Vec<String> {
-        let is_one = |node: &Node| node.kind() == "type_qualifier" && attributes.contains(&&*self.key(*node));
-        let declarations = items.iter().filter(|&&item| children(item).iter().any(is_one));
-        let declarators = declarations.flat_map(|&item| fields(item, "declarator"));
-        declarators.map(|declarator| self.key(declared_name(declarator))).collect()
+    fn saved_name(&self, key: &str, unit: Unit, span: Span) -> Name {
+        let owner =
+            if let Unit::Procedure(header) = unit { header.child_by_field_name("name") } else { None };
+        let name = format!("{}::{key}", owner.map_or("block".into(), |owner| self.key(owner)));
+        if self.scopes.file_names.contains(name.as_str()) { format!("{name}@{}", span.start) } else { name }
+            .into()
     }
 
-    fn use_statement(&mut self, statement: Node) {
-        let Some(module) = child_of_kind(statement, "module_name") else { return };
-        let only = child_of_kind(statement, "included_items");
-        let renames =
-            children(only.unwrap_or(statement)).into_iter().filter(|item| *item != module).map(|item| {
-                let part = |at| self.key(item.named_child(at).unwrap_or(item));
-                (part(0), part(1))
-            });
-        let (module, renames): (_, Vec<_>) = (self.key(module), renames.collect());
-        // Copying a name costs far less than a statement.
-        if self.can_imply(self.scopes.modules.get(&module).map_or(0, |module| module.variables.len() / 16)) {
-            self.scopes.use_module(&module, &renames, only.is_some());
-        }
-    }
-
-    /// The entry for a name. The name is visible from here on, for the bounds of later entities.
-    fn entity<'e>(&mut self, name: Node, entities: &'e mut Entities, module: Option<&str>) -> &'e mut Entity {
-        let (key, spelling, span) = (self.key(name), self.text(name), self.span(name));
-        entities.entry(key.clone()).or_insert_with(|| {
-            let mut name: Name = if module.is_some() { spelling.into() } else { key.as_str().into() };
-            if let Some(module) = module {
-                if self.scopes.file_variables.contains(&name) {
-                    name = format!("{module}::{spelling}").into();
-                }
-                self.scopes.file_variables.insert(name.clone());
-            }
-            self.scopes.declare(key, Variable::constant(name));
-            Entity { spelling: spelling.into(), span, ..Entity::default() }
-        })
-    }
-
-    fn describe(&mut self, item: Node, entities: &mut Entities, module: Option<&str>) {
-        match item.kind() {
-            "variable_declaration" | "variable_modification" => self.declaration(item, entities, module),
-            "parameter_statement" => {
-                for assignment in children(item) {
-                    if let [name, value] = children(assignment)[..] {
-                        let initial = Some(self.expression(value));
-                        let entity = self.entity(name, entities, module);
-                        entity.attributes.push("parameter".into());
-                        entity.initial = initial;
-                    }
-                }
-            }
-            "derived_type_definition" => {
-                let header = child_of_kind(item, "derived_type_statement");
-                let Some(name) = header.and_then(|header| child_of_kind(header, "type_name")) else { return };
-                let mut components = Entities::new();
-                self.scopes.open.push(Default::default());
-                for part in self.items(item).into_iter().filter(|part| part.kind() == "variable_declaration")
-                {
-                    self.declaration(part, &mut components, None);
-                }
-                self.scopes.open.pop();
-                let (key, components) = (self.key(name), components.into_values().collect());
-                self.scopes.open.last_mut().map(|scope| scope.types.insert(key, components));
-            }
-            _ => {}
-        }
-    }
-
-    fn declaration(&mut self, item: Node, entities: &mut Entities, module: Option<&str>) {
-        let ty = item.child_by_field_name("type").map(|ty| self.type_of(ty));
-        let (mut attributes, mut shared_bounds) = (Vec::new(), None);
-        for qualifier in children(item) {
-            let key = self.key(qualifier);
-            match qualifier.kind() {
-                "type_qualifier" if key.starts_with("dimension(") => {
-                    shared_bounds = qualifier.named_child(0).map(|list| self.bounds(list));
-                }
-                "type_qualifier" => attributes.push(key),
-                "variable_attributes" => attributes.extend(key.split(['(', ',', ')']).map(String::from)),
-                _ => {}
-            }
-        }
-        // `public :: f` and its like name things without declaring them.
-        let declares = ty.is_some()
-            || !attributes.iter().any(|own| matches!(own.as_str(), "public" | "private" | "protected"));
-        for declarator in fields(item, "declarator").into_iter().filter(|_| declares) {
-            let left = declarator.child_by_field_name("left").unwrap_or(declarator);
-            let bounds = child_of_kind(left, "size").map(|size| self.bounds(size)).or(shared_bounds.clone());
-            let initial = declarator.child_by_field_name("right").map(|value| self.expression(value));
-            let entity = self.entity(declared_name(declarator), entities, module);
-            entity.attributes.extend(attributes.iter().cloned());
-            entity.ty = ty.clone().or(entity.ty.take());
-            entity.bounds = bounds.or(entity.bounds.take());
-            entity.initial = initial.or(entity.initial.take());
-            // Later bounds may subscript it.
-            let (is_array, key) = (entity.bounds.is_some(), self.key(declared_name(declarator)));
-            let variable = self.scopes.open.last_mut().and_then(|scope| scope.variables.get_mut(&key));
-            variable.into_iter().for_each(|variable| variable.is_array = is_array);
-        }
-    }
-
-    fn type_of(&mut self, node: Node) -> Type {
-        if node.kind() != "intrinsic_type" {
-            return Type::Derived(
-                node.child_by_field_name("name").map(|name| self.key(name)).unwrap_or_default(),
-            );
-        }
-        let (span, key) = (self.span(node), self.key(node));
-        let name = key.split(['(', '*']).next().unwrap_or("");
-        let kind = node.child_by_field_name("kind");
-        let value = kind.and_then(|kind| kind.named_child(0));
-        let value = value.map(|value| self.expression(value.child_by_field_name("value").unwrap_or(value)));
-        // `complex*16` counts both parts, and `complex(8)` one.
-        let name = if name == "complex" && kind.is_some_and(|kind| has_token(kind, "*")) {
-            "complex*"
+    fn declare_procedure(&mut self, key: String, name: Name, entity: &Entity) {
+        if entity.has("dummy") {
+            self.scopes.declare(key, Variable::new(name, Role::Procedure { dummies: usize::MAX }));
+        } else if matches!(entity.ty, Some(Type::Procedure)) && self.scopes.callable(&key).is_none() {
+            // A procedure pointer.
+            self.scopes.declare(key, Variable::new(name, Role::Generic([].into())));
         } else {
-            name
-        };
-        Type::Intrinsic(library("type", [Expr::text(name, span)].into_iter().chain(value), span))
+            self.scopes.innermost().variables.remove(&key);
+        }
     }
 
-    /// A pair of lower and upper bound for each dimension. One that is left out is `None`.
-    pub(super) fn bounds(&mut self, list: Node) -> Expr {
-        let dimensions: Vec<_> = children(list)
-            .into_iter()
-            .map(|dimension| {
-                let span = self.span(dimension);
-                let [lower, upper, _] = match dimension.kind() {
-                    "extent_specifier" => self.triplet(dimension),
-                    _ => [None, Some(self.expression(dimension)), None],
-                };
-                Expr::tuple([lower, upper].map(|bound| bound.unwrap_or(Expr::none(span))), span)
-            })
-            .collect();
-        Expr::tuple(dimensions, self.span(list))
+    /// The scalars of a common block are variables of the file. Units share one if they agree on the types up to it.
+    fn common_names(&mut self, all: &Specification) -> Vec<(String, Name)> {
+        let mut names = Vec::new();
+        for (block, members) in &all.common_blocks {
+            let mut place = format!("{block}/");
+            for (key, entity) in members.iter().filter_map(|key| Some((key, all.entities.get(key)?))) {
+                let Some(Type::Intrinsic { spelling, .. }) = &entity.ty else { break };
+                if !self.can_imply(place.len() / 16) {
+                    break;
+                }
+                place += &format!("{spelling}{},", if entity.bounds.is_some() { "()" } else { "" });
+                if entity.bounds.is_none() {
+                    let name = format!("{key}@{}", entity.span.start).into();
+                    names
+                        .push((key.clone(), self.scopes.common.entry(place.clone()).or_insert(name).clone()));
+                }
+            }
+        }
+        names
     }
 
-    fn declare(&mut self, key: String, name: Name, entity: &Entity, body: &mut Vec<Stmt>, count: &mut usize) {
-        let span = entity.span;
-        let is_array = entity.bounds.is_some();
-        let is_deferred = entity.has("allocatable") || entity.has("pointer");
+    fn note_file_variable(&mut self, key: &str, entity: &Entity) {
+        let location = self.location_of_any(key, nowhere(entity.span));
+        let is_scalar = matches!(self.scopes.variable(key), Some(Variable { role: Role::Scalar, .. }));
+        if !is_scalar || entity.initial.is_some() || entity.has("common") {
+            self.scopes.preset_variables.push(location.clone());
+        }
+        self.scopes.file_variables.push(location);
+    }
+
+    /// `given` is the actual argument or the initial value.
+    fn declare(&mut self, key: String, name: Name, entity: &Entity, given: Expr, making: &mut Making) {
+        let (span, is_array) = (entity.span, entity.bounds.is_some());
         let mut variable = Variable {
-            is_array,
-            can_change: !entity.has("parameter") && (is_deferred || !is_array),
-            is_reallocated: entity.has("allocatable") && !entity.has("device"),
-            ..Variable::constant(name.clone())
+            is_constant: entity.has("parameter") || (entity.has("intent(in)") && !entity.has("pointer")),
+            is_target: entity.has("target"),
+            is_optional: entity.has("optional"),
+            is_by_value: entity.has("value"),
+            access: access(entity),
+            ..Variable::new(name.clone(), Role::Scalar)
         };
-        let ty = match &entity.ty {
-            Some(Type::Intrinsic(ty)) => ty.clone(),
-            Some(Type::Derived(ty)) if !is_array => {
-                variable.is_dim3 = ty == "dim3";
-                variable.components = self.declare_components(&key, &name, ty, entity, body, count);
+        let mut attributes = entity.attributes.clone();
+        let element = match &entity.ty {
+            Some(Type::Intrinsic { spelling, element }) => {
+                attributes.extend(spelling.starts_with("logical").then(|| "logical".into()));
+                element.clone()
+            }
+            Some(Type::Derived { name: ty, is_polymorphic })
+                if !is_array && let Some(ty) = self.scopes.derived_type(ty) =>
+            {
+                self.declare_components(&key, &name, &ty, entity, &given, making);
+                variable.role = Role::Structure { ty, is_polymorphic: *is_polymorphic };
                 return self.scopes.declare(key, variable);
             }
-            Some(Type::Derived(_)) => Expr::none(span),
-            None if key.starts_with(|first| ('i'..='n').contains(&first)) => intrinsic("integer", span),
-            None => intrinsic("real", span),
+            _ => Expr::none(span),
         };
-        let given = if entity.is_dummy {
-            Some(ExprKind::Name(name.clone()).at(span))
-        } else {
-            entity.initial.clone()
-        };
-        let mut attributes = entity.attributes.join(" ");
-        attributes += if entity.is_dummy { " dummy" } else { "" };
-        let described = [
-            Expr::text(&entity.spelling, span),
-            ty,
-            Expr::text(&attributes, span),
-            given.unwrap_or(Expr::none(span)),
-        ];
+        if is_array {
+            let is_listed = is_listed(entity);
+            attributes.extend(is_listed.then(|| "listed".into()));
+            let is_reallocated = entity.has("allocatable") && !entity.has("device");
+            variable.role = Role::Array { is_reallocated, is_listed };
+        }
         let whole = entity.bounds.as_ref().map_or(span, |bounds| span.to(bounds.span));
+        let kept = read(&name, nowhere(span));
+        let given = if making.is_static { library("or_initial", [kept, given], span) } else { given };
+        let described =
+            [Expr::text(&entity.spelling, span), element, Expr::text(&attributes.join(" "), span), given];
         let value = library(
             if is_array { "array" } else { "scalar" },
             described.into_iter().chain(entity.bounds.clone()),
             whole,
         );
-        body.push(StmtKind::Assign(Target::Bind(name, span), value).at(whole));
+        if making.is_static && self.scopes.file_names.insert(name.clone()) {
+            self.scopes.statics.push(bind_hidden(&name, Expr::none(span)).at(span));
+        }
+        let target = if making.is_static { Target::Update(name, span) } else { Target::Bind(name, span) };
+        making.body.push(StmtKind::Assign(target, value).at(whole));
         self.scopes.declare(key, variable);
     }
 
-    /// Declares `owner%component` for each component of the type `ty`, and gives their keys.
+    /// Declares `owner%component` for each component of the type `ty`.
     fn declare_components(
         &mut self,
         key: &str,
         name: &str,
-        ty: &str,
+        ty: &Rc<DerivedType>,
         owner: &Entity,
-        body: &mut Vec<Stmt>,
-        count: &mut usize,
-    ) -> Vec<String> {
-        let axis = |axis: &str| Entity {
-            spelling: axis.into(),
-            ty: Some(Type::Intrinsic(intrinsic("integer", owner.span))),
-            ..Entity::default()
-        };
-        let components =
-            if ty == "dim3" { Some(["x", "y", "z"].map(axis).into()) } else { self.scopes.derived_type(ty) };
-        let mut keys = Vec::new();
-        for component in components.iter().flat_map(|components| components.iter()) {
+        given: &Expr,
+        making: &mut Making,
+    ) {
+        let span = owner.span;
+        let whole: Name = format!("{name}@given").into();
+        making.body.push(bind_hidden(&whole, given.clone()).at(span));
+        for (at, (own, component)) in ty.components.iter().enumerate() {
             // A type may point to itself.
-            let is_link = matches!(&component.ty, Some(Type::Derived(inner)) if inner == ty);
-            if is_link || *count >= MAX_COMPONENTS || !self.can_imply(1) {
+            let is_link = matches!(&component.ty, Some(Type::Derived { name, .. })
+                if self.scopes.derived_type(name).is_some_and(|inner| Rc::ptr_eq(&inner, ty)));
+            let is_procedure = matches!(component.ty, Some(Type::Procedure));
+            if is_link || is_procedure || making.components >= MAX_COMPONENTS || !self.can_imply(1) {
                 continue;
             }
-            *count += 1;
-            let own = component.spelling.to_ascii_lowercase();
+            making.components += 1;
             let spelling = format!("{}%{}", owner.spelling, component.spelling);
-            let entity = Entity { spelling, span: owner.span, initial: None, ..component.clone() };
-            self.declare(format!("{key}%{own}"), format!("{name}%{own}").into(), &entity, body, count);
-            keys.push(own);
+            let mut entity = Entity { spelling, span, ..component.clone() };
+            entity.attributes.extend(INHERITED.into_iter().filter(|own| owner.has(own)).map(String::from));
+            if ["pointer", "allocatable", "linked"].iter().any(|own| owner.has(own)) {
+                entity.attributes.extend(["linked".into(), "target".into()]);
+            }
+            let initial = component.initial.clone().unwrap_or(Expr::none(span));
+            let given = match owner.has("intent(out)") {
+                true => initial,
+                false => {
+                    library("component", [read(&whole, nowhere(span)), Expr::int(at, span), initial], span)
+                }
+            };
+            self.declare(format!("{key}%{own}"), format!("{name}%{own}").into(), &entity, given, making);
         }
-        keys
+    }
+
+    /// What a procedure leaves in the dummy argument `key`, for its caller to copy out.
+    pub(super) fn output(&self, key: &str, span: Span) -> Option<Expr> {
+        let variable = self.scopes.variable(key)?;
+        (variable.is_data() && !variable.is_constant && !variable.is_by_value).then(|| self.stored(key, span))
     }
 }
 
-fn intrinsic(name: &str, span: Span) -> Expr {
-    library("type", [Expr::text(name, span)], span)
+/// Whether the elements of an array are followed: integers on the host, which have no other name.
+fn is_listed(entity: &Entity) -> bool {
+    let is_integer =
+        matches!(&entity.ty, Some(Type::Intrinsic { spelling, .. }) if spelling.starts_with("integer"));
+    let is_shared = ["target", "pointer", "volatile", "common", "device", "managed", "constant", "shared"];
+    is_integer && !is_shared.iter().any(|attribute| entity.has(attribute))
 }
 
-fn declared_name(declarator: Node) -> Node {
-    let left = declarator.child_by_field_name("left").unwrap_or(declarator);
-    if left.kind() == "identifier" { left } else { left.named_child(0).unwrap_or(left) }
+fn access(entity: &Entity) -> Access {
+    let is_scalar = entity.bounds.is_none();
+    if is_scalar && (entity.has("allocatable") || entity.has("pointer")) {
+        Access::Pointer
+    } else if entity.has("linked") {
+        Access::ThroughOwner
+    } else if is_scalar && entity.has("volatile") {
+        Access::Volatile
+    } else {
+        Access::Direct
+    }
 }

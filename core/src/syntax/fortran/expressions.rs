@@ -1,9 +1,13 @@
 //! Expressions.
 
+use std::sync::Arc;
+
 use tree_sitter::Node;
 
+use super::scope::{Role, Variable};
+use super::smooth::LEFT_TO_THE_RUNTIME;
 use super::{Lowering, children, library};
-use crate::ir::{Argument, ArgumentKind, Expr, ExprKind, Operator, StmtKind, UnaryOp};
+use crate::ir::{Expr, ExprKind, Function, Literal, Operator, Parameter, StmtKind, UnaryOp};
 use crate::num::{BinOp, Int, IntType};
 use crate::source::Span;
 
@@ -26,28 +30,52 @@ impl Lowering<'_> {
             "number_literal" => self.number(node)?,
             "boolean_literal" => Expr::int(self.key(node).starts_with(".true"), span),
             "assumed_size" => Expr::text("*", span),
-            "parenthesized_expression" => self.expression(children(node).into_iter().next()?),
+            "null_literal" => Expr::none(span),
+            "parenthesized_expression" => {
+                let inner = children(node).into_iter().next()?;
+                let value = self.expression(inner);
+                let is_array = self.scopes.variable(&self.key(inner)).is_some_and(Variable::is_array);
+                if is_array { library("value", [value], span) } else { value }
+            }
             "call_expression" => self.application(node)?,
             "extent_specifier" => ExprKind::Slice(self.triplet(node).into()).at(span),
             "array_literal" => {
-                let items = children(node);
-                let is_plain = |item: &Node| {
-                    item.kind().ends_with("_literal")
-                        || item.kind().ends_with("_expression")
-                        || item.kind() == "identifier"
-                };
-                items.iter().all(is_plain).then_some(())?;
-                library(
-                    "constructor",
-                    items.into_iter().map(|item| self.expression(item)).collect::<Vec<_>>(),
-                    span,
-                )
+                let mut items = children(node);
+                let ty = items.first().copied().filter(|first| first.kind().ends_with("_type"));
+                items.retain(|&item| Some(item) != ty);
+                let array = self.constructor(items, span);
+                match ty.filter(|ty| ty.kind() == "intrinsic_type") {
+                    Some(ty) => library("convert", [array, self.intrinsic_type(ty)], span),
+                    None => array,
+                }
             }
+            "implied_do_loop_expression" => self.implied_loop(node, span)?,
             "math_expression" | "relational_expression" | "logical_expression" | "unary_expression" => {
                 self.operation(node, span)?
             }
             _ => return None,
         })
+    }
+
+    fn constructor(&mut self, items: Vec<Node>, span: Span) -> Expr {
+        library("constructor", items.into_iter().map(|item| self.expression(item)).collect::<Vec<_>>(), span)
+    }
+
+    /// `(2 * i, i = 1, n)` in an array constructor: a function of the counter, and the counter's values.
+    fn implied_loop(&mut self, node: Node, span: Span) -> Option<Expr> {
+        let mut items = children(node);
+        let [counter, ref limits @ ..] = children(items.pop()?)[..] else { return None };
+        items.retain(|item| item.kind() != "intrinsic_type");
+        let (key, place) = (self.key(counter), self.span(counter));
+        let count = library("count", self.limits(self.own_counter(&key, place), limits)?, span);
+        let parameters = vec![Parameter { name: key.as_str().into(), span: place, ..Parameter::default() }];
+        self.scopes.open.push(Default::default());
+        self.scopes.declare(key.clone(), Variable::constant(key.into()));
+        let body = vec![StmtKind::Return(Some(self.constructor(items, span))).at(span)];
+        self.scopes.open.pop();
+        let function =
+            Function { name: "an implied loop".into(), span, parameters, body, ..Function::default() };
+        Some(library("implied_loop", [ExprKind::Lambda(Arc::new(function)).at(span), count], span))
     }
 
     /// A name, or a component such as `grid%x`.
@@ -56,12 +84,8 @@ impl Lowering<'_> {
         if let Some(value) = self.macro_value(node) {
             return default_integer(value, span);
         }
-        let name = |name: &str| ExprKind::Name(name.into()).at(span);
         match (self.scopes.variable(&key), key.split_once('%')) {
-            (Some(grid), _) if grid.is_dim3 => {
-                Expr::tuple(["x", "y", "z"].map(|axis| name(&format!("{}%{axis}", grid.name))), span)
-            }
-            (Some(variable), _) => name(&variable.name),
+            (Some(_), _) => self.value(&key, span),
             (None, Some((owner, axis @ ("x" | "y" | "z")))) if LAUNCH_VARIABLES.contains(&owner) => {
                 library(owner, [Expr::int("xyz".find(axis).unwrap_or(0), span)], span)
             }
@@ -70,23 +94,30 @@ impl Lowering<'_> {
                 ExprKind::Unknown("this component is not followed".into(), owner.into_iter().collect())
                     .at(span)
             }
-            // A variable of a module that is not used here must not be found by its name.
-            (None, None) if self.scopes.file_variables.contains(key.as_str()) => {
+            (None, None) if key == LEFT_TO_THE_RUNTIME => {
+                Expr::unknown("the runtime chooses this size", span)
+            }
+            // A member of a module that is not used here must not be found by its name.
+            (None, None) if self.scopes.file_names.contains(key.as_str()) => {
                 Expr::unknown(&format!("`{key}` is not declared here"), span)
             }
-            (None, None) => name(&key),
+            (None, None) => ExprKind::Name(key.into()).at(span),
         }
     }
 
     fn number(&mut self, node: Node) -> Option<Expr> {
         let (key, span) = (self.key(node), self.span(node));
+        if let [radix, digits, ""] = key.split(['\'', '"']).collect::<Vec<_>>()[..] {
+            let radix = [("b", 2), ("o", 8), ("z", 16)].into_iter().find(|(own, _)| *own == radix)?.1;
+            return Some(default_integer(u64::from_str_radix(digits, radix).ok()?.into(), span));
+        }
         let digits = key.split('_').next()?;
         let kind = self.field(node, "kind");
         let Ok(value) = digits.parse::<u64>() else {
             let kind = kind.unwrap_or_else(|| Expr::int(if digits.contains('d') { 8 } else { 4 }, span));
-            let whole = digits.replace('d', "e").parse::<f64>().ok().filter(|value| value.fract() == 0.0);
-            let whole = whole.filter(|&value| value < 1e18).map(|value| Expr::int(value as i128, span));
-            return Some(library("real_literal", [kind].into_iter().chain(whole), span));
+            let value = digits.replace('d', "e").parse().ok();
+            let value = value.map(|value| ExprKind::Literal(Literal::Float(value)).at(span));
+            return Some(library("real_literal", [kind].into_iter().chain(value), span));
         };
         let value = default_integer(value.into(), span);
         Some(match kind {
@@ -98,45 +129,14 @@ impl Lowering<'_> {
     /// `a(i)`: an element or a section if `a` is an array, and a call otherwise.
     fn application(&mut self, node: Node) -> Option<Expr> {
         let span = self.span(node);
-        let [callee, list] = children(node)[..] else { return None };
-        let key = self.key(callee);
-        let arguments = self.arguments(list);
-        if self.scopes.variable(&key).is_some_and(|variable| variable.is_array) {
-            let subscripts = ExprKind::Tuple(arguments).at(self.span(list));
-            return Some(ExprKind::Index(self.designator(callee).into(), subscripts.into()).at(span));
-        }
-        let is_known = self.scopes.procedures.contains_key(&key);
-        let outputs = if is_known { self.outputs(callee, list, &arguments) } else { Vec::new() };
-        let call = ExprKind::Call(self.callee(callee).into(), arguments).at(span);
-        if outputs.is_empty() {
-            return Some(call);
-        }
-        let outputs = outputs.into_iter().filter_map(|output| match output {
-            StmtKind::Assign(target, value) => Some(ExprKind::Assign(target.into(), value.into()).at(span)),
-            _ => None,
-        });
-        Some(library("first", std::iter::once(call).chain(outputs), span))
-    }
-
-    pub(super) fn callee(&mut self, name: Node) -> Expr {
-        let key = self.key(name);
-        if self.scopes.procedures.contains_key(&key) {
-            ExprKind::Name(key.into()).at(self.span(name))
-        } else {
-            self.expression(name)
-        }
-    }
-
-    pub(super) fn arguments(&mut self, list: Node) -> Vec<Argument> {
-        let argument =
-            |item: Node| match (item.child_by_field_name("name"), item.child_by_field_name("value")) {
-                (Some(name), Some(value)) if item.kind() == "keyword_argument" => Argument {
-                    kind: ArgumentKind::Keyword(self.key(name).into()),
-                    value: self.expression(value),
-                },
-                _ => self.expression(item).into(),
-            };
-        children(list).into_iter().map(argument).collect()
+        let [name, list] = children(node)[..] else { return None };
+        let Some(Role::Array { is_listed, .. }) = self.scopes.variable(&self.key(name)).map(|own| &own.role)
+        else {
+            return Some(self.function_call(name, list, span));
+        };
+        self.scopes.procedure.accesses += usize::from(!is_listed);
+        let subscripts = ExprKind::Tuple(self.arguments(list)).at(self.span(list));
+        Some(ExprKind::Index(self.designator(name).into(), subscripts.into()).at(span))
     }
 
     /// The three parts of `first:last:step`.
@@ -152,14 +152,20 @@ impl Lowering<'_> {
     }
 
     fn operation(&mut self, node: Node, span: Span) -> Option<Expr> {
-        let symbol = self.key(node.child_by_field_name("operator")?);
-        if let Some(operand) = self.field(node, "argument") {
+        // A sign in a `data` statement has no fields.
+        let symbol = self.key(node.child_by_field_name("operator").or(node.child(0))?);
+        if node.child_by_field_name("left").is_none() {
+            let operand = self.expression(children(node).pop()?);
             return match symbol.as_str() {
                 "+" => Some(operand),
                 "-" => Some(ExprKind::Unary(UnaryOp::Negate, operand.into()).at(span)),
                 ".not." => Some(ExprKind::Unary(UnaryOp::Not, operand.into()).at(span)),
                 _ => None,
             };
+        }
+        if symbol == "**" {
+            let exponent = self.field(node, "right")?;
+            return self.power(node.child_by_field_name("left")?, exponent);
         }
         let (left, right) = (self.field(node, "left")?, self.field(node, "right")?);
         let operator = match symbol.as_str() {
@@ -169,7 +175,6 @@ impl Lowering<'_> {
             "-" => Operator::Basic(BinOp::Sub),
             "*" => Operator::Basic(BinOp::Mul),
             "/" => Operator::Basic(BinOp::DivTrunc),
-            "**" => Operator::Power,
             "<" | ".lt." => Operator::Basic(BinOp::Lt),
             "<=" | ".le." => Operator::Basic(BinOp::Le),
             "==" | ".eq." | ".eqv." => Operator::Basic(BinOp::Eq),
@@ -178,16 +183,20 @@ impl Lowering<'_> {
             "/=" | ".ne." | ".neqv." => Operator::NotEqual,
             _ => return None,
         };
-        // The grammar groups `a**b**c` from the left, and Fortran from the right.
-        let is_chain =
-            operator == Operator::Power && node.child_by_field_name("left")?.kind() == "math_expression";
-        Some(match left.kind {
-            ExprKind::Binary(Operator::Power, base, exponent) if is_chain => {
-                let inner = exponent.span.to(right.span);
-                Expr::binary(operator, *base, Expr::binary(operator, *exponent, right, inner), span)
-            }
-            _ => Expr::binary(operator, left, right, span),
-        })
+        Some(Expr::binary(operator, left, right, span))
+    }
+
+    /// The grammar groups `a**b**c` from the left, and Fortran from the right.
+    fn power(&mut self, base: Node, exponent: Expr) -> Option<Expr> {
+        let raise = |base: Expr, exponent: Expr| {
+            let span = base.span.to(exponent.span);
+            library("power", [base, exponent], span)
+        };
+        if base.child_by_field_name("operator").is_none_or(|operator| operator.kind() != "**") {
+            return Some(raise(self.expression(base), exponent));
+        }
+        let exponent = raise(self.field(base, "right")?, exponent);
+        self.nested(base, |this| this.power(base.child_by_field_name("left")?, exponent))?
     }
 }
 

@@ -1,83 +1,141 @@
-//! Loops, and the statements that leave them.
+//! Loops.
 
 use tree_sitter::Node;
 
 use super::expressions::default_integer;
-use super::{Lowering, child_of_kind, children, library};
-use crate::ir::{Expr, ExprKind, Stmt, StmtKind, Target};
+use super::jumps::Kind;
+use super::scope::Variable;
+use super::{Lowering, bind_hidden, child_of_kind, children, library, placed, read, set_hidden};
+use crate::ir::{Expr, Name, Stmt, StmtKind, Target};
 use crate::source::Span;
+
+/// Fortran has at most 15 dimensions to run over.
+const MAX_COUNTERS: usize = 15;
 
 impl Lowering<'_> {
     /// `do` in all its forms, and `forall`.
     pub(super) fn repetition(&mut self, node: Node) -> Option<Vec<StmtKind>> {
-        let span = self.span(node);
-        let name =
-            child_of_kind(node, "block_label_start_expression").map(|label| self.key(label).replace(':', ""));
-        self.scopes.procedure.loops.push(name.unwrap_or_default());
-        let mut body = self.body(node);
-        self.scopes.procedure.loops.pop();
-
-        let header = child_of_kind(node, "do_statement").unwrap_or(node);
-        let concurrent = child_of_kind(header, "concurrent_statement")
-            .and_then(|at| child_of_kind(at, "concurrent_header"));
-        let parts = children(concurrent.unwrap_or(header));
-        let is_counter = |part: &&Node| {
-            matches!(part.kind(), "loop_control_expression" | "concurrent_control" | "triplet_spec")
+        let (span, name) = (self.span(node), self.construct_name(node));
+        let header = child_of_kind(node, "do_statement");
+        let is_broken = header.is_some_and(|header| header.has_error());
+        let part = |kind| header.filter(|_| !is_broken).and_then(|header| child_of_kind(header, kind));
+        if let Some(control) = part("loop_control_expression") {
+            return self.counted(control, name, span, |this| this.body(node));
+        }
+        if let Some(concurrent) = part("concurrent_statement") {
+            return self.concurrent(node, child_of_kind(concurrent, "concurrent_header")?, name);
+        }
+        if header.is_none() {
+            return self.masked(|this| this.concurrent(node, node, name));
+        }
+        let condition = match part("while_statement").and_then(|test| test.named_child(0)) {
+            Some(test) => self.expression(test),
+            None if is_broken => Expr::unknown("this loop has a syntax error", span),
+            None => Expr::int(true, span),
         };
-        // Fortran has at most 15 dimensions to run over.
-        let counters: Vec<_> = parts.iter().filter(is_counter).take(15).collect();
-        if counters.is_empty() || (header != node && header.has_error()) {
-            let test = child_of_kind(header, "while_statement").and_then(|test| test.named_child(0));
-            let condition = match test {
-                Some(test) => self.expression(test),
-                None if header.has_error() => Expr::unknown("this loop has a syntax error", span),
-                None => Expr::int(true, span),
+        self.scopes.procedure.jumps.open(Kind::Do, name, None);
+        let inside = self.body(node);
+        let closed = self.scopes.procedure.jumps.close(span);
+        let body = [placed(closed.each_time, span), inside].concat();
+        let repeat = StmtKind::While { condition, body, step: Vec::new() };
+        Some([closed.before, vec![repeat], closed.after].concat())
+    }
+
+    /// A loop over `i = first, last, step`. Afterwards `i` is the first value not taken, unless a jump left it.
+    pub(super) fn counted(
+        &mut self,
+        control: Node,
+        name: Option<String>,
+        span: Span,
+        lower_body: impl FnOnce(&mut Self) -> Vec<Stmt>,
+    ) -> Option<Vec<StmtKind>> {
+        let [counter, ref limits @ ..] = children(control)[..] else { return None };
+        let (key, place) = (self.key(counter), self.span(counter));
+        let variable = self.assigned_variable(&key);
+        let limits = self.limits(read(&variable.name, place), limits)?;
+        let [values, last]: [Name; 2] =
+            ["values", "last"].map(|role| format!("@{role}{}", control.start_byte()).into());
+
+        // No statement may change a counter.
+        self.scopes.open.push(Default::default());
+        self.scopes.declare(key, Variable::constant(variable.name.clone()));
+        let on_exit = set_hidden(&last, read(&variable.name, place));
+        self.scopes.procedure.jumps.open(Kind::Do, name, Some(on_exit));
+        let accesses = self.scopes.procedure.accesses;
+        let inside = lower_body(self);
+        let closed = self.scopes.procedure.jumps.close(span);
+        self.scopes.open.pop();
+
+        // One counter for all iterations says most of a subscript, but not what scalars end up as.
+        let is_stepped = closed.is_left || self.scopes.procedure.accesses == accesses;
+        let count = library(if is_stepped { "steps" } else { "count" }, limits, self.span(control));
+        let body = [placed(closed.each_time, span), inside].concat();
+        let run = [
+            bind_hidden(&values, count),
+            bind_hidden(&last, library("after", [read(&variable.name, place), read(&values, place)], place)),
+            StmtKind::For(Target::Update(variable.name.clone(), place), read(&values, place), body),
+            set_hidden(&variable.name, read(&last, place)),
+        ];
+        Some([closed.before, vec![StmtKind::Block(placed(run, span))], closed.after].concat())
+    }
+
+    /// The arguments of `fortran.count`: a value of the counter's type, the first and the last value, and the step.
+    pub(super) fn limits(&mut self, counter: Expr, limits: &[Node]) -> Option<[Expr; 4]> {
+        let (first, last) = (self.expression(*limits.first()?), self.expression(*limits.get(1)?));
+        let step = limits.get(2).map_or(default_integer(1, last.span), |&step| self.expression(step));
+        Some([counter, first, last, step])
+    }
+
+    /// `do concurrent` and `forall`, whose counters are their own.
+    fn concurrent(&mut self, node: Node, header: Node, name: Option<String>) -> Option<Vec<StmtKind>> {
+        let (span, parts) = (self.span(node), children(header));
+        let is_control = |part: &&Node| matches!(part.kind(), "concurrent_control" | "triplet_spec");
+        let mut counters = Vec::new();
+        for &control in parts.iter().filter(is_control).take(MAX_COUNTERS) {
+            let [counter, ref limits @ ..] = children(control)[..] else { return None };
+            let (key, place) = (self.key(counter), self.span(counter));
+            let example = match header.child_by_field_name("type") {
+                Some(ty) => self.intrinsic_type(ty),
+                None => self.own_counter(&key, place),
             };
-            return Some(vec![StmtKind::While { condition, body, step: Vec::new() }]);
+            counters.push((key, place, library("count", self.limits(example, limits)?, self.span(control))));
+        }
+        self.scopes.open.push(Default::default());
+        for (key, ..) in &counters {
+            self.scopes.declare(key.clone(), Variable::constant(key.as_str().into()));
         }
         let is_mask = |part: &&Node| {
             matches!(part.kind(), "concurrent_mask" | "relational_expression" | "logical_expression")
         };
-        if let Some(&mask) = parts.iter().find(is_mask) {
-            let mask = if mask.kind() == "concurrent_mask" { mask.named_child(0)? } else { mask };
-            body = vec![StmtKind::If(self.expression(mask), body, Vec::new()).at(span)];
+        let mask = parts.iter().find(is_mask).map(|&mask| match mask.named_child(0) {
+            Some(test) if mask.kind() == "concurrent_mask" => self.expression(test),
+            _ => self.expression(mask),
+        });
+        self.scopes.procedure.jumps.open(Kind::Do, name, None);
+        let inside = self.body(node);
+        let closed = self.scopes.procedure.jumps.close(span);
+        self.scopes.open.pop();
+
+        let mut body = [placed(closed.each_time, span), inside].concat();
+        if let Some(mask) = mask {
+            body = vec![StmtKind::If(mask, body, Vec::new()).at(span)];
         }
-        let mut afterwards = Vec::new();
-        for &counter in counters.into_iter().rev() {
-            let [variable, ref limits @ ..] = children(counter)[..] else { return None };
-            body = vec![self.counted(variable, limits, body)?.at(span)];
-            afterwards.extend(self.forget(&self.key(variable), self.span(variable)));
+        for (key, place, count) in counters.into_iter().rev() {
+            body = vec![StmtKind::For(Target::Bind(key.into(), place), count, body).at(span)];
         }
-        Some(body.into_iter().map(|stmt| stmt.kind).chain(afterwards).collect())
+        Some([closed.before, vec![StmtKind::Block(body)], closed.after].concat())
     }
 
-    /// `limits` are the first value, the last one and perhaps the step.
-    fn counted(&mut self, variable: Node, limits: &[Node], body: Vec<Stmt>) -> Option<StmtKind> {
-        let span = self.span(variable);
-        let (first, last) = (self.expression(*limits.first()?), self.expression(*limits.get(1)?));
-        let step = limits.get(2).map_or(default_integer(1, span), |&step| self.expression(step));
-        let declared = self.scopes.variable(&self.key(variable)).map(|variable| variable.name.clone());
-        let (target, first) = match declared {
-            Some(name) => {
-                (Target::Update(name, span), library("assign", [self.expression(variable), first], span))
-            }
-            None => (Target::Bind(self.key(variable).into(), span), first),
-        };
-        let whole = span.to(last.span);
-        let stop = library("beyond", [last, step.clone()], whole);
-        Some(StmtKind::For(target, ExprKind::Count([first, stop, step].into()).at(whole), body))
+    /// A value of the type of a counter that hides the variable of its name.
+    pub(super) fn own_counter(&self, key: &str, span: Span) -> Expr {
+        self.scopes.variable(key).map_or(default_integer(0, span), |outer| read(&outer.name, span))
     }
 
-    /// A jump that the IR cannot express ends its path: what follows is then judged on the other paths.
-    pub(super) fn jump(&self, node: Node, span: Span) -> Option<StmtKind> {
-        let named = child_of_kind(node, "identifier").map(|name| self.key(name));
-        let is_innermost = named.is_none_or(|name| self.scopes.procedure.loops.last() == Some(&name));
-        Some(match self.key(node.child(0)?).as_str() {
-            "continue" => return None,
-            "return" => self.leave(span).kind,
-            "exit" if is_innermost => StmtKind::Break,
-            "cycle" if is_innermost => StmtKind::Continue,
-            _ => StmtKind::Abort,
-        })
+    /// Lowers assignments that are made to some elements only, or to all at once.
+    pub(super) fn masked<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.scopes.procedure.is_masked, true);
+        let lowered = lower(self);
+        self.scopes.procedure.is_masked = outer;
+        lowered
     }
 }

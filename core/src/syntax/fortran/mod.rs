@@ -3,16 +3,23 @@
 //! Names are resolved here, since letter case, `use` and the meaning of `a(i)` all depend on
 //! declarations. A module's variables become variables of the file, and the components of a derived
 //! type become variables of their own, such as `grid%x`. Everything else that is Fortran's alone is a
-//! call of the `fortran` library.
+//! call of the `fortran` library. Variables that stand for no name in the text have an `@` in theirs.
 
+mod branches;
 mod calls;
 mod declarations;
 mod expressions;
+mod input_output;
+mod jumps;
 mod loops;
 mod preprocess;
 mod scope;
+mod smooth;
+mod specification;
 mod statements;
+mod survey;
 mod units;
+mod variables;
 
 use std::cell::Cell;
 
@@ -20,7 +27,7 @@ use tree_sitter::Node;
 
 use super::cpp::{Expander, Macros};
 use super::tree::{self, child_of_kind, children};
-use crate::ir::{self, Expr, MAX_NESTING};
+use crate::ir::{self, Expr, ExprKind, MAX_NESTING, Name, StmtKind, Target};
 use crate::source::{FileId, Source, Span};
 use scope::Scopes;
 
@@ -30,7 +37,7 @@ const MAX_DEPTH: usize = MAX_NESTING / 2;
 const MAX_IMPLIED: usize = 200_000;
 
 pub(crate) fn lower(source: &Source, file: FileId) -> ir::Module {
-    let text = with_sentinels_blanked(source.text());
+    let text = smooth::smoothed(source.text());
     let mut parser = tree_sitter::Parser::new();
     let parsed = parser
         .set_language(&tree_sitter_fortran::LANGUAGE.into())
@@ -55,11 +62,6 @@ pub(crate) fn lower(source: &Source, file: FileId) -> ir::Module {
     let body = lowering.file(root);
     let comments = tree::comments(root, &text, '!').into_iter().map(|node| lowering.span(node)).collect();
     ir::Module { body, comments, errors: super::unread(lowering.unread), refusal: lowering.refusal }
-}
-
-/// After `!@cuf` comes code for CUDA compilers. The grammar also wants a final line end.
-fn with_sentinels_blanked(text: &str) -> String {
-    text.replace("!@cuf ", "      ").replace("!@CUF ", "      ").replace('\u{feff}', "   ") + "\n"
 }
 
 fn too_deep() -> String {
@@ -142,4 +144,26 @@ impl<'a> Lowering<'a> {
 /// A call of the function `name` of the `fortran` library.
 fn library(name: &str, arguments: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
     Expr::builtin(&format!("fortran.{name}"), arguments, span)
+}
+
+fn read(name: &Name, span: Span) -> Expr {
+    ExprKind::Name(name.clone()).at(span)
+}
+
+/// A place in no text, so that the editor lists nothing there.
+fn nowhere(span: Span) -> Span {
+    Span { end: span.start, ..span }
+}
+
+/// Makes a variable that stands for no name in the text.
+fn bind_hidden(name: &Name, value: Expr) -> StmtKind {
+    StmtKind::Assign(Target::Bind(name.clone(), nowhere(value.span)), value)
+}
+
+fn set_hidden(name: &Name, value: Expr) -> StmtKind {
+    StmtKind::Assign(Target::Update(name.clone(), nowhere(value.span)), value)
+}
+
+fn placed(kinds: impl IntoIterator<Item = StmtKind>, span: Span) -> Vec<ir::Stmt> {
+    kinds.into_iter().map(|kind| kind.at(span)).collect()
 }

@@ -32,6 +32,13 @@ impl Lowering<'_> {
                         pending.extend(alternative);
                     }
                 }
+                // `10 a(i) = 0`, which ends `do 10`.
+                "end_do_label_loop_statement" => pending.extend(loop_ending(item).into_iter().rev()),
+                "statement_label" if closes_a_choice(item) => {}
+                "if_statement" | "select_case_statement" => {
+                    kept.push(item);
+                    kept.extend(children(item).into_iter().filter(|&part| closes_a_choice(part)));
+                }
                 _ => kept.push(item),
             }
         }
@@ -60,4 +67,26 @@ impl Lowering<'_> {
             self.refusal.get_or_insert_with(|| (span, reason.clone()));
         }
     }
+}
+
+/// Whether `node` is the label of an `end if` or an `end select`, which counts as coming after the construct.
+fn closes_a_choice(node: Node) -> bool {
+    let is_end = |next: Node| matches!(next.kind(), "end_if_statement" | "end_select_statement");
+    node.kind() == "statement_label" && node.next_named_sibling().is_some_and(is_end)
+}
+
+/// The label and the statement at the `end` of a labelled loop. Where loops share them, the grammar gives them to
+/// the outermost, but they belong to the innermost.
+fn loop_ending(mut end: Node) -> Vec<Node> {
+    let is_shared = |end: Node| end.named_child(0).is_some_and(|label| label.kind() == "do_label_virtual");
+    let end_of = |node| children(node).pop().filter(|last| last.kind() == "end_do_label_loop_statement");
+    let before = end.parent().and_then(|own| children(own).into_iter().rev().nth(1));
+    if before.and_then(end_of).is_some_and(is_shared) {
+        return Vec::new();
+    }
+    while is_shared(end) {
+        let Some(outer) = end.parent().and_then(|own| end_of(own.parent()?)) else { break };
+        end = outer;
+    }
+    children(end)
 }

@@ -1,185 +1,183 @@
-//! Executable statements.
+//! Executable statements, and among them those that assign, associate and allocate.
+
+use std::sync::Arc;
 
 use tree_sitter::Node;
 
-use super::scope::{Scope, Variable};
-use super::{Lowering, MAX_DEPTH, child_of_kind, children, library};
-use crate::ir::{Expr, ExprKind, Operator, Stmt, StmtKind, Target};
+use super::scope::{Access, Role, Scope, Variable};
+use super::specification::Unit;
+use super::{Lowering, bind_hidden, child_of_kind, children, input_output, library, nowhere, placed, read};
+use crate::ir::{Expr, ExprKind, Function, Name, Operator, Parameter, Stmt, StmtKind, Target};
 use crate::num::BinOp;
 use crate::source::Span;
 use crate::syntax::tree::fields;
 
 impl Lowering<'_> {
-    pub(super) fn statements(&mut self, items: &[Node]) -> Vec<Stmt> {
-        let mut body = Vec::new();
-        for &item in items {
-            let span = self.span(item);
-            let kinds = self.nested(item, |this| this.statement(item, span)).flatten().unwrap_or_default();
-            body.extend(kinds.into_iter().map(|kind| kind.at(span)));
-        }
-        body
-    }
-
     /// The statements among the children of `node`.
     pub(super) fn body(&mut self, node: Node) -> Vec<Stmt> {
         let items = self.items(node);
         self.statements(&items)
     }
 
-    fn statement(&mut self, node: Node, span: Span) -> Option<Vec<StmtKind>> {
+    pub(super) fn statement(&mut self, node: Node, span: Span) -> Option<Vec<StmtKind>> {
         let kind = match node.kind() {
-            "if_statement" | "elseif_clause" => self.conditional(node),
+            "if_statement" => self.construct(node, |this| this.conditional(node)),
             "do_loop" | "forall_statement" => return self.repetition(node),
-            "select_case_statement" => return self.selection(node),
-            "block_construct" => self.block(node, |this, items| this.specification(items, Some(node), None)),
-            "associate_statement" => self.block(node, |this, _| this.associations(node)),
-            "where_statement" | "elsewhere_clause" => {
-                return Some(self.body(node).into_iter().map(|stmt| stmt.kind).collect());
+            "select_case_statement" => self.construct(node, |this| this.selection(node).unwrap_or_default()),
+            "select_type_statement" | "select_rank_statement" => {
+                self.construct(node, |this| this.selection_by_type(node).unwrap_or_default())
             }
-            "statement_label" if self.scopes.procedure.has_goto => return Some(self.forget_all(span)),
+            "block_construct" => self.block(node, |this, items| this.specification(items, Unit::Block, &[])),
+            "associate_statement" => self.block(node, |this, _| this.associations(node)),
+            "coarray_critical_statement" | "coarray_team_statement" => self.block(node, |_, _| Vec::new()),
+            "where_statement" | "elsewhere_clause" => {
+                let mask = child_of_kind(node, "parenthesized_expression").map(|mask| self.expression(mask));
+                let body = self.masked(|this| this.body(node));
+                StmtKind::Block([placed(mask.map(StmtKind::Expr), span), body].concat())
+            }
             "internal_procedures" | "interface" | "derived_type_definition" => return None,
-            // What a broken statement names, it may have changed.
             _ if node.has_error() => {
                 let first_line = self.text(node).lines().next().unwrap_or_default().trim_end();
                 self.unread
                     .push(Span::new(self.file, node.start_byte()..node.start_byte() + first_line.len()));
-                return (node.kind() != "variable_declaration").then(|| self.forget_within(node));
+                return (node.kind() != "variable_declaration").then(|| vec![self.forget_within(node)]);
             }
-            "assignment_statement" => {
-                return Some(
-                    [self.assignment(node, span)?, self.runtime_outputs(node).unwrap_or_default()].concat(),
-                );
-            }
+            "assignment_statement" => return self.assignment(node, span),
             "pointer_association_statement" => self.association(node, span)?,
-            "allocate_statement" => return Some(self.allocation(node)),
-            "deallocate_statement" | "nullify_statement" | "read_statement" | "inquire_statement" => {
-                return Some(self.forget_within(node));
+            "allocate_statement" | "deallocate_statement" => return Some(self.allocation(node, span)),
+            "nullify_statement" => {
+                let nullify = |pointer| self.point(pointer, Expr::none(span), None, span);
+                return Some(children(node).into_iter().map(nullify).collect());
             }
-            "subroutine_call" => return self.call(node, span),
-            "keyword_statement" => self.jump(node, span)?,
+            "subroutine_call" => return self.call_statement(node, span),
+            "keyword_statement" | "arithmetic_if_statement" => return self.jump(node, span),
             "stop_statement" => StmtKind::Abort,
-            "print_statement" | "write_statement" => {
-                let items = children(child_of_kind(node, "output_item_list")?);
-                return Some(items.into_iter().map(|item| StmtKind::Expr(self.expression(item))).collect());
+            kind if input_output::STATEMENTS.contains(&kind) => {
+                return Some(self.input_or_output(node, span));
             }
             _ => return None,
         };
         Some(vec![kind])
     }
 
-    fn conditional(&mut self, node: Node) -> StmtKind {
-        let clauses = children(node)
-            .into_iter()
-            .filter(|child| matches!(child.kind(), "elseif_clause" | "else_clause"));
-        let mut arms: Vec<(Node, Option<Expr>, Vec<Stmt>)> = Vec::new();
-        for arm in std::iter::once(node).chain(clauses) {
-            let test = child_of_kind(arm, "parenthesized_expression").map(|test| self.expression(test));
-            let mut items = self.items(arm);
-            items.retain(|item| item.kind() != "elseif_clause");
-            arms.push((arm, test, self.statements(&items)));
-        }
-        StmtKind::Block(self.first_that_holds(arms))
-    }
-
-    /// A chain of `If`s. An arm without a test is the last one.
-    fn first_that_holds(&mut self, mut arms: Vec<(Node, Option<Expr>, Vec<Stmt>)>) -> Vec<Stmt> {
-        let room = MAX_DEPTH.saturating_sub(self.depth).max(1);
-        if let Some(&(first_left_out, ..)) = arms.get(room) {
-            let reason = format!("an `if` or a `select case` has more than {room} branches, the limit");
-            self.refusal.get_or_insert((self.span(first_left_out), reason));
-            arms.truncate(room);
-        }
-        arms.into_iter().rfold(Vec::new(), |otherwise, (arm, test, then)| match test {
-            Some(test) => vec![StmtKind::If(test, then, otherwise).at(self.span(arm))],
-            None => then,
+    /// A construct with names of its own, which `declare` makes.
+    fn block(&mut self, node: Node, declare: impl FnOnce(&mut Self, &[Node]) -> Vec<Stmt>) -> StmtKind {
+        self.construct(node, |this| {
+            let items = this.items(node);
+            this.scopes.open.push(Scope::default());
+            let body = [declare(this, &items), this.statements(&items)].concat();
+            this.scopes.open.pop();
+            body
         })
     }
 
-    fn selection(&mut self, node: Node) -> Option<Vec<StmtKind>> {
-        let selector = self.expression(child_of_kind(node, "selector")?.named_child(0)?);
-        let mut arms = Vec::new();
-        for case in self.items(node).into_iter().filter(|case| case.kind() == "case_statement") {
-            let span = self.span(case);
-            let compare = |op, left: &Expr, right: &Expr| {
-                Expr::binary(Operator::Basic(op), left.clone(), right.clone(), span)
-            };
-            let tests = child_of_kind(case, "case_value_range_list").map(children).map(|values| {
-                let test = |value: Node| match self.expression(value) {
-                    Expr { kind: ExprKind::Slice(ends), .. } => {
-                        let [low, high] = [0, 1].map(|end| ends[end].as_ref().unwrap_or(&selector));
-                        ExprKind::And(
-                            compare(BinOp::Le, low, &selector).into(),
-                            compare(BinOp::Le, &selector, high).into(),
-                        )
-                        .at(span)
-                    }
-                    value => compare(BinOp::Eq, &selector, &value),
-                };
-                library("any_of", values.into_iter().map(test).collect::<Vec<_>>(), span)
-            });
-            arms.push((case, tests, self.body(case)));
-        }
-        arms.sort_by_key(|(_, test, _)| test.is_none());
-        Some(self.first_that_holds(arms).into_iter().map(|stmt| stmt.kind).collect())
-    }
-
-    /// A construct with names of its own, which `declare` makes.
-    fn block(&mut self, node: Node, declare: impl FnOnce(&mut Self, &[Node]) -> Vec<Stmt>) -> StmtKind {
-        let items = self.items(node);
-        self.scopes.open.push(Scope::default());
-        let mut body = declare(self, &items);
-        body.extend(self.statements(&items));
-        self.scopes.open.pop();
-        StmtKind::Block(body)
-    }
-
     fn associations(&mut self, node: Node) -> Vec<Stmt> {
-        let associations = child_of_kind(node, "association_list").map(children).unwrap_or_default();
-        let associate = |association: Node| {
-            let (name, value) =
-                (association.child_by_field_name("name")?, self.field(association, "selector")?);
-            let key = self.key(name);
-            // Only an array can be followed by brackets here, and assigning to a scalar is harmless.
-            self.scopes
-                .declare(key.clone(), Variable { is_array: true, ..Variable::constant(key.as_str().into()) });
-            Some(
-                StmtKind::Assign(Target::Bind(key.into(), self.span(name)), value).at(self.span(association)),
-            )
-        };
-        associations.into_iter().filter_map(associate).collect()
+        // No selector sees the names that the others get.
+        let (mut body, mut names) = (Vec::new(), Scope::default());
+        for association in child_of_kind(node, "association_list").map(children).unwrap_or_default() {
+            if let [name, selector] = children(association)[..] {
+                self.scopes.open.push(Scope::default());
+                body.extend(self.associate(name, selector));
+                names.variables.extend(self.scopes.open.pop().into_iter().flat_map(|own| own.variables));
+            }
+        }
+        *self.scopes.innermost() = names;
+        body
+    }
+
+    /// Makes `name` another name for a variable, or a name for the value of any other selector.
+    pub(super) fn associate(&mut self, name: Node, selector: Node) -> Vec<Stmt> {
+        let (key, span) = (self.key(name), self.span(name));
+        if self.scopes.variable(&self.key(selector)).is_some() {
+            self.scopes.alias(&key, &self.key(selector));
+            return Vec::new();
+        }
+        let value = self.expression(selector);
+        let mut kinds = Vec::new();
+        // The elements of an array that is also changed under another name are not followed.
+        if let Some(whole) = selector.named_child(0).map(|whole| self.key(whole))
+            && let Some(array) =
+                self.scopes.variable(&whole).filter(|own| own.is_listed() && !own.is_constant)
+        {
+            let role = Role::Array { is_reallocated: false, is_listed: false };
+            let unlisted = Variable { role, ..array.clone() };
+            kinds.push(self.forget([self.location(&whole, span)], span));
+            self.scopes.declare(whole, unlisted);
+        }
+        let own: Name =
+            if self.scopes.variable(&key).is_some() { format!("{key}@{}", span.start) } else { key.clone() }
+                .into();
+        kinds.insert(0, StmtKind::Assign(Target::Bind(own.clone(), span), value));
+        // Only an array can be followed by brackets here, and a scalar is assigned in the same way.
+        self.scopes.declare(key, Variable::new(own, Role::Array { is_reallocated: false, is_listed: false }));
+        placed(kinds, span.to(self.span(selector)))
     }
 
     fn assignment(&mut self, node: Node, span: Span) -> Option<Vec<StmtKind>> {
-        let left = node.child_by_field_name("left")?;
-        let (value, target) = (self.field(node, "right")?, self.expression(left));
-        let place = target.span;
-        let variable = self.scopes.variable(&self.key(left)).cloned();
-        Some(vec![match (variable, target.kind) {
-            (_, ExprKind::Index(array, subscripts)) => {
-                StmtKind::Assign(Target::Index(*array, *subscripts, place), value)
+        let (left, right) = (node.child_by_field_name("left")?, node.child_by_field_name("right")?);
+        if let Some(function) = self.statement_function(left, right, span) {
+            return Some(vec![function]);
+        }
+        let (key, place, value) = (self.key(left), self.span(left), self.expression(right));
+        let declared = self.scopes.variable(&key).filter(|own| own.access != Access::Foreign);
+        let mut kinds = vec![match (declared.map(|own| own.role.clone()), left.kind()) {
+            (Some(Role::Structure { .. }), _) => self.update(&key, place, value),
+            (Some(role), _) => {
+                let keeps_shape = matches!(role, Role::Array { is_reallocated: false, .. });
+                let assigned = library("assign", [self.value(&key, place), value], span);
+                self.update(&key, if keeps_shape { nowhere(place) } else { place }, assigned)
             }
-            (Some(grid), _) if grid.is_dim3 => {
-                let axes =
-                    ["x", "y", "z"].map(|axis| Target::Update(format!("{}%{axis}", grid.name).into(), place));
-                StmtKind::Assign(Target::Unpack(axes.into()), value)
+            (None, "identifier") => self.update(&key, place, value),
+            (None, _) => self.assignment_to_part(left, value),
+        }];
+        if self.scopes.procedure.is_masked {
+            let is_array = self.scopes.variable(&key).is_none_or(Variable::is_listed);
+            kinds.extend(is_array.then(|| self.forget([self.location_of_value(left)], place)));
+        }
+        Some(kinds)
+    }
+
+    fn assignment_to_part(&mut self, left: Node, value: Expr) -> StmtKind {
+        let whole = left.named_child(0).map(|whole| self.key(whole)).unwrap_or_default();
+        let Expr { kind, span } = self.expression(left);
+        match kind {
+            ExprKind::Index(array, subscripts)
+                if self.scopes.variable(&whole).is_some_and(Variable::is_listed) =>
+            {
+                self.update(&whole, nowhere(span), library("assign_part", [*array, *subscripts, value], span))
             }
-            (Some(whole), _) if !whole.components.is_empty() => {
-                return Some(self.forget(&self.key(left), place));
+            ExprKind::Index(array, subscripts) => {
+                StmtKind::Assign(Target::Index(*array, *subscripts, span), value)
             }
-            (Some(array), target) if array.is_array && !array.is_reallocated => {
-                StmtKind::Expr(library("assign", [target.at(place), value], span))
-            }
-            (Some(variable), target) => StmtKind::Assign(
-                Target::Update(variable.name, place),
-                library("assign", [target.at(place), value], span),
-            ),
-            (None, ExprKind::Name(name)) => {
-                let implicit = Variable { can_change: true, ..Variable::constant(name.clone()) };
-                self.scopes.declare(self.key(left), implicit);
-                StmtKind::Assign(Target::Update(name, place), value)
-            }
-            (None, _) => StmtKind::Expr(value),
-        }])
+            other => StmtKind::Expr(Expr::tuple([value, other.at(span)], span)),
+        }
+    }
+
+    /// `f(i, j) = i + n * j`, where `f` is declared as a scalar.
+    fn statement_function(&mut self, left: Node, right: Node, span: Span) -> Option<StmtKind> {
+        let ("call_expression", &[name, list]) = (left.kind(), &children(left)[..]) else { return None };
+        let (key, dummies) = (self.key(name), children(list));
+        let result = self.scopes.variable(&key).filter(|own| matches!(own.role, Role::Scalar))?.name.clone();
+        if dummies.iter().any(|dummy| dummy.kind() != "identifier") {
+            return None;
+        }
+        self.scopes.open.push(Scope::default());
+        let mut parameters = Vec::new();
+        for dummy in dummies {
+            let name: Name = self.key(dummy).into();
+            self.scopes.declare(self.key(dummy), Variable::constant(name.clone()));
+            parameters.push(Parameter { name, span: self.span(dummy), ..Parameter::default() });
+        }
+        let value = self.expression(right);
+        self.scopes.open.pop();
+        let given = parameters
+            .iter()
+            .map(|own| bind_hidden(&own.name, library("load", [read(&own.name, span)], span)));
+        let value = library("assign", [read(&result, nowhere(span)), value], span);
+        let body = placed(given.chain([StmtKind::Return(Some(Expr::tuple([value], span)))]), span);
+        let name: Name = format!("{key}@function").into();
+        self.scopes.declare(key, Variable::new(name.clone(), Role::Procedure { dummies: parameters.len() }));
+        Some(StmtKind::Function(Arc::new(Function { name, span, parameters, body, ..Function::default() })))
     }
 
     /// `p => target`, `p(lower:) => target` or `p(lower:upper) => target`.
@@ -189,64 +187,75 @@ impl Lowering<'_> {
             [pointer, bounds] if left.kind() == "call_expression" => (pointer, Some(self.bounds(bounds))),
             _ => (left, None),
         };
-        let arguments = [self.expression(pointer), self.expression(target)].into_iter().chain(bounds);
-        self.update(pointer, library("point", arguments, span))
-    }
-
-    pub(super) fn update(&self, variable: Node, value: Expr) -> Option<StmtKind> {
-        let name = self.scopes.variable(&self.key(variable))?.name.clone();
-        Some(StmtKind::Assign(Target::Update(name, self.span(variable)), value))
-    }
-
-    fn allocation(&mut self, node: Node) -> Vec<StmtKind> {
-        let is_model =
-            |option: &Node| ["source=", "mold="].iter().any(|name| self.key(*option).starts_with(name));
-        let model = children(node).into_iter().find(is_model).and_then(|option| self.field(option, "value"));
-        let allocate = |item: Node| {
-            let span = self.span(item);
-            let (array, bounds) = match children(item)[..] {
-                [array, bounds] if item.kind() == "sized_allocation" => (array, self.bounds(bounds)),
-                _ => (item, Expr::none(span)),
-            };
-            let arguments = [self.expression(array), bounds].into_iter().chain(model.clone());
-            self.update(array, library("allocate", arguments, span))
+        let is_array = self.scopes.variable(&self.key(pointer))?.is_array();
+        let is_variable = self.scopes.variable(&self.key(target)).is_some_and(Variable::is_data);
+        let target = if is_variable && !is_array {
+            self.location_of_any(&self.key(target), self.span(target))
+        } else {
+            self.expression(target)
         };
-        fields(node, "allocation").into_iter().filter_map(allocate).collect()
+        Some(self.point(pointer, target, bounds, span))
     }
 
-    /// Gives the variable `key`, or its components, values of which nothing is known.
-    pub(super) fn forget(&self, key: &str, span: Span) -> Vec<StmtKind> {
-        let Some(variable) =
-            self.scopes.variable(key).filter(|variable| variable.can_change && self.can_imply(1))
-        else {
-            return Vec::new();
-        };
-        if !variable.components.is_empty() {
-            return variable
-                .components
-                .iter()
-                .flat_map(|part| self.forget(&format!("{key}%{part}"), span))
-                .collect();
+    fn point(&self, pointer: Node, target: Expr, bounds: Option<Expr>, span: Span) -> StmtKind {
+        let (key, place) = (self.key(pointer), self.span(pointer));
+        if !self.scopes.variable(&key).is_some_and(Variable::is_array) {
+            return StmtKind::Expr(library("link", [self.location_of_any(&key, place), target], span));
         }
-        let nowhere = Span { end: span.start, ..span };
-        let value = library(
-            "forget",
-            [ExprKind::Name(variable.name.clone()).at(nowhere), Expr::text(&variable.name, span)],
-            span,
-        );
-        vec![StmtKind::Assign(Target::Update(variable.name.clone(), nowhere), value)]
+        let arguments = [self.value(&key, place), target].into_iter().chain(bounds);
+        self.update(&key, place, library("point", arguments, span))
     }
 
-    pub(super) fn forget_within(&self, node: Node) -> Vec<StmtKind> {
-        let key = self.text(node).to_ascii_lowercase();
-        let words = key.split(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | '%')));
-        words.flat_map(|word| self.forget(word, self.span(node))).collect()
-    }
-
-    /// A `goto` may arrive with any values, so at a label nothing is known of the local scalars.
-    fn forget_all(&self, span: Span) -> Vec<StmtKind> {
-        let locals = self.scopes.open.last().into_iter().flat_map(|scope| &scope.variables);
-        let scalars = locals.filter(|(_, variable)| !variable.is_array && variable.components.is_empty());
-        scalars.flat_map(|(key, _)| self.forget(key, span)).collect()
+    /// `allocate` and `deallocate`. With `stat=`, one that fails changes nothing else.
+    fn allocation(&mut self, node: Node, span: Span) -> Vec<StmtKind> {
+        let allocates = node.kind() == "allocate_statement";
+        let (mut status, mut model, mut copies) = (None, None, false);
+        for (name, value) in self.specifiers(node) {
+            match name.as_str() {
+                "stat" => status = Some(value),
+                "source" | "mold" => (model, copies) = (Some(self.expression(value)), name == "source"),
+                _ => {}
+            }
+        }
+        let mut items = if allocates { fields(node, "allocation") } else { children(node) };
+        items.retain(|item| item.kind() != "keyword_argument");
+        let (mut kinds, mut objects) = (Vec::new(), vec![Expr::int(allocates, span)]);
+        for item in items {
+            let whole = self.span(item);
+            let (object, bounds) = match children(item)[..] {
+                [array, bounds] if item.kind() == "sized_allocation" => (array, self.bounds(bounds)),
+                _ => (item, Expr::none(whole)),
+            };
+            let (key, place) = (self.key(object), self.span(object));
+            let Some(is_array) = self.scopes.variable(&key).map(Variable::is_array) else { continue };
+            objects.push(self.stored(&key, nowhere(place)));
+            if !allocates {
+                kinds.push(self.point(object, Expr::none(whole), None, nowhere(whole)));
+                continue;
+            }
+            kinds.push(if is_array {
+                let arguments = [self.value(&key, place), bounds].into_iter().chain(model.clone());
+                self.update(&key, place, library("allocate", arguments, whole))
+            } else {
+                StmtKind::Expr(library("allocate_scalar", [self.location_of_any(&key, place)], whole))
+            });
+            if let Some(source) = model.clone().filter(|_| copies) {
+                let value = if is_array {
+                    library("fill", [self.value(&key, nowhere(place)), source], whole)
+                } else {
+                    source
+                };
+                kinds.push(self.update(&key, nowhere(place), value));
+            }
+        }
+        let Some(status) = status else { return kinds };
+        let (key, place) = (self.key(status), self.span(status));
+        if self.scopes.variable(&key).is_none() {
+            return [kinds, self.define(status)].concat();
+        }
+        let outcome = library("assign", [self.value(&key, place), library("status", objects, place)], place);
+        let succeeds =
+            Expr::binary(Operator::Basic(BinOp::Eq), self.value(&key, place), Expr::int(0, place), place);
+        vec![self.update(&key, place, outcome), StmtKind::If(succeeds, placed(kinds, span), Vec::new())]
     }
 }
