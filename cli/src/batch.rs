@@ -90,7 +90,7 @@ impl Batch {
         if files.stdin_filename.is_some() && !files.reads_stdin() {
             return Err("--stdin-filename names standard input, so - must be among the paths".into());
         }
-        let workspace = project.workspace()?;
+        let workspace = project.workspace()?.for_one_run();
         let (mut targets, mut failures, mut excluded) = (Vec::new(), Vec::new(), 0);
         let (mut seen, mut configurations) = (HashSet::new(), BTreeSet::new());
         let reader = workspace.reader();

@@ -62,6 +62,7 @@ struct Checked {
     fixed: usize,
     coverage: Coverage,
     left_out: Vec<String>,
+    calls_left_out: usize,
 }
 
 /// A diagnostic in the chosen format, with what the summary needs of it.
@@ -83,8 +84,9 @@ struct Tally {
     hints: usize,
     fixed: usize,
     fixable: usize,
-    determined: usize,
-    met: usize,
+    /// The statements that could not be read.
+    unread: usize,
+    coverage: Coverage,
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
@@ -129,10 +131,15 @@ fn one_for_each_fault(checked: &[Checked]) -> Vec<&Finding> {
     all().filter(|found| !found.is_elsewhere || shown.insert((&found.site, found.severity))).collect()
 }
 
-/// The engine marks a configuration's mistakes at the top of the file, and relates the place of each in the
-/// settings. Here each becomes a finding at that place.
+/// The engine marks a fault of another file at the call that leads to it, and a configuration's mistakes at the
+/// top of the file. Here each becomes a finding at its own place.
 fn where_written<'a>(diagnostic: &'a Diagnostic, met_in: &Path) -> Vec<Cow<'a, Diagnostic>> {
-    if diagnostic.code != "invalid-directive" || diagnostic.related.is_empty() {
+    if let Some(fault) = &diagnostic.happens_at {
+        let mut moved = diagnostic.clone();
+        moved.related[0].location = std::mem::replace(&mut moved.location, fault.clone());
+        moved.related[0].message = "through this call".into();
+        return vec![Cow::Owned(moved)];
+    } else if diagnostic.code != "invalid-directive" || diagnostic.related.is_empty() {
         return vec![Cow::Borrowed(diagnostic)];
     }
     let moved = |mistake: &Related| {
@@ -156,7 +163,7 @@ impl Args {
             workspace.analyze(document.source(), |options| {
                 self.project.adjust(options);
                 options.search_for_fixes = true;
-                options.skip_facts = true;
+                options.skip_values = true;
             })
         };
         let mut analysis = analyze(&document)?;
@@ -182,6 +189,7 @@ impl Args {
         let diagnostics = analysis.diagnostics.iter().flat_map(|found| where_written(found, &target.path));
         checked.findings = diagnostics.map(|found| self.finding(&found, &places)).collect();
         checked.coverage = analysis.coverage;
+        checked.calls_left_out = analysis.calls_left_out;
         checked.left_out = analysis.left_out.clone();
         Ok((checked, analysis))
     }
@@ -195,7 +203,7 @@ impl Args {
             Format::Sarif => report::sarif::result(diagnostic, places),
             Format::Github => report::github::annotation(diagnostic, places),
         };
-        let fault = diagnostic.happens_at.as_ref().unwrap_or(&diagnostic.location);
+        let fault = &diagnostic.location;
         Finding {
             is_fixable: !text.is_empty() && diagnostic.fixes.iter().any(|fix| fix.is_safe),
             site: (diagnostic.code, fault.source.path().to_owned(), fault.bytes.start),
@@ -213,16 +221,31 @@ impl Args {
         let shown_hints = if self.hints { tally.hints } else { 0 };
         let kinds = [(tally.errors, "error"), (tally.warnings, "warning"), (shown_hints, "hint")];
         let found: Vec<_> = kinds.iter().filter(|(n, _)| *n > 0).map(|&(n, kind)| count(n, kind)).collect();
-        let found = if found.is_empty() { "No faults".into() } else { found.join(", ") };
-
-        let mut text = format!("{BOLD}{found} in {}{BOLD:#}", count(files, "file"));
+        let Coverage { determined, met, checked, kernels, instances, decided, accesses, .. } = tally.coverage;
+        let found = match found.is_empty() {
+            true if checked < kernels || tally.unread > 0 => "No faults in what was checked of".into(),
+            true => "No faults in".into(),
+            false => format!("{} in", found.join(", ")),
+        };
+        let mut text = format!("{BOLD}{found} {}{BOLD:#}", count(files, "file"));
         if batch.excluded > 0 {
             _ = write!(text, " ({} excluded by the settings)", batch.excluded);
         }
         if !batch.failures().is_empty() {
             _ = write!(text, " ({} could not be checked in full)", batch.failures().len());
         }
-        _ = writeln!(text, "; determined {} of {}.", tally.determined, count(tally.met, "layout"));
+        _ = writeln!(text, "; determined {} of {}.", determined, count(met, "layout"));
+        if kernels > 0 {
+            let (kernels, instances) = (count(kernels, "kernel"), count(instances, "instance"));
+            _ = writeln!(
+                text,
+                "Checked {checked} of {kernels} ({instances}); decided {decided} of {}.",
+                count(accesses, "access")
+            );
+        }
+        if tally.unread > 0 {
+            _ = writeln!(text, "Could not read {}; `--hints` shows where.", count(tally.unread, "statement"));
+        }
         if self.fix || self.diff {
             _ = writeln!(
                 text,
@@ -236,7 +259,10 @@ impl Args {
         if tally.hints > shown_hints {
             _ = writeln!(text, "`--hints` shows {}.", count(tally.hints, "hint"));
         }
-        if tally.determined < tally.met {
+        if checked < kernels {
+            text.push_str("`stridewise kernels` says why the other kernels were not checked.\n");
+        }
+        if determined < met {
             text.push_str("`stridewise values --unknown` says why the other layouts could not be checked.\n");
         }
         text
@@ -251,7 +277,11 @@ fn left_out(files: &[Checked]) -> String {
         0 => String::new(),
         more => format!(" and of {}", count(more, "other function")),
     };
-    format!("To save time, some calls of `{first}`{others} were not checked.\n")
+    let calls = match files.iter().fold(0, |sum: usize, file| sum.saturating_add(file.calls_left_out)) {
+        0 => "some calls".into(),
+        calls => count(calls, "call"),
+    };
+    format!("Left out {calls} of `{first}`{others}: each of their arguments was checked in another.\n")
 }
 
 impl Tally {
@@ -263,8 +293,11 @@ impl Tally {
             hints: having(Severity::Hint),
             fixed: files.iter().map(|file| file.fixed).sum(),
             fixable: findings.iter().filter(|found| found.is_fixable).count(),
-            determined: files.iter().map(|file| file.coverage.determined).sum(),
-            met: files.iter().map(|file| file.coverage.met).sum(),
+            unread: findings
+                .iter()
+                .filter(|found| found.site.0 == "syntax-error" && found.severity == Severity::Hint)
+                .count(),
+            coverage: files.iter().map(|file| file.coverage).sum(),
         }
     }
 }

@@ -19,6 +19,7 @@ mod explain;
 #[cfg(feature = "explorer")]
 mod explore;
 mod fix;
+mod kernels;
 mod lsp;
 mod operands;
 mod project;
@@ -33,6 +34,8 @@ mod worker;
 use std::process::ExitCode;
 
 use clap::{ColorChoice, Parser, Subcommand};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 /// Finds, proves and draws faults in GPU tensor layouts, without running or compiling your code
 #[derive(Parser)]
@@ -51,6 +54,8 @@ const EXIT_STATUS: &str = "Exit status: 0 nothing found, 1 an error or a warning
 enum Command {
     /// Report faults in source files, notebooks and worksheets
     Check(check::Args),
+    /// List each kernel's instances, and say which were checked
+    Kernels(kernels::Args),
     /// List the layout of every name that is bound to one
     Values(values::Args),
     /// Evaluate layout expressions; interactive on a terminal
@@ -107,10 +112,21 @@ pub fn main() -> ExitCode {
     }) as u8)
 }
 
+/// `STRIDEWISE_LOG=debug` tells standard error what each analysis does.
+fn start_log() -> Result<(), String> {
+    let Ok(filter) = std::env::var("STRIDEWISE_LOG") else { return Ok(()) };
+    let filter: Targets = filter.parse().map_err(|error| format!("STRIDEWISE_LOG: {error}"))?;
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    tracing_subscriber::registry().with(lines).with(filter).init();
+    Ok(())
+}
+
 fn run(cli: Cli) -> Outcome {
     terminal::set_color(cli.color);
+    start_log()?;
     match cli.command {
         Command::Check(args) => check::run(args),
+        Command::Kernels(args) => kernels::run(args),
         Command::Values(args) => values::run(args),
         Command::Eval(args) => eval::run(args),
         #[cfg(feature = "explorer")]

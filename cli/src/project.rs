@@ -17,6 +17,9 @@ pub(crate) struct ProjectArgs {
     /// Use only this one of the settings' named configurations
     #[arg(long, value_name = "NAME")]
     configuration: Option<String>,
+    /// Keep only the kernel instances whose names hold this text
+    #[arg(long, value_name = "TEXT")]
+    instance: Option<String>,
     /// State inputs, as in a `stridewise: assume` comment: 'head_dim = 128'
     #[arg(long, value_name = "INPUTS")]
     assume: Vec<String>,
@@ -55,6 +58,7 @@ impl ProjectArgs {
             DialectArg::Dsl => Dialect::Dsl,
         };
         options.architecture = self.architecture.clone().or(options.architecture.take());
+        options.instance = self.instance.clone();
         options.search_paths.splice(..0, self.search_path.iter().map(|path| absolute(path)));
         if let Some(name) = &self.configuration {
             select_configuration(options, name);

@@ -72,7 +72,7 @@ pub(crate) fn one_line(text: &str) -> String {
 
 /// `1 file`, `2 files`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
-    let ending = match (number, noun.ends_with('x')) {
+    let ending = match (number, noun.ends_with(['x', 's'])) {
         (1, _) => "",
         (_, true) => "es",
         (_, false) => "s",

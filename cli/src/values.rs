@@ -65,6 +65,8 @@ fn object(binding: &Binding, places: &Places) -> Value {
     let mut object = place(&places.find(&binding.location));
     object["name"] = json!(binding.name);
     object["layout"] = json!(binding.layout.as_ref().ok());
+    object["instance"] = json!(binding.instances.first());
+    object["instances"] = json!(binding.instances);
     object["facts"] = facts.into();
     if let Err(unknown) = &binding.layout {
         object["unknown"] = json!(unknown.reason);

@@ -14,10 +14,12 @@ mod api;
 pub mod codegen;
 mod eval;
 mod hardware;
+mod instances;
 mod ir;
 pub mod layout;
 mod library;
 pub mod num;
+mod project;
 mod rules;
 #[doc(hidden)]
 pub mod scene;

@@ -130,6 +130,10 @@ impl Source {
         Some(start..start + self.text()[start..end].trim_end_matches(['\n', '\r']).len())
     }
 
+    pub(crate) fn is_same(&self, other: &Source) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || (self.language(), self.text()) == (other.language(), other.text())
+    }
+
     pub(crate) fn snippet(&self, span: Span) -> &str {
         self.text().get(span.bytes()).unwrap_or("")
     }

@@ -108,7 +108,9 @@ impl Settings {
                 Configuration::new(name, lists).written_in(&source, assume.iter().map(Spanned::span));
             configurations.push((patterns(&files)?, configuration));
         }
-        let drivers = written.drivers.map(|paths| paths.iter().map(|path| resolve(root, path)).collect());
+        let drivers: Option<Vec<PathBuf>> =
+            written.drivers.map(|paths| paths.iter().map(|path| resolve(root, path)).collect());
+        options.drivers = drivers.iter().flatten().filter(|path| !path.is_dir()).cloned().collect();
         Ok(Settings { options, drivers, exclude: patterns(&written.exclude)?, configurations })
     }
 
@@ -118,7 +120,7 @@ impl Settings {
     }
 
     /// The options for the file at `path`, with every configuration that applies to it.
-    pub(crate) fn options(&self, path: &Path) -> Options {
+    pub fn options(&self, path: &Path) -> Options {
         let mut options = self.options.clone();
         options.cancel = Default::default();
         let applying = self.configurations.iter().filter(|(files, _)| files.matches(path));

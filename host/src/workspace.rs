@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use stridewise_core::{Analysis, Engine, Language, LoadError, Loader, Options, Source};
+use stridewise_core::{Analysis, Engine, Language, LoadError, Loader, Options, Project, Source};
 
 use crate::cache::{Cache, Stamp, lock};
-use crate::importers::ImportIndex;
+use crate::paths::files_in;
+use crate::project::Extent;
 use crate::settings::FILE_NAMES;
 use crate::{Error, Settings, TextFile, absolute, environment};
 
@@ -26,14 +27,27 @@ pub struct Workspace {
     settings: Cache<Option<Arc<Settings>>>,
     /// Settings that take the place of any found beside the files.
     stated_settings: Option<Arc<Settings>>,
-    imports: ImportIndex,
+    /// Set if files are taken to stay as they are, so that analyses can share what they learn of a project.
+    projects: Option<Mutex<HashMap<ProjectKey, Arc<Project>>>>,
+    /// For a folder of an installed package, whether any of its files imports a kernel library.
+    kernel_folders: Mutex<HashMap<PathBuf, bool>>,
     unsaved: Mutex<HashMap<PathBuf, (Stamp, Source)>>,
     edits: AtomicU64,
 }
 
+/// What a project is made of, with its drivers and its search paths.
+type ProjectKey = (Extent, Option<Vec<PathBuf>>, Vec<PathBuf>);
+
 /// The files that an analysis read or looked for, as they were then.
 #[derive(Clone, Debug, Default)]
 pub struct Inputs(BTreeMap<PathBuf, Stamp>);
+
+impl Inputs {
+    /// Adds those of another analysis.
+    pub fn extend(&mut self, other: Inputs) {
+        self.0.extend(other.0);
+    }
+}
 
 impl Workspace {
     /// A workspace in which each file follows the nearest settings file above it.
@@ -50,13 +64,33 @@ impl Workspace {
         Ok(Workspace { stated_settings: Some(Arc::new(settings)), ..Self::default() })
     }
 
+    /// The same workspace, for one run over many files that nothing else changes meanwhile.
+    #[must_use]
+    pub fn for_one_run(self) -> Self {
+        Workspace { projects: Some(Mutex::default()), ..self }
+    }
+
     /// Analyses `source` under its project's settings, after `adjust` has had its say. Its path should come
     /// from [`absolute`], so that imports can be looked for above it.
     pub fn analyze(&self, source: &Source, adjust: impl FnOnce(&mut Options)) -> Result<Analysis, Error> {
         let reader = self.reader();
-        let mut options = reader.options(source, &*reader.settings(source.path())?);
+        let settings = reader.settings(source.path())?;
+        let mut options = settings.options(source.path());
+        options.project = self.project(source, &settings);
         adjust(&mut options);
         reader.analyze(source, &options)
+    }
+
+    /// The files among which the callers of `source` are looked for, if it can have any.
+    pub fn project(&self, source: &Source, settings: &Settings) -> Option<Arc<Project>> {
+        if !matches!(source.language(), Language::Python | Language::Cpp) {
+            return None;
+        }
+        let extent = Extent::around(source.path());
+        let new = || Arc::new(extent.project(settings.drivers.as_deref()));
+        let Some(projects) = &self.projects else { return Some(new()) };
+        let key = (extent.clone(), settings.drivers.clone(), settings.options(source.path()).search_paths);
+        Some(lock(projects).entry(key).or_insert_with(new).clone())
     }
 
     /// The steps of [`analyze`](Self::analyze) one by one, with a record of what they read.
@@ -78,6 +112,17 @@ impl Workspace {
     /// Whether any of `inputs` has changed, appeared or gone.
     pub fn has_changed(&self, inputs: &Inputs) -> bool {
         inputs.0.iter().any(|(path, stamp)| self.stamp(path) != *stamp)
+    }
+
+    fn is_kernel_folder(&self, folder: &Path) -> bool {
+        let imports_one = |path: &PathBuf| {
+            let read = || TextFile::read(path).map(|file| Source::new(path, Language::Python, file.text()));
+            Language::of_path(path) == Some(Language::Python)
+                && read().is_ok_and(|it| self.engine.imports_kernel_library(&it))
+        };
+        *lock(&self.kernel_folders)
+            .entry(folder.into())
+            .or_insert_with(|| files_in(folder).iter().any(imports_one))
     }
 
     fn stamp(&self, path: &Path) -> Stamp {
@@ -112,13 +157,6 @@ impl Reader<'_> {
             }
         }
         Ok(Arc::default())
-    }
-
-    /// The options for `source` under `settings`, with its drivers and each configuration that applies to it.
-    pub fn options(&self, source: &Source, settings: &Settings) -> Options {
-        let mut options = settings.options(source.path());
-        options.drivers = self.workspace.imports.drivers(source, settings.drivers.as_deref());
-        options
     }
 
     /// Analyses `source`. A panic in the engine comes back as an error, so that one file cannot stop the rest.
@@ -157,7 +195,7 @@ impl Reader<'_> {
     fn is_unrelated_package(&self, path: &Path) -> bool {
         let root = lock(&self.installed).iter().find(|folder| path.starts_with(folder)).cloned();
         root.zip(path.parent()).is_some_and(|(root, folder)| {
-            !path.starts_with(root.join("cutlass")) && !self.workspace.imports.any_imports(folder, "cutlass")
+            !path.starts_with(root.join("cutlass")) && !self.workspace.is_kernel_folder(folder)
         })
     }
 

@@ -5,10 +5,10 @@ use stridewise_core::{Diagnostic, Edit, Source};
 use tower_lsp::lsp_types::{CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionParams, Command};
 
 use crate::commands::{self, At};
-use crate::diagnostics;
 use crate::editor::Editor;
 use crate::session::Session;
 use crate::snapshot::{Snapshot, touches};
+use crate::{diagnostics, instances};
 
 const IGNORE: &str = "stridewise: ignore[";
 
@@ -61,6 +61,12 @@ pub(crate) fn actions(
             command(title, commands::USE_CONFIGURATION, json!({ "name": name }))
         }));
     }
+
+    actions.extend(instances::switches(snapshot, uri, &lines).into_iter().map(|switch| CodeAction {
+        title: switch.title.clone(),
+        command: Some(switch),
+        ..Default::default()
+    }));
 
     let mut offered: Vec<CodeAction> = Vec::new();
     for action in actions {

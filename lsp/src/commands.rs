@@ -20,7 +20,9 @@ const LIST_CONFIGURATIONS: &str = "stridewise.listConfigurations";
 pub(crate) const USE_CONFIGURATION: &str = "stridewise.useConfiguration";
 pub(crate) const APPLY_EDIT: &str = "stridewise.applyEdit";
 
-pub(crate) const ALL: [&str; 5] = [EXPLORE, RUN, LIST_CONFIGURATIONS, USE_CONFIGURATION, APPLY_EDIT];
+pub(crate) const USE_INSTANCE: &str = "stridewise.useInstance";
+pub(crate) const ALL: [&str; 6] =
+    [EXPLORE, RUN, LIST_CONFIGURATIONS, USE_CONFIGURATION, USE_INSTANCE, APPLY_EDIT];
 /// The titles and names of the commands that take an [`At`].
 pub(crate) const ON_A_LAYOUT: [(&str, &str); 2] = [("Open in explorer", EXPLORE), ("Run on GPU", RUN)];
 
@@ -66,6 +68,12 @@ pub(crate) async fn execute(
             let preferences = Preferences { configuration, ..session.state().preferences.clone() };
             session.prefer(preferences);
             Ok(None)
+        }
+        USE_INSTANCE => {
+            let shown = session
+                .switch(&argument(&params)?)
+                .ok_or_else(|| failure("the kernel has no such instance"))?;
+            Ok(Some(json!({ "name": shown })))
         }
         APPLY_EDIT => {
             let answer = session.client.apply_edit(argument(&params)?).await?;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use stridewise_core::{Diagnostic, Language, RuleInfo, Severity};
+use stridewise_core::{Diagnostic, RuleInfo, Severity};
 use stridewise_host::{state_dir, write_atomically};
 use tower_lsp::Client;
 use tower_lsp::lsp_types::{self, CodeDescription, DiagnosticSeverity, NumberOrString, Url};
@@ -21,11 +21,22 @@ pub(crate) struct Remark {
     pub(crate) text: String,
 }
 
+/// The diagnostics of each part of a document, in order.
+type ByPart = Vec<Vec<lsp_types::Diagnostic>>;
+
 /// Sends the diagnostics of each part of the document, unless a newer text has come in.
-pub(crate) async fn publish(client: &Client, snapshot: &Snapshot, remarks: &[Remark]) {
+pub(crate) async fn publish(client: &Client, snapshot: &Snapshot, remarks: &[Remark]) -> ByPart {
+    let all = of_parts(snapshot, remarks);
+    for (part, diagnostics) in snapshot.text.parts.iter().zip(&all).take_while(|_| !snapshot.is_stale()) {
+        client.publish_diagnostics(part.uri.clone(), diagnostics.clone(), Some(part.version)).await;
+    }
+    all
+}
+
+pub(crate) fn of_parts(snapshot: &Snapshot, remarks: &[Remark]) -> ByPart {
     let text = &snapshot.text;
-    let own = [unfinished(snapshot), left_out(snapshot)];
-    let remarks = remarks.iter().chain(own.iter().flatten()).filter_map(|remark| {
+    let own: Vec<Remark> = unchecked(snapshot).into_iter().chain(left_out(snapshot)).collect();
+    let remarks = remarks.iter().chain(&own).filter_map(|remark| {
         let (part, range) = text.locate(remark.bytes.clone())?;
         Some((&part.uri, plain(range, DiagnosticSeverity::INFORMATION, remark.text.clone())))
     });
@@ -34,18 +45,21 @@ pub(crate) async fn publish(client: &Client, snapshot: &Snapshot, remarks: &[Rem
     for (uri, diagnostic) in findings.chain(remarks) {
         by_part.entry(uri).or_default().push(diagnostic);
     }
-    for part in text.parts.iter().take_while(|_| !snapshot.is_stale()) {
-        let diagnostics = by_part.remove(&part.uri).unwrap_or_default();
-        client.publish_diagnostics(part.uri.clone(), diagnostics, Some(part.version)).await;
-    }
+    text.parts.iter().map(|part| by_part.remove(&part.uri).unwrap_or_default()).collect()
 }
 
-/// A limit is worth a word only in a file that has layouts.
-fn unfinished(snapshot: &Snapshot) -> Option<Remark> {
-    let analysis = snapshot.analysis.as_ref()?;
-    let has_layouts = analysis.coverage.met > 0 || analysis.source.language() == Language::Worksheet;
-    let why = analysis.incomplete.as_ref().filter(|_| has_layouts)?;
-    Some(Remark { bytes: 0..0, text: format!("this file was not analysed to the end: {why}") })
+/// A limit that was met, and each kernel that was not run. A lens speaks for one that was.
+fn unchecked(snapshot: &Snapshot) -> Vec<Remark> {
+    let Some(analysis) = &snapshot.analysis else { return Vec::new() };
+    let limit = analysis
+        .incomplete
+        .iter()
+        .map(|why| Remark { bytes: 0..0, text: format!("this file was not analysed to the end: {why}") });
+    let kernels = analysis.kernels.iter().filter(|kernel| kernel.instances.is_empty()).filter_map(|kernel| {
+        let text = format!("`{}` is not checked: {}", kernel.name, kernel.unchecked.as_ref()?);
+        Some(Remark { bytes: kernel.location.bytes.clone(), text })
+    });
+    limit.chain(kernels).collect()
 }
 
 fn left_out(snapshot: &Snapshot) -> Option<Remark> {
@@ -73,7 +87,9 @@ pub(crate) fn convert<'a>(found: &Diagnostic, text: &'a Text) -> Option<(&'a Url
         let location = text.location(&related.location)?;
         Some(lsp_types::DiagnosticRelatedInformation { location, message: related.message.clone() })
     });
-    let lines: Vec<&str> = [&found.message].into_iter().chain(&found.notes).map(String::as_str).collect();
+    let instances = found.instances_in_words();
+    let lines: Vec<&str> =
+        [&found.message].into_iter().chain(&found.notes).chain(&instances).map(String::as_str).collect();
     let diagnostic = lsp_types::Diagnostic {
         code: Some(NumberOrString::String(found.code.into())),
         code_description: rule_link(found.code).map(|href| CodeDescription { href }),

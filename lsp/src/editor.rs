@@ -26,6 +26,7 @@ pub(crate) struct Editor {
     pub(crate) takes_versioned_edits: bool,
     pub(crate) shows_progress: bool,
     pub(crate) refreshes_inlay_hints: bool,
+    pub(crate) refreshes_lenses: bool,
     pub(crate) answers_for_settings: bool,
     root: PathBuf,
 }
@@ -55,6 +56,7 @@ impl Editor {
             takes_versioned_edits: workspace.workspace_edit.and_then(|it| it.document_changes) == Some(true),
             shows_progress: window.work_done_progress == Some(true),
             refreshes_inlay_hints: workspace.inlay_hint.and_then(|it| it.refresh_support) == Some(true),
+            refreshes_lenses: workspace.code_lens.and_then(|it| it.refresh_support) == Some(true),
             answers_for_settings: workspace.configuration == Some(true),
             root: absolute(&root.unwrap_or_else(|| ".".into())),
         }

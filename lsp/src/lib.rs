@@ -15,6 +15,7 @@ mod explorer;
 mod hover;
 mod inlay;
 mod input;
+mod instances;
 mod markup;
 mod notebook;
 mod position;

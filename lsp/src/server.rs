@@ -16,7 +16,7 @@ use crate::session::Session;
 use crate::snapshot::Snapshot;
 use crate::text::{Part, Text};
 use crate::worksheet::{self, Sheet};
-use crate::{actions, hover, inlay, notebook};
+use crate::{actions, hover, inlay, instances, notebook};
 
 pub(crate) struct Server {
     session: Arc<Session>,
@@ -103,6 +103,7 @@ impl LanguageServer for Server {
             hover_provider: Some(true.into()),
             inlay_hint_provider: Some(OneOf::Left(true)),
             code_action_provider: Some(true.into()),
+            code_lens_provider: Some(CodeLensOptions { resolve_provider: None }),
             execute_command_provider: Some(ExecuteCommandOptions {
                 commands: commands::ALL.map(String::from).into(),
                 work_done_progress_options: WorkDoneProgressOptions::default(),
@@ -191,6 +192,12 @@ impl LanguageServer for Server {
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
         let uri = params.text_document.uri.clone();
         self.answer(&uri, move |session, snapshot| Some(actions::actions(session, snapshot, &params))).await
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        let uri = params.text_document.uri.clone();
+        self.answer(&uri, move |_, snapshot| Some(instances::lenses(snapshot, &params.text_document.uri)))
+            .await
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use serde_json::Value;
-use stridewise_core::Cancel;
+use stridewise_core::{Cancel, Language};
 use stridewise_host::Workspace;
 use tokio::sync::{Notify, watch};
 use tokio::task::spawn_blocking;
@@ -20,12 +20,13 @@ use tower_lsp::lsp_types::{MessageType, Url};
 use crate::diagnostics;
 use crate::editor::{Editor, Preferences, file_path};
 use crate::explorer::Window;
+use crate::instances::{Choices, Switch};
 use crate::snapshot::Snapshot;
 use crate::text::Text;
 
 /// Files are polled, because Neovim and Helix do not tell a server of changes made outside them.
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
-/// Dependants wait this long after an edit, so that the edited file has the processor first.
+/// Dependants and callers wait this long after an edit, so that the edited file has the processor first.
 const DEPENDANT_DELAY: Duration = Duration::from_millis(150);
 
 pub(crate) struct Session {
@@ -51,6 +52,7 @@ pub(crate) struct Document {
     pub(crate) text: Arc<Text>,
     /// The explorer window that follows this text.
     pub(crate) window: Option<Window>,
+    choices: Choices,
     cancel: Cancel,
     /// Filled by the analysis under way, and closed if another replaces it.
     outcome: watch::Receiver<Option<Arc<Snapshot>>>,
@@ -101,6 +103,7 @@ impl Session {
         let document = state.documents.entry(key.clone()).or_insert_with(|| Document {
             text: text.clone(),
             window: None,
+            choices: Choices::default(),
             cancel: Cancel::default(),
             outcome: watch::channel(None).1,
             turn: Arc::default(),
@@ -159,6 +162,18 @@ impl Session {
         }
     }
 
+    /// Shows another instance of a kernel, and gives its name.
+    pub(crate) fn switch(self: &Arc<Self>, switch: &Switch) -> Option<String> {
+        let mut state = self.state();
+        let preferences = state.preferences.clone();
+        let (key, document) =
+            state.documents.iter_mut().find(|(_, document)| document.text.has(&switch.uri))?;
+        let instance = document.choices.find(switch)?.clone();
+        document.choices.picked.insert(switch.kernel.clone(), instance.id);
+        self.start(key.clone(), document, preferences, true);
+        Some(instance.name)
+    }
+
     pub(crate) fn tell(&self, level: MessageType, message: String) {
         let client = self.client.clone();
         tokio::spawn(async move { client.show_message(level, format!("stridewise: {message}")).await });
@@ -188,25 +203,68 @@ impl Session {
         std::mem::replace(&mut document.cancel, cancel.clone()).cancel();
         let replaced = std::mem::replace(&mut document.outcome, outcome);
         let (session, text, turn) = (self.clone(), document.text.clone(), document.turn.clone());
+        let (choices, stop) = (document.choices.clone(), cancel.clone());
         tokio::spawn(async move {
-            let turn = turn.lock().await;
-            if cancel.is_cancelled() {
-                return;
-            }
-            let worker = session.clone();
-            let analysed =
-                spawn_blocking(move || Snapshot::take(&worker.workspace, text, preferences, cancel)).await;
-            drop(turn);
-            let Some(snapshot) = analysed.ok().filter(|snapshot| !snapshot.is_stale()).map(Arc::new) else {
-                return;
+            let take = move |workspace: &Workspace| {
+                Some(Snapshot::take(workspace, text, preferences, choices, cancel))
             };
-            done.send_replace(Some(snapshot.clone()));
-            session.report_problem(&key, snapshot.problem.clone());
-            diagnostics::publish(&session.client, &snapshot, &[]).await;
+            let Some(first) = session.analyze(&turn, &stop, take).await else { return };
+            done.send_replace(Some(first.clone()));
+            session.report_problem(&key, first.problem.clone());
+            let published = diagnostics::publish(&session.client, &first, &[]).await;
             // Freeing an analysis takes milliseconds, which the diagnostics should not wait for.
             spawn_blocking(move || drop(replaced));
-            if unasked && session.editor().refreshes_inlay_hints {
+            if unasked {
+                session.refresh_views();
+            }
+            if first.text.source.language() == Language::Worksheet {
+                return;
+            }
+
+            tokio::time::sleep(DEPENDANT_DELAY).await;
+            let quick = first.clone();
+            let Some(whole) = session.analyze(&turn, &stop, move |workspace| quick.surveyed(workspace)).await
+            else {
+                return;
+            };
+            if let Some(document) = session.state().documents.get_mut(&key) {
+                document.choices.survey = whole.choices.survey.clone();
+            }
+            done.send_replace(Some(whole.clone()));
+            if diagnostics::of_parts(&whole, &[]) != published {
+                diagnostics::publish(&session.client, &whole, &[]).await;
+            }
+            if !whole.choices.shows_the_same_as(&first.choices) {
+                session.refresh_views();
+            }
+        });
+    }
+
+    /// Takes a snapshot on another thread, when it is the document's `turn`. `None` once it is `stop`ped.
+    async fn analyze(
+        self: &Arc<Self>,
+        turn: &tokio::sync::Mutex<()>,
+        stop: &Cancel,
+        take: impl FnOnce(&Workspace) -> Option<Snapshot> + Send + 'static,
+    ) -> Option<Arc<Snapshot>> {
+        let _turn = turn.lock().await;
+        if stop.is_cancelled() {
+            return None;
+        }
+        let session = self.clone();
+        let snapshot = spawn_blocking(move || take(&session.workspace)).await.ok()??;
+        (!stop.is_cancelled()).then(|| Arc::new(snapshot))
+    }
+
+    /// Has the editor ask for inlay hints and lenses again.
+    fn refresh_views(self: &Arc<Self>) {
+        let session = self.clone();
+        tokio::spawn(async move {
+            if session.editor().refreshes_inlay_hints {
                 _ = session.client.inlay_hint_refresh().await;
+            }
+            if session.editor().refreshes_lenses {
+                _ = session.client.code_lens_refresh().await;
             }
         });
     }

@@ -7,11 +7,13 @@ use stridewise_core::{Analysis, Binding, Cancel, Diagnostic, Location, Options, 
 use stridewise_host::{Inputs, Workspace, select_configuration};
 
 use crate::editor::Preferences;
+use crate::instances::{Choices, Survey};
 use crate::text::Text;
 
 pub(crate) struct Snapshot {
     pub(crate) text: Arc<Text>,
     pub(crate) preferences: Preferences,
+    pub(crate) choices: Choices,
     /// `None` for an excluded file, and after a panic.
     pub(crate) analysis: Option<Analysis>,
     /// The names of the configurations that apply to the file.
@@ -26,11 +28,12 @@ pub(crate) struct Snapshot {
 }
 
 impl Snapshot {
-    /// Analyses `text` as `check` would. With broken settings it goes on under the default ones.
+    /// Analyses `text`, and of its callers only what the `choices` follow. With broken settings it goes on under the default ones.
     pub(crate) fn take(
         workspace: &Workspace,
         text: Arc<Text>,
         preferences: Preferences,
+        choices: Choices,
         cancel: Cancel,
     ) -> Self {
         let (reader, path) = (workspace.reader(), text.source.path());
@@ -39,19 +42,22 @@ impl Snapshot {
             problem = Some(error.to_string());
             Arc::default()
         });
-        let mut options = reader.options(&text.source, &settings);
+        let mut options = settings.options(path);
         let configurations = options.configurations.iter().map(|it| it.name.clone()).collect();
         if let Some(name) = &preferences.configuration {
             select_configuration(&mut options, name);
         }
         options.cancel = cancel;
         options.skip_facts = true;
+        (options.only, options.shown) = (Some(choices.followed()), Some(choices.shown()));
+        options.project = choices.survey.project.clone();
         let analysis = (!settings.excludes(path)).then(|| reader.analyze(&text.source, &options));
         let analysis = analysis.and_then(|it| it.map_err(|error| problem = Some(error.to_string())).ok());
         let (inputs, with_all_fixes, with_facts) = (reader.into_inputs(), OnceLock::new(), OnceLock::new());
         Snapshot {
             text,
             preferences,
+            choices,
             analysis,
             configurations,
             problem,
@@ -60,6 +66,23 @@ impl Snapshot {
             with_all_fixes,
             with_facts,
         }
+    }
+
+    /// The same text once all its callers have been run, as `check` runs them.
+    pub(crate) fn surveyed(&self, workspace: &Workspace) -> Option<Snapshot> {
+        let (reader, source) = (workspace.reader(), &self.analysis.as_ref()?.source);
+        let mut options = self.options.clone();
+        (options.only, options.shown, options.skip_values) = (None, None, true);
+        options.project = workspace.project(source, &reader.settings(source.path()).unwrap_or_default());
+        let whole = reader.analyze(source, &options).ok()?;
+        let survey =
+            Survey::new(options.project, &whole, whole.diagnostics.iter().filter(|found| self.shows(found)));
+        let choices = Choices { survey: Arc::new(survey), picked: self.choices.picked.clone() };
+        let (text, preferences) = (self.text.clone(), self.preferences.clone());
+        let mut snapshot = Snapshot::take(workspace, text, preferences, choices, self.options.cancel.clone());
+        snapshot.analysis.as_mut()?.diagnostics = whole.diagnostics;
+        snapshot.inputs.extend(reader.into_inputs());
+        Some(snapshot)
     }
 
     /// Whether a newer analysis has been started, or the document closed.

@@ -31,6 +31,8 @@ pub(crate) fn diagnostic(diagnostic: &Diagnostic, places: &Places) -> Value {
     object["code"] = json!(diagnostic.code);
     object["severity"] = json!(diagnostic.severity.name());
     object["witness"] = json!(diagnostic.witness);
+    object["instance"] = json!(diagnostic.instances.first());
+    object["instances"] = json!(diagnostic.instances);
     object["notes"] = json!(diagnostic.notes);
     object["related"] =
         related.map(|it| place_with(&places.find(&it.location), "message", &it.message)).collect();

@@ -5,7 +5,7 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
 use stridewise_core::{Diagnostic, Fix, Severity};
 
-use super::{Place, Places, headline};
+use super::{Place, Places};
 use crate::terminal::{BOLD, one_line, printable};
 
 /// Rendering reads all that it is given, and a file may have thousands of findings. So a longer line is not
@@ -35,11 +35,14 @@ pub(crate) fn full(diagnostic: &Diagnostic, places: &Places) -> String {
     }
     let snippets =
         snippets(marks, |snippet, bytes, (kind, label)| snippet.annotation(kind.span(bytes).label(label)));
-    let finding = level
-        .primary_title(printable(&diagnostic.message))
-        .id(diagnostic.code)
-        .elements(snippets)
-        .elements(diagnostic.notes.iter().map(|note| Level::NOTE.message(printable(note))));
+    let finding =
+        level.primary_title(printable(&diagnostic.message)).id(diagnostic.code).elements(snippets).elements(
+            diagnostic
+                .notes
+                .iter()
+                .chain(&diagnostic.instances_in_words())
+                .map(|note| Level::NOTE.message(printable(note))),
+        );
     let mut groups = vec![finding];
     groups.extend(diagnostic.fixes.iter().map(|fix| suggestion(fix, places)));
     // In source lines the renderer disarms only the control characters of ASCII.
@@ -87,9 +90,5 @@ fn suggestion<'a>(fix: &Fix, places: &'a Places) -> Group<'a> {
 /// One line, in the form that editors' quickfix lists read.
 pub(crate) fn short(diagnostic: &Diagnostic, places: &Places) -> String {
     let (place, severity) = (places.find(&diagnostic.location), diagnostic.severity.name());
-    format!(
-        "{place}: {BOLD}{severity}[{}]{BOLD:#}: {}\n",
-        diagnostic.code,
-        one_line(&headline(diagnostic, places))
-    )
+    format!("{place}: {BOLD}{severity}[{}]{BOLD:#}: {}\n", diagnostic.code, one_line(&diagnostic.message))
 }

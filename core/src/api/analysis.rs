@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Diagnostic, Fix, Subject};
+use super::{Diagnostic, Fix, Kernel, Subject};
 use crate::source::{Position, Source};
 
 /// Everything known about one text.
@@ -19,16 +19,22 @@ pub struct Analysis {
     pub answers: Vec<Answer>,
     /// Every operation that was judged, whether it is fine or not, in order of position.
     pub subjects: Vec<Subject>,
-    /// How many layouts were determined.
+    /// The kernels that it defines, in order of position.
+    pub kernels: Vec<Kernel>,
+    /// How much was determined and checked.
     pub coverage: Coverage,
     /// The other files that were read or looked for. A change to one outdates the analysis.
     pub dependencies: Vec<PathBuf>,
     /// Why the analysis stopped short, if it met one of the limits. What it did find still holds.
     pub incomplete: Option<String>,
-    /// Whether it is a Python file that leads to no kernel library. Its imports were then not followed.
+    /// Whether it is a Python file that leads to no kernel library. None of it was then evaluated.
     pub is_unrelated: bool,
     /// The functions of which some launches, instantiations or calls went unchecked to save time, sorted.
     pub left_out: Vec<String>,
+    /// How many such calls the text itself leads to.
+    pub calls_left_out: usize,
+    /// Where each layout is bound, and whether it is determined.
+    pub(super) layouts: Vec<(u32, bool)>,
 }
 
 /// A range of bytes in a text.
@@ -68,6 +74,8 @@ pub struct Binding {
     pub location: Location,
     /// Whether it is a function's parameter. Those are there for hovers, and not counted in [`Coverage`].
     pub is_parameter: bool,
+    /// The names of the kernel instances in which, or on the way to which, it has this value.
+    pub instances: Vec<String>,
     /// The other places where the name is read with this value.
     pub uses: Vec<Location>,
     /// The layout as the user's toolchain prints it, or why it is not determined.
@@ -118,12 +126,36 @@ pub struct Answer {
     pub subject: Option<Subject>,
 }
 
-/// Counts of the places in the text that bind a layout or a tensor.
+/// How much of a text was followed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Coverage {
-    /// Those whose value is known. Run-time entries count as known.
+    /// The places that bind a layout or a tensor whose value is known. Run-time entries count as known.
     pub determined: usize,
-    /// All of them.
+    /// All places that bind a layout or a tensor.
     pub met: usize,
+    /// The kernels that were checked.
+    pub checked: usize,
+    /// All kernels.
+    pub kernels: usize,
+    /// The instances of those that were checked.
+    pub instances: usize,
+    /// The places where a kernel touches global or shared memory, and some instance knows the address.
+    pub decided: usize,
+    /// All places where a kernel that could be evaluated touches global or shared memory.
+    pub accesses: usize,
+}
+
+impl std::iter::Sum for Coverage {
+    fn sum<I: Iterator<Item = Coverage>>(parts: I) -> Coverage {
+        parts.fold(Coverage::default(), |sum, part| Coverage {
+            determined: sum.determined + part.determined,
+            met: sum.met + part.met,
+            checked: sum.checked + part.checked,
+            kernels: sum.kernels + part.kernels,
+            instances: sum.instances + part.instances,
+            decided: sum.decided + part.decided,
+            accesses: sum.accesses + part.accesses,
+        })
+    }
 }

@@ -1,6 +1,7 @@
 //! Findings, and the rules that make them.
 
-use super::{Location, Subject};
+use super::kernel::ANY_LAUNCH;
+use super::{InstanceId, Location, Subject};
 use crate::rules::{RULES, Rule, Severity};
 
 /// One finding.
@@ -16,6 +17,10 @@ pub struct Diagnostic {
     /// Where the fault itself is, if `location` only marks the call that leads to it in another file. It is
     /// the first of `related` too.
     pub happens_at: Option<Location>,
+    /// The names of the kernel instances that have it. Empty for a fault in host code.
+    pub instances: Vec<String>,
+    /// The way to it, if it is the code of another file that leads there. See [`Options::only`](super::Options::only).
+    pub origin: Option<InstanceId>,
     /// One line that stands alone.
     pub message: String,
     /// A few words to put under the marked text. May be empty.
@@ -61,6 +66,20 @@ pub struct Edit {
     pub bytes: std::ops::Range<usize>,
     /// The new text. Its line ends are those of the file.
     pub text: String,
+}
+
+impl Diagnostic {
+    /// A sentence that names its first few [`instances`](Self::instances), if it has any that a launch gives.
+    pub fn instances_in_words(&self) -> Option<String> {
+        let named: Vec<&str> =
+            self.instances.iter().map(String::as_str).filter(|name| *name != ANY_LAUNCH).collect();
+        Some(match named[..] {
+            [] => return None,
+            [only] => format!("in the instance `{only}`"),
+            [first, second] => format!("in the instances `{first}` and `{second}`"),
+            [first, ..] => format!("in the instance `{first}` and {} others", named.len() - 1),
+        })
+    }
 }
 
 impl Fix {

@@ -1,49 +1,26 @@
 //! Running an analysis.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::files::Texts;
-use super::parse_cache::ParseCache;
+use rayon::prelude::*;
+
 use super::report::Reporter;
-use super::stated::{self, Assumptions};
-use super::{Analysis, Configuration, Options};
-use crate::eval::{Answered, Machine, Obligation, Record};
+use super::{Analysis, Configuration, Level, Options, configurations};
+use crate::instances::{Request, Run, Runs, Settings};
 use crate::library;
-use crate::source::Source;
-
-/// Supplies the files that a text imports or includes, since the engine reads no disk itself.
-pub trait Loader: Sync {
-    /// The text at `path`.
-    fn load(&self, path: &Path) -> Result<Source, LoadError>;
-}
-
-/// Why a [`Loader`] has no text.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum LoadError {
-    /// There is no such file; the engine may try another place.
-    NotFound,
-    /// There is one, but it cannot be read, for this reason.
-    Unreadable(String),
-}
-
-/// The loader for a text that stands alone.
-#[derive(Clone, Copy, Debug)]
-pub struct NoFiles;
-
-impl Loader for NoFiles {
-    fn load(&self, _: &Path) -> Result<Source, LoadError> {
-        Err(LoadError::NotFound)
-    }
-}
+use crate::project::{Files, Loader, NoFiles, ParseCache, Project, Surroundings};
+use crate::rules::RULES;
+use crate::source::{Language, Source};
 
 /// The analysis was stopped through [`Options::cancel`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the analysis was cancelled")]
 pub struct Cancelled;
 
-/// Analyses texts, and remembers the parsed form of imported files. Share one between threads.
+/// Analyses texts, and remembers the files that it has parsed and the kernels that it has judged.
+/// Share one between threads.
 ///
 /// ```
 /// use stridewise_core::{Engine, Language, NoFiles, Options, Source};
@@ -56,6 +33,7 @@ pub struct Cancelled;
 #[derive(Debug, Default)]
 pub struct Engine {
     cache: ParseCache,
+    runs: Runs,
 }
 
 impl Engine {
@@ -68,7 +46,7 @@ impl Engine {
     ) -> Result<Analysis, Cancelled> {
         let with = |configuration| self.analyze_with(source, options, configuration, loader);
         let each = options.configurations.iter().map(|own| Ok((own.name.as_str(), with(Some(own))?)));
-        stated::merged(each.collect::<Result<_, _>>()?).map_or_else(|| with(None), Ok)
+        configurations::merged(each.collect::<Result<_, _>>()?).map_or_else(|| with(None), Ok)
     }
 
     fn analyze_with(
@@ -78,49 +56,115 @@ impl Engine {
         configuration: Option<&Configuration>,
         loader: &dyn Loader,
     ) -> Result<Analysis, Cancelled> {
-        let mut texts = Texts::new(&self.cache, loader, &options.search_paths);
-        texts.includes.capability = options
-            .architecture
-            .as_deref()
-            .and_then(|name| name.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok());
-        let (file, module) = texts.open(source);
-        let drivers: Vec<_> = options.drivers.iter().filter_map(|path| texts.driver(path)).collect();
-        if configuration.is_none() {
-            texts.isolate_if_unrelated(source, &drivers);
+        let is_off = |code: &&str| options.levels.get(*code) == Some(&Level::Off);
+        let settings = Settings {
+            dialect: options.dialect,
+            architecture: options.architecture.clone(),
+            rules_off: RULES.iter().map(|rule| rule.code).filter(is_off).collect(),
+            searches_for_fixes: options.search_for_fixes,
+            keeps_values: !options.skip_values,
+        };
+        let capability =
+            options.architecture.as_deref().map(|name| name.trim_matches(|c: char| !c.is_ascii_digit()));
+        let capability = capability.and_then(|number| number.parse().ok());
+        let around = Surroundings {
+            cache: &self.cache,
+            loader,
+            search_paths: &options.search_paths,
+            focus: source,
+            capability,
+        };
+        let project = options.project.clone().unwrap_or_else(|| Arc::new(Project::new([])));
+        let request = Request {
+            path: source.path(),
+            around,
+            project: &project,
+            settings: &settings,
+            cancelled: options.cancel.flag(),
+            stating: (source.path(), configuration.map_or(&[], |own| &own.assume)),
+            routes: None,
+        };
+        let own = self.runs.get(request).expect("the analysed text is always at hand");
+        let callers: Vec<PathBuf> = callers(&own, request, options).into_iter().collect();
+        let run_caller = |path: &PathBuf| {
+            let wanted = options.only.iter().flatten().filter(|instance| instance.program == *path);
+            let routes: Vec<_> = wanted.map(|instance| &*instance.route).collect();
+            // Under the file's stated inputs a caller's run is of no use to any other file.
+            let stating = if own.assumptions.all.is_empty() { (&**path, &[][..]) } else { request.stating };
+            self.runs.get(Request {
+                path,
+                stating,
+                routes: options.only.as_ref().map(|_| &*routes),
+                ..request
+            })
+        };
+        let callers: Vec<Arc<Run>> = callers.par_iter().with_max_len(1).filter_map(run_caller).collect();
+        if options.cancel.is_cancelled() {
+            return Err(Cancelled);
         }
-        let mut toolchain = library::toolchain(source.language(), options.dialect);
-        if texts.unrelated.is_some() {
-            // Its `complement` or `Tensor` is not CuTe's.
-            toolchain.gives_layout = |_| false;
-        }
-        let mut assumptions = Assumptions::read(&mut texts, file, &module, configuration);
-
-        let mut machine = Machine::new(toolchain, &mut texts, options.cancel.flag());
-        machine.architecture =
-            options.architecture.as_deref().or_else(|| library::implied_architecture(source));
-        machine.take_stated(std::mem::take(&mut assumptions.stated));
-        let mut trace = machine.run(file, &module, &drivers);
-        let in_settings = assumptions.report(&mut trace, &texts, &module);
-        for (span, message) in module.errors.iter().filter(|_| texts.unrelated.is_none()) {
-            trace.records.push(Record::unconditional(Obligation::Malformed(message.as_str().into()), *span));
-            trace.answers.push(Answered { span: *span, ..Answered::default() });
-        }
-        if let Some((span, reason)) = &module.refusal {
-            trace.incomplete = Some(format!("line {}: {reason}", source.position(span.start as usize).line));
-        }
-
-        let reporter = Reporter { texts: &texts, file, module: Arc::clone(&module), toolchain, options };
-        let mut analysis = reporter.analysis(trace);
-        let mut at_the_top = analysis.diagnostics.iter_mut().filter(|found| found.location.bytes == (0..0));
-        if let Some(found) = at_the_top.find(|found| found.code == "invalid-directive") {
-            found.related = in_settings;
-        }
-        if options.cancel.is_cancelled() { Err(Cancelled) } else { Ok(analysis) }
+        Ok(Reporter::new(&own, &callers, options, configuration).analysis())
     }
 
     /// Parses `source` and nothing more, as a baseline for timings. Returns its number of statements.
     #[doc(hidden)]
     pub fn parse(&self, source: &Source) -> usize {
-        Texts::new(&self.cache, &NoFiles, &[]).open(source).1.body.len()
+        let around = Surroundings {
+            cache: &self.cache,
+            loader: &NoFiles,
+            search_paths: &[],
+            focus: source,
+            capability: None,
+        };
+        Files::new(around).load(source.path()).map_or(0, |file| file.module.body.len())
     }
+
+    /// Whether `source` is Python that imports a library in which kernels are written.
+    #[doc(hidden)]
+    pub fn imports_kernel_library(&self, source: &Source) -> bool {
+        let around = Surroundings {
+            cache: &self.cache,
+            loader: &NoFiles,
+            search_paths: &[],
+            focus: source,
+            capability: None,
+        };
+        let (files, project) = (Files::new(around), Project::new([]));
+        let references = project.references(&files, library::module_kind);
+        library::KERNEL_PACKAGES
+            .iter()
+            .any(|package| self.cache.words(source).has(crate::syntax::Words::id(package)))
+            && files.load(source.path()).is_ok_and(|file| references.imports_kernel_library(file))
+    }
+}
+
+/// The other programs that may run the code of the analysed one.
+fn callers(
+    own: &Run,
+    Request { path, around, project, .. }: Request,
+    options: &Options,
+) -> BTreeSet<PathBuf> {
+    let language = around.focus.language();
+    // Stated inputs say how the file is used, which its tests would only blur.
+    if !own.is_related
+        || (language == Language::Python && own.top.subtree().iter().any(|job| !job.stated.is_empty()))
+    {
+        return BTreeSet::new();
+    }
+    let is_translation_unit = |path: &Path| {
+        path.extension().is_some_and(|it| ["cu", "cpp", "cc", "cxx"].iter().any(|own| it == *own))
+    };
+    let mut callers = match (&options.only, language) {
+        (Some(instances), _) => instances.iter().map(|instance| instance.program.clone()).collect(),
+        (None, Language::Python) => {
+            let files = Files::new(around);
+            let references = project.references(&files, library::module_kind);
+            files.load(path).map(|file| project.importers(file, &references)).unwrap_or_default()
+        }
+        (None, Language::Cpp) if !is_translation_unit(path) => project.includers(path, &around),
+        _ => BTreeSet::new(),
+    };
+    callers.extend(options.drivers.iter().filter(|_| options.only.is_none()).cloned());
+    callers.retain(|caller| caller != path && project.may_drive(caller));
+    tracing::info!(path = %path.display(), ?callers);
+    callers
 }

@@ -2,28 +2,29 @@
 
 mod access_facts;
 mod analysis;
+mod configurations;
 mod diagnostic;
 mod engine;
 mod facts;
-mod files;
-mod includes;
+mod kernel;
 mod options;
-mod parse_cache;
+
 mod picture;
 mod provenance;
-mod relevance;
+
 mod report;
 mod run;
 mod run_banks;
 mod run_copy;
-mod stated;
+
 mod subject;
 mod suppression;
 mod worksheet;
 
 pub use analysis::{Analysis, Answer, Binding, Coverage, Fact, Location, Undetermined};
 pub use diagnostic::{Diagnostic, Edit, Fix, Related, RuleInfo, rule, rules};
-pub use engine::{Cancelled, Engine, LoadError, Loader, NoFiles};
+pub use engine::{Cancelled, Engine};
+pub use kernel::{Instance, InstanceId, Kernel};
 pub use options::{Cancel, Configuration, Level, Options, architectures};
 #[doc(hidden)]
 pub use run::{Check, Device, Report, RunOptions};
@@ -40,4 +41,5 @@ pub use crate::codegen::check::{Measurement, Mismatch, Prediction};
 pub use crate::codegen::copy::{BenchOptions, BenchReport, Tuning};
 #[doc(hidden)]
 pub use crate::codegen::{Gpu, Monitor, RunError};
+pub use crate::project::{LoadError, Loader, NoFiles, Project};
 pub use crate::rules::Severity;

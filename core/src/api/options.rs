@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::Location;
+use super::{InstanceId, Location, Project};
 use crate::layout::Dialect;
 use crate::source::Source;
 
@@ -24,12 +24,23 @@ pub struct Options {
     pub search_paths: Vec<PathBuf>,
     /// Files, such as tests, that are evaluated too because they give the text's functions their values.
     pub drivers: Vec<PathBuf>,
+    /// The files among which further drivers are looked for: those that lead to the text's definitions.
+    pub project: Option<Arc<Project>>,
+    /// If set, other files are run only as far as it takes to get to these instances, which an earlier analysis
+    /// found. That is quick, and misses what only their other instances show.
+    pub only: Option<Vec<InstanceId>>,
+    /// Keeps only the instances whose names hold this text, with the findings and values on the way to them.
+    pub instance: Option<String>,
+    /// If set, each function's values come from one instance: from one of these, where they run it.
+    pub shown: Option<Vec<InstanceId>>,
     /// Sets of stated inputs. The file is analysed once with each, or once with none if there are none.
     pub configurations: Vec<Configuration>,
     /// Whether to look for fixes that take a search, such as a swizzle that removes a bank conflict.
     pub search_for_fixes: bool,
     /// Leaves [`Binding::facts`](super::Binding::facts) empty, which saves time where nobody hovers.
     pub skip_facts: bool,
+    /// Leaves bindings, answers, subjects and dependencies empty, which saves time and memory. Layouts are still counted.
+    pub skip_values: bool,
     /// Stops the analysis from another thread.
     pub cancel: Cancel,
 }

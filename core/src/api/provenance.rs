@@ -14,6 +14,8 @@ pub(super) struct Provenance<'a> {
     pub(super) comments: &'a [Span],
     pub(super) bounds: &'a [Bound],
     pub(super) dialect: Dialect,
+    /// Where a span of one of those is in `source`, if it is.
+    pub(super) now: &'a dyn Fn(Span) -> Option<Span>,
 }
 
 fn layout_of(bound: &Bound) -> Option<&Layout> {
@@ -42,7 +44,7 @@ impl Provenance<'_> {
         let lines = steps.iter().take(MAX_STEPS).filter_map(|&at| {
             let step = &self.bounds[at];
             let layout = layout_of(step)?.display(self.dialect);
-            Some(format!("{} = {layout}  (line {})", step.name, self.line(step.span.start)))
+            Some(format!("{} = {layout}  (line {})", step.name, self.line((self.now)(step.span)?.start)))
         });
         Some(lines.collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
     }
@@ -50,7 +52,7 @@ impl Provenance<'_> {
     /// Pairs the modes with the names in a comment such as `(MMA, MMA_M, MMA_K)` that ends the
     /// statement or stands just above it.
     fn named_modes(&self, bound: &Bound) -> Option<String> {
-        let (layout, statement) = (layout_of(bound)?, bound.statement);
+        let (layout, statement) = (layout_of(bound)?, (self.now)(bound.statement)?);
         let from = self.comments.partition_point(|comment| comment.start < statement.start);
         let last_line = self.line(statement.end);
         let beside = self.comments[from..].iter().take_while(|comment| self.line(comment.start) <= last_line);

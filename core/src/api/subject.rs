@@ -12,7 +12,7 @@ use crate::num::Assignment;
 pub struct Subject {
     pub(crate) location: Location,
     pub(crate) record: Arc<Record>,
-    /// Every record of the analysis: a remedy for one access must suit the others.
+    /// The memory accesses of its instance: a remedy for one access must suit the others.
     pub(crate) records: Arc<[Arc<Record>]>,
     pub(crate) dialect: Dialect,
     /// The rule that found fault with it, if one did.

@@ -1,6 +1,5 @@
 //! `stridewise: ignore[code]` comments.
 
-use crate::eval::{Obligation, Record};
 use crate::rules::RULES;
 use crate::source::{Source, Span};
 
@@ -9,7 +8,7 @@ pub(super) struct Suppressions {
     /// A line with a rule's code, or with `None` for every rule.
     lines: Vec<(u32, Option<&'static str>)>,
     /// Comments that name no rule.
-    pub(super) mistakes: Vec<Record>,
+    pub(super) mistakes: Vec<(Span, String)>,
 }
 
 impl Suppressions {
@@ -57,7 +56,7 @@ impl Suppressions {
     }
 
     fn mistake(&mut self, message: String, comment: Span) {
-        self.mistakes.push(Record::unconditional(Obligation::Directive(message.into()), comment));
+        self.mistakes.push((comment, message));
     }
 
     pub(super) fn covers(&self, line: u32, code: &str) -> bool {

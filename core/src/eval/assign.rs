@@ -17,7 +17,7 @@ impl Machine<'_> {
             Target::Update(name, span) => self.update(name, value, *span),
             Target::Attribute(object, name, span) => {
                 let object = self.evaluate(object);
-                if value.subject().is_some() {
+                if value.subject().is_some() || matches!(value, Value::Model(_)) {
                     let written = self.snippet(*span).into();
                     self.note_binding(&written, *span, &value, false);
                 }
@@ -70,6 +70,10 @@ impl Machine<'_> {
 
     /// Changes the nearest variable called `name`, or else makes one.
     pub(crate) fn update(&mut self, name: &Name, value: Value, span: Span) {
+        if self.toolchain.has_packages {
+            // An imported module has a variable only once it has been read.
+            self.look_up(name, span);
+        }
         let holder = self.store.chain(self.scope).find_map(|scope| {
             let objects = self.store.table(scope).opened.iter().filter_map(|opened| match opened {
                 Value::Object(object) => Some(object.fields),

@@ -86,21 +86,21 @@ impl Bound {
 
 impl Machine<'_> {
     pub(super) fn note_binding(&mut self, name: &Name, span: Span, value: &Value, is_parameter: bool) {
-        if span.file != self.focus || span.start == span.end {
+        let is_wanted = self.importing.is_none() && (self.program.notes_uses || !is_parameter);
+        if !is_wanted || span.start == span.end || self.is_spent() {
             return;
         }
+        let present = self.present(value);
+        let value = present.as_ref().unwrap_or(value);
         let Some(subject) = value.subject() else { return };
         if let Err(unknown) = &subject {
             self.refuse_if_past_limit(unknown);
         }
         let (index, bindings) = (&mut self.binding_index, &mut self.trace.bindings);
         let here = index.by_place.entry((span, name.clone())).or_default();
-        // A run on made-up unknowns has nothing to add to a place that real values have reached.
-        let is_made_up = self.frames.first().is_some_and(|frame| frame.call.start == frame.call.end);
-        let is_idle = is_made_up && subject.is_err() && here.iter().any(|&at| bindings[at].value.is_ok());
         if let Some(&same) = here.iter().find(|&&at| bindings[at].shows(value)) {
             index.make_latest(name, same);
-        } else if here.len() < MAX_VALUES_PER_NAME && !is_idle {
+        } else if here.len() < MAX_VALUES_PER_NAME {
             here.push(bindings.len());
             index.make_latest(name, bindings.len());
             let statement = if is_parameter { span } else { self.statement };
@@ -121,15 +121,21 @@ impl Machine<'_> {
             Value::Unknown(unknown) => unknown.is_layout(),
             _ => matches!(value, Value::Layout(_) | Value::Tensor(_) | Value::Model(_)),
         };
-        if span.file != self.focus || !is_listed {
+        if !self.program.notes_uses || !is_listed {
             return;
         }
+        let present = self.present(value);
+        let value = present.as_ref().unwrap_or(value);
         let index = &mut self.binding_index;
         let mut candidates = index.recent.get(name).into_iter().flatten().rev().take(MAX_VALUES_PER_NAME);
         if let Some(&at) = candidates.find(|&&at| self.trace.bindings[at].shows(value)) {
             index.latest_reads.insert(span, at);
             self.trace.uses.extend(index.noted_uses.insert((span, at)).then_some((span, at)));
         }
+    }
+
+    fn present(&self, value: &Value) -> Option<Value> {
+        if let Value::Model(model) = value { model.present_value(self) } else { None }
     }
 
     /// Keeps only this many bindings and uses.

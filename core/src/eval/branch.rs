@@ -129,7 +129,12 @@ impl Machine<'_> {
     fn lasting<T>(&self, mut side: Side<T>, overall: Flow) -> Option<Writes> {
         if side.flow == Flow::Return && overall != Flow::Return {
             let function = self.frames.last().map_or(self.scope, |frame| frame.scope);
-            let locals: Vec<_> = self.store.chain(self.scope).filter(|&scope| scope >= function).collect();
+            let locals: Vec<_> = self
+                .store
+                .chain(self.scope)
+                .take_while(|&scope| scope != function)
+                .chain([function])
+                .collect();
             let parameters = self.frames.last().map_or(&[][..], |frame| &frame.function.parameters);
             let is_reference =
                 |name| parameters.iter().any(|own| own.kind == ParameterKind::Reference && own.name == name);
@@ -165,19 +170,6 @@ impl Machine<'_> {
     /// What has come to hold since there were `count` guards.
     pub(super) fn condition_since(&self, count: usize) -> Result<Int, Unknown> {
         conjunction(&self.guards[count.min(self.guards.len())..])
-    }
-
-    /// Runs `body` as if the conditions that could not be followed were not there. What the host tests
-    /// before a launch, such as the device's version, predicates nothing inside the kernel.
-    pub(crate) fn without_opaque_guards<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
-        let followed = |guard: &Guard| {
-            if let Guard::Opaque(_) = guard { Guard::Holds(true.into()) } else { guard.clone() }
-        };
-        let followed = self.guards.iter().map(followed).collect();
-        let outer = std::mem::replace(&mut self.guards, followed);
-        let result = body(self);
-        self.guards = outer;
-        result
     }
 
     /// From here to the end of the enclosing branch or function, `condition` holds.

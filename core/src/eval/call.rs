@@ -39,6 +39,8 @@ pub(crate) struct Arguments {
     pub(crate) places: Vec<Option<Place>>,
     /// Set when an unknown was spread, so that there may be more arguments than these.
     pub(crate) rest: Option<Unknown>,
+    /// Set if the call is to be a job.
+    pub(crate) entry: Option<Box<super::Entry>>,
 }
 
 impl Arguments {
@@ -75,6 +77,7 @@ impl Arguments {
         self.keywords.extend(later.keywords);
         self.generics.extend(later.generics);
         self.rest = self.rest.or(later.rest);
+        self.entry = self.entry.or(later.entry);
         self
     }
 }

@@ -84,14 +84,6 @@ impl Machine<'_> {
         self.decorate(Value::Class(class), &definition.decorators)
     }
 
-    /// Evaluates `expr`, such as a field's declared type, as if in the body of `class`.
-    pub(crate) fn evaluate_in_class(&mut self, class: &Class, expr: &Expr) -> Value {
-        let outer = std::mem::replace(&mut self.scope, class.members);
-        let value = self.evaluate(expr);
-        self.scope = outer;
-        value
-    }
-
     /// An object with no fields yet.
     pub(crate) fn new_object(&mut self, class: &Arc<Class>) -> Object {
         let object = Object { class: class.clone(), fields: self.new_table() };

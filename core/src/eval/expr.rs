@@ -42,9 +42,9 @@ impl Machine<'_> {
             ExprKind::Attribute(object, name) => {
                 let object = self.evaluate(object);
                 let value = self.attribute(&object, name, span);
-                if matches!(object, Value::Object(_)) && value.subject().is_some() {
-                    let written = self.snippet(span).to_owned();
-                    self.note_use(&written, span, &value);
+                let value = self.or_stated_path(expr, value);
+                if matches!(object, Value::Object(_)) {
+                    self.note_use(self.snippet(span), span, &value);
                 }
                 value
             }
@@ -60,12 +60,7 @@ impl Machine<'_> {
                 self.settle(outcome, span)
             }
             ExprKind::Address(target) => Value::model(self.address_of(target)?),
-            ExprKind::Tuple(items) => {
-                let items: Arc<[Value]> = self.sequence(items)?.into();
-                let doubles =
-                    || matches!(&*items, [first @ Value::Tuple(_), second, ..] if first.is_same(second));
-                self.limited(Ok(Value::Tuple(items.clone())), doubles)?
-            }
+            ExprKind::Tuple(items) => Value::tuple(self.sequence(items)?).within_limits()?,
             ExprKind::List(items) => {
                 let items = self.sequence(items)?;
                 self.new_list(items)
@@ -124,6 +119,9 @@ impl Machine<'_> {
     fn evaluate_call(&mut self, callee: &Expr, arguments: &[Argument], whole: &Expr) -> Value {
         let function = self.evaluate(callee);
         let arguments = self.arguments(arguments);
+        if self.mode == super::Mode::Device && last_name(callee).is_some_and(self.toolchain.accesses_memory) {
+            self.note_access_by(&function, &arguments, whole.span);
+        }
         match self.call(&function, arguments, whole.span) {
             Value::Unknown(unknown) if last_name(callee).is_some_and(self.toolchain.gives_layout) => {
                 unknown.into_layout().into()

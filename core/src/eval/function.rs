@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::budget::Account;
+use super::job::Conversion;
 use super::machine::with_stack;
 use super::stmt::Flow;
 use super::{Arguments, Machine, Native, TableId, Unknown, Value};
@@ -15,7 +15,7 @@ const MAX_CALL_DEPTH: usize = 100;
 const MAX_OPEN_RECURSION: usize = 2;
 
 /// What a function gets as its first argument when it is reached through an object.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Receiver {
     #[default]
     Object,
@@ -33,10 +33,39 @@ pub(crate) struct Closure {
     /// Takes every call instead, with the plain function as its first argument. This is how
     /// `@cute.jit` and `__global__` act.
     pub(crate) intercept: Option<Native>,
+    /// Whether a toolchain compiles its text, and so that of the functions inside it.
+    pub(crate) is_compiled: bool,
+    /// Whether it has a decorator that is not understood.
+    pub(super) is_wrapped: bool,
+}
+
+impl Closure {
+    pub(super) fn new(function: &Arc<ir::Function>, scope: TableId, receiver: Receiver) -> Closure {
+        Closure {
+            function: function.clone(),
+            scope,
+            receiver,
+            intercept: None,
+            is_compiled: false,
+            is_wrapped: false,
+        }
+    }
+
+    /// The same function, compiled by the toolchain that takes its calls with `intercept`.
+    pub(crate) fn compiled_by(&self, intercept: Native) -> Value {
+        Value::Function(Arc::new(Closure { intercept: Some(intercept), is_compiled: true, ..self.clone() }))
+    }
+
+    pub(crate) fn with_receiver(&self, receiver: Receiver) -> Value {
+        Value::Function(Arc::new(Closure { receiver, ..self.clone() }))
+    }
 }
 
 pub(super) struct Frame {
     pub(super) call: Span,
+    /// Whether that call is in the code that made this job.
+    pub(super) starts_job: bool,
+    is_compiled: bool,
     pub(super) function: Arc<ir::Function>,
     pub(super) scope: TableId,
     /// How many guards held at the call.
@@ -55,8 +84,10 @@ impl Machine<'_> {
             self.store.set(scope, name.clone(), value);
         }
         self.store.capture(scope);
-        let closure =
-            Closure { function: function.clone(), scope, receiver: Receiver::Object, intercept: None };
+        let closure = Closure {
+            is_compiled: self.is_in_compiled_function(),
+            ..Closure::new(function, scope, Receiver::Object)
+        };
         let value = self.decorate(Value::Function(Arc::new(closure)), &function.decorators);
         self.note_function(function, &value);
         value
@@ -67,64 +98,97 @@ impl Machine<'_> {
         decorators.iter().rev().fold(definition, |definition, decorator| {
             let callee = self.evaluate(decorator);
             match self.call(&callee, Arguments::of([definition.clone()]), decorator.span) {
-                Value::Unknown(_) | Value::None => {
-                    if let Value::Function(closure) = &definition {
-                        self.definitions.wrapped.insert(closure.function.span);
+                Value::Unknown(_) | Value::None => match definition {
+                    Value::Function(closure) => {
+                        Value::Function(Arc::new(Closure { is_wrapped: true, ..(*closure).clone() }))
                     }
-                    definition
-                }
+                    other => other,
+                },
                 decorated => decorated,
             }
         })
     }
 
-    pub(super) fn call_closure(&mut self, closure: &Arc<Closure>, arguments: Arguments, span: Span) -> Value {
+    pub(super) fn call_closure(
+        &mut self,
+        closure: &Arc<Closure>,
+        mut arguments: Arguments,
+        span: Span,
+    ) -> Value {
         if let Some(intercept) = closure.intercept {
             let plain = Value::Function(Arc::new(Closure { intercept: None, ..(**closure).clone() }));
             let outcome = self.call_native(intercept, Arguments::of([plain]).followed_by(arguments), span);
             return self.settle(outcome, span);
         }
         let function = &closure.function;
-        if let Err(unknown) = self.check_recursion(function, &arguments) {
+        if let Some(entry) = arguments.entry.take() {
+            self.defer(closure, arguments, *entry, span);
+            return Value::unknown(format!(
+                "`{}` is compiled, and its result is not followed",
+                function.name
+            ));
+        } else if let Err(unknown) = self.check_recursion(function, &arguments) {
             return unknown.into();
         }
-        let is_first = self.definitions.mark_called(function.span);
-        let result = self.unless_idle(function, arguments, |machine, arguments| {
-            machine.run_closure(closure, arguments, span)
+        let has_references = function.parameters.iter().any(|it| it.kind == ParameterKind::Reference);
+        let places = if has_references { arguments.places.clone() } else { Vec::new() };
+        let (scope, result) = self.in_frame(closure, None, span, |machine| {
+            machine.bind_parameters(function, arguments, None);
+            (machine.scope, machine.run_body(closure))
         });
-        if is_first && self.budget.refusal(self.budget.account).is_some() {
-            self.definitions.mark_uncalled(function.span);
-        }
+        self.write_back(function, scope, &places);
+        self.store.release(scope);
         result
     }
 
-    fn run_closure(&mut self, closure: &Closure, arguments: Arguments, span: Span) -> Value {
-        let function = &closure.function;
-        let scope = self.store.new_table(Some(closure.scope));
-        let outer = (std::mem::replace(&mut self.scope, scope), self.statement);
+    /// Runs `body` as a call of `closure`, in a new scope. A job brings the one that it has `prepared`.
+    pub(super) fn in_frame<T>(
+        &mut self,
+        closure: &Closure,
+        prepared: Option<TableId>,
+        call: Span,
+        body: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let scope = prepared.unwrap_or_else(|| self.store.new_table(Some(closure.scope)));
+        let outer = (std::mem::replace(&mut self.scope, scope), self.statement, self.assigning.take());
         let outer_guards = self.guards.len();
         // In a kernel, such a decorator may be what picks the threads that run the function.
-        if self.mode == super::Mode::Device && self.definitions.wrapped.contains(&function.span) {
+        if self.mode == super::Mode::Device && closure.is_wrapped {
             self.guards.push(super::Guard::Opaque(Unknown::because("a decorator is not understood")));
         }
-        let guards = self.guards.len();
         self.frames.push(Frame {
-            call: span,
-            function: function.clone(),
+            call,
+            starts_job: prepared.is_some(),
+            is_compiled: closure.is_compiled,
+            function: closure.function.clone(),
             scope,
-            guards,
+            guards: self.guards.len(),
             loops: self.passes.depth,
             returns: Vec::new(),
         });
-        let has_references = function.parameters.iter().any(|it| it.kind == ParameterKind::Reference);
-        let places = if has_references { arguments.places.clone() } else { Vec::new() };
-        self.bind_parameters(function, arguments);
-        let flow = with_stack(|| self.execute_all(&function.body));
-        let returns = self.frames.pop().map(|frame| frame.returns).unwrap_or_default();
+        let result = body(self);
+        self.frames.pop();
         self.guards.truncate(outer_guards);
-        (self.scope, self.statement) = outer;
-        self.write_back(function, scope, &places);
-        self.store.release(scope);
+        (self.scope, self.statement, self.assigning) = outer;
+        result
+    }
+
+    /// Runs the function whose frame is the last, and whose parameters are bound.
+    pub(super) fn run_body(&mut self, closure: &Closure) -> Value {
+        let function = &closure.function;
+        if self.trace.entered.insert(function.span) {
+            self.note_file_read(function.span.file);
+        }
+        for (parameters, scope) in [(&function.generics, closure.scope), (&function.parameters, self.scope)] {
+            for Parameter { name, span, .. } in parameters.iter().filter(|_| self.program.notes_uses) {
+                if let Some(value) = self.field(scope, name).cloned() {
+                    self.note_binding(name, *span, &value, true);
+                }
+            }
+        }
+        let flow = with_stack(|| self.execute_all(&function.body));
+        let returns =
+            self.frames.last_mut().map(|frame| std::mem::take(&mut frame.returns)).unwrap_or_default();
 
         // The last way out is taken when no earlier one was, so its condition does not matter.
         let mut returns = returns.into_iter().rev();
@@ -147,11 +211,7 @@ impl Machine<'_> {
         arguments: &Arguments,
     ) -> Result<(), Unknown> {
         if self.frames.len() >= MAX_CALL_DEPTH {
-            let reason = format!("calls are nested more than {MAX_CALL_DEPTH} deep, the limit");
-            return Err(match self.budget.account {
-                Account::Own => self.give_up(reason),
-                Account::Imports | Account::Drivers => Unknown::because(reason),
-            });
+            return Err(self.give_up(format!("calls are nested more than {MAX_CALL_DEPTH} deep, the limit")));
         }
         let mut guards_at_entry: Vec<usize> = self
             .frames
@@ -175,7 +235,12 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn bind_parameters(&mut self, function: &ir::Function, arguments: Arguments) {
+    pub(super) fn bind_parameters(
+        &mut self,
+        function: &ir::Function,
+        arguments: Arguments,
+        convert: Option<Conversion>,
+    ) {
         let Arguments { positional, mut keywords, rest, .. } = arguments;
         let mut positional = positional.into_iter();
         for parameter in &function.parameters {
@@ -200,10 +265,13 @@ impl Machine<'_> {
             let given = self.stated_parameter(function, parameter, given.as_ref()).or(given);
             let value = given.unwrap_or_else(|| self.left_out(parameter, false));
             let declared = parameter.annotation.as_ref().map(|annotation| self.evaluate(annotation));
-            let converted =
-                self.ask(|library, machine| library.parameter(machine, parameter, declared.as_ref(), &value));
+            let converted = match convert {
+                Some(convert) => convert(self, parameter, declared.as_ref(), &value),
+                None => self
+                    .ask(|library, machine| library.parameter(machine, parameter, declared.as_ref(), &value)),
+            };
             let value = converted.unwrap_or(value);
-            self.note_binding(&parameter.name, parameter.span, &value, true);
+
             self.store.set(self.scope, parameter.name.clone(), value);
         }
     }
@@ -215,6 +283,10 @@ impl Machine<'_> {
             Some(default) if !is_open => self.evaluate(default),
             _ => Unknown::input(&parameter.name, parameter.span).into(),
         }
+    }
+
+    pub(crate) fn is_in_compiled_function(&self) -> bool {
+        self.frames.last().is_some_and(|frame| frame.is_compiled)
     }
 
     pub(crate) fn current_function(&self) -> Option<&ir::Function> {

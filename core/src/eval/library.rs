@@ -4,9 +4,10 @@ use std::any::Any;
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use super::{Call, Class, Machine, Outcome, Value};
+use super::{Call, Class, Fingerprint, Machine, Outcome, Value};
 use crate::ir::{Name, Operator, Parameter, UnaryOp};
 use crate::layout::{Dialect, IntTuple};
+use crate::project::File;
 use crate::source::{Language, Span};
 
 /// All that the evaluator knows about one language.
@@ -16,10 +17,17 @@ pub(crate) struct Toolchain {
     pub(crate) dialect: Dialect,
     /// Asked in order; the first answer counts.
     pub(crate) libraries: &'static [&'static dyn Library],
-    /// The worksheet's libraries, which give stated inputs their values.
-    pub(crate) stating: &'static [&'static dyn Library],
     /// Whether a function or method of this name gives a layout or a tensor.
     pub(crate) gives_layout: fn(&str) -> bool,
+    /// Whether a function or method of this name reads or writes memory.
+    pub(crate) accesses_memory: fn(&str) -> bool,
+    /// The target that a file is written for, if its code shows one.
+    pub(crate) implied_target: fn(&File) -> Option<&'static str>,
+    /// Whether a file's imports are evaluated name by name, and an attribute of a module may be another file.
+    pub(crate) has_packages: bool,
+    pub(crate) ignores_case: bool,
+    /// Whether a misuse is the user's error, as in a worksheet, and not a gap in the model.
+    pub(crate) reports_mistakes: bool,
 }
 
 /// Each method answers `None` for what is not this library's business.
@@ -124,7 +132,7 @@ pub(crate) trait Library: Sync {
 /// An object that a library defines, such as a tiled copy. It never changes; mutable state belongs
 /// in a table of the machine, where branches can join it.
 #[expect(unused_variables, reason = "the defaults name their parameters for implementors")]
-pub(crate) trait Model: Any + Debug {
+pub(crate) trait Model: Any + Debug + Send + Sync {
     /// What it is, with its article: "a tiled copy".
     fn kind(&self) -> &'static str;
 
@@ -160,6 +168,24 @@ pub(crate) trait Model: Any + Debug {
         None
     }
 
+    /// Adds all that tells it from other objects of its kind. Without this, no job that is given one counts as
+    /// equal to another, or is cached.
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        if size_of_val(self) > 0 {
+            into.unique();
+        }
+    }
+
+    /// Whether it only saves working something out again, and so tells nothing of the table that keeps it.
+    fn is_memo(&self) -> bool {
+        false
+    }
+
+    /// The value to list in its place, if that is kept in a table.
+    fn present_value(&self, machine: &Machine) -> Option<Value> {
+        None
+    }
+
     /// What it is as the element of a tensor, if it is a type of known width.
     fn element(&self) -> Option<crate::view::ElementType> {
         None
@@ -178,6 +204,14 @@ pub(crate) trait Model: Any + Debug {
     /// Why its layout is not known, if it stands for a tensor and has no `subject`.
     fn undetermined(&self) -> Option<super::Unknown> {
         None
+    }
+
+    /// Whether it is known where its elements are, if they may be in memory that threads share.
+    fn memory(&self) -> Option<Result<(), super::Unknown>> {
+        let Some(super::Obligation::Tensor(tensor)) = self.subject() else {
+            return self.undetermined().map(Err);
+        };
+        (tensor.space()? != crate::view::AddressSpace::Register).then_some(Ok(()))
     }
 
     /// What to list, draw and run for a name that is bound to it.

@@ -1,25 +1,30 @@
 //! The state of one evaluation.
 
-use std::any::{Any, TypeId};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustc_hash::FxHashMap;
 
 use super::binding::BindingIndex;
-use super::budget::{Account, Budget};
 use super::function::Frame;
+use super::generic::Templates;
+use super::import::{Importing, Imports};
+use super::inputs::Reads;
 use super::stated::Statements;
-use super::store::Store;
+use super::store::{Frozen, Store};
 use super::uncalled::Definitions;
-use super::{Files, Guard, Launch, Library, TableId, Toolchain, Trace, Unknown, Value};
-use crate::ir::{Module, Name};
+use super::{Guard, Job, Launch, Library, Limit, TableId, Toolchain, Trace, Unknown, Value};
+use crate::ir::Name;
 use crate::layout::Dialect;
 use crate::num::IntType;
+use crate::project::Files;
 use crate::source::{FileId, Language, Span};
 
+/// Expressions and statements that one job may evaluate, with all that it calls.
+const MAX_STEPS: u64 = 2_000_000;
+
 /// Where the code being evaluated runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Mode {
     #[default]
     Host,
@@ -28,108 +33,150 @@ pub(crate) enum Mode {
     Device,
 }
 
-pub(crate) struct Machine<'a> {
+/// What all the jobs of one program share. None of them can change what another sees of it.
+pub(crate) struct Program<'a> {
     pub(crate) toolchain: Toolchain,
-    pub(crate) files: &'a mut dyn Files,
+    pub(crate) files: &'a Files<'a>,
+    /// The file that is run.
+    pub(crate) file: FileId,
     /// The target that the user named, such as `sm_90`.
     pub(crate) architecture: Option<&'a str>,
-    pub(super) cancelled: &'a AtomicBool,
-    /// The file whose names are listed.
-    pub(super) focus: FileId,
-    /// The files that are run as programs: the drivers, then the focus.
-    pub(super) programs: Vec<FileId>,
-    pub(super) store: Store,
+    pub(crate) cancelled: &'a AtomicBool,
+    /// Whether to note the values of parameters, and where names are read.
+    pub(crate) notes_uses: bool,
+    pub(crate) stated: Statements,
+    pub(crate) modules: Modules,
+}
+
+/// The imported modules, as far as anything has asked for them.
+#[derive(Default)]
+pub(crate) struct Modules {
+    pub(super) heaps: Frozen,
+    pub(super) values: Imports,
+}
+
+pub(crate) struct Machine<'a> {
+    pub(crate) toolchain: Toolchain,
+    pub(crate) files: &'a Files<'a>,
+    pub(super) program: &'a Program<'a>,
+    pub(super) store: Store<'a>,
     pub(super) scope: TableId,
+    /// The top level of the program and its namespaces, by their paths.
+    pub(super) globals: Arc<FxHashMap<u64, TableId>>,
+    /// What libraries note for the length of one job.
+    notes: TableId,
     pub(super) frames: Vec<Frame>,
     pub(super) guards: Vec<Guard>,
     pub(super) mode: Mode,
     pub(super) launch: Option<Arc<Launch>>,
+    /// The target that the code which made this job is written for.
+    pub(super) target: Option<&'static str>,
     pub(super) statement: Span,
+    /// The expression that the current statement assigns to a variable, and that variable.
+    pub(super) assigning: Option<(Span, Name)>,
     /// Set when an expression certainly ended its path; the statement around it then ends too.
     pub(super) has_aborted: bool,
     pub(super) is_speculative: bool,
+    /// Set while a stated value is worked out, which must not ask for itself.
+    pub(super) is_stating: bool,
     /// How many times the loops being unrolled repeat the current statement.
     pub(super) unrolled: usize,
     pub(super) passes: super::loops::Passes,
-    pub(super) modules: FxHashMap<FileId, TableId>,
+    /// The headers that have been run.
+    pub(super) pasted: Vec<FileId>,
+    /// Set if this machine only works out a name of an imported module.
+    pub(super) importing: Option<Importing>,
     pub(super) definitions: Definitions,
-    pub(super) templates: super::generic::Templates,
+    pub(super) templates: Templates,
     /// How many classes are being laid out, each for a field of the last.
     pub(crate) open_classes: usize,
-    pub(super) stated: Statements,
     pub(super) trace: Trace,
-    pub(super) record_counts: FxHashMap<Span, u32>,
+    pub(super) jobs: Vec<Job<'a>>,
+    pub(super) reads: Reads,
+    /// The machine as it was before its job, which is what those reads were of.
+    pub(super) start: Option<Box<Machine<'a>>>,
     pub(super) binding_index: BindingIndex,
-    pub(super) budget: Budget,
-    library_state: FxHashMap<TypeId, Box<dyn Any>>,
+    pub(super) max_steps: u64,
+}
+
+impl Program<'_> {
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
 }
 
 impl<'a> Machine<'a> {
-    pub(crate) fn new(
-        toolchain: Toolchain,
-        files: &'a mut dyn Files,
-        cancelled: &'a AtomicBool,
-    ) -> Machine<'a> {
-        let mut store = Store::default();
+    pub(crate) fn new(program: &'a Program<'a>) -> Machine<'a> {
+        let mut machine = Machine::over(program, Store::new(&program.modules.heaps));
+        machine.scope = machine.new_global(0, None);
+        machine
+    }
+
+    pub(super) fn over(program: &'a Program<'a>, mut store: Store<'a>) -> Machine<'a> {
+        let notes = store.new_table(None);
         Machine {
-            toolchain,
-            files,
-            architecture: None,
-            cancelled,
-            focus: FileId::default(),
-            programs: Vec::new(),
-            scope: store.new_table(None),
+            toolchain: program.toolchain,
+            files: program.files,
+            program,
             store,
+            scope: notes,
+            globals: Arc::default(),
+            notes,
             frames: Vec::new(),
             guards: Vec::new(),
             mode: Mode::Host,
             launch: None,
+            target: None,
             statement: Span::default(),
+            assigning: None,
             has_aborted: false,
             is_speculative: false,
+            is_stating: false,
             unrolled: 1,
             passes: Default::default(),
-            modules: FxHashMap::default(),
+            pasted: Vec::new(),
+            importing: None,
             definitions: Definitions::default(),
-            templates: Default::default(),
+            templates: Templates::default(),
             open_classes: 0,
-            stated: Statements::default(),
             trace: Trace::default(),
-            record_counts: FxHashMap::default(),
+            jobs: Vec::new(),
+            reads: Reads::default(),
+            start: None,
             binding_index: BindingIndex::default(),
-            budget: Budget::default(),
-            library_state: FxHashMap::default(),
+            max_steps: MAX_STEPS,
         }
     }
 
-    /// Runs `module` as a program, then the `drivers` that may call into it, and last each of its
-    /// functions that nothing called.
-    pub(crate) fn run(mut self, file: FileId, module: &Module, drivers: &[(FileId, Arc<Module>)]) -> Trace {
-        self.focus = file;
-        self.programs = drivers.iter().map(|(driver, _)| *driver).chain([file]).collect();
-        self.run_module(file, module);
-        for (driver, module) in drivers {
-            match self.language() {
-                Language::Cpp => self.run_includer(*driver, module),
-                _ => _ = self.on_account(Account::Drivers, |machine| machine.run_module(*driver, module)),
-            }
+    /// A machine that sees all that this one does now, and shares nothing with it that can change.
+    pub(super) fn fork(&self) -> Machine<'a> {
+        Machine {
+            scope: self.scope,
+            globals: self.globals.clone(),
+            mode: self.mode,
+            launch: self.launch.clone(),
+            target: self.implied_target(),
+            is_speculative: self.is_speculative,
+            templates: self.templates.fork(),
+            ..Machine::over(self.program, self.store.fork())
         }
-        // Stated inputs say how the file is used, which a driver run on unknowns would only blur.
-        if self.has_stated_inputs() && self.language() == Language::Python {
-            self.run_uncalled(file);
-        }
-        if !self.has_used_stated_inputs() || self.language() != Language::Python {
-            for program in self.programs.clone() {
-                let is_driver = program != file && self.language() == Language::Python;
-                let account = if is_driver { Account::Drivers } else { Account::Own };
-                self.on_account(account, |machine| machine.run_uncalled(program));
-            }
-        }
-        while self.run_unused_templates() {
-            self.run_uncalled(file);
-        }
-        self.finish_stated();
-        self.trace
+    }
+
+    /// Runs the top level of the program's file.
+    pub(crate) fn run_top_level(&mut self) {
+        let file = self.files.get(self.program.file);
+        self.definitions.are_noted = true;
+        self.target = (self.toolchain.implied_target)(file);
+        self.pasted.push(file.id);
+        self.execute_leniently(&file.module.body);
+    }
+
+    pub(super) fn new_global(&mut self, path: u64, parent: Option<TableId>) -> TableId {
+        let table = self.store.new_table(parent);
+        self.store.table_mut(table).path = Some(path);
+        self.store.capture(table);
+        Arc::make_mut(&mut self.globals).insert(path, table);
+        table
     }
 
     pub(crate) fn dialect(&self) -> Dialect {
@@ -144,40 +191,33 @@ impl<'a> Machine<'a> {
         self.mode
     }
 
-    /// Whether `file` is run as a program, and not merely imported.
-    pub(crate) fn is_program(&self, file: FileId) -> bool {
-        self.programs.contains(&file)
+    /// The target that the user named, or else the one that the running code is written for.
+    pub(crate) fn architecture(&self) -> Option<&'a str> {
+        self.program.architecture.or_else(|| self.implied_target())
     }
 
-    /// Whether the way to `span` leads through the file whose names are listed.
-    pub(crate) fn has_passed_focus(&self, span: Span) -> bool {
-        self.frames.iter().map(|frame| frame.call).chain([span]).any(|place| place.file == self.focus)
+    /// The outermost code that has a target decides, since a helper may serve several.
+    pub(super) fn implied_target(&self) -> Option<&'static str> {
+        let mut files = self.frames.iter().map(|frame| self.files.get(frame.function.span.file));
+        self.target.or_else(|| files.find_map(self.toolchain.implied_target))
     }
 
-    /// Whether code in `file` may lead into the file whose names are listed.
-    pub(crate) fn may_lead_to_focus(&self, file: FileId) -> bool {
-        let name = self.files.source(self.focus).path().file_stem().and_then(|stem| stem.to_str());
-        let mentions = |name: &str| {
-            let text = self.files.source(file).text();
-            let is_word = |c: char| c.is_alphanumeric() || c == '_';
-            text.match_indices(name).any(|(at, _)| !text[at + name.len()..].starts_with(is_word))
-        };
-        file == self.focus || name.is_none_or(mentions)
+    /// Whether the code at `span` is being run as a program, and not merely imported.
+    pub(crate) fn is_program(&self, span: Span) -> bool {
+        span.file == self.program.file && self.importing.is_none()
     }
 
-    /// The source text at `span`.
-    pub(crate) fn snippet(&self, span: Span) -> &str {
+    /// The source text at `span`, for a label.
+    pub(crate) fn snippet(&self, span: Span) -> &'a str {
         self.files.source(span.file).snippet(span)
     }
 
     /// The name to which the current statement assigns the expression at `span`, as in `m = f()`.
     pub(crate) fn assigned_name(&self, span: Span) -> Option<&str> {
-        let before = self
-            .statement
-            .contains(span)
-            .then(|| self.snippet(Span { end: span.start, ..self.statement }))?;
-        let name = before.trim_end().strip_suffix('=')?.trim_end();
-        name.chars().all(|c| c.is_alphanumeric() || c == '_').then_some(name)
+        self.assigning
+            .as_ref()
+            .filter(|(value, _)| value.contains(span) && value.start == span.start)
+            .map(|(_, name)| &**name)
     }
 
     /// The first answer of a library.
@@ -188,10 +228,14 @@ impl<'a> Machine<'a> {
         self.toolchain.libraries.iter().find_map(|library| question(*library, self))
     }
 
-    /// State that a library keeps for the whole evaluation. Branches do not take it back.
-    pub(crate) fn state<T: Default + 'static>(&mut self) -> &mut T {
-        let state = self.library_state.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(T::default()));
-        state.downcast_mut().expect("state is stored under its own type")
+    /// What a library has noted under `name` in this job.
+    pub(crate) fn noted(&self, name: &str) -> Option<&Value> {
+        self.store.get(self.notes, name)
+    }
+
+    /// Notes `value` for the rest of the job. Branches do not take it back.
+    pub(crate) fn note(&mut self, name: impl Into<Name>, value: Value) {
+        self.store.set_for_good(self.notes, name.into(), value);
     }
 
     /// A table for a library's mutable object. Branches and loops join what is written to it.
@@ -219,14 +263,6 @@ impl<'a> Machine<'a> {
         result
     }
 
-    /// Runs `body` as a kernel.
-    pub(crate) fn launched<T>(&mut self, launch: Launch, body: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.launch.replace(Arc::new(launch));
-        let result = self.in_mode(Mode::Device, body);
-        self.launch = outer;
-        result
-    }
-
     /// The current launch. Device code that nothing launches gets one of unknown size.
     pub(crate) fn launch(&mut self, index_type: IntType) -> Arc<Launch> {
         let unknown = || Launch::new([None, None, None], [None, None, None], index_type, Span::default());
@@ -238,19 +274,40 @@ impl<'a> Machine<'a> {
         self.has_aborted = true;
     }
 
+    /// The steps that this job has taken.
+    pub(super) fn steps(&self) -> u64 {
+        self.trace.steps
+    }
+
+    /// Whether the steps have run out. Values are then no longer to be trusted, so nothing more is recorded.
+    pub(super) fn is_spent(&self) -> bool {
+        self.steps() > self.max_steps
+    }
+
+    /// Pays for `steps` of work. An error means that the job must wind down.
+    pub(crate) fn spend(&mut self, steps: u64) -> Result<(), Unknown> {
+        self.trace.steps =
+            if self.program.is_cancelled() { u64::MAX } else { self.steps().saturating_add(steps) };
+        if self.is_spent() {
+            return Err(
+                self.give_up(format!("evaluation took more than {} steps, the limit", self.max_steps))
+            );
+        }
+        Ok(())
+    }
+
     /// Notes that part of the code goes unevaluated.
     pub(super) fn give_up(&mut self, reason: String) -> Unknown {
         let unknown = Unknown::because(reason.as_str());
-        if self.trace.incomplete.is_none() {
-            let calls = self.frames.iter().rev().map(|frame| frame.call);
-            let place = std::iter::once(self.statement).chain(calls).find(|place| place.file == self.focus);
-            let line = place.map(|place| self.files.source(self.focus).position(place.start as usize).line);
-            self.trace.incomplete = Some(match line.filter(|_| self.language() != Language::Worksheet) {
-                Some(line) => format!("line {line}: {reason}"),
-                None => reason,
-            });
+        if self.trace.limit.is_none() {
+            self.trace.limit = Some(Limit { calls: self.calls().chain([self.statement]).collect(), reason });
         }
         unknown
+    }
+
+    /// The calls in this job that led here, outermost first.
+    pub(super) fn calls(&self) -> impl Iterator<Item = Span> {
+        self.frames.iter().filter(|frame| !frame.starts_job).map(|frame| frame.call)
     }
 }
 

@@ -3,38 +3,46 @@
 use super::limits::MAX_ITEMS;
 use super::{Machine, Outcome, TableId, Unknown, Value};
 use crate::num::Int;
-use crate::source::{Language, Span};
+use crate::source::Span;
+use crate::syntax::submodule;
 
 /// The entry of a list's or a dictionary's table that holds its items, as one tuple.
 const ITEMS: &str = "";
 
 impl Machine<'_> {
     pub(crate) fn attribute(&mut self, object: &Value, name: &str, span: Span) -> Value {
-        if let (Value::External(module), Language::Python) = (object, self.language())
-            && let Some(member) = self.modelled_member(module, name, span)
-        {
-            return self.or_stated_member(object, name, span, member);
+        if let Some(member) = self.modelled_member(object, name, span) {
+            return member;
         }
         let outcome = self.find_attribute(object, name, span).unwrap_or_else(|| match object {
             // A Python package needs no file of its own, so its modules may be found where it was not.
-            Value::External(path) if self.language() == Language::Python => {
-                Ok(self.module(&submodule(path, name).into(), span))
+            Value::External(path) if self.toolchain.has_packages => {
+                Ok(self.module(&submodule(path, name), span))
             }
             Value::External(path) => Ok(Value::External(format!("{path}.{name}").into())),
             Value::Unknown(unknown) => Err(unknown.part(format_args!(".{name}"))),
             Value::Object(object) => {
                 Err(Unknown::input(&format!("self.{name}"), object.class.definition.span))
             }
-            Value::Module(module, _) => match self.module(&submodule(module, name).into(), span) {
-                Value::External(path) => Err(Unknown::because(format!("`{path}` was not found"))),
-                submodule => Ok(submodule),
-            },
+            Value::Module(package, table) => Ok(self.submodule_of(package, *table, name, span)),
             _ => Err(Unknown::mistake(format!("{} has no known member `{name}`", object.kind()))),
         });
         let is_layout = matches!(object, Value::Unknown(unknown) if unknown.is_layout()) && name == "layout";
         let outcome = outcome.map_err(|unknown| if is_layout { unknown.into_layout() } else { unknown });
         let value = self.settle(outcome, span);
-        self.or_stated_member(object, name, span, value)
+        self.or_stated_member(object, name, value)
+    }
+
+    /// A member of a package that is modelled. What it is depends on its path alone, and finding it takes long.
+    fn modelled_member(&mut self, object: &Value, name: &str, span: Span) -> Option<Value> {
+        let (Value::External(module), true) = (object, self.toolchain.has_packages) else { return None };
+        let path = [module, ".", name].concat();
+        if self.noted(&path).is_none() && self.is_modelled(module) && self.is_modelled(&path) {
+            let member =
+                self.library_item(&path, span).unwrap_or_else(|| Value::External(path.as_str().into()));
+            self.note(path.as_str(), member);
+        }
+        self.noted(&path).cloned()
     }
 
     /// `None` if neither the user's code nor a library defines the attribute.
@@ -56,6 +64,7 @@ impl Machine<'_> {
     }
 
     pub(crate) fn index(&mut self, object: &Value, index: &Value, span: Span) -> Value {
+        self.note_subscript(object, index, false, span);
         let outcome = self.ask(|library, machine| library.index(machine, object, index, span));
         let outcome = outcome.unwrap_or_else(|| self.index_container(object, index));
         let is_view = matches!(object, Value::Unknown(_) | Value::Tensor(_)) && keeps_a_mode(index);
@@ -164,6 +173,7 @@ impl Machine<'_> {
 
     /// `object[index] = value`
     pub(crate) fn store_item(&mut self, object: &Value, index: &Value, value: Value, span: Span) {
+        self.note_subscript(object, index, true, span);
         if self.ask(|library, machine| library.store(machine, object, index, &value, span)).is_some() {
             return;
         }
@@ -187,12 +197,8 @@ impl Machine<'_> {
     }
 }
 
-pub(super) fn submodule(module: &str, name: &str) -> String {
-    if module.ends_with('.') { format!("{module}{name}") } else { format!("{module}.{name}") }
-}
-
 /// Whether a subscript holds a `None`, and so slices a tensor.
-fn keeps_a_mode(index: &Value) -> bool {
+pub(super) fn keeps_a_mode(index: &Value) -> bool {
     match index {
         Value::Tuple(items) => items.iter().any(keeps_a_mode),
         other => matches!(other, Value::None),

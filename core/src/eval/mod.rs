@@ -5,20 +5,23 @@
 //! once. It knows no library and words no finding: it asks the [`Library`] chain what known names
 //! mean, and leaves [`Record`]s for the rules to judge.
 
+mod access;
 mod assign;
 mod binding;
 mod bounds;
 mod branch;
-mod budget;
 mod call;
 mod class;
 mod expr;
+mod fingerprint;
 mod function;
 mod generic;
-mod idle;
 mod import;
 mod induction;
+mod inputs;
+mod job;
 mod join;
+mod labels;
 mod launch;
 mod library;
 mod limits;
@@ -31,6 +34,7 @@ mod operation;
 mod operator;
 mod place;
 mod record;
+mod scope;
 mod show;
 mod stated;
 mod stmt;
@@ -44,18 +48,20 @@ pub(crate) use bounds::{RequirementKind, SliceRange, Slicing, Subscript, Subscri
 pub(crate) use branch::Truth;
 pub(crate) use call::{Arguments, Call, Native, Outcome};
 pub(crate) use class::{Class, Object};
+pub(crate) use fingerprint::{Fingerprint, Key};
 pub(crate) use function::{Closure, Receiver};
 pub(crate) use generic::{Absent, Fit, Generic, Overloads, Types};
-pub(crate) use import::{Files, Imported};
+pub(crate) use inputs::Inputs;
+pub(crate) use job::{Entry, Job};
 pub(crate) use launch::Launch;
 pub(crate) use library::{Library, Model, Toolchain};
-pub(crate) use machine::{Machine, Mode};
-pub(crate) use obligation::{Arithmetic, Obligation, Purpose, SubjectKind};
+pub(crate) use machine::{Machine, Mode, Program};
+pub(crate) use obligation::{Arithmetic, Obligation, Purpose};
 pub(crate) use operation::{Operation, Replacement, Tiling};
 pub(crate) use place::Place;
-pub(crate) use record::{Answered, Guard, Record, Trace};
-pub(crate) use stated::Stated;
+pub(crate) use record::{Answered, Guard, Limit, Record, Trace};
+pub(crate) use stated::{Stated, Statements};
 pub(crate) use store::TableId;
-pub(crate) use uncalled::words;
+
 pub(crate) use unknown::Unknown;
 pub(crate) use value::{Count, Value};

@@ -45,12 +45,10 @@ pub(crate) enum Obligation {
     Mistake(Name),
     /// A line of a worksheet cannot be read.
     Malformed(Name),
-    /// A `stridewise:` comment or a stated input is wrong.
-    Directive(Name),
 }
 
 /// The kinds of obligation that can be drawn or run, in the order in which to offer them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum SubjectKind {
     Transfer,
     Tiling,

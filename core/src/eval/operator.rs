@@ -1,6 +1,6 @@
 //! Unary and binary operators.
 
-use super::limits::{MAX_ITEMS, may_run_away};
+use super::limits::MAX_ITEMS;
 use super::{Machine, Outcome, Truth, Unknown, Value};
 use crate::ir::{Operator, UnaryOp};
 use crate::num::{BinOp, Int, IntType};
@@ -44,8 +44,7 @@ impl Machine<'_> {
                 .ask(|library, machine| library.binary(machine, op, left, right, span))
                 .unwrap_or_else(|| self.on_values(op, left, right)),
         };
-        let outcome = self.limited(outcome, || may_run_away(op, left, right));
-        self.settle_limited(outcome, span)
+        self.settle(outcome, span)
     }
 
     fn on_values(&mut self, op: Operator, left: &Value, right: &Value) -> Outcome {

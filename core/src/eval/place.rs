@@ -15,6 +15,11 @@ impl Model for Place {
         "the address of a variable"
     }
 
+    fn fingerprint(&self, into: &mut super::Fingerprint) {
+        into.data(&self.name);
+        into.table(self.table);
+    }
+
     fn is_same(&self, other: &Value) -> bool {
         other.as_model() == Some(self)
     }

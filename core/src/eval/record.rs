@@ -1,17 +1,16 @@
 //! What an evaluation leaves behind, as plain data that can cross threads.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 use super::{Bound, Launch, Machine, Obligation, Unknown, Value};
 use crate::ir::Name;
 use crate::num::Int;
 use crate::source::Span;
 
-/// How often one place is recorded. Unrolled loops and many callers would otherwise fill the memory.
-const MAX_RECORDS_PER_PLACE: u32 = 64;
-/// Judging a record costs far more than the steps that made it.
-const MAX_RECORDS: usize = 50_000;
+/// Judging a record costs far more than a step does, and it takes memory.
+const STEPS_PER_RECORD: u64 = 10;
 
 /// Something that holds on the way to a line.
 #[derive(Clone, Debug)]
@@ -26,6 +25,10 @@ impl Guard {
     fn may_discard(&self) -> bool {
         matches!(self, Guard::Opaque(condition) if condition.decides_what_is_compiled())
     }
+
+    pub(crate) fn condition(&self) -> Option<&Int> {
+        if let Guard::Holds(condition) = self { Some(condition) } else { None }
+    }
 }
 
 /// An obligation, with how the evaluation got there.
@@ -34,7 +37,7 @@ pub(crate) struct Record {
     pub(crate) obligation: Obligation,
     pub(crate) span: Span,
     pub(crate) guards: Vec<Guard>,
-    /// The calls that led here, outermost first.
+    /// The calls in its job that led here, outermost first.
     pub(crate) calls: Vec<Span>,
     pub(crate) launch: Option<Arc<Launch>>,
     /// Whether the code was run with values that it may never be run with.
@@ -56,10 +59,7 @@ impl Record {
 
     /// The conditions that hold at this line, for `num::find`.
     pub(crate) fn conditions(&self) -> Vec<Int> {
-        self.guards
-            .iter()
-            .filter_map(|guard| if let Guard::Holds(c) = guard { Some(c.clone()) } else { None })
-            .collect()
+        self.guards.iter().filter_map(Guard::condition).cloned().collect()
     }
 
     pub(crate) fn shares_launch_with(&self, other: &Record) -> bool {
@@ -97,35 +97,40 @@ pub(crate) struct Trace {
     /// Places where a name is read, each with the index of its binding.
     pub(crate) uses: Vec<(Span, usize)>,
     pub(crate) answers: Vec<Answered>,
-    /// The stated inputs, with what became of each.
-    pub(crate) stated: Vec<super::Stated>,
-    /// Why the evaluation stopped short.
-    pub(crate) incomplete: Option<String>,
-    /// The functions of which some calls were left out to save steps.
-    pub(crate) left_out: BTreeSet<Name>,
+    /// Where a kernel touches memory, with the reason if the access is not decided.
+    pub(crate) accesses: Vec<(Span, Option<Unknown>)>,
+    /// The functions and templates that were run.
+    pub(crate) entered: FxHashSet<Span>,
+    /// The stated inputs that were asked for, by their positions, and whether each had a value.
+    pub(crate) stated: FxHashSet<(usize, bool)>,
+    /// The functions of which a library made no job for some calls, with the number of those.
+    pub(crate) left_out: Vec<(Name, usize)>,
+    pub(crate) limit: Option<Limit>,
+    pub(crate) steps: u64,
+}
+
+/// Why a job stopped short, or lost a layout.
+#[derive(Clone, Debug)]
+pub(crate) struct Limit {
+    /// The calls that led there, and last the statement.
+    pub(crate) calls: Vec<Span>,
+    pub(crate) reason: String,
 }
 
 /// The lengths of a trace, to return to when a loop is run again.
-pub(super) struct Checkpoint([usize; 3]);
+pub(super) struct Checkpoint([usize; 5]);
 
 impl Machine<'_> {
     /// Records that the code at `span` makes this claim.
     pub(crate) fn oblige(&mut self, obligation: Obligation, span: Span) {
-        let count = self.record_counts.entry(span).or_default();
-        if *count >= MAX_RECORDS_PER_PLACE {
+        if self.spend(STEPS_PER_RECORD + self.guards.len() as u64 / 4).is_err() || self.importing.is_some() {
             return;
         }
-        if self.trace.records.len() >= MAX_RECORDS {
-            return self.halt(format!("there are more than {MAX_RECORDS} operations to check, the limit"));
-        }
-        *count += 1;
-        // The next statement notices if this was the last step.
-        _ = self.spend(self.guards.len() as u64 / 4);
         self.trace.records.push(Record {
             obligation,
             span,
             guards: self.guards.clone(),
-            calls: self.frames.iter().map(|frame| frame.call).collect(),
+            calls: self.calls().collect(),
             launch: self.launch.clone(),
             is_speculative: self.is_speculative || self.guards.iter().any(Guard::may_discard),
         });
@@ -138,12 +143,7 @@ impl Machine<'_> {
 
     /// The value of an outcome. A misuse is recorded here, once.
     pub(crate) fn settle(&mut self, outcome: super::Outcome, span: Span) -> Value {
-        self.settle_limited(outcome.and_then(Value::within_limits), span)
-    }
-
-    /// The same, for an outcome that is known to be within the limits.
-    pub(super) fn settle_limited(&mut self, outcome: super::Outcome, span: Span) -> Value {
-        match outcome {
+        match outcome.and_then(Value::within_limits) {
             Ok(Value::Unknown(unknown)) | Err(unknown) if unknown.is_mistake() => {
                 self.oblige(Obligation::Mistake(unknown.reason().into()), span);
                 unknown.reported().into()
@@ -152,14 +152,20 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn checkpoint(&self) -> Checkpoint {
-        Checkpoint([self.trace.records.len(), self.trace.bindings.len(), self.trace.uses.len()])
+    /// Notes that this many calls of `function` are not checked.
+    pub(crate) fn leave_out(&mut self, function: Name, count: usize) {
+        self.trace.left_out.push((function, count));
     }
 
-    pub(super) fn rewind(&mut self, Checkpoint([records, bindings, uses]): Checkpoint) {
-        for record in self.trace.records.drain(records..) {
-            self.record_counts.entry(record.span).and_modify(|count| *count -= 1);
-        }
+    pub(super) fn checkpoint(&self) -> Checkpoint {
+        let Trace { records, bindings, uses, accesses, .. } = &self.trace;
+        Checkpoint([records.len(), bindings.len(), uses.len(), accesses.len(), self.jobs.len()])
+    }
+
+    pub(super) fn rewind(&mut self, Checkpoint([records, bindings, uses, accesses, jobs]): Checkpoint) {
+        self.trace.records.truncate(records);
+        self.trace.accesses.truncate(accesses);
+        self.jobs.truncate(jobs);
         self.forget_bindings(bindings, uses);
     }
 }

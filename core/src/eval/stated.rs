@@ -7,7 +7,7 @@
 use super::{Machine, Obligation, Value};
 use crate::ir::{Expr, Function, Name, Parameter};
 use crate::num::{IntType, Op};
-use crate::source::{Language, Span};
+use crate::source::{FileId, Span};
 
 /// One assumption, and what became of it.
 #[derive(Clone, Debug)]
@@ -19,17 +19,15 @@ pub(crate) struct Stated {
     pub(crate) value: Expr,
     /// The one function that it is about, if it is written in one that has such a parameter.
     pub(crate) function: Option<Span>,
-    pub(crate) is_used: bool,
-    /// Why it has no value as a worksheet's expression, unless the file's own names have given it one.
-    pub(crate) mistake: Option<(Span, Name)>,
 }
 
+/// The assumptions for one file.
 #[derive(Default)]
-pub(super) struct Statements {
-    all: Vec<Stated>,
-    values: Vec<Value>,
-    /// Set while a value is worked out, which must not ask for itself.
-    is_busy: bool,
+pub(crate) struct Statements {
+    pub(crate) file: FileId,
+    pub(crate) all: Vec<Stated>,
+    /// Each one's value as a worksheet's expression, or why it has none. The file's own names may yet give it one.
+    pub(crate) values: Vec<Result<Value, (Span, Name)>>,
 }
 
 /// Whose name is being given a value.
@@ -44,38 +42,19 @@ enum Owner<'a> {
 
 impl Machine<'_> {
     /// Evaluates the assumptions as the lines of one worksheet, so that later ones can use earlier ones.
-    pub(crate) fn take_stated(&mut self, mut all: Vec<Stated>) {
-        let own = self.toolchain;
-        (self.toolchain.libraries, self.toolchain.language) = (own.stating, Language::Worksheet);
-        let values = self.in_scope(|machine| {
-            let evaluate = |stated: &mut Stated| {
-                let value = machine.evaluate(&stated.value);
-                stated.mistake = machine.trace.records.drain(..).find_map(|record| match record.obligation {
-                    Obligation::Mistake(why)
-                    | Obligation::Mismatch(why)
-                    | Obligation::MalformedSlice(why) => Some((record.span, why)),
-                    _ => None,
-                });
-                machine.store.set(machine.scope, stated.name.clone(), value.clone());
-                value
-            };
-            all.iter_mut().map(evaluate).collect()
-        });
-        self.toolchain = own;
-        self.guards.clear();
-        self.stated = Statements { all, values, is_busy: false };
-    }
-
-    pub(super) fn has_stated_inputs(&self) -> bool {
-        !self.stated.all.is_empty()
-    }
-
-    pub(super) fn has_used_stated_inputs(&self) -> bool {
-        self.stated.all.iter().any(|stated| stated.is_used)
-    }
-
-    pub(super) fn finish_stated(&mut self) {
-        self.trace.stated = std::mem::take(&mut self.stated.all);
+    pub(crate) fn state(mut self, file: FileId, all: Vec<Stated>) -> Statements {
+        let evaluate = |stated: &Stated| {
+            let value = self.evaluate(&stated.value);
+            self.store.set(self.scope, stated.name.clone(), value.clone());
+            let mistake = self.trace.records.drain(..).find_map(|record| match record.obligation {
+                Obligation::Mistake(why) | Obligation::Mismatch(why) | Obligation::MalformedSlice(why) => {
+                    Some((record.span, why))
+                }
+                _ => None,
+            });
+            mistake.map_or(Ok(value), Err)
+        };
+        Statements { file, values: all.iter().map(evaluate).collect(), all }
     }
 
     /// The value of a parameter that is `given` this one or none.
@@ -85,14 +64,14 @@ impl Machine<'_> {
         parameter: &Parameter,
         given: Option<&Value>,
     ) -> Option<Value> {
-        if self.stated.all.is_empty() {
+        if self.program.stated.all.is_empty() {
             return None;
         }
         let is_entry = self.frames.last().is_some_and(|frame| frame.call.start == frame.call.end);
         let is_own_input = matches!(given, Some(Value::Unknown(unknown)) if unknown.path().is_some_and(|(span, _)| *span == parameter.span));
         let is_open = is_own_input
             || given.map_or(is_entry || parameter.default.is_none(), |given| {
-                function.span.file == self.focus && is_open(given)
+                function.span.file == self.program.stated.file && is_open(given)
             });
         if let Some(value) = self.stated_value(&parameter.name, Owner::Function(function), is_open, given) {
             return Some(value);
@@ -110,13 +89,13 @@ impl Machine<'_> {
     /// The value of a template's parameter that nothing gives or deduces. Its default yields only if
     /// the template `is_open`: nothing in the code uses it.
     pub(super) fn stated_generic(&mut self, generic: &Parameter, is_open: bool) -> Option<Value> {
-        let applies = generic.span.file == self.focus && (is_open || generic.default.is_none());
+        let applies = generic.span.file == self.program.stated.file && (is_open || generic.default.is_none());
         applies.then(|| self.stated_value(&generic.name, Owner::Template(generic.span), true, None))?
     }
 
     /// `value`, or what is stated for the variable `name` at `span` if `value` is open.
     pub(crate) fn or_stated(&mut self, name: &str, span: Span, value: Value) -> Value {
-        if self.stated.all.is_empty() || span.file != self.focus || !is_open(&value) {
+        if self.program.stated.all.is_empty() || span.file != self.program.stated.file || !is_open(&value) {
             return value;
         }
         let function = self.frames.last().map(|frame| frame.function.clone());
@@ -125,8 +104,8 @@ impl Machine<'_> {
     }
 
     /// `value`, or what is stated for `object.name`.
-    pub(super) fn or_stated_member(&mut self, object: &Value, name: &str, span: Span, value: Value) -> Value {
-        if self.stated.all.is_empty() {
+    pub(super) fn or_stated_member(&mut self, object: &Value, name: &str, value: Value) -> Value {
+        if self.program.stated.all.is_empty() {
             return value;
         }
         let (path, class) = match object {
@@ -139,17 +118,31 @@ impl Machine<'_> {
         };
         let classes: Vec<Name> =
             class.iter().flat_map(|class| class.lineage()).map(|class| class.name().into()).collect();
-        let written = self.snippet(span).replace("::", ".").replace("->", ".");
+
         let is_open = is_open(&value);
         let stated = self.stated_value(name, Owner::Classes(&classes), false, Some(&value));
-        let stated = stated.or_else(|| self.stated_value(&path, Owner::Nobody, is_open, Some(&value)));
-        stated.or_else(|| self.stated_value(&written, Owner::Nobody, is_open, Some(&value))).unwrap_or(value)
+        stated.or_else(|| self.stated_value(&path, Owner::Nobody, is_open, Some(&value))).unwrap_or(value)
+    }
+
+    /// `value`, or what is stated for the path that `attribute` spells, such as `params.rows`.
+    pub(super) fn or_stated_path(&mut self, attribute: &Expr, value: Value) -> Value {
+        if self.program.stated.all.is_empty() || !is_open(&value) {
+            return value;
+        }
+        let Some(path) = attribute.path() else { return value };
+        // A method may name a member without its object.
+        let receiver =
+            self.current_function().filter(|own| own.is_method).and_then(|own| own.parameters.first());
+        let bare = receiver.is_some_and(|receiver| receiver.name == path[0]).then(|| path[1..].join("."));
+        let mut spellings = [path.join(".")].into_iter().chain(bare);
+        spellings
+            .find_map(|path| self.stated_value(&path, Owner::Nobody, true, Some(&value)))
+            .unwrap_or(value)
     }
 
     /// The assumption that says whose `name` it means, or failing that the last plain one if the value `is_open`.
     fn find_stated(&self, name: &str, owner: Owner, is_open: bool) -> Option<usize> {
-        let same =
-            |a: &str, b: &str| a == b || (self.language() == Language::Fortran && a.eq_ignore_ascii_case(b));
+        let same = |a: &str, b: &str| a == b || (self.toolchain.ignores_case && a.eq_ignore_ascii_case(b));
         let is_owner = |written: &str| match owner {
             Owner::Function(function) => {
                 same(written, &function.name) || self.is_method_of(function, written)
@@ -167,11 +160,11 @@ impl Machine<'_> {
             }
         };
         let is_plain = |stated: &Stated| is_open && stated.function.is_none() && same(&stated.name, name);
-        let all = &self.stated.all;
+        let all = &self.program.stated.all;
         all.iter()
             .rposition(is_particular)
             .or_else(|| all.iter().rposition(is_plain))
-            .filter(|_| !self.stated.is_busy)
+            .filter(|_| !self.is_stating)
     }
 
     /// Whether `function`, which is being entered, constructs an object of a class called `class`.
@@ -188,20 +181,18 @@ impl Machine<'_> {
         replaced: Option<&Value>,
     ) -> Option<Value> {
         let at = self.find_stated(name, owner, is_open)?;
-        self.stated.all[at].is_used = true;
-        if self.stated.all[at].mistake.is_some() {
+        let statements = &self.program.stated;
+        let value = statements.values[at].clone().ok().or_else(|| {
             // An enum or a type of the file's own is no worksheet's expression, but is one here.
-            let (expression, checkpoint) = (self.stated.all[at].value.clone(), self.checkpoint());
-            self.stated.is_busy = true;
-            let value = self.evaluate(&expression);
-            self.stated.is_busy = false;
+            let checkpoint = self.checkpoint();
+            self.is_stating = true;
+            let value = self.evaluate(&statements.all[at].value);
+            self.is_stating = false;
             self.rewind(checkpoint);
-            if matches!(value, Value::Unknown(_)) {
-                return None;
-            }
-            (self.stated.all[at].mistake, self.stated.values[at]) = (None, value);
-        }
-        Some(match (&self.stated.values[at], replaced) {
+            Some(value).filter(|value| !matches!(value, Value::Unknown(_)))
+        });
+        self.trace.stated.insert((at, value.is_some()));
+        Some(match (&value?, replaced) {
             (Value::Int(stated), Some(Value::Int(old)))
                 if !old.is_static() && old.ty() != IntType::Unbounded =>
             {

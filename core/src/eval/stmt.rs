@@ -2,8 +2,8 @@
 
 use super::machine::with_stack;
 use super::{Answered, Guard, Machine, Obligation, Truth, Value};
-use crate::ir::{Expr, Stmt, StmtKind};
-use crate::source::{Language, Span};
+use crate::ir::{Expr, Stmt, StmtKind, Target};
+use crate::source::Span;
 
 /// How a statement ended. Where its branches end differently, the one that goes furthest counts,
 /// and the others leave a guard behind.
@@ -51,6 +51,9 @@ impl Machine<'_> {
             StmtKind::Expr(expr) => drop(self.evaluate(expr)),
             StmtKind::Show(expr) => self.show(expr),
             StmtKind::Assign(target, value) => {
+                if let Target::Bind(name, _) = target {
+                    self.assigning = Some((value.span, name.clone()));
+                }
                 let value = self.evaluate(value);
                 if !self.has_aborted {
                     self.assign(target, value);
@@ -124,7 +127,7 @@ impl Machine<'_> {
             }
             Truth::Unknown(_) => true,
         };
-        if !holds && self.language() == Language::Worksheet {
+        if !holds && self.toolchain.reports_mistakes {
             self.oblige(Obligation::Mistake("this assertion does not hold".into()), span);
         }
         if holds { Flow::Next } else { Flow::Abort }

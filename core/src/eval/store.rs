@@ -2,21 +2,43 @@
 //!
 //! While a branch is being tried, writes go to a journal, so that they can be taken back and later
 //! joined with those of the other branch. The cost is that of the writes, not of the whole state.
+//!
+//! Tables are copied on write. So a job starts from a cheap copy of its maker's store, and the tables of
+//! imported modules are frozen and shared by all.
+
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Value;
 use crate::ir::Name;
+use crate::source::FileId;
 
 /// A scope, an object, a class, a module or a list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct TableId(u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct TableId {
+    heap: u32,
+    index: u32,
+}
+
+/// The heap of a store that is never frozen.
+const PRIVATE: u32 = u32::MAX;
+/// The variables of imported modules, by file. Each table starts empty, and is filled as names are read.
+const MODULES: u32 = u32::MAX - 1;
+
+/// A scope that outlasts every call, named so that another evaluation can find it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Global {
+    /// The top level of the program, or a namespace, by a hash of its path.
+    Program(u64),
+    Imported(FileId),
+}
 
 pub(super) type Place = (TableId, Name);
 pub(super) type Writes = IndexMap<Place, Value, FxBuildHasher>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Table {
     entries: IndexMap<Name, Value, FxBuildHasher>,
     /// The enclosing scope.
@@ -27,9 +49,18 @@ pub(super) struct Table {
     pub(super) constants: Vec<Name>,
     /// Whether it is the scope of generic parameters, which are all constants.
     pub(super) holds_generics: bool,
+    /// Set for the top level of the program and for a namespace.
+    pub(super) path: Option<u64>,
     /// Whether a closure refers to it, so that it outlives its call.
     is_captured: bool,
 }
+
+/// A table is `None` once its scope has ended.
+type Heap = Vec<Option<Arc<Table>>>;
+
+/// The heaps that the imported modules of one program have filled.
+#[derive(Default)]
+pub(super) struct Frozen(boxcar::Vec<OnceLock<Heap>>);
 
 /// The start of a trial.
 pub(super) struct Mark {
@@ -38,25 +69,77 @@ pub(super) struct Mark {
     tables: usize,
 }
 
-#[derive(Default)]
-pub(super) struct Store {
-    tables: Vec<Table>,
+pub(super) struct Store<'a> {
+    heap: u32,
+    own: Heap,
+    frozen: &'a Frozen,
+    /// This store's copies of the frozen tables that it has written to.
+    changed: FxHashMap<TableId, Arc<Table>>,
     journal: Vec<(Place, Option<Value>)>,
     open_trials: usize,
 }
 
-impl Store {
+impl TableId {
+    pub(super) fn of_module(file: FileId) -> TableId {
+        TableId { heap: MODULES, index: file.0 }
+    }
+
+    /// The imported file whose variables it holds.
+    pub(super) fn module(self) -> Option<FileId> {
+        (self.heap == MODULES).then_some(FileId(self.index))
+    }
+}
+
+impl<'a> Store<'a> {
+    pub(super) fn new(frozen: &'a Frozen) -> Store<'a> {
+        let (own, changed, journal) = Default::default();
+        Store { heap: PRIVATE, own, frozen, changed, journal, open_trials: 0 }
+    }
+
+    /// A store whose tables others may read after [`freeze`](Self::freeze).
+    pub(super) fn to_freeze(frozen: &'a Frozen) -> Store<'a> {
+        Store { heap: frozen.0.push(OnceLock::new()) as u32, ..Store::new(frozen) }
+    }
+
+    pub(super) fn freeze(self) {
+        _ = self.frozen.0[self.heap as usize].set(self.own);
+    }
+
+    /// A copy as it is now, in no trial.
+    pub(super) fn fork(&self) -> Store<'a> {
+        Store {
+            heap: self.heap,
+            own: self.own.clone(),
+            changed: self.changed.clone(),
+            ..Store::new(self.frozen)
+        }
+    }
+
     pub(super) fn new_table(&mut self, parent: Option<TableId>) -> TableId {
-        self.tables.push(Table { parent, ..Table::default() });
-        TableId(self.tables.len() as u32 - 1)
+        self.own.push(Some(Arc::new(Table { parent, ..Table::default() })));
+        TableId { heap: self.heap, index: self.own.len() as u32 - 1 }
     }
 
     pub(super) fn table(&self, id: TableId) -> &Table {
-        &self.tables[id.0 as usize]
+        static EMPTY: LazyLock<Table> = LazyLock::new(Table::default);
+        let table = match id.heap == self.heap {
+            true => self.own[id.index as usize].as_ref(),
+            false => self.changed.get(&id).or_else(|| self.frozen.table(id)),
+        };
+        table.map_or(&EMPTY, |table| table)
     }
 
     pub(super) fn table_mut(&mut self, id: TableId) -> &mut Table {
-        &mut self.tables[id.0 as usize]
+        Arc::make_mut(match id.heap == self.heap {
+            true => self.own[id.index as usize].get_or_insert_default(),
+            false => {
+                self.changed.entry(id).or_insert_with(|| self.frozen.table(id).cloned().unwrap_or_default())
+            }
+        })
+    }
+
+    pub(super) fn global(&self, id: TableId) -> Option<Global> {
+        id.module().map(Global::Imported).or_else(|| self.table(id).path.map(Global::Program))
     }
 
     pub(super) fn get(&self, id: TableId, name: &str) -> Option<&Value> {
@@ -79,13 +162,18 @@ impl Store {
         self.table_mut(id).entries.insert(name, value);
     }
 
+    pub(super) fn retain(&mut self, id: TableId, mut keep: impl FnMut(&Name) -> bool) {
+        self.table_mut(id).entries.retain(|name, _| keep(name));
+    }
+
     /// `scope` and the scopes around it, innermost first.
     pub(super) fn chain(&self, scope: TableId) -> impl Iterator<Item = TableId> {
         std::iter::successors(Some(scope), |&id| self.table(id).parent)
     }
 
     pub(super) fn capture(&mut self, scope: TableId) {
-        for id in self.chain(scope).collect::<Vec<_>>() {
+        let free = self.chain(scope).take_while(|&id| id.heap == self.heap && !self.table(id).is_captured);
+        for id in free.collect::<Vec<_>>() {
             self.table_mut(id).is_captured = true;
         }
     }
@@ -93,25 +181,26 @@ impl Store {
     /// Frees the variables of a scope that has ended.
     pub(super) fn release(&mut self, scope: TableId) {
         if !self.table(scope).is_captured {
-            self.table_mut(scope).entries = IndexMap::default();
-            self.table_mut(scope).constants = Vec::new();
+            self.own[scope.index as usize] = None;
         }
     }
 
     pub(super) fn begin(&mut self) -> Mark {
         self.open_trials += 1;
-        Mark { journal: self.journal.len(), tables: self.tables.len() }
+        Mark { journal: self.journal.len(), tables: self.own.len() }
     }
 
     /// Ends a trial and takes its writes back. Returns the last value written to each place.
     pub(super) fn undo(&mut self, mark: Mark) -> Writes {
         self.open_trials -= 1;
         let mut writes = Writes::default();
-        for ((id, name), before) in self.journal.drain(mark.journal..).rev() {
-            if id.0 as usize >= mark.tables {
+        while self.journal.len() > mark.journal
+            && let Some(((id, name), before)) = self.journal.pop()
+        {
+            if id.heap == self.heap && id.index as usize >= mark.tables {
                 continue;
             }
-            let entries = &mut self.tables[id.0 as usize].entries;
+            let entries = &mut self.table_mut(id).entries;
             let after = match before {
                 Some(before) => entries.insert(name.clone(), before),
                 None => entries.shift_remove(&name),
@@ -126,5 +215,11 @@ impl Store {
 
     pub(super) fn apply(&mut self, writes: Writes) {
         writes.into_iter().for_each(|((id, name), value)| self.set(id, name, value));
+    }
+}
+
+impl Frozen {
+    fn table(&self, id: TableId) -> Option<&Arc<Table>> {
+        self.0.get(id.heap as usize)?.get()?.get(id.index as usize)?.as_ref()
     }
 }

@@ -1,61 +1,88 @@
 //! Running the functions that nothing called, so that a library's kernels are still examined.
 //!
-//! Those that no other waiting function names go first, since they may well call the rest with
-//! real values.
+//! Those that no other waiting function names go first, since they may well call the rest with real values.
 
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::budget::Account;
 use super::class::{CALL, CONSTRUCT};
-use super::{Arguments, Class, Machine, Object, Receiver, TableId, Unknown, Value};
-use crate::ir::{self, Name, ParameterKind};
-use crate::source::{FileId, Language, Span};
+use super::{Arguments, Class, Fingerprint, Job, Machine, Object, Receiver, TableId, Unknown, Value};
+use crate::ir::{self, Anchor, ExprKind, Name, Node, ParameterKind};
+use crate::source::Span;
 
 #[derive(Clone)]
-struct Definition {
-    function: Arc<ir::Function>,
+pub(super) struct Definition {
+    pub(super) function: Arc<ir::Function>,
     value: Value,
     class: Option<Arc<Class>>,
+    /// An object of that class that the code has made.
+    object: Option<Object>,
+    /// Whether it is run with values that it may never get: it is a method, and is named but was not reached.
+    pub(super) is_speculative: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Definitions {
+    /// Whether this job is to run the functions of the program that it defines and nothing calls.
+    pub(super) are_noted: bool,
     /// The class whose body is being run.
     pub(super) open_class: Option<Arc<Class>>,
-    /// The functions that have a decorator which is not understood.
-    pub(super) wrapped: FxHashSet<Span>,
-    /// The functions of the files that are run as programs.
     waiting: Vec<Definition>,
-    seen: FxHashSet<Span>,
-    called: FxHashSet<Span>,
+    seen: FxHashSet<(Span, Name)>,
     /// The latest object of each class, by the class's members.
     objects: FxHashMap<TableId, Object>,
 }
 
-impl Definition {
-    /// Whether a function of a driver is a test, or needs no argument. Any other would pass on unknowns.
-    fn may_show_values(&self) -> bool {
-        let mut parameters = self.function.parameters.iter().skip(usize::from(self.class.is_some()));
-        self.function.name.starts_with("test") || parameters.all(|parameter| parameter.default.is_some())
+impl Definitions {
+    pub(super) fn note_object(&mut self, object: &Object) {
+        if self.are_noted {
+            self.objects.insert(object.class.members, object.clone());
+        }
     }
 }
 
-impl Definitions {
-    /// Returns whether this is its first call.
-    pub(super) fn mark_called(&mut self, function: Span) -> bool {
-        self.called.insert(function)
+impl Definition {
+    pub(super) fn fingerprint(&self, into: &mut Fingerprint) {
+        into.code(self.function.span);
+        into.value(&self.value);
+        into.values(&self.class.clone().map(Value::Class));
+        into.values(&self.object.clone().map(Value::Object));
     }
 
-    /// A function whose only call was cut short has still to be run.
-    pub(super) fn mark_uncalled(&mut self, function: Span) {
-        self.called.remove(&function);
+    /// Which of `all`, in order of position, may call it.
+    fn callers(&self, all: &[Definition], places: &FxHashMap<&str, Vec<u32>>) -> Vec<usize> {
+        let naming = |name: &str, own: Span| {
+            let outside = places[name].iter().filter(move |&&at| !(own.start..own.end).contains(&at));
+            outside.filter_map(|&at| {
+                let last = all.partition_point(|other| other.function.span.start <= at).checked_sub(1)?;
+                (at < all[last].function.span.end).then_some(last)
+            })
+        };
+        let Definition { function, class, .. } = self;
+        let mut callers = Vec::new();
+        if let Some(class) = class {
+            callers.extend(naming(class.name(), class.definition.span));
+        }
+        match (class, &*function.name) {
+            // Running any other method constructs an object.
+            (Some(class), CONSTRUCT) => callers.extend((0..all.len()).filter(|&at| {
+                &*all[at].function.name != CONSTRUCT
+                    && all[at].class.as_ref().is_some_and(|own| Arc::ptr_eq(own, class))
+            })),
+            (_, CALL) => {}
+            (_, name) => callers.extend(naming(name, function.span)),
+        }
+        callers
     }
+}
 
-    pub(super) fn note_object(&mut self, object: &Object) {
-        self.objects.insert(object.class.members, object.clone());
+fn count_ancestors(of: usize, parents: &[Vec<usize>]) -> usize {
+    let (mut seen, mut pending) = (FxHashSet::from_iter([of]), vec![of]);
+    while let Some(next) = pending.pop() {
+        pending.extend(parents[next].iter().filter(|&&parent| seen.insert(parent)));
     }
+    seen.len()
 }
 
 /// Whether a method says that its first parameter is of some type, and does not call it `self`. Such a one is
@@ -68,129 +95,115 @@ fn is_meant_to_be_static(function: &ir::Function, value: &Value) -> bool {
             .is_some_and(|first| first.annotation.is_some() && &*first.name != "self")
 }
 
-/// The offsets at which the name of each of these functions, or of its class, stands in a text.
-fn index_names(text: &str, definitions: &[Definition]) -> FxHashMap<Name, Vec<u32>> {
-    let classes = definitions.iter().filter_map(|own| Some(&own.class.as_ref()?.definition.name));
-    let names = definitions.iter().map(|own| &own.function.name).chain(classes);
-    let mut places: FxHashMap<Name, Vec<u32>> = names.map(|name| (name.clone(), Vec::new())).collect();
-    for (at, word) in words(text) {
-        if let Some(places) = places.get_mut(word) {
-            places.push(at as u32);
+/// The offsets at which each of these functions, and each of their classes, is named in `body`.
+fn mentions<'d>(body: &[ir::Stmt], definitions: &'d [Definition]) -> FxHashMap<&'d str, Vec<u32>> {
+    let classes = definitions.iter().filter_map(|own| Some(own.class.as_ref()?.name()));
+    let names = definitions.iter().map(|own| &*own.function.name).chain(classes);
+    let mut places: FxHashMap<&str, Vec<u32>> = names.map(|name| (name, Vec::new())).collect();
+    ir::walk(body, &mut |node| {
+        if let Node::Expr(ir::Expr { kind: ExprKind::Name(name) | ExprKind::Attribute(_, name), span }) = node
+        {
+            places.get_mut(&**name).into_iter().for_each(|places| places.push(span.start));
         }
-    }
+        true
+    });
     places
 }
 
-/// Each name or number in a text, with its offset.
-pub(crate) fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-    words.map(move |word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
-}
-
-impl Machine<'_> {
+impl<'a> Machine<'a> {
     pub(super) fn note_function(&mut self, function: &Arc<ir::Function>, value: &Value) {
         // A local function that is not called is dead for the values that its maker was given.
-        if self.is_program(function.span.file)
+        if self.definitions.are_noted
+            && self.is_program(function.span)
             && self.frames.is_empty()
-            && self.definitions.seen.insert(function.span)
+            && self.definitions.seen.insert((function.span, function.name.clone()))
         {
             let class = self.definitions.open_class.clone();
+            // A compiler instantiates only the methods that are called, and this one may be for other instances.
+            let is_speculative = (class.is_some() && &*function.name != CALL) || self.templates.is_running();
+            let (function, value) = (function.clone(), value.clone());
             self.definitions.waiting.push(Definition {
-                function: function.clone(),
-                value: value.clone(),
+                function,
+                value,
                 class,
+                object: None,
+                is_speculative,
             });
         }
     }
 
-    pub(super) fn run_uncalled(&mut self, file: FileId) {
-        let source = self.files.source(file).clone();
-        let mut waiting: Vec<Definition> = self
-            .definitions
-            .waiting
-            .extract_if(.., |definition| definition.function.span.file == file)
-            .collect();
-        let is_driver = self.budget.account == Account::Drivers;
-        if is_driver {
-            waiting.retain(Definition::may_show_values);
-        }
-        waiting.retain(|definition| !self.definitions.called.contains(&definition.function.span));
+    /// The next functions to run of those that are `wanted`, and that neither this job nor the `others` has entered.
+    pub(crate) fn uncalled(
+        &mut self,
+        others: &FxHashSet<Anchor>,
+        wanted: &dyn Fn(Span) -> bool,
+    ) -> Vec<Job<'a>> {
+        let file = self.files.get(self.program.file);
+        let is_entered = |machine: &Machine, span| {
+            machine.trace.entered.contains(&span) || others.contains(&file.text.pieces.anchor(span))
+        };
+        let mut waiting = std::mem::take(&mut self.definitions.waiting);
+        waiting.retain(|own| !is_entered(self, own.function.span) && wanted(own.function.span));
         if waiting.is_empty() {
-            return;
+            let has_more = self.run_unused_templates(is_entered);
+            return if has_more { self.uncalled(others, wanted) } else { Vec::new() };
         }
         waiting.sort_by_key(|definition| definition.function.span);
-        let words = index_names(source.text(), &waiting);
-        let places = |name: &str| words.get(name).map_or(&[][..], Vec::as_slice);
-        while self.spend(waiting.len() as u64).is_ok() {
-            waiting.retain(|definition| !self.definitions.called.contains(&definition.function.span));
-            let names_it_from_outside = |name: &str, own: Span| {
-                places(name).iter().filter(|&&at| !(own.start..own.end).contains(&at)).any(|&at| {
-                    let after = waiting.partition_point(|other| other.function.span.start <= at);
-                    after.checked_sub(1).is_some_and(|index| at < waiting[index].function.span.end)
-                })
-            };
-            let is_root = |Definition { function, class, .. }: &&Definition| {
-                let is_special = [CALL, CONSTRUCT].contains(&&*function.name);
-                (is_special || !names_it_from_outside(&function.name, function.span))
-                    && class
-                        .as_ref()
-                        .is_none_or(|class| !names_it_from_outside(class.name(), class.definition.span))
-            };
-            let mut round: Vec<Definition> = waiting.iter().filter(is_root).cloned().collect();
-            if round.is_empty() {
-                // They name one another. Callers tend to come last in a file.
-                let Some(last) = waiting.last() else { return };
-                round.push(last.clone());
+        let places = mentions(&file.module.body, &waiting);
+        let callers: Vec<Vec<usize>> = waiting.iter().map(|own| own.callers(&waiting, &places)).collect();
+        // If they all name one another, those go first that the fewest others lead to.
+        let leading: Vec<usize> = match callers.iter().any(Vec::is_empty) {
+            true => callers.iter().map(Vec::len).collect(),
+            false => (0..callers.len()).map(|at| count_ancestors(at, &callers)).collect(),
+        };
+        let are_roots = leading.iter().map(|count| Some(count) == leading.iter().min());
+        let mut jobs = Vec::new();
+        for (mut definition, is_root) in waiting.iter().cloned().zip(are_roots) {
+            if !is_root {
+                self.definitions.waiting.push(definition);
+                continue;
             }
-            round.sort_by_key(|definition| &*definition.function.name != CALL);
-            for definition in round {
-                // A driver may have hundreds of tests, and the first have shown enough.
-                if is_driver && !self.has_steps_to_spare() {
-                    self.trace.left_out.insert(definition.function.name.clone());
-                    return;
-                }
-                if !self.definitions.called.contains(&definition.function.span) {
-                    let is_named = places(&definition.function.name).len() > 1;
-                    self.run_definition(&definition, is_named);
-                }
-            }
+            definition.is_speculative &= !places[&*definition.function.name].is_empty();
+            let objects = &self.definitions.objects;
+            definition.object =
+                definition.class.as_ref().and_then(|class| objects.get(&class.members)).cloned();
+            jobs.push(self.job_for(definition));
         }
+        jobs
     }
 
-    fn run_definition(&mut self, Definition { function, value, class }: &Definition, is_named: bool) {
+    pub(super) fn run_definition(&mut self, Definition { function, value, class, object, .. }: &Definition) {
+        self.definitions.are_noted = true;
         let span = Span { end: function.span.start, ..function.span };
-        let callee = match class {
+        let callee = match class.as_ref().filter(|_| !is_meant_to_be_static(function, value)) {
             None => value.clone(),
-            Some(_) if self.language() == Language::Python && is_meant_to_be_static(function, value) => {
-                value.clone()
-            }
             Some(class) => {
-                let object = self.example_of(class, span);
-                // A method that is named but was not reached is not meant for this object's values.
-                self.is_speculative = is_named && &*function.name != CALL;
+                // The constructor is meant for this object's values, whether or not the method is.
+                let is_speculative = std::mem::take(&mut self.is_speculative);
+                let object = object.clone().map_or_else(|| self.example_of(class, span), Value::Object);
+                self.is_speculative = is_speculative;
                 self.bind_member(value.clone(), &object, span)
             }
         };
-        if !self.definitions.called.contains(&function.span) {
-            let arguments = self.example_arguments(function, &callee);
+        if !self.trace.entered.contains(&function.span) {
+            let mut arguments = self.example_arguments(function, &callee);
+            if function.is_kernel {
+                arguments = arguments.entering(super::Entry::kernel(None));
+            }
             let result = self.call_to_its_end(&callee, arguments, span);
             self.ask(|library, machine| library.finish_uncalled(machine, &result, span));
         }
-        self.definitions.mark_called(function.span);
-        (self.launch, self.has_aborted, self.is_speculative) = (None, false, false);
+        (self.launch, self.is_speculative) = (None, false);
     }
 
     /// A call that no code makes, so that one that raises ends nothing else.
-    pub(crate) fn call_to_its_end(&mut self, callee: &Value, arguments: Arguments, span: Span) -> Value {
+    fn call_to_its_end(&mut self, callee: &Value, arguments: Arguments, span: Span) -> Value {
         let result = self.call(callee, arguments, span);
         self.has_aborted = false;
         result
     }
 
     fn example_of(&mut self, class: &Arc<Class>, span: Span) -> Value {
-        if let Some(object) = self.definitions.objects.get(&class.members) {
-            return Value::Object(object.clone());
-        }
         let arguments = match self.class_member(class.lineage(), CONSTRUCT) {
             Some(Value::Function(constructor)) => {
                 let bound = Value::Function(constructor.clone()).bound_to(Value::None);

@@ -65,7 +65,7 @@ pub(crate) enum Literal {
     Text(Name),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum UnaryOp {
     Negate,
     Not,
@@ -74,7 +74,7 @@ pub(crate) enum UnaryOp {
     Promote,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operator {
     /// Arithmetic, `<`, `<=` and `==`.
     Basic(BinOp),
@@ -128,7 +128,23 @@ impl ExprKind {
     }
 }
 
+/// A name and the attributes that are read from it: `cute.arch.barrier`.
+pub(crate) type Path = smallvec::SmallVec<[Name; 2]>;
+
 impl Expr {
+    /// The path that it spells, if it is no more than that.
+    pub(crate) fn path(&self) -> Option<Path> {
+        match &self.kind {
+            ExprKind::Name(name) => Some(Path::from_iter([name.clone()])),
+            ExprKind::Attribute(object, name) => {
+                let mut path = object.path()?;
+                path.push(name.clone());
+                Some(path)
+            }
+            _ => None,
+        }
+    }
+
     pub(crate) fn int(value: impl Into<Int>, span: Span) -> Expr {
         ExprKind::Literal(Literal::Int(value.into())).at(span)
     }

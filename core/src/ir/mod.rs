@@ -5,14 +5,21 @@
 //! construct of its own is a call of a [`ExprKind::Builtin`], which a library gives its meaning.
 
 mod expr;
+mod index;
+mod pieces;
 mod stmt;
+mod walk;
 
 use std::sync::Arc;
 
-pub(crate) use expr::{Argument, ArgumentKind, Clause, Expr, ExprKind, Literal, Operator, UnaryOp};
+pub(crate) use expr::{Argument, ArgumentKind, Clause, Expr, ExprKind, Literal, Operator, Path, UnaryOp};
 pub(crate) use stmt::{
     Class, Function, Import, ImportKind, Parameter, ParameterKind, Stmt, StmtKind, Target, Template,
 };
+
+pub(crate) use index::{Alias, Index};
+pub(crate) use pieces::{Anchor, Pieces};
+pub(crate) use walk::{Node, walk};
 
 use crate::source::Span;
 

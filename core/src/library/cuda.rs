@@ -3,8 +3,8 @@
 //! Every call of the runtime is taken to succeed, so that checking its status hides nothing after it.
 
 use super::cpp::{self, Fresh, Type};
-use super::cute_atoms::claim_shared;
-use crate::eval::{Arguments, Call, Launch, Library, Machine, Native, Outcome, Place, Unknown, Value};
+use super::cute_atoms::{claim_dynamic, claim_shared};
+use crate::eval::{Arguments, Call, Entry, Launch, Library, Machine, Native, Outcome, Place, Unknown, Value};
 use crate::num::{BinOp, Input, InputKind, Int, IntType, Op};
 use crate::source::Span;
 use crate::view::{AddressSpace, Bytes, ElementType, SizeText};
@@ -256,13 +256,12 @@ fn launch(call: &mut Call, kernel: Option<Value>, [grid, block, shared]: [Option
     let mut launch = Launch::new(extents(grid), extents(block), IntType::U32, span);
     launch.shared_bytes =
         shared.map_or(Some(Int::runtime(0, IntType::U64)), |bytes| bytes.as_int().ok().cloned());
-    let (shared, arguments) = (launch.shared_bytes.clone(), std::mem::take(&mut call.arguments));
-    call.machine.launched(launch, |machine| {
-        if let Some(bytes) = shared.filter(|bytes| bytes.known() != Some(0)) {
-            claim_shared(machine, &bytes, false, span);
-        }
-        machine.without_opaque_guards(|machine| machine.call(&kernel.unwrap_or(Value::None), arguments, span))
-    });
+    let entry = Entry { before: Some(claim_dynamic), ..Entry::kernel(launch) };
+    call.machine.call(
+        &kernel.unwrap_or(Value::None),
+        std::mem::take(&mut call.arguments).entering(entry),
+        span,
+    );
     succeeded()
 }
 

@@ -2,7 +2,9 @@
 
 use super::cpp::{constant, of_type, of_value};
 use super::cute;
-use crate::eval::{Arguments, Call, Generic, Library, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::eval::{
+    Arguments, Call, Fingerprint, Generic, Library, Machine, Model, Native, Outcome, Unknown, Value,
+};
 use crate::layout::Tree;
 use crate::num::{Int, IntType};
 use crate::source::Span;
@@ -49,6 +51,10 @@ struct Extents(Vec<(&'static str, Value)>);
 impl Model for Extents {
     fn kind(&self) -> &'static str {
         "a tile's extents"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.values(self.0.iter().map(|(_, extent)| extent));
     }
 
     fn attribute(&self, _: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {

@@ -18,10 +18,9 @@ mod torch;
 mod torch_cpp;
 pub(crate) mod worksheet;
 
-pub(crate) use cute_dsl::implied_architecture;
-
 use crate::eval::{Library, Toolchain};
 use crate::layout::Dialect;
+use crate::project::ModuleKind;
 use crate::source::Language;
 
 #[rustfmt::skip]
@@ -67,5 +66,42 @@ pub(crate) fn toolchain(language: Language, worksheet_dialect: Dialect) -> Toolc
         Language::Cpp => (CPP, Dialect::Cpp),
         Language::Fortran => (FORTRAN, Dialect::Exact),
     };
-    Toolchain { language, dialect, libraries, stating: WORKSHEET, gives_layout: names::gives_layout }
+    Toolchain {
+        language,
+        dialect,
+        libraries,
+        gives_layout: names::gives_layout,
+        accesses_memory: names::accesses_memory,
+        implied_target: if language == Language::Python { cute_dsl::implied_target } else { |_| None },
+        has_packages: language == Language::Python,
+        ignores_case: language == Language::Fortran,
+        reports_mistakes: language == Language::Worksheet,
+    }
+}
+
+/// The packages that hold a library in which kernels are written.
+pub(crate) const KERNEL_PACKAGES: [&str; 2] = ["cutlass", "cuda"];
+
+/// Whose the Python module at this dotted path is.
+pub(crate) fn module_kind(path: &str) -> ModuleKind {
+    if python::root_of(path) == "cutlass" || cutile::CuTile.owns_module(path) {
+        ModuleKind::Kernels
+    } else if PYTHON.iter().any(|library| library.owns_module(path)) {
+        ModuleKind::Modelled
+    } else {
+        ModuleKind::User
+    }
+}
+
+/// Whether the decorator at this dotted path makes a kernel, with the name of its language if that is not read.
+pub(crate) fn kernel_decorator(path: &str) -> Option<Result<(), &'static str>> {
+    match (python::root_of(path), path.rsplit('.').next()?) {
+        (_, "kernel") if module_kind(path) == ModuleKind::Kernels => Some(Ok(())),
+        ("triton", "jit") => Some(Err("Triton")),
+        ("numba", "jit") if path.contains(".cuda.") => Some(Err("Numba")),
+        ("tilelang", "prim_func") => Some(Err("TileLang")),
+        ("helion", "kernel") => Some(Err("Helion")),
+        ("warp", "kernel") => Some(Err("Warp")),
+        _ => None,
+    }
 }

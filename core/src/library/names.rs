@@ -1,4 +1,6 @@
-//! Which calls give a layout or a tensor. When such a call cannot be evaluated, its result counts as
+//! What a call is known to do by its name alone, which counts when it cannot be evaluated.
+//!
+//! Some calls give a layout or a tensor. When such a call cannot be evaluated, its result counts as
 //! a layout that was met and not determined.
 
 const PREFIXES: &[&str] = &["partition_fragment_", "make_fragment", "make_smem_layout", "make_rmem_tensor"];
@@ -23,4 +25,11 @@ pub(super) fn gives_layout(name: &str) -> bool {
     NAMES.contains(&name)
         || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         || SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
+}
+
+/// Whether a call of this name reads or writes memory.
+pub(super) fn accesses_memory(name: &str) -> bool {
+    ["copy", "copy_if", "autovec_copy", "basic_copy", "basic_copy_if", "load", "store", "gather", "scatter"]
+        .contains(&name)
+        || name.starts_with("atomic")
 }

@@ -1,7 +1,7 @@
 //! `at::Tensor`, through which a PyTorch extension gets the sizes that it launches its kernels with.
 
 use super::cpp;
-use crate::eval::{Call, Library, Machine, Model, Native, Outcome, TableId, Unknown, Value};
+use crate::eval::{Call, Fingerprint, Library, Machine, Model, Native, Outcome, TableId, Unknown, Value};
 use crate::ir::{Name, Parameter};
 use crate::num::{Input, IntType};
 use crate::source::Span;
@@ -53,6 +53,12 @@ struct Tensor {
 impl Model for Tensor {
     fn kind(&self) -> &'static str {
         "a torch tensor"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.data(&self.name);
+        into.span(self.span);
+        into.table(self.answers);
     }
 
     fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {

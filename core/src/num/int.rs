@@ -359,10 +359,10 @@ impl fmt::Display for Int {
 
 impl fmt::Debug for Int {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_static() {
-            write!(f, "{self}")
-        } else {
-            write!(f, "{{{}: {}}}", self.formula(), self.ty())
+        match self.known() {
+            _ if self.is_static() => write!(f, "{self}"),
+            Some(value) => write!(f, "{{{} = {value}: {}}}", self.formula(), self.ty()),
+            None => write!(f, "{{{}: {}}}", self.formula(), self.ty()),
         }
     }
 }

@@ -1,5 +1,4 @@
-use super::{Context, Finding, Rule, Severity};
-use crate::eval::{Obligation, Record};
+use super::Rule;
 
 pub(super) static RULE: Rule = Rule {
     code: "invalid-directive",
@@ -20,10 +19,6 @@ Good:
 tile = (4,8):(8,1)  # stridewise: ignore[index-overflow]
 ```
 ",
-    check,
+    // Comments are no part of any job, so the report reads them itself.
+    check: |_, _| None,
 };
-
-fn check(record: &Record, _: &Context) -> Option<Finding> {
-    let Obligation::Directive(message) = &record.obligation else { return None };
-    Some(Finding::new(Severity::Warning, record.span, &**message))
-}

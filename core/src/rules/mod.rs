@@ -32,9 +32,10 @@ pub(crate) use bank_conflict::{Advice, Pattern};
 pub(crate) use finding::{Finding, Repair, grouped, json_int};
 pub use severity::Severity;
 
-use crate::eval::{Files, Record};
+use crate::eval::{Program, Record};
 use crate::layout::Dialect;
 use crate::num::{Int, Search, Sizes, find};
+use crate::project::Files;
 use crate::source::{Language, Span};
 
 pub(crate) struct Rule {
@@ -70,19 +71,33 @@ pub(crate) static RULES: &[&Rule] = &[
 
 /// What a rule may look at besides the record it judges.
 pub(crate) struct Context<'a> {
-    pub(crate) files: &'a dyn Files,
+    pub(crate) files: &'a Files<'a>,
     pub(crate) language: Language,
     pub(crate) dialect: Dialect,
     pub(crate) architecture: Option<&'a str>,
     pub(crate) search_for_fixes: bool,
-    /// Every record of the analysis.
+    /// Every record of the job, in the order in which the code makes them.
     pub(crate) records: &'a [Arc<Record>],
     pub(crate) looked_at: RefCell<FxHashSet<(Span, u64)>>,
     pub(crate) first_uses: RefCell<FxHashMap<usize, Span>>,
     pub(crate) advice: bank_conflict::AdviceByTile,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    pub(crate) fn new(program: &'a Program, search_for_fixes: bool, records: &'a [Arc<Record>]) -> Self {
+        Context {
+            files: program.files,
+            language: program.toolchain.language,
+            dialect: program.toolchain.dialect,
+            architecture: program.architecture,
+            search_for_fixes,
+            records,
+            looked_at: RefCell::default(),
+            first_uses: RefCell::default(),
+            advice: Default::default(),
+        }
+    }
+
     /// True once for each place and key, so that a rule can skip a search that it has already made.
     pub(crate) fn is_first_look(&self, place: Span, key: u64) -> bool {
         self.looked_at.borrow_mut().insert((place, key))

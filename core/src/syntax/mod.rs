@@ -4,11 +4,14 @@ pub(crate) mod cpp;
 mod fortran;
 pub(crate) mod python;
 mod tree;
+mod words;
 pub(crate) mod worksheet;
 
 use std::path::{Path, PathBuf};
 
-use crate::ir::Module;
+pub(crate) use words::Words;
+
+use crate::ir::{Module, Name};
 use crate::source::{FileId, Language, Source, Span};
 
 /// The longest text that is analysed. The largest kernel files are a tenth of this.
@@ -72,4 +75,9 @@ pub(crate) fn import_candidates(from: &Source, module: &str, search_paths: &[Pat
         }
         Language::Worksheet | Language::Fortran => Vec::new(),
     }
+}
+
+/// How the module `name` of the package `module` is imported.
+pub(crate) fn submodule(module: &str, name: &str) -> Name {
+    if module.ends_with('.') { format!("{module}{name}") } else { format!("{module}.{name}") }.into()
 }

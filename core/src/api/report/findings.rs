@@ -1,131 +1,170 @@
-//! Putting each record before each rule, and keeping one diagnostic for each fault.
+//! One diagnostic for each fault, however many jobs have it.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::Reporter;
+use super::stated::where_written;
+use super::visit::Visit;
+use crate::api::suppression::Suppressions;
 use crate::api::{Diagnostic, Edit, Fix, Level, Related, Severity, Subject};
-use crate::eval::{Record, SubjectKind};
-use crate::rules::{Context, Finding, RULES, Repair, Rule};
-use crate::source::Span;
+use crate::instances::Judged;
+use crate::rules::Repair;
+use crate::source::{FileId, Span};
 
-/// More errors and warnings than anyone would read, which cost time and memory to word.
-const MAX_ALARMS: usize = 2_000;
+const INVALID_DIRECTIVE: &str = "invalid-directive";
 
 impl Reporter<'_> {
-    /// Where in the analysed text to show something at `span`: there, or at the call that led there.
-    fn place(&self, span: Span, record: &Record) -> Option<Span> {
-        let places = std::iter::once(span).chain([record.span]).chain(record.calls.iter().rev().copied());
-        places.into_iter().find(|place| place.file == self.file)
-    }
-
-    pub(super) fn judge(
-        &self,
-        records: &Arc<[Arc<Record>]>,
-        incomplete: &mut Option<String>,
-    ) -> (Vec<Diagnostic>, Vec<Subject>) {
-        let context = Context {
-            files: self.texts,
-            language: self.toolchain.language,
-            dialect: self.toolchain.dialect,
-            architecture: self.options.architecture.as_deref(),
-            search_for_fixes: self.options.search_for_fixes,
-            records,
-            looked_at: RefCell::default(),
-            first_uses: RefCell::default(),
-            advice: Default::default(),
+    pub(super) fn diagnostics(&self, is_incomplete: bool) -> Vec<Diagnostic> {
+        let mut suppressions: FxHashMap<FileId, Suppressions> = FxHashMap::default();
+        let mut is_suppressed = |visit: &Visit, span: Span, code: &str| {
+            let Some(text) = visit.run.texts.get(&span.file) else { return false };
+            let comments = suppressions
+                .entry(span.file)
+                .or_insert_with(|| Suppressions::read(&text.source, &text.comments));
+            comments.covers(text.source.position(span.start as usize).line, code)
         };
-        let rules: Vec<_> =
-            RULES.iter().filter(|rule| self.options.levels.get(rule.code) != Some(&Level::Off)).collect();
         let mut found: BTreeMap<(u32, &str), (Diagnostic, Option<Span>)> = BTreeMap::new();
-        let mut subjects: BTreeMap<(Span, SubjectKind), Subject> = BTreeMap::new();
-        let mut settled: FxHashMap<Span, Vec<&str>> = FxHashMap::default();
-        for record in records.iter().take_while(|_| !self.options.cancel.is_cancelled()) {
-            if settled.len() >= MAX_ALARMS {
-                incomplete.get_or_insert(format!("there are faults in {MAX_ALARMS} places, the limit"));
-                break;
-            }
-            let Some(place) = self.place(record.span, record) else { continue };
-            if let Some(kind) = record.obligation.subject_kind().filter(|_| record.span.file == self.file) {
-                subjects.entry((place, kind)).or_insert_with(|| self.subject(record.clone(), records, place));
-            }
-            // Once a place has its error or warning from a rule, other paths to it add nothing.
-            let done = settled.get(&record.span).cloned().unwrap_or_default();
-            for rule in rules.iter().filter(|rule| !done.contains(&rule.code)) {
-                let Some(finding) = (rule.check)(record, &context) else { continue };
-                let cause = finding.cause;
-                let Some(diagnostic) = self.diagnostic(rule, finding, record, records) else { continue };
-                if diagnostic.severity > Severity::Hint {
-                    settled.entry(record.span).or_default().push(rule.code);
-                    if let Some((kind, subject)) =
-                        record.obligation.subject_kind().zip(diagnostic.subject.clone())
-                    {
-                        subjects.insert((place, kind), subject);
-                    }
+        for (at, visit) in self.kept() {
+            for judged in &visit.job.findings {
+                let Some(fault) = visit.now(judged.finding.span) else { continue };
+                let Some(place) = self.place(visit, judged) else { continue };
+                // A fault in another file is the business of this one only where its own code leads there.
+                let is_others = fault.file != self.own.file && !std::ptr::eq(visit.run, self.own);
+                if is_others || [fault, place].into_iter().any(|span| is_suppressed(visit, span, judged.code))
+                {
+                    continue;
                 }
-                let key = (diagnostic.location.bytes.start as u32, rule.code);
-                if found.get(&key).is_none_or(|(earlier, _)| earlier.severity < diagnostic.severity) {
-                    found.insert(key, (diagnostic, cause));
+                let (key, severity) =
+                    ((place.start, judged.code), self.severity(judged.code, judged.finding.severity));
+                if found.get(&key).is_none_or(|(earlier, _)| earlier.severity < severity) {
+                    let cause = judged.finding.cause.and_then(|cause| visit.now(cause));
+                    found.insert(key, (self.diagnostic(visit, judged, [place, fault], severity), cause));
+                }
+                if let Some((diagnostic, _)) = found.get_mut(&key).filter(|(own, _)| own.severity == severity)
+                {
+                    let new: Vec<_> = self
+                        .names_of(at)
+                        .filter(|name| !diagnostic.instances.contains(name))
+                        .cloned()
+                        .collect();
+                    diagnostic.instances.extend(new);
                 }
             }
         }
-        (one_for_each_cause(found.into_values().collect()), subjects.into_values().collect())
+        let mut diagnostics = one_for_each_cause(found.into_values().collect());
+        let directives = self.directives(is_incomplete).into_iter();
+        let span_of = |found: &Diagnostic| Span::new(self.own.file, found.location.bytes.clone());
+        diagnostics
+            .extend(directives.filter(|found| !is_suppressed(&self.visits[0], span_of(found), found.code)));
+        diagnostics.sort_by_key(|found| (found.location.bytes.start, found.code));
+        diagnostics
+    }
+
+    /// Where in the analysed text to show a finding: at the fault, or at the call that led there.
+    fn place(&self, visit: &Visit, Judged { finding, record, .. }: &Judged) -> Option<Span> {
+        let mut own = [finding.span, record.span].into_iter().chain(record.calls.iter().rev().copied());
+        let outer = || visit.calls.iter().copied().rfind(|call| call.file == self.own.file);
+        own.find_map(|span| self.here(visit, span)).or_else(outer)
+    }
+
+    fn severity(&self, code: &str, own: Severity) -> Severity {
+        match (own, self.options.levels.get(code)) {
+            (Severity::Hint, _) | (_, Some(Level::Hint)) => Severity::Hint,
+            (_, Some(Level::Warning)) => Severity::Warning,
+            (_, Some(Level::Error)) => Severity::Error,
+            _ => own,
+        }
     }
 
     fn diagnostic(
         &self,
-        rule: &Rule,
-        mut finding: Finding,
-        record: &Arc<Record>,
-        records: &Arc<[Arc<Record>]>,
-    ) -> Option<Diagnostic> {
-        let place = self.place(finding.span, record)?;
-        if place != finding.span {
-            finding.related.insert(0, (finding.span, "it happens here".into()));
-        }
-        let severity = match (finding.severity, self.options.levels.get(rule.code)) {
-            (Severity::Hint, _) | (_, Some(Level::Hint)) => Severity::Hint,
-            _ if record.is_speculative => Severity::Hint,
-            (_, Some(Level::Warning)) => Severity::Warning,
-            (_, Some(Level::Error)) => Severity::Error,
-            (own, _) => own,
-        };
-        let related = finding
-            .related
-            .into_iter()
-            .filter(|(span, _)| span.start < span.end && *span != place && self.texts.is_file(span.file));
-        let subject = Subject {
-            code: Some(rule.code),
-            witness: finding.at,
-            ..self.subject(record.clone(), records, place)
-        };
-        Some(Diagnostic {
-            code: rule.code,
+        visit: &Visit,
+        judged: &Judged,
+        [place, fault]: [Span; 2],
+        severity: Severity,
+    ) -> Diagnostic {
+        let Judged { code, finding, record } = judged;
+        let mut related: Vec<(Span, &str)> =
+            Vec::from_iter((place != fault).then_some((fault, "it happens here")));
+        related.extend(
+            finding.related.iter().filter_map(|(span, message)| Some((visit.now(*span)?, &**message))),
+        );
+        let inner =
+            record.calls.iter().filter(|call| call.start < call.end).filter_map(|&call| visit.now(call));
+        let caller = visit.calls.iter().copied().chain(inner).next();
+        related.extend(
+            caller
+                .filter(|call| related.iter().all(|(span, _)| span != call))
+                .map(|call| (call, "called from here")),
+        );
+        let related = related.into_iter().filter(|(span, _)| span.start < span.end && *span != place);
+        let subject = self.subject(record.clone(), &visit.job.transfers, place);
+        Diagnostic {
+            code,
             severity,
-            location: self.texts.location(place),
-            happens_at: (place != finding.span && self.texts.is_file(finding.span.file))
-                .then(|| self.texts.location(finding.span)),
-            message: finding.message,
-            label: finding.label,
-            notes: finding.notes,
+            location: self.location(place),
+            happens_at: visit.location(fault).filter(|_| place != fault),
+            instances: Vec::new(),
+            origin: (!std::ptr::eq(visit.run, self.own)).then(|| visit.id()),
+            message: finding.message.clone(),
+            label: finding.label.clone(),
+            notes: finding.notes.clone(),
             related: related
-                .map(|(span, message)| Related { location: self.texts.location(span), message })
+                .filter_map(|(span, message)| {
+                    Some(Related { location: visit.location(span)?, message: message.into() })
+                })
                 .collect(),
-            witness: finding.witness,
-            fixes: finding.repairs.into_iter().filter_map(|repair| self.fix(repair)).collect(),
-            subject: record.obligation.subject_kind().map(|_| subject),
-        })
+            witness: finding.witness.clone(),
+            fixes: finding.repairs.iter().filter_map(|repair| self.fix(visit, repair)).collect(),
+            subject: record.obligation.subject_kind().map(|_| Subject {
+                code: Some(code),
+                witness: finding.at.clone(),
+                ..subject
+            }),
+        }
     }
 
     /// A repair that would change another file is not offered.
-    fn fix(&self, Repair { title, edits, is_safe }: Repair) -> Option<Fix> {
-        let edit = |(span, text): (Span, String)| {
-            (span.file == self.file).then(|| Edit { bytes: span.bytes(), text })
+    fn fix(&self, visit: &Visit, repair: &Repair) -> Option<Fix> {
+        let edit = |(span, text): &(Span, String)| {
+            Some(Edit { bytes: self.here(visit, *span)?.bytes(), text: text.clone() })
         };
-        Some(Fix { title, edits: edits.into_iter().map(edit).collect::<Option<_>>()?, is_safe })
+        let edits = repair.edits.iter().map(edit).collect::<Option<_>>()?;
+        Some(Fix { title: repair.title.clone(), edits, is_safe: repair.is_safe })
+    }
+
+    /// The mistakes in `stridewise:` comments. Those of the configuration share a finding at the top of the text.
+    fn directives(&self, is_incomplete: bool) -> Vec<Diagnostic> {
+        if self.options.levels.get(INVALID_DIRECTIVE) == Some(&Level::Off) {
+            return Vec::new();
+        }
+        let directive = |(span, message): (Span, String)| Diagnostic {
+            code: INVALID_DIRECTIVE,
+            severity: self.severity(INVALID_DIRECTIVE, Severity::Warning),
+            location: self.location(span),
+            happens_at: None,
+            instances: Vec::new(),
+            origin: None,
+            message,
+            label: String::new(),
+            notes: Vec::new(),
+            related: Vec::new(),
+            witness: None,
+            fixes: Vec::new(),
+            subject: None,
+        };
+        let [own, configured] = self.stated_mistakes(is_incomplete);
+        let suppressions = Suppressions::read(self.source, &self.own.texts[&self.own.file].comments);
+        let mut all: Vec<Diagnostic> = own.into_iter().chain(suppressions.mistakes).map(directive).collect();
+        if let Some(configuration) = self.configuration.filter(|_| !configured.is_empty()) {
+            let messages: Vec<&str> = configured.iter().map(|(_, message)| &**message).collect();
+            let message = format!("in the configuration `{}`: {}", configuration.name, messages.join("; "));
+            let top = directive((Span::new(self.own.file, 0..0), message));
+            all.push(Diagnostic { related: where_written(configuration, &configured, &top.location), ..top });
+        }
+        all
     }
 }
 

@@ -37,6 +37,10 @@ impl Model for Generic {
         Some(call.machine.call_native(self.0, std::mem::take(&mut call.arguments), call.span))
     }
 
+    fn fingerprint(&self, into: &mut super::Fingerprint) {
+        into.value(&self.0.into());
+    }
+
     fn is_same(&self, other: &Value) -> bool {
         other.as_model::<Generic>().is_some_and(|other| other.0.name == self.0.name)
     }
@@ -48,7 +52,7 @@ impl Machine<'_> {
         if let Some(Generic(native)) = callee.as_model() {
             return self.call_native(*native, generics, span);
         } else if let Some(family) = self.family_of(&callee) {
-            return self.instantiate_template(&family, generics);
+            return self.instantiate_template(family, generics);
         }
         Ok(match (callee, generics.rest) {
             (unknown @ (Value::Unknown(_) | Value::External(_)), _) => unknown,

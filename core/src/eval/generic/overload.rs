@@ -4,17 +4,12 @@ use std::sync::Arc;
 
 use super::deduce::{Deduction, Fit, best};
 use crate::eval::{
-    Arguments, Call, Class, Closure, Machine, Model, Outcome, Receiver, TableId, Unknown, Value,
+    Arguments, Call, Class, Closure, Entry, Fingerprint, Machine, Model, Outcome, Receiver, TableId, Unknown,
+    Value,
 };
 use crate::ir::{Function, Parameter, ParameterKind};
 use crate::source::Span;
 
-/// The steps that all the costly calls of one function may take together: always for a template, and
-/// otherwise once steps run short.
-const MAX_STEPS_PER_FUNCTION: u64 = 150_000;
-const COSTLY_CALL: u64 = 2_000;
-/// How many times as much a call counts whose types are not all known, since it shows little.
-const OPEN_CALL_WEIGHT: u64 = 8;
 const MAX_RECURSION: usize = 70;
 
 #[derive(Clone, Debug)]
@@ -57,6 +52,11 @@ impl Model for Overloads {
     fn call(&self, _: &Value, call: &mut Call) -> Option<Outcome> {
         Some(call.machine.call_overloads(self, std::mem::take(&mut call.arguments), call.span))
     }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        self.closures.iter().for_each(|closure| into.closure(closure));
+        into.values(&self.receiver);
+    }
 }
 
 impl Model for Example {
@@ -66,6 +66,11 @@ impl Model for Example {
 
     fn call(&self, _: &Value, call: &mut Call) -> Option<Outcome> {
         Some(Ok(call.machine.run_example(self, &[], call.span)))
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.closure(&self.0);
+        self.1.iter().for_each(|class| into.class(class));
     }
 }
 
@@ -85,12 +90,7 @@ fn takes(function: &Function, arguments: &Arguments) -> bool {
 impl Machine<'_> {
     pub(in crate::eval) fn define_overload(&mut self, function: &Arc<Function>) {
         self.store.capture(self.scope);
-        let closure = Arc::new(Closure {
-            function: function.clone(),
-            scope: self.scope,
-            receiver: Receiver::Nothing,
-            intercept: None,
-        });
+        let closure = Arc::new(Closure::new(function, self.scope, Receiver::Nothing));
         let earlier = self.field(self.scope, &function.name).and_then(Value::as_model::<Overloads>);
         let closures = earlier
             .into_iter()
@@ -120,15 +120,11 @@ impl Machine<'_> {
             self.ask(|library, machine| library.parameter(machine, this, class.as_ref(), &unknown))
                 .unwrap_or(unknown)
         });
-        // A compiler instantiates only the methods that are called, and this one may be for other instances.
-        if class.as_ref().is_some_and(|class| self.family_of(&Value::Class(class.clone())).is_some()) {
-            self.is_speculative |=
-                self.files.source(function.span.file).text().matches(&*function.name).nth(1).is_some();
-        }
         let rest = Some(Unknown::input(&function.name, function.span));
+        let entry = function.is_kernel.then(|| Box::new(Entry::kernel(None)));
         self.call_closure(
             &Arc::new(Closure { scope, ..(**closure).clone() }),
-            Arguments { rest, ..Arguments::of(receiver) },
+            Arguments { rest, entry, ..Arguments::of(receiver) },
             span,
         )
     }
@@ -147,16 +143,7 @@ impl Machine<'_> {
             let receiver = overloads.receiver.clone().or_else(|| self.look_up(&this.name, span));
             receiver.unwrap_or_else(|| Unknown::input(&this.name, this.span).into())
         });
-        let before = self.steps();
-        let result = self.call_closure(&closure, Arguments::of(receiver).followed_by(arguments), span);
-        let generics =
-            function.generics.iter().filter_map(|generic| self.field(closure.scope, &generic.name));
-        let weight = if Value::first_unknown(generics).is_some() { OPEN_CALL_WEIGHT } else { 1 };
-        let steps = (self.steps() - before).saturating_mul(weight);
-        if steps > COSTLY_CALL {
-            *self.templates.costs.entry(function.span).or_default() += steps;
-        }
-        Ok(result)
+        Ok(self.call_closure(&closure, Arguments::of(receiver).followed_by(arguments), span))
     }
 
     fn resolve(
@@ -218,8 +205,8 @@ impl Machine<'_> {
         self.store.chain(scope).any(|scope| self.templates.library_namespaces.contains(&scope))
     }
 
-    /// Recursion over types that are not known never ends, and a dispatch over flags instantiates one kernel hundreds of times.
-    fn may_run(&mut self, closure: &Closure, arguments: &Arguments) -> Result<(), Unknown> {
+    /// Recursion over types that are not known never ends.
+    fn may_run(&self, closure: &Closure, arguments: &Arguments) -> Result<(), Unknown> {
         let function = &closure.function;
         if self.is_running(function) {
             if self.frames.len() >= MAX_RECURSION {
@@ -232,25 +219,7 @@ impl Machine<'_> {
                 .filter(|_| !function.generics.is_empty());
             Value::first_unknown(arguments.values().chain(generics)).map_or(Ok(()), Err)?;
         }
-        let is_cheap =
-            self.templates.costs.get(&function.span).is_none_or(|&steps| steps <= MAX_STEPS_PER_FUNCTION);
-        let is_plain = function.generics.is_empty();
-        if is_cheap || (is_plain && (!self.is_past_half() || !self.has_records_from(function.span)?)) {
-            return Ok(());
-        }
-        self.trace.left_out.insert(function.name.clone());
-        let what = if is_plain { "calls" } else { "instantiations" };
-        let skipped = Unknown::because(format!("only the first {what} of `{}` are followed", function.name));
-        arguments.values().filter(|_| is_plain).for_each(|argument| self.forget_contents(argument, &skipped));
-        Err(skipped)
-    }
-
-    /// Whether a run of the function at `span` has left something to judge. A loop may have taken all back.
-    fn has_records_from(&mut self, span: Span) -> Result<bool, Unknown> {
-        self.spend(self.trace.records.len() as u64 / 64)?;
-        let mut places =
-            self.trace.records.iter().flat_map(|record| record.calls.iter().chain([&record.span]));
-        Ok(places.any(|&place| span.contains(place)))
+        Ok(())
     }
 
     /// How well a function fits, and the function inside the scope of its generic parameters.

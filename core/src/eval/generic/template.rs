@@ -1,13 +1,13 @@
 //! The user's class, alias and variable templates.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::deduce::{Deduction, Fit, best};
+use crate::eval::inputs::Reads;
 use crate::eval::machine::with_stack;
-use crate::eval::{Arguments, Call, Machine, Model, Outcome, TableId, Unknown, Value};
+use crate::eval::{Arguments, Call, Fingerprint, Machine, Model, Outcome, TableId, Unknown, Value};
 use crate::ir::{ArgumentKind, StmtKind, Template};
 use crate::source::Span;
 
@@ -17,16 +17,31 @@ const MAX_REMEMBERED: usize = 256;
 
 type Definition = (Arc<Template>, TableId);
 
-/// A template and its specialisations. Definitions stand outside any branch, so nothing here is taken back.
-#[derive(Debug, Default)]
-pub(super) struct Family {
+/// A template and its specialisations.
+#[derive(Clone, Debug, Default)]
+struct Family {
     /// Its declarations, the first of which may hold the defaults and the last the body.
-    primary: RefCell<Vec<Definition>>,
-    specialisations: RefCell<Vec<Definition>>,
+    primary: Vec<Definition>,
+    specialisations: Vec<Definition>,
 }
 
-#[derive(Debug)]
-struct Handle(Arc<Family>);
+/// A family, by the table that holds it. Definitions stand outside any branch, so none is taken back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Handle(TableId);
+
+impl Model for Family {
+    fn kind(&self) -> &'static str {
+        "the definitions of a template"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        for (template, scope) in self.primary.iter().chain(&self.specialisations) {
+            into.code(template.span);
+            into.data(&template.name);
+            into.table(*scope);
+        }
+    }
+}
 
 impl Model for Handle {
     fn kind(&self) -> &'static str {
@@ -36,26 +51,48 @@ impl Model for Handle {
     fn call(&self, _: &Value, _: &mut Call) -> Option<Outcome> {
         Some(Err(Unknown::because("the arguments of a class template are not deduced from its constructor")))
     }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.table(self.0);
+    }
+}
+
+/// What a template gave for some arguments, and the globals that it read to do so.
+struct Instance {
+    arguments: Vec<Value>,
+    outcome: Outcome,
+    reads: Reads,
 }
 
 #[derive(Default)]
 pub(in crate::eval) struct Templates {
-    instances: FxHashMap<*const Family, Vec<(Vec<Value>, Outcome)>>,
+    instances: FxHashMap<Handle, Arc<Vec<Arc<Instance>>>>,
     /// What each instantiated class, known by its members, was made from.
-    origins: FxHashMap<TableId, (Arc<Family>, Vec<Value>)>,
-    /// The templates of the file under analysis, to be run with unknown arguments if nothing uses them.
-    waiting: Vec<Definition>,
-    /// Keeps the keys of `instances` from being reused.
-    families: Vec<Arc<Family>>,
-    /// The steps spent in the costly calls of each function.
-    pub(super) costs: FxHashMap<Span, u64>,
+    origins: FxHashMap<TableId, (Handle, Arc<[Value]>)>,
     /// The user's additions to a library's namespaces.
     pub(in crate::eval) library_namespaces: Vec<TableId>,
+    /// The templates of the program's file, to be run with unknown arguments if nothing uses them.
+    waiting: Vec<Definition>,
     seen: FxHashSet<Span>,
-    used: FxHashSet<Span>,
     /// The templates being run.
     open: Vec<Span>,
     depth: usize,
+}
+
+impl Templates {
+    pub(in crate::eval) fn fork(&self) -> Templates {
+        let (instances, origins) = (self.instances.clone(), self.origins.clone());
+        Templates {
+            instances,
+            origins,
+            library_namespaces: self.library_namespaces.clone(),
+            ..Templates::default()
+        }
+    }
+
+    pub(in crate::eval) fn is_running(&self) -> bool {
+        !self.open.is_empty()
+    }
 }
 
 impl Machine<'_> {
@@ -65,33 +102,39 @@ impl Machine<'_> {
             Some(_) => self.look_up(&template.name, template.span),
             None => self.field(self.scope, &template.name).cloned(),
         };
-        let family = earlier.and_then(|earlier| self.family_of(&earlier)).unwrap_or_else(|| {
-            let family = Arc::new(Family::default());
-            self.templates.families.push(family.clone());
+        let handle = earlier.and_then(|earlier| self.family_of(&earlier)).unwrap_or_else(|| {
+            let handle = Handle(self.new_table());
             // A specialisation of a library's template must not hide it.
             if template.pattern.is_none() {
-                self.set_field(self.scope, template.name.clone(), Value::model(Handle(family.clone())));
+                self.set_field(self.scope, template.name.clone(), Value::model(handle));
             }
-            family
+            handle
         });
-        let list = if template.pattern.is_some() { &family.specialisations } else { &family.primary };
-        list.borrow_mut().push((template.clone(), self.scope));
-        if template.span.file == self.focus && self.templates.seen.insert(template.span) {
+        let mut family = self.family(handle);
+        let list = if template.pattern.is_some() { &mut family.specialisations } else { &mut family.primary };
+        list.push((template.clone(), self.scope));
+        self.store.set_for_good(handle.0, "".into(), Value::model(family));
+        if self.definitions.are_noted
+            && self.is_program(template.span)
+            && self.templates.seen.insert(template.span)
+        {
             self.templates.waiting.push((template.clone(), self.scope));
         }
     }
 
+    fn family(&self, Handle(table): Handle) -> Family {
+        self.field(table, "").and_then(Value::as_model).cloned().unwrap_or_default()
+    }
+
     /// Inside a class template, its own name stands for the instance as well as for the template.
-    pub(super) fn family_of(&self, value: &Value) -> Option<Arc<Family>> {
+    pub(super) fn family_of(&self, value: &Value) -> Option<Handle> {
         match value {
-            Value::Class(class) => {
-                self.templates.origins.get(&class.members).map(|(family, _)| family.clone())
-            }
-            _ => value.as_model().map(|Handle(family)| family.clone()),
+            Value::Class(class) => self.templates.origins.get(&class.members).map(|(family, _)| *family),
+            _ => value.as_model().copied(),
         }
     }
 
-    pub(super) fn instantiate_template(&mut self, family: &Arc<Family>, given: Arguments) -> Outcome {
+    pub(super) fn instantiate_template(&mut self, family: Handle, given: Arguments) -> Outcome {
         given.rest.map_or(Ok(()), Err)?;
         if let Some(known) = self.remembered(family, &given.positional) {
             return known;
@@ -99,42 +142,49 @@ impl Machine<'_> {
             return Err(self.give_up(format!("templates are nested more than {MAX_DEPTH} deep, the limit")));
         }
         self.templates.depth += 1;
+        let outer = std::mem::take(&mut self.reads);
         let outcome = with_stack(|| self.choose_and_run(family, &given.positional));
         self.templates.depth -= 1;
         self.remember(family, given.positional, outcome.clone());
+        let own = std::mem::replace(&mut self.reads, outer);
+        self.reads.extend(own);
         outcome
     }
 
-    fn remembered(&mut self, family: &Arc<Family>, arguments: &[Value]) -> Option<Outcome> {
+    fn remembered(&mut self, family: Handle, arguments: &[Value]) -> Option<Outcome> {
         let types = self.types()?;
         let is_same = |pair: (&Value, &Value)| match pair {
             // Either gives an instance that is unknown wherever it depends on the argument.
             (Value::Unknown(a), Value::Unknown(b)) => a.reason() == b.reason() && a.path() == b.path(),
             (a, b) => a.is_same(b) || types.is_same(a, b) == Some(true),
         };
-        let mut instances = self.templates.instances.get(&Arc::as_ptr(family))?.iter().rev();
+        let is_for_these =
+            |own: &[Value]| own.len() == arguments.len() && own.iter().zip(arguments).all(is_same);
         let found =
-            instances.find(|(own, _)| own.len() == arguments.len() && own.iter().zip(arguments).all(is_same));
-        found.map(|(_, outcome)| outcome.clone())
-    }
-
-    fn remember(&mut self, family: &Arc<Family>, arguments: Vec<Value>, outcome: Outcome) {
-        let instances = self.templates.instances.entry(Arc::as_ptr(family)).or_default();
-        if instances.len() >= MAX_REMEMBERED {
-            drop(instances.remove(0));
+            self.templates.instances.get(&family)?.iter().rfind(|own| is_for_these(&own.arguments))?;
+        for (hash, read) in &found.reads {
+            self.reads.entry(*hash).or_insert_with(|| read.clone());
         }
-        instances.push((arguments, outcome));
+        Some(found.outcome.clone())
     }
 
-    fn choose_and_run(&mut self, family: &Arc<Family>, given: &[Value]) -> Outcome {
-        let primary = family.primary.borrow().clone();
+    fn remember(&mut self, family: Handle, arguments: Vec<Value>, outcome: Outcome) {
+        let instances = Arc::make_mut(self.templates.instances.entry(family).or_default());
+        if instances.len() >= MAX_REMEMBERED {
+            instances.remove(0);
+        }
+        instances.push(Arc::new(Instance { arguments, outcome, reads: self.reads.clone() }));
+    }
+
+    fn choose_and_run(&mut self, family: Handle, given: &[Value]) -> Outcome {
+        let Family { primary, specialisations } = self.family(family);
         let defaults =
             |(template, _): &&Definition| template.generics.iter().filter(|it| it.default.is_some()).count();
         let (declaration, outer) = primary
             .iter()
             .max_by_key(defaults)
             .ok_or_else(|| Unknown::because("a template is not defined"))?;
-        let has_specialisations = !family.specialisations.borrow().is_empty();
+        let has_specialisations = !specialisations.is_empty();
         let (arguments, defaults) =
             Deduction::within(self, *outer, &declaration.generics, |machine, deduction| {
                 deduction.give(machine, given);
@@ -153,7 +203,7 @@ impl Machine<'_> {
         if let Some(known) = self.remembered(family, &arguments) {
             return known;
         }
-        let specialisations = family.specialisations.borrow().clone();
+
         self.spend(specialisations.len() as u64)?;
         let mut candidates: Vec<_> =
             specialisations.iter().map(|it| self.fit_specialisation(it, &arguments, &defaults)).collect();
@@ -182,7 +232,7 @@ impl Machine<'_> {
         self.remember(family, arguments.clone(), Err(unfinished));
         let instance = self.run_template(&template, scope);
         if let Ok(Value::Class(class)) = &instance {
-            self.templates.origins.entry(class.members).or_insert((family.clone(), arguments.clone()));
+            self.templates.origins.entry(class.members).or_insert((family, arguments.as_slice().into()));
         }
         self.remember(family, arguments, instance.clone());
         instance
@@ -213,7 +263,7 @@ impl Machine<'_> {
 
     /// What a template does at compile time does not depend on the path that led to its use.
     fn run_template(&mut self, template: &Template, scope: TableId) -> Outcome {
-        self.templates.used.insert(template.span);
+        self.trace.entered.insert(template.span);
         self.templates.open.push(template.span);
         let outer = (std::mem::replace(&mut self.scope, scope), self.statement, self.has_aborted);
         let path = (
@@ -239,24 +289,22 @@ impl Machine<'_> {
     ) -> Option<Result<Vec<Value>, Fit>> {
         let family = self.family_of(constructor)?;
         let is_alias = |(template, _): &Definition| matches!(template.body.first(), Some(it) if matches!(it.kind, StmtKind::Assign(..)));
-        if family.primary.borrow().iter().any(is_alias) {
+        if self.family(family).primary.iter().any(is_alias) {
             return None;
         }
         let Value::Class(class) = ty else { return Some(Err(Fit::No)) };
         let mut origins = class.lineage().filter_map(|class| self.templates.origins.get(&class.members));
-        Some(
-            origins
-                .find(|(own, _)| Arc::ptr_eq(own, &family))
-                .map(|(_, arguments)| arguments.clone())
-                .ok_or(Fit::No),
-        )
+        Some(origins.find(|(own, _)| *own == family).map(|(_, arguments)| arguments.to_vec()).ok_or(Fit::No))
     }
 
     /// Runs the templates that nothing used, the last first since it may use the others. Says if there were any.
-    pub(in crate::eval) fn run_unused_templates(&mut self) -> bool {
+    pub(in crate::eval) fn run_unused_templates(
+        &mut self,
+        is_entered: impl Fn(&Machine, Span) -> bool,
+    ) -> bool {
         let mut any = false;
         while let Some((template, outer)) = self.templates.waiting.pop().filter(|_| self.spend(1).is_ok()) {
-            if !self.templates.used.contains(&template.span) {
+            if !is_entered(self, template.span) {
                 let scope = Deduction::within(self, outer, &template.generics, |machine, deduction| {
                     deduction.finish(machine, true);
                     deduction.scope

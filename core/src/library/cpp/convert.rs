@@ -3,7 +3,7 @@
 use super::construct::{Fresh, construct, construct_listed, instance};
 use super::types::{Type, type_of, unaligned};
 use super::{memory, record};
-use crate::eval::{Arguments, Call, Generic, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::eval::{Arguments, Call, Fingerprint, Generic, Machine, Model, Native, Outcome, Unknown, Value};
 use crate::ir::Name;
 use crate::layout::Layout;
 use crate::library::cuda;
@@ -24,6 +24,11 @@ pub(super) enum Brackets {
 impl Model for Braces {
     fn kind(&self) -> &'static str {
         "a braced list"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.arguments(&self.0);
+        into.plain(&self.1);
     }
 }
 

@@ -7,7 +7,9 @@ use super::convert::Braces;
 use super::types::{Type, bits_of, element_type, size_of, unaligned};
 use super::vector::Vector;
 use super::{access, record};
-use crate::eval::{Class, Machine, Model, Native, Object, Outcome, Place, Purpose, TableId, Unknown, Value};
+use crate::eval::{
+    Class, Fingerprint, Machine, Model, Native, Object, Outcome, Place, Purpose, TableId, Unknown, Value,
+};
 use crate::layout::Layout;
 use crate::num::{Int, IntType};
 use crate::source::Span;
@@ -32,6 +34,11 @@ impl Model for Rows {
     fn kind(&self) -> &'static str {
         "an array of arrays"
     }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.pointer(&self.pointer);
+        into.values([&self.ty, &self.row]);
+    }
 }
 
 /// An array that is filled with the addresses of variables, as the arguments of `cudaLaunchKernel` are.
@@ -47,6 +54,11 @@ const ITEMS: &str = "items";
 impl Model for Addresses {
     fn kind(&self) -> &'static str {
         "an array of addresses"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.value(&self.start);
+        into.table(self.table);
     }
 }
 

@@ -44,6 +44,10 @@ impl Model for Known {
     fn kind(&self) -> &'static str {
         "the layout of a class"
     }
+
+    fn is_memo(&self) -> bool {
+        true
+    }
 }
 
 impl RecordLayout {
@@ -79,7 +83,7 @@ fn lay_out(machine: &mut Machine, class: &Class) -> Result<RecordLayout, Unknown
     parts.extend(
         class
             .declared_fields()
-            .map(|(name, ty, span)| (name.clone(), machine.evaluate_in_class(class, ty), span)),
+            .map(|(name, ty, span)| (name.clone(), machine.evaluate_in(class.members, ty), span)),
     );
     let mut weight = 0;
     for (name, ty, span) in parts {

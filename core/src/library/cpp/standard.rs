@@ -5,7 +5,9 @@ use super::memory::{address_in, allocate, allocate_elements, must_hold};
 use super::types::{Type, alignment_asked, unsized_element};
 use super::vector::Vector;
 use super::write;
-use crate::eval::{Arguments, Call, Machine, Model, Native, Outcome, Place, Purpose, Unknown, Value};
+use crate::eval::{
+    Arguments, Call, Fingerprint, Machine, Model, Native, Outcome, Place, Purpose, Unknown, Value,
+};
 use crate::num::{Int, IntType};
 use crate::source::Span;
 use crate::view::{AddressSpace, Bytes, ElementType, SizeText};
@@ -81,6 +83,10 @@ struct Limits(IntType);
 impl Model for Limits {
     fn kind(&self) -> &'static str {
         "the limits of a type"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.data(self.0);
     }
 
     fn attribute(&self, _: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {

@@ -2,7 +2,7 @@
 
 use super::matching::is_same;
 use super::types::{Type, bits_of};
-use crate::eval::{Absent, Call, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::eval::{Absent, Call, Fingerprint, Machine, Model, Native, Outcome, Unknown, Value};
 use crate::num::{Int, IntType};
 use crate::source::Span;
 use crate::view::ElementType;
@@ -14,6 +14,10 @@ struct Holder(Value);
 impl Model for Holder {
     fn kind(&self) -> &'static str {
         "a type trait"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.value(&self.0);
     }
 
     fn attribute(&self, _: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {

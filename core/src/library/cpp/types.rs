@@ -2,7 +2,7 @@
 
 use super::construct::{Fresh, without_values};
 use super::{memory, record};
-use crate::eval::{Absent, Call, Machine, Model, Native, Outcome, Overloads, Unknown, Value};
+use crate::eval::{Absent, Call, Fingerprint, Machine, Model, Native, Outcome, Overloads, Unknown, Value};
 use crate::num::{Int, IntType};
 use crate::source::Span;
 use crate::view::{AddressSpace, ElementType};
@@ -31,6 +31,27 @@ pub(crate) enum Type {
 impl Model for Type {
     fn kind(&self) -> &'static str {
         "a type"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.data(std::mem::discriminant(self));
+        match self {
+            Type::Void | Type::Dim3 => {}
+            Type::Pointer(pointee) => into.value(pointee),
+            Type::Array { element, length, written, is_class } => {
+                into.data(is_class);
+                into.values([element, &length.clone().map_or_else(Value::Unknown, Value::Int)]);
+                into.span(*written);
+            }
+            Type::Aligned(inner, bytes) => {
+                into.data(bytes);
+                into.value(inner);
+            }
+            Type::Vector(element, space) => {
+                into.data(space);
+                into.value(element);
+            }
+        }
     }
 
     fn element(&self) -> Option<ElementType> {

@@ -5,7 +5,7 @@ use super::convert::Braces;
 use super::memory::{allocate_elements, pointer_to};
 use super::standard::forget_outputs;
 use super::types::Type;
-use crate::eval::{Arguments, Call, Machine, Model, Native, Outcome, TableId, Unknown, Value};
+use crate::eval::{Arguments, Call, Fingerprint, Machine, Model, Native, Outcome, TableId, Unknown, Value};
 use crate::num::{Int, IntType};
 use crate::source::Span;
 use crate::view::AddressSpace;
@@ -51,6 +51,12 @@ impl Vector {
 impl Model for Vector {
     fn kind(&self) -> &'static str {
         "a vector"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.data(self.space);
+        into.value(&self.element);
+        into.table(self.state);
     }
 
     fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {

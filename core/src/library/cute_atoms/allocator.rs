@@ -2,10 +2,10 @@
 
 use super::arguments::{self, Reading};
 use super::storage::StructType;
-use crate::eval::{Call, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
+use crate::eval::{Call, Fingerprint, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
 use crate::hardware::limits;
 use crate::library::cute;
-use crate::num::Int;
+use crate::num::{Int, IntType};
 use crate::source::Span;
 use crate::view::{AddressSpace, Allocation, Bytes, ElementType, Elements, Pointer, SizeText};
 
@@ -14,7 +14,7 @@ pub(super) const FUNCTIONS: &[Native] = &[
     Native::new("alloc_smem", |call| array(call, ["size_in_elems", "alignment"])),
     Native::new("get_dyn_smem", |call| {
         let element = call.element(0, "element_type")?;
-        let size = call.machine.launch(crate::num::IntType::I32).shared_bytes.clone().map(Bytes);
+        let size = call.machine.launch(IntType::I32).shared_bytes.clone().map(Bytes);
         let memory = Allocation { size, space: AddressSpace::Shared, ..Allocation::default() };
         Ok(Pointer::to(memory, element).aligned(alignment(call, 1, "alignment", element)?).into())
     }),
@@ -54,6 +54,11 @@ impl Model for Allocator {
         "an allocator"
     }
 
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.data(self.0.len());
+        into.data(self.0.first().map(|method| method.name));
+    }
+
     fn attribute(&self, _: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
         Native::find(self.0, name).map(Ok)
     }
@@ -73,7 +78,7 @@ fn tensor_memory(element: ElementType) -> Value {
 
 fn capacity(call: &mut Call) -> Outcome {
     let named = call.optional(0, "compute_capability").map(|name| name.as_text().cloned()).transpose()?;
-    let name = named.as_deref().or(call.machine.architecture);
+    let name = named.as_deref().or(call.machine.architecture());
     let name = name.ok_or_else(|| {
         Unknown::because("the capacity of shared memory depends on the architecture, and none is set")
     })?;
@@ -90,26 +95,27 @@ fn alignment(call: &Call, position: usize, keyword: &str, element: ElementType) 
 /// Records that the kernel takes `bytes` of shared memory, in a static variable if `is_static`.
 pub(crate) fn claim_shared(machine: &mut Machine, bytes: &Int, is_static: bool, span: Span) {
     machine.oblige(Obligation::SharedMemory(bytes.clone(), is_static), span);
-    let Claimed(total) = machine.state();
-    *total = total.saturating_add(bytes.known().unwrap_or(0).max(0));
 }
 
-/// The bytes of all claims so far whose size is known.
-#[derive(Default)]
-struct Claimed(i128);
+/// Records the dynamic shared memory that the launch asks for.
+pub(crate) fn claim_dynamic(machine: &mut Machine) {
+    let launch = machine.launch(IntType::I32);
+    if let Some(bytes) = launch.shared_bytes.as_ref().filter(|bytes| bytes.known() != Some(0)) {
+        claim_shared(machine, bytes, false, launch.span);
+    }
+}
 
-/// Runs a kernel whose launch at `span` asks for `asked` bytes, which include what the kernel allocates.
-pub(crate) fn claim_rest(
-    machine: &mut Machine,
-    asked: Option<i128>,
-    span: Span,
-    run: impl FnOnce(&mut Machine),
-) {
-    let before = machine.state::<Claimed>().0;
-    run(machine);
-    let rest = asked.unwrap_or(0).saturating_sub(machine.state::<Claimed>().0 - before);
+/// The same at the end of a kernel whose launch asks for all its bytes, also those that it allocates itself.
+pub(crate) fn claim_rest(machine: &mut Machine) {
+    let launch = machine.launch(IntType::I32);
+    let claims = machine.records().iter().filter_map(|record| match &record.obligation {
+        Obligation::SharedMemory(bytes, _) => bytes.known(),
+        _ => None,
+    });
+    let asked = launch.shared_bytes.as_ref().and_then(Int::known).unwrap_or(0);
+    let rest = claims.fold(asked, |rest, bytes| rest.saturating_sub(bytes.max(0)));
     if rest > 0 {
-        claim_shared(machine, &rest.into(), false, span);
+        claim_shared(machine, &rest.into(), false, launch.span);
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::arguments::{Reading, compute, quietly, share_of, tiler_value};
 use super::mma_model::MmaModel;
-use crate::eval::{Call, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
+use crate::eval::{Call, Fingerprint, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
 use crate::hardware::tma::Tma;
 use crate::hardware::{CopyAtom, CopyOp, End, Operand, TiledCopy, Tiling};
 use crate::layout::{Dialect, Layout, Spell};
@@ -19,6 +19,10 @@ pub(super) struct Instruction(pub(super) CopyOp);
 impl Model for Instruction {
     fn kind(&self) -> &'static str {
         "a copy instruction"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.plain(self);
     }
 }
 
@@ -82,6 +86,12 @@ pub(super) const METHODS: &[Native] = &[
 impl Model for CopyModel {
     fn kind(&self) -> &'static str {
         if self.tiled.is_some() { "a tiled copy" } else { "a copy atom" }
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.plain(&(&self.atom, &self.tiled, &self.tma));
+        into.ints(&self.thread);
+        into.value(&self.op);
     }
 
     fn attribute(&self, this: &Value, machine: &mut Machine, name: &str, span: Span) -> Option<Outcome> {

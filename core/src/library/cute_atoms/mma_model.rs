@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::arguments::{Reading, compute, quietly, share_of, tiler_value};
-use crate::eval::{Call, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
+use crate::eval::{Call, Fingerprint, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
 use crate::hardware::Operand::{self, A, B, C};
 use crate::hardware::{MmaAtom, Residence, TiledMma, Tiling, staging, tmem};
 use crate::layout::{Dialect, Error, Layout, Spell, Tile, Tiler, Tree};
@@ -84,6 +84,12 @@ pub(super) const METHODS: &[Native] = methods! {
 impl Model for MmaModel {
     fn kind(&self) -> &'static str {
         "an MMA"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.plain(&self.tiled);
+        into.ints(&self.thread);
+        into.value(&self.op);
     }
 
     fn attribute(&self, this: &Value, machine: &mut Machine, name: &str, span: Span) -> Option<Outcome> {

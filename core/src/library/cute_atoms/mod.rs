@@ -19,7 +19,7 @@ mod storage;
 mod symbol;
 mod tma;
 
-pub(crate) use allocator::{claim_rest, claim_shared};
+pub(crate) use allocator::{claim_dynamic, claim_rest, claim_shared};
 pub(crate) use copying::{fill, touch};
 
 use self::arguments::Reading;

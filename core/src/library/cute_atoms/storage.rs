@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::arguments;
-use crate::eval::{Call, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::eval::{Call, Fingerprint, Machine, Model, Native, Outcome, Unknown, Value};
 use crate::ir::Name;
 use crate::library::cute;
 use crate::num::Int;
@@ -54,6 +54,10 @@ impl Model for Vocabulary {
         "a part of `cute.struct`"
     }
 
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.plain(self);
+    }
+
     fn attribute(&self, _: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
         match name {
             "MemRange" => Some(Ok(Value::model(Vocabulary::MemRange))),
@@ -65,7 +69,7 @@ impl Model for Vocabulary {
     fn call(&self, _: &Value, call: &mut Call) -> Option<Outcome> {
         let Some(Value::Class(class)) = call.given(0, "cls") else { return None };
         let declared = class.declared_fields().map(|(name, declared, span)| {
-            (name.clone(), span, FieldType::of(&call.machine.evaluate_in_class(&class, declared)))
+            (name.clone(), span, FieldType::of(&call.machine.evaluate_in(class.members, declared)))
         });
         Some(Ok(Value::model(StructType::new(declared.collect()))))
     }
@@ -120,6 +124,18 @@ impl Model for FieldType {
         "the type of a field"
     }
 
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.data(self.alignment);
+        match &self.content {
+            Content::Scalar(element) => into.data(element),
+            Content::Array(element, length) => {
+                into.data(element.as_ref().ok());
+                into.ints(length);
+            }
+            Content::Struct(inner) => inner.fingerprint(into),
+        }
+    }
+
     fn attribute(&self, _: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
         (name == "size_in_bytes").then(|| self.size().map(Value::from))
     }
@@ -172,6 +188,17 @@ impl StructType {
 impl Model for StructType {
     fn kind(&self) -> &'static str {
         "a struct"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        for Field { name, declared, ty, .. } in self.fields.iter() {
+            into.data(name);
+            into.span(*declared);
+            match ty {
+                Ok(ty) => ty.fingerprint(into),
+                Err(unknown) => into.unknown(unknown),
+            }
+        }
     }
 
     fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {

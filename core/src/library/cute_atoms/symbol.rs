@@ -1,7 +1,7 @@
 //! The enumerations that choose among instructions, and objects that only hold values.
 
 use super::arguments::Reading;
-use crate::eval::{Call, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::eval::{Call, Fingerprint, Machine, Model, Native, Outcome, Unknown, Value};
 use crate::hardware::Major;
 use crate::layout::Dialect;
 use crate::num::Int;
@@ -64,6 +64,10 @@ impl Model for Family {
         other.as_model::<Family>().is_some_and(|other| other.0 == self.0)
     }
 
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.data(self.0);
+    }
+
     fn kind(&self) -> &'static str {
         "an enumeration"
     }
@@ -100,6 +104,10 @@ pub(super) struct Symbol {
 impl Model for Symbol {
     fn kind(&self) -> &'static str {
         "a member of an enumeration"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.data((self.family.0, self.name));
     }
 
     fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
@@ -183,6 +191,14 @@ impl Fields {
 impl Model for Fields {
     fn kind(&self) -> &'static str {
         "the description of an instruction"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.data(self.class);
+        for (name, value) in &self.fields {
+            into.data(name);
+            into.value(value);
+        }
     }
 
     fn attribute(&self, _: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {

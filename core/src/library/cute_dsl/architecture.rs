@@ -1,26 +1,22 @@
 //! `Arch`: the target that code is compiled for, which kernels branch on.
 
-use crate::eval::{Call, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::eval::{Call, Fingerprint, Machine, Model, Native, Outcome, Unknown, Value};
 use crate::ir::{Name, Operator};
 use crate::num::{BinOp, Int};
-use crate::source::{Language, Source, Span};
+use crate::project::File;
+use crate::source::Span;
 
 /// `get_arch_enum()`
 pub(super) const TARGET: Native = Native::new("get_arch_enum", |call| {
     let unknown = || Unknown::because("no `architecture` is set");
-    call.machine.architecture.and_then(named).ok_or_else(unknown)
+    call.machine.architecture().and_then(named).ok_or_else(unknown)
 });
 
-/// The target of a DSL file that uses the instructions of one family of GPUs alone.
-pub(crate) fn implied_architecture(source: &Source) -> Option<&'static str> {
-    let uses = |marks: &[&str]| marks.iter().any(|mark| source.text().contains(mark));
-    let families = [
-        ("sm_90", uses(&["warpgroup.", "import warpgroup"])),
-        ("sm_100", uses(&["tcgen05.", "import tcgen05"])),
-    ];
-    match families {
-        _ if source.language() != Language::Python => None,
-        [(only, true), (_, false)] | [(_, false), (only, true)] => Some(only),
+/// The target of a file that uses the instructions of one family of GPUs alone.
+pub(in crate::library) fn implied_target(file: &File) -> Option<&'static str> {
+    match ["warpgroup", "tcgen05"].map(|module| file.index().imports_word(module)) {
+        [true, false] => Some("sm_90"),
+        [false, true] => Some("sm_100"),
         _ => None,
     }
 }
@@ -45,6 +41,10 @@ fn number(call: &Call, position: usize) -> Result<u32, Unknown> {
 impl Model for Architecture {
     fn kind(&self) -> &'static str {
         "an architecture"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.data(&self.name);
     }
 
     fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {

@@ -4,20 +4,16 @@
 //! unless its parameter says `Constexpr`: 32 bits wide unless the annotation is wider. A call from one
 //! jit function to another converts nothing, whatever the annotations say.
 
-use std::sync::Arc;
-
-use rustc_hash::FxHashSet;
-
 use super::class_name;
 use super::dlpack::HostTensor;
 use super::launch::KernelCall;
 use super::scalars::any_of;
-use crate::eval::{Arguments, Call, Closure, Machine, Mode, Native, Outcome, Unknown, Value};
-use crate::ir::{Name, Parameter};
+use crate::eval::{Call, Entry, Machine, Mode, Native, Outcome, Unknown, Value};
+use crate::ir::Parameter;
 use crate::library::python::{first_argument, record_fields};
 use crate::library::torch::Array;
 use crate::num::{Input, Int, IntType};
-use crate::source::Span;
+
 use crate::view::{ElementType, Pointer, Tensor};
 
 /// Annotations under which Python integers stay static.
@@ -36,36 +32,9 @@ const KERNEL: Native = Native::new("kernel", |call| {
     decorate(call, KERNEL, intercept)
 });
 
-#[derive(Default)]
-pub(super) struct Boundary {
-    /// The functions whose text the DSL rewrites.
-    compiled: FxHashSet<Span>,
-    /// The parameters that are about to be bound across the boundary.
-    crossing: Vec<Span>,
-    /// Set for a jit function that nothing calls, which may as well be meant for other jit functions.
-    may_be_inner: bool,
-    /// Set while the arguments of `cute.compile` cross, which are only examples.
-    pub(super) takes_examples: bool,
-    /// Of the last function entered from Python: for each parameter, its name if it is given at run time.
-    pub(super) runtime_names: Vec<Option<Name>>,
-}
-
-/// Whether `span` is in a function whose `for` loops the DSL compiles, and does not unroll.
-pub(super) fn is_compiled(machine: &mut Machine, span: Span) -> bool {
-    let current = machine.current_function().map(|function| function.span);
-    let is_traced = machine.mode() != Mode::Host;
-    let compiled = &machine.state::<Boundary>().compiled;
-    is_traced
-        && (current.is_some_and(|current| compiled.contains(&current))
-            || compiled.iter().any(|function| function.contains(span)))
-}
-
 fn decorate(call: &mut Call, decorator: Native, intercept: Native) -> Outcome {
     match call.given(0, "function") {
-        Some(Value::Function(closure)) => {
-            call.machine.state::<Boundary>().compiled.insert(closure.function.span);
-            Ok(Value::Function(Arc::new(Closure { intercept: Some(intercept), ..(*closure).clone() })))
-        }
+        Some(Value::Function(closure)) => Ok(closure.compiled_by(intercept)),
         Some(other) => Ok(other),
         None => Ok(decorator.into()),
     }
@@ -73,71 +42,66 @@ fn decorate(call: &mut Call, decorator: Native, intercept: Native) -> Outcome {
 
 fn enter(call: &mut Call) -> Outcome {
     let function = call.arguments.shift().unwrap_or(Value::None);
-    let (arguments, span) = (call.arguments.clone(), call.span);
-    Ok(match call.machine.mode() {
-        Mode::Host if is_beside_the_point(call.machine, &function, &arguments, span) => Value::None,
-        Mode::Host => {
-            call.machine.in_mode(Mode::Traced, |machine| cross(machine, &function, arguments, span))
-        }
-        _ => call.machine.call(&function, arguments, span),
-    })
-}
-
-/// A driver builds many kernels, and only those that may involve the analysed file are worth the time.
-fn is_beside_the_point(machine: &Machine, function: &Value, arguments: &Arguments, span: Span) -> bool {
-    let may_lead = |value: &Value| match value {
-        Value::Function(closure) => machine.may_lead_to_focus(closure.function.span.file),
-        Value::Object(object) => {
-            object.class.lineage().any(|class| machine.may_lead_to_focus(class.definition.span.file))
-        }
-        Value::Applied(_) => true,
-        _ => false,
-    };
-    !machine.has_passed_focus(span) && !may_lead(function) && !arguments.values().any(may_lead)
-}
-
-/// Calls `function` with its arguments converted.
-pub(super) fn cross(machine: &mut Machine, function: &Value, arguments: Arguments, span: Span) -> Value {
-    let is_from_python = machine.mode() == Mode::Traced;
-    let boundary = machine.state::<Boundary>();
-    if let Value::Function(closure) = function {
-        boundary.crossing = closure.function.parameters.iter().map(|parameter| parameter.span).collect();
-        boundary.may_be_inner = is_from_python && span.start == span.end;
+    let (mut arguments, span) = (call.arguments.clone(), call.span);
+    if call.machine.mode() == Mode::Host && arguments.entry.is_none() {
+        let convert = if span.start == span.end { cross_if_typed } else { cross };
+        arguments =
+            arguments.entering(Entry { mode: Mode::Traced, convert: Some(convert), ..Entry::default() });
     }
-    if is_from_python {
-        boundary.runtime_names.clear();
-    }
-    machine.call(function, arguments, span)
+    Ok(call.machine.call(&function, arguments, span))
 }
 
+/// Whether the value of a parameter of the declared type is fixed when its function is compiled.
+pub(super) fn is_constant(parameter: &Parameter, declared: Option<&Value>) -> bool {
+    declared.and_then(class_name) == Some("Constexpr") || ["self", "cls"].contains(&&*parameter.name)
+}
+
+fn is_typed(declared: Option<&Value>) -> bool {
+    declared.is_some_and(|declared| matches!(declared, Value::Element(_)) || class_name(declared).is_some())
+}
+
+/// What an argument becomes on its way into compiled code.
+pub(super) fn cross(
+    machine: &mut Machine,
+    parameter: &Parameter,
+    declared: Option<&Value>,
+    value: &Value,
+) -> Option<Value> {
+    let crossing = Crossing { parameter, is_example: false };
+    (!is_constant(parameter, declared)).then(|| crossing.value(machine, value, declared, 0))
+}
+
+/// The same for an argument of `cute.compile`.
+pub(super) fn cross_as_example(
+    machine: &mut Machine,
+    parameter: &Parameter,
+    declared: Option<&Value>,
+    value: &Value,
+) -> Option<Value> {
+    let crossing = Crossing { parameter, is_example: true };
+    (!is_constant(parameter, declared)).then(|| crossing.value(machine, value, declared, 0))
+}
+
+/// The same for a jit function that nothing calls, which may as well be meant for other jit functions.
+fn cross_if_typed(
+    machine: &mut Machine,
+    parameter: &Parameter,
+    declared: Option<&Value>,
+    value: &Value,
+) -> Option<Value> {
+    if is_typed(declared) { cross(machine, parameter, declared, value) } else { None }
+}
+
+/// Only in a function that nothing calls is an annotation all that there is to go by.
 pub(super) fn parameter(
     machine: &mut Machine,
     parameter: &Parameter,
     declared: Option<&Value>,
     value: &Value,
 ) -> Option<Value> {
-    let is_from_python = machine.mode() == Mode::Traced;
-    let boundary = machine.state::<Boundary>();
-    let is_crossing = boundary.crossing.first() == Some(&parameter.span);
-    let is_typed = declared
-        .is_some_and(|declared| matches!(declared, Value::Element(_)) || class_name(declared).is_some());
-    if !is_crossing {
-        // Only in a function that nothing calls is an annotation all that there is to go by.
-        let Value::Unknown(unknown) = value else { return None };
-        let is_own_input = unknown.path().is_some_and(|(span, _)| *span == parameter.span);
-        return (is_own_input && is_typed)
-            .then(|| Crossing { parameter, is_example: false }.value(machine, value, declared, 0));
-    }
-    let is_constant =
-        declared.and_then(class_name) == Some("Constexpr") || ["self", "cls"].contains(&&*parameter.name);
-    let is_constant = is_constant || (boundary.may_be_inner && !is_typed);
-    let crossing = Crossing { parameter, is_example: boundary.takes_examples };
-    boundary.crossing.remove(0);
-    boundary.takes_examples &= !boundary.crossing.is_empty();
-    if is_from_python {
-        boundary.runtime_names.push((!is_constant).then(|| parameter.name.clone()));
-    }
-    (!is_constant).then(|| crossing.value(machine, value, declared, 0))
+    let Value::Unknown(unknown) = value else { return None };
+    let is_own_input = unknown.path().is_some_and(|(span, _)| *span == parameter.span);
+    if is_own_input { cross_if_typed(machine, parameter, declared, value) } else { None }
 }
 
 /// An example of a dynamic layout says nothing of how large the real buffers are.
@@ -196,7 +160,7 @@ impl Crossing<'_> {
             Value::Object(object) if machine.mode() == Mode::Traced => {
                 self.record(machine, object, depth).unwrap_or_else(|| value.clone())
             }
-            _ => self.tensor(value).map_or_else(
+            _ => self.tensor(machine, value).map_or_else(
                 || value.clone(),
                 |tensor| tensor.map_or_else(|unknown| unknown.into_layout().into(), Value::Tensor),
             ),
@@ -204,12 +168,16 @@ impl Crossing<'_> {
     }
 
     /// A bare array enters as if it had been marked dynamic.
-    fn tensor(&self, value: &Value) -> Option<Result<Tensor, Unknown>> {
-        let tensor = value.as_model().map(HostTensor::compiled).or_else(|| {
-            let array: &Array = value.as_model()?;
-            let tensor = HostTensor::named(self.parameter.name.clone(), array, None, self.parameter.span);
-            Some(tensor.mark_layout_dynamic(None).and_then(|()| tensor.compiled()))
-        })?;
+    fn tensor(&self, machine: &mut Machine, value: &Value) -> Option<Result<Tensor, Unknown>> {
+        let tensor = match value.as_model::<HostTensor>() {
+            Some(tensor) => tensor.compiled(machine),
+            None => {
+                let array: &Array = value.as_model()?;
+                let tensor =
+                    HostTensor::named(machine, self.parameter.name.clone(), array, None, self.parameter.span);
+                tensor.mark_layout_dynamic(machine, None).and_then(|()| tensor.compiled(machine))
+            }
+        };
         Some(tensor.map(|tensor| if self.is_example { without_size(tensor) } else { tensor }))
     }
 
@@ -223,7 +191,7 @@ impl Crossing<'_> {
         let copy = machine.new_object(&object.class);
         for (name, mut value) in machine.fields(object.fields) {
             if let Some(field) = fields.iter().find(|field| *field.name == name) {
-                let declared = machine.evaluate_in_class(field.owner, field.annotation);
+                let declared = machine.evaluate_in(field.owner.members, field.annotation);
                 let parameter = Parameter { name: name.clone(), span: field.span, ..Parameter::default() };
                 value = Crossing { parameter: &parameter, ..*self }.value(
                     machine,

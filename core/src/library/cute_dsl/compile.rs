@@ -1,23 +1,17 @@
 //! `cute.compile`. The function is evaluated with the example arguments, and again when the compiled
 //! function is called with sizes or scalars that the examples did not show.
 
-use std::cell::Cell;
-
-use super::boundary::Boundary;
+use super::boundary::{cross_as_example, is_constant};
 use super::dlpack::HostTensor;
 use super::fake::dynamic;
-use crate::eval::{Arguments, Call, Model, Native, Outcome, Value};
+use crate::eval::{Arguments, Call, Entry, Fingerprint, Machine, Model, Native, Outcome, Value};
 use crate::ir::Name;
 use crate::layout::{Layout, Mode, Tree};
-use crate::library::python::magnitude;
+
 use crate::library::torch::{Array, Axis};
 use crate::num::Int;
+use crate::source::Span;
 use crate::view::{Pointer, Tensor};
-
-/// A loop of calls, as in a benchmark, shows little that is new. After the first few, only one with
-/// larger sizes than any before it is followed.
-const FIRST_CALLS: u8 = 2;
-const MAX_CALLS: u8 = 16;
 
 pub(super) const TABLE: &[Native] = &[Native::new("compile", compile)];
 
@@ -27,8 +21,6 @@ struct Compiled {
     examples: Arguments,
     /// The parameters that a call gives, each with its position among all of them.
     parameters: Vec<(usize, Name)>,
-    calls: Cell<u8>,
-    largest: Cell<i128>,
 }
 
 fn compile(call: &mut Call) -> Outcome {
@@ -36,18 +28,37 @@ fn compile(call: &mut Call) -> Outcome {
     let mut examples = call.arguments.clone();
     examples.shift();
     examples.keywords.retain(|(name, _)| !["options", "no_jit_engine"].contains(&&**name));
-    call.machine.state::<Boundary>().takes_examples = true;
-    call.machine.call(&function, examples.clone(), call.span);
-    let boundary = call.machine.state::<Boundary>();
-    boundary.takes_examples = false;
-    let bound = match &function {
-        Value::Object(_) => 1,
-        Value::Applied(applied) => applied.1.positional.len(),
-        _ => 0,
+    let Some(parameters) = runtime_parameters(call.machine, &function, call.span) else {
+        call.machine.call(&function, examples.clone(), call.span);
+        return Ok(Value::model(Compiled { function, examples, parameters: Vec::new() }));
     };
-    let names = std::mem::take(&mut boundary.runtime_names).into_iter().skip(bound).enumerate();
-    let parameters = names.filter_map(|(at, name)| Some((at, name?))).collect();
-    Ok(Value::model(Compiled { function, examples, parameters, calls: Cell::new(0), largest: Cell::new(0) }))
+    let entry =
+        Entry { mode: crate::eval::Mode::Traced, convert: Some(cross_as_example), ..Entry::default() };
+    call.machine.call(&function, examples.clone().entering(entry), call.span);
+    Ok(Value::model(Compiled { function, examples, parameters }))
+}
+
+/// The parameters that are given at run time, if `function` is a jit function.
+fn runtime_parameters(machine: &mut Machine, function: &Value, span: Span) -> Option<Vec<(usize, Name)>> {
+    let mut callee = match function {
+        Value::Object(object) => machine.defined_member(object, "__call__", span)?,
+        _ => function.clone(),
+    };
+    let mut bound = 0;
+    while let Value::Applied(applied) = callee {
+        (callee, bound) = (applied.0.clone(), bound + applied.1.positional.len());
+    }
+    let Value::Function(closure) = callee else { return None };
+    closure.intercept?;
+    let mut names = Vec::new();
+    for (at, parameter) in closure.function.parameters.iter().skip(bound).enumerate() {
+        let declared =
+            parameter.annotation.as_ref().map(|annotation| machine.evaluate_in(closure.scope, annotation));
+        if !is_constant(parameter, declared.as_ref()) {
+            names.push((at, parameter.name.clone()));
+        }
+    }
+    Some(names)
 }
 
 impl Model for Compiled {
@@ -57,24 +68,25 @@ impl Model for Compiled {
 
     fn call(&self, _: &Value, call: &mut Call) -> Option<Outcome> {
         let mut arguments = self.examples.clone();
-        let mut sizes = Vec::new();
+        let mut has_news = false;
         for (position, (at, name)) in self.parameters.iter().enumerate() {
             let by_name = arguments.keywords.iter_mut().find(|(own, _)| own == name).map(|(_, value)| value);
             if let Some(example) = arguments.positional.get_mut(*at).or(by_name)
                 && let Some(given) = call.given(position, name)
-                && let Some(actual) = with_values_of(example, &given)
+                && let Some(actual) = with_values_of(call.machine, example, &given)
             {
-                sizes.push(array_of(&given).map_or(given.clone(), Array::shape));
-                *example = actual;
+                (*example, has_news) = (actual, true);
             }
         }
-        let (calls, size) = (self.calls.get(), magnitude(&sizes));
-        if !sizes.is_empty() && (calls < FIRST_CALLS || (calls < MAX_CALLS && size > self.largest.get())) {
-            self.largest.set(size.max(self.largest.get()));
-            self.calls.set(calls + 1);
+        if has_news {
             call.machine.call(&self.function, arguments, call.span);
         }
         Some(Ok(Value::None))
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.value(&self.function);
+        into.arguments(&self.examples);
     }
 }
 
@@ -83,7 +95,7 @@ fn array_of(value: &Value) -> Option<&Array> {
 }
 
 /// An argument of the example's type with the values of `given`, if those are known and other.
-fn with_values_of(example: &Value, given: &Value) -> Option<Value> {
+fn with_values_of(machine: &Machine, example: &Value, given: &Value) -> Option<Value> {
     if let (Value::Int(example), Value::Int(given)) = (example, given) {
         let value = given.known().filter(|&value| example.known() != Some(value))?;
         return Some(Int::fixed_as(value, example.ty()).into());
@@ -92,7 +104,7 @@ fn with_values_of(example: &Value, given: &Value) -> Option<Value> {
         let actual: Vec<_> = examples
             .iter()
             .zip(given.iter())
-            .map(|(example, given)| with_values_of(example, given))
+            .map(|(example, given)| with_values_of(machine, example, given))
             .collect();
         let has_news = examples.len() == given.len() && actual.iter().any(Option::is_some);
         return has_news.then(|| {
@@ -104,8 +116,11 @@ fn with_values_of(example: &Value, given: &Value) -> Option<Value> {
             )
         });
     }
-    let tensor =
-        example.as_tensor().ok().cloned().or_else(|| example.as_model::<HostTensor>()?.compiled().ok())?;
+    let tensor = example
+        .as_tensor()
+        .ok()
+        .cloned()
+        .or_else(|| example.as_model::<HostTensor>()?.compiled(machine).ok())?;
     let array = array_of(given)?;
     let modes: Vec<&Mode> = tensor.layout().modes().leaves().collect();
     (modes.len() == array.axes.len()).then_some(())?;

@@ -1,11 +1,9 @@
 //! `from_dlpack` and the `mark_*` methods: which extents and strides of an array become run-time
 //! values, and of which width.
 
-use std::cell::RefCell;
-
 use super::fake::{dynamic, stride_type};
 use super::memory::{promised, space_value};
-use crate::eval::{Arguments, Call, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
+use crate::eval::{Arguments, Call, Fingerprint, Machine, Model, Native, Outcome, TableId, Unknown, Value};
 use crate::ir::Name;
 use crate::layout::{IntTuple, Layout, Mode, Tree};
 use crate::library::python::{flag, method};
@@ -16,11 +14,12 @@ use crate::view::{ElementType, Pointer, Tensor};
 
 pub(super) const TABLE: &[Native] = &[Native::new("from_dlpack", |call| {
     let source = call.required(0, "tensor_dlpack")?;
-    let mut tensor = HostTensor::over(call, Array::of(&source)?, call.optional(1, "assumed_align"));
+    let alignment = call.optional(1, "assumed_align");
+    let mut tensor = HostTensor::over(call, Array::of(&source)?, alignment);
     tensor.stride_type = stride_type(call, 2)?;
     let forces_tf32 = flag(call, usize::MAX, "force_tf32", false).unwrap_or(false);
     if forces_tf32 && tensor.array.pointer.element == Some(ElementType::F32) {
-        tensor.set_element(Some(ElementType::TF32));
+        tensor.set_element(call.machine, Some(ElementType::TF32));
     }
     Ok(Value::model(tensor))
 })];
@@ -28,7 +27,8 @@ pub(super) const TABLE: &[Native] = &[Native::new("from_dlpack", |call| {
 const METHODS: &[Native] = &[
     Native::new("mark_layout_dynamic", |call| {
         marked(call, |tensor, call| {
-            tensor.mark_layout_dynamic(call.optional(1, "leading_dim").map(|at| at.as_known()).transpose()?)
+            let leading = call.optional(1, "leading_dim").map(|at| at.as_known()).transpose()?;
+            tensor.mark_layout_dynamic(call.machine, leading)
         })
     }),
     Native::new("mark_compact_shape_dynamic", |call| marked(call, HostTensor::mark_compact_shape_dynamic)),
@@ -42,9 +42,11 @@ pub(in crate::library) struct HostTensor {
     name: Name,
     span: Span,
     stride_type: IntType,
-    /// As compiled code will see it. The `mark_*` methods change it in place, on every path at once.
-    view: RefCell<Result<(Pointer, Vec<Axis>), Unknown>>,
+    /// Holds it as compiled code will see it, which the `mark_*` methods change in place.
+    table: TableId,
 }
+
+const VIEW: &str = "view";
 
 /// torch packs two FP4 elements into each item of its contiguous axis. The DSL counts them singly.
 fn unpacked(array: &Array) -> Array {
@@ -63,34 +65,64 @@ fn unpacked(array: &Array) -> Array {
 fn marked(call: &mut Call, mark: fn(&HostTensor, &mut Call) -> Result<(), Unknown>) -> Outcome {
     let this = call.required(0, "self")?;
     let tensor: &HostTensor = this.as_model().ok_or_else(|| this.is_not("a tensor"))?;
-    mark(tensor, call).inspect_err(|unknown| drop(tensor.view.replace(Err(unknown.derived()))))?;
+    mark(tensor, call)
+        .inspect_err(|unknown| call.machine.set_field(tensor.table, VIEW, unknown.derived().into()))?;
     Ok(this)
 }
 
 impl HostTensor {
     /// The tensor over `array`, which is the first argument of `call`.
-    pub(in crate::library) fn over(call: &Call, array: &Array, alignment: Option<Value>) -> HostTensor {
+    pub(in crate::library) fn over(call: &mut Call, array: &Array, alignment: Option<Value>) -> HostTensor {
         let written = call.machine.snippet(call.span_of(0));
         let is_name = written.chars().all(|c| c.is_alphanumeric() || c == '_');
         let name = Some(written).filter(|_| is_name).or_else(|| call.machine.assigned_name(call.span));
-        HostTensor::named(name.unwrap_or("tensor").into(), array, alignment, call.span)
+        let name = name.unwrap_or("tensor").into();
+        HostTensor::named(call.machine, name, array, alignment, call.span)
     }
 
-    pub(super) fn named(name: Name, array: &Array, alignment: Option<Value>, span: Span) -> HostTensor {
+    pub(super) fn named(
+        machine: &mut Machine,
+        name: Name,
+        array: &Array,
+        alignment: Option<Value>,
+        span: Span,
+    ) -> HostTensor {
         let array = &unpacked(array);
         let pointer = Address(array.pointer.clone()).start();
         let pointer = promised(pointer.in_space(crate::view::AddressSpace::Global), alignment);
-        let view = RefCell::new(Ok((pointer, array.axes.clone())));
-        HostTensor { array: array.clone(), name, span, stride_type: IntType::I64, view }
+        let tensor = HostTensor {
+            array: array.clone(),
+            name,
+            span,
+            stride_type: IntType::I64,
+            table: machine.new_table(),
+        };
+        tensor.set_view(machine, pointer, array.axes.clone());
+        tensor
+    }
+
+    fn view(&self, machine: &Machine) -> Result<(Pointer, Vec<Axis>), Unknown> {
+        let tensor = machine.field(self.table, VIEW).unwrap_or(&Value::None).as_tensor()?;
+        let axis = |mode: &Mode| Axis { extent: mode.extent.clone(), stride: mode.stride.scale.clone() };
+        let pointer = tensor.pointer().ok_or_else(|| self.array.why_unknown())?;
+        Ok((pointer.clone(), tensor.layout().modes().leaves().map(axis).collect()))
+    }
+
+    fn set_view(&self, machine: &mut Machine, pointer: Pointer, axes: Vec<Axis>) {
+        let layout =
+            Layout::from_modes(Tree::flat(axes.into_iter().map(|axis| Mode::new(axis.extent, axis.stride))));
+        let view = layout
+            .map_or_else(|error| Unknown::from(error).into(), |layout| Tensor::new(pointer, layout).into());
+        machine.set_field(self.table, VIEW, view);
     }
 
     pub(super) fn array(&self) -> &Array {
         &self.array
     }
 
-    pub(in crate::library) fn set_element(&self, element: Option<ElementType>) {
-        if let Ok((pointer, _)) = &mut *self.view.borrow_mut() {
-            *pointer = pointer.recast(element);
+    pub(in crate::library) fn set_element(&self, machine: &mut Machine, element: Option<ElementType>) {
+        if let Ok((pointer, axes)) = self.view(machine) {
+            self.set_view(machine, pointer.recast(element), axes);
         }
     }
 
@@ -118,7 +150,11 @@ impl HostTensor {
     }
 
     /// Everything becomes dynamic but strides of 0 and the stride of 1 that leads.
-    pub(in crate::library) fn mark_layout_dynamic(&self, leading: Option<i128>) -> Result<(), Unknown> {
+    pub(in crate::library) fn mark_layout_dynamic(
+        &self,
+        machine: &mut Machine,
+        leading: Option<i128>,
+    ) -> Result<(), Unknown> {
         let actual = &self.array.axes;
         let units = || (0..actual.len()).filter(|&mode| actual[mode].stride.known() == Some(1));
         let leading = match leading {
@@ -132,8 +168,7 @@ impl HostTensor {
         if reach.known().is_some_and(|last| !self.stride_type.range().contains(last)) {
             return Err(Unknown::because("the DSL refuses 32-bit strides for an array of this size"));
         }
-        let mut view = self.view.borrow_mut();
-        let (_, axes) = view.as_mut().map_err(|unknown| unknown.clone())?;
+        let (pointer, mut axes) = self.view(machine)?;
         for (mode, axis) in axes.iter_mut().enumerate() {
             axis.extent = self.dynamic_extent(mode, 1)?;
             axis.stride = match actual[mode].stride.known() {
@@ -142,6 +177,7 @@ impl HostTensor {
                 value => self.entry("stride", mode, self.stride_type, 1, value)?,
             };
         }
+        self.set_view(machine, pointer, axes);
         Ok(())
     }
 
@@ -157,8 +193,7 @@ impl HostTensor {
             None => Ok(slowest_first(&self.array.axes)),
         }?;
         let divisor = call.given(3, "divisibility").map_or(Ok(1), |divisor| divisor.as_known())?;
-        let mut view = self.view.borrow_mut();
-        let (_, axes) = view.as_mut().map_err(|unknown| unknown.clone())?;
+        let (pointer, mut axes) = self.view(call.machine)?;
         axes[mode].extent = self.dynamic_extent(mode, divisor)?;
         let mut product = Int::fixed(1);
         for at in order.into_iter().rev() {
@@ -169,19 +204,19 @@ impl HostTensor {
             };
             product = product * &axes[at].extent;
         }
+        self.set_view(call.machine, pointer, axes);
         Ok(())
     }
 
     /// The tensor that compiled code receives.
-    pub(super) fn compiled(&self) -> Result<Tensor, Unknown> {
-        let (pointer, axes) = self.view.borrow().clone()?;
-        let layout =
-            Layout::from_modes(Tree::flat(axes.into_iter().map(|axis| Mode::new(axis.extent, axis.stride))))?;
+    pub(super) fn compiled(&self, machine: &Machine) -> Result<Tensor, Unknown> {
+        let tensor = machine.field(self.table, VIEW).unwrap_or(&Value::None).as_tensor()?;
+        let layout = tensor.layout();
         // Such an entry will be static, with a value that nothing here shows.
         if layout.integers().any(|int| int.ty() == IntType::Unbounded && !int.is_static()) {
             return Err(self.array.why_unknown().knowing(layout.formula()));
         }
-        Ok(Tensor::new(pointer, layout).made_at(self.span))
+        Ok(tensor.clone().made_at(self.span))
     }
 }
 
@@ -191,7 +226,7 @@ impl Model for HostTensor {
     }
 
     fn attribute(&self, this: &Value, machine: &mut Machine, name: &str, span: Span) -> Option<Outcome> {
-        let pointer = || self.view.borrow().clone().map(|(pointer, _)| pointer);
+        let pointer = || self.view(machine).map(|(pointer, _)| pointer);
         Some(match name {
             "shape" => Ok(self.array.shape()),
             "stride" => Ok(self.array.strides()),
@@ -209,14 +244,21 @@ impl Model for HostTensor {
         })
     }
 
-    fn set_attribute(&self, _: &mut Machine, name: &Name, value: Value) {
+    fn set_attribute(&self, machine: &mut Machine, name: &Name, value: Value) {
         if &**name == "element_type" {
-            self.set_element(value.as_element());
+            self.set_element(machine, value.as_element());
         }
     }
 
-    fn subject(&self) -> Option<Obligation> {
-        self.compiled().ok().map(Obligation::Tensor)
+    fn present_value(&self, machine: &Machine) -> Option<Value> {
+        self.compiled(machine).ok().map(Value::Tensor)
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        self.array.fingerprint(into);
+        into.data((&self.name, self.stride_type));
+        into.span(self.span);
+        into.table(self.table);
     }
 
     fn shape(&self) -> Option<IntTuple> {

@@ -1,7 +1,8 @@
 //! Launching a kernel, and the indices that `cute.arch` gives inside one. All are `Int32`.
 
 use super::boundary::cross;
-use crate::eval::{Arguments, Call, Launch, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::eval::{Arguments, Call, Entry, Launch, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::library::cute_atoms::claim_rest;
 use crate::library::python::{first_argument, method, nothing};
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::Span;
@@ -116,20 +117,14 @@ fn launch(call: &mut Call) -> Outcome {
         call.span,
     );
     launch.shared_bytes = call.optional(usize::MAX, "smem").and_then(|bytes| bytes.as_int().ok().cloned());
-    if !call.machine.leaves_out_launch(&kernel.function) {
-        kernel.run(call.machine, launch, call.span);
-    }
+    kernel.run(call.machine, launch, call.span);
     Ok(Value::None)
 }
 
 impl KernelCall {
     fn run(&self, machine: &mut Machine, launch: Launch, span: Span) {
-        let asked = launch.shared_bytes.as_ref().and_then(Int::known);
-        machine.launched(launch, |machine| {
-            crate::library::cute_atoms::claim_rest(machine, asked, span, |machine| {
-                cross(machine, &self.function, self.arguments.clone(), span);
-            });
-        });
+        let entry = Entry { convert: Some(cross), after: Some(claim_rest), ..Entry::kernel(launch) };
+        machine.call(&self.function, self.arguments.clone().entering(entry), span);
     }
 
     /// Runs it with a grid and a block of unknown size.

@@ -13,12 +13,12 @@ mod scheduling;
 mod vector;
 
 use super::python::{Namespace, first_argument, method, root_of};
-use crate::eval::{Call, Library, Machine, Native, Outcome, Value};
+use crate::eval::{Call, Library, Machine, Mode, Native, Outcome, Value};
 use crate::ir::{Operator, Parameter, UnaryOp};
 use crate::source::Span;
 use crate::view::{AddressSpace, ElementType};
 
-pub(crate) use architecture::implied_architecture;
+pub(super) use architecture::implied_target;
 pub(super) use dlpack::HostTensor;
 pub(super) use launch::{WARP_SIZE, thread_in_block};
 pub(super) use scalars::compiled_loop;
@@ -53,9 +53,10 @@ fn class_name(class: &Value) -> Option<&str> {
 }
 
 impl Library for CuteDsl {
-    fn item(&self, machine: &mut Machine, path: &str, span: Span) -> Option<Value> {
+    fn item(&self, machine: &mut Machine, path: &str, _: Span) -> Option<Value> {
         if let Some(compiled) = scalars::compiled_statement(path) {
-            return boundary::is_compiled(machine, span).then_some(compiled.into());
+            return (machine.mode() != Mode::Host && machine.is_in_compiled_function())
+                .then_some(compiled.into());
         }
         if path == "python.enters" {
             return Some(launch::ENTERS.into());

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use super::vector::Vector;
-use crate::eval::{Call, Count, Machine, Model, Native, Outcome, Truth, Unknown, Value};
+use crate::eval::{Call, Count, Fingerprint, Machine, Model, Native, Outcome, Truth, Unknown, Value};
 use crate::ir::{Operator, UnaryOp};
 use crate::library::python::{extreme, first_argument, method, range, range_bounds};
 use crate::num::{BinOp, Input, Int, IntType};
@@ -129,6 +129,10 @@ pub(super) struct Real(ElementType);
 impl Model for Real {
     fn kind(&self) -> &'static str {
         "a run-time number"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.data(self.0);
     }
 
     fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {

@@ -1,7 +1,9 @@
 //! `TensorSSA`: the values of a tensor, held in registers. Only its shape and its type are followed.
 
 use super::scalars::{any_of, convert};
-use crate::eval::{Arguments, Call, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
+use crate::eval::{
+    Arguments, Call, Fingerprint, Machine, Model, Native, Obligation, Outcome, Unknown, Value,
+};
 use crate::ir::Operator;
 use crate::layout::{IntTuple, Tree};
 use crate::library::cute::{coord, int_tuple};
@@ -134,6 +136,11 @@ fn untyped() -> Unknown {
 impl Model for Vector {
     fn kind(&self) -> &'static str {
         "a vector in registers"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.data(self.element);
+        into.int_tuple(&self.shape);
     }
 
     fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {

@@ -1,15 +1,12 @@
 //! Arrays. One that a launch or an allocation describes is a tensor. Of any other, not even the rank is
 //! known, so each axis gets its extent and its stride when the code first asks for them.
 
-use std::cell::RefCell;
 use std::sync::Arc;
-
-use rustc_hash::FxHashMap;
 
 use super::tile::{Tile, spelt};
 use super::{MODULES, elements, memory};
-use crate::eval::{Call, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
-use crate::ir::Name;
+use crate::eval::{Call, Fingerprint, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
+use crate::ir::{self, Expr, ExprKind, Node};
 use crate::layout::{Layout, Mode, Tree};
 use crate::library::python::method;
 use crate::library::slicing;
@@ -33,26 +30,22 @@ pub(super) struct Outside {
     input: Unknown,
     index_type: IntType,
     pointer: Pointer,
-    /// By the axis as written, which may count from the end.
-    axes: RefCell<FxHashMap<i128, Mode>>,
+    /// For each axis as it may be written, from `-MAX_RANK` on.
+    axes: Vec<Mode>,
 }
 
-#[derive(Default)]
-struct Known {
-    outside: FxHashMap<(Span, Name), Arc<Outside>>,
-    /// Which of cuTile, `cuda.lang` and CUTLASS each file names.
-    imports: FxHashMap<FileId, [bool; 3]>,
+const MAX_RANK: i128 = 8;
+
+/// Which of cuTile, `cuda.lang` and CUTLASS a file imports.
+fn imports(machine: &Machine, file: FileId) -> [bool; 3] {
+    let index = machine.files.get(file).index();
+    let [tile, lang] = MODULES.map(|module| index.imports_word("cuda") && index.imports(module));
+    [tile, lang, (tile || lang) && index.imports("cutlass")]
 }
 
-fn imports(machine: &mut Machine, file: FileId) -> [bool; 3] {
-    if let Some(&known) = machine.state::<Known>().imports.get(&file) {
-        return known;
-    }
-    let text = machine.files.source(file).text();
-    let names = |module: &str| text.contains(module) || text.contains(&module.replace('.', " import "));
-    let [tile, lang] = MODULES.map(names);
-    let found = [tile, lang, (tile || lang) && text.contains("cutlass")];
-    *machine.state::<Known>().imports.entry(file).or_insert(found)
+/// The name under which the array that `input` stands for is noted.
+fn note_for(input: &Unknown) -> Option<String> {
+    input.path().map(|(span, path)| format!("array {path} at {span:?}"))
 }
 
 /// Whether the kernels in `file` are those of cuTile or `cuda.lang`, and of nothing else.
@@ -74,15 +67,26 @@ pub(super) fn is_member(machine: &mut Machine, name: &str, span: Span) -> bool {
 pub(super) fn is_slice_bound(machine: &mut Machine, name: &str, span: Span) -> bool {
     let [tile, lang, _] = imports(machine, span.file);
     let Some(function) = machine.current_function().filter(|_| tile || lang) else { return false };
-    let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
-    let calls = machine.snippet(function.span).split(".slice(").skip(1);
-    calls.filter_map(|rest| rest.split([')', '\n']).next()).any(|arguments| {
-        arguments.match_indices(name).any(|(at, _)| {
-            let (before, after) = (&arguments[..at], &arguments[at + name.len()..]);
-            !before.ends_with(|c| is_in_word(c) || matches!(c, '.' | '('))
-                && !after.starts_with(|c| is_in_word(c) || "=.[(".contains(c))
-        })
-    })
+    let mut is_bound = false;
+    ir::walk(&function.body, &mut |node| {
+        if let Node::Expr(Expr { kind: ExprKind::Call(callee, arguments), .. }) = node
+            && matches!(&callee.kind, ExprKind::Attribute(_, method) if &**method == "slice")
+        {
+            is_bound |= arguments.iter().any(|argument| is_operand(name, &argument.value));
+        }
+        !is_bound
+    });
+    is_bound
+}
+
+/// Whether `expr` is the variable `name`, or arithmetic on it.
+fn is_operand(name: &str, expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Name(own) => **own == *name,
+        ExprKind::Unary(_, operand) => is_operand(name, operand),
+        ExprKind::Binary(_, left, right) => is_operand(name, left) || is_operand(name, right),
+        _ => false,
+    }
 }
 
 impl Array {
@@ -97,8 +101,7 @@ impl Array {
     /// An array, or an input that the code has already used as one.
     pub(super) fn met(machine: &mut Machine, value: &Value) -> Option<Array> {
         let Value::Unknown(input) = value else { return value.as_model().cloned() };
-        let outside = machine.state::<Known>().outside.get(input.path()?)?;
-        Some(Array::Open(outside.clone(), Vec::new()))
+        machine.noted(&note_for(input)?)?.as_model().cloned()
     }
 
     /// The same input is the same array each time, unless its index type differs.
@@ -107,13 +110,18 @@ impl Array {
         input: &Unknown,
         index_type: IntType,
     ) -> Result<Array, Unknown> {
-        let new = || {
-            let pointer = Pointer::outside(AddressSpace::Global, None);
-            Arc::new(Outside { input: input.clone(), index_type, pointer, axes: RefCell::default() })
-        };
-        let path = input.path().ok_or_else(|| input.derived())?.clone();
-        let known = machine.state::<Known>().outside.entry(path).or_insert_with(new);
-        Ok(Array::Open(if known.index_type == index_type { known.clone() } else { new() }, Vec::new()))
+        let note = note_for(input).ok_or_else(|| input.derived())?;
+        let known: Option<Array> = machine.noted(&note).and_then(Value::as_model).cloned();
+        if let Some(Array::Open(outside, _)) = &known
+            && outside.index_type == index_type
+        {
+            return Ok(Array::Open(outside.clone(), Vec::new()));
+        }
+        let array = Array::Open(Arc::new(Outside::new(input, index_type)), Vec::new());
+        if known.is_none() {
+            machine.note(note, Value::model(array.clone()));
+        }
+        Ok(array)
     }
 
     pub(super) fn tensor(&self) -> Option<&Tensor> {
@@ -138,7 +146,9 @@ impl Array {
                 mode.cloned().ok_or_else(|| Unknown::because(format!("the array has no axis {axis}")))
             }
             Array::Open(outside, sliced) => {
-                let whole = outside.axis(axis);
+                let whole =
+                    usize::try_from(axis + MAX_RANK).ok().and_then(|at| outside.axes.get(at)).cloned();
+                let whole = whole.ok_or_else(|| Unknown::because(format!("the array has no axis {axis}")))?;
                 let cut = sliced.iter().rfind(|(own, _)| *own == axis);
                 Ok(cut.map_or(whole.clone(), |(_, extent)| Mode::new(extent, whole.stride)))
             }
@@ -147,18 +157,15 @@ impl Array {
 }
 
 impl Outside {
-    fn axis(&self, axis: i128) -> Mode {
-        let input = |what: &str| {
-            let (span, name) = self.input.path().cloned().unwrap_or_default();
-            let input =
-                Input::named(&format!("{name}.{what}[{axis}]"), self.index_type).kind(InputKind::Extent);
+    fn new(input: &Unknown, index_type: IntType) -> Outside {
+        let (span, name) = input.path().cloned().unwrap_or_default();
+        let entry = |what: &str, axis: i128| {
+            let input = Input::named(&format!("{name}.{what}[{axis}]"), index_type).kind(InputKind::Extent);
             input.limited_to(0, i128::MAX).originating_at(span).int()
         };
-        self.axes
-            .borrow_mut()
-            .entry(axis)
-            .or_insert_with(|| Mode::new(input("shape"), input("strides")))
-            .clone()
+        let axes = (-MAX_RANK..MAX_RANK).map(|axis| Mode::new(entry("shape", axis), entry("strides", axis)));
+        let pointer = Pointer::outside(AddressSpace::Global, None);
+        Outside { input: input.clone(), index_type, pointer, axes: axes.collect() }
     }
 }
 
@@ -262,6 +269,21 @@ impl Model for Array {
             }
             _ => false,
         }
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        match self {
+            Array::Ranked(tensor) => into.tensor(tensor),
+            Array::Open(outside, sliced) => {
+                into.unknown(&outside.input);
+                into.data((outside.index_type, sliced.iter().map(|(axis, _)| axis).collect::<Vec<_>>()));
+                into.ints(sliced.iter().map(|(_, extent)| extent));
+            }
+        }
+    }
+
+    fn memory(&self) -> Option<Result<(), Unknown>> {
+        Some(Ok(()))
     }
 
     fn subject(&self) -> Option<Obligation> {

@@ -1,16 +1,16 @@
 //! Kernels, their launches, and what becomes of an argument on its way into one.
 
-use std::sync::Arc;
-
 use super::array::{Array, is_slice_bound};
-use crate::eval::{Arguments, Call, Closure, Launch, Machine, Mode, Model, Native, Outcome, Truth, Value};
+use crate::eval::{
+    Arguments, Call, Entry, Fingerprint, Launch, Machine, Model, Native, Outcome, Truth, Value,
+};
 use crate::ir::Parameter;
 use crate::layout::{self, Layout, Tree};
 use crate::library::cute_dsl::{WARP_SIZE, thread_in_block};
 use crate::library::python::{first_argument, nothing};
 use crate::library::torch;
 use crate::num::{Input, InputKind, Int, IntType};
-use crate::source::Span;
+
 use crate::view::{AddressSpace, Tensor};
 
 pub(super) const TABLE: &[Native] = &[
@@ -51,10 +51,7 @@ pub(super) const LAUNCH_THREADS: Native =
 const FUNCTION: Native = Native::new("function", |call| Ok(call.given(0, "func").unwrap_or(FUNCTION.into())));
 
 const KERNEL: Native = Native::new("kernel", |call| match call.given(0, "function") {
-    Some(Value::Function(closure)) => {
-        let intercept = Some(Native::new("kernel function", enter));
-        Ok(Value::Function(Arc::new(Closure { intercept, ..(*closure).clone() })))
-    }
+    Some(Value::Function(closure)) => Ok(closure.compiled_by(Native::new("kernel function", enter))),
     other => Ok(other.unwrap_or(KERNEL.into())),
 });
 
@@ -68,6 +65,10 @@ pub(super) enum Annotation {
 impl Model for Annotation {
     fn kind(&self) -> &'static str {
         "an annotation"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.plain(self);
     }
 }
 
@@ -96,18 +97,15 @@ impl Annotation {
     }
 }
 
-/// The parameters of the kernel that is being entered.
-#[derive(Default)]
-struct Entering(Vec<Span>);
+fn entry(launch: Option<Launch>) -> Entry {
+    Entry { convert: Some(cross), ..Entry::kernel(launch) }
+}
 
 fn enter(call: &mut Call) -> Outcome {
     let function = call.arguments.shift().unwrap_or(Value::None);
-    if let Value::Function(closure) = &function {
-        *call.machine.state() =
-            Entering(closure.function.parameters.iter().map(|parameter| parameter.span).collect());
-    }
-    let (arguments, span) = (std::mem::take(&mut call.arguments), call.span);
-    Ok(call.machine.in_mode(Mode::Device, |machine| machine.call(&function, arguments, span)))
+    let mut arguments = std::mem::take(&mut call.arguments);
+    arguments.entry.get_or_insert_with(|| Box::new(entry(None)));
+    Ok(call.machine.call(&function, arguments, call.span))
 }
 
 /// The kernel is the argument at `kernel_at`, and its own arguments come next.
@@ -119,9 +117,7 @@ fn launch(call: &mut Call, block: Option<Value>, kernel_at: usize) -> Outcome {
     };
     let (machine, span) = (&mut *call.machine, call.span);
     let launch = Launch::new(machine.launch_sizes(grid), machine.launch_sizes(block), IntType::I32, span);
-    if !machine.leaves_out_launch(&kernel) {
-        machine.launched(launch, |machine| machine.call(&kernel, arguments, span));
-    }
+    machine.call(&kernel, arguments.entering(entry(Some(launch))), span);
     Ok(Value::None)
 }
 
@@ -138,8 +134,7 @@ fn assert(call: &mut Call) -> Outcome {
     Ok(Value::None)
 }
 
-/// Unless its parameter is a `Constant`, a number becomes a run-time value, and so do an array's extents
-/// and every stride but 1.
+/// A helper that nothing calls is given a number wherever it needs the bound of a slice.
 pub(super) fn parameter(
     machine: &mut Machine,
     parameter: &Parameter,
@@ -148,11 +143,19 @@ pub(super) fn parameter(
 ) -> Option<Value> {
     let is_bound =
         matches!(value, Value::Unknown(_)) && is_slice_bound(machine, &parameter.name, parameter.span);
-    let Entering(waiting) = machine.state();
-    let is_crossing = waiting.extract_if(.., |span| *span == parameter.span).count() > 0;
-    if !is_crossing && !is_bound {
-        return None;
-    }
+    if is_bound { cross(machine, parameter, declared, value) } else { None }
+}
+
+/// Unless its parameter is a `Constant`, a number becomes a run-time value, and so do an array's extents
+/// and every stride but 1.
+fn cross(
+    machine: &mut Machine,
+    parameter: &Parameter,
+    declared: Option<&Value>,
+    value: &Value,
+) -> Option<Value> {
+    let is_bound =
+        matches!(value, Value::Unknown(_)) && is_slice_bound(machine, &parameter.name, parameter.span);
     let annotation = declared.and_then(Value::as_model::<Annotation>).copied();
     let ty = if annotation.is_some() { IntType::I64 } else { IntType::I32 };
     let input = |name: &str| Input::named(name, ty).originating_at(parameter.span);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::eval::{Model, Obligation, Outcome, Unknown, Value, not_below_zero};
+use crate::eval::{Fingerprint, Model, Obligation, Outcome, Unknown, Value, not_below_zero};
 use crate::ir::Name;
 use crate::layout::{Layout, Mode, Tree};
 use crate::num::{Input, InputKind, Int, IntType};
@@ -31,7 +31,7 @@ pub(super) struct Array {
 }
 
 /// What a declaration says of an array, which no statement changes.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Hash)]
 pub(super) struct Traits {
     /// Whether it is `allocatable` or a `pointer`.
     pub(super) is_deferred: bool,
@@ -261,6 +261,14 @@ pub(super) fn listed(items: Vec<Int>) -> Outcome {
 impl Model for Array {
     fn kind(&self) -> &'static str {
         "an array"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.data((&self.name, self.traits, self.is_allocated));
+        into.ints(&self.length);
+        into.tensor(&self.tensor);
+        into.ints(&self.lower);
+        into.ints(self.contents.iter().flat_map(|items| items.iter()));
     }
 
     fn is_same(&self, other: &Value) -> bool {

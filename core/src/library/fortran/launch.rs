@@ -1,8 +1,7 @@
 //! Kernels, their launches, and the indices inside one, which count from 1.
 
-use std::sync::Arc;
-
-use crate::eval::{Call, Closure, Launch, Mode, Native, Outcome, Unknown, Value};
+use crate::eval::{Call, Entry, Launch, Mode, Native, Outcome, Unknown, Value};
+use crate::library::cute_atoms::claim_dynamic;
 use crate::num::{Int, IntType};
 
 pub(super) const TABLE: &[Native] = &[
@@ -28,7 +27,7 @@ fn device_code(call: &mut Call) -> Outcome {
         let arguments = std::mem::take(&mut call.arguments);
         Ok(call.machine.in_mode(Mode::Device, |machine| machine.call(&procedure, arguments, span)))
     });
-    Ok(Value::Function(Arc::new(Closure { intercept: Some(intercept), ..(**closure).clone() })))
+    Ok(closure.compiled_by(intercept))
 }
 
 /// `kernel<<<grid, block, bytes>>>`, which waits for its arguments.
@@ -44,8 +43,6 @@ fn launch(call: &mut Call) -> Outcome {
     let mut launch = Launch::new(grid, block, IntType::I32, call.span);
     launch.shared_bytes = parts.next().and_then(|bytes| bytes.as_int().ok().cloned());
     let (arguments, span) = (std::mem::take(&mut call.arguments), call.span);
-    Ok(call.machine.launched(launch, |machine| {
-        super::shared::begin_launch(machine, span);
-        machine.without_opaque_guards(|machine| machine.call(&kernel, arguments, span))
-    }))
+    let entry = Entry { before: Some(claim_dynamic), ..Entry::kernel(launch) };
+    Ok(call.machine.call(&kernel, arguments.entering(entry), span))
 }

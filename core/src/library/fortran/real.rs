@@ -1,7 +1,7 @@
 //! Scalars that are no integers. Their type is followed, and their value where the code gives one. A size that is
 //! not known is followed just far enough to make a grid of `ceiling(real(n) / 256)` blocks.
 
-use crate::eval::{Model, Outcome, Unknown, Value};
+use crate::eval::{Fingerprint, Model, Outcome, Unknown, Value};
 use crate::ir::Operator;
 use crate::num::{BinOp, Int, IntType};
 use crate::view::{ElementType, widened};
@@ -79,6 +79,11 @@ impl Real {
 impl Model for Real {
     fn kind(&self) -> &'static str {
         "a real number"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.data((self.element, self.value.map(f64::to_bits)));
+        into.ints(self.ratio.iter().flatten());
     }
 
     fn is_same(&self, other: &Value) -> bool {

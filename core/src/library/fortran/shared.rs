@@ -2,22 +2,14 @@
 //! launch gives.
 
 use super::array::{Array, Dimension};
-use crate::eval::Machine;
+use crate::eval::{Machine, Value};
 use crate::library::cute_atoms::claim_shared;
 use crate::num::{Int, IntType};
 use crate::source::Span;
 use crate::view::{AddressSpace, Allocation, Bytes, ElementType, Elements, Pointer, Tensor};
 
-/// The automatic arrays of the current launch, with their sizes.
-#[derive(Default)]
-struct Automatic(Vec<(Span, Int)>);
-
-pub(super) fn begin_launch(machine: &mut Machine, span: Span) {
-    machine.state::<Automatic>().0.clear();
-    if let Some(bytes) = dynamic_bytes(machine) {
-        claim_shared(machine, &bytes, false, span);
-    }
-}
+/// The automatic arrays of the kernel so far, each as its name and its size.
+const AUTOMATIC: &str = "automatic arrays";
 
 fn dynamic_bytes(machine: &mut Machine) -> Option<Int> {
     machine.launch(IntType::I32).shared_bytes.clone().filter(|bytes| bytes.known() != Some(0))
@@ -28,10 +20,18 @@ pub(super) fn claim(machine: &mut Machine, array: &Array, element: ElementType, 
     let Some(given) = dynamic_bytes(machine).filter(|_| !bytes.is_static()) else {
         return claim_shared(machine, &bytes, bytes.is_static(), span);
     };
-    let earlier = &mut machine.state::<Automatic>().0;
-    earlier.retain(|(other, _)| *other != span);
-    let before = Int::sum(earlier.iter().map(|(_, bytes)| bytes));
-    earlier.push((span, bytes));
+    let mut earlier = match machine.noted(AUTOMATIC) {
+        Some(Value::Tuple(arrays)) => arrays.to_vec(),
+        _ => Vec::new(),
+    };
+    let name = Value::Text(array.name.as_ref().into());
+    earlier.retain(|other| !matches!(other, Value::Tuple(pair) if pair[0].is_same(&name)));
+    let sizes = earlier
+        .iter()
+        .filter_map(|other| if let Value::Tuple(pair) = other { pair[1].as_int().ok() } else { None });
+    let before = Int::sum(sizes);
+    earlier.push(Value::tuple([name, bytes.into()]));
+    machine.note(AUTOMATIC, Value::tuple(earlier));
     let allocation = Allocation::new(AddressSpace::Shared, Bytes(given));
     let memory =
         Pointer::to(allocation.declared_at(machine.launch(IntType::I32).span), ElementType::Unsigned(8));

@@ -2,7 +2,7 @@
 
 use super::records::Namespace;
 use super::{first_argument, method, nothing};
-use crate::eval::{Arguments, Call, Machine, Model, Native, Outcome, TableId, Unknown, Value};
+use crate::eval::{Arguments, Call, Fingerprint, Machine, Model, Native, Outcome, TableId, Unknown, Value};
 use crate::ir::Name;
 use crate::source::Span;
 
@@ -38,6 +38,10 @@ const METHODS: &[Native] = &[
 impl Model for Parser {
     fn kind(&self) -> &'static str {
         "an argument parser"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.table(self.0);
     }
 
     fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {

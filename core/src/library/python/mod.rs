@@ -20,7 +20,7 @@ use crate::ir::{Operator, UnaryOp};
 use crate::num::BinOp;
 use crate::source::Span;
 
-pub(super) use numbers::{MATH, extreme, magnitude, range, range_bounds};
+pub(super) use numbers::{MATH, extreme, range, range_bounds};
 pub(super) use records::{Namespace, record_fields};
 pub(super) use reflection::set_attribute;
 
@@ -73,7 +73,7 @@ impl Library for Python {
     fn item(&self, machine: &mut Machine, path: &str, span: Span) -> Option<Value> {
         match path.split_once('.') {
             None if path == "__name__" => {
-                Some(Value::Text(if machine.is_program(span.file) { "__main__" } else { "imported" }.into()))
+                Some(Value::Text(if machine.is_program(span) { "__main__" } else { "imported" }.into()))
             }
             None if path == "Ellipsis" || path == "object" => {
                 Some(Value::External(format!("builtins.{path}").into()))

@@ -147,13 +147,3 @@ pub(in crate::library) fn range(call: &mut Call) -> Outcome {
     let [start, stop, step] = range_bounds(call)?;
     Ok(Value::Count(Arc::new(Count::between(&start, &stop, &step)?)))
 }
-
-/// How large some sizes are together: the product of the integers among them.
-pub(in crate::library) fn magnitude(sizes: &[Value]) -> i128 {
-    let size = |value: &Value| match value {
-        Value::Tuple(items) => magnitude(items),
-        Value::Int(int) => int.known().map_or(1, |size| size.max(1)),
-        _ => 1,
-    };
-    sizes.iter().map(size).fold(1, i128::saturating_mul)
-}

@@ -1,9 +1,7 @@
 //! What Python adds to plain classes: kinds of method, `super`, and overloaded operators.
 
-use std::sync::Arc;
-
 use super::records;
-use crate::eval::{Arguments, Call, Closure, Machine, Model, Native, Outcome, Receiver, Unknown, Value};
+use crate::eval::{Arguments, Call, Machine, Model, Native, Outcome, Receiver, Unknown, Value};
 use crate::ir::{Operator, UnaryOp};
 use crate::num::BinOp;
 use crate::source::Span;
@@ -17,7 +15,7 @@ pub(super) const BUILTINS: &[Native] = &[
 
 fn receiving(call: &mut Call, receiver: Receiver) -> Outcome {
     match call.required(0, "function")? {
-        Value::Function(closure) => Ok(Value::Function(Arc::new(Closure { receiver, ..(*closure).clone() }))),
+        Value::Function(closure) => Ok(closure.with_receiver(receiver)),
         other => Ok(other),
     }
 }

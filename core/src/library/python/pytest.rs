@@ -1,12 +1,16 @@
 //! `pytest`, whose parametrised tests are often the only place that shows a kernel's sizes.
 //!
-//! A test is run twice at most: with the first case of each decorator, and with the largest of each.
+//! Each case of a test is a job. Several decorators multiply, so first come enough cases to give every value of
+//! every decorator a turn, and then the other combinations if they are few.
 
-use super::numbers::magnitude;
-use crate::eval::{Arguments, Call, Model, Native, Outcome, Unknown, Value};
+use indexmap::IndexSet;
+
+use crate::eval::{Arguments, Call, Entry, Fingerprint, Model, Native, Outcome, Unknown, Value};
 use crate::ir::Name;
 
 type Case = Vec<(Name, Value)>;
+
+const MAX_COMBINATIONS: usize = 64;
 
 pub(super) const MODULE: &[Native] = &[
     Native::new("mark.parametrize", parametrize),
@@ -23,14 +27,18 @@ impl Model for Values {
     fn kind(&self) -> &'static str {
         "a case of a test"
     }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.values(&self.0);
+    }
 }
 
 /// The decorator, and once it has been applied, the test.
 #[derive(Debug)]
 struct Parametrised {
     test: Option<Value>,
-    first: Case,
-    largest: Case,
+    /// The cases of each decorator.
+    cases: Vec<Vec<Case>>,
 }
 
 fn parametrize(call: &mut Call) -> Outcome {
@@ -56,12 +64,11 @@ fn parametrize(call: &mut Call) -> Outcome {
             None => call.machine.items(&case)?,
         });
     }
-    let named = |case: Option<&Vec<Value>>| {
-        let case = case.ok_or_else(|| Unknown::because("a test has no cases"))?;
-        Ok::<Case, Unknown>(names.iter().cloned().zip(case.iter().cloned()).collect())
-    };
-    let largest = cases.iter().max_by_key(|case| magnitude(case));
-    Ok(Value::model(Parametrised { test: None, first: named(cases.first())?, largest: named(largest)? }))
+    if cases.is_empty() {
+        return Err(Unknown::because("a test has no cases"));
+    }
+    let named = |case: Vec<Value>| names.iter().cloned().zip(case).collect();
+    Ok(Value::model(Parametrised { test: None, cases: vec![cases.into_iter().map(named).collect()] }))
 }
 
 impl Model for Parametrised {
@@ -75,29 +82,58 @@ impl Model for Parametrised {
         if call.span.start < call.span.end {
             return Some(Ok(call.machine.call(test, call.arguments.clone(), call.span)));
         }
-        let differs = self.first.iter().zip(&self.largest).any(|((_, a), (_, b))| !a.is_same(b));
-        for (at, case) in [&self.largest, &self.first].into_iter().enumerate() {
-            if at == 0 || (differs && call.machine.has_steps_to_spare()) {
-                let arguments = Arguments { keywords: case.clone(), ..Arguments::default() };
-                call.machine.call_to_its_end(test, call.arguments.clone().followed_by(arguments), call.span);
-            }
+        let all = self.cases.iter().map(Vec::len).fold(1, usize::saturating_mul);
+        let choices = self.choices(all);
+        if let (Value::Function(test), left_out @ 1..) = (test, all - choices.len()) {
+            call.machine.leave_out(test.function.name.clone(), left_out);
+        }
+        for choice in choices {
+            let keywords = self.cases.iter().zip(choice).flat_map(|(cases, at)| cases[at].clone()).collect();
+            let case = Arguments { keywords, ..Arguments::default() }.entering(Entry::default());
+            call.machine.call(test, call.arguments.clone().followed_by(case), call.span);
         }
         Some(Ok(Value::None))
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.values(&self.test);
+        for cases in &self.cases {
+            into.data(cases.len());
+            for (name, value) in cases.iter().flatten() {
+                into.data(name);
+                into.value(value);
+            }
+        }
     }
 }
 
 impl Parametrised {
+    /// The combinations to run of `all` that there are, each as the position of a case in every decorator.
+    fn choices(&self, all: usize) -> IndexSet<Vec<usize>> {
+        let lengths = || self.cases.iter().map(Vec::len);
+        let covering =
+            (0..lengths().max().unwrap_or(0)).map(|turn| lengths().map(|length| turn % length).collect());
+        let nth = |mut rest: usize| {
+            let digit = |length| {
+                let digit = rest % length;
+                rest /= length;
+                digit
+            };
+            lengths().map(digit).collect()
+        };
+        covering.chain((0..if all <= MAX_COMBINATIONS { all } else { 0 }).map(nth)).collect()
+    }
+
     fn decorate(&self, test: Value) -> Value {
-        let (mut first, mut largest) = (self.first.clone(), self.largest.clone());
+        let mut cases = self.cases.clone();
         let test = match (test.as_model::<Parametrised>(), &test) {
             (Some(inner), _) => {
-                first.extend(inner.first.clone());
-                largest.extend(inner.largest.clone());
+                cases.extend(inner.cases.clone());
                 inner.test.clone()
             }
             (None, Value::Class(_)) => return test,
             (None, _) => Some(test),
         };
-        Value::model(Parametrised { test, first, largest })
+        Value::model(Parametrised { test, cases })
     }
 }

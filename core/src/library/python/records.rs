@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::inherits;
 use super::objects::call_special;
-use crate::eval::{Arguments, Call, Class, Machine, Model, Native, Object, Outcome, TableId, Unknown, Value};
+use crate::eval::{
+    Arguments, Call, Class, Fingerprint, Machine, Model, Native, Object, Outcome, TableId, Unknown, Value,
+};
 use crate::ir::{self, Expr, ExprKind, Name, StmtKind};
 use crate::source::Span;
 
@@ -31,6 +33,10 @@ struct FieldOptions(Arguments);
 impl Model for FieldOptions {
     fn kind(&self) -> &'static str {
         "a field of a dataclass"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.arguments(&self.0);
     }
 }
 
@@ -69,6 +75,16 @@ pub(in crate::library) struct Field<'c> {
     pub(in crate::library) owner: &'c Class,
 }
 
+/// `ClassVar`, `typing.ClassVar[int]`, or either in quotes.
+fn is_class_variable(annotation: &Expr) -> bool {
+    match &annotation.kind {
+        ExprKind::Index(generic, _) => is_class_variable(generic),
+        ExprKind::Name(name) | ExprKind::Attribute(_, name) => &**name == "ClassVar",
+        ExprKind::Literal(ir::Literal::Text(quoted)) => quoted.contains("ClassVar"),
+        _ => false,
+    }
+}
+
 /// The fields of a dataclass or a named tuple, in order; none for any other class.
 pub(in crate::library) fn record_fields<'c>(machine: &Machine, class: &'c Class) -> Vec<Field<'c>> {
     let mut fields: Vec<Field> = Vec::new();
@@ -79,7 +95,7 @@ pub(in crate::library) fn record_fields<'c>(machine: &Machine, class: &'c Class)
         for (name, annotation, span) in owner.declared_fields() {
             let field = Field { name, annotation, span, owner };
             match fields.iter_mut().find(|earlier| earlier.name == name) {
-                _ if machine.snippet(annotation.span).contains("ClassVar") => {}
+                _ if is_class_variable(annotation) => {}
                 Some(earlier) => *earlier = field,
                 None => fields.push(field),
             }
@@ -201,6 +217,10 @@ impl Namespace {
 impl Model for Namespace {
     fn kind(&self) -> &'static str {
         "a namespace"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.table(self.0);
     }
 
     fn attribute(&self, _: &Value, machine: &mut Machine, name: &str, _: Span) -> Option<Outcome> {

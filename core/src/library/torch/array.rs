@@ -2,7 +2,7 @@
 
 use super::geometry::{self, Axis, MAX_RANK};
 use super::methods;
-use crate::eval::{Call, Machine, Model, Outcome, Unknown, Value};
+use crate::eval::{Call, Fingerprint, Machine, Model, Outcome, Unknown, Value};
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::Span;
 use crate::view::{AddressSpace, Allocation, Bytes, ElementType, Elements, Pointer};
@@ -59,6 +59,10 @@ impl Address {
 impl Model for Address {
     fn kind(&self) -> &'static str {
         "an address"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.pointer(&self.0);
     }
 }
 
@@ -197,6 +201,13 @@ impl Model for Array {
             Family::Torch => "a torch tensor",
             Family::Numpy => "a numpy array",
         }
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.plain(&self.family);
+        into.pointer(&self.pointer);
+        into.ints(self.axes.iter().flat_map(|axis| [&axis.extent, &axis.stride]));
+        self.doubt.iter().for_each(|doubt| into.unknown(doubt));
     }
 
     /// Arrays of one geometry and type are interchangeable here, which keeps `x if aligned else x.clone()` known.

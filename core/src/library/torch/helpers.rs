@@ -46,10 +46,11 @@ pub(super) const HELPERS: &[Native] = &[
         let alignment = call.given(4, "assumed_align").unwrap_or(Value::int(16));
         let tensor =
             HostTensor::over(call, Array::of(&call.required(0, "storage_tensor")?)?, Some(alignment));
-        tensor.set_element(element(call, 1, "dtype").ok());
+        let element = element(call, 1, "dtype").ok();
+        tensor.set_element(call.machine, element);
         if flag(call, 5, "mark_dynamic_layout", true)? {
-            tensor
-                .mark_layout_dynamic(call.optional(2, "leading_dim").map(|at| at.as_known()).transpose()?)?;
+            let leading = call.optional(2, "leading_dim").map(|at| at.as_known()).transpose()?;
+            tensor.mark_layout_dynamic(call.machine, leading)?;
         }
         Ok(Value::model(tensor))
     }),
@@ -92,10 +93,11 @@ fn cute_tensor_like(call: &mut Call) -> Outcome {
         let model = Array::of(&model)?;
         let axes = geometry::like(&model.axes);
         let array = model.converted(element.clone().map(storage_type), AddressSpace::Global, axes, call.span);
-        let tensor = HostTensor::over(call, &array, call.optional(3, "assumed_align"));
-        tensor.set_element(element.ok());
+        let alignment = call.optional(3, "assumed_align");
+        let tensor = HostTensor::over(call, &array, alignment);
+        tensor.set_element(call.machine, element.ok());
         if flag(call, 2, "is_dynamic_layout", false)? {
-            tensor.mark_layout_dynamic(leading_dimension(&array))?;
+            tensor.mark_layout_dynamic(call.machine, leading_dimension(&array))?;
         }
         Ok([Value::model(tensor), array.into_value()?])
     });

@@ -6,8 +6,7 @@ use crate::num::{Input, InputBuilder, InputKind, Int, IntType};
 use crate::view::{ElementType, widened};
 
 /// How many `?` have been met, so that formulas can tell them apart.
-#[derive(Default)]
-struct Entries(usize);
+const ENTRIES: &str = "entries";
 
 /// An input of the stated type and divisor that is never negative.
 fn input(call: &Call, name: &str, default_type: IntType) -> Result<InputBuilder, Unknown> {
@@ -19,8 +18,8 @@ fn input(call: &Call, name: &str, default_type: IntType) -> Result<InputBuilder,
 }
 
 pub(super) fn entry(call: &mut Call) -> Outcome {
-    let Entries(count) = call.machine.state();
-    *count += 1;
+    let count = 1 + call.machine.noted(ENTRIES).map_or(Ok(0), Value::as_known)?;
+    call.machine.note(ENTRIES, Value::int(count));
     let name = format!("?{count}");
     Ok(input(call, &name, IntType::I32)?.kind(InputKind::Extent).limited_to(0, i128::MAX).int().into())
 }

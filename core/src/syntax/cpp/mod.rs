@@ -44,6 +44,11 @@ impl Include {
     }
 }
 
+/// The `#include` lines that are in force in `text` when it is read alone.
+pub(crate) fn includes(text: &str) -> Vec<Include> {
+    super::with_stack(|| preprocess(text, &mut predefined(None), &mut |_, _| {}).includes)
+}
+
 pub(crate) fn lower(preprocessed: Preprocessed, file: FileId) -> Module {
     let comments = preprocessed.comments.into_iter().map(|bytes| Span::new(file, bytes)).collect();
     let mut tokens = preprocessed.tokens;

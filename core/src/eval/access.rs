@@ -1,0 +1,64 @@
+//! Counting the places at which a kernel touches global or shared memory, and those that are decided: the
+//! memory and the address are both known, so that the rules can judge them.
+
+use super::member::keeps_a_mode;
+use super::{Arguments, Machine, Mode, Unknown, Value};
+use crate::source::Span;
+use crate::view::AddressSpace;
+
+/// `None` if `value` is certainly not in memory that threads share.
+fn memory_of(value: &Value) -> Option<Result<(), Unknown>> {
+    let space = match value {
+        Value::Tensor(tensor) => tensor.space()?,
+        Value::Pointer(pointer) => pointer.space,
+        Value::Unknown(unknown) if unknown.is_layout() => return Some(Err(unknown.clone())),
+        Value::Model(model) => return model.memory(),
+        _ => return None,
+    };
+    (space != AddressSpace::Register).then_some(Ok(()))
+}
+
+impl Machine<'_> {
+    fn note_access(&mut self, span: Span, doubt: Option<Unknown>) {
+        if !self.is_spent() {
+            self.trace.accesses.push((span, doubt));
+        }
+    }
+
+    /// `object[index]`
+    pub(crate) fn note_subscript(&mut self, object: &Value, index: &Value, is_store: bool, span: Span) {
+        if self.mode != Mode::Device || keeps_a_mode(index) {
+            return;
+        }
+        let memory = match object {
+            // In a language without types, an unknown that is only read may as well be a tuple.
+            Value::Unknown(unknown) if is_store || self.types().is_some() => Some(Err(unknown.clone())),
+            _ => memory_of(object),
+        };
+        if let Some(memory) = memory {
+            self.note_access(span, memory.err().or_else(|| index.unknown_part()));
+        }
+    }
+
+    /// A call such as `copy(source, destination)`, unless it is of one of the user's functions.
+    pub(super) fn note_access_by(&mut self, callee: &Value, arguments: &Arguments, span: Span) {
+        let (callee, receiver) = match callee {
+            Value::Applied(applied) => (&applied.0, applied.1.positional.first()),
+            Value::Unknown(_) => (callee, Some(callee)),
+            _ => (callee, None),
+        };
+        if matches!(callee, Value::Native(_) | Value::External(_) | Value::Unknown(_)) {
+            let operands = || receiver.into_iter().chain(&arguments.positional);
+            let memories: Vec<_> = operands().filter_map(memory_of).collect();
+            let doubt = memories.iter().find_map(|memory| memory.clone().err());
+            let doubt = doubt.or_else(|| {
+                operands()
+                    .find(|it| !matches!(it, Value::External(_)) && it.unknown_part().is_some())?
+                    .unknown_part()
+            });
+            if !memories.is_empty() || doubt.is_some() {
+                self.note_access(span, doubt);
+            }
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! What a job reads besides its arguments: global variables, and the files that imports stand for.
+//!
+//! Its result holds for any later job with the same arguments for which these are the same. A function is
+//! the same if its piece of the text is, so an edit to one kernel leaves the results of the others standing.
+
+use std::hash::BuildHasher;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::fingerprint::Fingerprint;
+use super::store::Global;
+use super::{Machine, TableId};
+use crate::ir::Name;
+use crate::source::{FileId, Span};
+
+#[derive(Clone, Debug, Hash)]
+pub(super) enum Read {
+    /// Also one that is not there.
+    Variable(Global, Name),
+    Import(FileId, Name),
+    /// What a file imports, which decides its target and how a fix spells things.
+    Imports(FileId),
+}
+
+/// By their hashes, in the order in which they were first made, since one may load the file of the next.
+pub(super) type Reads = IndexMap<u64, Read, FxBuildHasher>;
+
+/// Each read, with the fingerprint of its answer.
+#[derive(Debug, Default)]
+pub(crate) struct Inputs(Vec<(Read, u64)>);
+
+impl Inputs {
+    /// Equal for two jobs that read the same.
+    pub(crate) fn key(&self) -> u64 {
+        self.0.iter().fold(0, |key, (_, answer)| key ^ answer)
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn note_variable_read(&mut self, scope: Global, name: &str) {
+        self.reads
+            .entry(FxBuildHasher.hash_one((scope, name)))
+            .or_insert_with(|| Read::Variable(scope, name.into()));
+    }
+
+    pub(super) fn note_import_read(&mut self, from: FileId, module: &Name) {
+        self.reads
+            .entry(FxBuildHasher.hash_one((module, from)))
+            .or_insert_with(|| Read::Import(from, module.clone()));
+    }
+
+    pub(super) fn note_file_read(&mut self, file: FileId) {
+        if self.toolchain.has_packages {
+            self.reads.entry(FxBuildHasher.hash_one(file)).or_insert(Read::Imports(file));
+        }
+    }
+
+    pub(super) fn inputs(mut self, reads: &Reads) -> Inputs {
+        Inputs(reads.values().map(|read| (read.clone(), self.answer(read))).collect())
+    }
+
+    pub(super) fn sees<'i>(mut self, inputs: impl Iterator<Item = &'i Inputs>) -> bool {
+        let mut confirmed = FxHashSet::default();
+        inputs
+            .flat_map(|inputs| &inputs.0)
+            .all(|(read, answer)| !confirmed.insert(*answer) || self.answer(read) == *answer)
+    }
+
+    fn answer(&mut self, read: &Read) -> u64 {
+        let value = match read {
+            Read::Imports(file) => {
+                let file = self.files.get(*file);
+                return FxBuildHasher.hash_one((
+                    file.id,
+                    file.index().imports_hash,
+                    (self.toolchain.implied_target)(file),
+                ));
+            }
+            Read::Import(file, module) => Some(self.module(module, Span { file: *file, ..Span::default() })),
+            Read::Variable(scope, name) => {
+                let table = match scope {
+                    Global::Program(path) => self.globals.get(path).copied(),
+                    Global::Imported(file) => Some(TableId::of_module(*file)),
+                };
+                table.and_then(|table| self.visible_in(table, name, Span::default(), &mut Vec::new()))
+            }
+        };
+        let mut fingerprint = Fingerprint::new(self);
+        fingerprint.data(read);
+        fingerprint.values(&value);
+        let key = fingerprint.finish();
+        key.meaning ^ key.places
+    }
+}

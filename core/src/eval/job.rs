@@ -1,0 +1,194 @@
+//! Calls that are evaluated alone: a launch of a kernel, an entry into compiled code, a case of a test, or a
+//! function that nothing calls.
+//!
+//! The code that makes such a call only binds its arguments and goes on. What it leaves behind is a [`Job`]:
+//! a copy of the machine at that moment, which can be run on any thread, or not at all if an equal one has been.
+
+use std::sync::Arc;
+
+use super::fingerprint::{Fingerprint, Key};
+use super::inputs::Inputs;
+use super::uncalled::Definition;
+use super::{Arguments, Closure, Guard, Launch, Machine, Mode, TableId, Trace, Value};
+use crate::ir::{Function, Name, Parameter};
+use crate::num::{Int, Search, Sizes, find};
+use crate::source::Span;
+
+/// What a parameter of the declared type holds when it is given a value, if not that value.
+pub(crate) type Conversion = fn(&mut Machine, &Parameter, Option<&Value>, &Value) -> Option<Value>;
+
+/// Makes a call a job. It travels with the call's arguments to whichever function takes them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Entry {
+    pub(crate) mode: Mode,
+    pub(crate) launch: Option<Arc<Launch>>,
+    /// What the toolchain does to each argument on the way in.
+    pub(crate) convert: Option<Conversion>,
+    /// What the launch itself claims, before and after the kernel's body.
+    pub(crate) before: Option<fn(&mut Machine)>,
+    pub(crate) after: Option<fn(&mut Machine)>,
+}
+
+impl Entry {
+    pub(crate) fn kernel(launch: impl Into<Option<Launch>>) -> Entry {
+        Entry { mode: Mode::Device, launch: launch.into().map(Arc::new), ..Entry::default() }
+    }
+}
+
+impl Arguments {
+    pub(crate) fn entering(self, entry: Entry) -> Arguments {
+        Arguments { entry: Some(Box::new(entry)), ..self }
+    }
+}
+
+pub(crate) struct Job<'a> {
+    machine: Machine<'a>,
+    work: Work,
+    pub(crate) function: Arc<Function>,
+    /// The calls in its maker that led to it, outermost first. None if nothing in the code calls it.
+    pub(crate) calls: Vec<Span>,
+    pub(crate) key: Key,
+    /// A key for each of its arguments, to choose among jobs by.
+    pub(crate) arguments: Vec<u64>,
+}
+
+enum Work {
+    /// The body of a function whose parameters are variables of `scope`.
+    Body {
+        closure: Arc<Closure>,
+        scope: TableId,
+        call: Span,
+        entry: Entry,
+    },
+    Uncalled(Definition),
+}
+
+impl<'a> Machine<'a> {
+    /// Binds the arguments of a call, and leaves its body for later.
+    pub(super) fn defer(&mut self, closure: &Arc<Closure>, arguments: Arguments, entry: Entry, call: Span) {
+        if self.importing.is_some() {
+            return;
+        }
+        let launch = std::mem::replace(&mut self.launch, entry.launch.clone());
+        let (scope, mut machine) = self.in_mode(entry.mode, |machine| {
+            machine.in_frame(closure, None, call, |machine| {
+                machine.bind_parameters(&closure.function, arguments, entry.convert);
+                (machine.scope, machine.fork())
+            })
+        });
+        self.launch = launch;
+        self.store.release(scope);
+
+        let mut fingerprint = Fingerprint::new(&machine);
+        fingerprint.closure(closure);
+        fingerprint.span(call);
+        let generics =
+            closure.function.generics.iter().filter_map(|it| machine.field(closure.scope, &it.name));
+        let given = generics.chain(machine.store.entries(scope).map(|(_, value)| value));
+        let mut arguments: Vec<u64> = given.map(|value| fingerprint.part(|part| part.value(value))).collect();
+        arguments.extend(entry.launch.iter().map(|launch| fingerprint.part(|part| part.launch(launch))));
+        let conditions = self.conditions_on(&fingerprint);
+        conditions.iter().for_each(|condition| fingerprint.int(condition));
+        fingerprint.data((entry.mode, machine.target, machine.is_speculative, call.start == call.end));
+        let key = fingerprint.finish();
+        machine.guards = conditions.into_iter().map(Guard::Holds).collect();
+
+        if self.spend(1 + arguments.len() as u64).is_ok() {
+            let (function, calls) = (closure.function.clone(), self.calls().chain([call]).collect());
+            let work = Work::Body { closure: closure.clone(), scope, call, entry };
+            self.jobs.push(Job { machine, work, function, calls, key, arguments });
+        }
+    }
+
+    /// The conditions on the way here that bear on the inputs in `fingerprint`. The others, such as a test of
+    /// the device's version, predicate nothing inside the job, unless they rule it out altogether.
+    fn conditions_on(&self, fingerprint: &Fingerprint) -> Vec<Int> {
+        let mut others: Vec<Int> = self.guards.iter().filter_map(Guard::condition).cloned().collect();
+        let mut kept: Vec<Int> = Vec::new();
+        loop {
+            let is_known =
+                |input| fingerprint.has(&input) || kept.iter().any(|own| own.inputs().contains(&input));
+            let linked: Vec<Int> =
+                others.extract_if(.., |other| other.inputs().into_iter().any(is_known)).collect();
+            if linked.is_empty() {
+                break;
+            }
+            kept.extend(linked);
+        }
+        if matches!(find(&others, Sizes::AsInCode), Search::Impossible) {
+            kept.push(false.into());
+        }
+        kept
+    }
+
+    pub(super) fn job_for(&self, definition: Definition) -> Job<'a> {
+        let mut machine = self.fork();
+        machine.is_speculative = definition.is_speculative;
+        let mut fingerprint = Fingerprint::new(&machine);
+        definition.fingerprint(&mut fingerprint);
+        fingerprint.data((machine.target, machine.is_speculative));
+        let (key, function) = (fingerprint.finish(), definition.function.clone());
+        Job {
+            machine,
+            work: Work::Uncalled(definition),
+            function,
+            calls: Vec::new(),
+            key,
+            arguments: Vec::new(),
+        }
+    }
+
+    /// The jobs that have been left since this was last asked.
+    pub(crate) fn take_jobs(&mut self) -> Vec<Job<'a>> {
+        std::mem::take(&mut self.jobs)
+    }
+
+    pub(crate) fn trace_mut(&mut self) -> &mut Trace {
+        &mut self.trace
+    }
+
+    /// What the job has left, and what it has read from outside it.
+    pub(crate) fn into_trace(self) -> (Trace, Inputs) {
+        (self.trace, self.start.map(|start| start.inputs(&self.reads)).unwrap_or_default())
+    }
+}
+
+impl<'a> Job<'a> {
+    pub(crate) fn mode(&self) -> Mode {
+        self.machine.mode
+    }
+
+    /// The target that it is evaluated for.
+    pub(crate) fn architecture(&self) -> Option<&'a str> {
+        self.machine.architecture()
+    }
+
+    /// What tells it from other calls of its function, such as `N=4096`, the most telling first.
+    pub(crate) fn labels(&self) -> Vec<(Name, String)> {
+        match &self.work {
+            Work::Body { closure, scope, .. } => self.machine.labels(closure, *scope),
+            Work::Uncalled(_) => Vec::new(),
+        }
+    }
+
+    /// Whether all that an earlier job with this key read is the same for this one.
+    pub(crate) fn sees<'i>(&self, inputs: impl Iterator<Item = &'i Inputs>) -> bool {
+        self.machine.fork().sees(inputs)
+    }
+
+    /// The machine at the end of the job.
+    pub(crate) fn run(&self) -> Machine<'a> {
+        let mut machine = self.machine.fork();
+        machine.guards = self.machine.guards.clone();
+        machine.start = Some(Box::new(self.machine.fork()));
+        match &self.work {
+            Work::Uncalled(definition) => machine.run_definition(definition),
+            Work::Body { closure, scope, call, entry } => {
+                entry.before.iter().for_each(|claim| claim(&mut machine));
+                machine.in_frame(closure, Some(*scope), *call, |machine| machine.run_body(closure));
+                entry.after.iter().for_each(|claim| claim(&mut machine));
+            }
+        }
+        machine
+    }
+}

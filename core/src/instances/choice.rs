@@ -1,0 +1,26 @@
+//! Which of the calls that one place in the code makes are worth running, where there are many.
+//!
+//! A dispatch over six flags launches 64 kernels from one line. Seven of them show both values of every flag,
+//! and those are always run. The others follow if they are cheap.
+
+use rustc_hash::FxHashSet;
+
+/// What the calls from one place that show no new value may take together.
+const MAX_STEPS_OF_REPEATS: u64 = 100_000;
+
+/// For each call, given as the keys of its arguments, whether it gives some parameter a value that no earlier
+/// one did.
+pub(super) fn covering<'a>(calls: impl Iterator<Item = &'a [u64]>) -> Vec<bool> {
+    let mut seen = FxHashSet::default();
+    let is_new = |(at, arguments): (usize, &[u64])| {
+        let before = seen.len();
+        seen.extend(arguments.iter().copied().enumerate());
+        at == 0 || seen.len() > before
+    };
+    calls.enumerate().map(is_new).collect()
+}
+
+/// Whether this many more calls are run, of which each may take these `steps`.
+pub(super) fn are_affordable(count: usize, steps: u64) -> bool {
+    steps.saturating_mul(count as u64) <= MAX_STEPS_OF_REPEATS
+}

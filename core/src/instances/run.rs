@@ -1,0 +1,170 @@
+//! Running one file as a program, and remembering the last run of each.
+
+use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::scheduler::{Results, Scheduler};
+use super::{Assumptions, JobResult, Kernel, Lists, Step, kernels};
+use crate::eval::{Answered, Limit, Machine, Obligation, Program, Record, Statements};
+use crate::layout::Dialect;
+use crate::library;
+use crate::project::{File, Files, Project, Surroundings, Text, lock};
+use crate::source::{FileId, Language, Span};
+
+/// The options that results depend on.
+#[derive(Debug, Hash)]
+pub(crate) struct Settings {
+    pub(crate) dialect: Dialect,
+    pub(crate) architecture: Option<String>,
+    pub(crate) rules_off: Vec<&'static str>,
+    pub(crate) searches_for_fixes: bool,
+    /// Whether values are kept to be listed and drawn, and not only counted.
+    pub(crate) keeps_values: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    pub(crate) path: &'a Path,
+    pub(crate) around: Surroundings<'a>,
+    pub(crate) project: &'a Project,
+    pub(crate) settings: &'a Settings,
+    pub(crate) cancelled: &'a AtomicBool,
+    /// The file whose `assume` comments count, with further lists of assumptions.
+    pub(crate) stating: (&'a Path, Lists<'a>),
+    /// If set, only the jobs on the way to these are run.
+    pub(crate) routes: Option<&'a [&'a [Step]]>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Run {
+    pub(crate) file: FileId,
+    /// Those of all its files, which are current.
+    pub(crate) texts: FxHashMap<FileId, Arc<Text>>,
+    pub(crate) top: JobResult,
+    pub(crate) kernels: Vec<Kernel>,
+    pub(crate) assumptions: Assumptions,
+    /// Whether anything in it leads to a kernel library. Otherwise none of it was run.
+    pub(crate) is_related: bool,
+    /// The paths that were read or looked for.
+    pub(crate) paths: Vec<PathBuf>,
+    project: u64,
+}
+
+/// The latest run of each program under each of the settings. They keep the results of their jobs alive.
+#[derive(Debug, Default)]
+pub(crate) struct Runs {
+    latest: Mutex<FxHashMap<(PathBuf, u64), Arc<Run>>>,
+    results: Results,
+}
+
+impl Runs {
+    /// `None` if the file cannot be read.
+    pub(crate) fn get(&self, request: Request) -> Option<Arc<Run>> {
+        let Request { path, around, project, settings, stating, routes, .. } = request;
+        let key = (
+            path.to_owned(),
+            FxBuildHasher.hash_one((settings, stating, around.search_paths, routes.is_some())),
+        );
+        let is_current =
+            |text: &Arc<Text>| around.load(text.source.path()).is_ok_and(|now| now.is_same(&text.source));
+        let earlier = lock(&self.latest).get(&key).cloned();
+        if let Some(run) = earlier.filter(|run| run.project == project.serial && routes.is_none())
+            && run.texts.values().all(is_current)
+        {
+            return Some(run);
+        }
+        let run = Arc::new(self.run(request)?);
+        if !request.cancelled.load(Ordering::Relaxed) {
+            let replaced = lock(&self.latest).insert(key, run.clone());
+            drop(replaced);
+        }
+        Some(run)
+    }
+
+    fn run(&self, request: Request) -> Option<Run> {
+        let Request { path, around, project, settings, cancelled, stating: (stating, lists), routes } =
+            request;
+        let _span = tracing::info_span!("program", path = %path.display()).entered();
+        let files = Files::new(around);
+        let file = files.load(path).ok()?;
+        let language = file.text.source.language();
+        let program_in = |language, stated| Program {
+            toolchain: library::toolchain(language, settings.dialect),
+            files: &files,
+            file: file.id,
+            architecture: settings.architecture.as_deref(),
+            cancelled,
+            notes_uses: settings.keeps_values,
+            stated,
+            modules: Default::default(),
+        };
+        let stating = files.load(stating).ok()?;
+        let (mut assumptions, stated) = Assumptions::read(&files, stating, lists);
+        let worksheet = program_in(Language::Worksheet, Statements::default());
+        let program = program_in(language, Machine::new(&worksheet).state(stating.id, stated));
+
+        // In a file that names no kernel library, only what leads to one is worth running.
+        let references = project.references(&files, library::module_kind);
+        let wants_all = language != Language::Python
+            || (stating.id == file.id && !program.stated.all.is_empty())
+            || references.imports_kernel_library(file);
+        let statements = (0..).zip(&file.module.body).filter(|_| !wants_all);
+        let leading = statements.filter(|&(at, _)| {
+            !file.index().statements[at as usize].is_import && references.leads_to_kernels(file, at)
+        });
+        let leading: Vec<Span> = leading.map(|(_, stmt)| stmt.span).collect();
+        let is_related = wants_all || !leading.is_empty();
+
+        let mut machine = Machine::new(&program);
+        if is_related {
+            machine.run_top_level();
+        } else {
+            tracing::info!("nothing in it leads to a kernel library");
+        }
+        report_unread(file, is_related, machine.trace_mut());
+        let (settings_key, routes) = (settings_key(settings, &program), routes.map(<[_]>::to_vec));
+        let scheduler =
+            Scheduler { program: &program, settings, results: &self.results, settings_key, routes };
+        let wanted =
+            |function: Span| wants_all || leading.iter().any(|statement| statement.contains(function));
+        let (top, children) = scheduler.finish(machine, &[], &wanted);
+        tracing::info!(steps = top.steps, jobs = children.len(), limit = ?top.limit, "evaluated");
+
+        assumptions.look_over(&program.stated, &files);
+        Some(Run {
+            file: file.id,
+            top: scheduler.complete(top, children),
+            texts: files.iter().map(|file| (file.id, file.text.clone())).collect(),
+            kernels: kernels::defined_in(file),
+            assumptions,
+            is_related,
+            paths: if settings.keeps_values { files.paths() } else { Vec::new() },
+            project: project.serial,
+        })
+    }
+}
+
+fn report_unread(file: &File, is_related: bool, trace: &mut crate::eval::Trace) {
+    for (span, message) in file.module.errors.iter().filter(|_| is_related) {
+        trace.records.push(Record::unconditional(Obligation::Malformed(message.as_str().into()), *span));
+        trace.answers.push(Answered { span: *span, ..Answered::default() });
+    }
+    if let Some((span, reason)) = &file.module.refusal {
+        trace.limit = Some(Limit { calls: vec![*span], reason: reason.clone() });
+    }
+}
+
+fn settings_key(settings: &Settings, program: &Program) -> u64 {
+    let mut key = DefaultHasher::new();
+    settings.hash(&mut key);
+    for stated in &program.stated.all {
+        let function = stated.function.map(|span| program.files.get(span.file).text.pieces.anchor(span));
+        let value = program.files.source(stated.value.span.file).snippet(stated.value.span);
+        (program.stated.file, &stated.name, value, function).hash(&mut key);
+    }
+    key.finish()
+}

@@ -1,0 +1,179 @@
+//! Finding the files that call into a file, and so give its kernels their values.
+//!
+//! Parsing a whole project to check one file of it would take seconds. So a file is parsed only if it has the
+//! [`Words`] that any such caller must have: the name of a module that leads there, and a name that this
+//! module offers. Whether it is a caller is then decided on its code.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashSet;
+
+use super::references::Known;
+use super::{File, Files, Imported, ModuleKind, References, Surroundings, normalized};
+use crate::source::Language;
+use crate::syntax::{self, Words, cpp};
+
+/// The files among which the callers of a text are looked for, and what has been learnt of them.
+///
+/// It takes all files but the analysed one to stay as they are. Share one between the analyses of a run
+/// that have the same search paths, and make another when files have changed.
+#[derive(Debug)]
+pub struct Project {
+    pub(crate) serial: u64,
+    members: Vec<Member>,
+    references: Known,
+    /// The files and folders to which callers are confined, if they are.
+    drivers: Option<Vec<PathBuf>>,
+}
+
+#[derive(Debug)]
+struct Member {
+    path: PathBuf,
+    language: Option<Language>,
+    words: OnceLock<Arc<Words>>,
+    includes: OnceLock<Vec<PathBuf>>,
+}
+
+impl Project {
+    /// A project of these files.
+    pub fn new(paths: impl IntoIterator<Item = PathBuf>) -> Project {
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
+        let member = |path: PathBuf| Member {
+            language: Language::of_path(&path),
+            path,
+            words: OnceLock::new(),
+            includes: OnceLock::new(),
+        };
+        let serial = SERIALS.fetch_add(1, Ordering::Relaxed);
+        Project {
+            serial,
+            members: paths.into_iter().map(member).collect(),
+            references: Known::default(),
+            drivers: None,
+        }
+    }
+
+    /// The same, where only these files, and those in these folders, are run as callers.
+    #[must_use]
+    pub fn with_drivers(self, drivers: Vec<PathBuf>) -> Project {
+        Project { drivers: Some(drivers), ..self }
+    }
+
+    pub(crate) fn may_drive(&self, path: &Path) -> bool {
+        self.drivers.as_ref().is_none_or(|drivers| drivers.iter().any(|driver| path.starts_with(driver)))
+    }
+
+    pub(crate) fn references<'a>(
+        &'a self,
+        files: &'a Files<'a>,
+        kind_of: fn(&str) -> ModuleKind,
+    ) -> References<'a> {
+        References { known: &self.references, files, kind_of }
+    }
+
+    fn members_in(&self, language: Language) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(move |member| member.language == Some(language))
+    }
+
+    /// The Python files with a statement that leads to a definition of `callee`.
+    pub(crate) fn importers(&self, callee: &File, references: &References) -> BTreeSet<PathBuf> {
+        let files = references.files;
+        let own = (0..).zip(&callee.index().statements).filter(|(_, statement)| !statement.is_import);
+        let mut reaching: FxHashSet<_> = own.clone().map(|(at, _)| (callee.id, at)).collect();
+        let mut names: BTreeSet<_> =
+            own.flat_map(|(_, statement)| &statement.names).map(|it| Words::id(it)).collect();
+        names.insert(Words::STAR_IMPORT);
+        let mut offering = vec![callee];
+        let mut callers = BTreeSet::new();
+        loop {
+            let before = (reaching.len(), offering.len());
+            let paths: Vec<&Path> = offering.iter().map(|file| file.text.source.path()).collect();
+            let modules: BTreeSet<_> = paths.iter().map(|path| Words::id(module_name(path))).collect();
+            // `from . import name` does not name its package.
+            let packages: Vec<_> =
+                paths.iter().filter(|it| it.ends_with("__init__.py")).flat_map(|it| it.parent()).collect();
+            for member in self.members_in(Language::Python) {
+                let words = member.words(&files.around);
+                let may_import = modules.iter().any(|&module| words.has(module))
+                    || packages.iter().any(|package| member.path.starts_with(package));
+                if !may_import || !names.iter().any(|&name| words.has(name)) {
+                    continue;
+                }
+                let Some(file) = files.load(&member.path).ok().filter(|file| file.id != callee.id) else {
+                    continue;
+                };
+                let is_offered = |id| offering.iter().any(|other| other.id == id);
+                let opens_one =
+                    |module| matches!(files.import(file.id, module), Imported::File(id) if is_offered(id));
+                let mut offers = file.index().opened.iter().any(opens_one);
+                for (at, statement) in (0..).zip(&file.index().statements) {
+                    if !reaching.contains(&(file.id, at))
+                        && references.edges(file, at).statements.iter().any(|to| reaching.contains(to))
+                    {
+                        reaching.insert((file.id, at));
+                        names.extend(statement.names.iter().map(|name| Words::id(name)));
+                        callers.extend((!statement.is_import).then(|| member.path.clone()));
+                        offers = true;
+                    }
+                }
+                if offers && !is_offered(file.id) {
+                    offering.push(file);
+                }
+            }
+            if before == (reaching.len(), offering.len()) {
+                return callers;
+            }
+        }
+    }
+
+    /// The C++ files that include the one at `header`, or one that does.
+    pub(crate) fn includers(&self, header: &Path, around: &Surroundings) -> BTreeSet<PathBuf> {
+        let (mut found, mut pending) = (BTreeSet::new(), vec![header]);
+        while let Some(included) = pending.pop() {
+            let name = Words::id(module_name(included));
+            for member in self.members_in(Language::Cpp).filter(|member| member.words(around).has(name)) {
+                if member.path != header
+                    && member.includes(around).iter().any(|path| path == included)
+                    && found.insert(member.path.clone())
+                {
+                    pending.push(&member.path);
+                }
+            }
+        }
+        found
+    }
+}
+
+impl Member {
+    fn words(&self, around: &Surroundings) -> &Words {
+        self.words.get_or_init(|| {
+            around.load(&self.path).map(|source| around.cache.words(&source)).unwrap_or_default()
+        })
+    }
+
+    fn includes(&self, around: &Surroundings) -> &[PathBuf] {
+        self.includes.get_or_init(|| {
+            let Some(source) = around.load(&self.path).ok().filter(|it| !syntax::is_too_long(it)) else {
+                return vec![];
+            };
+            let resolve = |include: &cpp::Include| {
+                let candidates = syntax::import_candidates(&source, &include.name, around.search_paths);
+                candidates.iter().map(|path| normalized(path)).find(|path| around.load(path).is_ok())
+            };
+            cpp::includes(source.text())
+                .iter()
+                .filter(|include| include.is_followed())
+                .filter_map(resolve)
+                .collect()
+        })
+    }
+}
+
+/// The word by which other files name the one at `path`.
+fn module_name(path: &Path) -> &str {
+    let named = if path.ends_with("__init__.py") { path.parent().unwrap_or(path) } else { path };
+    named.file_name().and_then(|name| Words::split(name.to_str()?).next()).unwrap_or("")
+}
