@@ -86,7 +86,7 @@ fn a_file_is_never_taken_from_its_owner() {
     let program = project.path("program");
     let mut copy = project.command("cp", &[BINARY, "program"]);
     assert!(copy.status().unwrap().success());
-    project.path("").ancestors().take(2).for_each(|folder| set_mode(folder, 0o777));
+    set_mode(&project.path(""), 0o777);
 
     let refusals: &[_] =
         if is_root { &[(0o644, "denied"), (0o666, "owner could not be kept")] } else { &[(0o464, "denied")] };
