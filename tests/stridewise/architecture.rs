@@ -4,8 +4,21 @@ use crate::support::{files_below, repository};
 
 /// A module may use only those before it.
 const LAYERS: [&str; 15] = [
-    "source", "num", "layout", "view", "hardware", "ir", "syntax", "project", "eval", "library", "rules",
-    "instances", "codegen", "scene", "api",
+    "source",
+    "num",
+    "layout",
+    "view",
+    "hardware",
+    "ir",
+    "syntax",
+    "project",
+    "eval",
+    "library",
+    "rules",
+    "instances",
+    "codegen",
+    "scene",
+    "api",
 ];
 
 /// The first segment of each path that starts at the crate's root. `depth` is how many `super`s lead there.

@@ -196,12 +196,13 @@ fn loops_do_not_multiply_the_work() {
 }
 
 #[test]
-fn a_costly_function_that_is_called_often_is_judged_and_then_skipped() {
+fn a_function_that_runs_out_of_steps_keeps_its_findings_and_costs_the_others_nothing() {
     let heavy = format!("void heavy(int n) {{ float x[4]; x[4] = 0; {} }}", "n = n / 2;".repeat(1000));
-    let text = format!("{heavy} void f() {{ {} auto l = Layout<_7>{{}}; }}", "heavy(0);".repeat(300));
+    let text =
+        format!("{heavy} void f() {{ {} }} void g() {{ auto l = Layout<_7>{{}}; }}", "heavy(0);".repeat(600));
     let analysis = analyze(Language::Cpp, &text);
     assert_eq!((alarms(&analysis).count(), values(&analysis, "l")), (1, vec!["_7:_1".to_owned()]));
-    assert_eq!(analysis.incomplete, None);
+    assert!(analysis.incomplete.is_some_and(|why| why.contains("steps, the limit")));
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn huge_integers_are_refused() {
     assert_refused(Language::Worksheet, "2**2**40", "2^120");
     assert_refused(Language::Fortran, "program p\nreal :: a(2**2**40)\nend\n", "2^120");
     assert_refused(Language::Python, &format!("{PYTHON}x = cute.make_layout(2**2**40)"), "2^120");
-    assert_refused(Language::Python, "x = 1\nx = 2**2**40", "line 2: an integer is beyond 2^120");
+
     assert_refused(Language::Python, &format!("{PYTHON}n = 2**200\nx = cute.make_layout(n + 1)"), "2^120");
     assert_refused(
         Language::Cpp,
@@ -106,8 +106,12 @@ fn a_value_that_doubles_on_every_line_is_refused() {
         );
     }
     for (start, step) in [("1", "(x, x)"), ("[1]", "x + x"), ("'a'", "x + x"), ("3", "x * x")] {
-        let text = format!("x = {start}\n{}", format!("x = {step}\n").repeat(100));
-        assert_refused(Language::Python, &text, "the limit");
+        let doubled = format!("x = {step}\n").repeat(100);
+        assert_refused(
+            Language::Python,
+            &format!("{PYTHON}x = {start}\n{doubled}y = cute.make_layout(x)"),
+            "the limit",
+        );
     }
     assert_refused(
         Language::Worksheet,

@@ -52,5 +52,5 @@ fn the_imports_of_other_files_are_watched_but_not_evaluated() {
 #[test]
 fn a_name_of_cute_is_no_layout_in_other_files() {
     assert_eq!(analyze("import sets\nrest = sets.complement(1)\n").coverage.met, 0);
-    assert_eq!(analyze("rest = cute.complement(1)\n").coverage.met, 1);
+    assert_eq!(analyze("from cutlass import cute\nrest = cute.complement(n)\n").coverage.met, 1);
 }

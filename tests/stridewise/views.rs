@@ -77,7 +77,7 @@ fn every_configuration_is_tried() {
         .iter()
         .map(|own| (own.layout.as_deref().unwrap(), fact(own, "configuration")))
         .collect();
-    assert_eq!(values, [("(2,10):(9,5)", "bad"), ("2:6", "good")]);
+    assert_eq!(values, [("2:6", "good"), ("(2,10):(9,5)", "bad")]);
     let [misspelt, fault] = &alarms(&analysis).collect::<Vec<_>>()[..] else {
         panic!("{:?}", analysis.diagnostics)
     };

@@ -117,9 +117,25 @@ impl Machine<'_> {
         {
             statements = &statements[..statements.partition_point(|&at| at < importing.position)];
         }
-        let key = (file.id, statements.to_vec());
+        let (mut needed, mut is_immutable) = (Vec::new(), None);
+        for &at in statements {
+            if !file.index().statements[at as usize].lends.iter().any(|own| **own == *name) {
+                is_immutable = None;
+            } else if *is_immutable.get_or_insert_with(|| {
+                self.value_after(file, name, needed.clone()).is_some_and(|value| value.is_immutable())
+            }) {
+                continue;
+            }
+            needed.push(at);
+        }
+        self.value_after(file, name, needed)
+    }
+
+    fn value_after(&self, file: &File, name: &str, statements: Vec<u32>) -> Option<Value> {
+        let open = self.importing.as_ref().map_or(&[][..], |importing| &importing.open);
+        let key = (file.id, statements);
         // In a cycle of imports a name is not there yet, and may well be a module of the package.
-        if statements.is_empty() || open.contains(&key) {
+        if key.1.is_empty() || open.contains(&key) {
             return None;
         } else if open.len() >= MAX_DEPTH {
             return Some(Value::unknown(format!(

@@ -154,6 +154,16 @@ impl Value {
         if let Value::Tensor(tensor) = self { Ok(tensor) } else { Err(self.is_not("a tensor")) }
     }
 
+    /// Whether it is plain data that no call can change.
+    pub(super) fn is_immutable(&self) -> bool {
+        match self {
+            Value::None | Value::Int(_) | Value::Float(_) | Value::Text(_) => true,
+            Value::Element(_) | Value::Layout(_) => true,
+            Value::Tuple(items) => items.iter().all(Value::is_immutable),
+            _ => false,
+        }
+    }
+
     /// Whether the two are certainly one value. `false` also covers "cannot tell".
     pub(crate) fn is_same(&self, other: &Value) -> bool {
         let all = |a: &[Value], b: &[Value]| a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is_same(b));

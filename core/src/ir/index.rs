@@ -27,6 +27,8 @@ pub(crate) struct Alias {
 pub(crate) struct Statement {
     /// The names that it binds or changes.
     pub(crate) names: Vec<Name>,
+    /// Those of them that it only gives to a call, which cannot change a number or a string.
+    pub(crate) lends: Vec<Name>,
     /// The module's own names and aliases that it mentions, also inside its functions. For an import,
     /// those that it binds.
     pub(crate) mentions: Vec<Path>,
@@ -57,6 +59,7 @@ struct Effects {
     may_change: Vec<Name>,
     reads: Vec<Name>,
     changes_when_called: Vec<Name>,
+    lends_when_called: Vec<Name>,
 }
 
 impl Index {
@@ -77,7 +80,7 @@ impl Index {
             index.statements.push(Statement {
                 mentions: mentions.into_iter().collect(),
                 is_import,
-                names: vec![],
+                ..Statement::default()
             });
         }
         index.imports_hash = imports.finish();
@@ -130,8 +133,13 @@ impl Index {
         for (at, own) in effects.iter().enumerate() {
             let called = own.reads.iter().filter_map(|name| definitions.get(name));
             // A call cannot be told from one that changes nothing, which one that takes a class or a function rarely does.
-            let maybe = own.may_change.iter().chain(called.flat_map(|callee| &callee.changes_when_called));
-            let changed = own.changes.iter().chain(maybe.filter(|name| !definitions.contains_key(name)));
+            let is_data = |name: &&Name| !definitions.contains_key(name);
+            let inner = called.clone().flat_map(|callee| &callee.changes_when_called).filter(is_data);
+            let sure: Vec<&Name> = own.changes.iter().chain(inner).collect();
+            let lent = own.may_change.iter().chain(called.flat_map(|callee| &callee.lends_when_called));
+            let lent = lent.filter(|name| is_data(name) && !sure.contains(name) && !own.binds.contains(name));
+            self.statements[at].lends = lent.clone().cloned().collect();
+            let changed = sure.iter().copied().chain(lent);
             let changed = changed.filter(|name| bound.contains(name) && !self.aliases.contains_key(*name));
             for name in own.binds.iter().chain(changed) {
                 let statements = self.by_name.entry(name.clone()).or_default();
@@ -192,11 +200,13 @@ impl Effects {
             Node::Function(function) => {
                 let mut inner = Effects::default();
                 super::walk(&function.body, &mut |node| inner.add(node, true));
-                let changed = inner.changes.iter().chain(&inner.may_change).chain(&inner.changes_when_called);
+                let changed = inner.changes.iter().chain(&inner.changes_when_called);
+                let lent = inner.may_change.iter().chain(&inner.lends_when_called);
                 let is_local = |name| {
                     inner.binds.contains(name) || function.parameters.iter().any(|own| own.name == *name)
                 };
                 self.changes_when_called.extend(changed.filter(|name| !is_local(name)).cloned());
+                self.lends_when_called.extend(lent.filter(|name| !is_local(name)).cloned());
                 return false;
             }
             Node::Stmt(Stmt { kind: StmtKind::Class(class), .. }) if is_global => {

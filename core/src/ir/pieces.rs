@@ -51,10 +51,9 @@ impl Pieces {
         });
         let whole = Piece { span: Span { end: u32::MAX, ..Span::default() }, id: hash(text), outer: None };
         let mut pieces = Pieces { starts: FxHashMap::from_iter([(whole.id, 0)]), all: vec![whole] };
-        for Piece { span, mut id, .. } in found {
-            while pieces.starts.contains_key(&id) {
-                id = hash(id);
-            }
+        let mut twins: FxHashMap<u64, u32> = FxHashMap::default();
+        for Piece { span, id, .. } in found {
+            let id = hash((id, *twins.entry(id).and_modify(|count| *count += 1).or_default()));
             pieces.starts.insert(id, span.start);
             pieces.all.push(Piece { span, id, outer: Some(pieces.around(span.start)) });
         }

@@ -93,10 +93,9 @@ fn ignore_files_nest_and_negate_and_stop_at_a_repository() {
 fn a_fault_that_many_files_reach_is_shown_once_with_its_own_place() {
     let caller = "from kernel import tile\ntile(20)\n";
     let project = Project::new(&[("kernel.py", NEEDS_WIDTH), ("a.py", caller), ("b.py", caller)]);
-    assert_eq!(project.findings(&["a.py", "b.py"]), ["2 inadmissible-composition"]);
-    for format in ["short", "github"] {
-        assert_has(&project.run(&["check", "--format", format, "a.py"]).out, " (at kernel.py:7:12)");
-    }
+    assert_eq!(project.findings(&["a.py", "b.py"]), ["7 inadmissible-composition"]);
+    assert!(project.run(&["check", "--format", "short", "a.py"]).out.starts_with("kernel.py:7:12: error"));
+    assert_has(&project.run(&["check", "a.py"]).out, "a.py:2:1");
 }
 
 #[test]
@@ -216,15 +215,20 @@ fn explain_and_completions_know_every_rule() {
 }
 
 #[test]
-fn the_summary_owns_up_to_instantiations_that_were_left_out() {
-    let body = "s += 3 * s + N;".repeat(1000);
-    let summary = |instantiations: usize| {
-        let calls: String = (0..instantiations).map(|n| format!("sum<{n}>(0);")).collect();
-        let text = format!("template <int N> void sum(int s) {{ {body} }}\nint main() {{ {calls} }}\n");
+fn the_summary_owns_up_to_launches_that_were_left_out() {
+    let body = "s += 3 * s + M + N;".repeat(1000);
+    let summary = |side: usize| {
+        let launch = |at: usize| format!("run<{}, {}>();", at / side, at % side);
+        let calls: String = (0..side * side).map(launch).collect();
+        let text = format!(
+            "template <int M, int N> __global__ void sum(int s) {{ {body} }}\n\
+             template <int M, int N> void run() {{ sum<M, N><<<1, 1>>>(0); }}\n\
+             #define ALL {calls}\nint main() {{ ALL }}\n"
+        );
         Project::new(&[("a.cu", &text)]).run(&["check"]).out
     };
-    assert_has(&summary(30), "some calls of `sum` were not checked");
-    assert!(!summary(2).contains("not checked"));
+    assert_has(&summary(6), "Left out 25 calls of `sum`");
+    assert_has(&summary(2), "Checked 1 of 1 kernel (4 instances)");
 }
 
 #[test]
@@ -242,12 +246,13 @@ fn distant_marks_are_both_quoted_and_an_endless_line_is_not() {
 
 #[test]
 fn a_limit_in_a_file_without_kernels_fails_only_a_check_that_names_it() {
-    let project = Project::new(&[("primes.py", "n = 2**2**40\n")]);
+    let deep = format!("n = {}1{}\n", "(".repeat(1000), ")".repeat(1000));
+    let project = Project::new(&[("primes.py", &deep)]);
     for (arguments, status, word) in [(["check", "."], 0, "note: "), (["check", "primes.py"], 2, "error: ")] {
         let ran = project.run(&arguments);
         assert_eq!(ran.status, status);
         assert_has(&ran.err, &format!("{word}primes.py was not analysed to the end: line 1"));
     }
-    project.write("primes.py", "import cutlass\nn = 2**2**40\n");
+    project.write("primes.py", format!("import cutlass\n{deep}"));
     assert_eq!(project.run(&["check"]).status, 2);
 }

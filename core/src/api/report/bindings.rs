@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+use indexmap::map::Entry;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Reporter;
@@ -27,20 +29,23 @@ impl Reporter<'_> {
         let visit_of =
             |id: &InstanceId| self.visits.iter().position(|it| it.route == id.route && it.id() == *id);
         let first = wanted.filter_map(visit_of).flat_map(|at| self.lineage(at)).filter(|&at| has_values(at));
-        // Code that no instance runs shows the job that knows most of it.
+        let pieces_of = |at: usize| {
+            let values = &self.visits[at].job.values;
+            let bound = values.bindings.iter().map(|bound| bound.span);
+            let spans = bound.chain(values.subjects.iter().map(|record| record.span));
+            spans.filter_map(move |span| self.piece(at, span))
+        };
+        let mut taken = FxHashSet::default();
+        let mut listed: Listed = first
+            .map(|at| (at, Some(pieces_of(at).filter(|&piece| taken.insert(piece)).collect())))
+            .collect();
+        // Code that no instance on show runs has all its values, first those of the job that knows most.
         let mut others: Vec<usize> = all.collect();
         others
             .sort_by_key(|&at| self.visits[at].job.layouts.iter().filter(|(_, is_known)| !is_known).count());
-        let mut taken = FxHashSet::default();
-        let claim = |at: usize| {
-            let values = &self.visits[at].job.values;
-            let bound = values.bindings.iter().filter(|bound| !bound.is_parameter).map(|bound| bound.span);
-            let spans = bound.chain(values.subjects.iter().map(|record| record.span));
-            let function = self.visits[at].job.function.iter().map(|(_, span)| *span);
-            let pieces = spans.chain(function).filter_map(|span| self.piece(at, span));
-            (at, Some(pieces.filter(|&piece| taken.insert(piece)).collect()))
-        };
-        first.chain(others).map(claim).collect()
+        let rest = |at| (at, Some(pieces_of(at).filter(|piece| !taken.contains(piece)).collect()));
+        listed.extend(others.into_iter().map(rest));
+        listed
     }
 
     /// The definition that a span of a job lies in, if it is in the analysed text.
@@ -166,25 +171,24 @@ impl Reporter<'_> {
     }
 }
 
-/// Sorts the bindings, and keeps one of those that show the same value at the same place.
+/// Sorts the bindings by position, with known values first, and keeps one of those that show the same value at
+/// the same place. Values of one place stay in the order of their jobs, so that the first ones belong together.
 pub(in crate::api) fn put_in_order(bindings: &mut Vec<Binding>) {
-    bindings.sort_by(|a, b| order(a).cmp(&order(b)));
-    bindings.dedup_by(|later, earlier| {
-        let is_repeat = order(later) == order(earlier);
-        if is_repeat {
-            earlier.uses.append(&mut later.uses);
-            earlier.instances.append(&mut later.instances);
+    let mut distinct: IndexMap<(usize, Option<String>), Binding> = IndexMap::new();
+    for mut binding in bindings.drain(..) {
+        match distinct.entry((binding.location.bytes.start, binding.layout.clone().ok())) {
+            Entry::Vacant(entry) => _ = entry.insert(binding),
+            Entry::Occupied(mut earlier) => {
+                earlier.get_mut().uses.append(&mut binding.uses);
+                earlier.get_mut().instances.append(&mut binding.instances);
+            }
         }
-        is_repeat
-    });
+    }
+    bindings.extend(distinct.into_values());
+    bindings.sort_by_key(|binding| (binding.location.bytes.start, binding.layout.is_err()));
     for binding in bindings {
         binding.uses.sort_by_key(|place| place.bytes.start);
         binding.uses.dedup_by_key(|place| place.bytes.start);
         binding.instances.dedup();
     }
-}
-
-/// By position, with known values before unknown ones.
-fn order(binding: &Binding) -> (usize, bool, Option<&String>) {
-    (binding.location.bytes.start, binding.layout.is_err(), binding.layout.as_ref().ok())
 }

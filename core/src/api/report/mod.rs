@@ -152,7 +152,7 @@ impl<'a> Reporter<'a> {
     fn limit_in_words(&self, visit: &Visit, Limit { calls, reason }: &Limit) -> String {
         let own = calls.iter().rev().find_map(|&call| self.here(visit, call));
         let place = own.or_else(|| visit.calls.iter().copied().rfind(|call| call.file == self.own.file));
-        match place.filter(|_| !self.toolchain.reports_mistakes) {
+        match place {
             Some(place) => format!("line {}: {reason}", self.line(place)),
             None => reason.clone(),
         }
