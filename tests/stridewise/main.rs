@@ -8,8 +8,9 @@ mod cpp;
 mod cpp_constants;
 mod dsl_widths;
 mod fenced;
-mod gfortran;
 #[cfg(feature = "gpu")]
+mod fixes;
+mod gfortran;
 mod gpu;
 mod interfaces;
 mod limits;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::Judged;
 use crate::eval::{Answered, Bound, Inputs, Key, Limit, Mode, Record, Unknown};
 use crate::ir::{Anchor, Name};
-use crate::project::Text;
+use crate::project::{Files, Text};
 use crate::source::{FileId, Span};
 
 /// A job among those that one other has left: its function, and how many calls of that came before it.
@@ -72,6 +72,15 @@ impl JobResult {
 
     pub(crate) fn text(&self, file: FileId) -> Option<&Arc<Text>> {
         self.texts.iter().find(|(own, _)| *own == file).map(|(_, text)| text)
+    }
+
+    /// Whether the files that its fixes would change still have the imports that those were written for.
+    pub(super) fn has_current_fixes(&self, files: &Files) -> bool {
+        let mut edits =
+            self.findings.iter().flat_map(|found| &found.finding.repairs).flat_map(|repair| &repair.edits);
+        edits.all(|(span, _)| {
+            self.text(span.file).is_some_and(|old| old.imports == files.get(span.file).text.imports)
+        })
     }
 
     /// This one and all below it, each once, parents first.

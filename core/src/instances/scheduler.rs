@@ -161,6 +161,7 @@ impl<'a> Scheduler<'a> {
         let holds = |result: &Arc<JobResult>| {
             (result.is_portable || result.key == job.key)
                 && job.sees(result.subtree().iter().map(|own| &own.inputs))
+                && result.subtree().iter().all(|own| own.has_current_fixes(self.program.files))
         };
         let cached = self
             .results

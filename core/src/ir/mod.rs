@@ -39,4 +39,6 @@ pub(crate) struct Module {
     pub(crate) errors: Vec<(Span, String)>,
     /// Why part or all of the text was not lowered, if it went past one of the limits.
     pub(crate) refusal: Option<(Span, String)>,
+    /// Each `#include`, also those of libraries, which are not followed.
+    pub(crate) includes: Vec<(Span, Name)>,
 }

@@ -1,5 +1,6 @@
 //! The texts of one program, and finding the files that they import.
 
+use std::hash::BuildHasher;
 use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -8,7 +9,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{LoadError, Loader, ParseCache, lock};
-use crate::ir::{Index, Module, Name, Pieces};
+use crate::ir::{Index, Module, Name, Pieces, StmtKind};
 use crate::source::{FileId, Language, Source, Span};
 use crate::syntax;
 
@@ -29,6 +30,8 @@ pub(crate) struct Text {
     pub(crate) source: Source,
     pub(crate) pieces: Pieces,
     pub(crate) comments: Vec<Span>,
+    /// Stands for its imports and includes, on which the spelling of a fix depends.
+    pub(crate) imports: u64,
 }
 
 impl File {
@@ -36,7 +39,11 @@ impl File {
         static VERSIONS: AtomicU64 = AtomicU64::new(0);
         let (pieces, comments) =
             (Pieces::of(&module.body, source.text()), std::mem::take(&mut module.comments));
-        let text = Arc::new(Text { source: source.clone(), pieces, comments });
+        let imports =
+            module.body.iter().filter(|stmt| matches!(stmt.kind, StmtKind::Import(_))).map(|stmt| stmt.span);
+        let imports = imports.chain(module.includes.iter().map(|(span, _)| *span));
+        let imports = FxBuildHasher.hash_one(imports.map(|span| source.snippet(span)).collect::<Vec<_>>());
+        let text = Arc::new(Text { source: source.clone(), pieces, comments, imports });
         File { id, version: VERSIONS.fetch_add(1, Ordering::Relaxed), text, module, index: OnceLock::new() }
     }
 

@@ -125,7 +125,7 @@ impl<'a> Fault<'a> {
         };
         let title = format!("Write the lawful layout `{lawful}` in its place");
         // The constant no longer follows the operands.
-        Some(Repair { title, edits: vec![(self.record.span, text)], is_safe: false })
+        Some(Repair::new(title, vec![(self.record.span, text)], false).with_instance_values(self.context))
     }
 }
 

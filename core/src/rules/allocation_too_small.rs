@@ -1,9 +1,10 @@
 use super::breach::{Bound, Breach};
+use super::code::Variable;
 use super::shared_memory_limit::allocated_after;
 use super::{Context, Finding, Repair, Rule, Severity, grouped};
 use crate::eval::{Obligation, Record};
-use crate::num::Int;
-use crate::source::Language;
+use crate::num::{Input, Int};
+use crate::source::{Language, Span};
 use crate::view::{AddressSpace, Bytes, Elements, Pointer, SizeText, Tensor, reach, widened};
 
 pub(super) static RULE: Rule = Rule {
@@ -83,7 +84,7 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         .related
         .extend(pointer.allocation.declared.map(|span| (span, format!("{size} are allocated here"))));
     if breach.value(&touched.end.0) > breach.value(&allocated) {
-        finding.repairs.extend(resize(pointer, &touched.end, context.language));
+        finding.repairs.extend(resize(pointer, &touched.end, context));
     }
     if let Some(compiler) = pointer.allocation.sized_by_compiler {
         finding.severity = Severity::Hint;
@@ -126,7 +127,7 @@ fn too_small(tensor: &Tensor, size: &Bytes, needed: &Bytes, breach: &Breach, rec
     finding
 }
 
-fn resize(pointer: &Pointer, needed: &Bytes, language: Language) -> Option<Repair> {
+fn resize(pointer: &Pointer, needed: &Bytes, context: &Context) -> Option<Repair> {
     let (span, count) = match pointer.allocation.size_text? {
         SizeText::Bytes(span) => (span, needed.0.clone()),
         SizeText::Elements(span, element) => {
@@ -139,10 +140,13 @@ fn resize(pointer: &Pointer, needed: &Bytes, language: Language) -> Option<Repai
     let is_plain = formula.chars().all(|c| c.is_alphanumeric() || "_*+- ".contains(c));
     let text = match count.known().filter(|_| count.inputs().is_empty()) {
         Some(value) => value.to_string(),
-        None if !is_plain => return None,
+        None if !is_plain || !can_name_inputs(&count, span, context) => return None,
         // Each product of `int`s is widened before it can overflow.
-        None if language == Language::Cpp => {
+        None if context.language == Language::Cpp => {
             let widen = |term: &str| match term.split_once('*') {
+                Some((first, rest)) if context.may_be_c(span) => {
+                    format!("(size_t){first} * {}", rest.replace('*', " * "))
+                }
                 Some((first, rest)) => format!("size_t({first}) * {}", rest.replace('*', " * ")),
                 None => term.to_owned(),
             };
@@ -150,5 +154,18 @@ fn resize(pointer: &Pointer, needed: &Bytes, language: Language) -> Option<Repai
         }
         None => formula,
     };
-    Some(Repair { title: format!("Allocate {needed}"), edits: vec![(span, text)], is_safe: false })
+    Some(Repair::new(format!("Allocate {needed}"), vec![(span, text)], false).with_instance_values(context))
+}
+
+/// Whether the names in the formula of `count` stand for its inputs at `span`, which may be in a helper.
+fn can_name_inputs(count: &Int, span: Span, context: &Context) -> bool {
+    let places = context.code_at(span);
+    let is_visible = |input: &Input| {
+        let named = places.first().and_then(|place| Variable::named(input.name(), place));
+        named.is_some_and(|variable| {
+            let owner = variable.scope.functions().next().zip(input.origin());
+            owner.is_none_or(|(function, origin)| function.span.contains(origin))
+        })
+    };
+    context.language == Language::Worksheet || count.inputs().iter().all(is_visible)
 }

@@ -1,8 +1,9 @@
 //! What a rule reports.
 
-use super::Severity;
+use super::code::is_made_of_literals;
+use super::{Context, Severity};
 use crate::num::Assignment;
-use crate::source::Span;
+use crate::source::{Language, Span};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Finding {
@@ -26,8 +27,30 @@ pub(crate) struct Finding {
 pub(crate) struct Repair {
     pub(crate) title: String,
     pub(crate) edits: Vec<(Span, String)>,
-    /// Whether it keeps what the author meant, so that `--fix` may apply it.
+    /// Whether it keeps what the author meant, in every instance and at every use of what it changes, so
+    /// that `--fix` may apply it.
     pub(crate) is_safe: bool,
+    /// Whether it writes this instance's values over code that may give another instance other ones. It is
+    /// then not safe, and is wrong if other instances do run that code.
+    pub(crate) fits_one_instance: bool,
+}
+
+impl Repair {
+    pub(crate) fn new(title: String, edits: Vec<(Span, String)>, is_safe: bool) -> Repair {
+        Repair { title, edits, is_safe, fits_one_instance: false }
+    }
+
+    /// Says that the new text holds values of this instance, such as a size. They suit every instance only
+    /// if what they replace is made of literals.
+    pub(crate) fn with_instance_values(self, context: &Context) -> Repair {
+        let is_literal = |(span, _): &(Span, String)| {
+            let places = context.code_at(*span);
+            !places.is_empty() && places.iter().all(is_made_of_literals)
+        };
+        // A worksheet is its only instance.
+        let fits_all = context.language == Language::Worksheet || self.edits.iter().all(is_literal);
+        Repair { is_safe: self.is_safe && fits_all, fits_one_instance: !fits_all, ..self }
+    }
 }
 
 impl Finding {

@@ -5,6 +5,7 @@ mod allocation_too_small;
 mod assertion_failed;
 mod bank_conflict;
 mod breach;
+mod code;
 mod copy_bounds;
 mod finding;
 mod inadmissible_complement;
@@ -110,6 +111,16 @@ impl<'a> Context<'a> {
 
     pub(crate) fn snippet(&self, span: Span) -> &str {
         self.files.source(span.file).snippet(span)
+    }
+
+    /// The expressions that are written at `span`.
+    fn code_at(&self, span: Span) -> Vec<code::Cursor<'_>> {
+        code::Cursor::all_at(&self.files.get(span.file).module, span)
+    }
+
+    /// Whether `span` is in a header that C programs may include.
+    fn may_be_c(&self, span: Span) -> bool {
+        self.files.source(span.file).path().extension().is_some_and(|it| it.eq_ignore_ascii_case("h"))
     }
 }
 

@@ -8,9 +8,8 @@ use super::Reporter;
 use super::stated::where_written;
 use super::visit::Visit;
 use crate::api::suppression::Suppressions;
-use crate::api::{Diagnostic, Edit, Fix, Level, Related, Severity, Subject};
+use crate::api::{Diagnostic, Level, Related, Severity, Subject};
 use crate::instances::Judged;
-use crate::rules::Repair;
 use crate::source::{FileId, Span};
 
 const INVALID_DIRECTIVE: &str = "invalid-directive";
@@ -117,22 +116,13 @@ impl Reporter<'_> {
                 })
                 .collect(),
             witness: finding.witness.clone(),
-            fixes: finding.repairs.iter().filter_map(|repair| self.fix(visit, repair)).collect(),
+            fixes: self.fixes(visit, judged),
             subject: record.obligation.subject_kind().map(|_| Subject {
                 code: Some(code),
                 witness: finding.at.clone(),
                 ..subject
             }),
         }
-    }
-
-    /// A repair that would change another file is not offered.
-    fn fix(&self, visit: &Visit, repair: &Repair) -> Option<Fix> {
-        let edit = |(span, text): &(Span, String)| {
-            Some(Edit { bytes: self.here(visit, *span)?.bytes(), text: text.clone() })
-        };
-        let edits = repair.edits.iter().map(edit).collect::<Option<_>>()?;
-        Some(Fix { title: repair.title.clone(), edits, is_safe: repair.is_safe })
     }
 
     /// The mistakes in `stridewise:` comments. Those of the configuration share a finding at the top of the text.

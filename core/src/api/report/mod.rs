@@ -2,6 +2,7 @@
 
 mod bindings;
 mod findings;
+mod fixes;
 mod kernels;
 mod stated;
 mod visit;

@@ -52,6 +52,11 @@ impl<'a> Visit<'a> {
         }
     }
 
+    /// Where the job's function is in the current text.
+    pub(super) fn function(&self) -> Option<Span> {
+        self.now(self.job.function.as_ref()?.1)
+    }
+
     /// The place of a current span.
     pub(super) fn location(&self, span: Span) -> Option<Location> {
         Some(Location { source: self.run.texts.get(&span.file)?.source.clone(), bytes: span.bytes() })

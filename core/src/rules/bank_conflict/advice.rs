@@ -11,9 +11,11 @@ use crate::hardware::Transport;
 use crate::hardware::banks::WarpAccess;
 use crate::hardware::remedy::{Remedy, SharedTile};
 use crate::hardware::stream::Effort;
+use crate::ir::ExprKind;
 use crate::layout::{Dialect, Layout, Spell};
+use crate::rules::code::spelling;
 use crate::rules::{Context, Finding, Repair};
-use crate::source::Language;
+use crate::source::{Language, Span};
 use crate::view::Tensor;
 
 /// After this many instructions, further accesses are only sampled.
@@ -101,26 +103,30 @@ impl Advice {
             };
             finding.notes.push(format!("{title}: none of its accesses then conflicts{cost}."));
             if let Some(edit) = self.edit(&layout, context) {
-                finding.repairs.push(Repair { title, edits: vec![edit], is_safe: false });
+                let repair = Repair::new(title, vec![edit], false).with_instance_values(context);
+                // A swizzle wraps the old layout, but a padded one would cease to follow its extents.
+                if layout.swizzled().is_some() || !repair.fits_one_instance {
+                    finding.repairs.push(repair);
+                }
             }
         }
     }
 
     /// Replaces the layout in the call that made the tile.
-    fn edit(&self, layout: &Layout, context: &Context) -> Option<(crate::source::Span, String)> {
+    fn edit(&self, layout: &Layout, context: &Context) -> Option<(Span, String)> {
         let span =
             self.root.layout_text().filter(|_| !self.has_aliases && !self.tile.is_swizzled_by_pointer)?;
         let (old, was_swizzled) = (context.snippet(span), self.root.layout().swizzled().is_some());
         let prefix = match context.language {
-            Language::Python => "cute.",
-            Language::Cpp if context.snippet(self.root.origin()?).starts_with("cute::") => "cute::",
-            _ => "",
+            Language::Python => spelling("cutlass.cute", context.code_at(span).first()?)? + ".",
+            Language::Cpp if !is_unqualified_call(self.root.origin()?, context) => "cute::".into(),
+            _ => String::new(),
         };
         let Some(outer) = layout.swizzled() else {
             // A padded tile needs more room, which it gets only if the same call allocates it.
             let is_own = self.root.pointer()?.allocation.declared == self.root.origin();
             let text = match context.language {
-                Language::Python => layout.to_source(Dialect::Dsl),
+                Language::Python => layout.to_source(Dialect::Dsl).replace("cute.", &prefix),
                 Language::Worksheet => layout.to_string(),
                 _ => return None,
             };
@@ -141,4 +147,10 @@ impl Advice {
         };
         Some((span, text))
     }
+}
+
+/// Whether a function is called there by its bare name, as after `using namespace cute`.
+fn is_unqualified_call(span: Span, context: &Context) -> bool {
+    let call = context.code_at(span).first().and_then(|place| place.expr());
+    matches!(call.map(|it| &it.kind), Some(ExprKind::Call(callee, _)) if matches!(callee.kind, ExprKind::Name(_)))
 }

@@ -1,4 +1,5 @@
 mod cast;
+mod spread;
 mod widen;
 mod wraps;
 
@@ -43,6 +44,12 @@ domain_offset((i64(row), 0), out)
 The fix widens a factor before the multiplication, which can cost a register. These do not help: a \
 cast around the product, an unsigned coordinate in the CuTe DSL, a 64-bit coordinate or stride in \
 another mode, and in the DSL a constant stride written as `Int64(4)`.
+
+The fix is safe if the wider value goes only into addresses, sizes and comparisons. What has to change with \
+it is part of the fix, such as a DSL variable's value on the other side of a branch. If the operand is a \
+parameter of a Python helper, the cast goes at the calls that overflow. The fix is unsafe if the value goes \
+into another call, a layout, memory or a C++ variable whose type changes. In the DSL it is also unsafe if \
+the value was promised to be divisible, since a cast forgets that and the pointer loses its alignment.
 ",
     check,
 };

@@ -1,13 +1,20 @@
 //! The fix: a cast on a factor, before the operation that wraps.
 
-use super::cast::Cast;
+use super::cast::{Cast, Library};
+use super::spread::{Through, Widening, named_type};
 use super::wraps::Wrap;
 use crate::eval::{Arithmetic, Record};
-use crate::num::{BinOp, Int, Op};
+use crate::ir::{
+    Argument, ArgumentKind, Expr, ExprKind, Function, Literal, Node, Parameter, ParameterKind, StmtKind,
+    Target,
+};
+use crate::num::{BinOp, InputKind, Int, Op};
+use crate::rules::code::{Cursor, Definition, Variable, is_made_of_literals, last_name};
 use crate::rules::{Context, Repair};
 use crate::source::{Language, Span};
 
-const NARROW_TYPES: [&str; 6] = ["unsigned int", "unsigned", "int32_t", "uint32_t", "int", "uint"];
+/// The longest line that free-form Fortran allowed before 2023.
+const FORTRAN_COLUMNS: usize = 132;
 
 pub(super) fn repair(
     wraps: &[Wrap],
@@ -15,30 +22,115 @@ pub(super) fn repair(
     record: &Record,
     context: &Context,
 ) -> Option<Repair> {
-    let mut places: Vec<Span> = Vec::new();
+    let mut spans: Vec<Span> = Vec::new();
     for wrap in wraps {
-        let place = place_to_widen(wrap.operation).filter(|place| !is_assigned_to(*place, context))?;
-        if places.iter().all(|other| !other.contains(place) && !place.contains(*other)) {
-            places.push(place);
+        let span = place_to_widen(wrap.operation)?;
+        if spans.iter().all(|other| !other.contains(span) && !span.contains(*other)) {
+            spans.push(span);
         }
     }
-    let first = *places.first()?;
-    let cast = Cast::for_file(context, first);
-    let mut edits: Vec<(Span, String)> =
-        places.iter().map(|&place| (place, cast.of(context.snippet(place)))).collect();
-    let title = format!("Widen to 64 bits: `{}`", edits[0].1);
-    edits.extend(cast.import.clone());
+    let mut places = Vec::new();
+    for span in spans {
+        let found = context.code_at(span);
+        if found.is_empty() || found.iter().any(is_assigned_to) {
+            return None;
+        }
+        places.extend(found);
+    }
+    let cast = Cast::at(places.first()?, context)?;
+    let widening = Widening { wraps, arithmetic, record, cast: &cast, context };
+    let in_place = in_place(&widening, &places)?;
+    match &places[..] {
+        [only] if !in_place.is_safe && context.language == Language::Python => {
+            at_calls(&widening, only).or(Some(in_place))
+        }
+        _ => Some(in_place),
+    }
+}
 
-    let passes_a_variable =
-        wraps.iter().any(|wrap| wrap.operation.site().is_some_and(|site| !record.span.contains(site)));
-    if context.language == Language::Cpp {
-        for declaration in narrow_declarations(&arithmetic.value, wraps, context) {
-            edits.push((declaration, cast.wide_type.into()));
+fn in_place(widening: &Widening, places: &[Cursor]) -> Option<Repair> {
+    let Widening { cast, context, .. } = *widening;
+    let mut edits: Vec<_> = places.iter().map(|place| cast.edit(place, context)).collect::<Option<_>>()?;
+    if context.language == Language::Worksheet {
+        return Some(finished(edits, true));
+    }
+    let spread = widening.spread(places, None);
+    edits.extend(spread.edits.into_iter().chain(cast.import.clone()));
+    let is_spelt_alike = |place: &Cursor| {
+        Cast::at(place, context).is_some_and(|own| own.is_certain && own.wide_type == cast.wide_type)
+    };
+    let is_safe = !spread.escapes
+        && places.iter().all(|place| is_spelt_alike(place) && is_always_an_integer(place, context.language))
+        && !loses_a_divisor(widening)
+        && (context.language != Language::Fortran || fits_its_lines(&edits, context));
+    Some(finished(edits, is_safe))
+}
+
+/// Where the operand is a parameter of a helper that others use too, casts the arguments that overflow.
+fn at_calls(widening: &Widening, place: &Cursor) -> Option<Repair> {
+    let (variable, context) = (Variable::at(place)?, widening.context);
+    let (Some(Node::Function(function)), [Definition::Parameter(parameter)]) =
+        (variable.scope.node(), &variable.definitions[..])
+    else {
+        return None;
+    };
+    let helper = Variable::named(&function.name, place)?;
+    let is_plain = function.decorators.iter().all(|it| matches!(last_name(it), Some("jit" | "function")));
+    if !is_plain
+        || parameter.annotation.is_some()
+        || helper.definitions.len() > 1
+        || loses_a_divisor(widening)
+    {
+        return None;
+    }
+    let mut edits = Vec::new();
+    for call in helper.reads().iter().filter_map(Cursor::parent) {
+        let Some(ExprKind::Call(_, arguments)) = call.expr().map(|expr| &expr.kind) else { continue };
+        let Some(argument) = argument_for(parameter, function, arguments).map(|it| call.child(it)) else {
+            continue;
+        };
+        let Some(cast) = Cast::at(&argument, context).filter(|cast| cast.is_certain) else { continue };
+        if is_made_of_literals(&argument) || !is_always_an_integer(&argument, context.language) {
+            continue;
+        }
+        let through = Through { call, function, parameter: Variable::at(place)? };
+        let spread =
+            Widening { cast: &cast, ..*widening }.spread(std::slice::from_ref(&argument), Some(&through));
+        if spread.reaches_the_overflow && !spread.escapes {
+            edits.extend(cast.edit(&argument, context).into_iter().chain(spread.edits).chain(cast.import));
         }
     }
-    // A typed variable on the way narrows the value again, and its declaration may be anywhere.
-    let is_safe = !passes_a_variable || matches!(context.language, Language::Python | Language::Worksheet);
-    Some(Repair { title, edits, is_safe })
+    (!edits.is_empty()).then(|| finished(edits, true))
+}
+
+fn argument_for<'a>(
+    parameter: &Parameter,
+    function: &Function,
+    arguments: &'a [Argument],
+) -> Option<&'a Expr> {
+    let mut plain = function.parameters.iter().take_while(|it| it.kind == ParameterKind::Plain);
+    let mut positional = arguments.iter().take_while(|it| matches!(it.kind, ArgumentKind::Positional));
+    let by_position = plain.position(|it| it.name == parameter.name).and_then(|at| positional.nth(at));
+    let by_name = || {
+        arguments.iter().find(|it| matches!(&it.kind, ArgumentKind::Keyword(name) if *name == parameter.name))
+    };
+    by_position.or_else(by_name).map(|argument| &argument.value)
+}
+
+/// The first edit gives the title. Of two that overlap only the first can be made, so the fix is not whole.
+fn finished(wanted: Vec<(Span, String)>, mut is_safe: bool) -> Repair {
+    let mut edits: Vec<(Span, String)> = Vec::new();
+    for (span, text) in wanted {
+        match edits
+            .iter()
+            .find(|(other, _)| *other == span || other.start < span.end && span.start < other.end)
+        {
+            Some((other, _)) => is_safe &= *other == span,
+            None => edits.push((span, text)),
+        }
+    }
+    let title = format!("Widen to 64 bits: `{}`", edits.first().map_or("", |(_, text)| text));
+    Repair::new(title, edits, is_safe)
 }
 
 /// The expression whose widening makes `operation` 64-bit.
@@ -63,32 +155,95 @@ fn place_to_widen(operation: &Int) -> Option<Span> {
 }
 
 /// Whether the expression is the left side of `+=` or the like, where a cast cannot go.
-fn is_assigned_to(place: Span, context: &Context) -> bool {
-    let after = context.files.source(place.file).text().get(place.end as usize..).unwrap_or("").trim_start();
-    ["+=", "-=", "*=", "<<=", "++", "--"].iter().any(|operator| after.starts_with(operator))
+fn is_assigned_to(place: &Cursor) -> bool {
+    let span = place.expr().map(|expr| expr.span);
+    place.outwards().any(|at| {
+        let target = match (at.stmt().map(|stmt| &stmt.kind), at.expr().map(|expr| &expr.kind)) {
+            (Some(StmtKind::Assign(target, _)), _) => target,
+            (_, Some(ExprKind::Assign(target, _))) => &**target,
+            _ => return false,
+        };
+        match target {
+            Target::Bind(_, own)
+            | Target::Update(_, own)
+            | Target::Attribute(.., own)
+            | Target::Index(.., own) => Some(*own) == span,
+            _ => false,
+        }
+    })
 }
 
-/// The type in each `int name = ...` that a wrapping operation's result passes through.
-fn narrow_declarations(value: &Int, wraps: &[Wrap], context: &Context) -> Vec<Span> {
-    let mut types = Vec::new();
-    value.visit(&mut |int| {
-        let Some(site) = int.site() else { return };
-        let mut holds_a_wrap = false;
-        int.visit(&mut |part| holds_a_wrap |= wraps.iter().any(|wrap| wrap.operation == part));
-        let declared = holds_a_wrap.then(|| declared_type_before(site, context)).flatten();
-        types.extend(declared.filter(|declared| !types.contains(declared)));
-    });
-    types
+/// Whether no other caller or branch can put there what a cast refuses, such as `None`, `_` or a tuple.
+fn is_always_an_integer(place: &Cursor, language: Language) -> bool {
+    let (mut waiting, mut seen) = (vec![place.clone()], Vec::new());
+    while let Some(at) = waiting.pop() {
+        if seen.contains(&at.identity()) {
+            continue;
+        }
+        seen.push(at.identity());
+        match at.expr().map(|expr| &expr.kind) {
+            Some(ExprKind::Literal(Literal::None) | ExprKind::Tuple(_) | ExprKind::List(_)) => return false,
+            Some(ExprKind::Conditional(parts)) => {
+                waiting.extend(parts[1..].iter().map(|side| at.child(side)))
+            }
+            Some(ExprKind::Unary(_, inner)) => waiting.push(at.child(inner)),
+            _ => {}
+        }
+        let Some(variable) = Variable::at(&at) else { continue };
+        for definition in &variable.definitions {
+            match definition {
+                Definition::Value(value) => waiting.push(value.clone()),
+                Definition::Parameter(it) if !has_one_type(it, &variable.scope, language) => return false,
+                _ => {}
+            }
+        }
+    }
+    true
 }
 
-fn declared_type_before(initializer: Span, context: &Context) -> Option<Span> {
-    let before = context.files.source(initializer.file).text().get(..initializer.start as usize)?;
-    let declarator = before.trim_end_matches(['(', ' ', '\t', '\n', '\r']).strip_suffix('=')?.trim_end();
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    let specifiers = declarator.trim_end_matches(is_word).trim_end();
-    let specifiers = specifiers.strip_suffix(" const").unwrap_or(specifiers);
-    let start = NARROW_TYPES
-        .iter()
-        .find_map(|name| specifiers.strip_suffix(name).filter(|rest| !rest.ends_with(is_word)))?;
-    Some(Span::new(initializer.file, start.len()..specifiers.len()))
+/// Whether every call of the function at `scope` passes the same type for `parameter`.
+fn has_one_type<'a>(parameter: &'a Parameter, scope: &Cursor<'a>, language: Language) -> bool {
+    match (language, &parameter.annotation) {
+        (Language::Python, Some(ty)) => named_type(ty).is_some(),
+        // A launch turns each of Python's integers into one of the library's.
+        (Language::Python, None) => {
+            let decorators = scope.functions().take(1).flat_map(|function| &function.decorators);
+            let mut callees =
+                decorators.map(|it| if let ExprKind::Call(callee, _) = &it.kind { callee } else { it });
+            callees.any(|it| last_name(it) == Some("kernel"))
+        }
+        (Language::Cpp, Some(ty)) => Variable::at(&scope.child(ty))
+            .is_none_or(|named| !named.definitions.iter().any(|it| matches!(it, Definition::Generic))),
+        (Language::Cpp, None) => false,
+        _ => true,
+    }
+}
+
+/// The DSL forgets in a cast what an integer was promised to be a multiple of. The pointer then loses its
+/// alignment, which a wide copy needs. A layout's own strides keep theirs.
+fn loses_a_divisor(widening: &Widening) -> bool {
+    let Arithmetic { value, terms, .. } = widening.arithmetic;
+    let mut found = false;
+    let mut look = |int: &Int| {
+        found |= match int.op() {
+            Some(Op::Input(input)) => input.divisor() > 1 && input.kind() != InputKind::Loop,
+            Some(Op::Cast(inner)) => int.divisor() != inner.divisor() && !widening.holds_a_wrap(inner),
+            _ => false,
+        };
+    };
+    if terms.is_empty() {
+        value.visit(&mut look);
+    }
+    terms.iter().for_each(|term| term.coordinate.visit(&mut look));
+    found && widening.cast.library == Some(Library::Dsl)
+}
+
+fn fits_its_lines(edits: &[(Span, String)], context: &Context) -> bool {
+    edits.iter().all(|(span, _)| {
+        let source = context.files.source(span.file);
+        let line = source.line_bytes(source.position(span.start as usize).line).unwrap_or_default();
+        let on_it = edits.iter().filter(|(other, _)| line.contains(&(other.start as usize)));
+        line.len() + on_it.map(|(other, text)| text.len() - other.bytes().len()).sum::<usize>()
+            <= FORTRAN_COLUMNS
+    })
 }

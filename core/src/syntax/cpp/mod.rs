@@ -60,6 +60,8 @@ pub(crate) fn lower(preprocessed: Preprocessed, file: FileId) -> Module {
         let refusal = Some((Span::new(file, 0..0), "the C++ parser gave up on this file".to_owned()));
         return Module { comments, refusal, ..Module::default() };
     };
+    let written = preprocessed.includes.iter();
+    let includes = written.map(|it| (Span::new(file, it.start..it.end), it.name.as_str().into())).collect();
     let imports = preprocessed.includes.into_iter().filter(Include::is_followed).map(|include| {
         let import = Import { module: include.name.into(), kind: ImportKind::Pasted };
         StmtKind::Import(import).at(Span::new(file, include.start..include.end))
@@ -72,7 +74,7 @@ pub(crate) fn lower(preprocessed: Preprocessed, file: FileId) -> Module {
         body.push(statement);
     }
     body.extend(imports);
-    Module { body, comments, refusal: refusal.or(lowered.refusal), ..lowered }
+    Module { body, comments, includes, refusal: refusal.or(lowered.refusal), ..lowered }
 }
 
 #[cfg(test)]

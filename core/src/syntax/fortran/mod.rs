@@ -61,7 +61,13 @@ pub(crate) fn lower(source: &Source, file: FileId) -> ir::Module {
     let root = parsed.root_node();
     let body = lowering.file(root);
     let comments = tree::comments(root, &text, '!').into_iter().map(|node| lowering.span(node)).collect();
-    ir::Module { body, comments, errors: super::unread(lowering.unread), refusal: lowering.refusal }
+    ir::Module {
+        body,
+        comments,
+        errors: super::unread(lowering.unread),
+        refusal: lowering.refusal,
+        ..ir::Module::default()
+    }
 }
 
 fn too_deep() -> String {

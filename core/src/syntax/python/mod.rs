@@ -56,6 +56,7 @@ pub(crate) fn lower_again(source: &Source, file: FileId, memory: &mut Memory) ->
         comments,
         errors: super::unread(parsed.holes.iter().map(unread)),
         refusal: lowering.refusal,
+        ..ir::Module::default()
     }
 }
 
