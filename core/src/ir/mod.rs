@@ -7,12 +7,14 @@
 mod expr;
 mod index;
 mod pieces;
+mod shift;
 mod stmt;
 mod walk;
 
 use std::sync::Arc;
 
 pub(crate) use expr::{Argument, ArgumentKind, Clause, Expr, ExprKind, Literal, Operator, Path, UnaryOp};
+pub(crate) use shift::Shift;
 pub(crate) use stmt::{
     Class, Function, Import, ImportKind, Parameter, ParameterKind, Stmt, StmtKind, Target, Template,
 };

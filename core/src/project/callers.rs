@@ -163,7 +163,7 @@ impl Member {
                 let candidates = syntax::import_candidates(&source, &include.name, around.search_paths);
                 candidates.iter().map(|path| normalized(path)).find(|path| around.load(path).is_ok())
             };
-            cpp::includes(source.text())
+            cpp::includes(source.text(), &around.cache.sections(&source))
                 .iter()
                 .filter(|include| include.is_followed())
                 .filter_map(resolve)

@@ -27,15 +27,14 @@ impl Files<'_> {
     fn parse_with(&self, source: &Source, macros: &mut cpp::Macros, inclusion: &mut Inclusion) -> Arc<File> {
         inclusion.open.push(normalized(source.path()));
         let text = if syntax::is_too_long(source) { "" } else { source.text() };
+        let cache = self.around.cache;
         let preprocessed = syntax::with_stack(|| {
-            cpp::preprocess(text, macros, &mut |include, macros| {
+            cpp::preprocess(text, &cache.sections(source), macros, &mut |include, macros| {
                 self.include(source, include, macros, inclusion)
             })
         });
         inclusion.open.pop();
-        self.around.cache.parse(source, preprocessed.fingerprint(), |file| {
-            syntax::within_limits(source, file, || cpp::lower(preprocessed, file))
-        })
+        cache.parse(source, preprocessed.fingerprint(), |file| cache.lower_cpp(source, preprocessed, file))
     }
 
     fn include(

@@ -24,9 +24,7 @@ pub(crate) fn lower(source: &Source, file: FileId) -> Module {
         Language::Worksheet => worksheet::lower(source, file),
         Language::Python => python::lower(source, file),
         Language::Fortran => fortran::lower(source, file),
-        Language::Cpp => {
-            cpp::lower(cpp::preprocess(source.text(), &mut cpp::predefined(None), &mut |_, _| {}), file)
-        }
+        Language::Cpp => cpp::lower_alone(source.text(), file),
     })
 }
 

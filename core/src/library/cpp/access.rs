@@ -99,6 +99,12 @@ pub(super) fn row(call: &mut Call) -> Outcome {
 pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {
     if let Some(place) = object.as_model::<Place>() {
         return Some(Ok(place.read(machine)));
+    } else if matches!(object, Value::Element(_) | Value::Class(_)) {
+        // `T[4]` as a template argument, which is lowered as if `T` were an array.
+        return Some(index.as_int().and_then(|length| {
+            let length = Ok(length.wrapped_by_definition());
+            Type::Array { element: object.clone(), length, written: None, is_class: false }.value()
+        }));
     } else if let Some(moved) = advanced_rows(machine, object, index, span) {
         return Some(moved.map(|rows| {
             let Some(Rows { pointer, row, .. }) = rows.as_model() else { return rows };

@@ -210,7 +210,19 @@ pub(super) fn as_pointer_to(machine: &mut Machine, pointee: &Value, value: Value
     let keeps_type = matches!(pointee, Value::Unknown(_)) || matches!(pointee.as_model(), Some(Type::Void));
     match (&value, unaligned(pointee)) {
         (Value::Object(object), Value::Class(class)) if !is_reinterpreted(machine, object, class) => value,
-        (Value::Applied(_) | Value::Text(_), _) => value,
+        (Value::Applied(_) | Value::Function(_) | Value::Text(_), _) => value,
+        // The bytes of an integer, which may now change behind its name.
+        _ if let Some(place) = value.as_model::<Place>()
+            && let Value::Int(whole) = place.read(machine)
+            && !keeps_type
+            && bits_of(machine, pointee).is_ok_and(|bits| {
+                Some(bits) != whole.ty().bits().map(|own| own.max(8).into())
+                    || unaligned(pointee).as_model::<Type>().is_some()
+            }) =>
+        {
+            place.write(machine, Int::opaque(&place.name, whole.ty()).into());
+            pointer_to(machine, pointee, outside(AddressSpace::Generic, None), fresh)
+        }
         _ if value.as_model::<Addresses>().is_some()
             && matches!(pointee.as_model(), Some(Type::Pointer(_))) =>
         {

@@ -131,7 +131,11 @@ pub(super) fn listed(
     let is_item = |item: &Value| match (element, item) {
         (_, Value::Float(_) | Value::Text(_) | Value::Object(_)) => true,
         (Value::Element(_) | Value::Module(..), Value::Int(_)) => true,
-        (_, Value::Pointer(_)) => matches!(element.as_model(), Some(Type::Pointer(_))),
+        (_, Value::Pointer(_) | Value::Function(_) | Value::Applied(_) | Value::Model(_))
+            if matches!(element.as_model(), Some(Type::Pointer(_))) =>
+        {
+            item.as_model::<Vector>().is_none()
+        }
         _ => item.as_model::<Braces>().is_some(),
     };
     let size = match items.positional.as_slice() {

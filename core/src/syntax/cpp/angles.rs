@@ -2,9 +2,10 @@
 //!
 //! The grammar tries both readings of every `<`, and gives up on nests as deep as
 //! `Layout<Shape<Shape<Int<M>, _2>, _4>>`. So each `Name<...>` and `decltype(...)` is folded into one word.
-//! Its arguments become declarations of their own at the end of the file, where they are parsed alone.
+//! Its arguments become declarations of their own at the end of the text, where they are parsed alone.
 
 use super::preprocess::{Kind, Token};
+use crate::view::ElementType;
 
 /// A folded word is this and its index.
 const FOLDED: &str = "__stridewise_t";
@@ -61,7 +62,10 @@ pub(super) fn fold<'a>(tokens: &[Token<'a>]) -> (Vec<Token<'a>>, Vec<Folded<'a>>
     for (at, token) in tokens.iter().enumerate() {
         folder.take(token, &tokens[at + 1..]);
     }
-    folder.output.extend(tokens.last().map(|last| last.respelt(Kind::Punctuation, ";")));
+    // The last statement may be unfinished. But the grammar reads `void f() {};` as a variable.
+    if !matches!(tokens, [.., open, close] if open.is("{") && close.is("}")) {
+        folder.output.extend(tokens.last().map(|last| last.respelt(Kind::Punctuation, ";")));
+    }
     folder.output.append(&mut folder.lifted);
     (folder.output, folder.folded)
 }
@@ -70,8 +74,37 @@ fn is_spaced(token: &Token) -> bool {
     token.follows_space && !token.starts_line
 }
 
+/// Whether a template argument can only be a type. One that may also be an expression is read as one.
+fn is_type(argument: &[Token]) -> bool {
+    let is_bracketed = |three: &[Token]| three[0].is("(") && three[1].is_any(&["&", "*"]) && three[2].is(")");
+    match argument {
+        [first, ..] if first.is_any(&["const", "struct", "enum", "void"]) => true,
+        [.., last] if last.is_any(&["*", "&", "&&", "const"]) => true,
+        [.., open, close] if open.is("[") && close.is("]") => true,
+        [first, second, ..] if second.is("[") && ElementType::from_name(&first.text).is_some() => true,
+        _ => argument.windows(3).any(is_bracketed) || is_function_type(argument),
+    }
+}
+
+/// `bool(int, const T&)`, unlike the call `f(a, b)`.
+fn is_function_type(argument: &[Token]) -> bool {
+    let [result, open, parameters @ .., close] = argument else { return false };
+    let is_type = |parameter: &[Token]| match parameter {
+        [only] => only.is_any(&["int", "bool", "char", "float", "double", "size_t", "int64_t", "uint32_t"]),
+        _ => is_type(parameter),
+    };
+    !result.is_any(&["sizeof", "alignof"])
+        && open.is("(")
+        && close.is(")")
+        && parameters.iter().all(|token| token.nesting() == 0)
+        && parameters.split(|token| token.is(",")).any(is_type)
+}
+
 impl<'a> Folder<'a> {
     fn take(&mut self, token: &Token<'a>, rest: &[Token<'a>]) {
+        if token.is_any(&[",", ">"]) && self.open.last() == Some(&Open::Parameters) {
+            self.fold_default_type();
+        }
         let here = self.output.len();
         let before = self.output.last();
         match &*token.text {
@@ -115,6 +148,18 @@ impl<'a> Folder<'a> {
             _ => {}
         }
         self.output.push(token.clone());
+    }
+
+    /// The grammar takes only a name for the default of a type parameter, so `= T*` becomes `= type_identity_t<T*>`.
+    fn fold_default_type(&mut self) {
+        let Some(last) = self.output.last().filter(|last| last.is_any(&["*", "&"])).cloned() else { return };
+        let start = self.output.iter().rposition(|token| token.is_any(&["=", ",", "<"]));
+        if let Some(equals) = start.filter(|&at| self.output[at].is("=")) {
+            let first = &self.output[equals + 1];
+            let head = [first.respelt(Kind::Word, "type_identity_t"), first.respelt(Kind::Punctuation, "<")];
+            self.output.splice(equals + 1..equals + 1, head);
+            self.fold_from(equals + 2, &last, true);
+        }
     }
 
     /// Whether enough `>` follow to close one more `<` as well as those that are open, as they do in
@@ -181,11 +226,24 @@ impl<'a> Folder<'a> {
         };
         let logical = outermost().any(|token| token.is_any(&["&&", "||", "?"]));
         let listed = outermost().any(|token| token.is(","));
-        if self.is_spaced_at(at) {
-            logical || listed && is_spaced(greater) && is_spaced(next)
+        // Only the arguments of a call are a list in which `a < b, c > (d)` makes sense.
+        let is_called = next.is("(") && !self.is_in_parentheses(at);
+        if !logical && outermost().any(|token| token.is(":")) {
+            true
+        } else if self.is_spaced_at(at) {
+            logical || listed && !is_called && is_spaced(greater) && is_spaced(next)
         } else {
             logical && !listed && !next.is("(") && !name.text.ends_with("_t") && !name.text.ends_with("_v")
         }
+    }
+
+    fn is_in_parentheses(&self, at: usize) -> bool {
+        let mut depth = 0;
+        let opener = self.output[..at].iter().rev().take(MAX_TYPE_LENGTH).find(|token| {
+            depth += token.nesting();
+            depth > 0 || depth == 0 && token.is(";")
+        });
+        opener.is_some_and(|token| token.is("("))
     }
 
     fn is_spaced_at(&self, at: usize) -> bool {
@@ -227,9 +285,7 @@ impl<'a> Folder<'a> {
             return Some(Argument::Token(single.clone()));
         }
         let (first, last) = (argument.first()?, argument.last()?);
-        let is_unsized = matches!(argument, [.., open, close] if open.is("[") && close.is("]"));
-        let is_type =
-            is_unsized || first.is_any(&["const", "struct"]) || last.is_any(&["*", "&", "&&", "const"]);
+        let is_type = is_type(argument);
         let name = first.respelt(Kind::Word, format!("{ARGUMENT}{}", self.lifted_count));
         let mark = |text| last.respelt(Kind::Punctuation, text);
         self.lifted.extend([

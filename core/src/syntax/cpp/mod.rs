@@ -1,20 +1,23 @@
 //! CuTe C++ and CUDA.
 //!
-//! A text is preprocessed into tokens that remember their places, respelt where the grammar would
-//! stumble (`smooth`, `angles`, `vexing`), parsed by tree-sitter, and lowered. No header of CuTe or CUDA is read:
-//! `library` knows what their names mean.
+//! A text is preprocessed into tokens that remember their places, and cut into declarations (`outline`). Each
+//! is respelt where the grammar would stumble (`smooth`, `angles`, `vexing`), parsed by tree-sitter, and lowered.
+//! No header of CuTe or CUDA is read: `library` knows what their names mean.
 
 mod angles;
+mod declarations;
 mod literal;
 mod lower;
 mod nesting;
+mod outline;
 mod parse;
 mod preprocess;
 mod smooth;
 mod vexing;
 
+pub(crate) use declarations::Declarations;
 pub(crate) use lower::{ALIGNMENT, ANONYMOUS, CONSTRUCTOR};
-pub(crate) use preprocess::{Expander, Include, Macros, Preprocessed, predefined, preprocess};
+pub(crate) use preprocess::{Expander, Include, Macros, Preprocessed, Sections, predefined, preprocess};
 pub(crate) use smooth::{CALL_OPERATOR, INDEX_OPERATOR};
 
 use crate::ir::{Import, ImportKind, Module, StmtKind};
@@ -45,30 +48,29 @@ impl Include {
 }
 
 /// The `#include` lines that are in force in `text` when it is read alone.
-pub(crate) fn includes(text: &str) -> Vec<Include> {
-    super::with_stack(|| preprocess(text, &mut predefined(None), &mut |_, _| {}).includes)
+pub(crate) fn includes(text: &str, sections: &Sections) -> Vec<Include> {
+    super::with_stack(|| preprocess(text, sections, &mut predefined(None), &mut |_, _| {}).includes())
 }
 
-pub(crate) fn lower(preprocessed: Preprocessed, file: FileId) -> Module {
-    let comments = preprocessed.comments.into_iter().map(|bytes| Span::new(file, bytes)).collect();
-    let mut tokens = preprocessed.tokens;
-    let too_deep = nesting::prune(&mut tokens);
-    let refusal = preprocessed.refusal.or(too_deep).map(|(bytes, reason)| (Span::new(file, bytes), reason));
-    let (mut tokens, folded) = angles::fold(&smooth::smooth(&{ tokens }));
-    vexing::brace_initializers(&mut tokens);
-    let Some(parsed) = parse::parse(tokens) else {
-        let refusal = Some((Span::new(file, 0..0), "the C++ parser gave up on this file".to_owned()));
-        return Module { comments, refusal, ..Module::default() };
-    };
-    let written = preprocessed.includes.iter();
+/// A text that includes nothing of the user's.
+pub(crate) fn lower_alone(text: &str, file: FileId) -> Module {
+    lower(preprocess(text, &Sections::default(), &mut predefined(None), &mut |_, _| {}), file, None)
+}
+
+/// It is quicker if `memory` comes from an earlier version of the file.
+pub(crate) fn lower(preprocessed: Preprocessed, file: FileId, memory: Option<&mut Declarations>) -> Module {
+    let expanded = preprocessed.expanded();
+    let comments = expanded.comments.into_iter().map(|bytes| Span::new(file, bytes)).collect();
+    let refusal = expanded.refusal.map(|(bytes, reason)| (Span::new(file, bytes), reason));
+    let written = expanded.includes.iter();
     let includes = written.map(|it| (Span::new(file, it.start..it.end), it.name.as_str().into())).collect();
-    let imports = preprocessed.includes.into_iter().filter(Include::is_followed).map(|include| {
+    let imports = expanded.includes.into_iter().filter(Include::is_followed).map(|include| {
         let import = Import { module: include.name.into(), kind: ImportKind::Pasted };
         StmtKind::Import(import).at(Span::new(file, include.start..include.end))
     });
     let mut imports = imports.peekable();
     let mut body = Vec::new();
-    let lowered = lower::file(&parsed, &folded, file);
+    let lowered = declarations::lower_all(&expanded.tokens, file, memory);
     for statement in lowered.body {
         body.extend(std::iter::from_fn(|| imports.next_if(|import| import.span.start < statement.span.end)));
         body.push(statement);

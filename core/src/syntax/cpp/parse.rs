@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Node, Tree};
 
 use super::preprocess::{Kind, Token};
 use crate::ir::MAX_NESTING;
@@ -76,31 +76,35 @@ impl<'a> Parsed<'a> {
     }
 }
 
-pub(super) fn parse(mut tokens: Vec<Token<'_>>) -> Option<Parsed<'_>> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_cuda::LANGUAGE.into()).ok()?;
-    let mut unreadable = Vec::new();
-    let mut round = 0;
-    loop {
-        let (text, offsets) = spell(&tokens);
-        let parsed = Parsed { tree: parser.parse(&text, None)?, tokens, text, offsets, unreadable };
-        round += 1;
-        if round > MAX_ROUNDS || !parsed.tree.root_node().has_error() {
-            return Some(parsed);
+pub(super) struct Parser(Option<tree_sitter::Parser>);
+
+impl Parser {
+    pub fn new() -> Parser {
+        let mut parser = tree_sitter::Parser::new();
+        Parser(parser.set_language(&tree_sitter_cuda::LANGUAGE.into()).ok().map(|()| parser))
+    }
+
+    pub fn parse<'a>(&mut self, mut tokens: Vec<Token<'a>>) -> Option<Parsed<'a>> {
+        let parser = self.0.as_mut()?;
+        let mut unreadable = Vec::new();
+        let mut round = 0;
+        loop {
+            let (text, offsets) = spell(&tokens);
+            let parsed = Parsed { tree: parser.parse(&text, None)?, tokens, text, offsets, unreadable };
+            round += 1;
+            if round > MAX_ROUNDS || !parsed.tree.root_node().has_error() {
+                return Some(parsed);
+            }
+            let mut search =
+                Search { parser, tokens: &parsed.tokens, suspects: parsed.suspects(), failed: Vec::new() };
+            search.block(0..parsed.tokens.len(), Context::Namespace, 0);
+            let failed = search.failed;
+            if failed.is_empty() {
+                return Some(parsed);
+            }
+            unreadable = parsed.unreadable;
+            tokens = set_aside(&parsed.tokens, &failed, &mut unreadable);
         }
-        let mut search = Search {
-            parser: &mut parser,
-            tokens: &parsed.tokens,
-            suspects: parsed.suspects(),
-            failed: Vec::new(),
-        };
-        search.block(0..parsed.tokens.len(), Context::Namespace, 0);
-        let failed = search.failed;
-        if failed.is_empty() {
-            return Some(parsed);
-        }
-        unreadable = parsed.unreadable;
-        tokens = set_aside(&parsed.tokens, &failed, &mut unreadable);
     }
 }
 
@@ -152,7 +156,7 @@ enum Context {
 
 /// Finds the statements that do not parse, in order.
 struct Search<'s, 'a> {
-    parser: &'s mut Parser,
+    parser: &'s mut tree_sitter::Parser,
     tokens: &'s [Token<'a>],
     suspects: Vec<usize>,
     failed: Vec<Range<usize>>,
@@ -259,8 +263,6 @@ fn context_after(head: &[Token]) -> Context {
         _ => false,
     };
     match head {
-        [first, ..] if first.is("namespace") => Context::Namespace,
-        [first, _, _] if first.is("extern") => Context::Namespace,
         [first, ..] if first.is_any(&["struct", "class", "union"]) => Context::Class,
         _ if head.windows(2).any(introduces_class) => Context::Class,
         _ => Context::Function,

@@ -6,6 +6,9 @@ use super::preprocess::{Kind, Token, closing};
 /// Stands before a braced default argument, which the grammar reads only after a type.
 pub(super) const BRACED: &str = "__stridewise_braced";
 
+/// Names a parameter or a bit field where the grammar needs one.
+const UNNAMED: &str = "__stridewise_unnamed";
+
 /// `operator()` and the like become plain names that start with this.
 const OPERATOR: &str = "operator$";
 pub(crate) const CALL_OPERATOR: &str = "operator$call";
@@ -24,6 +27,14 @@ const NOISE: [&str; 9] = [
     "noexcept",
 ];
 
+/// Words that an expression may follow.
+const BEFORE_OPERAND: [&str; 12] =
+    ["return", "else", "do", "throw", "case", "sizeof", "if", "while", "and", "or", "not", "delete"];
+
+/// Words that may stand beside the type of a parameter.
+const QUALIFIERS: [&str; 9] =
+    ["const", "constexpr", "struct", "class", "union", "enum", "typename", "new", "this"];
+
 const INTEGER_WORDS: [&str; 6] = ["unsigned", "signed", "long", "short", "int", "char"];
 
 /// The most tokens in the name of an operator or of a type.
@@ -34,7 +45,7 @@ pub(super) fn smooth<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
     let mut open: Vec<&Token> = Vec::new();
     let mut rest = tokens;
     while let Some(token) = rest.first() {
-        if let Some(length) = ignored(rest, result.last()) {
+        if let Some(length) = ignored(rest, result.last()).or_else(|| declarator(rest, &mut result)) {
             rest = &rest[length..];
             continue;
         }
@@ -43,9 +54,18 @@ pub(super) fn smooth<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
             continue;
         }
         rest = &rest[1..];
+        let in_parentheses = open.last().is_some_and(|bracket| bracket.is("("));
+        if lacks_name(&result, token, rest, in_parentheses) {
+            result.push(token.respelt(Kind::Word, format!("{UNNAMED}{}", result.len())));
+        } else if token.kind == Kind::Quoted && ends_with_call(&result) {
+            // A macro that is not read, and that ends in a message.
+            result.push(token.respelt(Kind::Punctuation, "<<"));
+        } else if in_parentheses && token.is_any(&[",", ")"]) {
+            drop_unknown_macro(&mut result, rest);
+        }
         let after_equals = result.last().is_some_and(|last| last.is("="));
         match &*token.text {
-            "{" if after_equals && open.last().is_some_and(|bracket| bracket.is("(")) => {
+            "{" if after_equals && in_parentheses => {
                 result.push(token.respelt(Kind::Word, BRACED));
                 open.push(token);
             }
@@ -81,6 +101,10 @@ fn ignored(tokens: &[Token], before: Option<&Token>) -> Option<usize> {
             tokens.iter().take(LOOKAHEAD).position(|token| token.is("{"))
         }
         [equals, word, end, ..] if equals.is("=") && word.is("delete") && end.is(";") => Some(2),
+        // A macro between two strings, as in `"%" PRId64 " bytes"`, or at the end of a format.
+        [word, next, ..] if before.is_some_and(|it| it.kind == Kind::Quoted) && is_plain_word(word) => {
+            (next.kind == Kind::Quoted || next.is_any(&[",", ")"])).then_some(1)
+        }
         // It promises an instantiation in another file.
         [first, second, ..] if first.is("extern") && second.is("template") => {
             Some(tokens.iter().position(|token| token.is(";")).map_or(tokens.len(), |end| end + 1))
@@ -92,6 +116,73 @@ fn ignored(tokens: &[Token], before: Option<&Token>) -> Option<usize> {
             (name.is_any(&["::", "decltype"]) || next.is_any(&["::", "<"])).then_some(1)
         }
         _ => None,
+    }
+}
+
+fn is_plain_word(token: &Token) -> bool {
+    token.kind == Kind::Word && !token.is_any(&BEFORE_OPERAND) && !token.is_any(&QUALIFIERS)
+}
+
+/// Respells a declarator in brackets, and returns how many tokens that took. `R (*)(A)` becomes `R *`, since
+/// the type of a function is not modelled, and `T (&name)[n] =` becomes `T &name[n] =`.
+fn declarator<'a>(tokens: &[Token<'a>], result: &mut Vec<Token<'a>>) -> Option<usize> {
+    match tokens {
+        [open, star, close, parameters, ..]
+            if open.is("(") && star.is("*") && close.is(")") && parameters.is("(") =>
+        {
+            let end = closing(tokens, 3)?;
+            result.push(star.clone());
+            Some(end + 1)
+        }
+        [open, ampersand, name, close, length, ..]
+            if open.is("(") && ampersand.is("&") && close.is(")") && length.is("[") =>
+        {
+            // `find(&key)[0] = 1` reads the same, but its name has been used before.
+            let is_declaration = |at: usize| {
+                at >= 1 && result[at - 1].is("&") && result.get(at + 1).is_some_and(|next| next.is("["))
+            };
+            let is_new =
+                result.iter().rposition(|earlier| earlier.text == name.text).is_none_or(is_declaration);
+            (is_new && name.kind == Kind::Word && !result.last()?.is_any(&BEFORE_OPERAND)).then_some(())?;
+            (result.last()?.kind == Kind::Word || result.last()?.is_any(&[">", ">>", "*"])).then_some(())?;
+            result.extend([ampersand.clone(), name.clone()]);
+            Some(4)
+        }
+        _ => None,
+    }
+}
+
+/// Whether `token` is the `=` of `T* = nullptr`, or the `:` of a bit field that only pads.
+fn lacks_name(before: &[Token], token: &Token, rest: &[Token], in_parentheses: bool) -> bool {
+    match (before, rest) {
+        ([.., last], _) if token.is("=") => last.is_any(&["*", "&"]),
+        ([.., start, last], [width, end, ..]) if token.is(":") && !in_parentheses => {
+            let follows_type = start.is_any(&[";", "{"]) && is_plain_word(last) && !last.is("default");
+            width.kind == Kind::Number && end.is_any(&[";", ","]) && (last.is(",") || follows_type)
+        }
+        _ => false,
+    }
+}
+
+/// Whether the tokens end in `name(...)`.
+fn ends_with_call(tokens: &[Token]) -> bool {
+    let mut depth = 0;
+    let opens = |token: &Token| {
+        depth += token.nesting();
+        depth >= 0
+    };
+    tokens.last().is_some_and(|last| last.is(")"))
+        && matches!(tokens.iter().rposition(opens), Some(open @ 1..) if is_plain_word(&tokens[open - 1]))
+}
+
+/// Of the last two words of a parameter such as `int n MORE_PARAMETERS` or `float* RESTRICT p`, one is a macro
+/// that is not read. The other is the name, which the function goes on to use.
+fn drop_unknown_macro(tokens: &mut Vec<Token>, rest: &[Token]) {
+    let [.., ty, first, second] = tokens.as_slice() else { return };
+    if is_plain_word(first) && is_plain_word(second) && (is_plain_word(ty) || ty.is_any(&["*", "&"])) {
+        let is_name = |word: &Token| rest.iter().any(|later| later.text == word.text);
+        let from_end = if is_name(second) && !is_name(first) { 2 } else { 1 };
+        tokens.remove(tokens.len() - from_end);
     }
 }
 

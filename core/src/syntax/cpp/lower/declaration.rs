@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::expr::{arithmetic, builtin_with};
 use super::name::{number, variable};
 use super::typing::LITERAL;
-use super::{ANONYMOUS, Lowerer, Meaning, child_of_kind, children, field, fields};
+use super::{Lowerer, Meaning, child_of_kind, children, field, fields};
 use crate::ir::{Expr, ExprKind, Name, Operator, Stmt, StmtKind, Target};
 use crate::num::{BinOp, IntType};
 use crate::source::Span;
@@ -31,11 +31,6 @@ fn bind(name: Name, at: Span, value: Expr, span: Span) -> Stmt {
 }
 
 impl<'t> Lowerer<'t> {
-    pub(super) fn namespace_body(&mut self, items: &[Node<'t>]) -> Vec<Stmt> {
-        let items = self.without_outside_members(items);
-        self.statements(&items)
-    }
-
     pub(super) fn declaration(&mut self, node: Node<'t>, out: &mut Vec<Stmt>) -> Option<()> {
         let span = self.span(node);
         match node.kind() {
@@ -79,11 +74,7 @@ impl<'t> Lowerer<'t> {
                 let [_, name, _, path @ .., _] = self.tokens(node) else { return None };
                 out.push(bind(self.bare_name(name), self.span_of(name), self.path(path, span), span));
             }
-            "namespace_definition" => self.namespace(node, out)?,
-            "linkage_specification" => match field(node, "body")? {
-                body if body.kind() == "declaration_list" => out.extend(self.namespace_body(&children(body))),
-                single => self.statement(single, out),
-            },
+            "linkage_specification" => self.statement(field(node, "body")?, out),
             // It gives no run-time fact, but may hold algebra that is worth checking.
             "static_assert_declaration" => {
                 out.push(StmtKind::Expr(self.expr_at(node, "condition")?).at(span))
@@ -98,23 +89,6 @@ impl<'t> Lowerer<'t> {
         let text: Name = self.text(name).into();
         self.declare(&text, Meaning::Type);
         bind(text, self.span(name), ty, span)
-    }
-
-    fn namespace(&mut self, node: Node<'t>, out: &mut Vec<Stmt>) -> Option<()> {
-        let (span, items) = (self.span(node), children(field(node, "body")?));
-        let Some(path) = field(node, "name") else {
-            out.extend(self.namespace_body(&items));
-            return Some(());
-        };
-        let mut body = self.scoped(|this| this.namespace_body(&items));
-        for name in self.tokens(path).iter().rev().filter(|token| !token.is("::")).take(8) {
-            body = vec![StmtKind::Namespace(self.bare_name(name), body).at(span)];
-        }
-        out.extend(body);
-        if self.has(node, "inline") {
-            out.push(StmtKind::Use(self.path(self.tokens(path), span)).at(span));
-        }
-        Some(())
     }
 
     /// A whole type, as in a cast or an alias.
@@ -231,9 +205,7 @@ impl<'t> Lowerer<'t> {
             && field(specifier, "name").is_none()
             && specifier.kind() != "enum_specifier"
         {
-            out.push(
-                StmtKind::Field(format!("{ANONYMOUS} field {}>", node.id()).into(), base.clone()?).at(span),
-            );
+            out.push(StmtKind::Field(self.anonymous(node), base.clone()?).at(span));
         }
         for (index, declarator) in list.into_iter().enumerate() {
             let mut declared = self.declarator(base.clone(), Some(declarator));
@@ -256,7 +228,11 @@ impl<'t> Lowerer<'t> {
             if is_field {
                 let ty = match child_of_kind(node, "bitfield_clause") {
                     Some(_) => Expr::unknown("bit fields are not modelled", span),
-                    None => declared.ty.clone()?,
+                    // Only a pointer to a function has no type.
+                    None => declared
+                        .ty
+                        .clone()
+                        .unwrap_or_else(|| Expr::builtin("cpp.pointer", [variable("void", span)], span)),
                 };
                 out.push(StmtKind::Field(self.text(name).into(), ty).at(span));
                 if declared.value.is_none() {
@@ -293,7 +269,9 @@ impl<'t> Lowerer<'t> {
     /// Notes `int& name = variable;` or `auto& name = object.field;` if the name is then written to.
     /// Its uses are lowered as uses of what it refers to.
     fn is_alias_of_variable(&mut self, declared: &Declarator<'t>, name: Node) -> bool {
-        let Some(value) = declared.value.filter(|_| declared.is_reference) else { return false };
+        let Some(value) = declared.value.filter(|_| declared.is_reference && self.in_function) else {
+            return false;
+        };
         let is_place = |token: &Token| token.kind == Kind::Word || token.is_any(&[".", "->"]);
         let is_scalar = matches!(&declared.ty, Some(Expr { kind: ExprKind::Name(ty), .. }) if ty.contains("int") || &**ty == "size_t");
         let words = self.tokens(value);

@@ -3,6 +3,7 @@
 use tree_sitter::Node;
 
 use super::expr::builtin_with;
+use super::known::Members;
 use super::name::{THIS, number, variable};
 use super::{ALIGNMENT, ANONYMOUS, CONSTRUCTOR, Lowerer, Meaning, child_of_kind, children, field, fields};
 use crate::ir::{
@@ -240,8 +241,7 @@ impl<'t> Lowerer<'t> {
         let default =
             field(node, "default_value").or(field(node, "default_type")).map(|default| self.expr(default));
         let span = self.span(name.unwrap_or(node));
-        let name =
-            name.map_or_else(|| format!("{ANONYMOUS} {}>", node.id()).into(), |name| self.text(name).into());
+        let name = name.map_or_else(|| self.anonymous(node), |name| self.text(name).into());
         self.declare(&name, if kind == ParameterKind::Rest { Meaning::Pack } else { meaning });
         Parameter { name, span, kind, annotation, default }
     }
@@ -250,7 +250,7 @@ impl<'t> Lowerer<'t> {
         let span = self.span(node);
         let name = match field(node, "name") {
             Some(name) => self.bare_name(self.tokens(name).last()?),
-            None => format!("{ANONYMOUS} {}>", node.id()).into(),
+            None => self.anonymous(node),
         };
         self.declare(&name, Meaning::Type);
         let bases = child_of_kind(node, "base_class_clause").map_or_else(Vec::new, children);
@@ -260,19 +260,17 @@ impl<'t> Lowerer<'t> {
         let was_in_function = std::mem::replace(&mut self.in_function, false);
         let class = self.scoped(|this| {
             for &base in &bases {
-                let inherited = this
-                    .tokens(base)
-                    .last()
-                    .and_then(|word| this.classes.get(&this.bare_name(word)))
-                    .cloned();
-                inherited.iter().flatten().for_each(|(name, meaning)| this.declare(name, meaning.clone()));
+                let Some(name) = this.tokens(base).last().map(|word| this.bare_name(word)) else { continue };
+                if let Some(inherited) = this.classes.get(&name).or(this.known.class(&name)).cloned() {
+                    inherited.scope.iter().for_each(|(name, meaning)| this.declare(name, meaning.clone()));
+                }
             }
             this.declare(&CONSTRUCTOR.into(), Meaning::Member(None));
             members.iter().for_each(|&member| this.note_member(member, 0));
             let aligned = |bytes| StmtKind::Assign(Target::Bind(ALIGNMENT.into(), span), bytes).at(span);
             let body =
                 this.alignment(node).map(aligned).into_iter().chain(this.statements(&members)).collect();
-            this.classes.insert(name.clone(), this.scopes.last().cloned().unwrap_or_default());
+            this.classes.insert(name.clone(), Members::new(this.scopes.last().cloned().unwrap_or_default()));
             let bases = bases.into_iter().map(|base| this.expr(base)).collect();
             let is_union = this.has(node, "union");
             Class { name, span, bases, body, is_union, encloses_methods: true, ..Class::default() }

@@ -6,20 +6,26 @@
 mod declaration;
 mod definition;
 mod expr;
+mod known;
 mod name;
 mod place;
 mod statement;
 mod typing;
 mod unreadable;
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
+use self::known::Members;
+pub(super) use self::known::{Declared, Known};
 use super::angles::{Folded, argument_index};
+use super::declarations::Lowered;
 use super::nesting::too_deep;
 use super::parse::Parsed;
 use super::preprocess::Token;
-use crate::ir::{Expr, MAX_NESTING, Module, Name};
+use crate::ir::{Expr, MAX_NESTING, Name};
 use crate::source::{FileId, Span};
 use crate::syntax::tree::{child_of_kind, children, fields};
 
@@ -30,7 +36,7 @@ pub(crate) const ALIGNMENT: &str = "<alignment>";
 pub(crate) const ANONYMOUS: &str = "<anonymous";
 
 /// What a name was declared as, where that changes how its uses are lowered.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 enum Meaning {
     Variable,
     Type,
@@ -41,6 +47,19 @@ enum Meaning {
     Reference(Expr),
 }
 
+impl Meaning {
+    /// Which kind it is. Never 0.
+    fn code(&self) -> u8 {
+        match self {
+            Meaning::Variable => 1,
+            Meaning::Type => 2,
+            Meaning::Pack => 3,
+            Meaning::Member(_) => 4,
+            Meaning::Reference(_) => 5,
+        }
+    }
+}
+
 type Scope = FxHashMap<Name, Meaning>;
 
 struct Lowerer<'t> {
@@ -49,9 +68,10 @@ struct Lowerer<'t> {
     /// The declarations that hold the arguments of templates.
     lifted: FxHashMap<usize, Node<'t>>,
     file: FileId,
+    /// What the declarations before these have declared.
+    known: &'t Known,
     scopes: Vec<Scope>,
-    /// The names in each class seen so far, for those that derive from it.
-    classes: FxHashMap<Name, Scope>,
+    classes: FxHashMap<Name, Arc<Members>>,
     /// Member functions defined outside their class, by the name of the class.
     outside: FxHashMap<Name, Vec<Node<'t>>>,
     /// For each name, the indices of the tokens where it is written to.
@@ -70,12 +90,18 @@ struct Lowerer<'t> {
     refusal: Option<(Span, String)>,
 }
 
-pub(super) fn file<'t>(parsed: &'t Parsed<'t>, folded: &'t [Folded<'t>], file: FileId) -> Module {
+pub(super) fn declarations<'t>(
+    parsed: &'t Parsed<'t>,
+    folded: &'t [Folded<'t>],
+    known: &'t Known,
+    file: FileId,
+) -> Lowered {
     let mut lowerer = Lowerer {
         parsed,
         folded,
         lifted: FxHashMap::default(),
         file,
+        known,
         scopes: vec![Scope::default()],
         classes: FxHashMap::default(),
         outside: FxHashMap::default(),
@@ -95,13 +121,10 @@ pub(super) fn file<'t>(parsed: &'t Parsed<'t>, folded: &'t [Folded<'t>], file: F
         lowerer.lifted.extend(index.map(|index| (index, item)));
         index.is_none()
     });
-    let body = lowerer.namespace_body(&items);
-    Module {
-        body,
-        errors: crate::syntax::unread(lowerer.unread),
-        refusal: lowerer.refusal,
-        ..Module::default()
-    }
+    let items = lowerer.without_outside_members(&items);
+    let body = lowerer.statements(&items);
+    let declared = Declared { names: lowerer.scopes.pop().unwrap_or_default(), classes: lowerer.classes };
+    Lowered { body, declared, unread: lowerer.unread, refusal: lowerer.refusal, ..Lowered::default() }
 }
 
 fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
@@ -123,6 +146,11 @@ impl<'t> Lowerer<'t> {
 
     fn tokens(&self, node: Node) -> &'t [Token<'t>] {
         self.parsed.tokens_of(node)
+    }
+
+    /// A name for what has none, which is the same each time that its declaration is lowered.
+    fn anonymous(&self, node: Node) -> Name {
+        format!("{ANONYMOUS} {}>", node.start_byte()).into()
     }
 
     /// Whether a declaration has a specifier such as `static`.
@@ -163,6 +191,6 @@ impl<'t> Lowerer<'t> {
     }
 
     fn meaning(&self, name: &str) -> Option<&Meaning> {
-        self.scopes.iter().rev().find_map(|scope| scope.get(name))
+        self.scopes.iter().rev().find_map(|scope| scope.get(name)).or_else(|| self.known.meaning(name))
     }
 }

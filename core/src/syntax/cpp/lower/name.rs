@@ -154,8 +154,10 @@ impl<'t> Lowerer<'t> {
         else {
             return false;
         };
-        self.lifted
-            .get(index)
-            .is_some_and(|&alias| matches!(self.tokens(alias), [.., last, _] if last.is("&")))
+        self.lifted.get(index).is_some_and(|&alias| {
+            let tokens = self.tokens(alias);
+            matches!(tokens, [.., last, _] if last.is("&"))
+                || tokens.windows(2).any(|pair| pair[0].is("&") && pair[1].is(")"))
+        })
     }
 }

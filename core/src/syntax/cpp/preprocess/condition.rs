@@ -28,41 +28,42 @@ fn is_feature_flag(name: &str) -> bool {
     name.starts_with("CUTLASS_ARCH_") && name.ends_with("_SUPPORTED")
 }
 
-fn is_defined(macros: &Macros, name: &Token) -> bool {
-    macros.contains(&name.text) || is_feature_flag(&name.text)
-}
-
-/// Replaces each `defined(NAME)` by 0 or 1.
-fn decide_defined<'a>(macros: &Macros, mut line: &[Token<'a>]) -> Vec<Token<'a>> {
-    let mut result = Vec::new();
-    while let Some(token) = line.split_off_first() {
-        let (name, rest) = match line {
-            [open, name, _, rest @ ..] if token.is("defined") && open.is("(") => (name, rest),
-            [name, rest @ ..] if token.is("defined") => (name, rest),
-            _ if is_feature_flag(&token.text) && !macros.contains(&token.text) => (token, line),
-            _ => {
-                result.push(token.clone());
-                continue;
-            }
-        };
-        result.push(token.respelt(Kind::Number, if is_defined(macros, name) { "1" } else { "0" }));
-        line = rest;
-    }
-    result
-}
-
 impl Expander {
+    fn is_defined(&mut self, macros: &Macros, name: &Token) -> bool {
+        self.is_macro(macros, &name.text) || is_feature_flag(&name.text)
+    }
+
+    /// Replaces each `defined(NAME)` by 0 or 1.
+    fn decide_defined<'a>(&mut self, macros: &Macros, mut line: &[Token<'a>]) -> Vec<Token<'a>> {
+        let mut result = Vec::new();
+        while let Some(token) = line.split_off_first() {
+            let (name, rest) = match line {
+                [open, name, _, rest @ ..] if token.is("defined") && open.is("(") => (name, rest),
+                [name, rest @ ..] if token.is("defined") => (name, rest),
+                _ if is_feature_flag(&token.text) && !self.is_macro(macros, &token.text) => (token, line),
+                _ => {
+                    result.push(token.clone());
+                    continue;
+                }
+            };
+            result.push(token.respelt(Kind::Number, if self.is_defined(macros, name) { "1" } else { "0" }));
+            line = rest;
+        }
+        result
+    }
+
     /// Whether the branch that `#directive line` opens is taken. A condition that cannot be read is false.
     pub(super) fn test(&mut self, macros: &Macros, directive: &str, line: &[Token]) -> bool {
-        let defined = line.first().is_some_and(|name| is_defined(macros, name));
+        let defined = line.first().is_some_and(|name| self.is_defined(macros, name));
         match directive {
             "else" => true,
             "ifdef" | "elifdef" => defined,
             "ifndef" | "elifndef" => !defined,
             _ => {
-                let mut expanded = Vec::new();
-                self.expand(macros, &decide_defined(macros, line), &mut expanded);
-                self.value(&decide_defined(macros, &expanded)).is_some_and(|value| value != 0)
+                let (line, mut expanded) = (self.decide_defined(macros, line), Vec::new());
+                self.expand(macros, &line, &mut expanded);
+                let line = self.decide_defined(macros, &expanded);
+                self.value(&line).is_some_and(|value| value != 0)
             }
         }
     }
@@ -74,7 +75,7 @@ impl Expander {
 
     /// The value of the macro `name`, if it is a number or a bracketed expression of numbers.
     pub fn integer(&mut self, macros: &Macros, name: &str) -> Option<i128> {
-        macros.contains(name).then_some(())?;
+        self.is_macro(macros, name).then_some(())?;
         let mut expanded = Vec::new();
         self.expand(macros, &tokenize(name), &mut expanded);
         let is_whole = closing(&expanded, 0)? + 1 == expanded.len();

@@ -1,8 +1,9 @@
 //! Macro definitions and their expansion, with `#`, `##` and variadic arguments.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Refusal;
 use super::token::{Kind, Token, closing, tokenize};
@@ -29,17 +30,66 @@ struct Macro {
     body: Vec<Token<'static>>,
 }
 
+impl Macro {
+    /// Where it is defined makes no difference.
+    fn is_same(&self, other: &Macro) -> bool {
+        let is_alike = |(a, b): (&Token, &Token)| a.text == b.text && a.follows_space == b.follows_space;
+        (&self.parameters, self.variadic, self.body.len())
+            == (&other.parameters, other.variadic, other.body.len())
+            && self.body.iter().zip(&other.body).all(is_alike)
+    }
+}
+
+/// Stands for the name of a macro, or of a word that is none. Every word of every header is remembered so.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Key(u64);
+
+impl Key {
+    fn of(name: &str) -> Key {
+        Key(FxBuildHasher.hash_one(name))
+    }
+}
+
 /// The macros in force at some point of a file.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Macros(FxHashMap<Arc<str>, Arc<Macro>>);
+pub(crate) struct Macros(FxHashMap<Key, Arc<Macro>>);
 
-impl Macros {
+/// A `#define` or an `#undef`.
+#[derive(Debug)]
+pub(super) struct Change(Key, Option<Arc<Macro>>);
+
+/// The words that were looked up, with what they were before anything here changed them.
+#[derive(Debug, Default)]
+pub(super) struct Reads {
+    macros: Vec<(Key, Arc<Macro>)>,
+    plain: Vec<Key>,
+}
+
+impl Reads {
+    pub(super) fn hold_in(&self, macros: &Macros) -> bool {
+        let is_unchanged = |(key, old): &(Key, Arc<Macro>)| {
+            macros.0.get(key).is_some_and(|new| Arc::ptr_eq(old, new) || old.is_same(new))
+        };
+        self.macros.iter().all(is_unchanged) && !self.plain.iter().any(|key| macros.0.contains_key(key))
+    }
+
+    /// The fewest macros for which they hold.
+    pub(super) fn macros(&self) -> Macros {
+        Macros(self.macros.iter().cloned().collect())
+    }
+}
+
+impl Change {
+    pub(super) fn removal(name: &str) -> Change {
+        Change(Key::of(name), None)
+    }
+
     /// Takes what follows `#define`.
-    pub fn define(&mut self, line: &[Token]) {
-        let [name, rest @ ..] = line else { return };
+    pub(super) fn definition(line: &[Token]) -> Option<Change> {
+        let [name, rest @ ..] = line else { return None };
         let takes_arguments = rest.first().is_some_and(|open| open.is("(") && !open.follows_space);
         let (parameters, variadic, body) = if takes_arguments {
-            let Some(close) = closing(rest, 0) else { return };
+            let close = closing(rest, 0)?;
             let list = &rest[1..close];
             let words = list.iter().filter(|token| token.kind == Kind::Word);
             let mut names: Vec<String> = words.map(|word| word.text.to_string()).collect();
@@ -52,19 +102,23 @@ impl Macros {
             (None, false, rest)
         };
         let body = body.iter().map(Token::detached).collect();
-        self.0.insert(name.text.as_ref().into(), Arc::new(Macro { parameters, variadic, body }));
+        Some(Change(Key::of(&name.text), Some(Arc::new(Macro { parameters, variadic, body }))))
+    }
+}
+
+impl Macros {
+    pub(super) fn apply(&mut self, Change(key, definition): &Change) {
+        match definition {
+            Some(definition) => self.0.insert(*key, definition.clone()),
+            None => self.0.remove(key),
+        };
     }
 
+    /// Takes what follows `#define`.
     pub fn define_text(&mut self, line: &str) {
-        self.define(&tokenize(line));
-    }
-
-    pub fn undefine(&mut self, name: &str) {
-        self.0.remove(name);
-    }
-
-    pub fn contains(&self, name: &str) -> bool {
-        self.0.contains_key(name)
+        if let Some(change) = Change::definition(&tokenize(line)) {
+            self.apply(&change);
+        }
     }
 }
 
@@ -73,14 +127,49 @@ pub(crate) struct Expander {
     /// The macros being expanded, which do not expand again inside themselves.
     active: Vec<Arc<Macro>>,
     depth: usize,
-    tokens_left: usize,
+    pub(super) spent: usize,
+    pub(super) reads: Reads,
+    /// The words that have been read or changed.
+    seen: FxHashSet<Key>,
     /// Once it is set, nothing more is expanded.
     pub refusal: Option<Refusal>,
 }
 
 impl Expander {
     pub fn new() -> Self {
-        Expander { active: Vec::new(), depth: 0, tokens_left: MAX_TOKENS, refusal: None }
+        Expander::continuing(0, None)
+    }
+
+    pub(super) fn continuing(spent: usize, refusal: Option<Refusal>) -> Self {
+        Expander {
+            active: Vec::new(),
+            depth: 0,
+            spent,
+            reads: Reads::default(),
+            seen: FxHashSet::default(),
+            refusal,
+        }
+    }
+
+    fn look_up<'m>(&mut self, macros: &'m Macros, name: &str) -> Option<&'m Arc<Macro>> {
+        let key = Key::of(name);
+        let definition = macros.0.get(&key);
+        if self.seen.insert(key) {
+            match definition {
+                Some(definition) => self.reads.macros.push((key, definition.clone())),
+                None => self.reads.plain.push(key),
+            }
+        }
+        definition
+    }
+
+    pub(super) fn is_macro(&mut self, macros: &Macros, name: &str) -> bool {
+        self.look_up(macros, name).is_some()
+    }
+
+    /// What is read after a change does not come from outside.
+    pub(super) fn note_change(&mut self, Change(key, _): &Change) {
+        self.seen.insert(*key);
     }
 
     pub(super) fn refuse(&mut self, site: &Token, reason: String) -> Option<usize> {
@@ -89,9 +178,10 @@ impl Expander {
     }
 
     fn spend(&mut self, tokens: usize, site: &Token) -> Option<()> {
-        self.tokens_left = self.tokens_left.checked_sub(tokens).or_else(|| {
-            self.refuse(site, format!("macros expand to more than {MAX_TOKENS} tokens, the limit"))
-        })?;
+        if self.spent + tokens > MAX_TOKENS {
+            self.refuse(site, format!("macros expand to more than {MAX_TOKENS} tokens, the limit"))?;
+        }
+        self.spent += tokens;
         Some(())
     }
 
@@ -120,7 +210,7 @@ impl Expander {
         output: &mut Vec<Token<'a>>,
     ) -> Option<usize> {
         let name = output.last().filter(|token| token.kind == Kind::Word)?;
-        let definition = macros.0.get(&*name.text)?;
+        let definition = self.look_up(macros, &name.text)?;
         if self.refusal.is_some() || self.active.iter().any(|outer| Arc::ptr_eq(outer, definition)) {
             return None;
         } else if self.depth > MAX_NESTING {
@@ -187,7 +277,7 @@ impl Expander {
                 result.push(site.respelt(Kind::Quoted, "\"\""));
             } else if let Some((index, argument)) = argument_for(token) {
                 let is_first = used.insert(index);
-                let may_skip = !is_first && MAX_TOKENS - self.tokens_left > MAX_DISPATCHED;
+                let may_skip = !is_first && self.spent > MAX_DISPATCHED;
                 if let Some(stand_in) = dead_end(argument).filter(|_| may_skip) {
                     result.extend(
                         tokenize(stand_in).into_iter().map(|token| site.respelt(token.kind, token.text)),

@@ -3,17 +3,21 @@
 
 mod condition;
 mod macros;
+mod section;
 mod token;
 
+use std::cell::OnceCell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 pub(crate) use macros::{Expander, Macros};
+pub(crate) use section::Sections;
+use section::{Pass, Section, State};
 pub(super) use token::{Kind, Token, closing};
 
 /// An `#include` line that is in force.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Include {
     pub name: String,
     /// Written `"name"` and not `<name>`.
@@ -28,20 +32,69 @@ pub(crate) type Includer<'i> = dyn FnMut(&Include, &mut Macros) + 'i;
 /// Where a text goes past a limit, and which.
 pub(crate) type Refusal = (Range<usize>, String);
 
+/// A text whose macros and includes have been followed. Its tokens are made only if they are asked for.
 pub(crate) struct Preprocessed<'a> {
+    text: &'a str,
+    lexed: OnceCell<Lexed<'a>>,
+    parts: Vec<Part<'a>>,
+}
+
+struct Lexed<'a> {
+    tokens: Vec<Token<'a>>,
+    comments: Vec<Range<usize>>,
+}
+
+struct Part<'a> {
+    input: Range<usize>,
+    pass: Arc<Pass>,
+    /// `None` if the pass is an earlier one.
+    output: Option<Vec<Token<'a>>>,
+}
+
+pub(super) struct Expanded<'a> {
     pub tokens: Vec<Token<'a>>,
     pub includes: Vec<Include>,
     pub comments: Vec<Range<usize>>,
     pub refusal: Option<Refusal>,
 }
 
-impl Preprocessed<'_> {
+impl<'a> Preprocessed<'a> {
     /// Equal for two runs over one text only if they lower to the same module.
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
-        self.tokens.iter().for_each(|token| (&token.text, token.start).hash(&mut hasher));
-        self.includes.iter().for_each(|include| include.start.hash(&mut hasher));
+        for Part { pass, .. } in &self.parts {
+            (pass.hash, pass.include.is_some(), &pass.after.refusal).hash(&mut hasher);
+        }
         hasher.finish()
+    }
+
+    #[cfg(test)]
+    pub(super) fn is_lexed(&self) -> bool {
+        self.lexed.get().is_some()
+    }
+
+    fn lexed(&self) -> &Lexed<'a> {
+        self.lexed.get_or_init(|| {
+            let mut comments = Vec::new();
+            Lexed { tokens: token::tokenize_with_comments(self.text, &mut comments), comments }
+        })
+    }
+
+    pub(super) fn includes(&self) -> Vec<Include> {
+        self.parts.iter().filter_map(|part| part.pass.include.clone()).collect()
+    }
+
+    pub(super) fn expanded(mut self) -> Expanded<'a> {
+        let includes = self.includes();
+        let parts = std::mem::take(&mut self.parts);
+        let refusal = parts.last().and_then(|part| part.pass.after.refusal.clone());
+        let Lexed { tokens: all, comments } = self.lexed();
+        let mut tokens = Vec::new();
+        for Part { input, pass, output } in parts {
+            let mut output = output.unwrap_or_else(|| pass.output(&all[input]));
+            if tokens.is_empty() { tokens = output } else { tokens.append(&mut output) }
+        }
+        Expanded { tokens, includes, comments: comments.clone(), refusal }
     }
 }
 
@@ -49,7 +102,7 @@ impl Preprocessed<'_> {
 pub(crate) fn predefined(capability: Option<u32>) -> Macros {
     static COMMON: LazyLock<Macros> = LazyLock::new(|| {
         let mut macros = Macros::default();
-        preprocess(include_str!("predefined.h"), &mut macros, &mut |_, _| {});
+        preprocess(include_str!("predefined.h"), &Sections::default(), &mut macros, &mut |_, _| {});
         macros
     });
     let mut macros = COMMON.clone();
@@ -57,99 +110,31 @@ pub(crate) fn predefined(capability: Option<u32>) -> Macros {
     macros
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Branch {
-    Taking,
-    /// No branch of this `#if` has been taken yet.
-    Waiting,
-    Finished,
-}
-
-/// Leaves in `macros` those in force at the end of the file.
+/// Leaves in `macros` those in force at the end of the file. `sections` is new, or has only ever seen this text.
 pub(crate) fn preprocess<'a>(
     text: &'a str,
+    sections: &Sections,
     macros: &mut Macros,
     includer: &mut Includer,
 ) -> Preprocessed<'a> {
-    let mut comments = Vec::new();
-    let all = token::tokenize_with_comments(text, &mut comments);
-    let result =
-        Preprocessed { tokens: Vec::with_capacity(all.len()), includes: Vec::new(), comments, refusal: None };
-    let mut file = Preprocessor { macros, includer, expander: Expander::new(), branches: Vec::new(), result };
-    let mut pending = Vec::new();
-    for line in all.chunk_by(|_, next| !next.starts_line) {
-        match line {
-            [hash, directive @ ..] if hash.is("#") => {
-                // A macro's arguments may run across `#pragma` and `#if` lines.
-                if directive.first().is_some_and(|name| name.is_any(&["define", "undef", "include"])) {
-                    file.flush(&mut pending);
-                }
-                file.directive(hash, directive);
+    let mut result = Preprocessed { text, lexed: OnceCell::new(), parts: Vec::new() };
+    let first = State::default();
+    for section in sections.0.get_or_init(|| Section::all_in(&result.lexed().tokens)) {
+        let (input, state) =
+            (section.tokens.clone(), result.parts.last().map_or(&first, |part| &part.pass.after));
+        let part = match section.repeat(state, macros) {
+            Some(pass) => Part { input, pass, output: None },
+            None => {
+                let (pass, output) = Pass::run(&result.lexed().tokens[input.clone()], state, macros);
+                let pass = Arc::new(pass);
+                section.remember(pass.clone());
+                Part { input, pass, output: Some(output) }
             }
-            _ if file.is_taking() => pending.extend_from_slice(line),
-            _ => {}
-        }
-    }
-    file.flush(&mut pending);
-    Preprocessed { refusal: file.expander.refusal, ..file.result }
-}
-
-struct Preprocessor<'a, 'm, 'i> {
-    macros: &'m mut Macros,
-    includer: &'m mut Includer<'i>,
-    expander: Expander,
-    branches: Vec<Branch>,
-    result: Preprocessed<'a>,
-}
-
-impl<'a> Preprocessor<'a, '_, '_> {
-    fn is_taking(&self) -> bool {
-        self.branches.last().is_none_or(|&branch| branch == Branch::Taking)
-    }
-
-    fn flush(&mut self, pending: &mut Vec<Token<'a>>) {
-        self.expander.expand(self.macros, pending, &mut self.result.tokens);
-        pending.clear();
-    }
-
-    fn directive(&mut self, hash: &Token, line: &[Token<'a>]) {
-        let [name, rest @ ..] = line else { return };
-        match &*name.text {
-            "if" | "ifdef" | "ifndef" => {
-                let branch = if self.is_taking() { self.test(&name.text, rest) } else { Branch::Finished };
-                self.branches.push(branch);
-            }
-            "elif" | "elifdef" | "elifndef" | "else" => {
-                let next = match self.branches.pop() {
-                    Some(Branch::Waiting) => self.test(&name.text, rest),
-                    Some(_) => Branch::Finished,
-                    None => return,
-                };
-                self.branches.push(next);
-            }
-            "endif" => drop(self.branches.pop()),
-            _ if !self.is_taking() => {}
-            "define" => self.macros.define(rest),
-            "undef" => rest.iter().take(1).for_each(|name| self.macros.undefine(&name.text)),
-            "include" => self.include(hash, rest),
-            _ => {}
-        }
-    }
-
-    fn test(&mut self, directive: &str, line: &[Token<'a>]) -> Branch {
-        if self.expander.test(self.macros, directive, line) { Branch::Taking } else { Branch::Waiting }
-    }
-
-    fn include(&mut self, hash: &Token, line: &[Token<'a>]) {
-        let (name, quoted, last) = match line {
-            [name] if name.kind == Kind::Quoted => (name.text.trim_matches('"').to_owned(), true, name),
-            [open, parts @ .., close] if open.is("<") => {
-                (parts.iter().map(|part| &*part.text).collect(), false, close)
-            }
-            _ => return,
         };
-        let include = Include { name, quoted, start: hash.start, end: last.end };
-        (self.includer)(&include, self.macros);
-        self.result.includes.push(include);
+        if let Some(include) = &part.pass.include {
+            includer(include, macros);
+        }
+        result.parts.push(part);
     }
+    result
 }

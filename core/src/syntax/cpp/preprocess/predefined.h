@@ -26,6 +26,8 @@
 #define UINT64_C(x) x##ul
 
 #define __align__(n) alignas(n)
+#define __builtin_align__(n) alignas(n)
+#define __CUDA_ALIGN__(n) alignas(n)
 #define __attribute__(...)
 #define __cluster_dims__(...)
 #define __constant__

@@ -45,6 +45,16 @@ impl<'a> Token<'a> {
         Token { text: Cow::Owned(self.text.to_string()), ..*self }
     }
 
+    /// Adds all that it is to `bytes`, with its place counted from `origin`.
+    pub fn encode(&self, origin: usize, bytes: &mut Vec<u8>) {
+        let flags = self.kind as u8 | u8::from(self.starts_line) << 6 | u8::from(self.follows_space) << 7;
+        let [start, end] = [self.start, self.end].map(|offset| u64::from(offset.wrapping_sub(origin) as u32));
+        bytes.extend_from_slice(&(start | end << 32).to_le_bytes());
+        bytes.extend_from_slice(self.text.as_bytes());
+        // No text holds the byte 0xFF.
+        bytes.extend_from_slice(&[0xFF, flags]);
+    }
+
     /// How this token changes the depth of round, square and curly brackets.
     pub fn nesting(&self) -> isize {
         match self.text.as_bytes() {

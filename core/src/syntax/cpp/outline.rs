@@ -1,0 +1,161 @@
+//! Cuts the tokens of a file into its namespaces and their declarations, each of which is parsed alone.
+//!
+//! Only brackets, semicolons and a few keywords are looked at. To leave two declarations together does no
+//! harm, so a cut is made only where one surely ends.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::nesting::too_deep;
+use super::preprocess::{Kind, Refusal, Token};
+use crate::ir::MAX_NESTING;
+
+pub(super) enum Item<'t, 'a> {
+    /// One declaration. For a class, the definitions of its methods that stand outside it follow.
+    Declaration(Vec<&'t [Token<'a>]>),
+    Namespace(Namespace<'t, 'a>),
+}
+
+pub(super) struct Namespace<'t, 'a> {
+    /// `a` and `b` for `namespace a::b`. None for `namespace {` and `extern "C" {`.
+    pub names: Vec<&'t Token<'a>>,
+    pub is_inline: bool,
+    pub bytes: Range<usize>,
+    pub items: Vec<Item<'t, 'a>>,
+}
+
+/// The items, and where namespaces nest too deeply for the rest to be read.
+pub(super) fn outline<'t, 'a>(tokens: &'t [Token<'a>]) -> (Vec<Item<'t, 'a>>, Option<Refusal>) {
+    let mut cutter = Cutter { tokens, at: 0, refusal: None };
+    let mut items = cutter.items(0);
+    while cutter.at < tokens.len() {
+        // A brace that closes nothing.
+        cutter.at += 1;
+        items.extend(cutter.items(0));
+    }
+    (items, cutter.refusal)
+}
+
+struct Cutter<'t, 'a> {
+    tokens: &'t [Token<'a>],
+    at: usize,
+    refusal: Option<Refusal>,
+}
+
+impl<'t, 'a> Cutter<'t, 'a> {
+    /// Stops at the brace that closes the namespace.
+    fn items(&mut self, depth: usize) -> Vec<Item<'t, 'a>> {
+        let (mut items, mut classes) = (Vec::new(), FxHashMap::default());
+        while let rest @ [first, ..] = &self.tokens[self.at..]
+            && !first.is("}")
+        {
+            if let Some(length) = namespace_head(rest) {
+                items.extend(self.namespace(&rest[..length], depth).map(Item::Namespace));
+                continue;
+            }
+            let declaration = &rest[..declaration_length(rest)];
+            self.at += declaration.len();
+            let owner = qualifiers(declaration).find_map(|name| classes.get(name).copied());
+            if let Some(Item::Declaration(parts)) = owner.map(|at: usize| &mut items[at]) {
+                parts.push(declaration);
+                continue;
+            }
+            classes.extend(class_name(declaration).map(|name| (name, items.len())));
+            items.push(Item::Declaration(vec![declaration]));
+        }
+        items
+    }
+
+    fn namespace(&mut self, head: &'t [Token<'a>], depth: usize) -> Option<Namespace<'t, 'a>> {
+        let names: Vec<_> = head
+            .iter()
+            .filter(|word| word.kind == Kind::Word && !word.is_any(&["inline", "namespace", "extern"]))
+            .collect();
+        let depth = depth + names.len().max(1);
+        if depth > MAX_NESTING {
+            self.refusal = Some((head[0].start..head[0].end, too_deep()));
+            self.at = self.tokens.len();
+            return None;
+        }
+        self.at += head.len();
+        let items = self.items(depth);
+        self.at = self.tokens.len().min(self.at + 1);
+        let bytes = head[0].start..self.tokens[self.at - 1].end.max(head[0].end);
+        Some(Namespace { names, is_inline: head[0].is("inline"), bytes, items })
+    }
+}
+
+/// The length of `namespace a::b {` or `extern "C" {`, if the tokens start so.
+fn namespace_head(tokens: &[Token]) -> Option<usize> {
+    let before_names = match tokens {
+        [word, ..] if word.is("namespace") => 1,
+        [inline, word, ..] if inline.is("inline") && word.is("namespace") => 2,
+        [word, language, ..] if word.is("extern") && language.kind == Kind::Quoted => {
+            return tokens.get(2)?.is("{").then_some(3);
+        }
+        _ => return None,
+    };
+    let is_name = |token: &&Token| token.is("::") || token.kind == Kind::Word && !token.is("namespace");
+    let length = before_names + tokens[before_names..].iter().take_while(is_name).count();
+    tokens.get(length)?.is("{").then_some(length + 1)
+}
+
+/// Counts braces only, since a half-typed statement leaves its other brackets open.
+fn declaration_length(tokens: &[Token]) -> usize {
+    let mut depth = 0;
+    for (at, token) in tokens.iter().enumerate() {
+        match token.text.as_bytes() {
+            b"{" => depth += 1,
+            b"}" if depth == 0 => return at,
+            b"}" => {
+                depth -= 1;
+                if depth == 0 && starts_declaration(&tokens[at + 1..]) {
+                    return at + 1;
+                }
+            }
+            b";" if depth == 0 => return at + 1,
+            b"namespace" if depth == 0 && at > 0 && namespace_head(&tokens[at..]).is_some() => return at,
+            _ => {}
+        }
+    }
+    tokens.len()
+}
+
+/// Whether what follows a closing brace is no declarator, as it is in `struct { ... } name;`.
+fn starts_declaration(tokens: &[Token]) -> bool {
+    match tokens {
+        [first, second, ..] if first.is("[") => second.is("["),
+        [first, ..] if first.is("namespace") => true,
+        [first, ..] if first.kind == Kind::Punctuation || first.is("catch") => false,
+        [qualifier, _, end, ..] if qualifier.is_any(&["const", "constexpr", "static"]) => {
+            !ends_declarator(end)
+        }
+        [_, end, ..] => !ends_declarator(end),
+        _ => false,
+    }
+}
+
+fn ends_declarator(token: &Token) -> bool {
+    token.is_any(&[";", ",", "[", "=", "{"])
+}
+
+/// The `A` of `struct A {` or `class alignas(16) A : B {`.
+fn class_name<'t>(declaration: &'t [Token]) -> Option<&'t str> {
+    declaration.first().filter(|word| word.is_any(&["struct", "class"]))?;
+    let end = declaration.iter().position(|token| token.is_any(&["{", ":", "final"]))?;
+    Some(&declaration[end - 1].text)
+}
+
+/// The `A` of `void A::method() {`, and other words that may be one.
+fn qualifiers<'t>(declaration: &'t [Token]) -> impl Iterator<Item = &'t str> {
+    let end = declaration.iter().position(|token| token.is("{")).unwrap_or(0);
+    let head = declaration[..end].windows(4).scan(0, |depth, words| {
+        *depth += words[0].nesting();
+        (*depth > 0 || !words[0].is_any(&["=", ":"])).then_some((*depth, words))
+    });
+    head.filter_map(|(depth, words)| {
+        let [class, joint, name, open] = words else { return None };
+        (depth == 0 && joint.is("::") && (open.is("(") || name.is("operator"))).then_some(&*class.text)
+    })
+}
