@@ -10,6 +10,10 @@ use crate::{Error, TextFile, normalize_line_ends};
 /// Cell magics whose body is still Python.
 const PYTHON_MAGICS: [&str; 6] = ["%%time", "%%timeit", "%%capture", "%%prun", "%%writefile", "%%file"];
 
+/// Line magics that run the statement after them, and their options that take a value.
+const RUNNING_MAGICS: [&str; 3] = ["%time", "%timeit", "%prun"];
+const OPTIONS_WITH_VALUES: [&str; 7] = ["-n", "-r", "-p", "-l", "-s", "-T", "-D"];
+
 /// Code cells as one text that the engine can read. Each cell's bytes keep their offsets within the cell.
 #[derive(Clone, Debug, Default)]
 pub struct JoinedCells {
@@ -18,7 +22,8 @@ pub struct JoinedCells {
 }
 
 impl JoinedCells {
-    /// Joins `cells`, turning IPython's `%magic` and `!shell` lines into comments.
+    /// Joins `cells`, turning IPython's `%magic` and `!shell` lines into comments, except for the statements that
+    /// they run.
     pub fn new<'a>(cells: impl IntoIterator<Item = &'a str>) -> Self {
         let mut joined = JoinedCells::default();
         for cell in cells {
@@ -26,6 +31,10 @@ impl JoinedCells {
             let first_word = cell.split_whitespace().next().unwrap_or_default();
             let foreign = first_word.starts_with("%%") && !PYTHON_MAGICS.contains(&first_word);
             for line in cell.split_inclusive('\n') {
+                if let Some(plain) = without_running_magic(line).filter(|_| !foreign) {
+                    joined.text.push_str(&plain);
+                    continue;
+                }
                 let code = line.trim_start();
                 match code.chars().next().filter(|_| foreign || is_magic(code)) {
                     Some(first) => {
@@ -59,6 +68,23 @@ impl JoinedCells {
         let within = |offset: usize| offset.clamp(cell.start, cell.end) - cell.start;
         (index, within(bytes.start)..within(bytes.end))
     }
+}
+
+/// `%timeit -n 5 f()` as `_;           f()`, so that the statement keeps its place and the line its indentation.
+fn without_running_magic(line: &str) -> Option<String> {
+    let (head, magic) = line.split_at(line.find('%')?);
+    let mut words = magic.split_inclusive(' ');
+    let name = words.next().filter(|name| RUNNING_MAGICS.contains(&name.trim_end()))?;
+    let mut length = name.len();
+    while let Some(option) = words.next().filter(|word| word.starts_with(['-', ' '])) {
+        let value = OPTIONS_WITH_VALUES.contains(&option.trim_end()).then(|| words.next()).flatten();
+        length += option.len() + value.map_or(0, str::len);
+    }
+    // Only `%time` has the value of its statement.
+    let is_assigned = head.trim_end().ends_with('=');
+    let filler = if is_assigned && name == "%time " { "" } else { "_;" };
+    ((is_assigned || head.trim().is_empty()) && length < magic.len())
+        .then(|| format!("{head}{filler:length$}{}", &magic[length..]))
 }
 
 /// `% n` and `!= n` at the start of a line continue an expression.
@@ -165,6 +191,14 @@ mod tests {
             JoinedCells::new(["%pip install x\n  !ls\na = (b\n  % c)", "%%bash\nécho", "%%time\nb = 2"]);
         assert_eq!(joined.text(), "#pip install x\n  #ls\na = (b\n  % c)\n#%bash\n##cho\n#%time\nb = 2\n");
         assert_eq!(joined.within_cell(joined.text().len() - 2..joined.text().len()), (2, 11..12));
+    }
+
+    #[test]
+    fn a_timed_statement_stays_where_it_is() {
+        let cell =
+            "%time f(1)\n  %timeit -n 5 -q g(2)\nx = %time h(3)\nt = %timeit -o h(4)\ny = a %time + 1\n%time";
+        let code = "_;    f(1)\n  _;              g(2)\nx =       h(3)\nt = _;         h(4)\ny = a %time + 1\n#time\n";
+        assert_eq!(JoinedCells::new([cell]).text(), code);
     }
 
     #[test]

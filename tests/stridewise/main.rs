@@ -2,7 +2,6 @@
 
 mod accesses;
 mod architecture;
-mod cases;
 mod checks;
 mod cpp;
 mod cpp_constants;

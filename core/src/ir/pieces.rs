@@ -101,7 +101,15 @@ fn collect(body: &[Stmt], text: &str, path: u64, found: &mut Vec<Piece>) {
             collect(members, text, hash((path, name)), found);
             continue;
         }
-        found.push(Piece { span: stmt.span, id: id_of(stmt, text, path), outer: None });
+        let generics = match &stmt.kind {
+            StmtKind::Overload(function) => &function.generics[..],
+            StmtKind::Template(template) => &template.generics,
+            _ => &[],
+        };
+        // A macro may have written them elsewhere.
+        let own = generics.first().map(|it| it.span).filter(|it| found.last().is_none_or(|last| last.span.start < it.start));
+        let span = Span { start: own.map_or(stmt.span.start, |it| it.start.min(stmt.span.start)), ..stmt.span };
+        found.push(Piece { span, id: id_of(stmt, text.get(span.bytes()), path), outer: None });
         if let StmtKind::Class(class) = &stmt.kind {
             collect(&class.body, text, hash((path, &class.name)), found);
         }
@@ -109,7 +117,7 @@ fn collect(body: &[Stmt], text: &str, path: u64, found: &mut Vec<Piece>) {
 }
 
 /// Made of the lowered code as well as the text, since a macro can change the one without the other.
-fn id_of(stmt: &Stmt, text: &str, path: u64) -> u64 {
+fn id_of(stmt: &Stmt, text: Option<&str>, path: u64) -> u64 {
     let mut hasher = rustc_hash::FxHasher::default();
     Node::Stmt(stmt).walk(&mut |node| {
         match node {
@@ -133,5 +141,5 @@ fn id_of(stmt: &Stmt, text: &str, path: u64) -> u64 {
         }
         true
     });
-    hash((path, text.get(stmt.span.bytes()), hasher.finish()))
+    hash((path, text, hasher.finish()))
 }

@@ -12,7 +12,7 @@ int main() {
   auto rows = make_layout(make_shape(12, 4), make_stride(1, 16));
   auto dropped = logical_divide(rows, _8{});  // expect: inadmissible-composition
   auto whole = logical_divide(rows, _4{});  // value: ((4,1),(3,4)):((1,16),(4,16))
-  auto overhang = logical_divide(make_layout(10), _4{});  // value: (4,3):(1,4)
+  auto overhang = logical_divide(make_layout(10), _4{});  // value: (_4,3):(_1,_4)
   auto extra = zipped_divide(rows, Shape<_2, _2, _2>{});  // expect: shape-mismatch
   auto deeper = rows(make_coord(1, 2), _);  // expect: shape-mismatch
 
@@ -24,5 +24,5 @@ int main() {
   auto evens = make_tensor(&storage[0], Layout<_16, _2>{});
   auto halves = recast<half_t>(evens);  // expect: shape-mismatch
   auto odd = recast<double>(make_tensor(&storage[0], Layout<_7>{}));  // expect: shape-mismatch
-  auto pairs = recast<double>(make_tensor(&storage[0], Layout<_8>{}));  // value: 4:1
+  auto pairs = recast<double>(make_tensor(&storage[0], Layout<_8>{}));  // value: _4:_1
 }

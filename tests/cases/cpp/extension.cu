@@ -12,7 +12,7 @@ __global__ void scale_rows(T* x, int columns) {
 void scale(torch::Tensor x, const at::Tensor& weights) {
   TORCH_CHECK(x.is_cuda(), "x must be on the GPU");
   auto rows = x.size(0), columns = x.size(1);
-  auto matrix = make_layout(make_shape(rows, columns), make_stride(x.stride(0), _1{}));  // value: (?,?):(?,1)
+  auto matrix = make_layout(make_shape(rows, columns), make_stride(x.stride(0), _1{}));  // value: (?,?):(?,_1)
   auto staging = std::make_unique<float[]>(x.size(0));
   auto per_row = make_tensor(staging.get(), rows);
   auto twice = make_tensor(staging.get(), make_shape(rows, _2{}));  // expect: allocation-too-small

@@ -79,7 +79,7 @@ __global__ void promotions(char* p, short pitch, unsigned char lane) {
 void derived_strides(char* p) {
   int n = 65536;
   auto cube = make_layout(make_shape(n, n, 4));  // expect: index-overflow
-  auto wide_cube = make_layout(make_shape(int64_t(n), n, 4));  // value: (65536,65536,4):(1,65536,4294967296)
+  auto wide_cube = make_layout(make_shape(int64_t(n), n, 4));  // value: (65536,65536,4):(_1,65536,4294967296)
   auto wide_first = make_layout(make_shape(int64_t(4), n, n), LayoutRight{});  // expect: index-overflow
   auto tiles = zipped_divide(make_layout(256, 1 << 24), _128{});  // expect: index-overflow
 }

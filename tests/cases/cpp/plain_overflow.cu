@@ -81,7 +81,7 @@ __global__ void harmless(float* x, const int* table, int n) {
   x[max(left, 0)] = 0;
   int centred = threadIdx.x - blockDim.x / 2;
   (x + 512)[centred] = 0;
-  x[table[blockIdx.x] * n] = 0;
+  x[table[blockIdx.x] * n] = 0;  // hint: index-overflow
 }
 
 __global__ void never_launched(float* x, int pitch) {

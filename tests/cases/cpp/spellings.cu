@@ -80,5 +80,5 @@ int main(int argc, char* argv[]) try {
   viewed<<<kRows, 1>>>({nullptr, 4096}, WideView{.data = nullptr, .pitch = 4096});
   Solver solver(std::stoi(argv[1]), 64);
   solver.field();
-} catch (...) {
+} catch (...) {  // hint: syntax-error
 }

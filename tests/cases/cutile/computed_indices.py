@@ -27,7 +27,7 @@ def bounds(a, N: T.Constant[int]):
     T.gather(a, T.where(lanes <= n, lanes, 0), check_bounds=False)  # expect: out-of-bounds
     total = T.zeros((N,), T.float32)
     for k in range(4):
-        part = a.slice(0, k * N, k * N + N)  # value: (?):(1)
+        part = a.slice(0, k * N, k * N + N)  # value: (?{div=128}):(1)
         total += T.exp(T.load(part, (0,), (N,)))
     running = T.cumsum(total, axis=0)  # value: (128):(1)
     T.insert(running, (3,), T.zeros((32,), T.float32))

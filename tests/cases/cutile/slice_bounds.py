@@ -13,7 +13,7 @@ def constant_extents():
     t = pool.slice(0, 0, N / 2)  # expect: invalid-slice
     for k in cl.static_iter(range(5)):
         pool.slice(0, 4 * k, 4 * k + 4)  # expect: invalid-slice
-    s = pool.slice(0, cl.thread_index(0), 16)
+    s = pool.slice(0, cl.thread_index(0), 16)  # hint: invalid-slice
     r = pool.slice(0, True, 4)  # expect: invalid-slice
 def run_time_extents(values, lo, hi: int):
     n = values.shape[0]
@@ -21,9 +21,9 @@ def run_time_extents(values, lo, hi: int):
     values.slice(0, n // 2, n // 2 - 1)  # expect: invalid-slice
     values.slice(0, 1, n)
     values.slice(0, 0, n - 1)
-    values.slice(0, n - 4, n)
+    values.slice(0, n - 4, n)  # hint: index-overflow
     values.slice(0, 0, 2 * n)  # expect: invalid-slice
-    values.slice(0, lo, hi)
+    values.slice(0, lo, hi)  # hint: index-overflow
     values.slice(0, lo, -1)  # expect: invalid-slice
     values.slice(0, lo, n + 1)  # expect: invalid-slice
     values.slice(0, lo + 1, lo)  # expect: invalid-slice
@@ -33,14 +33,14 @@ def run_time_extents(values, lo, hi: int):
     m, k = values.shape
     values.slice(1, 0, k + 1)  # expect: invalid-slice
     pool = cl.shared_array((12,), cl.int32)
-    p = pool.slice(0, lo, lo + 4)  # value: (?):(1)
+    p = pool.slice(0, lo, lo + 4)  # value: (?):(1)  # hint: invalid-slice
     q = pool.slice(0, lo, 13)  # expect: invalid-slice
     pool.slice(0, lo, lo + 13)  # expect: invalid-slice
 @ct.kernel
 def per_block(x):
     i = ct.bid(0)
     w = x.slice(0, 0, 64)
-    w.slice(0, i * 16, i * 16 + 16)  # expect: invalid-slice
-    x.slice(0, i * 131072, i * 131072 + 4)
+    w.slice(0, i * 16, i * 16 + 16)  # expect: invalid-slice  # hint: index-overflow
+    x.slice(0, i * 131072, i * 131072 + 4)  # hint: index-overflow
 def run(s, x):
     ct.launch(s, (5, 1, 1), per_block, (x,))

@@ -23,7 +23,7 @@ def shapes(source, out):
 
 @ct.kernel
 def nothing_known(source, start, stop, TILE: ct.Constant[int]):
-    window = source.slice(0, start, stop)
+    window = source.slice(0, start, stop)  # hint: index-overflow
     for k in range(ct.num_tiles(source, 0, (32,))):
         ct.load(source, (k,), shape=(32,))
         ct.load(source, (k + 1,), shape=(32,))  # expect: out-of-bounds

@@ -6,7 +6,7 @@ __global__ void load(float const* data, int pitch) {
   auto registers = make_tensor<float>(Shape<_4>{});
   copy(make_tensor(make_gmem_ptr(data + 4 * threadIdx.x), Shape<_4>{}), registers);
   copy(make_tensor(make_gmem_ptr(data + 6 * threadIdx.x), Shape<_4>{}), registers);  // expect: misaligned-access
-  copy(make_tensor(make_gmem_ptr(data + pitch * threadIdx.x), Shape<_4>{}), registers);
+  copy(make_tensor(make_gmem_ptr(data + pitch * threadIdx.x), Shape<_4>{}), registers);  // hint: index-overflow
   copy(make_tensor(make_gmem_ptr(data), make_shape(_4{}, _2{}), make_stride(_1{}, pitch)), make_tensor<float>(Shape<_4, _2>{}));  // hint: narrow-copy
 
   auto plan = make_tiled_copy(Copy_Atom<UniversalCopy<uint128_t>, float>{}, Layout<Shape<_32, _1>>{}, Layout<Shape<_1, _4>>{});

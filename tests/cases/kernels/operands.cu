@@ -28,7 +28,7 @@ __global__ void matrices() {
 
 __global__ void vectors(half_t* data, int pitch, int one) {
   auto plan = make_tiled_copy(Copy_Atom<UniversalCopy<uint128_t>, half_t>{}, Layout<Shape<_16, _8>, Stride<_8, _1>>{}, Layout<Shape<_1, _8>>{});
-  auto share = [&](auto stride) { return plan.get_slice(threadIdx.x).partition_S(make_tensor(make_gmem_ptr(data), Shape<_64, _64>{}, stride)); };
+  auto share = [&](auto stride) { return plan.get_slice(threadIdx.x).partition_S(make_tensor(make_gmem_ptr(data), Shape<_64, _64>{}, stride)); };  // hint: index-overflow
   auto fragment = make_tensor<half_t>(Shape<_8, _4, _1>{});
   copy(plan, share(make_stride(pitch, _1{})), fragment);
   copy(plan, share(make_stride(pitch, 1)), fragment);  // expect: toolchain-rejects

@@ -41,7 +41,7 @@ def vectors(data: cute.Pointer, pitch: Int32):
     registers = cute.make_rmem_tensor(8, Float16)
 
     def row(stride):
-        return cute.make_tensor(data, cute.make_layout((32, 8), stride=(stride, 1)))[tid, None]
+        return cute.make_tensor(data, cute.make_layout((32, 8), stride=(stride, 1)))[tid, None]  # hint: index-overflow
 
     cute.copy(atom, row(cute.assume(pitch, divby=8)), registers)
     cute.copy(atom, row(pitch), registers)  # expect: misaligned-access

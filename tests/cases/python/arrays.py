@@ -32,4 +32,4 @@ if __name__ == "__main__":
     joined = from_dlpack(torch.cat([base, base - base.amax(1, keepdim=True)], dim=1))  # value: (2,12,8):(96,8,1)
     either = from_dlpack(base if base.data_ptr() % 16 == 0 else base.clone())  # value: (2,6,8):(48,8,1)
     matrix = helpers.matrix(2, 16, 8, True, cutlass.Float16)
-    like, _ = helpers.cute_tensor_like(matrix, cutlass.Float16, True, 16)  # value: (?,?,?):(1,?,?)
+    like, _ = helpers.cute_tensor_like(matrix, cutlass.Float16, True, 16)  # value: (?,?,?):(1,?{i64},?{i64})

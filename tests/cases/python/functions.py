@@ -84,14 +84,14 @@ def inner(n: cutlass.Int32):
 @cute.jit
 def main(options: cutlass.Constexpr, count: int, shape: cute.Shape, fixed: cutlass.Constexpr[int] = 3, usual=4):
     layouts(options)
-    crossed = cute.make_layout((fixed, shape, count, usual))  # value: (3,(2,2),?,?):(1,(3,6),12,?)
+    crossed = cute.make_layout((fixed, shape, count, usual))  # value: (3,(2,2),?,?):(1,(3,6),12,?{div=12})
     inner(6)
     plain, constant = 4, 4
     if fixed == 3:
         plain = 8
     if cutlass.const_expr(fixed == 3):
         constant = 8
-    branched = cute.make_layout((constant, plain))  # value: (8,?):(1,8)
+    branched = cute.make_layout((constant, plain))  # value: (8,?{div=4}):(1,8)
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ def values(return_lse: cutlass.Constexpr):
     in_python = cute.make_layout(power_of_two(24))  # value: 32:1
     if return_lse:
         columns = 16
-    branched = cute.make_layout(columns)  # value: ?:1
+    branched = cute.make_layout(columns)  # value: ?{div=8}:1
 
 
 @cute.kernel

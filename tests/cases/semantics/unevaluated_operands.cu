@@ -9,10 +9,10 @@ using Tile = decltype(local_tile(make_tensor((float*)nullptr, make_shape(0, 0)),
 struct Params { Extents extents; Rows rows; Matrix a; };
 
 __global__ void kernel(Params p, float* x) {
-  p.a(5, 5) = 0;
-  make_tensor(x, p.rows)(3, 7) = 0;
-  make_tensor(x, p.rows)(0, 8) = 0;  // expect: out-of-bounds
-  make_tensor(x, p.extents)(2, 2) = 0;
+  p.a(5, 5) = 0;  // hint: index-overflow
+  make_tensor(x, p.rows)(3, 7) = 0;  // hint: index-overflow
+  make_tensor(x, p.rows)(0, 8) = 0;  // expect: out-of-bounds  // hint: index-overflow
+  make_tensor(x, p.extents)(2, 2) = 0;  // hint: index-overflow
 
   auto small = make_tensor<float>(Shape<_4>{});
   int n = 3;
