@@ -107,8 +107,12 @@ fn collect(body: &[Stmt], text: &str, path: u64, found: &mut Vec<Piece>) {
             _ => &[],
         };
         // A macro may have written them elsewhere.
-        let own = generics.first().map(|it| it.span).filter(|it| found.last().is_none_or(|last| last.span.start < it.start));
-        let span = Span { start: own.map_or(stmt.span.start, |it| it.start.min(stmt.span.start)), ..stmt.span };
+        let own = generics
+            .first()
+            .map(|it| it.span)
+            .filter(|it| found.last().is_none_or(|last| last.span.start < it.start));
+        let span =
+            Span { start: own.map_or(stmt.span.start, |it| it.start.min(stmt.span.start)), ..stmt.span };
         found.push(Piece { span, id: id_of(stmt, text.get(span.bytes()), path), outer: None });
         if let StmtKind::Class(class) = &stmt.kind {
             collect(&class.body, text, hash((path, &class.name)), found);
