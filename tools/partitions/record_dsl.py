@@ -126,6 +126,19 @@ def scalar_mma(rng: random.Random, case: Case) -> None:
     case.show("fragment", "mma.make_fragment_A(A)")
 
 
+def scattered_mma(rng: random.Random, case: Case) -> None:
+    """Atoms in any order, with thread indices between them that no atom has."""
+    shape, stride, step = [rng.choice([1, 2, 2, 3]), rng.choice([1, 2, 4]), rng.choice([1, 1, 2])], [0, 0, 0], 1
+    for mode in rng.sample(range(3), 3):
+        stride[mode] = step * rng.choice([1, 1, 2])
+        step = stride[mode] * shape[mode]
+    op = rng.choice(["warp.MmaF16BF16Op(Float16, Float32, (16, 8, 16))", "cute.nvgpu.MmaUniversalOp(Float32)"])
+    case.let("mma", f"cute.make_tiled_mma({op}, {layout((tuple(shape), tuple(stride)))})")
+    for side in "ABC":
+        case.show(f"tv_{side}", f"mma.tv_layout_{side}_tiled")
+    case.show("mine", f"mma.get_slice(tid).partition_C({operand(rng, 'Float32', 96, 64, rng.random() < 0.5)})")
+
+
 def major(k_major: bool) -> tuple[str, str, str]:
     """The DSL's two names for a major mode, and a batch of run-time matrices that has it."""
     data = layout((("n", "n", "n"), ("ld", 1, "ld") if k_major else (1, "ld", "ld")))
@@ -321,7 +334,8 @@ def trace(case: Case, names: dict[str, Any]) -> None:
 def record(names: dict[str, Any]) -> None:
     rng = random.Random(int(sys.argv[1]))
     families = [tiled_copy, warp_mma, scalar_mma, hopper, blackwell, tensor_memory, block_scaled, geforce]
-    for family in rng.choices(families, [5, 5, 1, 2, 2, 1, 1, 1], k=int(sys.argv[2])):
+    count = int(sys.argv[2])
+    for family in rng.choices(families, [5, 5, 1, 2, 2, 1, 1, 1], k=count) + [scattered_mma] * (count // 8):
         case = Case()
         family(rng, case)
         # Some inputs abort the DSL's compiler, so each case gets a process.

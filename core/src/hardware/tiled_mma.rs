@@ -131,6 +131,23 @@ impl TiledMma {
 
     /// From `(thread index, value)` to a column-major index in one operand's tile.
     pub(crate) fn tv(&self, algebra: &mut Algebra, operand: Operand) -> Result<Layout, Error> {
+        // The DSL stops at the first thread index that no atom has.
+        let place = match algebra.dialect() {
+            Dialect::Dsl => algebra.right_inverse(&self.threads)?,
+            _ => self.place_of_thread(algebra)?,
+        };
+        self.tv_at(algebra, operand, place)
+    }
+
+    /// From every thread index, across any gaps between atoms, to its place in `threads`.
+    fn place_of_thread(&self, algebra: &mut Algebra) -> Result<Layout, Error> {
+        let gaps = algebra.complement(&self.threads, None)?;
+        let place = algebra.right_inverse(&Layout::tuple([&self.threads, &gaps])?)?;
+        let wrapping = Layout::tuple([&Layout::leaf(self.threads.size(), 1), &Layout::unit()])?;
+        algebra.composition(&wrapping, place)
+    }
+
+    fn tv_at(&self, algebra: &mut Algebra, operand: Operand, place: Layout) -> Result<Layout, Error> {
         let mut owned = self.by_thread(algebra, &Layout::compact(&self.operand_tile(operand))?, operand)?;
         if operand != Operand::C {
             // Atoms that differ only in N hold the same A, and those that differ only in M the same B.
@@ -138,15 +155,16 @@ impl TiledMma {
             let shared = Layout::new(&(self.atoms[0], self.atoms[1]).tree(), &steps.tree())?;
             owned = algebra.composition(&owned, first_of_two(Tree::tuple([KEEP, first_of_two(shared)])))?;
         }
-        let gaps = algebra.complement(&self.threads, None)?;
-        let place = algebra.right_inverse(&Layout::tuple([&self.threads, &gaps])?)?;
-        let wrapping = Layout::tuple([&Layout::leaf(self.threads.size(), 1), &Layout::unit()])?;
-        let place = algebra.composition(&wrapping, place)?;
         algebra.composition(&owned, first_of_two(place))
     }
 
     pub(crate) fn map(&self, algebra: &mut Algebra, operand: Operand) -> Option<ThreadValueMap> {
         let [rows, columns] = operand.modes().map(|mode| self.tile_size(mode).known());
-        Some(ThreadValueMap { rows: rows?, columns: columns?, layout: self.tv(algebra, operand).ok()? })
+        let place = self.place_of_thread(algebra).ok()?;
+        Some(ThreadValueMap {
+            rows: rows?,
+            columns: columns?,
+            layout: self.tv_at(algebra, operand, place).ok()?,
+        })
     }
 }
