@@ -3,6 +3,7 @@
 mod accesses;
 mod architecture;
 mod checks;
+mod control_flow;
 mod cpp;
 mod cpp_constants;
 mod dsl_widths;

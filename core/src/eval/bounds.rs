@@ -1,12 +1,14 @@
 //! The claims that views make: a slice lies within its axis, a tensor within its allocation, an
 //! element within its tensor. Libraries record them through the methods here.
 
+use std::sync::Arc;
+
 use super::{Machine, Obligation, Purpose, Unknown};
 use crate::ir::Name;
 use crate::layout::{Coord, Layout, Term};
 use crate::num::{Int, IntType};
 use crate::source::Span;
-use crate::view::{Pointer, Tensor, widened};
+use crate::view::{Pick, Pointer, Tensor, widened};
 
 /// Part of one axis is taken.
 #[derive(Clone, Debug)]
@@ -100,11 +102,13 @@ impl Machine<'_> {
         tensor
     }
 
-    /// Records that `tensor[coord]` is an element, or with a `_` a slice, of the tensor.
-    pub(crate) fn must_be_inside(&mut self, tensor: &Tensor, coord: &Coord, span: Span) {
+    /// Records that `tensor[coord]` is an element, or with a `_` a slice, of the tensor. Returns what a
+    /// slice has to remember, since it is only wrong to use one that lies outside.
+    pub(crate) fn must_be_inside(&mut self, tensor: &Tensor, coord: &Coord, span: Span) -> Vec<Arc<Pick>> {
+        let mut picks = tensor.picks().to_vec();
         // A tensor of coordinates is there to be asked about places outside the real one.
-        let Some(pointer) = tensor.pointer() else { return };
-        let Some(pairs) = coord.pair_with(tensor.layout().modes()) else { return };
+        let Some(pointer) = tensor.pointer() else { return picks };
+        let Some(pairs) = coord.pair_with(tensor.layout().modes()) else { return picks };
         let mut subscripts = Vec::new();
         for (at, mode) in pairs.items().iter().enumerate() {
             for (index, modes) in mode.leaves() {
@@ -129,8 +133,14 @@ impl Machine<'_> {
         let may_leave =
             !is_view && pointer.allocation.size.is_some() && (pointer.is_in_tile || is_bare_pointer);
         let address = may_leave.then(|| tensor.at(coord, self.dialect()).ok()?.into_pointer()).flatten();
+        for Subscript { index, extent, label, .. } in subscripts.iter().filter(|_| is_view).cloned() {
+            if index.range().lo() < 0 || index.range().hi() >= extent.range().lo() {
+                picks.push(Arc::new(Pick { index, extent, label, span, is_repeated: self.unrolled > 1 }));
+            }
+        }
         let tensor = Some(tensor.clone());
         self.subscript(Subscripting { tensor, subscripts, address, is_view, is_repeated: false }, span);
+        picks
     }
 
     /// Records that the tile whose offset is the sum of `terms` is one of those that cover `tensor`.
@@ -166,7 +176,8 @@ impl Machine<'_> {
     }
 
     fn subscript(&mut self, claim: Subscripting, span: Span) {
-        if !claim.subscripts.is_empty() || claim.address.is_some() {
+        let uses_a_slice = !claim.is_view && claim.tensor.as_ref().is_some_and(|it| !it.picks().is_empty());
+        if !claim.subscripts.is_empty() || claim.address.is_some() || uses_a_slice {
             self.oblige(
                 Obligation::Subscripting(Subscripting { is_repeated: self.unrolled > 1, ..claim }),
                 span,

@@ -25,6 +25,13 @@ impl Induction {
     }
 }
 
+/// What a `while` compares a variable with, which is taken to stay as it is.
+pub(super) struct Bound<'e> {
+    pub(super) variable: Place,
+    written: &'e Expr,
+    value: Int,
+}
+
 /// Whether `value` has the form `name + ...` or `name - ...`, under any conversions.
 fn moves(value: &Expr, name: &str) -> bool {
     match &value.kind {
@@ -97,25 +104,38 @@ impl Machine<'_> {
         })
     }
 
-    /// The values of the variable that `condition` compares with a bound, and which of `inductions` it is.
-    pub(super) fn count_of(&mut self, condition: &Expr, inductions: &[Induction]) -> Option<(Count, usize)> {
+    /// The values of the variable that `condition` compares with a bound, if it is among `inductions`.
+    pub(super) fn count_of<'e>(
+        &mut self,
+        condition: &'e Expr,
+        inductions: &[Induction],
+    ) -> Option<(Count, Bound<'e>)> {
         let ExprKind::Binary(op, left, right) = &condition.kind else { return None };
         let find = |side| inductions.iter().position(|induction| is_variable(side, &induction.place.1));
-        let (at, op, bound) = match (find(left), op) {
+        let (at, op, written) = match (find(left), op) {
             (Some(at), _) => (at, *op, right),
             (None, Operator::Greater) => (find(right)?, Operator::Basic(BinOp::Lt), left),
             (None, Operator::GreaterOrEqual) => (find(right)?, Operator::Basic(BinOp::Le), left),
             _ => return None,
         };
-        let Induction { start, step, .. } = &inductions[at];
-        let Value::Int(bound) = self.without_effects(|machine| machine.evaluate(bound)) else { return None };
+        let Induction { place, start, step, .. } = &inductions[at];
+        let Value::Int(bound) = self.without_effects(|machine| machine.evaluate(written)) else {
+            return None;
+        };
         let stop = match (op, step.range().hi() > 0) {
-            (Operator::Basic(BinOp::Lt), true) | (Operator::Greater, false) => bound,
+            (Operator::Basic(BinOp::Lt), true) | (Operator::Greater, false) => bound.clone(),
             (Operator::Basic(BinOp::Le), true) => widened(&bound) + 1,
             (Operator::GreaterOrEqual, false) => widened(&bound) - 1,
             _ => return None,
         };
-        Some((Count { start: start.clone(), stop, step: step.clone() }, at))
+        let count = Count { start: start.clone(), stop, step: step.clone() };
+        Some((count, Bound { variable: place.clone(), written, value: bound }))
+    }
+
+    /// Whether the bound is still what it was. One that was not followed claims nothing.
+    pub(super) fn is_unmoved(&mut self, Bound { written, value, .. }: &Bound) -> bool {
+        value.is_opaque()
+            || self.without_effects(|machine| machine.evaluate(written)).is_same(&value.clone().into())
     }
 
     /// Whether an iteration that made these `writes` moved the variable as guessed.
@@ -128,13 +148,14 @@ impl Machine<'_> {
         difference(after, before).is_some_and(|moved| moved == *step || moved.equals(step) == Some(true))
     }
 
-    fn without_effects(&mut self, run: impl FnOnce(&mut Self) -> Value) -> Value {
+    pub(super) fn without_effects(&mut self, run: impl FnOnce(&mut Self) -> Value) -> Value {
         let (mark, checkpoint, guards) = (self.store.begin(), self.checkpoint(), self.guards.len());
+        let had_aborted = std::mem::take(&mut self.has_aborted);
         let value = run(self);
         self.store.undo(mark);
         self.rewind(checkpoint);
         self.guards.truncate(guards);
-        self.has_aborted = false;
+        self.has_aborted = had_aborted;
         value
     }
 }

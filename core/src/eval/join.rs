@@ -1,5 +1,7 @@
 //! One value that covers two: after a branch, or across the iterations of a loop.
 
+use std::cell::RefCell;
+
 use super::{Machine, Mode, Unknown, Value};
 use crate::layout::{Layout, Stride, Tree};
 use crate::num::{Input, InputKind, Int, IntType, gcd};
@@ -7,6 +9,24 @@ use crate::view::{Elements, Pointer, Storage, Tensor};
 
 /// Makes one integer of two that differ, if it can.
 type Merge<'a> = &'a dyn Fn(&Int, &Int) -> Option<Int>;
+
+/// A variable that a loop has had to widen this often loses all that is known of it, so that passes end.
+const MAX_WIDENINGS: usize = 4;
+
+/// How far a loop has widened one variable.
+#[derive(Default)]
+pub(super) struct Widened {
+    pub(super) times: usize,
+    /// The integers in it that stand for any value with their divisor.
+    integers: Vec<Int>,
+}
+
+impl Widened {
+    /// For a last widening, which keeps only the types of integers.
+    pub(super) fn anything() -> Widened {
+        Widened { times: MAX_WIDENINGS - 1, integers: Vec::new() }
+    }
+}
 
 impl Machine<'_> {
     /// `then` where `condition` holds, and `otherwise` elsewhere.
@@ -42,9 +62,13 @@ impl Machine<'_> {
         name: &str,
         before: &Value,
         after: &Value,
-        was_widened: bool,
+        widened: &mut Widened,
     ) -> Option<Value> {
-        let is_compiled = self.mode != Mode::Host;
+        if before.is_same(after) || matches!(before, Value::Unknown(_)) {
+            return None;
+        }
+        let (is_compiled, times) = (self.mode != Mode::Host, widened.times);
+        let integers = RefCell::new(&mut widened.integers);
         let merge = |a: &Int, b: &Int| {
             let ty = match a.ty().promote(b.ty()) {
                 // The interpreter's own integers never become run-time values.
@@ -52,23 +76,42 @@ impl Machine<'_> {
                 IntType::Unbounded => IntType::holding(a.range().hull(b.range())),
                 ty => ty,
             };
-            // A widened variable only needs to lose divisors that the body does not keep.
-            if was_widened && a.constant().is_none() && b.divisor().checked_rem(a.divisor()) == Some(0) {
+            // A widened integer only needs to lose divisors that the body does not keep.
+            let is_covered = a.ty() == ty && b.divisor().checked_rem(a.divisor()) == Some(0);
+            if is_covered && integers.borrow().contains(a) {
                 return Some(a.clone());
             }
-            Some(
-                Input::named(name, ty)
-                    .kind(InputKind::Opaque)
-                    .divisible_by(gcd(a.divisor(), b.divisor()))
-                    .int(),
-            )
+            let divisor = if times + 1 < MAX_WIDENINGS { gcd(a.divisor(), b.divisor()) } else { 1 };
+            let wider = Input::named(name, ty).kind(InputKind::Opaque).divisible_by(divisor).int();
+            integers.borrow_mut().push(wider.clone());
+            Some(wider)
         };
         let subject = || if name.is_empty() { "a list".into() } else { format!("`{name}`") };
         let differs = || Unknown::because(format!("{} changes from one iteration to the next", subject()));
-        if matches!(before, Value::Unknown(_)) {
+        let wider = self.cover(before, after, &merge, &differs, 0);
+        if self.is_no_wider(&wider, before) {
             return None;
         }
-        Some(self.cover(before, after, &merge, &differs, 0)).filter(|wider| !wider.is_same(before))
+        widened.times += 1;
+        Some(if times < MAX_WIDENINGS { wider } else { differs().into() })
+    }
+
+    /// Whether `cover` made of `before` no more than a copy.
+    fn is_no_wider(&self, covering: &Value, before: &Value) -> bool {
+        match (covering, before) {
+            _ if covering.is_same(before) => true,
+            (_, Value::Unknown(_)) => true,
+            (Value::Tuple(new), Value::Tuple(old)) => {
+                new.iter().zip(old.iter()).all(|(new, old)| self.is_no_wider(new, old))
+            }
+            (Value::List(new), Value::List(old)) => {
+                self.is_no_wider(&self.contents(*new), &self.contents(*old))
+            }
+            (Value::Object(new), Value::Object(old)) => self.store.entries(old.fields).all(|(name, old)| {
+                self.field(new.fields, name).is_some_and(|new| self.is_no_wider(new, old))
+            }),
+            _ => false,
+        }
     }
 
     fn cover(
@@ -166,5 +209,9 @@ fn cover_tensors(a: &Tensor, b: &Tensor, merge: Merge) -> Option<Tensor> {
         }
         _ => return None,
     };
-    Some(if a.root() == b.root() { a.derived(storage, layout) } else { Tensor::over(storage, layout) })
+    Some(if a.root() == b.root() {
+        a.derived(storage, layout).with_picks(Vec::new())
+    } else {
+        Tensor::over(storage, layout)
+    })
 }

@@ -1,30 +1,30 @@
-//! Loops. Short static ones are unrolled. Any other is run once with a counter that stands for every
-//! iteration, after widening whatever the body changes to a value that covers them all.
+//! Loops. Short static ones are unrolled, and so is any loop over a tuple. The others are widened.
 
 use super::induction::Induction;
 use super::stmt::Flow;
-use super::{Count, Guard, Machine, Mode, Truth, Unknown, Value};
+use super::widening::{Counter, Loop};
+use super::{Count, Machine, Mode, Truth, Unknown, Value};
 use crate::ir::{Expr, Stmt, Target};
 use crate::num::{BinOp, Input, InputKind, Int, IntType};
 use crate::source::Span;
 use crate::view::widened;
 
 /// The most iterations to unroll: of one counted loop, and of all loops around a statement.
-const MAX_UNROLLED: usize = 64;
+pub(super) const MAX_UNROLLED: usize = 64;
 const MAX_UNROLLED_IN_ALL: usize = 256;
-/// A change can take this many passes to spread through the variables of a body.
-const MAX_PASSES: usize = 4;
 /// The steps after which a `while` is no longer unrolled, such as one that runs a benchmark for each size.
 const MAX_UNROLLED_STEPS: u64 = 20_000;
 
-/// The widened loops around the current statement. A loop's first pass is usually thrown away, so the
+/// The loops around the current statement. A widened loop's first pass is usually thrown away, so the
 /// loops inside that pass make only one each. Otherwise each level of nesting would double the work.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub(super) struct Passes {
+    /// How many of them are widened.
     pub(super) depth: usize,
-    is_first: bool,
+    pub(super) is_first: bool,
     /// Whether a loop inside this pass wanted another one, so that this pass cannot be the last.
-    needs_another_pass: bool,
+    pub(super) needs_another_pass: bool,
+    pub(super) waiting: super::path::Waiting,
 }
 
 impl Count {
@@ -66,8 +66,8 @@ impl Count {
         self.start.is_static() && self.stop.is_static() && self.step.is_static()
     }
 
-    /// One value that stands for each of them, and the number of steps that lead to it.
-    fn counter(&self, name: &str, span: Span) -> (Int, Int) {
+    /// One value that stands for each of them, and the input that it is made from.
+    fn counter(&self, name: &str, span: Span) -> (Int, Counter) {
         // A static counter is exact however large it gets, which a 64-bit one imitates.
         let ty = match (self.start.ty(), self.stop.ty()) {
             _ if self.is_static() => IntType::I64,
@@ -78,35 +78,38 @@ impl Count {
         let is_plain = first.is_some_and(|first| first == 0 || first < self.stop.range().hi());
         let steps = Input::named(&if is_plain { name.into() } else { format!("steps({name})") }, ty);
         let steps = steps.kind(InputKind::Loop).originating_at(span);
+        let length = self.length();
         if is_plain {
             let first = first.unwrap_or(0);
-            let counter = steps.limited_to(first, i128::MAX).counting_below(&self.stop).int();
-            return (counter.clone(), widened(&counter) - first);
+            let input = steps.limited_to(first, i128::MAX).counting_below(&self.stop).build();
+            return (input.clone().into(), Counter { input, first, length });
         }
-        let steps = steps.counting_below(&self.length()).int();
-        ((widened(&self.start) + widened(&steps) * widened(&self.step)).cast(ty), steps)
+        let counter = Counter { input: steps.counting_below(&length).build(), first: 0, length };
+        ((widened(&self.start) + counter.steps() * widened(&self.step)).cast(ty), counter)
     }
 }
 
 impl Machine<'_> {
     pub(super) fn run_for(&mut self, target: &Target, source: &Value, body: &[Stmt], span: Span) -> Flow {
-        let (item, runs, inductions) = match source {
+        let turn = |machine: &mut Self, item: Value| {
+            machine.assign(target, item);
+            machine.rejoin(Flow::Continue, |machine| machine.execute_all(body))
+        };
+        let (item, course) = match source {
             Value::Count(count) if !self.is_short(count, count.is_static()) => {
                 let name =
                     if let Target::Bind(name, _) | Target::Update(name, _) = target { name } else { "i" };
-                let ((counter, steps), inductions) = (count.counter(name, span), self.inductions(body));
-                self.assume_after(&inductions, &steps, count);
-                (Value::Int(counter), Ok(Int::fixed(0).is_below(count.length())), inductions)
+                let ((item, counter), inductions) = (count.counter(name, span), self.inductions(body));
+                self.assume_after(&inductions, &counter.steps(), count);
+                let runs = Ok(Int::fixed(0).is_below(&counter.length));
+                (Value::Int(item), Loop { runs, counter: Some(counter), inductions, test: None, bound: None })
             }
             _ => match self.items(source) {
-                Ok(items) => return self.unroll(target, items, body),
-                Err(unknown) => (unknown.derived().into(), Err(unknown.derived()), Vec::new()),
+                Ok(items) => return self.run_loop(|machine| machine.unroll(items, turn)),
+                Err(unknown) => (unknown.derived().into(), Loop::uncounted(Err(unknown.derived()), None)),
             },
         };
-        self.run_widened(&runs, inductions, |machine, _| {
-            machine.assign(target, item.clone());
-            machine.execute_all(body)
-        })
+        self.run_loop(|machine| machine.run_widened(course, |machine| turn(machine, item.clone())))
     }
 
     /// How many iterations of one more loop may be unrolled.
@@ -132,159 +135,62 @@ impl Machine<'_> {
         }
     }
 
-    fn unroll(&mut self, target: &Target, items: Vec<Value>, body: &[Stmt]) -> Flow {
+    fn unroll(&mut self, items: Vec<Value>, turn: impl Fn(&mut Self, Value) -> Flow) -> Flow {
         let outer = self.unrolled;
         self.unrolled = outer.saturating_mul(items.len().max(1));
-        let mut flows = items.into_iter().map(|item| {
-            self.assign(target, item);
-            self.iteration(|machine| machine.execute_all(body))
-        });
-        let exit = flows.find(|flow| *flow > Flow::Continue);
+        let exit = items.into_iter().map(|item| turn(self, item)).find(|flow| *flow != Flow::Next);
         self.unrolled = outer;
-        exit.filter(|flow| *flow != Flow::Break).unwrap_or(Flow::Next)
-    }
-
-    /// Runs one iteration. A guard left by a `break` or a `return` holds in later iterations too; one
-    /// left by a `continue` does not. They are not told apart, so all are kept, but as opaque.
-    fn iteration(&mut self, run: impl FnOnce(&mut Self) -> Flow) -> Flow {
-        let outer = self.guards.len();
-        let flow = run(self);
-        if self.guards.len() > outer {
-            let cause = self.condition_since(outer).err();
-            self.guards.truncate(outer);
-            if !matches!(self.guards.last(), Some(Guard::Opaque(_))) {
-                self.guards.push(Guard::Opaque(
-                    cause.unwrap_or_else(|| Unknown::because("a loop may have been left early")),
-                ));
-            }
-        }
-        flow
+        exit.unwrap_or(Flow::Next)
     }
 
     pub(super) fn run_while(&mut self, condition: &Expr, body: &[Stmt], step: &[Stmt]) -> Flow {
-        let turn = |machine: &mut Self| match machine.execute_all(body) {
-            Flow::Next | Flow::Continue => machine.execute_all(step),
+        let turn = |machine: &mut Self| match machine.rejoin(Flow::Continue, |it| it.execute_all(body)) {
+            Flow::Next => machine.execute_all(step),
             exit => exit,
         };
-        let inductions = self.inductions(body.iter().chain(step));
-        let counted = self.count_of(condition, &inductions);
-        let counted =
-            counted.filter(|(count, _)| !self.is_short(count, count.is_static() || self.mode == Mode::Host));
-        let any_turn = |machine: &mut Self, is_counted: bool| {
-            if !is_counted {
-                machine
-                    .guards
-                    .push(Guard::Opaque(Unknown::because("a loop runs an unknown number of times")));
-            }
-            let holds = machine.evaluate(condition);
-            match machine.truth(&holds) {
-                Truth::Known(false) => return Flow::Break,
-                Truth::Known(true) => {}
-                Truth::Runtime(holds) => machine.assume(holds),
-                Truth::Unknown(unknown) => machine.guards.push(Guard::Opaque(unknown)),
-            }
-            turn(machine)
-        };
         // Whether it runs at all is left to the condition, which is a guard.
-        let may_run = Ok(Int::opaque("?", IntType::Bool));
-        if let Some((count, at)) = counted {
-            let (table, name) = inductions[at].place.clone();
-            let (counter, steps) = count.counter(&name, inductions[at].site);
-            self.assume_after(&inductions, &steps, &count);
-            self.store.set(table, name, counter.into());
-            return self.run_widened(&may_run, inductions, any_turn);
+        let mut course = Loop::uncounted(Ok(Int::opaque("?", IntType::Bool)), Some(condition));
+        let inductions = self.inductions(body.iter().chain(step));
+        if let Some((count, bound)) = self.count_of(condition, &inductions)
+            && !self.is_short(&count, count.is_static() || self.mode == Mode::Host)
+        {
+            let own = inductions.iter().find(|own| own.place == bound.variable);
+            let (table, name) = bound.variable.clone();
+            let (value, counter) = count.counter(&name, own.map_or(condition.span, |own| own.site));
+            self.assume_after(&inductions, &counter.steps(), &count);
+            self.store.set(table, name, value.into());
+            course = Loop { counter: Some(counter), inductions, bound: Some(bound), ..course };
         }
-        let (outer, guards) = (self.unrolled, self.guards.len());
-        let start = self.steps();
-        for done in 0..self.room() {
-            let holds = self.evaluate(condition);
-            match self.truth(&holds) {
-                Truth::Known(false) => return Flow::Next,
-                // A loop that may have been left is no longer known to get this far.
-                Truth::Known(true)
-                    if self.guards.len() == guards && self.steps() - start < MAX_UNROLLED_STEPS => {}
-                _ => break,
-            }
-            self.unrolled = outer.saturating_mul(done + 1).saturating_mul(4);
-            let flow = self.iteration(turn);
-            self.unrolled = outer;
-            match flow {
-                Flow::Break => return Flow::Next,
-                Flow::Return | Flow::Abort => return flow,
-                Flow::Next | Flow::Continue => {}
-            }
-        }
-        self.run_widened(&may_run, Vec::new(), any_turn)
+        self.run_loop(|machine| {
+            let unrolled = course.counter.is_none().then(|| machine.unroll_while(condition, turn)).flatten();
+            unrolled.unwrap_or_else(|| machine.run_widened(course, turn))
+        })
     }
 
-    /// `runs` is the condition that there is at least one iteration. `body` is told whether there are
-    /// `inductions` and all of them still stand.
-    fn run_widened(
-        &mut self,
-        runs: &Result<Int, Unknown>,
-        mut inductions: Vec<Induction>,
-        mut body: impl FnMut(&mut Self, bool) -> Flow,
-    ) -> Flow {
-        let guards = self.guards.len();
-        let returns = self.frames.last().map_or(0, |frame| frame.returns.len());
-        let mut widened = Vec::new();
-        for pass in 1..=MAX_PASSES {
-            let (mark, checkpoint) = (self.store.begin(), self.checkpoint());
-            self.guards.extend(runs.clone().err().map(Guard::Opaque));
-            let outer = self.passes;
-            self.passes = Passes {
-                depth: outer.depth + 1,
-                is_first: outer.is_first || pass == 1,
-                needs_another_pass: false,
+    /// Runs the first iterations, for as long as they are certain. Returns how the loop ended, if it did.
+    fn unroll_while(&mut self, condition: &Expr, turn: impl Fn(&mut Self) -> Flow) -> Option<Flow> {
+        let (outer, guards, start) = (self.unrolled, self.guards.len(), self.steps());
+        for done in 0..self.room() {
+            // The condition may have effects, as `n--` has, and the widened loop evaluates it again.
+            let checkpoint = self.checkpoint();
+            let (test, holds) = self.try_path(|machine| (Flow::Next, machine.evaluate(condition)));
+            // A loop that may have been left is no longer known to get this far.
+            let goes_on = self.guards.len() == guards && self.steps() - start < MAX_UNROLLED_STEPS;
+            match self.test(&holds) {
+                Truth::Known(false) => return Some(self.follow(test)),
+                Truth::Known(true) if goes_on => self.follow(test),
+                _ => {
+                    self.rewind(checkpoint);
+                    break;
+                }
             };
-            let flow = body(self, !inductions.is_empty());
-            let needs_another_pass = std::mem::replace(&mut self.passes, outer).needs_another_pass;
-            self.guards.truncate(guards);
-            let writes = self.store.undo(mark);
-
-            let mut is_stable =
-                flow > Flow::Continue || inductions.iter().all(|own| self.confirms(own, &writes));
-            if !is_stable {
-                for Induction { place: (table, name), start, .. } in inductions.drain(..) {
-                    self.store.set(table, name, start.into());
-                }
-            }
-            let is_guessed = |place| inductions.iter().any(|own| own.place == place);
-            for (place @ (table, name), after) in writes.iter().filter(|_| flow <= Flow::Continue) {
-                if is_guessed(place.clone()) {
-                    continue;
-                }
-                let before = self.store.get(*table, name).cloned();
-                let was_widened = widened.contains(place);
-                if let Some(wider) = before.and_then(|before| self.widen(name, &before, after, was_widened)) {
-                    self.store.set(*table, name.clone(), wider);
-                    widened.push(place.clone());
-                    is_stable = false;
-                }
-            }
-            is_stable &= !needs_another_pass;
-            self.passes.needs_another_pass |= outer.is_first && !is_stable;
-            if is_stable || outer.is_first || pass == MAX_PASSES {
-                // After the loop, nothing is kept of how far a variable has got.
-                for Induction { place, start, .. } in inductions {
-                    let start = Value::Int(start);
-                    let wider = writes.get(&place).and_then(|last| self.widen(&place.1, &start, last, false));
-                    self.store.set(place.0, place.1.clone(), wider.unwrap_or(start));
-                    widened.push(place);
-                }
-                let always_runs = runs.as_ref().is_ok_and(|runs| runs.truth() == Some(true));
-                if flow > Flow::Break {
-                    return if always_runs { flow } else { Flow::Next };
-                }
-                // Widened places already cover the last iteration; the others are new or unchanged.
-                self.store.apply(writes.into_iter().filter(|(place, _)| !widened.contains(place)).collect());
-                break;
-            }
-            self.rewind(checkpoint);
-            if let Some(frame) = self.frames.last_mut() {
-                frame.returns.truncate(returns);
+            self.unrolled = outer.saturating_mul(done + 1).saturating_mul(4);
+            let flow = turn(self);
+            self.unrolled = outer;
+            if flow != Flow::Next {
+                return Some(flow);
             }
         }
-        Flow::Next
+        None
     }
 }

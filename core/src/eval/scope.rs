@@ -76,6 +76,12 @@ impl Machine<'_> {
         self.ask(|library, machine| library.item(machine, path, span))
     }
 
+    /// The scopes of the function being run, innermost first.
+    pub(super) fn local_scopes(&self) -> Vec<TableId> {
+        let function = self.frames.last().map_or(self.scope, |frame| frame.scope);
+        self.store.chain(self.scope).take_while(|&scope| scope != function).chain([function]).collect()
+    }
+
     /// Every name in scope, for suggestions.
     pub(crate) fn names_in_scope(&self) -> Vec<Name> {
         let entries = self.store.chain(self.scope).flat_map(|id| self.store.entries(id));

@@ -1,7 +1,7 @@
 //! Executing statements.
 
 use super::machine::with_stack;
-use super::{Answered, Guard, Machine, Obligation, Truth, Value};
+use super::{Answered, Machine, Obligation, Truth, Value};
 use crate::ir::{Expr, Stmt, StmtKind, Target};
 use crate::source::Span;
 
@@ -116,16 +116,19 @@ impl Machine<'_> {
         Flow::Next
     }
 
-    fn assert(&mut self, condition: &Expr, span: Span) -> Flow {
-        let condition = self.evaluate(condition);
+    fn assert(&mut self, written: &Expr, span: Span) -> Flow {
+        let condition = self.evaluate(written);
         let holds = match self.truth(&condition) {
             Truth::Known(holds) => holds,
+            Truth::Runtime(condition) if condition.decide() == Some(false) => false,
             Truth::Runtime(condition) => {
-                let holds = condition.decide() != Some(false);
-                self.guards.extend(holds.then_some(Guard::Holds(condition)));
-                holds
+                self.assume(condition);
+                true
             }
-            Truth::Unknown(_) => true,
+            Truth::Unknown(_) => {
+                self.learn_of_unknowns(written, true);
+                true
+            }
         };
         if !holds && self.toolchain.reports_mistakes {
             self.oblige(Obligation::Mistake("this assertion does not hold".into()), span);

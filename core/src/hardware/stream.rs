@@ -81,6 +81,15 @@ impl Stream {
         (8 * i128::from(self.instruction.bytes()) / self.element_bits()).max(1)
     }
 
+    /// Whether a swizzle moves smaller pieces than one instruction does. A pointer's counts in bytes, and a
+    /// layout's in elements.
+    pub(crate) fn is_split_by_swizzle(&self) -> bool {
+        let splits = |swizzle: Swizzle, unit: i128| swizzle.bits() > 0 && 1 << swizzle.base() < unit;
+        let of_pointer = self.tensor.pointer().and_then(|pointer| pointer.swizzle);
+        of_pointer.is_some_and(|swizzle| splits(swizzle, self.instruction.bytes().into()))
+            || self.tensor.layout().swizzled().is_some_and(|outer| splits(outer.swizzle, self.elements()))
+    }
+
     /// The inputs that its addresses depend on.
     pub(crate) fn inputs(&self) -> Vec<Input> {
         let start = self.tensor.pointer().and_then(|pointer| pointer.byte_offset()).map(|bytes| bytes.0);
@@ -291,6 +300,7 @@ pub(crate) fn ordinary(input: &Input) -> i128 {
 /// Whether the code leaves its value open, rather than stepping it through a range.
 pub(crate) fn is_open(input: &Input) -> bool {
     input.value().is_none()
+        && input.range().single().is_none()
         && matches!(input.kind(), InputKind::Extent | InputKind::Parameter | InputKind::Opaque)
 }
 

@@ -160,6 +160,11 @@ impl Int {
         match self.op() {
             Some(Op::Binary(BinOp::Lt, a, b)) => b.is_at_most(a),
             Some(Op::Binary(BinOp::Le, a, b)) => b.is_below(a),
+            Some(Op::Binary(BinOp::And, a, b)) if self.ty() == IntType::Bool => a.negated() | b.negated(),
+            Some(Op::Binary(BinOp::Or, a, b)) if self.ty() == IntType::Bool => a.negated() & b.negated(),
+            Some(Op::Binary(BinOp::Eq, a, b)) if a.ty() == IntType::Bool && b.static_value() == Some(0) => {
+                a.clone()
+            }
             _ => self.is_equal_to(0),
         }
     }

@@ -247,7 +247,7 @@ impl Int {
     }
 
     /// The operations that a walk over its graph visits.
-    pub(super) fn weight(&self) -> u32 {
+    pub(crate) fn weight(&self) -> u32 {
         self.node().map_or(0, |node| node.weight)
     }
 
@@ -286,6 +286,30 @@ impl Int {
             _ => {}
         });
         inputs
+    }
+
+    /// Its inputs, and those of the bounds that they count up to.
+    pub(crate) fn inputs_with_bounds(&self) -> Vec<Input> {
+        let (mut inputs, mut seen) = (self.inputs(), 0);
+        while let Some(input) = inputs.get(seen) {
+            let mut further = input.below().map(Int::inputs).unwrap_or_default();
+            further.retain(|input| !inputs.contains(input));
+            inputs.extend(further);
+            seen += 1;
+        }
+        inputs
+    }
+
+    /// Whether any of its inputs passes `test`.
+    pub(crate) fn depends_on(&self, test: impl Fn(&Input) -> bool) -> bool {
+        let mut found = false;
+        self.visit(&mut |int| found = found || matches!(int.op(), Some(Op::Input(input)) if test(input)));
+        found
+    }
+
+    /// Whether part of it was read from memory, or computed in a way that was not followed.
+    pub(crate) fn is_opaque(&self) -> bool {
+        !self.is_shown() && self.depends_on(|input| input.kind() == InputKind::Opaque && !input.is_shown())
     }
 
     /// Calls `f` on every part of the graph, operands before their operation.

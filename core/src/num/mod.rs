@@ -19,6 +19,7 @@
 //! ```
 
 mod arithmetic;
+mod condition;
 mod conversion;
 mod evaluate;
 mod formula;
@@ -41,4 +42,4 @@ pub(crate) use int::Op;
 pub use int_type::IntType;
 pub(crate) use interval::Interval;
 pub(crate) use operation::{BinOp, gcd};
-pub(crate) use search::{Search, Sizes, find, find_quickly};
+pub(crate) use search::{Search, Sizes, find, find_quickly, find_under};

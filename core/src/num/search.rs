@@ -42,20 +42,68 @@ pub(crate) enum Sizes {
 /// Inputs whose range the code does not show are tried from 0 upwards only: they are sizes and
 /// indices, and a witness with a negative one would be noise.
 pub(crate) fn find(conditions: &[Int], sizes: Sizes) -> Search {
-    find_within(conditions, sizes, BUDGET)
+    find_under(&[], conditions, sizes)
 }
 
-/// [`find`] with a tenth of the effort, for a witness that would only make a hint.
-pub(crate) fn find_quickly(conditions: &[Int], sizes: Sizes) -> Search {
-    find_within(conditions, sizes, BUDGET / 10)
+/// [`find`] for `goals` on a path where `guards` hold. A guard about other things, such as `mode < 0`,
+/// only has to be possible, so its inputs may be negative too.
+pub(crate) fn find_under(guards: &[Int], goals: &[Int], sizes: Sizes) -> Search {
+    find_within(guards, goals, sizes, BUDGET)
 }
 
-fn find_within(conditions: &[Int], sizes: Sizes, budget: usize) -> Search {
+/// [`find_under`] with a tenth of the effort, for a witness that would only make a hint.
+pub(crate) fn find_quickly(guards: &[Int], goals: &[Int], sizes: Sizes) -> Search {
+    find_within(guards, goals, sizes, BUDGET / 10)
+}
+
+/// Conditions that share no input with any others.
+#[derive(Default)]
+struct Group {
+    conditions: Vec<Int>,
+    inputs: Vec<Input>,
+    has_goal: bool,
+}
+
+/// Each group is searched alone, so that its failures are not repeated for every value of another's inputs.
+fn find_within(guards: &[Int], goals: &[Int], sizes: Sizes, budget: usize) -> Search {
+    let mut groups: Vec<Group> = Vec::new();
+    for (conditions, has_goal) in [(guards, false), (goals, true)] {
+        for condition in conditions.iter().flat_map(Int::conjuncts) {
+            let mut group =
+                Group { inputs: condition.inputs_with_bounds(), conditions: vec![condition], has_goal };
+            let own = group.inputs.clone();
+            for other in groups.extract_if(.., |other| other.inputs.iter().any(|input| own.contains(input))) {
+                group.inputs.extend(other.inputs.into_iter().filter(|input| !own.contains(input)));
+                group.conditions.splice(..0, other.conditions);
+                group.has_goal |= other.has_goal;
+            }
+            groups.push(group);
+        }
+    }
+    let (mut values, mut is_decided) = (Vec::new(), true);
+    for group in groups.iter().rev() {
+        let outcome = match search(&group.conditions, sizes, 0, budget) {
+            Search::Impossible if !group.has_goal => search(&group.conditions, sizes, i128::MIN, budget),
+            outcome => outcome,
+        };
+        match outcome {
+            Search::Found(at) => values.extend(at.iter().map(|(input, value)| (input.clone(), value))),
+            Search::Impossible => return Search::Impossible,
+            Search::Undecided => is_decided = false,
+        }
+    }
+    values.sort_by_key(|(input, _)| (input.kind(), input.id()));
+    let at = values.iter().fold(Assignment::default(), |at, (input, value)| at.with(input, *value));
+    if is_decided { Search::Found(at) } else { Search::Undecided }
+}
+
+/// Inputs whose range the code does not show are tried from `least` upwards.
+fn search(conditions: &[Int], sizes: Sizes, least: i128, budget: usize) -> Search {
     let mut tape = Tape::default();
     conditions.iter().for_each(|condition| tape.require(condition));
     let mut order: Vec<usize> = (0..tape.inputs.len()).collect();
     order.sort_by_key(|&at| (tape.inputs[at].kind(), tape.inputs[at].id()));
-    let Some(start) = tape.inputs.iter().map(|input| multiples(input, sizes)).collect() else {
+    let Some(start) = tape.inputs.iter().map(|input| multiples(input, sizes, least)).collect() else {
         return Search::Impossible;
     };
     let mut boxes: Vec<Vec<Interval>> = vec![Vec::clone(&start)];
@@ -103,12 +151,12 @@ fn find_within(conditions: &[Int], sizes: Sizes, budget: usize) -> Search {
 }
 
 /// The values of `input` to try, in units of its divisor.
-fn multiples(input: &Input, sizes: Sizes) -> Option<Interval> {
+fn multiples(input: &Input, sizes: Sizes, least: i128) -> Option<Interval> {
     let range = match input.value() {
         Some(value) if sizes == Sizes::AsInCode => Interval::point(value),
         None if sizes == Sizes::Any && input.below().is_some() => input.open_range(),
         None if input.is_shown() => input.range(),
-        _ => input.range().intersect(Interval::new(0, i128::from(u64::MAX))).unwrap_or(input.range()),
+        _ => input.range().intersect(Interval::new(least, i128::from(u64::MAX))).unwrap_or(input.range()),
     };
     let (lo, hi) = (-(-range.lo()).div_euclid(input.divisor()), range.hi().div_euclid(input.divisor()));
     (lo <= hi).then(|| Interval::new(lo, hi))

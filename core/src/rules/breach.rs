@@ -6,9 +6,10 @@
 
 use std::cell::RefCell;
 
+use super::guards::{Guards, is_hidden};
 use super::{Context, Severity, grouped, json_int};
 use crate::eval::Record;
-use crate::num::{Assignment, Input, InputKind, Int, Search, Sizes, find};
+use crate::num::{Assignment, Input, InputKind, Int, Search, Sizes, find_under};
 use crate::source::Language;
 
 /// Values for a size that the code does not show. Every usual tile divides both, so a breach at both is
@@ -45,21 +46,33 @@ impl Bound<'_> {
             return None;
         }
         let broken = self.greater.is_below(self.lesser);
-        let guards = [record.conditions(), self.premises.to_vec()].concat();
+        let inputs = broken.inputs_with_bounds();
+        let mut guards = Guards::of(record);
+        guards.conditions.extend(self.premises.iter().flat_map(Int::conjuncts));
+        let every_way = guards.conditions.clone();
+        guards.keep_readable_ways(&inputs, self.is_repeated);
         let not_empty =
             self.sizes.iter().filter(|size| size.known().is_none()).map(|size| Int::fixed(0).is_below(size));
-        let setting: Vec<Int> = guards.iter().cloned().chain(not_empty).collect();
-        let hidden: Vec<Input> = entangled(&broken, &guards).into_iter().filter(is_hidden).collect();
-        let severity = self.severity_if_reached(record, &broken, &setting, &hidden);
+        let setting: Vec<Int> = guards.conditions.iter().cloned().chain(not_empty.clone()).collect();
+        let search = |more: &[Int]| {
+            find_under(&setting, &[more, std::slice::from_ref(&broken)].concat(), Sizes::AsInCode).found()
+        };
+        let mut hidden = guards.hidden(&inputs);
+        if !hidden.is_empty() && hidden.iter().all(|input| !inputs.contains(input)) {
+            guards.drop_edges_of_tiles(&inputs, &search(&[])?);
+            hidden = guards.hidden(&inputs);
+        }
+        let always_breaks = || {
+            let setting: Vec<Int> = every_way.iter().cloned().chain(not_empty.clone()).collect();
+            matches!(find_under(&setting, &[broken.negated()], Sizes::AsInCode), Search::Impossible)
+        };
+        let severity = self.severity_if_reached(&guards, &broken, &setting, &hidden, always_breaks);
         if severity < least {
             return None;
         }
         // Sizes of 1 make a poor example: most wrong formulas are right there.
         let sizes = hidden.iter().filter(|input| severity > Severity::Hint && self.is_size(input));
         let roomy: Vec<Int> = sizes.map(|size| Int::fixed(3).is_below(size.clone())).collect();
-        let search = |more: &[Int]| {
-            find(&[&setting, more, std::slice::from_ref(&broken)].concat(), Sizes::AsInCode).found()
-        };
         let at = search(&roomy).or_else(|| if roomy.is_empty() { None } else { search(&[]) })?;
 
         let open = broken.inputs().into_iter().filter(|input| Int::from(input.clone()).known().is_none());
@@ -71,16 +84,14 @@ impl Bound<'_> {
     /// `broken` is the claim's negation, which depends on the `hidden` inputs, and `setting` holds at the line.
     fn severity_if_reached(
         &self,
-        record: &Record,
+        guards: &Guards,
         broken: &Int,
         setting: &[Int],
         hidden: &[Input],
+        always_breaks: impl Fn() -> bool,
     ) -> Severity {
-        let guards = record.conditions();
-        let has_unread_guard = record.has_opaque_guard()
-            || guards.iter().flat_map(Int::inputs).any(|input| input.kind() == InputKind::Opaque);
-        let always_breaks =
-            || matches!(find(&[setting, &[broken.negated()]].concat(), Sizes::AsInCode), Search::Impossible);
+        let has_unread_guard =
+            guards.may_hide(&guards.entangled(&broken.inputs_with_bounds()), self.is_repeated);
         if has_unread_guard && self.is_repeated {
             return Severity::Hint;
         } else if self.holds_from(1) == Some(false) || (hidden.is_empty() && always_breaks()) {
@@ -90,15 +101,16 @@ impl Bound<'_> {
         }
         let breaks_at = |size: &Input, value: i128| {
             let pin = Pin { size, value, counters: RefCell::default() };
-            let all: Vec<Int> =
-                setting.iter().chain([broken]).map(|condition| pin.applied(condition)).collect();
-            size.range().contains(value) && find(&all, Sizes::AsInCode).found().is_some()
+            let setting: Vec<Int> = setting.iter().map(|condition| pin.applied(condition)).collect();
+            size.range().contains(value)
+                && find_under(&setting, &[pin.applied(broken)], Sizes::AsInCode).found().is_some()
         };
         let hidden_in = |int: &Int| int.inputs().into_iter().filter(is_hidden).collect::<Vec<_>>();
         // The code itself must relate the index to the size, as `a(n + 1)` and a loop up to `n` do.
         let ties = |size: &Input| {
             self.written_and_extent.is_some_and(|(written, extent)| {
-                hidden_in(extent) == [size.clone()] && entangled(written, &guards).contains(size)
+                hidden_in(extent) == [size.clone()]
+                    && guards.entangled(&written.inputs_with_bounds()).contains(size)
             })
         };
         // A size on one side only may be kept small by a contract that the code does not show.
@@ -175,25 +187,6 @@ fn setting_of(input: &Input, value: i128, language: Language) -> String {
         }
         _ => format!("{} = {}", input.name(), grouped(value)),
     }
-}
-
-/// Whether the code shows nothing of it. A counter is as hidden as its bound, which counts by itself.
-fn is_hidden(input: &Input) -> bool {
-    !input.is_shown() && input.below().is_none()
-}
-
-/// The inputs of `goal`, of their bounds, and of every condition that shares an input with those.
-fn entangled(goal: &Int, conditions: &[Int]) -> Vec<Input> {
-    let mut unlinked: Vec<Vec<Input>> = conditions.iter().map(Int::inputs).collect();
-    let (mut found, mut pending) = (Vec::new(), goal.inputs());
-    while let Some(input) = pending.pop() {
-        if !found.contains(&input) {
-            pending.extend(input.below().into_iter().flat_map(Int::inputs));
-            pending.extend(unlinked.extract_if(.., |inputs| inputs.contains(&input)).flatten());
-            found.push(input);
-        }
-    }
-    found
 }
 
 impl Breach {

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::guards::Guards;
 use super::{Finding, Severity, grouped, json_int, witness};
 use crate::eval::Record;
 use crate::hardware::stream::{Stream, ordinary};
@@ -14,22 +15,31 @@ const MAX_ELEMENTS: i128 = 1 << 16;
 
 pub(super) fn check(record: &Record, transfer: &Transfer) -> Option<Finding> {
     // A predicate, or a condition that we cannot read, is how authors keep inside.
-    if transfer.is_predicated || record.has_opaque_guard() || !record.conditions().iter().all(Int::is_shown) {
+    if transfer.is_predicated {
         return None;
     }
+    let is_unguarded = |values: &[&Int]| {
+        let inputs: Vec<_> = values.iter().flat_map(|value| value.inputs_with_bounds()).collect();
+        let guards = Guards::of(record);
+        !guards.may_hide(&guards.entangled(&inputs), true) && guards.hidden(&inputs).is_empty()
+    };
     let mut streams = transfer
         .streams()
         .map(|(_, stream)| stream)
         .filter(|stream| stream.tensor.space() != Some(AddressSpace::Register));
     streams.find_map(|stream| {
         let is_element = matches!(transfer.kind, TransferKind::Element);
-        spare_thread(record, &stream.tensor).or_else(|| past_the_end(record, &stream).filter(|_| !is_element))
+        spare_thread(record, &stream.tensor, &is_unguarded)
+            .or_else(|| if is_element { None } else { past_the_end(record, &stream, &is_unguarded) })
     })
 }
 
-fn spare_thread(record: &Record, tensor: &Tensor) -> Option<Finding> {
+/// Whether the guards on some values can all be read.
+type IsUnguarded<'a> = &'a dyn Fn(&[&Int]) -> bool;
+
+fn spare_thread(record: &Record, tensor: &Tensor, is_unguarded: IsUnguarded) -> Option<Finding> {
     let owner = tensor.owner().filter(|owner| owner.thread.is_shown())?;
-    if owner.thread.range().hi() < owner.threads {
+    if owner.thread.range().hi() < owner.threads || !is_unguarded(&[&owner.thread]) {
         return None;
     }
     let at = witness(record, &[owner.thread.is_below(owner.threads).negated()]).found()?;
@@ -51,17 +61,22 @@ fn spare_thread(record: &Record, tensor: &Tensor) -> Option<Finding> {
     Some(finding)
 }
 
-fn past_the_end(record: &Record, stream: &Stream) -> Option<Finding> {
+fn past_the_end(record: &Record, stream: &Stream, is_unguarded: IsUnguarded) -> Option<Finding> {
     let tensor = &stream.tensor;
     let (size, end) = (&tensor.pointer()?.allocation.size.as_ref()?.0, tensor.bytes_touched()?.end.0);
     // A tensor that never fitted its buffer is another rule's finding.
     let fitted = tensor.root().bytes_touched()?.end.0.at_most(size) == Some(true);
-    if !fitted || !end.is_shown() || !size.is_shown() || end.at_most(size) == Some(true) {
+    if !fitted
+        || !end.is_shown()
+        || !size.is_shown()
+        || end.at_most(size) == Some(true)
+        || !is_unguarded(&[&end, size])
+    {
         return None;
     }
     // A swizzle defeats ranges and makes the search slow. It keeps offsets close, so the last thread
     // and the last turn tell whether anything hangs over.
-    if tensor.root().layout().swizzled().is_some() && record.guards.is_empty() {
+    if tensor.root().layout().swizzled().is_some() {
         let last = end.inputs().iter().fold(Assignment::default(), |at, input| {
             at.with(input, input.value().unwrap_or(input.range().hi()))
         });

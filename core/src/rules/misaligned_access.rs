@@ -109,7 +109,8 @@ fn off_boundary(
     let mut steps = vector::run(tensor.layout()).1.into_iter().chain(under_swizzle);
     let is_proved = tensor.pointer()?.byte_offset()?.0.divisor() % bytes == 0
         && vector::run(tensor.layout()).0 % stream.elements() == 0
-        && steps.all(|step| step.divisor() % stream.elements() == 0);
+        && steps.all(|step| step.divisor() % stream.elements() == 0)
+        && !stream.is_split_by_swizzle();
     if is_proved || stream.inputs().iter().any(is_open) {
         return None;
     }
@@ -147,6 +148,9 @@ fn off_boundary(
         finding
             .notes
             .push(format!("Its stride of {pitch} elements is not a multiple of the {count} in a vector."));
+    }
+    if stream.is_split_by_swizzle() {
+        finding.notes.push("Its swizzle moves pieces that are smaller than a vector.".into());
     }
     if matches!(transfer.kind, TransferKind::Automatic(_)) {
         finding.notes.push("CuTe chose this width itself, taking the pointer to be aligned.".into());

@@ -8,6 +8,7 @@ mod breach;
 mod code;
 mod copy_bounds;
 mod finding;
+mod guards;
 mod inadmissible_complement;
 mod inadmissible_composition;
 mod inadmissible_inverse;
@@ -35,7 +36,7 @@ pub use severity::Severity;
 
 use crate::eval::{Program, Record};
 use crate::layout::Dialect;
-use crate::num::{Int, Search, Sizes, find};
+use crate::num::{Int, Search, Sizes, find_under};
 use crate::project::Files;
 use crate::source::{Language, Span};
 
@@ -126,7 +127,7 @@ impl<'a> Context<'a> {
 
 /// The first values of the inputs with which the code gets to `record` and `goals` hold.
 pub(crate) fn witness(record: &Record, goals: &[Int]) -> Search {
-    find(&[&record.conditions(), goals].concat(), Sizes::AsInCode)
+    find_under(&record.conditions(), goals, Sizes::AsInCode)
 }
 
 /// Whether the values in the code rule out getting to `record`.

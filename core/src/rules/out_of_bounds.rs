@@ -1,8 +1,9 @@
 use super::breach::{Bound, Breach};
 use super::{Context, Finding, Rule, Severity};
 use crate::eval::{Obligation, Record, Subscript, Subscripting};
+use crate::hardware::TransferKind;
 use crate::num::Int;
-use crate::view::{AddressSpace, Elements, Pointer, widened};
+use crate::view::{AddressSpace, Elements, Pointer, Tensor, widened};
 
 pub(super) static RULE: Rule = Rule {
     code: "out-of-bounds",
@@ -12,8 +13,9 @@ Nothing checks a subscript on a GPU. One past its extent lands in the next row, 
 no memory at all. This rule reports a subscript outside its extent, and an element outside its \
 allocation: through a bare pointer, or in a tile that hangs over the end of its tensor.
 
-Conditions on the way to the line count. Making a tile that hangs over is fine, and so is an access that \
-a predicate guards. Where the predicate cannot be followed, or nothing shows the sizes, the rule is silent.
+Conditions on the way to the line count. Making a tile that hangs over, or a slice one step ahead, is fine, \
+and so is an access that a predicate guards. Where a predicate that may bear on the subscript cannot be \
+followed, or nothing shows the sizes, the rule is silent.
 
 Bad:
 
@@ -39,7 +41,12 @@ The witness has `index` and `extent`, counted from 0, and the `inputs` that give
 
 fn check(record: &Record, context: &Context) -> Option<Finding> {
     if let Obligation::Transfer(transfer) = &record.obligation {
-        return super::copy_bounds::check(record, transfer);
+        let mut used = [&transfer.source, &transfer.destination].into_iter().flatten();
+        // An element has a record of its own.
+        let is_judged = !transfer.is_predicated && !matches!(transfer.kind, TransferKind::Element);
+        let outside =
+            used.find_map(|tensor| if is_judged { check_picks(tensor, record, context) } else { None });
+        return outside.or_else(|| super::copy_bounds::check(record, transfer));
     }
     let Obligation::Subscripting(claim) = &record.obligation else { return None };
     if claim.is_view && claim.is_repeated {
@@ -47,7 +54,25 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     }
     let outside =
         claim.subscripts.iter().find_map(|subscript| check_subscript(subscript, claim, record, context));
-    outside.or_else(|| check_address(claim.address.as_ref()?, claim, record, context))
+    if claim.is_view {
+        return outside.map(|finding| Finding { cause: Some(record.span), ..finding });
+    }
+    outside
+        .or_else(|| check_picks(claim.tensor.as_ref()?, record, context))
+        .or_else(|| check_address(claim.address.as_ref()?, claim, record, context))
+}
+
+/// The use of a slice that lies outside its mode.
+fn check_picks(tensor: &Tensor, record: &Record, context: &Context) -> Option<Finding> {
+    tensor.picks().iter().find_map(|pick| {
+        let subscript = Subscript::from_zero(&pick.index, pick.extent.clone(), pick.label.clone());
+        let (subscripts, is_repeated) = (Vec::new(), pick.is_repeated);
+        let claim = Subscripting { tensor: None, subscripts, address: None, is_view: false, is_repeated };
+        let mut finding = check_subscript(&subscript, &claim, record, context)?;
+        finding.related.push((pick.span, "the slice is taken here".into()));
+        finding.cause = Some(pick.span);
+        Some(finding)
+    })
 }
 
 /// A breach of `0 <= position < extent` that is worth reporting. `written` is the subscript that gives `position`.

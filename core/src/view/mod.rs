@@ -16,5 +16,5 @@ pub use element::ElementType;
 pub(crate) use pointer::{AddressSpace, Allocation, DeclaredArray, Pointer, SizeText};
 pub(crate) use reach::reach;
 pub(crate) use slice::Slice;
-pub(crate) use tensor::{Owner, Storage, Tensor};
+pub(crate) use tensor::{Owner, Pick, Storage, Tensor};
 pub(crate) use units::{Bytes, Elements, widened};

@@ -35,6 +35,7 @@ struct Parts {
     /// A topic and a text, for a hover.
     remark: Option<(&'static str, String)>,
     owner: Option<Arc<Owner>>,
+    picks: Vec<Arc<Pick>>,
     /// What messages call it, if the code has no layout here: a `memcpy`, or a struct.
     stands_for: Option<Arc<str>>,
 }
@@ -46,6 +47,18 @@ pub(crate) struct Owner {
     /// The threads that the copy is laid out for.
     pub(crate) threads: i128,
     pub(crate) span: Span,
+}
+
+/// A coordinate that chose a slice on the way to a tensor, and may lie outside its mode.
+#[derive(Debug)]
+pub(crate) struct Pick {
+    pub(crate) index: Int,
+    pub(crate) extent: Int,
+    /// What messages call the mode.
+    pub(crate) label: Arc<str>,
+    pub(crate) span: Span,
+    /// Whether an unrolled loop was repeating the line.
+    pub(crate) is_repeated: bool,
 }
 
 impl Tensor {
@@ -68,6 +81,7 @@ impl Tensor {
             slice: None,
             remark: None,
             owner: None,
+            picks: Vec::new(),
             stands_for: None,
         }))
     }
@@ -122,6 +136,14 @@ impl Tensor {
 
     pub(crate) fn owner(&self) -> Option<&Owner> {
         self.0.owner.as_deref()
+    }
+
+    pub(crate) fn with_picks(self, picks: Vec<Arc<Pick>>) -> Self {
+        self.changed(|parts| parts.picks = picks)
+    }
+
+    pub(crate) fn picks(&self) -> &[Arc<Pick>] {
+        &self.0.picks
     }
 
     /// The same tensor, with something that only its language can say about it.
@@ -188,6 +210,7 @@ impl Tensor {
     pub(crate) fn derived(&self, storage: Storage, layout: Layout) -> Self {
         Self::over(storage, layout)
             .changed(|parts| (parts.root, parts.owner) = (Some(self.root().clone()), self.0.owner.clone()))
+            .with_picks(self.0.picks.clone())
     }
 
     /// The same storage under another layout, as after a divide or a composition.

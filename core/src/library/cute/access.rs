@@ -43,11 +43,10 @@ pub(crate) fn moved(
 
 /// `tensor[coord]`: a slice if the coordinate has a `_`, and otherwise an element.
 pub(crate) fn subscript(machine: &mut Machine, tensor: &Tensor, coord: &Coord, span: Span) -> Outcome {
-    machine.must_be_inside(tensor, coord, span);
-    match coord.leaves().any(Option::is_none) {
-        true => sliced_tensor(machine, tensor, coord, span),
-        false => element(machine, tensor, coord, End::Source, span),
+    if coord.leaves().any(Option::is_none) {
+        return sliced_tensor(machine, tensor, coord, span);
     }
+    element(machine, tensor, coord, End::Source, span)
 }
 
 /// `tensor[coord] = ...`
@@ -58,7 +57,6 @@ pub(super) fn store(
     value: &Value,
     span: Span,
 ) -> Outcome {
-    machine.must_be_inside(tensor, coord, span);
     if coord.leaves().all(Option::is_some) {
         return element(machine, tensor, coord, End::Destination, span);
     }
@@ -71,8 +69,9 @@ pub(super) fn store(
 }
 
 pub(super) fn sliced_tensor(machine: &mut Machine, tensor: &Tensor, coord: &Coord, span: Span) -> Outcome {
+    let picks = machine.must_be_inside(tensor, coord, span);
     let part = algebra(machine, span, |algebra| algebra.slice(tensor.layout(), coord))?;
-    moved(machine, tensor, part, span).map(Value::Tensor)
+    Ok(moved(machine, tensor, part, span)?.with_picks(picks).into())
 }
 
 /// The modes of `layout` that `coord` keeps. In the DSL a composed layout stays one when its swizzle goes.
@@ -86,6 +85,7 @@ pub(super) fn sliced_layout(call: &mut Call, layout: &Layout, coord: &Coord) -> 
 }
 
 fn element(machine: &mut Machine, tensor: &Tensor, coord: &Coord, end: End, span: Span) -> Outcome {
+    machine.must_be_inside(tensor, coord, span);
     let offset = checked(machine, span, tensor.layout().offset(coord, machine.dialect()))?;
     crate::library::cute_atoms::touch(machine, tensor, &offset.value, end, span);
     record_offset(machine, &offset, Some(tensor), span);

@@ -21,8 +21,8 @@ pub(crate) use convert::{coord, int_tuple, layout, layout_or_compact, tiler, wit
 pub(crate) use operation::algebra;
 pub(crate) use tensors::registers;
 
-use crate::eval::{Call, Library, Machine, Native, Outcome, Value};
-use crate::ir::Operator;
+use crate::eval::{Call, Library, Machine, Native, Outcome, Unknown, Value};
+use crate::ir::{Operator, UnaryOp};
 use crate::num::BinOp;
 use crate::source::{Language, Span};
 
@@ -90,6 +90,13 @@ impl Library for Cute {
             }
             _ => None,
         }
+    }
+
+    fn unary(&self, machine: &mut Machine, op: UnaryOp, operand: &Value, _: Span) -> Option<Outcome> {
+        // As a condition in C++, a tuple can only be an element of a tensor of predicates on coordinates.
+        let is_predicate = matches!((op, operand), (UnaryOp::Not, Value::Tuple(_)));
+        (is_predicate && machine.language() == Language::Cpp)
+            .then(|| Err(Unknown::because("a predicate is not followed")))
     }
 
     fn binary(

@@ -33,24 +33,47 @@ const BRANCH: Native = Native::new("branch", |call| {
     })
 });
 
-/// A variable that a compiled `while` loop changes.
-const CARRIED: Native = Native::new("loop_carried", |call| match call.required(0, "value")? {
-    Value::Int(int) if int.is_static() => Ok(int.to_runtime(machine_type(&int), None).into()),
+/// A variable that a compiled statement changes. Only a `for` over a static sequence is not compiled.
+const CARRIED: Native = Native::new("loop_carried", |call| {
+    let is_compiled = match call.given(1, "source") {
+        Some(Value::Count(count)) => !count.start.is_static(),
+        source => matches!(source, None | Some(Value::None)),
+    };
+    let value = call.required(0, "value")?;
+    Ok(if is_compiled { at_run_time(&value) } else { value })
+});
+
+/// The same in cuTile, which keeps a constant unless a `while` changes it.
+const CARRIED_BY_WHILE: Native = Native::new("loop_carried", |call| match call.required(0, "value")? {
+    value @ Value::Int(_) if call.given(1, "source").is_none() => Ok(at_run_time(&value)),
     other => Ok(other),
 });
+
+fn at_run_time(value: &Value) -> Value {
+    match value {
+        Value::Int(int) if int.is_static() => int.to_runtime(machine_type(int), None).into(),
+        Value::Tuple(items) => Value::tuple(items.iter().map(at_run_time)),
+        _ => value.clone(),
+    }
+}
 
 /// What the front end's builtin at `path` means for a loop that is compiled, as cuTile's are too.
 pub(in crate::library) fn compiled_loop(path: &str) -> Option<Native> {
     match path {
         "python.loop_range" => Some(RANGE),
-        "python.loop_carried" => Some(CARRIED),
+        "python.loop_carried" => Some(CARRIED_BY_WHILE),
         _ => None,
     }
 }
 
 /// The same for any statement that the DSL compiles.
 pub(super) fn compiled_statement(path: &str) -> Option<Native> {
-    compiled_loop(path).or((path == "python.branch").then_some(BRANCH))
+    match path {
+        "python.loop_range" => Some(RANGE),
+        "python.loop_carried" => Some(CARRIED),
+        "python.branch" => Some(BRANCH),
+        _ => None,
+    }
 }
 
 pub(super) const TABLE: &[Native] = &[

@@ -2,7 +2,8 @@
 
 use crate::eval::{Arithmetic, Purpose, Record};
 use crate::layout::Term;
-use crate::num::{Assignment, BinOp, Input, Int, Op, Sizes, find, find_quickly};
+use crate::num::{Assignment, BinOp, Input, Int, Op, Sizes, find_quickly, find_under};
+use crate::rules::guards::Guards;
 use crate::rules::{Context, Severity};
 
 /// Operations that are tried in one address. Real ones have two or three.
@@ -114,7 +115,7 @@ fn wrap_of<'a>(
     record: &Record,
     sizes: Sizes,
 ) -> Option<Wrap<'a>> {
-    let mut conditions = record.conditions();
+    let (guards, mut conditions) = (Guards::of(record), Vec::new());
     for Term { coordinate, mode, .. } in
         arithmetic.terms.iter().filter(|term| term.coordinate.known().is_none())
     {
@@ -132,13 +133,16 @@ fn wrap_of<'a>(
     }
     let limits = operation.ty().range();
     // A small negative value in an unsigned type is what an unread guard would be there to exclude.
-    let below = (operation.ty().is_signed() || !record.has_opaque_guard()) && severity != Severity::Hint;
+    let below = severity != Severity::Hint
+        && (operation.ty().is_signed()
+            || !guards.may_hide(&guards.entangled(&operation.inputs_with_bounds()), true));
     let goals =
         [Some(Int::fixed(limits.hi()).is_below(operation)), below.then(|| operation.is_below(limits.lo()))];
     goals.into_iter().flatten().find_map(|goal| {
         let every_input = Int::sum(arithmetic.value.inputs()).is_at_most(1i128 << 100);
-        let find = if severity == Severity::Hint { find_quickly } else { find };
-        let at = find(&[&conditions[..], &[goal, every_input]].concat(), sizes).found()?;
+        let find = if severity == Severity::Hint { find_quickly } else { find_under };
+        let at =
+            find(&guards.conditions, &[&conditions[..], &[goal, every_input]].concat(), sizes).found()?;
         let is_exact = |int: &Int| int.evaluate(&at) == int.evaluate_as_written(&at);
         let starts_here = operation.op()?.operands().all(is_exact) && !is_exact(operation);
         (starts_here && !is_exact(&arithmetic.value)).then_some(Wrap { operation, at, severity })

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::definitions::YIELDED;
 use super::expressions::operator;
 use super::{BROKEN_LINE, Lowering, children, fields, first_child};
-use crate::ir::{Expr, ExprKind, MAX_NESTING, Stmt, StmtKind, Target};
+use crate::ir::{Expr, ExprKind, MAX_NESTING, Name, Stmt, StmtKind, Target};
 use crate::source::Span;
 
 /// Holds what a `match` statement looks at.
@@ -19,6 +19,20 @@ fn as_loop_source(mut source: Expr) -> Expr {
         callee.kind = ExprKind::Builtin("python.loop_range".into());
     }
     source
+}
+
+/// Whether a condition goes through the DSL's `const_expr`.
+fn says_constant(condition: &Expr) -> bool {
+    match &condition.kind {
+        ExprKind::Call(callee, _) => {
+            matches!(&callee.kind, ExprKind::Name(name) | ExprKind::Attribute(_, name) if &**name == "const_expr")
+        }
+        ExprKind::And(a, b) | ExprKind::Or(a, b) | ExprKind::Binary(_, a, b) => {
+            says_constant(a) || says_constant(b)
+        }
+        ExprKind::Unary(_, inner) => says_constant(inner),
+        _ => false,
+    }
 }
 
 impl Lowering<'_> {
@@ -130,46 +144,43 @@ impl Lowering<'_> {
     fn if_statement(&mut self, node: Node) -> Option<Vec<Stmt>> {
         let mut clauses = vec![node];
         clauses.extend(fields(node, "alternative"));
-        let (end, exits) = (self.span(node), self.scope.exits);
+        let end = self.span(node);
+        let (exits, first) = (self.scope.exits, self.scope.assigned.len());
         self.nested(node, clauses.len() - 1, |this| {
             clauses.into_iter().rev().fold(Vec::new(), |otherwise, clause| {
                 if clause.kind() == "else_clause" {
                     return this.body(clause, "body");
                 }
                 let then = this.body(clause, "consequence");
-                let condition = this.condition(clause, this.scope.exits > exits);
-                vec![StmtKind::If(condition, then, otherwise).at(this.span(clause).to(end))]
+                let (condition, span) = (this.field(clause, "condition"), this.span(clause).to(end));
+                // The CuTe DSL compiles an `if` even where Python could decide it, unless it says
+                // `const_expr` or leaves its block, so any other is told apart.
+                if this.scope.exits > exits || says_constant(&condition) {
+                    return vec![StmtKind::If(condition, then, otherwise).at(span)];
+                }
+                let written = condition.span;
+                let condition = Expr::builtin("python.branch", [condition], written);
+                let carried = this.carry(node, first, Some(Expr::none(written)));
+                [carried.clone(), vec![StmtKind::If(condition, then, otherwise).at(span)], carried].concat()
             })
         })
     }
 
-    /// The CuTe DSL compiles an `if` even where Python could decide it, unless it says `const_expr`
-    /// or leaves its block, so any other is told apart.
-    fn condition(&mut self, clause: Node, leaves: bool) -> Expr {
-        let condition = self.field(clause, "condition");
-        if leaves || self.says_constant(&condition) {
-            return condition;
-        }
-        let span = condition.span;
-        Expr::builtin("python.branch", [condition], span)
-    }
-
-    fn says_constant(&self, condition: &Expr) -> bool {
-        self.text.get(condition.span.bytes()).is_some_and(|written| written.contains("const_expr"))
-    }
-
-    /// Tells the library of each variable that the loop at `node` finds and changes: where the loop is
-    /// compiled, it is no longer static. The assignments from `first` on are those of its body.
-    fn carry(&self, node: Node, first: usize, into: &mut Vec<Stmt>) {
+    /// Tells the library of each variable that the statement at `node` finds and changes: where that is
+    /// compiled, it is no longer static. The assignments from `first` on are those of its body. The library
+    /// is also told what a `for` runs over, and `None` for an `if`.
+    fn carry(&self, node: Node, first: usize, source: Option<Expr>) -> Vec<Stmt> {
         let mut names: Vec<_> = self.scope.assigned.iter().skip(first).collect();
         names.retain(|name| self.scope.bound.get(*name).is_some_and(|&at| at < node.start_byte()));
         names.sort();
         names.dedup();
         let span = Span::new(self.file, node.start_byte()..node.start_byte());
-        for name in names {
-            let value = Expr::builtin("python.loop_carried", [ExprKind::Name(name.clone()).at(span)], span);
-            into.push(StmtKind::Assign(Target::Bind(name.clone(), span), value).at(span));
-        }
+        let carried = |name: &Name| {
+            let arguments = std::iter::once(ExprKind::Name(name.clone()).at(span)).chain(source.clone());
+            let value = Expr::builtin("python.loop_carried", arguments, span);
+            StmtKind::Assign(Target::Bind(name.clone(), span), value).at(span)
+        };
+        names.into_iter().map(carried).collect()
     }
 
     fn loop_statement(&mut self, node: Node, into: &mut Vec<Stmt>) -> Option<()> {
@@ -177,17 +188,27 @@ impl Lowering<'_> {
         let (outer_breaks, first) = (std::mem::take(&mut self.scope.breaks), self.scope.assigned.len());
         let body = self.body(node, "body");
         let breaks = std::mem::replace(&mut self.scope.breaks, outer_breaks);
-        let kind = match node.child_by_field_name("left") {
-            Some(left) => StmtKind::For(self.target(left), as_loop_source(self.field(node, "right")), body),
+        let (kind, carried) = match node.child_by_field_name("left") {
+            Some(left) => {
+                let start = Span::new(self.file, node.start_byte()..node.start_byte());
+                let name: Name = format!("<source {}>", self.depth).into();
+                let held = ExprKind::Name(name.clone()).at(start);
+                let carried = self.carry(node, first, Some(held.clone()));
+                let mut source = as_loop_source(self.field(node, "right"));
+                if !carried.is_empty() {
+                    let source = std::mem::replace(&mut source, held);
+                    into.push(StmtKind::Assign(Target::Bind(name, start), source).at(span));
+                }
+                (StmtKind::For(self.target(left), source, body), carried)
+            }
             None => {
                 let condition = self.field(node, "condition");
-                if !self.says_constant(&condition) {
-                    self.carry(node, first, into);
-                }
-                StmtKind::While { condition, body, step: Vec::new() }
+                let carried =
+                    if says_constant(&condition) { Vec::new() } else { self.carry(node, first, None) };
+                (StmtKind::While { condition, body, step: Vec::new() }, carried)
             }
         };
-        into.push(kind.at(span));
+        into.extend(carried.iter().cloned().chain([kind.at(span)]).chain(carried.iter().cloned()));
         let otherwise = self.body(node.child_by_field_name("alternative")?, "body");
         if breaks {
             let completed = Expr::unknown("whether the loop runs to its end is not followed", span);
