@@ -12,6 +12,7 @@ mod fenced;
 mod fixes;
 mod gfortran;
 mod gpu;
+mod host_arrays;
 mod interfaces;
 mod limits;
 mod partitions;

@@ -1,10 +1,11 @@
 //! Functions of `torch` and `numpy` that make new arrays.
 
 use super::array::{Array, Family, Sizes};
+use super::copies::{self, Format};
 use super::geometry::{self, Axis, MAX_RANK};
-use super::methods::{changed, formatted, ordered_copy, this};
+use super::methods::this;
 use crate::eval::{Call, Count, Native, Outcome, Unknown, Value};
-use crate::library::python::{MATH, first_argument, range_bounds};
+use crate::library::python::{MATH, first_argument, flag, range_bounds};
 use crate::num::Int;
 use crate::view::{AddressSpace, ElementType};
 
@@ -84,7 +85,7 @@ pub(super) fn numpy(name: &str) -> Option<Native> {
         "arange" => Native::new("numpy.arange", |call| counting(call, Family::Numpy)),
         "array" => Native::new("numpy.array", |call| from_items(call, Family::Numpy, true)),
         "asarray" => Native::new("numpy.asarray", |call| from_items(call, Family::Numpy, false)),
-        "copy" => Native::new("copy", |call| ordered_copy(call, "K")),
+        "copy" => Native::new("copy", |call| copies::copy(call, None, Format::asked(call, 1, Format::Kept)?)),
         "ceil" | "floor" | "log2" | "sqrt" => {
             Native::new(MATH.iter().find(|own| own.name == name)?.name, of_number)
         }
@@ -140,7 +141,8 @@ fn like(name: &str) -> Option<Native> {
             let model = this(call)?;
             let element = element_option(call, usize::MAX).unwrap_or_else(|| model.element());
             let space = space_option(call).unwrap_or(model.pointer.space);
-            model.converted(element, space, formatted(call, &model.axes)?, call.span).into_value()
+            let axes = Format::asked(call, usize::MAX, Format::Kept)?.applied(model.family, &model.axes);
+            model.converted(element, space, axes, call.span).into_value()
         }),
     )
 }
@@ -178,11 +180,8 @@ fn space_option(call: &Call) -> Option<AddressSpace> {
 
 /// A packed array, of the type at `type_position` or else of the `usual` one.
 fn new(call: &mut Call, family: Family, sizes: Sizes, usual: ElementType, type_position: usize) -> Outcome {
-    let order = call.optional(type_position.saturating_add(1), "order").map(|order| order.as_text().cloned());
-    let axes = match order.transpose()?.as_deref() {
-        Some("F") => geometry::packed(&sizes.values, (0..sizes.values.len()).rev()),
-        _ => formatted(call, &geometry::contiguous(&sizes.values))?,
-    };
+    let format = Format::asked(call, type_position.saturating_add(1), Format::RowMajor)?;
+    let axes = format.applied(family, &geometry::contiguous(&sizes.values));
     let element = element_option(call, type_position).unwrap_or(Ok(usual));
     Array::allocate(family, element, space_option(call).unwrap_or_default(), axes, call.span)
         .doubting(sizes.doubt)
@@ -221,11 +220,16 @@ fn from_items(call: &mut Call, family: Family, copies: bool) -> Outcome {
     let type_position = if family == Family::Numpy { 1 } else { usize::MAX };
     if Array::of(&inner).is_ok() {
         let element = element_option(call, type_position);
-        if copies || call.arguments.keyword("order").is_some() {
-            let copy = ordered_copy(call, "K")?;
-            call.arguments.positional = vec![copy];
-        }
-        let same = changed(call, element, space_option(call))?;
+        let format = Format::asked(call, usize::MAX, Format::Kept)?;
+        let same = match family {
+            Family::Torch => {
+                call.arguments.keywords.push(("copy".into(), copies.into()));
+                copies::changed(call, element, space_option(call))?
+            }
+            Family::Numpy if flag(call, usize::MAX, "copy", copies)? => copies::copy(call, element, format)?,
+            Family::Numpy if format == Format::Either => copies::conform(call, element, Format::Kept)?,
+            Family::Numpy => copies::conform(call, element, format)?,
+        };
         return Array { family, ..Array::of(&same)?.clone() }.into_value();
     }
     let mut extents = Vec::new();

@@ -1,6 +1,6 @@
 //! Shapes and strides of host arrays, changed as torch and numpy change them.
 
-use crate::eval::Unknown;
+use crate::eval::{Machine, Unknown, Value};
 use crate::num::Int;
 
 /// No framework allows more dimensions.
@@ -39,33 +39,26 @@ pub(super) fn contiguous(extents: &[Int]) -> Vec<Axis> {
     packed(extents, 0..extents.len())
 }
 
-/// Whether the two differ at most in the strides of dimensions of extent 1.
-fn are_alike(axes: &[Axis], others: &[Axis]) -> bool {
-    axes.iter()
-        .zip(others)
-        .all(|(a, b)| a.extent.known() == Some(1) || a.stride.equals(&b.stride) == Some(true))
+/// Whether it has no gaps, and its dimensions are in this `order`. The stride of an extent of 1 does not count.
+pub(super) fn is_packed(axes: &[Axis], order: impl DoubleEndedIterator<Item = usize>) -> bool {
+    let mut pairs = axes.iter().zip(packed(&extents(axes), order));
+    pairs.all(|(a, b)| a.extent.known() == Some(1) || a.stride.equals(&b.stride) == Some(true))
 }
 
 pub(super) fn is_contiguous(axes: &[Axis]) -> bool {
-    are_alike(axes, &contiguous(&extents(axes)))
+    is_packed(axes, 0..axes.len())
 }
 
-/// The dimensions, slowest first. A stride that is not known is a product of extents, and so is
-/// ranked by its value for large ones.
+/// A size for comparing it with others. One that is not known is a product of extents, which are taken to be large.
+pub(super) fn typical(size: &Int) -> i128 {
+    size.replace_inputs(&|_| Some(Int::fixed(1 << 10))).known().unwrap_or(i128::MAX)
+}
+
+/// The dimensions, slowest first.
 pub(in crate::library) fn slowest_first(axes: &[Axis]) -> Vec<usize> {
-    let typical = |int: &Int| int.replace_inputs(&|_| Some(Int::fixed(1 << 10))).known();
     let mut order: Vec<usize> = (0..axes.len()).collect();
     order.sort_by_key(|&at| std::cmp::Reverse((typical(&axes[at].stride), typical(&axes[at].extent))));
     order
-}
-
-/// The axes of a copy: the same if there are no gaps, and otherwise packed in the same order.
-pub(super) fn like(axes: &[Axis]) -> Vec<Axis> {
-    if axes.iter().any(|axis| axis.stride.known() == Some(0)) {
-        return contiguous(&extents(axes));
-    }
-    let dense = packed(&extents(axes), slowest_first(axes).into_iter());
-    if are_alike(axes, &dense) { axes.to_vec() } else { dense }
 }
 
 /// A dimension among `rank`; a negative one counts from the end.
@@ -74,6 +67,12 @@ pub(in crate::library) fn dimension(written: i128, rank: usize) -> Result<usize,
     at.ok()
         .filter(|&at| at < rank)
         .ok_or_else(|| Unknown::because(format!("there is no dimension {written} among {rank}")))
+}
+
+/// One dimension, or a sequence of them.
+pub(super) fn dimensions(machine: &mut Machine, given: &Value, rank: usize) -> Result<Vec<usize>, Unknown> {
+    let written = if let Value::Int(_) = given { vec![given.clone()] } else { machine.items(given)? };
+    written.iter().map(|at| dimension(at.as_known()?, rank)).collect()
 }
 
 /// `wanted`, with any `-1` replaced by what keeps the count of elements.
@@ -85,34 +84,35 @@ pub(super) fn inferred(axes: &[Axis], wanted: &[Int]) -> Vec<Int> {
 
 /// The same elements under another shape, if that needs no copy.
 pub(super) fn reshaped(axes: &[Axis], wanted: &[Int]) -> Option<Vec<Axis>> {
-    if is_contiguous(axes) {
+    let is_known = axes.iter().map(|axis| &axis.extent).chain(wanted).all(|extent| extent.known() > Some(0));
+    if axes.is_empty() || (!is_known && is_contiguous(axes)) {
         return Some(contiguous(wanted));
     }
-    // Runs of dimensions that follow one another in memory, fastest first: (elements, stride).
-    let mut runs: Vec<(i128, i128)> = Vec::new();
-    for axis in axes.iter().rev().filter(|axis| axis.extent.known() != Some(1)) {
-        let (extent, stride) = (axis.extent.known()?, axis.stride.known()?);
-        match runs.last_mut() {
-            Some((length, step)) if length.checked_mul(*step) == Some(stride) => {
-                *length = length.checked_mul(extent)?
-            }
-            _ => runs.push((extent, stride)),
+    let (mut result, mut wanted) = (Vec::new(), wanted.iter().rev().peekable());
+    // Each run of dimensions that follow one another in memory is shared out among new ones, fastest first.
+    let (mut stride, mut length) = (&axes[axes.len() - 1].stride, Int::fixed(1));
+    for (at, axis) in axes.iter().enumerate().rev() {
+        length = length * &axis.extent;
+        let slower = at.checked_sub(1).map(|at| &axes[at]);
+        if slower.is_some_and(|next| {
+            typical(&next.extent) == 1 || typical(&next.stride) == typical(&(&length * stride))
+        }) {
+            continue;
         }
-    }
-    let mut runs = runs.into_iter();
-    let (mut left, mut stride) = runs.next()?;
-    let mut result = Vec::new();
-    for extent in wanted.iter().rev() {
-        let length = extent.known().filter(|&length| length > 0)?;
-        if left == 1 && length > 1 {
-            (left, stride) = runs.next()?;
+        let mut taken = Int::fixed(1);
+        while let Some(extent) =
+            wanted.next_if(|extent| typical(&taken) < typical(&length) || typical(extent) == 1)
+        {
+            result.push(Axis { extent: extent.clone(), stride: &taken * stride });
+            taken = taken * extent;
         }
-        (left % length == 0).then_some(())?;
-        result.push(Axis { extent: extent.clone(), stride: stride.into() });
-        (left, stride) = (left / length, stride.checked_mul(length)?);
+        if typical(&taken) != typical(&length) {
+            return None;
+        }
+        (stride, length) = (slower.map_or(stride, |next| &next.stride), Int::fixed(1));
     }
     result.reverse();
-    Some(result)
+    wanted.next().is_none().then_some(result)
 }
 
 #[cfg(test)]

@@ -91,7 +91,7 @@ fn cute_tensor_like(call: &mut Call) -> Outcome {
     let element = element(call, 1, "cutlass_dtype");
     let made = call.required(0, "data_ref").and_then(|model| {
         let model = Array::of(&model)?;
-        let axes = geometry::like(&model.axes);
+        let axes = super::order::like(model.family, &model.axes);
         let array = model.converted(element.clone().map(storage_type), AddressSpace::Global, axes, call.span);
         let alignment = call.optional(3, "assumed_align");
         let tensor = HostTensor::over(call, &array, alignment);

@@ -1,12 +1,12 @@
 //! Methods of arrays. Most are also functions of `torch` or `numpy` that take the array first.
 
 use super::array::{Address, Array, Family, Sizes};
-use super::constructors::{element_option, space_of};
-use super::geometry::{self, Axis, dimension};
+use super::copies::Format;
+use super::geometry::{self, Axis, dimension, dimensions};
 use crate::eval::{Call, Native, Outcome, Unknown, Value};
 use crate::library::python::first_argument;
 use crate::num::Int;
-use crate::view::{AddressSpace, ElementType, Elements};
+use crate::view::{ElementType, Elements};
 
 const METHODS: &[Native] = &[
     Native::new("size", |call| one_or_all(call, Array::shape)),
@@ -14,33 +14,17 @@ const METHODS: &[Native] = &[
     Native::new("dim", |call| Ok(Value::int(this(call)?.axes.len()))),
     Native::new("numel", |call| this(call).map(|array| array.plain(&geometry::count(&array.axes)))),
     Native::new("element_size", |call| this(call)?.item_size().map(Value::Int)),
-    Native::new("is_contiguous", |call| Ok(geometry::is_contiguous(&this(call)?.axes).into())),
     Native::new("dim_order", |call| {
         Ok(Value::tuple(geometry::slowest_first(&this(call)?.axes).into_iter().map(Value::int)))
     }),
     Native::new("is_floating_point", |call| Ok(this(call)?.element()?.is_float().into())),
     Native::new("storage_offset", |call| this(call).map(|array| array.plain(&array.pointer.offset().0))),
     Native::new("data_ptr", |call| Ok(Value::model(Address(this(call)?.pointer)))),
-    Native::new("to", convert),
-    Native::new("type", convert),
-    Native::new("astype", convert),
-    Native::new("cuda", |call| changed(call, None, Some(AddressSpace::Global))),
-    Native::new("cpu", |call| changed(call, None, Some(AddressSpace::Generic))),
-    Native::new("float", |call| changed(call, Some(Ok(ElementType::F32)), None)),
-    Native::new("half", |call| changed(call, Some(Ok(ElementType::F16)), None)),
-    Native::new("bfloat16", |call| changed(call, Some(Ok(ElementType::BF16)), None)),
-    Native::new("int", |call| changed(call, Some(Ok(ElementType::Signed(32))), None)),
-    Native::new("long", |call| changed(call, Some(Ok(ElementType::Signed(64))), None)),
     Native::new("numpy", |call| Array { family: Family::Numpy, ..this(call)? }.into_value()),
-    Native::new("from_numpy", |call| Array { family: Family::Torch, ..this(call)? }.into_value()),
-    Native::new("contiguous", contiguous),
-    Native::new("ascontiguousarray", contiguous),
-    Native::new("copy", |call| ordered_copy(call, "C")),
-    Native::new("asfortranarray", |call| {
+    Native::new("from_numpy", |call| {
+        // The new storage starts where the view does.
         let array = this(call)?;
-        array
-            .copied(geometry::packed(&geometry::extents(&array.axes), (0..array.axes.len()).rev()), call.span)
-            .into_value()
+        Array { family: Family::Torch, pointer: Address(array.pointer.clone()).start(), ..array }.into_value()
     }),
     Native::new("permute", permute),
     Native::new("transpose", |call| match this(call)? {
@@ -52,13 +36,23 @@ const METHODS: &[Native] = &[
     }),
     Native::new("swapaxes", |call| swapped(&this(call)?, known(call, 1, "axis1")?, known(call, 2, "axis2")?)),
     Native::new("t", |call| swapped(&this(call)?, 0, -1)),
-    Native::new("reshape", |call| Sizes::spread(call, 1, "shape").and_then(|sizes| reshape(call, sizes))),
+    Native::new("reshape", |call| match this(call)?.family {
+        // `numpy.reshape(array, shape, order)`
+        Family::Numpy
+            if matches!(call.given(2, "order"), Some(Value::Text(_)))
+                && call.arguments.positional.len() == 3 =>
+        {
+            let sizes = Sizes::of_one(call.machine, &call.required(1, "shape")?)?;
+            reshape_in(call, sizes, Format::asked(call, 2, Format::RowMajor)?)
+        }
+        _ => Sizes::spread(call, 1, "shape").and_then(|sizes| reshape(call, sizes)),
+    }),
     Native::new("view", |call| match call.given(1, "dtype") {
         Some(Value::Element(element)) => reinterpret(&this(call)?, element),
         _ => Sizes::spread(call, 1, "size").and_then(|sizes| reshape(call, sizes)),
     }),
     Native::new("flatten", flatten),
-    Native::new("ravel", |call| reshape(call, Sizes::of(&[Value::int(-1)])?)),
+    Native::new("ravel", ravel),
     Native::new("unflatten", |call| {
         let array = this(call)?;
         let (at, mut sizes) =
@@ -92,47 +86,15 @@ const IN_PLACE: &[&str] = &[
     "random_", "requires_grad_", "sub_", "uniform_", "zero_",
 ];
 
-/// They give a new array of the same shape and type.
-const ELEMENTWISE: &[&str] = &[
-    "abs",
-    "clamp",
-    "clone",
-    "cumsum",
-    "exp",
-    "masked_fill",
-    "neg",
-    "softplus",
-    "floor",
-    "gelu",
-    "silu",
-    "softmax",
-    "tril",
-    "triu",
-    "relu",
-    "round",
-    "sigmoid",
-    "sqrt",
-    "tanh",
-];
-
 pub(super) fn named(name: &str) -> Option<Value> {
-    let among = |names: &[&'static str], run| {
-        names.iter().find(|own| **own == name).map(|own| Native::new(own, run).into())
-    };
-    Native::find(METHODS, name)
-        .or_else(|| Native::find(super::arithmetic::FUNCTIONS, name))
-        .or_else(|| Native::find(super::parts::METHODS, name))
+    let tables = [METHODS, super::copies::METHODS, super::arithmetic::FUNCTIONS, super::parts::METHODS];
+    let in_place =
+        || IN_PLACE.iter().find(|own| **own == name).map(|own| Native::new(own, first_argument).into());
+    tables
+        .iter()
+        .find_map(|table| Native::find(table, name))
         .or_else(|| super::constructors::beside(name))
-        .or_else(|| among(IN_PLACE, first_argument))
-        .or_else(|| {
-            among(ELEMENTWISE, |call| {
-                let array = this(call)?;
-                let element = element_option(call, usize::MAX).unwrap_or_else(|| array.element());
-                array
-                    .converted(element, array.pointer.space, formatted(call, &array.axes)?, call.span)
-                    .into_value()
-            })
-        })
+        .or_else(in_place)
 }
 
 pub(super) fn this(call: &Call) -> Result<Array, Unknown> {
@@ -148,80 +110,6 @@ fn one_or_all(call: &mut Call, all: fn(&Array) -> Value) -> Outcome {
     Ok(call.optional(1, "dim").map_or(all.clone(), |at| call.machine.index(&all, &at, call.span)))
 }
 
-/// The array with another element type or in another memory; itself if neither changes.
-pub(super) fn changed(
-    call: &mut Call,
-    element: Option<Result<ElementType, Unknown>>,
-    space: Option<AddressSpace>,
-) -> Outcome {
-    let array = this(call)?;
-    let (element, space) = (element.unwrap_or_else(|| array.element()), space.unwrap_or(array.pointer.space));
-    let has_format = call.arguments.keyword("memory_format").is_some();
-    if element.as_ref().ok() == array.pointer.element.as_ref() && space == array.pointer.space && !has_format
-    {
-        return array.into_value();
-    }
-    array.converted(element, space, formatted(call, &array.axes)?, call.span).into_value()
-}
-
-fn convert(call: &mut Call) -> Outcome {
-    let (mut element, mut space) =
-        (element_option(call, usize::MAX), call.arguments.keyword("device").map(space_of));
-    for argument in call.arguments.positional.iter().skip(1) {
-        match argument {
-            Value::Element(own) => element = Some(Ok(*own)),
-            Value::Text(_) if call.name != "astype" => space = Some(space_of(argument)),
-            other => element = element.or(Some(Err(other.is_not("an element type or a device")))),
-        }
-    }
-    if call.arguments.keyword("order").is_some() {
-        return Err(Unknown::because("converting to another order is not modelled"));
-    }
-    changed(call, element, space)
-}
-
-/// The axes of a copy, in the `memory_format` that the call asks for.
-pub(super) fn formatted(call: &Call, axes: &[Axis]) -> Result<Vec<Axis>, Unknown> {
-    let extents = geometry::extents(axes);
-    match call.arguments.keyword("memory_format") {
-        None => Ok(geometry::like(axes)),
-        Some(Value::External(format)) if &**format == "torch.preserve_format" => Ok(geometry::like(axes)),
-        Some(Value::External(format)) if &**format == "torch.contiguous_format" => {
-            Ok(geometry::contiguous(&extents))
-        }
-        Some(Value::External(format)) if format.starts_with("torch.channels_last") => {
-            Ok(geometry::packed(&extents, [0].into_iter().chain(2..axes.len()).chain([1])))
-        }
-        Some(other) => Err(other.is_not("a memory format")),
-    }
-}
-
-fn contiguous(call: &mut Call) -> Outcome {
-    match this(call)? {
-        array if call.arguments.keyword("memory_format").is_some() => {
-            array.copied(formatted(call, &array.axes)?, call.span).into_value()
-        }
-        array if geometry::is_contiguous(&array.axes) => array.into_value(),
-        array => array.copied(geometry::contiguous(&geometry::extents(&array.axes)), call.span).into_value(),
-    }
-}
-
-/// numpy's copy, in the `order` that the call asks for or else in the `usual` one.
-pub(super) fn ordered_copy(call: &mut Call, usual: &str) -> Outcome {
-    let (array, order) = (this(call)?, call.optional(usize::MAX, "order"));
-    let element = element_option(call, usize::MAX).unwrap_or_else(|| array.element());
-    let order = order
-        .or_else(|| call.optional(1, "order").filter(|order| call.name == "copy" && order.as_text().is_ok()));
-    let extents = geometry::extents(&array.axes);
-    let axes = match order.as_ref().map_or(Ok(usual), |order| order.as_text().map(|order| &**order))? {
-        "C" => geometry::contiguous(&extents),
-        "F" => geometry::packed(&extents, (0..extents.len()).rev()),
-        "K" => geometry::like(&array.axes),
-        other => return Err(Unknown::because(format!("the order `{other}` is not modelled"))),
-    };
-    array.converted(element, array.pointer.space, axes, call.span).into_value()
-}
-
 fn move_axis(call: &mut Call) -> Outcome {
     let mut array = this(call)?;
     let at = |position, keyword| dimension(known(call, position, keyword)?, array.axes.len());
@@ -232,10 +120,9 @@ fn move_axis(call: &mut Call) -> Outcome {
 }
 
 fn add_axis(call: &mut Call, keyword: &str) -> Outcome {
-    let mut array = this(call)?;
+    let array = this(call)?;
     let at = dimension(known(call, 1, keyword)?, array.axes.len() + 1)?;
-    array.axes.insert(at, unit_axis(array.axes.get(at)));
-    array.into_value()
+    array.viewed(with_unit_axis(&array.axes, at)).into_value()
 }
 
 fn reshape_as(call: &mut Call) -> Outcome {
@@ -261,17 +148,44 @@ pub(super) fn swapped(array: &Array, a: i128, b: i128) -> Outcome {
 }
 
 fn reshape(call: &mut Call, sizes: Sizes) -> Outcome {
+    reshape_in(call, sizes, Format::asked(call, usize::MAX, Format::RowMajor)?)
+}
+
+/// `format` is the order in which the elements are taken and put.
+fn reshape_in(call: &mut Call, sizes: Sizes, format: Format) -> Outcome {
     let array = this(call)?.doubting(sizes.doubt);
-    let wanted = geometry::inferred(&array.axes, &sizes.values);
-    if call.arguments.keyword("order").is_some() {
-        return Err(Unknown::because("reshaping in another order is not modelled"));
-    }
-    if Int::product(&wanted).equals(&geometry::count(&array.axes)) == Some(false) {
+    let (mut axes, mut wanted) = (array.axes.clone(), geometry::inferred(&array.axes, &sizes.values));
+    if Int::product(&wanted).equals(&geometry::count(&axes)) == Some(false) {
         return Err(Unknown::because("an array is reshaped to another number of elements"));
     }
-    match geometry::reshaped(&array.axes, &wanted) {
+    let is_reversed =
+        format == Format::ColumnMajor || format.order(&axes).first().is_some_and(|&slowest| slowest > 0);
+    if is_reversed {
+        axes.reverse();
+        wanted.reverse();
+    }
+    let mut result = match geometry::reshaped(&axes, &wanted) {
         Some(axes) => array.viewed(axes),
         None => array.copied(geometry::contiguous(&wanted), call.span),
+    };
+    if is_reversed {
+        result.axes.reverse();
+    }
+    result.into_value()
+}
+
+/// One contiguous row: a view if the array is already packed in the order asked for, and otherwise a copy.
+fn ravel(call: &mut Call) -> Outcome {
+    let (array, format) = (this(call)?, Format::asked(call, 1, Format::RowMajor)?);
+    let row = [geometry::count(&array.axes)];
+    match geometry::reshaped(&array.axes, &row) {
+        Some(axes) if array.family == Family::Torch && geometry::is_contiguous(&array.axes) => {
+            array.viewed(axes)
+        }
+        _ if geometry::is_packed(&array.axes, format.order(&array.axes).into_iter()) => {
+            array.viewed(geometry::contiguous(&row))
+        }
+        _ => array.copied(geometry::contiguous(&row), call.span),
     }
     .into_value()
 }
@@ -280,20 +194,27 @@ fn reshape(call: &mut Call, sizes: Sizes) -> Outcome {
 fn reinterpret(array: &Array, element: ElementType) -> Outcome {
     let (old, new) = (array.element()?.bits(), element.bits());
     let mut axes = array.axes.clone();
-    if let Some((last, others)) = axes.split_last_mut() {
-        last.extent = (&last.extent * old).div_trunc(new);
+    if let Some((last, others)) = axes.split_last_mut().filter(|_| old != new) {
+        *last = Axis { extent: (&last.extent * old).div_trunc(new), stride: 1.into() };
         others.iter_mut().for_each(|axis| axis.stride = (&axis.stride * old).div_trunc(new));
     }
     Array { pointer: array.pointer.recast(element), ..array.viewed(axes) }.into_value()
 }
 
 fn flatten(call: &mut Call) -> Outcome {
-    let mut values = geometry::extents(&this(call)?.axes);
+    let array = this(call)?;
+    if array.family == Family::Numpy {
+        return array.copied(geometry::contiguous(&[geometry::count(&array.axes)]), call.span).into_value();
+    }
+    let mut values = geometry::extents(&array.axes);
     let bound = |position, keyword, default| {
         dimension(call.given(position, keyword).map_or(Ok(default), |at| at.as_known())?, values.len())
     };
     let (first, last) = (bound(1, "start_dim", 0)?, bound(2, "end_dim", -1)?);
-    let merged = Int::product(values.drain(first..=last.max(first)));
+    if last <= first {
+        return array.into_value();
+    }
+    let merged = Int::product(values.drain(first..=last));
     values.insert(first, merged);
     reshape(call, Sizes { values, doubt: None })
 }
@@ -303,13 +224,23 @@ pub(super) fn unit_axis(next: Option<&Axis>) -> Axis {
     Axis { extent: 1.into(), stride: next.map_or(1.into(), |next| &next.extent * &next.stride) }
 }
 
+pub(super) fn with_unit_axis(axes: &[Axis], at: usize) -> Vec<Axis> {
+    let mut axes = axes.to_vec();
+    axes.insert(at, unit_axis(axes.get(at)));
+    axes
+}
+
 fn squeeze(call: &mut Call) -> Outcome {
     let array = this(call)?;
-    let only = call.optional(1, "dim").or_else(|| call.optional(1, "axis"));
-    let only = only.map(|at| dimension(at.as_known()?, array.axes.len())).transpose()?;
+    let only = match call.arguments.positional.get(1..) {
+        Some(several @ [_, _, ..]) => Some(Value::tuple(several.iter().cloned())),
+        _ => call.optional(1, "dim").or_else(|| call.optional(1, "axis")),
+    };
+    let only = only.map(|only| dimensions(call.machine, &only, array.axes.len())).transpose()?;
     let mut kept = Vec::new();
     for (at, axis) in array.axes.iter().enumerate() {
-        if only.is_some_and(|only| only != at) || array.plain(&axis.extent).as_known()? != 1 {
+        if only.as_ref().is_some_and(|only| !only.contains(&at)) || array.plain(&axis.extent).as_known()? != 1
+        {
             kept.push(axis.clone());
         }
     }

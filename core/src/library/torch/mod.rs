@@ -4,11 +4,14 @@
 mod arithmetic;
 mod array;
 mod constructors;
+mod copies;
 mod geometry;
 mod helpers;
 mod methods;
 mod modules;
+mod order;
 mod parts;
+mod promotion;
 mod subscript;
 
 use super::python::root_of;
@@ -82,8 +85,8 @@ impl Library for Torch {
     }
 
     fn unary(&self, _: &mut Machine, op: UnaryOp, operand: &Value, span: Span) -> Option<Outcome> {
-        let array = operand.as_model::<Array>().filter(|_| op != UnaryOp::Not)?;
-        Some(array.copied(geometry::like(&array.axes), span).into_value())
+        operand.as_model::<Array>().filter(|_| op != UnaryOp::Not)?;
+        Some(arithmetic::of_each(operand, span))
     }
 
     fn is_instance(&self, value: &Value, class: &Value) -> Option<bool> {

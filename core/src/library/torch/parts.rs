@@ -36,7 +36,18 @@ pub(super) const METHODS: &[Native] = &[
             (Family::Torch, lengths) => {
                 call.machine.items(&lengths)?.iter().map(Value::as_known).collect::<Result<_, _>>()?
             }
-            (Family::Numpy, count) => even(extent, extent / count.as_known()?.max(1))?,
+            (Family::Numpy, count @ Value::Int(_)) => even(extent, extent / count.as_known()?.max(1))?,
+            (Family::Numpy, starts) => {
+                let starts = call
+                    .machine
+                    .items(&starts)?
+                    .iter()
+                    .map(Value::as_known)
+                    .collect::<Result<Vec<_>, _>>()?;
+                let ends: Vec<i128> =
+                    [0].into_iter().chain(starts).chain([extent]).map(|at| at.min(extent)).collect();
+                ends.windows(2).map(|pair| pair[1] - pair[0]).collect()
+            }
         };
         if !lengths.iter().all(|length| (0..=extent).contains(length))
             || lengths.iter().try_fold(extent, |left, length| left.checked_sub(*length)) != Some(0)
