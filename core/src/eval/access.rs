@@ -20,6 +20,9 @@ fn memory_of(value: &Value) -> Option<Result<(), Unknown>> {
 
 impl Machine<'_> {
     fn note_access(&mut self, span: Span, doubt: Option<Unknown>) {
+        if let Some(doubt) = &doubt {
+            tracing::trace!(access = self.snippet(span), reason = doubt.reason(), "not decided");
+        }
         if !self.is_spent() {
             self.trace.accesses.push((span, doubt));
         }

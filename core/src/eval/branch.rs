@@ -112,6 +112,11 @@ impl Machine<'_> {
         conjunction(&self.guards[count.min(self.guards.len())..])
     }
 
+    /// What is known to hold here.
+    pub(crate) fn conditions(&self) -> impl Iterator<Item = &Int> {
+        self.guards.iter().filter_map(Guard::condition)
+    }
+
     /// From here to the end of the enclosing branch or function, `condition` holds.
     pub(crate) fn assume(&mut self, condition: Int) {
         self.note_loss();

@@ -261,8 +261,14 @@ impl<'m> Fingerprint<'m> {
         swizzle.iter().for_each(|swizzle| self.plain(swizzle));
         self.ints([&pointer.offset().0].into_iter().chain(&pointer.row_length));
         self.ints(pointer.byte_offset().map(|bytes| bytes.0).iter());
+        if let Some(tensor) = &pointer.host_tensor {
+            self.data((&tensor.name, tensor.is_ranked));
+            self.ints(
+                tensor.axes.iter().flat_map(|(extent, stride)| [extent, stride]).chain([&tensor.count]),
+            );
+        }
         if self.is_new(Shared::Allocation(Arc::as_ptr(allocation).addr())) {
-            self.data((allocation.space, allocation.sized_by_compiler));
+            self.data((allocation.space, allocation.sized_by_compiler, allocation.is_null));
             self.ints(allocation.size.iter().map(|size| &size.0));
             self.span(allocation.declared);
             self.span(allocation.size_text.map(|(SizeText::Bytes(span) | SizeText::Elements(span, _))| span));

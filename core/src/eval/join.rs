@@ -181,6 +181,10 @@ fn cover_layouts(a: &Layout, b: &Layout, merge: Merge) -> Option<Layout> {
 }
 
 fn cover_pointers(a: &Pointer, b: &Pointer, merge: Merge) -> Option<Pointer> {
+    // Nothing is read through a null pointer.
+    if a.allocation.is_null || b.allocation.is_null {
+        return Some(if a.allocation.is_null { b } else { a }.clone());
+    }
     ((a.element, a.space, a.swizzle) == (b.element, b.space, b.swizzle)).then_some(())?;
     let offset = merge(&a.offset().0, &b.offset().0);
     if let Some(offset) = offset.filter(|_| a.with_offset(b.offset().clone()) == *b) {

@@ -29,6 +29,8 @@ pub(super) struct Definitions {
     /// The class whose body is being run.
     pub(super) open_class: Option<Arc<Class>>,
     waiting: Vec<Definition>,
+    /// The functions that other programs may call, and that are therefore run even if this one does.
+    pub(super) exported: FxHashSet<Span>,
     seen: FxHashSet<(Span, Name)>,
     /// The latest object of each class, by the class's members.
     objects: FxHashMap<TableId, Object>,
@@ -143,7 +145,8 @@ impl<'a> Machine<'a> {
             machine.trace.entered.contains(&span) || others.contains(&file.text.pieces.anchor(span))
         };
         let mut waiting = std::mem::take(&mut self.definitions.waiting);
-        waiting.retain(|own| !is_entered(self, own.function.span) && wanted(own.function.span));
+        let is_due = |span| self.definitions.exported.contains(&span) || !is_entered(self, span);
+        waiting.retain(|own| is_due(own.function.span) && wanted(own.function.span));
         if waiting.is_empty() {
             let has_more = self.run_unused_templates(is_entered);
             return if has_more { self.uncalled(others, wanted) } else { Vec::new() };

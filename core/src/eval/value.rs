@@ -134,7 +134,19 @@ impl Value {
 
     /// An integer whose value the code determines, static or not.
     pub(crate) fn as_known(&self) -> Result<i128, Unknown> {
-        self.as_int()?.known().ok_or_else(|| Unknown::mistake("expected a constant, found a run-time value"))
+        let int = self.as_int()?;
+        int.known().ok_or_else(|| {
+            self.open_constant()
+                .unwrap_or_else(|| Unknown::mistake("expected a constant, found a run-time value"))
+        })
+    }
+
+    /// The parameters of a template that it depends on, if it is an integer and nothing gives those values.
+    pub(crate) fn open_constant(&self) -> Option<Unknown> {
+        let inputs = self.as_int().ok().filter(|int| !int.is_shown())?.inputs();
+        let open = inputs.iter().filter(|input| input.kind() == crate::num::InputKind::Constant);
+        open.map(|input| Unknown::input(input.name(), input.origin().unwrap_or_default()).derived())
+            .reduce(|first, other| first.also_lacking(&other))
     }
 
     /// A type that the elements of a tensor can have.

@@ -291,7 +291,7 @@ fn turns(at: &Assignment, inputs: &[Input], effort: Effort) -> Vec<Assignment> {
 /// The value that an input has in the first block and the first turn of a large problem.
 pub(crate) fn ordinary(input: &Input) -> i128 {
     let wanted = match input.kind() {
-        InputKind::Extent | InputKind::Parameter => AMPLE * input.divisor(),
+        InputKind::Extent | InputKind::Parameter | InputKind::Constant => AMPLE * input.divisor(),
         _ => 0,
     };
     input.value().unwrap_or(wanted.clamp(input.range().lo(), input.range().hi()))
@@ -301,7 +301,7 @@ pub(crate) fn ordinary(input: &Input) -> i128 {
 pub(crate) fn is_open(input: &Input) -> bool {
     input.value().is_none()
         && input.range().single().is_none()
-        && matches!(input.kind(), InputKind::Extent | InputKind::Parameter | InputKind::Opaque)
+        && !matches!(input.kind(), InputKind::Block(_) | InputKind::Thread(_) | InputKind::Loop)
 }
 
 /// Whether a guard tells threads apart in a way that can be evaluated.

@@ -4,10 +4,13 @@
 
 use super::cpp::{self, Fresh, Type};
 use super::cute_atoms::{claim_dynamic, claim_shared};
-use crate::eval::{Arguments, Call, Entry, Launch, Library, Machine, Native, Outcome, Place, Unknown, Value};
+use crate::eval::{
+    Arguments, Call, Entry, Generic, Launch, Library, Machine, Native, Outcome, Place, Unknown, Value,
+};
 use crate::num::{BinOp, Input, InputKind, Int, IntType, Op};
 use crate::source::Span;
-use crate::view::{AddressSpace, Bytes, ElementType, SizeText};
+use crate::syntax::cpp::CALL_OPERATOR;
+use crate::view::{AddressSpace, Bytes, ElementType, Pointer, SizeText};
 
 pub(super) struct Cuda;
 
@@ -34,6 +37,7 @@ impl Library for Cuda {
             "cudaSuccess" | "Status.kSuccess" => Some(integer(0)),
             "cudaError_t" | "cudaError" | "Status" => Some(ElementType::Signed(32).into()),
             DIM3 => Some(Value::model(Type::Dim3)),
+            "device_kernel" => Some(Value::model(Generic(DEVICE_KERNEL))),
             name if name.strip_prefix("atomic").is_some_and(|rest| ATOMICS.contains(&rest)) => {
                 Some(Native::new("atomic", atomic).into())
             }
@@ -60,6 +64,8 @@ const FUNCTIONS: &[Native] = &[
     Native::new("cudaLaunchCooperativeKernel", launch_by_address),
     Native::new("cudaLaunchKernelEx", launch_as_configured),
     Native::new("launch_kernel_on_cluster", launch_as_configured),
+    Native::new("kernel_launch", launch_of_class),
+    Native::new("cudaLaunchKernelExC", launch_as_configured_by_address),
     Native::new("cudaLaunchConfig_t", |call| Ok(configuration(call, [0, 1, 2]))),
     Native::new("ClusterLaunchParams", |call| Ok(configuration(call, [0, 1, 3]))),
     Native::new("cudaMalloc", |call| allocate(call, AddressSpace::Global)),
@@ -221,21 +227,56 @@ fn launch_as_configured(call: &mut Call) -> Outcome {
     launch(call, kernel, sizes.each_ref().map(Some))
 }
 
-/// The kernel's arguments come as an array of their addresses.
+fn launch_as_configured_by_address(call: &mut Call) -> Outcome {
+    let (configuration, kernel) = (call.required(0, "configuration")?, call.given(1, "kernel"));
+    let sizes = CONFIGURATION.map(|name| call.machine.attribute(&configuration, name, call.span));
+    call.arguments = read_addresses(call, 2)?;
+    launch(call, kernel, sizes.each_ref().map(Some))
+}
+
 fn launch_by_address(call: &mut Call) -> Outcome {
     let [kernel, grid, block, shared] = [0, 1, 2, 4].map(|at| call.given(at, ""));
-    let addresses = call.machine.items(&call.required(3, "arguments")?);
+    call.arguments = read_addresses(call, 3)?;
+    launch(call, kernel, [grid.as_ref(), block.as_ref(), shared.as_ref()])
+}
+
+/// The kernel's arguments, from the array of their addresses at `position`.
+fn read_addresses(call: &mut Call, position: usize) -> Result<Arguments, Unknown> {
+    let addresses = call.machine.items(&call.required(position, "arguments")?);
     let read = |address: Value| {
         address.as_model::<Place>().map_or(address.clone(), |place| place.read(call.machine))
     };
-    call.arguments = match addresses {
+    Ok(match addresses {
         Ok(addresses) => Arguments::of(addresses.into_iter().map(read)),
         Err(_) => Arguments {
             rest: Some(Unknown::because("the arguments are passed by address")),
             ..Arguments::default()
         },
-    };
-    launch(call, kernel, [grid.as_ref(), block.as_ref(), shared.as_ref()])
+    })
+}
+
+/// CUTLASS's `device_kernel<K>`, which is `K{}(params, shared_memory)`.
+const DEVICE_KERNEL: Native = Native::new("device_kernel", |call| {
+    let run = Native::new("device_kernel", |call| {
+        let class = call.arguments.shift().unwrap_or(Value::None);
+        let object = cpp::instance(call.machine, &class, &Fresh::local("this", call.span));
+        let operator = call.machine.attribute(&object, CALL_OPERATOR, call.span);
+        let launch = call.arguments.entry.as_ref().and_then(|entry| entry.launch.clone());
+        let launch = launch.ok_or_else(|| Unknown::because("a kernel is called without a launch"))?;
+        let memory = Arguments::of([dynamic_shared(&launch).recast(ElementType::Signed(8)).into()]);
+        Ok(call.machine.call(&operator, std::mem::take(&mut call.arguments).followed_by(memory), call.span))
+    });
+    Ok(Value::from(run).bound_to(call.required(0, "kernel")?))
+});
+
+/// `cutlass::kernel_launch<K>(grid, block, shared, stream, params, ...)`
+fn launch_of_class(call: &mut Call) -> Outcome {
+    let ([grid, block, shared], parameters) =
+        ([0, 1, 2].map(|at| call.given(at, "")), call.required(4, "params")?);
+    let class = Arguments::of(std::mem::take(&mut call.arguments.generics));
+    let kernel = call.machine.call(&DEVICE_KERNEL.into(), class, call.span);
+    call.arguments = Arguments::of([parameters]);
+    launch(call, Some(kernel), [grid.as_ref(), block.as_ref(), shared.as_ref()])
 }
 
 /// Runs `kernel` with the arguments that are left in `call`.
@@ -298,13 +339,16 @@ fn shared(call: &mut Call) -> Outcome {
     // Variables are summed by their launch, so a kernel that nothing launches needs one too.
     let launch = call.machine.launch(IntType::U32);
     if let Some(element) = cpp::unsized_element(&ty) {
-        let size = launch.shared_bytes.clone();
-        let written = size.as_ref().and_then(Int::mention).map(SizeText::Bytes);
-        let start = cpp::allocate(AddressSpace::Shared, size.map(Bytes), written, launch.span);
-        return Ok(cpp::pointer_to(call.machine, element, start, &fresh));
+        return Ok(cpp::pointer_to(call.machine, element, dynamic_shared(&launch), &fresh));
     }
     if let Ok(size) = cpp::size_of(call.machine, &ty) {
         claim_shared(call.machine, &Int::fixed(size.bytes), true, call.span);
     }
     Ok(cpp::instance(call.machine, &ty, &fresh))
+}
+
+fn dynamic_shared(launch: &Launch) -> Pointer {
+    let size = launch.shared_bytes.clone();
+    let written = size.as_ref().and_then(Int::mention).map(SizeText::Bytes);
+    cpp::allocate(AddressSpace::Shared, size.map(Bytes), written, launch.span)
 }

@@ -58,11 +58,11 @@ fn tuple(call: &mut Call) -> Outcome {
 fn static_integer(call: &mut Call) -> Outcome {
     let value = call.required(0, "value")?;
     let ty = if call.name == "Int" { IntType::I32 } else { value.as_int()?.ty() };
-    let known = value
-        .as_int()?
-        .wrapped_by_definition()
-        .known()
-        .ok_or_else(|| Unknown::because("a template's argument is not a known constant"))?;
+    let known = value.as_int()?.wrapped_by_definition().known().ok_or_else(|| {
+        value
+            .open_constant()
+            .unwrap_or_else(|| Unknown::because("a template's argument is not a known constant"))
+    })?;
     if ty.range().contains(known) {
         Ok(Int::fixed_as(known, ty).into())
     } else {

@@ -23,6 +23,12 @@ use crate::layout::Dialect;
 use crate::project::ModuleKind;
 use crate::source::Language;
 
+/// A table that lists each function under each of its names.
+macro_rules! natives {
+    ($($run:expr => $($name:literal)+,)*) => { &[$($(crate::eval::Native::new($name, $run)),+),*] };
+}
+use natives;
+
 #[rustfmt::skip]
 static WORKSHEET: &[&dyn Library] = &[
     &worksheet::Worksheet,

@@ -64,6 +64,16 @@ impl Int {
             // A hash or a ring counter is meant to wrap, so its exact reading has to wrap as well.
             return (self & Int::fixed_as(self.ty().range().hi(), self.ty())).binary(op, other, site);
         }
+        let modulus = match (op, other.constant()) {
+            (BinOp::RemTrunc, modulus) => modulus,
+            (BinOp::And, mask) => mask.map(|mask| mask + 1),
+            _ => None,
+        };
+        if let Some(modulus) = modulus.filter(|modulus| *modulus > 0 && modulus.count_ones() == 1)
+            && let Some(offset) = self.without_aligned_start(modulus)
+        {
+            return offset.cast(ty).binary(BinOp::And, &Int::runtime(modulus - 1, ty), site);
+        }
         let unchanged = match (op, self.constant(), other.constant()) {
             (BinOp::Add, Some(0), _) | (BinOp::Mul, Some(1), _) => Some(other),
             (BinOp::Add | BinOp::Sub | BinOp::Shl | BinOp::Shr | BinOp::Xor | BinOp::Or, _, Some(0)) => {
@@ -81,6 +91,24 @@ impl Int {
         };
         let divisor = op.divisor(self.divisor(), other.divisor(), other.constant());
         Int::new_node(Op::Binary(op, self.clone(), other.clone()), ty, site, range, divisor)
+    }
+
+    /// If it is an address in an allocation that is aligned to `modulus`, a value with the same remainder.
+    fn without_aligned_start(&self, modulus: i128) -> Option<Int> {
+        match self.op().filter(|_| !self.is_shown())? {
+            Op::Input(input)
+                if input.kind() == super::InputKind::Address && input.divisor() % modulus == 0 =>
+            {
+                Some(Int::runtime(0, self.ty()))
+            }
+            Op::Cast(inner) => Some(inner.without_aligned_start(modulus)?.cast(self.ty())),
+            Op::Binary(op @ (BinOp::Add | BinOp::Sub | BinOp::Or | BinOp::Xor), a, b) => {
+                let [left, right] = [a, b].map(|operand| operand.without_aligned_start(modulus));
+                left.as_ref().or(right.as_ref())?;
+                Some(left.as_ref().unwrap_or(a).binary(*op, right.as_ref().unwrap_or(b), self.site()))
+            }
+            _ => None,
+        }
     }
 
     /// A branch follows what the machine holds, which for a known value may have wrapped.

@@ -15,6 +15,10 @@ pub(crate) enum InputKind {
     Loop,
     /// A scalar argument.
     Parameter,
+    /// A template's parameter that nothing gives a value. It is chosen when the code is compiled.
+    Constant,
+    /// Where an allocation starts.
+    Address,
     /// Read from memory, or computed in a way that the analysis did not follow.
     Opaque,
     /// A thread index along axis 0, 1 or 2.

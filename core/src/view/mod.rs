@@ -13,7 +13,7 @@ mod tests;
 mod units;
 
 pub use element::ElementType;
-pub(crate) use pointer::{AddressSpace, Allocation, DeclaredArray, Pointer, SizeText};
+pub(crate) use pointer::{AddressSpace, Allocation, DeclaredArray, HostTensor, Pointer, SizeText};
 pub(crate) use reach::reach;
 pub(crate) use slice::Slice;
 pub(crate) use tensor::{Owner, Pick, Storage, Tensor};

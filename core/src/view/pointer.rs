@@ -67,6 +67,8 @@ pub(crate) struct Allocation {
     pub(crate) sized_by_compiler: Option<&'static str>,
     /// What its declaration says, if it is a C++ array.
     pub(crate) array: Option<DeclaredArray>,
+    /// Whether it is what `nullptr` points to.
+    pub(crate) is_null: bool,
 }
 
 /// `T name[length]`, or a class such as `std::array` that holds no more than that.
@@ -77,8 +79,20 @@ pub(crate) struct DeclaredArray {
     /// What `alignas` asks for.
     pub(crate) alignment: Option<u64>,
     pub(crate) is_class: bool,
-    /// The items of an array of constant integers, as far as they are listed.
+    /// The integers that it starts with, as far as they are known.
     pub(crate) constants: Option<Arc<[Int]>>,
+}
+
+/// The tensor whose `data_ptr()` a pointer is, as its host code knows it.
+#[derive(Debug)]
+pub(crate) struct HostTensor {
+    pub(crate) name: Arc<str>,
+    /// Its number of elements.
+    pub(crate) count: Int,
+    /// Extents and strides. Unless it `is_ranked`, they are those of the first few dimensions and then of the
+    /// last few, of which any may be missing or be the same as another.
+    pub(crate) axes: Vec<(Int, Int)>,
+    pub(crate) is_ranked: bool,
 }
 
 /// Where the size of an allocation is written, and in which unit.
@@ -128,6 +142,8 @@ pub(crate) struct Pointer {
     pub(crate) has_whole_elements: bool,
     /// The length of the row of a C array of arrays that it is the start of.
     pub(crate) row_length: Option<Int>,
+    /// The tensor that starts at offset 0.
+    pub(crate) host_tensor: Option<Arc<HostTensor>>,
 }
 
 impl Pointer {
@@ -146,6 +162,7 @@ impl Pointer {
             is_reused: false,
             has_whole_elements: false,
             row_length: None,
+            host_tensor: None,
         }
     }
 

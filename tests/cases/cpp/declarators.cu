@@ -9,14 +9,14 @@ struct Table {
   void (*release)(void*);
   int count;
 };
-using TableBytes = Layout<Int<sizeof(Table)>>;  // value: 24:1
+using TableBytes = Layout<Int<sizeof(Table)>>;  // value: _24:_1
 
 struct Descriptor {
   uint16_t start : 14, : 2;
   uint8_t : 1, base : 3, : 4;
 };
 typedef struct __CUDA_ALIGN__(8) { short halves[2]; } Padded;
-using PaddedBytes = Layout<Int<sizeof(Padded)>>;  // value: 8:1
+using PaddedBytes = Layout<Int<sizeof(Padded)>>;  // value: _8:_1
 
 template <bool Wide, class T>
 struct Scratch { std::conditional_t<Wide, T[8], float[2]> cells; };

@@ -6,7 +6,7 @@ DECLARE_SOMETHING(@, not C++);  // hint: syntax-error
 
 namespace outer {
 struct Traits {
-  int bits : 3, : 5;  // hint: syntax-error
+  int bits : 3, : 5;
   using Before = Layout<_2>;  // value: _2:_1
   static constexpr int broken = = 3;  // hint: syntax-error
   using After = Layout<_3>;  // value: _3:_1

@@ -67,6 +67,9 @@ pub(crate) trait Types {
     /// How well `value` suits a parameter of type `ty`.
     fn accepts(&self, ty: &Value, value: &Value) -> Fit;
 
+    /// A value that stands for any that `generic` may be given, if its declared type has one.
+    fn any_constant(&self, declared: &Value, generic: &Parameter) -> Option<Value>;
+
     /// What a generic parameter of the declared type holds when it is given `value`.
     fn constant(&self, declared: &Value, value: Value) -> Value;
 }
@@ -263,6 +266,20 @@ impl<'g> Deduction<'g> {
             fit = fit.and(Fit::exact_if(types.is_same(&wanted, &actual)));
         }
         fit
+    }
+
+    /// Makes an input of each constant that is still without a value.
+    pub(super) fn make_symbolic(&self, machine: &mut Machine) {
+        for generic in self.generics.iter().filter(|generic| generic.kind != ParameterKind::Rest) {
+            if let Some(Value::Unknown(_)) = machine.field(self.scope, &generic.name)
+                && let Some(declared) =
+                    generic.annotation.as_ref().map(|annotation| machine.evaluate(annotation))
+                && let Some(constant) =
+                    machine.types().and_then(|types| types.any_constant(&declared, generic))
+            {
+                machine.set_field(self.scope, generic.name.clone(), constant);
+            }
+        }
     }
 
     /// The value of each parameter, with packs spread out.

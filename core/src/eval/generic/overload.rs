@@ -36,6 +36,11 @@ impl Overloads {
         Value::model(Overloads { closures: self.closures.clone(), receiver: Some(object.clone()) })
     }
 
+    /// Has them run with unknown arguments even if the code calls them.
+    pub(crate) fn export(&self, machine: &mut Machine) {
+        machine.definitions.exported.extend(self.closures.iter().map(|closure| closure.function.span));
+    }
+
     /// Runs the first of them with these generic arguments and unknown plain ones.
     pub(crate) fn run_example(&self, machine: &mut Machine, generics: &[Value], span: Span) {
         if let Some(closure) = self.closures.first() {
@@ -112,6 +117,7 @@ impl Machine<'_> {
         let scope = Deduction::within(self, closure.scope, &function.generics, |machine, deduction| {
             deduction.give(machine, generics);
             deduction.finish(machine, true);
+            deduction.make_symbolic(machine);
             deduction.scope
         });
         let receiver = function.parameters.first().filter(|_| function.is_method).map(|this| {

@@ -220,12 +220,16 @@ impl Machine<'_> {
         let chosen = chosen.unwrap_or_else(|| {
             Err(Unknown::because(format!("no definition of `{}` fits", declaration.name)))
         });
-        let (template, scope) =
-            chosen.map_err(|unsure| Value::first_unknown(&arguments).unwrap_or(unsure))?;
+        let (template, scope) = chosen.map_err(|unsure| {
+            Value::first_unknown(&arguments)
+                .or_else(|| arguments.iter().find_map(Value::open_constant))
+                .unwrap_or(unsure)
+        })?;
 
         // A template that names itself with the same arguments must not start again.
         let unfinished = Unknown::because(format!("`{}` depends on itself", template.name));
-        let is_open = Value::first_unknown(&arguments).is_some();
+        let is_open =
+            arguments.iter().any(|own| own.unknown_part().or_else(|| own.open_constant()).is_some());
         if is_open && self.templates.open.contains(&template.span) {
             return Err(Value::first_unknown(&arguments).unwrap_or(unfinished));
         }

@@ -2,16 +2,19 @@
 
 use std::sync::Arc;
 
-use super::construct::Fresh;
+use super::construct::{Fresh, instance};
 use super::convert::label_at;
 use super::memory::{Addresses, Rows, address_in, pointer_to};
+use super::optional::Optional;
 use super::types::{Type, bits_of};
+use super::vector::Vector;
 use super::{record, write};
-use crate::eval::{Call, Machine, Outcome, Place, Purpose, Subscript, Unknown, Value};
+use crate::eval::{Call, Machine, Mode, Outcome, Place, Purpose, Subscript, Unknown, Value};
 use crate::hardware::End;
 use crate::layout::{Layout, Tree};
+use crate::library::torch_cpp::Accessor;
 use crate::library::{cute, cute_atoms};
-use crate::num::{Int, IntType};
+use crate::num::{InputKind, Int, IntType};
 use crate::source::Span;
 use crate::syntax::cpp::INDEX_OPERATOR;
 use crate::view::{ElementType, Elements, Pointer, Tensor};
@@ -69,6 +72,9 @@ pub(super) fn element_address(call: &mut Call) -> Outcome {
         Value::Tensor(tensor) => {
             crate::library::cute_cpp::element_address(call.machine, tensor, &index, call.span)
         }
+        _ if let Some(accessor) = object.as_model::<Accessor>() => {
+            Ok(accessor.address(call.machine, &index, call.span).into())
+        }
         _ if let Some(moved) = advanced_objects(call.machine, &object, &index, call.span) => Ok(moved),
         _ if let Some(moved) = advanced_rows(call.machine, &object, &index, call.span) => moved,
         _ if let Some(pointer) = address_in(call.machine, &object) => {
@@ -99,6 +105,12 @@ pub(super) fn row(call: &mut Call) -> Outcome {
 pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {
     if let Some(place) = object.as_model::<Place>() {
         return Some(Ok(place.read(machine)));
+    } else if let Some(optional) = object.as_model::<Optional>() {
+        return Some(Ok(optional.value.clone()));
+    } else if let Some(ty) =
+        object.as_model().map(Vector::element).filter(|ty| matches!(ty.as_model(), Some(Type::Tensor)))
+    {
+        return Some(Ok(instance(machine, ty, &Fresh::local(&label_at(machine, span), span))));
     } else if matches!(object, Value::Element(_) | Value::Class(_)) {
         // `T[4]` as a template argument, which is lowered as if `T` were an array.
         return Some(index.as_int().and_then(|length| {
@@ -134,7 +146,9 @@ pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: S
     if let Some(address) = object.as_model::<Addresses>().and_then(|list| list.item(machine, index)) {
         return Some(Ok(address));
     }
-    if let Some(item) = index.as_known().ok().and_then(|at| pointer.constant_at(at)) {
+    if let Some(item) = index.as_known().ok().and_then(|at| pointer.constant_at(at))
+        && machine.noted(&overwritten(&pointer)).is_none()
+    {
         return Some(Ok(item.into()));
     }
     Some(match pointer.element.and_then(ElementType::int_type) {
@@ -157,10 +171,30 @@ pub(super) fn store(
             if let Some(list) = object.as_model::<Addresses>() {
                 list.forget(machine);
             }
+            if pointer.allocation.array.as_ref().is_some_and(|array| array.constants.is_some()) {
+                machine.note(overwritten(&pointer), pointer.clone().into());
+            }
+            check_stored_size(machine, &pointer, value, span);
             access(machine, &pointer, &as_index(index), End::Destination, span);
         }
     }
     Some(())
+}
+
+/// The note that an array no longer holds the items that it started with.
+fn overwritten(array: &Pointer) -> String {
+    format!("<overwritten {:p}>", Arc::as_ptr(&array.allocation))
+}
+
+/// A size that the host puts into a table is not followed further, so it has to fit there.
+fn check_stored_size(machine: &mut Machine, table: &Pointer, value: &Value, span: Span) {
+    if let (Mode::Host, Value::Int(size)) = (machine.mode(), value)
+        && let Some(ty @ (IntType::I32 | IntType::U32)) = table.element.and_then(ElementType::int_type)
+        && size.ty() == IntType::I64
+        && size.inputs().iter().all(|input| input.kind() == InputKind::Extent)
+    {
+        machine.must_not_wrap(&size.to_runtime(ty, size.mention()), Purpose::Extent, span);
+    }
 }
 
 fn access(machine: &mut Machine, pointer: &Pointer, index: &Int, end: End, span: Span) {

@@ -2,10 +2,10 @@
 
 use super::convert::{convert, label_at};
 use super::types::{MAX_DEPTH, Type, unaligned};
-use super::{memory, record, vector};
+use super::{memory, optional, record, vector};
 use crate::eval::{Arguments, Generic, Machine, Outcome, Overloads, Unknown, Value};
 use crate::layout::Layout;
-use crate::library::cuda;
+use crate::library::{cuda, torch_cpp};
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::Span;
 use crate::view::{AddressSpace, Storage, Tensor};
@@ -72,6 +72,12 @@ pub(crate) fn instance(machine: &mut Machine, ty: &Value, fresh: &Fresh) -> Valu
         }
         (_, Some(Type::Array { .. })) => memory::array(machine, ty, fresh),
         (_, Some(Type::Vector(element, space))) => vector::new(machine, element, *space, None, fresh.span),
+        (_, Some(Type::Optional(inner))) => optional::any(machine, inner, fresh),
+        (_, Some(Type::Tensor)) => Value::model(torch_cpp::Tensor::symbolic(fresh.label, fresh.span)),
+        (_, Some(Type::Accessor(accessor))) => {
+            let tensor = torch_cpp::Tensor::symbolic(fresh.label, fresh.span);
+            accessor.over(machine, &tensor, fresh.span).unwrap_or_else(Value::Unknown)
+        }
         (_, Some(Type::Dim3)) if !fresh.is_input() => cuda::dim3(machine, &[], fresh.span),
         (_, Some(Type::Dim3)) => {
             cuda::dim3(machine, &[0; 3].map(|_| fresh.integer(IntType::U32).into()), fresh.span)

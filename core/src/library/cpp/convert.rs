@@ -2,12 +2,14 @@
 
 use super::construct::{Fresh, construct, construct_listed, instance};
 use super::types::{Type, type_of, unaligned};
-use super::{memory, record};
-use crate::eval::{Arguments, Call, Fingerprint, Generic, Machine, Model, Native, Outcome, Unknown, Value};
+use super::{address, memory, optional, record};
+use crate::eval::{
+    Arguments, Call, Fingerprint, Generic, Machine, Mode, Model, Native, Outcome, Unknown, Value,
+};
 use crate::ir::Name;
 use crate::layout::Layout;
 use crate::library::cuda;
-use crate::num::{BinOp, InputKind, Int, IntType};
+use crate::num::{BinOp, Input, InputKind, Int, IntType};
 use crate::source::Span;
 use crate::view::ElementType;
 
@@ -95,6 +97,16 @@ pub(super) const BUILTINS: &[Native] = &[
             Ok(Ok(stated)) => Ok(stated),
             Ok(Err(unknown)) | Err(unknown) => Ok(unknown.deciding_what_is_compiled().into()),
         },
+    }),
+    // It is no run-time test, but it does confine the constants of a template that nothing instantiates.
+    Native::new("cpp.static_assert", |call| {
+        if let Value::Int(holds) = call.required(0, "condition")?
+            && holds.truth().is_none()
+            && holds.inputs().iter().all(|input| input.kind() == InputKind::Constant)
+        {
+            call.machine.assume(holds.cast(IntType::Bool));
+        }
+        Ok(Value::None)
     }),
     Native::new("cpp.refer", |call| match call.required(1, "value")? {
         object @ Value::Object(_) => Ok(object),
@@ -193,7 +205,7 @@ fn converted(call: &mut Call) -> Outcome {
 }
 
 /// A name for a value that no variable holds: its text, if that is short.
-pub(super) fn label_at(machine: &Machine, span: Span) -> Name {
+pub(crate) fn label_at(machine: &Machine, span: Span) -> Name {
     Some(machine.snippet(span))
         .filter(|text| (1..=24).contains(&text.len()) && !text.contains('\n'))
         .unwrap_or("?")
@@ -219,7 +231,20 @@ pub(crate) fn convert(machine: &mut Machine, ty: &Value, value: Value, fresh: &F
         (Value::Element(ElementType::Opaque(_)), ..) if let Some(vector) = cuda::copied(machine, &value) => {
             vector
         }
+        (Value::Element(element), ..)
+            if let Some(ty) = element.int_type()
+                && let Some(int) = integer_from(machine, &value, ty) =>
+        {
+            int.into()
+        }
         (Value::Element(element), ..) => scalar(*element, value, fresh),
+        // On the host, a struct that is not made in sight is the caller's.
+        (_, Some(Type::Pointer(pointee @ Value::Class(_))), _)
+            if is_unknown && machine.mode() == Mode::Host =>
+        {
+            memory::as_pointer_to(machine, pointee, value, &Fresh { kind: InputKind::Parameter, ..*fresh })
+        }
+        (_, Some(Type::Optional(inner)), _) if !is_unknown => optional::holding(machine, inner, value, fresh),
         (Value::Int(int), ..) if int.is_static() => bare.clone(),
         (Value::Int(int), ..) => {
             ElementType::of_int(int.ty()).map_or(value.clone(), |element| scalar(element, value, fresh))
@@ -253,6 +278,27 @@ pub(crate) fn convert(machine: &mut Machine, ty: &Value, value: Value, fresh: &F
             int.cast(IntType::I64).into()
         }
         _ => value,
+    }
+}
+
+/// What an optional, a pointer or a part of an input whose type is not known gives as an integer of type `ty`.
+fn integer_from(machine: &mut Machine, value: &Value, ty: IntType) -> Option<Int> {
+    match value {
+        Value::Int(_) => None,
+        // A field is the same input wherever it is read.
+        Value::Unknown(unknown) if ty != IntType::Bool => {
+            let (origin, path) = unknown.path()?;
+            let key = format!("<{ty} {path} of {origin:?}>");
+            if machine.noted(&key).is_none() {
+                machine.note(key.as_str(), Input::named(path, ty).originating_at(*origin).int().into());
+            }
+            machine.noted(&key)?.as_int().ok().cloned()
+        }
+        _ if ty == IntType::Bool => Some(value.as_model::<optional::Optional>()?.has_value.clone()),
+        _ => {
+            let pointer = memory::address_in(machine, value)?;
+            address::as_integer(machine, &pointer, ty)
+        }
     }
 }
 

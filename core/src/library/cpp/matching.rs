@@ -3,9 +3,10 @@
 use super::convert::Braces;
 use super::types::{Type, type_of, unaligned};
 use crate::eval::{Absent, Fit, Generic, Machine, Types, Value};
+use crate::ir::Parameter;
 use crate::layout::Layout;
 use crate::library::cute_cpp;
-use crate::num::Int;
+use crate::num::{Input, InputKind, Int};
 use crate::view::ElementType;
 
 pub(super) struct Matching;
@@ -62,8 +63,11 @@ pub(super) fn is_same(a: &Value, b: &Value) -> Option<bool> {
         (Value::Element(ElementType::Opaque(_)), Value::Class(_))
         | (Value::Class(_), Value::Element(ElementType::Opaque(_))) => None,
         (Value::Model(own), Value::Model(other)) => match (a.as_model(), b.as_model()) {
-            (Some(Type::Void), Some(Type::Void)) | (Some(Type::Dim3), Some(Type::Dim3)) => Some(true),
-            (Some(Type::Pointer(a)), Some(Type::Pointer(b))) => is_same(a, b),
+            (Some(Type::Void), Some(Type::Void))
+            | (Some(Type::Dim3), Some(Type::Dim3))
+            | (Some(Type::Tensor), Some(Type::Tensor)) => Some(true),
+            (Some(Type::Pointer(a)), Some(Type::Pointer(b)))
+            | (Some(Type::Optional(a)), Some(Type::Optional(b))) => is_same(a, b),
             (Some(a), Some(b)) if std::mem::discriminant::<Type>(a) != std::mem::discriminant(b) => {
                 Some(false)
             }
@@ -90,6 +94,8 @@ impl Types for Matching {
             ("vector" | "host_vector" | "device_vector", Some(Type::Vector(element, _))) => {
                 Ok(vec![element.clone()])
             }
+            ("optional", Some(Type::Optional(inner))) => Ok(vec![inner.clone()]),
+            (_, Some(Type::Accessor(accessor))) => accessor.arguments(constructor).ok_or(Fit::No),
             // The address of an object is that object.
             ("cpp.pointer", _) if matches!(ty, Value::Class(_)) => Ok(vec![ty.clone()]),
             (
@@ -139,6 +145,7 @@ impl Types for Matching {
                 _ => Fit::CONVERTED,
             },
             (_, Some(Type::Pointer(_)), Value::Int(int)) if int.known() == Some(0) => Fit::CONVERTED,
+            (_, Some(Type::Optional(_)), _) => Fit::CONVERTED,
             (
                 _,
                 Some(_),
@@ -149,6 +156,11 @@ impl Types for Matching {
             }
             _ => Fit::exact_if(is_same(ty, value)),
         }
+    }
+
+    fn any_constant(&self, declared: &Value, generic: &Parameter) -> Option<Value> {
+        let constant = Input::named(&generic.name, declared.as_element()?.int_type()?);
+        Some(constant.kind(InputKind::Constant).originating_at(generic.span).int().into())
     }
 
     fn constant(&self, declared: &Value, value: Value) -> Value {

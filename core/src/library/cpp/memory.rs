@@ -119,6 +119,10 @@ pub(crate) fn outside(space: AddressSpace, element: Option<ElementType>) -> Poin
     Pointer::outside(space, element).aligned(TRUSTED_ALIGNMENT)
 }
 
+pub(super) fn null() -> Pointer {
+    Pointer::to(Allocation { is_null: true, ..Allocation::default() }, None).aligned(TRUSTED_ALIGNMENT)
+}
+
 /// A new buffer, with no type yet.
 pub(crate) fn allocate(
     space: AddressSpace,
@@ -240,7 +244,11 @@ pub(super) fn as_pointer_to(machine: &mut Machine, pointee: &Value, value: Value
         }
         (Value::Model(_), _) if address_in(machine, &value).is_none() => value,
         _ => {
-            let address = address_in(machine, &value).unwrap_or_else(|| outside(AddressSpace::Generic, None));
+            let address = match &value {
+                Value::Int(address) => super::address::as_pointer(machine, address),
+                _ => address_in(machine, &value),
+            };
+            let address = address.unwrap_or_else(|| outside(AddressSpace::Generic, None));
             if let (Value::Class(class), AddressSpace::Shared) = (unaligned(pointee), address.space)
                 && let Ok(size) = size_of(machine, pointee)
             {
@@ -276,12 +284,26 @@ pub(super) fn array(machine: &mut Machine, ty: &Value, fresh: &Fresh) -> Value {
         is_class: *is_class,
         constants: None,
     });
+    if fresh.is_input() {
+        name_items(&mut start, fresh);
+    }
     let array = pointer_to(machine, element, start, &Fresh { depth: fresh.depth + 1, ..*fresh });
     match array.as_model::<Rows>() {
         Some(Rows { pointer, row, .. }) => {
             Value::model(Rows { pointer: pointer.clone(), row: row.clone(), ty: ty.clone() })
         }
         None => array,
+    }
+}
+
+/// A short array of integers in an argument, such as a shape, holds an input for each item.
+fn name_items(start: &mut Pointer, fresh: &Fresh) {
+    if let Some(array) = &mut Arc::make_mut(&mut start.allocation).array
+        && let Some(ty) = array.element.int_type().filter(|ty| ty.bits() >= Some(32))
+        && let Some(length @ 2..=8) = array.length.as_ref().and_then(Int::known)
+    {
+        let item = |at| Fresh { label: &format!("{}[{at}]", fresh.label), ..*fresh }.integer(ty);
+        array.constants = Some((0..length).map(item).collect());
     }
 }
 

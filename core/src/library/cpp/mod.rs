@@ -4,10 +4,12 @@
 //! that it holds, and the remaining types are [`Type`]s.
 
 mod access;
+mod address;
 mod construct;
 mod convert;
 mod matching;
 mod memory;
+mod optional;
 mod record;
 mod standard;
 mod traits;
@@ -15,9 +17,10 @@ mod types;
 mod vector;
 
 pub(super) use construct::{Fresh, instance};
-pub(super) use convert::convert;
+pub(super) use convert::{convert, label_at};
 pub(super) use memory::{address_in, allocate, outside, pointer_to, recast};
-pub(super) use standard::{allocated, forget_outputs, transfer};
+pub(super) use optional::{OPTIONAL, nothing};
+pub(super) use standard::{allocated, forget_outputs, method_giving, transfer};
 pub(super) use traits::{constant, of_type, of_value};
 pub(super) use types::{Type, size_of, unsized_element};
 
@@ -29,7 +32,7 @@ use crate::ir::{Operator, Parameter, ParameterKind, UnaryOp};
 use crate::num::{BinOp, InputKind, Int, IntType, Op};
 use crate::source::Span;
 use crate::syntax::cpp::{CALL_OPERATOR, INDEX_OPERATOR};
-use crate::view::{AddressSpace, ElementType};
+use crate::view::ElementType;
 
 pub(super) struct Cpp;
 
@@ -57,7 +60,8 @@ impl Library for Cpp {
             NAMESPACES.iter().fold(path, |name, namespace| name.strip_prefix(namespace).unwrap_or(name));
         let own = match name {
             "void" => Some(Value::model(Type::Void)),
-            "nullptr" => Some(memory::outside(AddressSpace::Generic, None).into()),
+            "nullptr" => Some(memory::null().into()),
+            "nullopt" => Some(nothing()),
             "true_type" | "false_type" => Some((name == "true_type").into()),
             "std" | "cute" | "cutlass" | "thrust" | "cuda" => Some(Value::External(path.into())),
             _ if INNER_NAMESPACES.contains(&name) => Some(Value::External(format!("cute.{name}").into())),
@@ -66,6 +70,7 @@ impl Library for Cpp {
         own.or_else(|| ElementType::from_name(name).map(Value::Element))
             .or_else(|| Generic::find(traits::TEMPLATES, name))
             .or_else(|| Generic::find(standard::TEMPLATES, name))
+            .or_else(|| Generic::find(OPTIONAL, name))
             .or_else(|| Native::find(standard::FUNCTIONS, name))
             .or_else(|| {
                 // Argument-dependent lookup, or a `using` in some header, finds CuTe's names unqualified.
@@ -169,6 +174,16 @@ impl Library for Cpp {
     ) -> Option<Outcome> {
         match (op, left, right) {
             (Operator::Basic(BinOp::Eq) | Operator::NotEqual, Value::Pointer(_), Value::Pointer(_)) => {
+                Some(Ok(null_test()))
+            }
+            (Operator::Basic(BinOp::Sub), Value::Pointer(a), Value::Pointer(b))
+                if a.with_offset(b.offset().clone()) == **b =>
+            {
+                Some(Ok((a.offset() - b.offset()).0.to_runtime(IntType::I64, None).into()))
+            }
+            (Operator::Basic(BinOp::Eq) | Operator::NotEqual, Value::Model(_), _)
+                if left.as_model::<optional::Optional>().is_some() =>
+            {
                 Some(Ok(null_test()))
             }
             (Operator::Basic(BinOp::Add), Value::Unknown(_), offset)

@@ -95,7 +95,7 @@ impl Model for Limits {
             "min" | "lowest" => self.0.range().lo(),
             _ => return None,
         };
-        Some(Ok(Value::from(Native::new("limit", identity)).bound_to(Int::runtime(limit, self.0).into())))
+        Some(Ok(method_giving(Int::runtime(limit, self.0).into())))
     }
 }
 
@@ -129,6 +129,15 @@ pub(super) const FUNCTIONS: &[Native] = &[
     Native::new("ceilf", |call| rounded(call, f64::ceil)),
     Native::new("floor", |call| rounded(call, f64::floor)),
     Native::new("move", identity),
+    Native::new("make_optional", identity),
+    Native::new("__builtin_assume_aligned", identity),
+    Native::new("__cvta_shared_to_generic", |call| {
+        let bytes = super::address::as_pointer(call.machine, &call.int(0, "address")?);
+        Ok(bytes.unwrap_or_else(|| super::outside(AddressSpace::Shared, None)).into())
+    }),
+    Native::new("__cvta_generic_to_shared", |call| as_integer(call, ElementType::Unsigned(64))),
+    Native::new("__cvta_generic_to_global", |call| as_integer(call, ElementType::Unsigned(64))),
+    Native::new("cast_smem_ptr_to_uint", |call| as_integer(call, ElementType::Unsigned(32))),
     Native::new("forward", identity),
     Native::new("raw_pointer_cast", identity),
     Native::new("device_pointer_cast", identity),
@@ -155,8 +164,18 @@ pub(super) const FUNCTIONS: &[Native] = &[
     Native::new("fprintf", |_| Ok(Value::None)),
 ];
 
+/// A method that gives `value`, whatever its arguments.
+pub(crate) fn method_giving(value: Value) -> Value {
+    Value::from(Native::new("method", identity)).bound_to(value)
+}
+
 fn identity(call: &mut Call) -> Outcome {
     call.required(0, "value")
+}
+
+fn as_integer(call: &mut Call, ty: ElementType) -> Outcome {
+    let pointer = call.required(0, "pointer")?;
+    Ok(super::convert(call.machine, &ty.into(), pointer, &Fresh::local("address", call.span)))
 }
 
 fn parsed(call: &Call, ty: IntType) -> Value {

@@ -123,12 +123,7 @@ fn integral_constant(call: &mut Call) -> Outcome {
     }
 }
 
-/// Lists a trait under each of its names.
-macro_rules! templates {
-    ($($run:expr => $($name:literal)+,)*) => { &[$($(Native::new($name, $run)),+),*] };
-}
-
-pub(super) const TEMPLATES: &[Native] = templates![
+pub(super) const TEMPLATES: &[Native] = crate::library::natives![
     conditional => "conditional" "conditional_t",
     enable_if => "enable_if" "enable_if_t",
     unchanged => "decay" "decay_t" "remove_cv" "remove_cv_t" "remove_cvref" "remove_cvref_t" "remove_const" "remove_const_t",

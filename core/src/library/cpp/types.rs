@@ -3,6 +3,7 @@
 use super::construct::{Fresh, without_values};
 use super::{memory, record};
 use crate::eval::{Absent, Call, Fingerprint, Machine, Model, Native, Outcome, Overloads, Unknown, Value};
+use crate::library::torch_cpp::{self, Accessor, AccessorType};
 use crate::num::{Int, IntType};
 use crate::source::Span;
 use crate::view::{AddressSpace, ElementType};
@@ -25,7 +26,11 @@ pub(crate) enum Type {
     Aligned(Value, u64),
     /// `std::vector`, or one of Thrust's.
     Vector(Value, AddressSpace),
+    Optional(Value),
     Dim3,
+    /// `at::Tensor`, or one of TVM-FFI's.
+    Tensor,
+    Accessor(AccessorType),
 }
 
 impl Model for Type {
@@ -36,8 +41,12 @@ impl Model for Type {
     fn fingerprint(&self, into: &mut Fingerprint) {
         into.data(std::mem::discriminant(self));
         match self {
-            Type::Void | Type::Dim3 => {}
-            Type::Pointer(pointee) => into.value(pointee),
+            Type::Void | Type::Dim3 | Type::Tensor => {}
+            Type::Accessor(AccessorType { element, rank, index }) => {
+                into.data((rank, index));
+                into.value(element);
+            }
+            Type::Pointer(inner) | Type::Optional(inner) => into.value(inner),
             Type::Array { element, length, written, is_class } => {
                 into.data(is_class);
                 into.values([element, &length.clone().map_or_else(Value::Unknown, Value::Int)]);
@@ -84,8 +93,10 @@ impl Type {
             Type::Pointer(inner)
             | Type::Array { element: inner, .. }
             | Type::Aligned(inner, _)
+            | Type::Optional(inner)
+            | Type::Accessor(AccessorType { element: inner, .. })
             | Type::Vector(inner, _) => inner.as_model::<Type>().cloned(),
-            Type::Void | Type::Dim3 => None,
+            Type::Void | Type::Dim3 | Type::Tensor => None,
         };
         if std::iter::successors(Some(self.clone()), inner).count() > MAX_DEPTH {
             return Err(Unknown::because("a type is nested too deeply"));
@@ -193,6 +204,11 @@ pub(super) fn type_of(machine: &mut Machine, value: &Value) -> Value {
     let ty = match value {
         Value::Int(int) if !int.is_static() => element_type(ElementType::of_int(int.ty())),
         _ if crate::library::cuda::is_dim3(value) => Type::Dim3.value(),
+        _ if value.as_model::<torch_cpp::Tensor>().is_some() => Type::Tensor.value(),
+        _ if let Some(accessor) = value.as_model::<Accessor>() => Type::Accessor(accessor.ty.clone()).value(),
+        _ if let Some(optional) = value.as_model::<super::optional::Optional>() => {
+            Type::Optional(type_of(machine, &optional.value)).value()
+        }
         Value::Float(_) => Err(Unknown::because("the type of a floating-point value is not tracked")),
         Value::Unknown(unknown) if !unknown.is_layout() => Err(unknown.derived()),
         Value::Object(object) if record::is_pointer(machine, object) => {

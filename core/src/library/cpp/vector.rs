@@ -25,6 +25,10 @@ impl Vector {
         Value::model(Type::Vector(self.element.clone(), self.space))
     }
 
+    pub(super) fn element(&self) -> &Value {
+        &self.element
+    }
+
     pub(super) fn data(&self, machine: &Machine) -> Value {
         machine.field(self.state, DATA).cloned().unwrap_or(Value::None)
     }

@@ -16,15 +16,14 @@ mod smooth;
 mod vexing;
 
 pub(crate) use declarations::Declarations;
-pub(crate) use lower::{ALIGNMENT, ANONYMOUS, CONSTRUCTOR};
+pub(crate) use lower::{ALIGNMENT, ANONYMOUS, CALL_OPERATOR, CONSTRUCTOR, INDEX_OPERATOR};
 pub(crate) use preprocess::{Expander, Include, Macros, Preprocessed, Sections, predefined, preprocess};
-pub(crate) use smooth::{CALL_OPERATOR, INDEX_OPERATOR};
 
 use crate::ir::{Import, ImportKind, Module, StmtKind};
 use crate::source::{FileId, Span};
 
 /// Libraries that are modelled, or that hold no layout of the user's.
-const NEVER_READ: [&str; 11] = [
+const NEVER_READ: [&str; 12] = [
     "cute/",
     "cutlass/",
     "cuda/",
@@ -36,6 +35,7 @@ const NEVER_READ: [&str; 11] = [
     "ATen/",
     "c10/",
     "pybind11/",
+    "tvm/",
 ];
 
 impl Include {

@@ -11,8 +11,8 @@ const UNNAMED: &str = "__stridewise_unnamed";
 
 /// `operator()` and the like become plain names that start with this.
 const OPERATOR: &str = "operator$";
-pub(crate) const CALL_OPERATOR: &str = "operator$call";
-pub(crate) const INDEX_OPERATOR: &str = "operator$index";
+pub(super) const CALL_WORD: &str = "operator$call";
+pub(super) const INDEX_WORD: &str = "operator$index";
 
 /// Words that change no value.
 const NOISE: [&str; 9] = [
@@ -195,8 +195,8 @@ fn fuse<'a>(tokens: &[Token<'a>], result: &mut Vec<Token<'a>>) -> Option<usize> 
     } else if first.is("operator") {
         let length = 2 + tokens.iter().skip(2).take(LOOKAHEAD).position(|token| token.is_any(&["(", ";"]))?;
         let name = match &*tokens[1].text {
-            "(" => return fuse_as(&tokens[..3], CALL_OPERATOR.into(), result),
-            "[" => return fuse_as(&tokens[..3], INDEX_OPERATOR.into(), result),
+            "(" => return fuse_as(&tokens[..3], CALL_WORD.into(), result),
+            "[" => return fuse_as(&tokens[..3], INDEX_WORD.into(), result),
             _ if tokens[1].kind == Kind::Punctuation => "symbol",
             _ => "conversion",
         };

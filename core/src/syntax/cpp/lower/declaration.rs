@@ -75,9 +75,9 @@ impl<'t> Lowerer<'t> {
                 out.push(bind(self.bare_name(name), self.span_of(name), self.path(path, span), span));
             }
             "linkage_specification" => self.statement(field(node, "body")?, out),
-            // It gives no run-time fact, but may hold algebra that is worth checking.
             "static_assert_declaration" => {
-                out.push(StmtKind::Expr(self.expr_at(node, "condition")?).at(span))
+                let condition = self.expr_at(node, "condition")?;
+                out.push(StmtKind::Expr(Expr::builtin("cpp.static_assert", [condition], span)).at(span))
             }
             "concept_definition" => {}
             _ => return None,

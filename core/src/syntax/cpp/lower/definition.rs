@@ -7,10 +7,14 @@ use super::known::Members;
 use super::name::{THIS, number, variable};
 use super::{ALIGNMENT, ANONYMOUS, CONSTRUCTOR, Lowerer, Meaning, child_of_kind, children, field, fields};
 use crate::ir::{
-    Class, Expr, Function, Name, Operator, Parameter, ParameterKind, Stmt, StmtKind, Target, Template,
+    Class, Expr, ExprKind, Function, Name, Operator, Parameter, ParameterKind, Stmt, StmtKind, Target,
+    Template,
 };
 use crate::num::{BinOp, IntType};
 use crate::source::Span;
+
+/// `PYBIND11_MODULE` and its kin define a function of this name, which runs when the library is loaded.
+const EXPORTS: &str = "__stridewise_exports";
 
 /// What a `template <...>` declaration defines, and what its name then means.
 pub(super) struct Defined(Vec<Stmt>, Option<(Name, Meaning)>);
@@ -69,7 +73,7 @@ impl<'t> Lowerer<'t> {
         let mut name = self.bare_name(word);
         let is_constructor =
             field(node, "type").is_none() && self.scopes.iter().any(|scope| scope.contains_key(CONSTRUCTOR));
-        if is_constructor && declared.name?.kind() != "destructor_name" && !name.contains('$') {
+        if is_constructor && declared.name?.kind() != "destructor_name" && !word.text.contains('$') {
             name = CONSTRUCTOR.into();
         }
         let is_method = matches!(self.meaning(&name), Some(Meaning::Member(_))) && !self.has(node, "static");
@@ -120,6 +124,12 @@ impl<'t> Lowerer<'t> {
             }
         });
         self.in_constexpr = was_in_constexpr;
+        if &*function.name == EXPORTS {
+            let module = ExprKind::Builtin("cpp.module".into()).at(span);
+            let call =
+                ExprKind::Call(Box::new(ExprKind::Lambda(function.into()).at(span)), vec![module.into()]);
+            return Some(StmtKind::Expr(call.at(span)).at(span));
+        }
         Some(StmtKind::Overload(function.into()).at(span))
     }
 

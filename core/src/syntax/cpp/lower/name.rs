@@ -12,6 +12,8 @@ use crate::syntax::cpp::angles::{self, Folded, folded_index};
 use crate::syntax::cpp::literal;
 use crate::syntax::cpp::preprocess::{Kind, Token};
 
+use crate::syntax::cpp::smooth;
+
 pub(super) const THIS: &str = "this";
 
 /// A literal, which to CuTe is a run-time value.
@@ -30,7 +32,11 @@ impl<'t> Lowerer<'t> {
 
     /// A word without its template arguments.
     pub(super) fn bare_name(&self, word: &Token) -> Name {
-        self.folded(word).map_or(&word.text, |folded| &folded.name.text).as_ref().into()
+        match &**self.folded(word).map_or(&word.text, |folded| &folded.name.text) {
+            smooth::CALL_WORD => super::CALL_OPERATOR.into(),
+            smooth::INDEX_WORD => super::INDEX_OPERATOR.into(),
+            name => name.into(),
+        }
     }
 
     /// `a::b<c>::d`

@@ -122,7 +122,7 @@ impl<'t> Lowerer<'t> {
             && let (Some(function), Some(arguments)) = (field(node, "function"), field(node, "arguments"))
         {
             match (self.text(function).trim_start_matches("std::"), arguments.named_child(0)) {
-                ("assert" | "__builtin_assume" | "__assume" | "TORCH_CHECK", Some(condition)) => {
+                ("assert" | "__builtin_assume" | "__assume", Some(condition)) => {
                     return StmtKind::Assert(self.expr(condition));
                 }
                 (name, _) if NEVER_RETURN.contains(&name) => return StmtKind::Abort,

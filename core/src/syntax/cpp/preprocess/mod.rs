@@ -102,12 +102,46 @@ impl<'a> Preprocessed<'a> {
 pub(crate) fn predefined(capability: Option<u32>) -> Macros {
     static COMMON: LazyLock<Macros> = LazyLock::new(|| {
         let mut macros = Macros::default();
-        preprocess(include_str!("predefined.h"), &Sections::default(), &mut macros, &mut |_, _| {});
+        for text in [include_str!("predefined.h"), include_str!("frameworks.h"), &dispatch_families()] {
+            preprocess(text, &Sections::default(), &mut macros, &mut |_, _| {});
+        }
         macros
     });
     let mut macros = COMMON.clone();
     macros.define_text(&format!("__CUDA_ARCH__ {}0", capability.unwrap_or(90)));
     macros
+}
+
+/// `AT_DISPATCH_ALL_TYPES_AND2` and the like, which add types to one of the families of cases.
+fn dispatch_families() -> String {
+    const FAMILIES: [&str; 8] = [
+        "FLOATING_TYPES",
+        "FLOATING_TYPES_AND_HALF",
+        "REDUCED_FLOATING_TYPES",
+        "COMPLEX_TYPES",
+        "INTEGRAL_TYPES",
+        "ALL_TYPES",
+        "ALL_TYPES_AND_COMPLEX",
+        "FLOATING_AND_COMPLEX_TYPES",
+    ];
+    let mut text = String::new();
+    for family in FAMILIES {
+        for (suffix, count) in
+            [("", 0), ("_AND", 1), ("_AND1", 1), ("_AND2", 2), ("_AND3", 3), ("_AND4", 4), ("_AND5", 5)]
+        {
+            let added: String = (0..count).map(|at| format!("added{at}, ")).collect();
+            let cases: String =
+                (0..count).map(|at| format!(" AT_DISPATCH_CASE(added{at}, __VA_ARGS__)")).collect();
+            let cases = format!("AT_DISPATCH_CASE_{family}(__VA_ARGS__){cases}");
+            text += &format!(
+                "#define AT_DISPATCH_{family}{suffix}({added}type, name, ...) AT_DISPATCH_SWITCH(type, name, {cases})\n"
+            );
+            if count > 0 {
+                text += &format!("#define AT_DISPATCH_CASE_{family}{suffix}({added}...) {cases}\n");
+            }
+        }
+    }
+    text
 }
 
 /// Leaves in `macros` those in force at the end of the file. `sections` is new, or has only ever seen this text.

@@ -21,6 +21,12 @@
 #define INT32_MIN (-2147483647 - 1)
 #define UINT32_MAX 4294967295u
 #define INT64_MAX 9223372036854775807l
+#define UINT64_MAX 18446744073709551615ul
+#define SIZE_MAX 18446744073709551615ul
+#define UINT16_MAX 65535
+#define INT16_MAX 32767
+#define USHRT_MAX 65535
+#define SHRT_MAX 32767
 #define RAND_MAX 2147483647
 #define INT64_C(x) x##l
 #define UINT64_C(x) x##ul
@@ -29,6 +35,7 @@
 #define __builtin_align__(n) alignas(n)
 #define __CUDA_ALIGN__(n) alignas(n)
 #define __attribute__(...)
+#define __builtin_expect(value, expected) (value)
 #define __cluster_dims__(...)
 #define __constant__
 #define __declspec(...)
