@@ -12,7 +12,7 @@ __global__ void padded(float* data) {
   __shared__ float tile[16][17];
   tile[threadIdx.y][threadIdx.x] = data[threadIdx.y * 16 + threadIdx.x];  // hint: bank-conflict
   __syncthreads();
-  data[threadIdx.y * 16 + threadIdx.x] = tile[threadIdx.x][threadIdx.y];
+  data[threadIdx.y * 16 + threadIdx.x] = tile[threadIdx.x][threadIdx.y];  // hint: bank-conflict
 }
 
 void run(float* data) {

@@ -9,14 +9,11 @@ use crate::source::{Language, Source, Span};
 impl Reporter<'_> {
     /// The configuration's names that were not used. That is no mistake, since it may cover other files too.
     pub(super) fn idle_assumptions(&self, is_incomplete: bool) -> Vec<String> {
-        let [_, reported] = self.stated_mistakes(is_incomplete);
         let mut idle = Vec::new();
         for (at, stated) in self.own.assumptions.all.iter().enumerate() {
             let is_used = self.visits.iter().any(|visit| visit.job.stated.iter().any(|&(own, _)| own == at));
-            let is_reported = reported.iter().any(|(span, _)| *span == stated.span);
-            if stated.span.file != self.own.file
-                && !(is_used || is_reported || stated.is_helper || is_incomplete)
-            {
+
+            if stated.span.file != self.own.file && !(is_used || stated.is_helper || is_incomplete) {
                 idle.push(stated.name.to_string());
             }
         }
