@@ -2,7 +2,8 @@
 
 usage: record_cutile.py [ROWS_PER_OPERATION] > tests/data/cutile.jsonl
 
-It needs `pip install cuda-tile`, and no GPU. Types always fit, so only a shape, a rank or an axis is ever refused.
+It needs `pip install cuda-tile[tileiras]`, and no GPU. Types always fit, so only a shape, a rank or an axis is ever
+refused. The front end leaves the rank of a stored tile to the back end, so stores go through that too.
 """
 
 import importlib.util
@@ -17,9 +18,10 @@ from typing import Any
 import cuda.tile as ct
 from cuda.tile._bytecode import BytecodeVersion
 from cuda.tile._compile import compile_tile
+from cuda.tile._exception import CompilerExecutionError
 from cuda.tile.compilation import ArrayConstraint, CallingConvention, KernelSignature
 
-ROWS_PER_OPERATION = int(sys.argv[1]) if len(sys.argv) > 1 else 12
+ROWS_PER_OPERATION = int(sys.argv[1]) if len(sys.argv) > 1 else 40
 
 # `{a}` is an array of the rank of the tile `{x}`. `{y}` mostly broadcasts to `{x}`, and `{z}` mostly has its shape.
 OPERATIONS = [
@@ -121,10 +123,11 @@ def main() -> None:
         for number, text in enumerate(texts):
             kernel, version = getattr(kernels, f"kernel_{number}"), BytecodeVersion.V_13_4
             try:
-                compile_tile(kernel, [signature], "sm_100", bytecode_version=version, return_cubin=False)
+                is_store = text.startswith("ct.store")
+                compile_tile(kernel, [signature], "sm_100", bytecode_version=version, return_cubin=is_store)
                 row = {"text": text, "shape": kernels.SHAPES[-1]}
             except ct.TileError as error:
-                row = {"text": text, "refused": error.message}
+                row = {"text": text, "refused": error.message.splitlines()[isinstance(error, CompilerExecutionError)]}
             print(json.dumps(row, separators=(",", ":")))
 
 

@@ -21,19 +21,8 @@ struct Written {
     exclude: Vec<Spanned<String>>,
     search_paths: Vec<PathBuf>,
     drivers: Option<Vec<PathBuf>>,
-    baseline: Option<PathBuf>,
-    rules: WrittenLevels,
-    overrides: Vec<WrittenOverride>,
+    rules: BTreeMap<Spanned<String>, WrittenLevel>,
     configurations: BTreeMap<String, WrittenConfiguration>,
-}
-
-type WrittenLevels = BTreeMap<Spanned<String>, WrittenLevel>;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct WrittenOverride {
-    files: Vec<Spanned<String>>,
-    rules: WrittenLevels,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -68,9 +57,6 @@ pub struct Settings {
     options: Options,
     pub(crate) drivers: Option<Vec<PathBuf>>,
     exclude: Patterns,
-    baseline: Option<PathBuf>,
-    /// Levels for some files. A later one wins.
-    overrides: Vec<(Patterns, BTreeMap<String, Level>)>,
     configurations: Vec<(Patterns, Configuration)>,
 }
 
@@ -101,23 +87,18 @@ impl Settings {
         if let Some(name) = &written.architecture {
             options.architecture = Some(architecture(name.get_ref()).map_err(|why| mistake(name, why))?);
         }
-        let levels = |written: &WrittenLevels| -> Result<BTreeMap<String, Level>, Error> {
-            let mut levels = BTreeMap::new();
-            for (code, level) in written {
-                let level = match level {
-                    WrittenLevel::Off => Level::Off,
-                    WrittenLevel::Hint => Level::Hint,
-                    WrittenLevel::Warning => Level::Warning,
-                    WrittenLevel::Error => Level::Error,
-                };
-                levels.insert(rule_code(code.get_ref()).map_err(|why| mistake(code, why))?.to_owned(), level);
+        let codes: Vec<&str> = stridewise_core::rules().iter().map(|rule| rule.code).collect();
+        for (code, level) in &written.rules {
+            if !codes.contains(&code.get_ref().as_str()) {
+                return Err(mistake(code, unknown_word("rule", code.get_ref(), &codes)));
             }
-            Ok(levels)
-        };
-        options.levels = levels(&written.rules)?;
-        let mut overrides = Vec::new();
-        for WrittenOverride { files, rules } in &written.overrides {
-            overrides.push((patterns(files)?, levels(rules)?));
+            let level = match level {
+                WrittenLevel::Off => Level::Off,
+                WrittenLevel::Hint => Level::Hint,
+                WrittenLevel::Warning => Level::Warning,
+                WrittenLevel::Error => Level::Error,
+            };
+            options.levels.insert(code.get_ref().clone(), level);
         }
         let source = Source::new(absolute(file.path()), Language::Worksheet, file.text());
         let mut configurations = Vec::new();
@@ -130,15 +111,7 @@ impl Settings {
         let drivers: Option<Vec<PathBuf>> =
             written.drivers.map(|paths| paths.iter().map(|path| resolve(root, path)).collect());
         options.drivers = drivers.iter().flatten().filter(|path| !path.is_dir()).cloned().collect();
-        let baseline = written.baseline.map(|path| resolve(root, &path));
-        Ok(Settings {
-            options,
-            drivers,
-            exclude: patterns(&written.exclude)?,
-            baseline,
-            overrides,
-            configurations,
-        })
+        Ok(Settings { options, drivers, exclude: patterns(&written.exclude)?, configurations })
     }
 
     /// Whether the file at `path` is left unchecked. It may still be imported.
@@ -146,18 +119,10 @@ impl Settings {
         self.exclude.matches(path)
     }
 
-    /// The file of accepted findings.
-    pub fn baseline(&self) -> Option<&Path> {
-        self.baseline.as_deref()
-    }
-
     /// The options for the file at `path`, with every configuration that applies to it.
     pub fn options(&self, path: &Path) -> Options {
         let mut options = self.options.clone();
         options.cancel = Default::default();
-        for (_, levels) in self.overrides.iter().filter(|(files, _)| files.matches(path)) {
-            options.levels.extend(levels.clone());
-        }
         let applying = self.configurations.iter().filter(|(files, _)| files.matches(path));
         options.configurations = applying.map(|(_, configuration)| configuration.clone()).collect();
         options
@@ -173,15 +138,7 @@ impl Settings {
 pub fn select_configuration(options: &mut Options, name: &str) {
     if options.configurations.iter().any(|configuration| configuration.name == name) {
         options.configurations.retain(|configuration| configuration.name == name);
-        // The other configurations may need a comment that this one does not.
-        options.levels.insert("unused-suppression".into(), Level::Off);
     }
-}
-
-/// Checks the code of a rule.
-pub fn rule_code(code: &str) -> Result<&'static str, String> {
-    let codes: Vec<&str> = stridewise_core::rules().iter().map(|rule| rule.code).collect();
-    codes.iter().copied().find(|own| *own == code).ok_or_else(|| unknown_word("rule", code, &codes))
 }
 
 /// Checks the name of a target architecture.

@@ -59,10 +59,6 @@ impl Survey {
         }
         Survey { project, kernels: analysis.kernels.clone(), origins }
     }
-
-    pub(crate) fn has(&self, kernel: &str) -> bool {
-        self.kernels.iter().any(|own| own.name == kernel)
-    }
 }
 
 impl Choices {

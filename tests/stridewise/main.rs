@@ -6,6 +6,7 @@ mod checks;
 mod control_flow;
 mod cpp;
 mod cpp_constants;
+mod cutile;
 mod dsl_widths;
 mod fenced;
 #[cfg(feature = "gpu")]

@@ -19,6 +19,8 @@ mod run_copy;
 
 mod subject;
 mod suppression;
+mod tile_facts;
+mod tile_picture;
 mod worksheet;
 
 pub use analysis::{Analysis, Answer, Binding, Coverage, Fact, Location, Undetermined};

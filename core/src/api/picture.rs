@@ -45,6 +45,10 @@ impl Subject {
             Obligation::Tiling(Tiling::Copy(_)) => vec![View::Copy],
             Obligation::Tiling(Tiling::Mma(_)) => vec![View::Mma],
             Obligation::Transfer(transfer) if uses_banks(transfer) => vec![View::Banks],
+            Obligation::TileAccess(_) => vec![View::Programs],
+            Obligation::Block(block) if super::tile_facts::access_by(block, &self.records).is_some() => {
+                vec![View::Programs]
+            }
             Obligation::Tensor(tensor) if is_part(tensor) => vec![View::Slice],
             Obligation::Slicing(slicing) if slicing.parent.pointer().is_some() => vec![View::Slice],
             Obligation::Subscripting(claim)
@@ -153,6 +157,7 @@ impl Subject {
             (View::Tiles, Obligation::Algebra(operation)) => tiles(operation, self.dialect, inputs)?,
             (_, Obligation::Arithmetic(arithmetic)) => overflow(arithmetic, &self.witness, inputs)?,
             (_, Obligation::Tiling(tiling)) => threads(tiling, self.dialect, inputs)?,
+            (View::Programs, _) => self.programs(inputs)?,
             (View::Banks, _) => Some(self.banks(inputs)?),
             (_, Obligation::Placement(tensor)) => allocation(tensor, inputs)?,
             (_, Obligation::Slicing(slicing)) => {

@@ -160,6 +160,13 @@ fn binary(kernel: &mut Kernel, op: BinOp, ty: IntType, width: Width, left: Expr,
         BinOp::Xor => Op::Xor,
         BinOp::Shl => Op::Shl,
         BinOp::Shr => Op::Shr,
+        BinOp::DoubledTo => {
+            let count = kernel.bind("count", left);
+            let powers = (0..62).rev().map(|bits| right.exact(Op::Shl, constant(bits)));
+            return powers
+                .reduce(|larger, power| count.le(&power).select(&power, larger))
+                .unwrap_or(right.clone());
+        }
         BinOp::Lt => Op::Lt,
         BinOp::Le => Op::Le,
         BinOp::Eq => Op::Eq,

@@ -19,7 +19,7 @@ fn memory_of(value: &Value) -> Option<Result<(), Unknown>> {
 }
 
 impl Machine<'_> {
-    fn note_access(&mut self, span: Span, doubt: Option<Unknown>) {
+    pub(crate) fn note_access(&mut self, span: Span, doubt: Option<Unknown>) {
         if let Some(doubt) = &doubt {
             tracing::trace!(access = self.snippet(span), reason = doubt.reason(), "not decided");
         }
@@ -50,7 +50,9 @@ impl Machine<'_> {
             Value::Unknown(_) => (callee, Some(callee)),
             _ => (callee, None),
         };
-        if matches!(callee, Value::Native(_) | Value::External(_) | Value::Unknown(_)) {
+        // A compiler's own functions count their accesses themselves.
+        let is_counted = self.compiler.is_some() && matches!(callee, Value::Native(_));
+        if !is_counted && matches!(callee, Value::Native(_) | Value::External(_) | Value::Unknown(_)) {
             let operands = || receiver.into_iter().chain(&arguments.positional);
             let memories: Vec<_> = operands().filter_map(memory_of).collect();
             let doubt = memories.iter().find_map(|memory| memory.clone().err());

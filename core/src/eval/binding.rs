@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Machine, Obligation, Unknown, Value};
 use crate::ir::Name;
 use crate::source::Span;
+use crate::view::Tile;
 
 const MAX_VALUES_PER_NAME: usize = 16;
 /// More than a read looks through, since running a loop again takes some away.
@@ -71,6 +72,14 @@ impl Bound {
     /// Whether a reader would see no difference between its value and `value`.
     fn shows(&self, value: &Value) -> bool {
         match (&self.value, value) {
+            (Ok(Obligation::Block(own)), Value::Int(int)) => {
+                own.shape.is_empty()
+                    && own.memory.is_none()
+                    && own.lane.as_ref().is_some_and(|own| own.ty() == int.ty())
+            }
+            (Ok(Obligation::Block(own)), _) => value
+                .as_model::<Tile>()
+                .is_some_and(|other| own.type_name() == other.type_name() && own.memory == other.memory),
             (Ok(Obligation::Layout(own)), Value::Layout(other)) => own == other,
             (Ok(Obligation::Tensor(own)), Value::Tensor(other)) => own.layout() == other.layout(),
             (Ok(own @ (Obligation::Layout(_) | Obligation::Tensor(_))), Value::Model(other)) => {
@@ -92,7 +101,12 @@ impl Machine<'_> {
         }
         let present = self.present(value);
         let value = present.as_ref().unwrap_or(value);
-        let Some(subject) = value.subject() else { return };
+        let subject = match self.compiler {
+            Some(compiler) if self.program.notes_uses => compiler.listed(value).map(Ok),
+            Some(_) => None,
+            None => value.subject(),
+        };
+        let Some(subject) = subject else { return };
         if let Err(unknown) = &subject {
             self.refuse_if_past_limit(unknown);
         }
@@ -119,6 +133,7 @@ impl Machine<'_> {
     pub(super) fn note_use(&mut self, name: &str, span: Span, value: &Value) {
         let is_listed = match value {
             Value::Unknown(unknown) => unknown.is_layout(),
+            Value::Int(_) => self.compiler.is_some(),
             _ => matches!(value, Value::Layout(_) | Value::Tensor(_) | Value::Model(_)),
         };
         if !self.program.notes_uses || !is_listed {

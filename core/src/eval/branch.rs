@@ -4,7 +4,7 @@ use super::path::{Path, conjunction};
 use super::stmt::Flow;
 use super::{Guard, Machine, Unknown, Value};
 use crate::ir::{Stmt, UnaryOp};
-use crate::num::{Int, IntType};
+use crate::num::{Int, IntType, Search, Sizes, find_quickly};
 
 pub(crate) enum Truth {
     Known(bool),
@@ -105,6 +105,17 @@ impl Machine<'_> {
         });
         path.set_apart(learnt);
         (path, result)
+    }
+
+    /// Whether `condition` can hold here, as far as the code shows.
+    pub(crate) fn may_hold(&self, condition: &Int) -> bool {
+        condition.decide().unwrap_or_else(|| {
+            let guards: Vec<Int> = self.guards.iter().filter_map(Guard::condition).cloned().collect();
+            !matches!(
+                find_quickly(&guards, std::slice::from_ref(condition), Sizes::AsInCode),
+                Search::Impossible
+            )
+        })
     }
 
     /// What has come to hold since there were `count` guards.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::limits::MAX_ITEMS;
 use super::machine::with_stack;
 use super::{Count, Machine, Outcome, Truth, Unknown, Value};
-use crate::ir::{Argument, Clause, Expr, ExprKind, Literal};
-use crate::num::IntType;
+use crate::ir::{Argument, Clause, Expr, ExprKind, Literal, Operator};
+use crate::num::{BinOp, IntType};
 use crate::source::Span;
 
 impl Machine<'_> {
@@ -14,6 +14,10 @@ impl Machine<'_> {
         let outcome = self.spend(1).and_then(|()| with_stack(|| self.evaluate_kind(expr)));
         match outcome {
             Ok(Value::Int(int)) if !int.is_static() => Value::Int(int.mentioned_at(expr.span)),
+            Ok(value @ Value::Model(_)) => match value.integer() {
+                Some(int) => value.with_integer(int.clone().mentioned_at(expr.span)),
+                None => value,
+            },
             Ok(value) => value,
             Err(unknown) => self.settle(Err(unknown), expr.span),
         }
@@ -155,6 +159,10 @@ impl Machine<'_> {
     /// `left and right` if the right operand is needed when the left one `is` true; else `or`.
     fn short_circuit(&mut self, left: &Expr, right: &Expr, is: bool) -> Value {
         let first = self.evaluate(left);
+        if self.compiler.is_some_and(|compiler| compiler.is_elementwise(&first)) {
+            let (op, second) = (if is { BinOp::And } else { BinOp::Or }, self.evaluate(right));
+            return self.binary(Operator::Basic(op), &first, &second, left.span.to(right.span));
+        }
         let mut second = None;
         let chosen = self.choose(&first, |machine, holds| {
             if holds == is { second.insert(machine.evaluate(right)).clone() } else { first.clone() }

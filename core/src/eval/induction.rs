@@ -4,7 +4,7 @@
 //! `start + k * step` in iteration `k`. Each run of the body then confirms the guess or refutes it.
 
 use super::store::{Place, Writes};
-use super::{Count, Machine, Mode, Value};
+use super::{Count, Machine, Mode, Truth, Value};
 use crate::ir::{Expr, ExprKind, Name, Operator, Stmt, StmtKind, Target};
 use crate::num::{BinOp, Int, IntType, Op};
 use crate::source::Span;
@@ -13,6 +13,9 @@ use crate::view::widened;
 pub(super) struct Induction {
     pub(super) place: Place,
     pub(super) start: Int,
+    /// What the variable holds before the loop and after a step. Where it is a pointer, `start` is its offset.
+    pub(super) first: Value,
+    moved: Value,
     step: Int,
     /// The statement that moves it.
     pub(super) site: Span,
@@ -20,8 +23,10 @@ pub(super) struct Induction {
 
 impl Induction {
     /// Its value after `steps` iterations.
-    pub(super) fn after(&self, steps: &Int, ty: IntType) -> Int {
-        (widened(&self.start) + widened(steps) * &self.step).to_runtime(ty, Some(self.site))
+    pub(super) fn after(&self, steps: &Int, ty: IntType) -> Value {
+        self.moved.with_integer(
+            (widened(&self.start) + widened(steps) * &self.step).to_runtime(ty, Some(self.site)),
+        )
     }
 }
 
@@ -35,12 +40,21 @@ pub(super) struct Bound<'e> {
 /// Whether `value` has the form `name + ...` or `name - ...`, under any conversions.
 fn moves(value: &Expr, name: &str) -> bool {
     match &value.kind {
-        ExprKind::Binary(Operator::Basic(BinOp::Add | BinOp::Sub), left, _) => is_variable(left, name),
+        ExprKind::Binary(Operator::Basic(BinOp::Add | BinOp::Sub), left, _) => {
+            is_variable(left, name) || moves(left, name)
+        }
         ExprKind::Call(callee, arguments) if matches!(callee.kind, ExprKind::Builtin(_)) => {
             arguments.iter().any(|argument| moves(&argument.value, name))
         }
         _ => false,
     }
+}
+
+/// Whether `value` has the form `f(name, ...)` or `name.f(...)`.
+fn is_call_on(value: &Expr, name: &str) -> bool {
+    let ExprKind::Call(callee, arguments) = &value.kind else { return false };
+    matches!(&callee.kind, ExprKind::Attribute(object, _) if is_variable(object, name))
+        || arguments.first().is_some_and(|first| is_variable(&first.value, name))
 }
 
 fn is_variable(expr: &Expr, name: &str) -> bool {
@@ -57,21 +71,30 @@ fn difference(after: &Int, before: &Int) -> Option<Int> {
         Op::Cast(inner) => difference(inner, before),
         Op::Binary(BinOp::Add, left, right) if left == before => Some(widened(right)),
         Op::Binary(BinOp::Sub, left, right) if left == before => Some(-&widened(right)),
+        Op::Binary(op @ (BinOp::Add | BinOp::Sub), left, right) => {
+            Some(difference(left, before)?.binary(*op, &widened(right), None))
+        }
         _ => None,
     }
 }
 
 impl Machine<'_> {
-    /// The guesses for a loop with these statements. Those under a condition are not looked at.
+    /// The guesses for a loop with these statements. Those under a run-time condition are not looked at.
     pub(super) fn inductions<'s>(&mut self, body: impl IntoIterator<Item = &'s Stmt>) -> Vec<Induction> {
         let mut found = Vec::new();
         for stmt in body {
             match &stmt.kind {
                 StmtKind::Block(inner) => found.extend(self.inductions(inner.as_slice())),
                 StmtKind::Assign(Target::Bind(name, _) | Target::Update(name, _), value)
-                    if moves(value, name) =>
+                    if moves(value, name) || self.compiler.is_some() && is_call_on(value, name) =>
                 {
                     found.extend(self.induction(name, value, stmt.span));
+                }
+                StmtKind::If(condition, then, otherwise) if self.compiler.is_some() => {
+                    let condition = self.without_effects(|machine| machine.evaluate(condition));
+                    if let Truth::Known(holds) = self.truth(&condition) {
+                        found.extend(self.inductions(if holds { then } else { otherwise }.as_slice()));
+                    }
                 }
                 _ => {}
             }
@@ -81,7 +104,8 @@ impl Machine<'_> {
 
     fn induction(&mut self, name: &Name, moved: &Expr, site: Span) -> Option<Induction> {
         let table = self.store.chain(self.scope).find(|&scope| self.field(scope, name).is_some())?;
-        let Some(Value::Int(start)) = self.field(table, name).cloned() else { return None };
+        let first = self.field(table, name)?.clone();
+        let start = first.integer()?.clone();
         let ty = match start.ty() {
             // No machine type would stand for Python's own integer.
             IntType::Unbounded if self.mode == Mode::Host => return None,
@@ -89,16 +113,18 @@ impl Machine<'_> {
             ty => ty,
         };
         let before = Int::opaque(name, ty);
-        let after = self.without_effects(|machine| {
-            machine.store.set(table, name.clone(), before.clone().into());
+        let moved = self.without_effects(|machine| {
+            machine.store.set(table, name.clone(), first.with_integer(before.clone()));
             machine.evaluate(moved)
         });
-        let Value::Int(after) = after else { return None };
+        let after = moved.integer()?.clone();
         let step = difference(&after, &before)
             .filter(|step| !step.inputs().iter().any(|own| before == own.clone().into()))?;
         (after.ty() == ty && step.known() != Some(0)).then(|| Induction {
             place: (table, name.clone()),
             start,
+            first,
+            moved,
             step,
             site,
         })
@@ -118,7 +144,7 @@ impl Machine<'_> {
             (None, Operator::GreaterOrEqual) => (find(right)?, Operator::Basic(BinOp::Le), left),
             _ => return None,
         };
-        let Induction { place, start, step, .. } = &inductions[at];
+        let Induction { place, start, step, first: Value::Int(_), .. } = &inductions[at] else { return None };
         let Value::Int(bound) = self.without_effects(|machine| machine.evaluate(written)) else {
             return None;
         };
@@ -140,12 +166,11 @@ impl Machine<'_> {
 
     /// Whether an iteration that made these `writes` moved the variable as guessed.
     pub(super) fn confirms(&self, Induction { place, step, .. }: &Induction, writes: &Writes) -> bool {
-        let (Some(Value::Int(before)), Some(Value::Int(after))) =
-            (self.field(place.0, &place.1), writes.get(place))
-        else {
-            return false;
-        };
-        difference(after, before).is_some_and(|moved| moved == *step || moved.equals(step) == Some(true))
+        let (Some(old), Some(new)) = (self.field(place.0, &place.1), writes.get(place)) else { return false };
+        let (Some(before), Some(after)) = (old.integer(), new.integer()) else { return false };
+        old.with_integer(after.clone()).is_same(new)
+            && difference(after, before)
+                .is_some_and(|moved| moved == *step || moved.equals(step) == Some(true))
     }
 
     pub(super) fn without_effects(&mut self, run: impl FnOnce(&mut Self) -> Value) -> Value {

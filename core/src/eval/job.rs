@@ -22,6 +22,7 @@ pub(crate) type Conversion = fn(&mut Machine, &Parameter, Option<&Value>, &Value
 pub(crate) struct Entry {
     pub(crate) mode: Mode,
     pub(crate) launch: Option<Arc<Launch>>,
+    pub(crate) compiler: Option<&'static dyn super::Compiler>,
     /// What the toolchain does to each argument on the way in.
     pub(crate) convert: Option<Conversion>,
     /// What the launch itself claims, before and after the kernel's body.
@@ -78,6 +79,7 @@ impl<'a> Machine<'a> {
         });
         self.launch = launch;
         self.store.release(scope);
+        machine.compiler = entry.compiler;
 
         let mut fingerprint = Fingerprint::new(&machine);
         fingerprint.closure(closure);
@@ -89,6 +91,7 @@ impl<'a> Machine<'a> {
         arguments.extend(entry.launch.iter().map(|launch| fingerprint.part(|part| part.launch(launch))));
         let conditions = self.conditions_on(&fingerprint);
         conditions.iter().for_each(|condition| fingerprint.int(condition));
+        fingerprint.data(entry.before.map(|claim| claim as usize));
         fingerprint.data((entry.mode, machine.target, machine.is_speculative, call.start == call.end));
         let key = fingerprint.finish();
         machine.guards = conditions.into_iter().map(Guard::Holds).collect();

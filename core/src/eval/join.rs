@@ -145,7 +145,12 @@ impl Machine<'_> {
                 }
                 Some(Value::Object(object))
             }
-            (Value::Model(a), _) => a.covering(b),
+            (Value::Model(model), _) => match a.integer().zip(b.integer()) {
+                Some((own, other)) if a.with_integer(other.clone()).is_same(b) => {
+                    merge(own, other).map(|both| a.with_integer(both))
+                }
+                _ => model.covering(b),
+            },
             (Value::Layout(a), Value::Layout(b)) => cover_layouts(a, b, merge).map(Value::Layout),
             (Value::Pointer(a), Value::Pointer(b)) => cover_pointers(a, b, merge).map(Value::from),
             (Value::Tensor(a), Value::Tensor(b)) => cover_tensors(a, b, merge).map(Value::Tensor),

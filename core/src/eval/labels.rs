@@ -26,7 +26,12 @@ impl Machine<'_> {
             }
         }
         for launch in self.launch.iter() {
-            for (name, sizes) in [("grid", &launch.grid), ("block", &launch.block)] {
+            // A program of tiles has no threads to speak of.
+            let has_threads = launch.block.iter().any(|size| size.known() != Some(1));
+            for (name, sizes) in [("grid", &launch.grid), ("block", &launch.block)]
+                .into_iter()
+                .take(1 + usize::from(has_threads))
+            {
                 let used = 1 + sizes.iter().rposition(|size| size.known() != Some(1)).unwrap_or(0);
                 labels.extend(listed(&sizes[..used]).map(|text| (name.into(), format!("{name}={text}"))));
             }

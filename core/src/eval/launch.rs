@@ -4,10 +4,26 @@ use super::{Machine, Value};
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::Span;
 
-const AXES: [&str; 3] = ["x", "y", "z"];
-/// CUDA's limits on each axis.
-const MAX_GRID: [i128; 3] = [(1 << 31) - 1, 65_535, 65_535];
-const MAX_BLOCK: [i128; 3] = [1024, 1024, 64];
+/// What a language calls the indices and the sizes of its grid, and how large the grid may be.
+pub(crate) struct GridWords {
+    pub(crate) index: [&'static str; 3],
+    pub(crate) size: [&'static str; 3],
+    pub(crate) limits: [i128; 3],
+}
+
+impl GridWords {
+    pub(crate) const CUDA: GridWords = GridWords {
+        index: ["blockIdx.x", "blockIdx.y", "blockIdx.z"],
+        size: ["gridDim.x", "gridDim.y", "gridDim.z"],
+        limits: [(1 << 31) - 1, 65_535, 65_535],
+    };
+}
+
+const BLOCK: GridWords = GridWords {
+    index: ["threadIdx.x", "threadIdx.y", "threadIdx.z"],
+    size: ["blockDim.x", "blockDim.y", "blockDim.z"],
+    limits: [1024, 1024, 64],
+};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Launch {
@@ -23,27 +39,36 @@ pub(crate) struct Launch {
 impl Launch {
     /// A size that is `None` is unknown. Sizes and indices get the type `ty`.
     pub(crate) fn new(grid: [Option<Int>; 3], block: [Option<Int>; 3], ty: IntType, span: Span) -> Launch {
-        let sizes = |given: [Option<Int>; 3], name: &str, limits: [i128; 3]| {
+        Launch::in_words(grid, block, ty, span, &GridWords::CUDA)
+    }
+
+    pub(crate) fn in_words(
+        grid: [Option<Int>; 3],
+        block: [Option<Int>; 3],
+        ty: IntType,
+        span: Span,
+        words: &GridWords,
+    ) -> Launch {
+        let sizes = |given: [Option<Int>; 3], words: &GridWords| {
             std::array::from_fn(|axis| match &given[axis] {
                 Some(size) => size.to_runtime(ty, None),
-                None => {
-                    let size = Input::named(&format!("{name}.{}", AXES[axis]), ty);
-                    size.kind(InputKind::Extent).limited_to(1, limits[axis]).int()
-                }
+                None => Input::named(words.size[axis], ty)
+                    .kind(InputKind::Extent)
+                    .limited_to(1, words.limits[axis])
+                    .int(),
             })
         };
-        let indices = |sizes: &[Int; 3], name: &str, limits: [i128; 3], kind: fn(u8) -> InputKind| {
+        let indices = |sizes: &[Int; 3], words: &GridWords, kind: fn(u8) -> InputKind| {
             std::array::from_fn(|axis| {
-                let index =
-                    Input::named(&format!("{name}.{}", AXES[axis]), ty).limited_to(0, limits[axis] - 1);
+                let index = Input::named(words.index[axis], ty).limited_to(0, words.limits[axis] - 1);
                 index.counting_below(&sizes[axis]).kind(kind(axis as u8)).originating_at(span).int()
             })
         };
-        let (grid, block) = (sizes(grid, "gridDim", MAX_GRID), sizes(block, "blockDim", MAX_BLOCK));
+        let (grid, block) = (sizes(grid, words), sizes(block, &BLOCK));
         Launch {
             span,
-            block_index: indices(&grid, "blockIdx", MAX_GRID, InputKind::Block),
-            thread_index: indices(&block, "threadIdx", MAX_BLOCK, InputKind::Thread),
+            block_index: indices(&grid, words, InputKind::Block),
+            thread_index: indices(&block, &BLOCK, InputKind::Thread),
             grid,
             block,
             shared_bytes: None,

@@ -129,6 +129,22 @@ pub(crate) trait Library: Sync {
     }
 }
 
+/// A compiler that gives the code of a job other rules than its language has. It is asked before the libraries,
+/// and also about operators on integers.
+pub(crate) trait Compiler: Library + Debug {
+    /// What a variable holds once it has been assigned `value`.
+    fn assigned(&self, value: Value, is_constant: bool) -> Value;
+
+    /// Whether `annotation` declares a variable to be a constant.
+    fn declares_a_constant(&self, annotation: &Value) -> bool;
+
+    /// What to list for a name that is bound to `value`.
+    fn listed(&self, value: &Value) -> Option<super::Obligation>;
+
+    /// Whether `and` and `or` take this left operand element by element, and so evaluate both sides.
+    fn is_elementwise(&self, operand: &Value) -> bool;
+}
+
 /// An object that a library defines, such as a tiled copy. It never changes; mutable state belongs
 /// in a table of the machine, where branches can join it.
 #[expect(unused_variables, reason = "the defaults name their parameters for implementors")]
@@ -165,6 +181,16 @@ pub(crate) trait Model: Any + Debug + Send + Sync {
 
     /// An object that stands for both it and `other`, after a branch or in a loop.
     fn covering(&self, other: &Value) -> Option<Value> {
+        None
+    }
+
+    /// The one integer in it that a branch may choose or a loop may move, such as the offset of a pointer.
+    fn integer(&self) -> Option<&crate::num::Int> {
+        None
+    }
+
+    /// The same object with another [`Self::integer`].
+    fn with_integer(&self, integer: crate::num::Int) -> Option<Value> {
         None
     }
 

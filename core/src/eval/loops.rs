@@ -131,7 +131,7 @@ impl Machine<'_> {
                 ty => ty,
             };
             let (table, name) = induction.place.clone();
-            self.store.set(table, name, induction.after(steps, ty).into());
+            self.store.set(table, name, induction.after(steps, ty));
         }
     }
 

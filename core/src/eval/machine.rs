@@ -13,7 +13,7 @@ use super::inputs::Reads;
 use super::stated::Statements;
 use super::store::{Frozen, Store};
 use super::uncalled::Definitions;
-use super::{Guard, Job, Launch, Library, Limit, TableId, Toolchain, Trace, Unknown, Value};
+use super::{Compiler, Guard, Job, Launch, Library, Limit, TableId, Toolchain, Trace, Unknown, Value};
 use crate::ir::Name;
 use crate::layout::Dialect;
 use crate::num::IntType;
@@ -68,6 +68,7 @@ pub(crate) struct Machine<'a> {
     pub(super) frames: Vec<Frame>,
     pub(super) guards: Vec<Guard>,
     pub(super) mode: Mode,
+    pub(super) compiler: Option<&'static dyn Compiler>,
     pub(super) launch: Option<Arc<Launch>>,
     /// The target that the code which made this job is written for.
     pub(super) target: Option<&'static str>,
@@ -125,6 +126,7 @@ impl<'a> Machine<'a> {
             frames: Vec::new(),
             guards: Vec::new(),
             mode: Mode::Host,
+            compiler: None,
             launch: None,
             target: None,
             statement: Span::default(),
@@ -154,6 +156,7 @@ impl<'a> Machine<'a> {
             scope: self.scope,
             globals: self.globals.clone(),
             mode: self.mode,
+            compiler: self.compiler,
             launch: self.launch.clone(),
             target: self.implied_target(),
             is_speculative: self.is_speculative,
@@ -191,6 +194,10 @@ impl<'a> Machine<'a> {
         self.mode
     }
 
+    pub(crate) fn compiler(&self) -> Option<&'static dyn Compiler> {
+        self.compiler
+    }
+
     /// The target that the user named, or else the one that the running code is written for.
     pub(crate) fn architecture(&self) -> Option<&'a str> {
         self.program.architecture.or_else(|| self.implied_target())
@@ -225,7 +232,11 @@ impl<'a> Machine<'a> {
         &mut self,
         mut question: impl FnMut(&dyn Library, &mut Self) -> Option<T>,
     ) -> Option<T> {
-        self.toolchain.libraries.iter().find_map(|library| question(*library, self))
+        let compiler = self.compiler.map(|compiler| compiler as &dyn Library);
+        compiler
+            .into_iter()
+            .chain(self.toolchain.libraries.iter().copied())
+            .find_map(|library| question(library, self))
     }
 
     /// What a library has noted under `name` in this job.

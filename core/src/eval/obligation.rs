@@ -29,6 +29,10 @@ pub(crate) enum Obligation {
     Tiling(Tiling),
     /// Threads read or write memory.
     Transfer(Arc<Transfer>),
+    /// A program reads or writes a tile's worth of elements.
+    TileAccess(Arc<super::TileAccess>),
+    /// A value of a kernel that is listed by its shape and type, and claims nothing.
+    Block(crate::view::Tile),
     /// A kernel takes this many bytes of shared memory, in a static variable if the flag is set.
     SharedMemory(Int, bool),
     /// This slice lies within its parent.
@@ -51,6 +55,7 @@ pub(crate) enum Obligation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum SubjectKind {
     Transfer,
+    TileAccess,
     Tiling,
     Algebra,
     Slicing,
@@ -65,6 +70,7 @@ impl Obligation {
     pub(crate) fn subject_kind(&self) -> Option<SubjectKind> {
         match self {
             Obligation::Transfer(_) => Some(SubjectKind::Transfer),
+            Obligation::TileAccess(_) => Some(SubjectKind::TileAccess),
             Obligation::Tiling(_) => Some(SubjectKind::Tiling),
             Obligation::Algebra(_) => Some(SubjectKind::Algebra),
             Obligation::Slicing(_) => Some(SubjectKind::Slicing),

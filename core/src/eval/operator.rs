@@ -9,7 +9,7 @@ use crate::source::Span;
 impl Machine<'_> {
     pub(crate) fn unary(&mut self, op: UnaryOp, operand: &Value, span: Span) -> Value {
         let modelled = match operand {
-            Value::Int(_) => None,
+            Value::Int(_) => self.compiler.and_then(|compiler| compiler.unary(self, op, operand, span)),
             _ => self.ask(|library, machine| library.unary(machine, op, operand, span)),
         };
         let outcome = modelled.unwrap_or_else(|| match (op, operand) {
@@ -39,7 +39,10 @@ impl Machine<'_> {
 
     pub(crate) fn binary(&mut self, op: Operator, left: &Value, right: &Value, span: Span) -> Value {
         let outcome = match (left, right) {
-            (Value::Int(a), Value::Int(b)) => on_integers(op, a, b, span),
+            (Value::Int(a), Value::Int(b)) => self
+                .compiler
+                .and_then(|compiler| compiler.binary(self, op, left, right, span))
+                .unwrap_or_else(|| on_integers(op, a, b, span)),
             _ => self
                 .ask(|library, machine| library.binary(machine, op, left, right, span))
                 .unwrap_or_else(|| self.on_values(op, left, right)),
@@ -169,7 +172,7 @@ fn as_compared(int: &Int, ty: IntType) -> Int {
     }
 }
 
-fn on_integers(op: Operator, a: &Int, b: &Int, span: Span) -> Outcome {
+pub(crate) fn on_integers(op: Operator, a: &Int, b: &Int, span: Span) -> Outcome {
     let compared = op.is_comparison().then(|| [a, b].map(|int| as_compared(int, a.ty().promote(b.ty()))));
     let [a, b] = compared.as_ref().map_or([a, b], |pair| pair.each_ref());
     Ok(Value::Int(match op {

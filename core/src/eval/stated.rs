@@ -86,6 +86,16 @@ impl Machine<'_> {
         Some(self.evaluate(default))
     }
 
+    /// `given`, or what is stated for `parameter`, for a library that works with arguments before it makes the call.
+    pub(crate) fn stated_argument(
+        &mut self,
+        function: &Function,
+        parameter: &Parameter,
+        given: &Value,
+    ) -> Value {
+        self.stated_parameter(function, parameter, Some(given)).unwrap_or_else(|| given.clone())
+    }
+
     /// The value of a template's parameter that nothing gives or deduces. Its default yields only if
     /// the template `is_open`: nothing in the code uses it.
     pub(super) fn stated_generic(&mut self, generic: &Parameter, is_open: bool) -> Option<Value> {

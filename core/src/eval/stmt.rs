@@ -54,12 +54,19 @@ impl Machine<'_> {
                 if let Target::Bind(name, _) = target {
                     self.assigning = Some((value.span, name.clone()));
                 }
-                let value = self.evaluate(value);
+                let value = self.assigned_value(target, value);
                 if !self.has_aborted {
                     self.assign(target, value);
                 }
             }
-            StmtKind::Field(..) => {}
+            StmtKind::Field(name, annotation) => {
+                if self
+                    .compiler
+                    .is_some_and(|compiler| compiler.declares_a_constant(&self.evaluate(annotation)))
+                {
+                    self.declare_constant(name.clone());
+                }
+            }
             StmtKind::If(condition, then, otherwise) => {
                 let condition = self.evaluate(condition);
                 if !self.has_aborted {
@@ -114,6 +121,19 @@ impl Machine<'_> {
             StmtKind::Import(import) => self.import(import, stmt.span),
         }
         Flow::Next
+    }
+
+    /// What the right side of an assignment gives its variable. One that lowering has added is written nowhere.
+    fn assigned_value(&mut self, target: &Target, written: &Expr) -> Value {
+        let value = self.evaluate(written);
+        let Some(compiler) = self.compiler else { return value };
+        match target {
+            Target::Bind(_, span) if span.start == span.end => value,
+            Target::Bind(name, _) => {
+                compiler.assigned(value, self.store.table(self.scope).constants.contains(name))
+            }
+            _ => compiler.assigned(value, false),
+        }
     }
 
     fn assert(&mut self, written: &Expr, span: Span) -> Flow {

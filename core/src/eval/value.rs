@@ -132,6 +132,21 @@ impl Value {
         if let Value::Int(int) = self { Ok(int) } else { Err(self.is_not("an integer")) }
     }
 
+    /// The integer that it is, or the one that its [model](Model::integer) has.
+    pub(super) fn integer(&self) -> Option<&Int> {
+        match self {
+            Value::Int(int) => Some(int),
+            Value::Model(model) => model.integer(),
+            _ => None,
+        }
+    }
+
+    /// The same value with another [`Self::integer`].
+    pub(super) fn with_integer(&self, integer: Int) -> Value {
+        let changed = if let Value::Model(model) = self { model.with_integer(integer.clone()) } else { None };
+        changed.unwrap_or(Value::Int(integer))
+    }
+
     /// An integer whose value the code determines, static or not.
     pub(crate) fn as_known(&self) -> Result<i128, Unknown> {
         let int = self.as_int()?;

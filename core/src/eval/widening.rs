@@ -63,8 +63,8 @@ impl Counter {
     }
 
     fn move_to(&self, steps: &Int, value: &mut Value) {
-        if let Value::Int(int) = value {
-            *int = self.at(steps, int);
+        if let Some(int) = value.integer() {
+            *value = value.with_integer(self.at(steps, int));
         }
     }
 }
@@ -197,8 +197,8 @@ impl Machine<'_> {
             refuted.append(&mut course.inductions);
         }
         let stands = refuted.is_empty();
-        for Induction { place: (table, name), start, .. } in refuted {
-            self.store.set(table, name, start.into());
+        for Induction { place: (table, name), first, .. } in refuted {
+            self.store.set(table, name, first);
         }
         stands
     }
@@ -288,8 +288,8 @@ impl Machine<'_> {
             frame.returns[returns..].iter_mut().for_each(|(taken, _)| *taken = some_iteration());
         }
         // Nothing is kept of how far an induction has got.
-        for Induction { place, start, .. } in course.inductions {
-            let (start, last) = (Value::Int(start), path.writes.shift_remove(&place));
+        for Induction { place, first, .. } in course.inductions {
+            let (start, last) = (first, path.writes.shift_remove(&place));
             let moved = last.as_ref().map_or(Value::int(Int::opaque("?", IntType::I32)), Value::clone);
             let wider = self.widen(&place.1, &start, &moved, &mut Widened::default());
             self.store.set(place.0, place.1, wider.unwrap_or(start));

@@ -58,7 +58,9 @@ pub(super) fn judge(trace: Trace, program: &Program, settings: &Settings) -> Job
         *earlier = earlier.take().or(doubt);
     }
 
-    let is_transfer = |record: &Arc<Record>| matches!(record.obligation, Obligation::Transfer(_));
+    let is_transfer = |record: &Arc<Record>| {
+        matches!(record.obligation, Obligation::Transfer(_) | Obligation::TileAccess(_))
+    };
     let needs_transfers = settings.keeps_values || findings.iter().any(|found| is_transfer(&found.record));
     let mut values = Values::default();
     if settings.keeps_values {

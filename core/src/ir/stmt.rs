@@ -17,7 +17,8 @@ pub(crate) enum StmtKind {
     /// A worksheet's bare expression, whose value is an answer.
     Show(Expr),
     Assign(Target, Expr),
-    /// `name: annotation` in a class body, which declares a field. A default is a separate `Assign`.
+    /// `name: annotation`, which declares a field in a class body, and elsewhere may declare a constant. The value
+    /// is a separate `Assign`.
     Field(Name, Expr),
     If(Expr, Vec<Stmt>, Vec<Stmt>),
     /// Runs the body for each item of a sequence or of an `ExprKind::Count`.

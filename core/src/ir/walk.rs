@@ -38,6 +38,17 @@ impl<'a> Node<'a> {
     }
 }
 
+impl Function {
+    pub(crate) fn returns_a_value(&self) -> bool {
+        let mut found = false;
+        walk(&self.body, &mut |node| {
+            found |= matches!(node, Node::Stmt(Stmt { kind: StmtKind::Return(Some(_)), .. }));
+            matches!(node, Node::Stmt(_))
+        });
+        found
+    }
+}
+
 /// Visits each of these statements and their parts.
 pub(crate) fn walk<'a>(body: &'a [Stmt], visit: Visitor<'a, '_>) {
     Walk(visit).block(body);

@@ -14,8 +14,10 @@ mod fortran;
 mod names;
 mod python;
 mod slicing;
+mod tile;
 mod torch;
 mod torch_cpp;
+mod triton;
 pub(crate) mod worksheet;
 
 use crate::eval::{Library, Toolchain};
@@ -39,6 +41,7 @@ static WORKSHEET: &[&dyn Library] = &[
 
 #[rustfmt::skip]
 static PYTHON: &[&dyn Library] = &[
+    &triton::Triton,
     &cutile::CuTile,
     &torch::Torch,
     &cute_dsl::CuteDsl,
@@ -86,11 +89,11 @@ pub(crate) fn toolchain(language: Language, worksheet_dialect: Dialect) -> Toolc
 }
 
 /// The packages that hold a library in which kernels are written.
-pub(crate) const KERNEL_PACKAGES: [&str; 2] = ["cutlass", "cuda"];
+pub(crate) const KERNEL_PACKAGES: [&str; 3] = ["cutlass", "cuda", "triton"];
 
 /// Whose the Python module at this dotted path is.
 pub(crate) fn module_kind(path: &str) -> ModuleKind {
-    if python::root_of(path) == "cutlass" || cutile::CuTile.owns_module(path) {
+    if matches!(python::root_of(path), "cutlass" | "triton") || cutile::CuTile.owns_module(path) {
         ModuleKind::Kernels
     } else if PYTHON.iter().any(|library| library.owns_module(path)) {
         ModuleKind::Modelled
@@ -103,11 +106,16 @@ pub(crate) fn module_kind(path: &str) -> ModuleKind {
 pub(crate) fn kernel_decorator(path: &str) -> Option<Result<(), &'static str>> {
     match (python::root_of(path), path.rsplit('.').next()?) {
         (_, "kernel") if module_kind(path) == ModuleKind::Kernels => Some(Ok(())),
-        ("triton", "jit") => Some(Err("Triton")),
+        ("triton", "jit") => Some(Ok(())),
         ("numba", "jit") if path.contains(".cuda.") => Some(Err("Numba")),
         ("tilelang", "prim_func") => Some(Err("TileLang")),
         ("helion", "kernel") => Some(Err("Helion")),
         ("warp", "kernel") => Some(Err("Warp")),
         _ => None,
     }
+}
+
+/// Whether the functions that kernels call have this decorator as well.
+pub(crate) fn marks_helpers_too(decorator: &str) -> bool {
+    python::root_of(decorator) == "triton"
 }

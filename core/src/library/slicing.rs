@@ -1,10 +1,10 @@
 //! `slice(axis, start, stop)`, which worksheets and cuTile share. The thing sliced is argument 0.
 
 use crate::eval::{Arithmetic, Call, Obligation, Purpose, SliceRange, Unknown, Value};
-use crate::layout::{Dialect, Tree};
+use crate::layout::{self, Dialect, Tree};
 use crate::num::{Int, IntType};
 use crate::source::Language;
-use crate::view::Tensor;
+use crate::view::{Tensor, widened};
 
 /// The argument `axis`, counted from 0. If the rank is not known, a negative axis stays negative.
 pub(super) fn axis(call: &mut Call, rank: Option<usize>) -> Result<i128, Unknown> {
@@ -28,22 +28,22 @@ pub(super) fn axis(call: &mut Call, rank: Option<usize>) -> Result<i128, Unknown
 }
 
 /// The view that the arguments `start` and `stop` take of mode `mode`, which the user calls `axis`.
+/// A toolchain that `widens` multiplies the start by the stride in 64 bits.
 pub(super) fn half_open(
     call: &mut Call,
     parent: &Tensor,
     mode: usize,
     axis: i128,
+    widens: bool,
 ) -> Result<Tensor, Unknown> {
     let range = SliceRange::HalfOpen { start: integer(call, 2, "start")?, stop: integer(call, 3, "stop")? };
     let view = call.machine.slice(parent, mode, format!("axis {axis}"), range, call.span)?;
     if let Some(slice) = view.sliced_from().filter(|slice| !slice.distance.is_static()) {
-        let offset = Arithmetic::new(slice.distance.clone(), Purpose::Offset);
-        let terms = parent
-            .layout()
-            .get(&[mode])?
-            .plain()
-            .offset(&Tree::Leaf(Some(slice.start.clone())), Dialect::Exact)?
-            .terms;
+        let start = if widens { widened(&slice.start) } else { slice.start.clone() };
+        let layout::Offset { value, terms, .. } =
+            parent.layout().get(&[mode])?.plain().offset(&Tree::Leaf(Some(start)), Dialect::Exact)?;
+        let distance = value.as_leaf().filter(|_| widens).unwrap_or(&slice.distance);
+        let offset = Arithmetic::new(distance.clone(), Purpose::Offset);
         call.oblige(Obligation::Arithmetic(Arithmetic {
             element: parent.element(),
             tensor: Some(parent.clone()),

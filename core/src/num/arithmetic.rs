@@ -142,6 +142,22 @@ impl Int {
         }
     }
 
+    /// The same value as a run-time integer of a type that was chosen to hold it, so that nothing wraps here.
+    pub(crate) fn fitted(&self, ty: IntType) -> Int {
+        let fitted = match (self.constant(), self.range().intersect(ty.range())) {
+            (None, Some(range)) if self.ty() != ty => {
+                Int::new_node(Op::Cast(self.clone()), ty, None, range, self.divisor())
+            }
+            _ => self.to_runtime(ty, None),
+        };
+        fitted.mentioned_at(self.mention().unwrap_or_default())
+    }
+
+    /// The least power of two that is not below it.
+    pub(crate) fn next_power_of_two(&self) -> Int {
+        self.binary(BinOp::DoubledTo, &Int::fixed(1), None)
+    }
+
     /// The same value, promised to be a multiple of `divisor`.
     pub(crate) fn assume_divisible(&self, divisor: i128) -> Int {
         let own = self.divisor();

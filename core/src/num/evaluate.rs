@@ -107,13 +107,27 @@ impl Int {
 
     /// The same arithmetic on other inputs.
     pub(crate) fn replace_inputs(&self, replacement: &impl Fn(&Input) -> Option<Int>) -> Int {
-        let again = |operand: &Int| operand.replace_inputs(replacement);
-        match self.op() {
-            None | Some(Op::Invalid(_)) => self.clone(),
-            Some(Op::Input(input)) => replacement(input).unwrap_or_else(|| self.clone()),
-            Some(Op::Cast(a)) => again(a).cast_at(self.ty(), self.site()),
-            Some(Op::Select(condition, a, b)) => again(condition).select(&again(a), &again(b)),
-            Some(Op::Binary(op, a, b)) => again(a).binary(*op, &again(b), self.site()),
+        self.replaced(replacement).unwrap_or_else(|| self.clone())
+    }
+
+    /// `None` if no input is replaced. What stays as it is keeps its places in the text.
+    fn replaced(&self, replacement: &impl Fn(&Input) -> Option<Int>) -> Option<Int> {
+        let op = self.op()?;
+        if let Op::Input(input) = op {
+            let new = replacement(input)?;
+            return Some(self.mention().map_or(new.clone(), |mention| new.mentioned_at(mention)));
         }
+        let mut new = [None, None, None];
+        new.iter_mut().zip(op.operands()).for_each(|(new, operand)| *new = operand.replaced(replacement));
+        new.iter().flatten().next()?;
+        let again = |at: usize, old| new[at].as_ref().unwrap_or(old);
+        let rebuilt = match op {
+            Op::Input(_) | Op::Invalid(_) => return None,
+            Op::Cast(a) if self.range() != a.range() => again(0, a).fitted(self.ty()),
+            Op::Cast(a) => again(0, a).cast_at(self.ty(), self.site()),
+            Op::Select(condition, a, b) => again(0, condition).select(again(1, a), again(2, b)),
+            Op::Binary(op, a, b) => again(0, a).binary(*op, again(1, b), self.site()),
+        };
+        Some(self.mention().map_or(rebuilt.clone(), |mention| rebuilt.mentioned_at(mention)))
     }
 }

@@ -52,6 +52,9 @@ impl Writer {
             Some(Op::Binary(op @ (BinOp::Min | BinOp::Max), a, b)) => {
                 return Some(format!("{}({}, {})", op.symbol(), self.sum(a)?, self.sum(b)?));
             }
+            Some(Op::Binary(op @ BinOp::DoubledTo, a, _)) => {
+                return Some(format!("{}({})", op.symbol(), self.sum(a)?));
+            }
             Some(Op::Binary(op, a, b)) => {
                 format!("{} {} {}", self.operand(a)?, op.symbol(), self.operand(b)?)
             }

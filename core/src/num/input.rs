@@ -23,6 +23,8 @@ pub(crate) enum InputKind {
     Opaque,
     /// A thread index along axis 0, 1 or 2.
     Thread(u8),
+    /// A position along the axis of a tile that has this many axes after it.
+    Lane(u8),
     /// An extent or a stride of a tensor, or the size of a launch.
     Extent,
 }

@@ -23,6 +23,8 @@ pub(crate) enum BinOp {
     Xor,
     Shl,
     Shr,
+    /// The least `b * 2^k` that is not below `a`. With `b` = 1 it is the next power of two.
+    DoubledTo,
     Lt,
     Le,
     Eq,
@@ -59,6 +61,7 @@ impl BinOp {
             BinOp::Xor => "^",
             BinOp::Shl => "<<",
             BinOp::Shr => ">>",
+            BinOp::DoubledTo => "next_power_of_2",
             BinOp::Lt => "<",
             BinOp::Le => "<=",
             BinOp::Eq => "==",
@@ -83,6 +86,10 @@ impl BinOp {
             BinOp::Xor => a ^ b,
             BinOp::Shl => a.checked_mul(2i128.checked_pow(u32::try_from(b).ok()?)?)?,
             BinOp::Shr => a >> u32::try_from(b).ok()?.min(127),
+            BinOp::DoubledTo if b < 1 => return None,
+            BinOp::DoubledTo => b.checked_mul(
+                i128::try_from(((a.max(1) + b - 1) / b).unsigned_abs().next_power_of_two()).ok()?,
+            )?,
             BinOp::Lt => i128::from(a < b),
             BinOp::Le => i128::from(a <= b),
             BinOp::Eq => i128::from(a == b),
@@ -108,6 +115,13 @@ impl BinOp {
             BinOp::And | BinOp::Or | BinOp::Xor => self.bitwise(a, b),
             BinOp::Shl => BinOp::Mul.bound(a, powers_of_two(b)),
             BinOp::Shr => BinOp::DivFloor.bound(a, powers_of_two(b)),
+            BinOp::DoubledTo => match b.single().filter(|&b| b > 0) {
+                Some(b) => {
+                    let doubled = |a| self.apply(a, b).unwrap_or(i128::MAX);
+                    Interval::new(doubled(a.lo()), doubled(a.hi()))
+                }
+                None => Interval::new(1, i128::MAX),
+            },
             BinOp::Lt => verdict(a.hi() < b.lo(), a.lo() >= b.hi()),
             BinOp::Le => verdict(a.hi() <= b.lo(), a.lo() > b.hi()),
             BinOp::Eq => verdict(false, a.intersect(b).is_none()),

@@ -4,7 +4,7 @@
 
 use std::cmp::Ordering;
 
-use super::{BinOp, Int, Op};
+use super::{BinOp, Input, Int, IntType, Op};
 
 const MAX_TERMS: usize = 64;
 const MAX_DEGREE: usize = 16;
@@ -177,6 +177,23 @@ impl Int {
     /// Its terms, in which an input stays a name even if the code gives it a value.
     pub(super) fn named_terms(&self) -> Vec<Term> {
         Polynomial::of(self, Known::Named).0
+    }
+
+    /// What one step of `input` adds to it, if that is the same for all values of the inputs that `vary`.
+    pub(crate) fn coefficient_of(&self, input: &Input, vary: impl Fn(&Input) -> bool) -> Option<Int> {
+        let (mut sum, own) = (Int::fixed(0), Int::from(input.clone()));
+        for Term { coefficient, mut factors } in Polynomial::of(self, Known::Folded).0 {
+            if factors.iter().any(|factor| factor.depends_on(|other| other == input)) {
+                factors.remove(factors.iter().position(|factor| *factor == own)?);
+                if factors.iter().any(|factor| factor.depends_on(&vary)) {
+                    return None;
+                }
+                sum = sum
+                    + Int::product(factors.iter().map(|factor| factor.cast(IntType::Unbounded)))
+                        * coefficient;
+            }
+        }
+        Some(sum)
     }
 
     /// Whether `self <= other` always holds, or never does. `None` if that depends or is not known.

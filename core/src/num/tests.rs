@@ -2,9 +2,12 @@
 
 use super::*;
 
-const OPS: [BinOp; 17] = {
+const OPS: [BinOp; 18] = {
     use BinOp::*;
-    [Add, Sub, Mul, DivTrunc, DivFloor, RemTrunc, RemFloor, Min, Max, And, Or, Xor, Shl, Shr, Lt, Le, Eq]
+    [
+        Add, Sub, Mul, DivTrunc, DivFloor, RemTrunc, RemFloor, Min, Max, And, Or, Xor, Shl, Shr, Lt, Le, Eq,
+        DoubledTo,
+    ]
 };
 
 struct Space {

@@ -1,9 +1,7 @@
 use super::Rule;
 
-pub(crate) const INVALID_DIRECTIVE: &str = "invalid-directive";
-
 pub(super) static RULE: Rule = Rule {
-    code: INVALID_DIRECTIVE,
+    code: "invalid-directive",
     summary: "A `stridewise:` comment or a stated input has no effect",
     explanation: "\
 An `ignore` names a rule that does not exist, or an `assume` cannot be read or names nothing in the \
@@ -12,13 +10,13 @@ code. Either way, what was asked for is not being done.
 Bad:
 
 ```layout
-composition((4,4):(3,5), 20:3)  # stridewise: ignore[inadmisible-composition]
+tile = (4,8):(8,1)  # stridewise: ignore[index-overlow]
 ```
 
 Good:
 
 ```layout
-composition((4,4):(3,5), 20:3)  # stridewise: ignore[inadmissible-composition]
+tile = (4,8):(8,1)  # stridewise: ignore[index-overflow]
 ```
 ",
     // Comments are no part of any job, so the report reads them itself.

@@ -47,6 +47,8 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         let outside =
             used.find_map(|tensor| if is_judged { check_picks(tensor, record, context) } else { None });
         return outside.or_else(|| super::copy_bounds::check(record, transfer));
+    } else if let Obligation::TileAccess(access) = &record.obligation {
+        return super::tile_bounds::check(access, record, context);
     }
     let Obligation::Subscripting(claim) = &record.obligation else { return None };
     if claim.is_view && claim.is_repeated {

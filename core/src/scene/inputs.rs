@@ -57,7 +57,7 @@ impl<'a> Inputs<'a> {
         }
         let step = input.divisor();
         let sample = match input.kind() {
-            InputKind::Block(_) | InputKind::Thread(_) | InputKind::Loop => 0,
+            InputKind::Block(_) | InputKind::Thread(_) | InputKind::Loop | InputKind::Lane(_) => 0,
             _ => sample + (-sample).rem_euclid(step),
         };
         let value = self.witness.get(input).unwrap_or(sample);

@@ -27,6 +27,8 @@ pub enum View {
     Allocation,
     /// An offset as computed, against its true value.
     Overflow,
+    /// The elements that one program of a Triton kernel touches, and which program covers what.
+    Programs,
     /// The shared-memory banks that one warp uses, phase by phase.
     Banks,
     /// The three operands of an MMA, by thread and value.
@@ -50,6 +52,7 @@ impl View {
         View::Slice,
         View::Allocation,
         View::Overflow,
+        View::Programs,
         View::Banks,
         View::Mma,
         View::Copy,
@@ -76,6 +79,7 @@ impl View {
             View::Slice => ("Slice", "slice"),
             View::Allocation => ("Allocation", "allocation"),
             View::Overflow => ("Overflow", "overflow"),
+            View::Programs => ("Programs", "programs"),
             View::Banks => ("Banks", "banks"),
             View::Mma => ("MMA", "mma"),
             View::Copy => ("Copy", "copy"),

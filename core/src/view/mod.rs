@@ -10,6 +10,7 @@ mod slice;
 mod tensor;
 #[cfg(test)]
 mod tests;
+mod tile;
 mod units;
 
 pub use element::ElementType;
@@ -17,4 +18,5 @@ pub(crate) use pointer::{AddressSpace, Allocation, DeclaredArray, HostTensor, Po
 pub(crate) use reach::reach;
 pub(crate) use slice::Slice;
 pub(crate) use tensor::{Owner, Pick, Storage, Tensor};
+pub(crate) use tile::{Memory, Tile, extents, strided};
 pub(crate) use units::{Bytes, Elements, widened};

@@ -10,7 +10,7 @@ ROWS, WIDTH = 70_000, 32_768
 @ct.kernel(occupancy=2)
 def rows(x, out, TILE: ConstInt):
     row = ct.bid(0)
-    one = x.slice(0, row, row + 1)  # expect: index-overflow
+    one = x.slice(0, row, row + 1)
     left = x.slice(-1, 0, 64)  # value: (?,64):(?,1)
     beyond = out.slice(0, row, row + 2)  # expect: invalid-slice
     if row + 2 <= out.shape[0]:
@@ -46,3 +46,4 @@ out = torch.empty(ROWS, device="cuda")
 ct.launch(stream, (ROWS,), rows, (x, out, 64))
 ct.launch(stream, (ROWS,), wide_rows, (x, x))
 ct.launch(stream, (ROWS,), lanes, (x.view(-1), out[:100], WIDTH))
+ct.launch(stream, (1,), lanes, (x.view(-1), x.view(-1), WIDTH))  # expect: toolchain-rejects

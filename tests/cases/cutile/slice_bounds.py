@@ -21,9 +21,9 @@ def run_time_extents(values, lo, hi: int):
     values.slice(0, n // 2, n // 2 - 1)  # expect: invalid-slice
     values.slice(0, 1, n)
     values.slice(0, 0, n - 1)
-    values.slice(0, n - 4, n)  # hint: index-overflow
+    values.slice(0, n - 4, n)
     values.slice(0, 0, 2 * n)  # expect: invalid-slice
-    values.slice(0, lo, hi)  # hint: index-overflow
+    values.slice(0, lo, hi)
     values.slice(0, lo, -1)  # expect: invalid-slice
     values.slice(0, lo, n + 1)  # expect: invalid-slice
     values.slice(0, lo + 1, lo)  # expect: invalid-slice
@@ -40,7 +40,7 @@ def run_time_extents(values, lo, hi: int):
 def per_block(x):
     i = ct.bid(0)
     w = x.slice(0, 0, 64)
-    w.slice(0, i * 16, i * 16 + 16)  # expect: invalid-slice  # hint: index-overflow
-    x.slice(0, i * 131072, i * 131072 + 4)  # hint: index-overflow
+    w.slice(0, i * 16, i * 16 + 16)  # expect: invalid-slice
+    x.slice(0, i * 131072, i * 131072 + 4)
 def run(s, x):
     ct.launch(s, (5, 1, 1), per_block, (x,))

@@ -23,7 +23,7 @@ def shapes(source, out):
 
 @ct.kernel
 def nothing_known(source, start, stop, TILE: ct.Constant[int]):
-    window = source.slice(0, start, stop)  # hint: index-overflow
+    window = source.slice(0, start, stop)
     for k in range(ct.num_tiles(source, 0, (32,))):
         ct.load(source, (k,), shape=(32,))
         ct.load(source, (k + 1,), shape=(32,))  # expect: out-of-bounds

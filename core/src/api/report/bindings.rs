@@ -11,7 +11,7 @@ use super::Reporter;
 use super::stated::comment_fix;
 use crate::api::provenance::Provenance;
 use crate::api::{Binding, Diagnostic, InstanceId, Kernel, Severity, Subject, Undetermined};
-use crate::eval::{Bound, Obligation};
+use crate::eval::{Bound, Obligation, Record};
 use crate::layout::Spell;
 use crate::source::{Language, Span};
 
@@ -81,11 +81,14 @@ impl Reporter<'_> {
                 let Some(span) = self.listed_at(entry, bound.span) else { continue };
                 let text = match bound.value.as_ref().map(Obligation::layout) {
                     Ok(Some(layout)) => Some(layout.display(self.toolchain.dialect).to_string()),
-                    Ok(None) => continue,
+                    Ok(None) => match &bound.value {
+                        Ok(Obligation::Block(block)) => Some(block.type_name()),
+                        _ => continue,
+                    },
                     Err(_) => None,
                 };
                 let at = *firsts.entry((span, &bound.name, text.clone())).or_insert_with(|| {
-                    all.push(self.binding(bound, span, text, &provenance));
+                    all.push(self.binding(bound, span, text, &provenance, &visit.job.transfers));
                     all.len() - 1
                 });
                 all[at].instances.extend(self.names_of(entry.0).cloned());
@@ -122,7 +125,11 @@ impl Reporter<'_> {
             }
             // A tiled copy or MMA has no one layout to list among the bindings, but it can be drawn.
             for bound in job.values.bindings.iter().filter(|bound| !bound.is_parameter) {
-                if let Some(shown) = bound.value.as_ref().ok().filter(|shown| shown.layout().is_none())
+                if let Some(shown) = bound
+                    .value
+                    .as_ref()
+                    .ok()
+                    .filter(|shown| shown.layout().is_none() && !matches!(shown, Obligation::Block(_)))
                     && let Some(place) = self.listed_at(entry, bound.span)
                 {
                     drawable.entry(place).or_insert_with(|| self.value_subject(shown.clone(), place));
@@ -134,7 +141,14 @@ impl Reporter<'_> {
         subjects
     }
 
-    fn binding(&self, bound: &Bound, span: Span, text: Option<String>, provenance: &Provenance) -> Binding {
+    fn binding(
+        &self,
+        bound: &Bound,
+        span: Span,
+        text: Option<String>,
+        provenance: &Provenance,
+        accesses: &Arc<[Arc<Record>]>,
+    ) -> Binding {
         let Bound { name, is_parameter, value, .. } = bound.clone();
         let layout = match &value {
             Ok(_) => Ok(text.unwrap_or_default()),
@@ -153,7 +167,9 @@ impl Reporter<'_> {
             }
             _ => None,
         };
-        let subject = value.ok().map(|shown| self.value_subject(shown, span));
+        let subject = value
+            .ok()
+            .map(|shown| self.subject(Arc::new(Record::unconditional(shown, span)), accesses, span));
         Binding {
             name: name.to_string(),
             location: self.location(span),

@@ -19,7 +19,7 @@ struct Bounds {
 }
 
 /// Each value that must lie in a range, with that range.
-fn subscripts(access: &Subscripting) -> Vec<(Int, Range<Int>)> {
+pub(super) fn subscripts(access: &Subscripting) -> Vec<(Int, Range<Int>)> {
     let own = access.subscripts.iter().map(|subscript| {
         let lower = widened(&subscript.lower);
         (widened(&subscript.index), lower.clone()..lower + &subscript.extent)
@@ -32,8 +32,10 @@ fn subscripts(access: &Subscripting) -> Vec<(Int, Range<Int>)> {
     own.chain(in_allocation).collect()
 }
 
-pub(super) fn experiment(access: &Subscripting, setting: &Setting) -> Result<Experiment, RunError> {
-    let subscripts = subscripts(access);
+pub(super) fn experiment(
+    subscripts: Vec<(Int, Range<Int>)>,
+    setting: &Setting,
+) -> Result<Experiment, RunError> {
     let ints: Vec<Int> =
         subscripts.iter().flat_map(|(at, range)| [at, &range.start, &range.end].map(Int::clone)).collect();
     let faults: Vec<Int> =

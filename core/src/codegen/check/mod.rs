@@ -58,7 +58,12 @@ pub(crate) fn of(
         }
         Obligation::Slicing(slicing) => ("invalid-slice", slice::experiment(slicing.view.as_ref(), setting)),
         Obligation::Placement(tensor) => ("allocation-too-small", allocation::experiment(tensor, setting)),
-        Obligation::Subscripting(access) => ("out-of-bounds", bounds::experiment(access, setting)),
+        Obligation::Subscripting(access) => {
+            ("out-of-bounds", bounds::experiment(bounds::subscripts(access), setting))
+        }
+        Obligation::TileAccess(access) => {
+            ("out-of-bounds", bounds::experiment(vec![(access.offset.clone(), access.bounds()?)], setting))
+        }
         other => ("layout", layout::experiment(other.layout()?, setting)),
     };
     // A failure for values that were made up here, or that a predicate may rule out, is no fault of the code.

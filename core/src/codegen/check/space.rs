@@ -219,5 +219,5 @@ impl Space {
 }
 
 fn is_counter(input: &Input) -> bool {
-    matches!(input.kind(), InputKind::Block(_) | InputKind::Thread(_) | InputKind::Loop)
+    matches!(input.kind(), InputKind::Block(_) | InputKind::Thread(_) | InputKind::Loop | InputKind::Lane(_))
 }

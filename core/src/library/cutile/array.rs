@@ -3,8 +3,7 @@
 
 use std::sync::Arc;
 
-use super::tile::{Tile, spelt};
-use super::{MODULES, elements, memory};
+use super::{MODULES, elements, memory, scattered};
 use crate::eval::{Call, Fingerprint, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
 use crate::ir::{self, Expr, ExprKind, Node};
 use crate::layout::{Layout, Mode, Tree};
@@ -12,11 +11,11 @@ use crate::library::python::method;
 use crate::library::slicing;
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::{FileId, Span};
-use crate::view::{AddressSpace, ElementType, Pointer, Tensor};
+use crate::view::{AddressSpace, ElementType, Pointer, Tensor, Tile, extents};
 
 const REFUSED: &str = "the slice is valid, but `cuda.lang` as of cuTile 1.6.0 refuses every call of `slice`, \
                        even with plain integer bounds";
-const NARROW: &str = "cuTile 1.6 and 1.7 multiply `start` by the stride in 32 bits; 1.9 widens both first";
+const NARROW: &str = "cuTile 1.9 widens `start` and the stride before it multiplies them; 1.6 and 1.7 do not";
 
 #[derive(Clone, Debug)]
 pub(super) enum Array {
@@ -169,12 +168,6 @@ impl Outside {
     }
 }
 
-/// Row-major, keeping the stride of an extent of 1.
-pub(super) fn row_major(extents: &[Int]) -> Result<Layout, Unknown> {
-    let mode = |(at, extent): (usize, &Int)| Mode::new(extent, Int::product(&extents[at + 1..]));
-    Ok(Layout::from_modes(Tree::flat(extents.iter().enumerate().map(mode)))?)
-}
-
 fn slice(call: &mut Call) -> Outcome {
     let array = Array::of(call.machine, &call.required(0, "self")?)?;
     let axis = slicing::axis(call, array.rank())?;
@@ -182,8 +175,10 @@ fn slice(call: &mut Call) -> Outcome {
     for bound in positional.iter_mut().chain(keywords.iter_mut().map(|(_, value)| value)) {
         match bound.as_model::<Tile>() {
             Some(Tile { shape, .. }) if !shape.is_empty() => {
-                let reason =
-                    format!("a slice's bound must be a scalar, but is a tile of the shape {}", spelt(shape));
+                let reason = format!(
+                    "a slice's bound must be a scalar, but is a tile of the shape ({})",
+                    extents(shape)
+                );
                 return Err(call.machine.refuse_slice(reason, call.span));
             }
             Some(Tile { element: Some(element), .. }) if !matches!(element, ElementType::Signed(_)) => {
@@ -196,10 +191,10 @@ fn slice(call: &mut Call) -> Outcome {
     }
     Ok(Value::model(match &array {
         Array::Ranked(parent) => {
-            let view = slicing::half_open(call, parent, axis as usize, axis)?;
-            let distance = view.sliced_from().map(|slice| &slice.distance);
+            let view = slicing::half_open(call, parent, axis as usize, axis, true)?;
             let is_narrow =
-                distance.is_some_and(|distance| !distance.is_static() && distance.ty() == IntType::I32);
+                call.int(2, "start").is_ok_and(|start| !start.is_static() && start.ty() == IntType::I32)
+                    && array.axis(axis)?.stride.scale.ty() == IntType::I32;
             Array::Ranked(match imports(call.machine, call.span.file) {
                 [_, true, _] => view.remarked("toolchain", REFUSED),
                 _ if is_narrow => view.remarked("toolchain", NARROW),
@@ -208,7 +203,8 @@ fn slice(call: &mut Call) -> Outcome {
         }
         Array::Open(outside, sliced) => {
             let one_axis = Layout::from_modes(Tree::flat([array.axis(axis)?]))?;
-            let view = slicing::half_open(call, &Tensor::new(outside.pointer.clone(), one_axis), 0, axis)?;
+            let view =
+                slicing::half_open(call, &Tensor::new(outside.pointer.clone(), one_axis), 0, axis, true)?;
             let others = sliced.iter().filter(|(own, _)| *own != axis).cloned();
             Array::Open(outside.clone(), others.chain([(axis, view.layout().size())]).collect())
         }
@@ -256,7 +252,9 @@ impl Model for Array {
             "dtype" => self.element().map(Value::Element).ok_or_else(not_known),
             "slice" => Ok(Value::from(Native::new("slice", slice)).bound_to(this.clone())),
             _ => {
-                return method(elements::METHODS, this, name).or_else(|| method(memory::METHODS, this, name));
+                return [elements::METHODS, memory::METHODS, scattered::METHODS]
+                    .iter()
+                    .find_map(|table| method(table, this, name));
             }
         })
     }

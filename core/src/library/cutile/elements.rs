@@ -1,12 +1,13 @@
 //! `cuda.lang`'s arrays in shared and local memory, and their single elements.
 
-use super::array::{Array, row_major};
-use super::memory::must_not_wrap;
-use super::{element_type, mismatch, one_or_many};
+use super::array::Array;
+use super::element_type;
+use super::scattered::must_not_wrap;
 use crate::eval::{Call, Machine, Native, Outcome, Subscript, Unknown, Value};
 use crate::hardware::End;
 use crate::layout::{Dialect, Tree};
 use crate::library::cute_atoms::{claim_shared, touch};
+use crate::library::tile::{mismatch, one_or_many, row_major};
 use crate::num::Int;
 use crate::source::Span;
 use crate::view::{AddressSpace, Allocation, ElementType, Elements, Pointer, Tensor, widened};
@@ -52,19 +53,18 @@ fn access(call: &mut Call, end: End) -> Outcome {
         .map_or(Ok(element), |_| Err(Unknown::because("it is read from memory")))
 }
 
-/// Fails unless there is one index for each axis.
+/// Fails unless `what` has `count` entries, one for each axis.
 pub(super) fn check_rank(
     machine: &mut Machine,
     array: &Array,
-    indices: usize,
+    count: usize,
+    what: &str,
     span: Span,
 ) -> Result<(), Unknown> {
-    match array.rank().filter(|&rank| rank != indices) {
-        Some(rank) => Err(mismatch(
-            machine,
-            span,
-            format!("the array has rank {rank}, but the index has rank {indices}"),
-        )),
+    match array.rank().filter(|&rank| rank != count) {
+        Some(rank) => Err(mismatch(machine, span, |_| {
+            format!("the array has rank {rank}, but {what} has rank {count}")
+        })),
         None => Ok(()),
     }
 }
@@ -72,7 +72,7 @@ pub(super) fn check_rank(
 /// `array[index]`. The indices are widened before they meet the strides, so only they can wrap.
 pub(super) fn load(machine: &mut Machine, array: &Array, index: &Value, end: End, span: Span) -> Outcome {
     let indices = one_or_many(machine, index)?;
-    check_rank(machine, array, indices.len(), span)?;
+    check_rank(machine, array, indices.len(), "the index", span)?;
     let mut subscripts = Vec::new();
     for (axis, index) in (0..).zip(&indices) {
         if let Value::Int(index) = index {

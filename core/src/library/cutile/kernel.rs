@@ -2,15 +2,16 @@
 
 use super::array::{Array, is_slice_bound};
 use crate::eval::{
-    Arguments, Call, Entry, Fingerprint, Launch, Machine, Model, Native, Outcome, Truth, Value,
+    Arguments, Call, Entry, Fingerprint, GridWords, Launch, Machine, Model, Native, Outcome, Truth, Value,
 };
 use crate::ir::Parameter;
 use crate::layout::{self, Layout, Tree};
 use crate::library::cute_dsl::{WARP_SIZE, thread_in_block};
 use crate::library::python::{first_argument, nothing};
-use crate::library::torch;
+use crate::library::{tile, torch};
 use crate::num::{Input, InputKind, Int, IntType};
 
+use crate::source::Span;
 use crate::view::{AddressSpace, Tensor};
 
 pub(super) const TABLE: &[Native] = &[
@@ -44,6 +45,12 @@ pub(super) const TABLE: &[Native] = &[
     Native::new("ScalarAnnotation", |call| Ok(Annotation::with_type(call, "dtype", Annotation::WideScalar))),
 ];
 
+const WORDS: GridWords = GridWords {
+    index: ["ct.bid(0)", "ct.bid(1)", "ct.bid(2)"],
+    size: ["ct.num_blocks(0)", "ct.num_blocks(1)", "ct.num_blocks(2)"],
+    limits: [(1 << 24) - 1, 65_535, 65_535],
+};
+
 /// `cuda.lang`'s launch, which also takes the block.
 pub(super) const LAUNCH_THREADS: Native =
     Native::new("launch", |call| launch(call, call.given(2, "block"), 3));
@@ -51,8 +58,18 @@ pub(super) const LAUNCH_THREADS: Native =
 const FUNCTION: Native = Native::new("function", |call| Ok(call.given(0, "func").unwrap_or(FUNCTION.into())));
 
 const KERNEL: Native = Native::new("kernel", |call| match call.given(0, "function") {
-    Some(Value::Function(closure)) => Ok(closure.compiled_by(Native::new("kernel function", enter))),
+    Some(Value::Function(closure)) => {
+        Ok(closure.compiled_by(Native::new("tile kernel", |call| enter(call, &WORDS))))
+    }
     other => Ok(other.unwrap_or(KERNEL.into())),
+});
+
+/// `cuda.lang`'s kernels have CUDA's own grid.
+pub(super) const KERNEL_OF_THREADS: Native = Native::new("kernel", |call| match call.given(0, "function") {
+    Some(Value::Function(closure)) => {
+        Ok(closure.compiled_by(Native::new("kernel function", |call| enter(call, &GridWords::CUDA))))
+    }
+    other => Ok(other.unwrap_or(KERNEL_OF_THREADS.into())),
 });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,14 +114,16 @@ impl Annotation {
     }
 }
 
-fn entry(launch: Option<Launch>) -> Entry {
+fn entry(launch: Launch) -> Entry {
     Entry { convert: Some(cross), ..Entry::kernel(launch) }
 }
 
-fn enter(call: &mut Call) -> Outcome {
+fn enter(call: &mut Call, words: &GridWords) -> Outcome {
     let function = call.arguments.shift().unwrap_or(Value::None);
     let mut arguments = std::mem::take(&mut call.arguments);
-    arguments.entry.get_or_insert_with(|| Box::new(entry(None)));
+    let unknown =
+        || Launch::in_words([None, None, None], [None, None, None], IntType::I32, Span::default(), words);
+    arguments.entry.get_or_insert_with(|| Box::new(entry(unknown())));
     Ok(call.machine.call(&function, arguments, call.span))
 }
 
@@ -116,8 +135,10 @@ fn launch(call: &mut Call, block: Option<Value>, kernel_at: usize) -> Outcome {
         Err(unknown) => Arguments { rest: Some(unknown.derived()), ..Arguments::default() },
     };
     let (machine, span) = (&mut *call.machine, call.span);
-    let launch = Launch::new(machine.launch_sizes(grid), machine.launch_sizes(block), IntType::I32, span);
-    machine.call(&kernel, arguments.entering(entry(Some(launch))), span);
+    let words = if block.is_some() { &GridWords::CUDA } else { &WORDS };
+    let launch =
+        Launch::in_words(machine.launch_sizes(grid), machine.launch_sizes(block), IntType::I32, span, words);
+    machine.call(&kernel, arguments.entering(entry(launch)), span);
     Ok(Value::None)
 }
 
@@ -186,6 +207,16 @@ fn cross(
         }
         _ => return Some(value.clone()),
     };
+    let sizes = axes.iter().flat_map(|(extent, stride)| [extent, stride]).filter_map(Int::known);
+    if let Some((size, launch)) =
+        sizes.max().filter(|&size| !ty.range().contains(size)).zip(machine.current_call())
+    {
+        let name = &parameter.name;
+        let message = format!(
+            "`{name}` has an extent or a stride of {size}, which does not fit 32 bits; annotate it with `ct.IndexedWithInt64`"
+        );
+        return Some(tile::refusal(machine, launch, message).into());
+    }
     let mode = |(axis, (extent, stride)): (usize, &(Int, Int))| {
         let entry =
             |what: &str, int| run_time(&format!("{}.{what}[{axis}]", parameter.name), InputKind::Extent, int);

@@ -4,20 +4,20 @@ mod array;
 mod elements;
 mod kernel;
 mod memory;
+mod scattered;
 mod shapes;
 mod tile;
 
 use array::{Array, Sizes};
 use kernel::Annotation;
-use tile::Tile;
 
 use super::cute_dsl::compiled_loop;
 use super::python::method;
-use crate::eval::{Call, Library, Machine, Mode, Native, Obligation, Outcome, Unknown, Value};
+use crate::eval::{Call, Library, Machine, Mode, Native, Outcome, Value};
 use crate::hardware::End;
 use crate::ir::{Operator, Parameter, UnaryOp};
 use crate::source::Span;
-use crate::view::ElementType;
+use crate::view::{ElementType, Tile};
 
 const MODULES: [&str; 2] = ["cuda.tile", "cuda.lang"];
 
@@ -30,9 +30,11 @@ impl Library for CuTile {
                 .then_some(compiled.into());
         }
         let name = MODULES.iter().find_map(|module| path.strip_prefix(module)?.strip_prefix('.'))?;
-        let launch = (path == "cuda.lang.launch").then_some(kernel::LAUNCH_THREADS.into());
-        let tables = [kernel::TABLE, memory::TABLE, elements::TABLE, shapes::TABLE];
-        launch
+        let of_threads = path
+            .strip_prefix("cuda.lang.")
+            .and_then(|name| Native::find(&[kernel::LAUNCH_THREADS, kernel::KERNEL_OF_THREADS], name));
+        let tables = [kernel::TABLE, memory::TABLE, scattered::TABLE, elements::TABLE, shapes::TABLE];
+        of_threads
             .or_else(|| tables.iter().find_map(|table| Native::find(table, name)))
             .or_else(|| tile::function(name))
             .or_else(|| Annotation::named(name))
@@ -48,6 +50,8 @@ impl Library for CuTile {
             Value::Int(_) if matches!(name, "astype" | "item" | "reshape") => {
                 method(shapes::TABLE, object, name)
             }
+            Value::Int(_) if name == "shape" && machine.mode() == Mode::Device => Some(Ok(Value::tuple([]))),
+            Value::Model(_) if object.as_model::<Tile>().is_some() => method(shapes::TABLE, object, name),
             Value::Unknown(_) if array::is_member(machine, name, span) => {
                 let array = Value::model(Array::of(machine, object).ok()?);
                 machine.find_attribute(&array, name, span)
@@ -59,7 +63,11 @@ impl Library for CuTile {
     fn index(&self, machine: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {
         let sizes = object.as_model::<Sizes>().map(|sizes| sizes.get(index));
         sizes
-            .or_else(|| object.as_model::<Tile>().map(|tile| shapes::with_new_axes(tile, index)))
+            .or_else(|| {
+                object
+                    .as_model()
+                    .map(|tile| super::tile::with_new_axes(machine, tile, index, span).map(Value::from))
+            })
             .or_else(|| {
                 Array::met(machine, object)
                     .map(|array| elements::load(machine, &array, index, End::Source, span))
@@ -112,20 +120,6 @@ impl Library for CuTile {
         value: &Value,
     ) -> Option<Value> {
         kernel::parameter(machine, parameter, declared, value)
-    }
-}
-
-/// Reports shapes that cuTile refuses, and gives the unknown result.
-fn mismatch(machine: &mut Machine, span: Span, message: String) -> Unknown {
-    machine.oblige(Obligation::Mismatch(message.into()), span);
-    Unknown::because("the shapes of its operands do not fit")
-}
-
-/// The items of an argument that is one value or a tuple of them.
-fn one_or_many(machine: &mut Machine, value: &Value) -> Result<Vec<Value>, Unknown> {
-    match value {
-        Value::Tuple(_) | Value::List(_) | Value::Unknown(_) | Value::External(_) => machine.items(value),
-        _ => Ok(vec![value.clone()]),
     }
 }
 

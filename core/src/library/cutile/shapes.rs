@@ -1,11 +1,15 @@
 //! The functions that make tiles or change their shapes.
 
-use super::tile::{Tile, checked_shape, common_shape, constants, lane_of, shape_argument, spelt};
-use super::{element_type, mismatch, one_or_many};
+use super::element_type;
+use super::tile::{lane_of, shape_argument};
 use crate::eval::{Call, Machine, Native, Outcome, Subscript, Unknown, Value};
-use crate::num::{Input, InputKind, Int};
+use crate::library::python::flag;
+use crate::library::tile::{
+    self, Words, checked_shape, common_shape, constant, constants, differ, mismatch, one_or_many,
+};
+use crate::num::Int;
 use crate::source::Span;
-use crate::view::ElementType;
+use crate::view::{ElementType, Tile};
 
 pub(super) const TABLE: &[Native] = &[
     Native::new("arange", arange),
@@ -13,21 +17,38 @@ pub(super) const TABLE: &[Native] = &[
     Native::new("zeros", |call| filled(call, Value::int(0), 1)),
     Native::new("ones", |call| filled(call, Value::int(1), 1)),
     Native::new("astype", |call| Ok(converted(operand(call)?, element_type(call, 1), call.span))),
-    Native::new("bitcast", |call| Ok(Tile::loaded(call, operand(call)?.shape, element_type(call, 1)))),
+    Native::new("bitcast", |call| loaded(call, operand(call)?.shape, element_type(call, 1))),
     Native::new("cumsum", scan),
     Native::new("cumprod", scan),
     Native::new("scan", scan),
     Native::new("insert", insert),
-    Native::new("reshape", reshape),
-    Native::new("item", |call| Ok(operand(call)?.shaped(Vec::new()))),
-    Native::new("permute", permute),
+    Native::new("reshape", |call| {
+        let (tile, shape) = (operand(call)?, constants(call.machine, &call.required(1, "shape")?)?);
+        tile::reshaped(call.machine, &tile, &shape, call.span).map(Value::from)
+    }),
+    Native::new("item", |call| {
+        tile::reshaped(call.machine, &operand(call)?, &[], call.span).map(Value::from)
+    }),
+    Native::new("permute", |call| {
+        let (tile, order) = (operand(call)?, constants(call.machine, &call.required(1, "axes")?)?);
+        tile::permuted(call.machine, &tile, &order, call.span).map(Value::from)
+    }),
     Native::new("transpose", transpose),
-    Native::new("expand_dims", expand_dims),
-    Native::new("broadcast_to", broadcast_to),
+    Native::new("expand_dims", |call| {
+        let (tile, axis) = (operand(call)?, call.int(1, "axis")?);
+        tile::expanded(call.machine, &tile, &[axis], call.span).map(Value::from)
+    }),
+    Native::new("broadcast_to", |call| {
+        let (tile, shape) = (operand(call)?, shape_argument(call, 1, "shape")?);
+        tile::stretched(call.machine, &tile, &shape, "tile", call.span).map(Value::from)
+    }),
     Native::new("cat", cat),
     Native::new("extract", extract),
-    Native::new("matmul", matmul),
-    Native::new("mma", matmul),
+    Native::new("matmul", |call| {
+        let (left, right) = (call.required(0, "x")?, call.required(1, "y")?);
+        Ok(Tile::new(product(call.machine, &left, &right, call.span)?, None).into())
+    }),
+    Native::new("mma", accumulate),
     Native::new("sum", reduce),
     Native::new("prod", reduce),
     Native::new("max", reduce),
@@ -40,50 +61,46 @@ fn operand(call: &Call) -> Result<Tile, Unknown> {
     Tile::of(&call.required(0, "x")?)
 }
 
-fn refuse(call: &mut Call, message: String) -> Outcome {
+/// What `call` reads from memory, or computes from what was read.
+pub(super) fn loaded(call: &Call, shape: Vec<Int>, element: Option<ElementType>) -> Outcome {
+    Ok(Tile::loaded(call.machine, shape, element, call.span).into())
+}
+
+fn refuse(call: &mut Call, message: impl FnOnce(&Words) -> String) -> Outcome {
     Err(mismatch(call.machine, call.span, message))
 }
 
-/// `axis` counted from 0.
-fn axis_of(call: &mut Call, axis: i128, rank: usize) -> Result<usize, Unknown> {
-    match rank as i128 {
-        rank if (-rank..rank).contains(&axis) => Ok(axis.rem_euclid(rank) as usize),
-        _ => Err(mismatch(call.machine, call.span, format!("a tile of rank {rank} has no axis {axis}"))),
-    }
-}
-
 fn axis_argument(call: &mut Call, position: usize, name: &str, rank: usize) -> Result<usize, Unknown> {
-    axis_of(call, call.required(position, name)?.as_known()?, rank)
+    tile::axis_of(call.machine, &call.int(position, name)?, rank, call.span)
 }
 
 fn arange(call: &mut Call) -> Outcome {
-    let size = call.required(0, "size")?.as_known()?;
-    let (shape, element) = (checked_shape(call, vec![size])?, element_type(call, usize::MAX));
+    let size = constant(&call.int(0, "size")?);
+    let (shape, element) =
+        (checked_shape(call.machine, vec![size], call.span)?, element_type(call, usize::MAX));
+    let position = tile::lane(call.machine, 0, &shape[0]);
     let lane = element.and_then(ElementType::int_type).and_then(|ty| {
         let given = |name, default: i32| {
             call.optional(usize::MAX, name).map_or(Ok(default.into()), |int| lane_of(&int)).ok()
         };
-        let lane = Input::named("lane", ty)
-            .kind(InputKind::Loop)
-            .counting_below(&size.into())
-            .originating_at(call.span);
-        Some(lane.int() * given("step", 1)?.cast(ty) + given("start", 0)?.cast(ty))
+        Some(position.cast(ty) * given("step", 1)?.cast(ty) + given("start", 0)?.cast(ty))
     });
-    Ok(Tile { shape, element, lane }.into())
+    Ok(Tile { lane, ..Tile::new(shape, element) }.into())
 }
 
 fn filled(call: &mut Call, value: Value, type_at: usize) -> Outcome {
-    let (shape, element) = (shape_argument(call, 0)?, element_type(call, type_at));
+    let (shape, element) = (shape_argument(call, 0, "shape")?, element_type(call, type_at));
     let lane = lane_of(&value)
         .ok()
         .zip(element.and_then(ElementType::int_type))
         .map(|(lane, ty)| lane.to_runtime(ty, None));
-    Ok(Tile { shape, element, lane }.into())
+    Ok(Tile { lane, ..Tile::new(shape, element) }.into())
 }
 
 pub(super) fn converted(tile: Tile, element: Option<ElementType>, span: Span) -> Value {
     let lane = tile.lane.zip(element.and_then(ElementType::int_type));
-    Tile { shape: tile.shape, element, lane: lane.map(|(lane, ty)| lane.to_runtime(ty, Some(span))) }.into()
+    Tile { lane: lane.map(|(lane, ty)| lane.to_runtime(ty, Some(span))), ..Tile::new(tile.shape, element) }
+        .into()
 }
 
 fn scan(call: &mut Call) -> Outcome {
@@ -91,87 +108,20 @@ fn scan(call: &mut Call) -> Outcome {
     if call.given(1, "axis").is_some() {
         axis_argument(call, 1, "axis", tile.shape.len())?;
     }
-    Ok(Tile::loaded(call, tile.shape, tile.element))
-}
-
-fn reshape(call: &mut Call) -> Outcome {
-    let (tile, mut shape) = (operand(call)?, constants(call.machine, &call.required(1, "shape")?)?);
-    let lanes: i128 = tile.shape.iter().product();
-    let product = |shape: &[i128]| {
-        shape.iter().filter(|&&extent| extent != -1).fold(1, |all: i128, &extent| all.saturating_mul(extent))
-    };
-    let (asked, given) = (spelt(&shape), product(&shape));
-    if shape.iter().filter(|&&extent| extent == -1).count() > 1 {
-        return refuse(call, format!("only one extent of the shape {asked} can be left open"));
-    }
-    if let Some(open) = shape.iter_mut().find(|extent| **extent == -1).filter(|_| given > 0) {
-        *open = lanes / given;
-    }
-    if product(&shape) != lanes {
-        return refuse(
-            call,
-            format!(
-                "a tile of the shape {} has {lanes} elements, which do not make the shape {asked}",
-                spelt(&tile.shape)
-            ),
-        );
-    }
-    Ok(tile.shaped(checked_shape(call, shape)?))
-}
-
-fn permute(call: &mut Call) -> Outcome {
-    let (tile, written) = (operand(call)?, constants(call.machine, &call.required(1, "axes")?)?);
-    let axes: Vec<usize> =
-        written.iter().map(|&axis| axis_of(call, axis, tile.shape.len())).collect::<Result<_, _>>()?;
-    if axes.len() != tile.shape.len() || (0..axes.len()).any(|axis| !axes.contains(&axis)) {
-        return refuse(
-            call,
-            format!("{} does not name each axis of the shape {} once", spelt(&written), spelt(&tile.shape)),
-        );
-    }
-    Ok(tile.shaped(axes.into_iter().map(|axis| tile.shape[axis]).collect()))
+    loaded(call, tile.shape, tile.element)
 }
 
 fn transpose(call: &mut Call) -> Outcome {
     let tile = operand(call)?;
-    let (mut shape, rank) = (tile.shape.clone(), tile.shape.len());
+    let rank = tile.shape.len();
+    let mut order: Vec<Int> = (0..rank).map(Int::from).collect();
     match call.optional(1, "axis0") {
-        None if rank == 2 => shape.reverse(),
-        None => return refuse(call, format!("to transpose a tile of rank {rank}, name the two axes")),
-        Some(_) => shape.swap(axis_argument(call, 1, "axis0", rank)?, axis_argument(call, 2, "axis1", rank)?),
+        _ if rank < 2 => return refuse(call, |_| format!("a tile of rank {rank} cannot be transposed")),
+        None if rank == 2 => order.reverse(),
+        None => return refuse(call, |_| format!("to transpose a tile of rank {rank}, name the two axes")),
+        Some(_) => order.swap(axis_argument(call, 1, "axis0", rank)?, axis_argument(call, 2, "axis1", rank)?),
     }
-    Ok(tile.shaped(shape))
-}
-
-fn expand_dims(call: &mut Call) -> Outcome {
-    let mut tile = operand(call)?;
-    tile.shape.insert(axis_argument(call, 1, "axis", tile.shape.len() + 1)?, 1);
-    Ok(tile.into())
-}
-
-/// `tile[:, None]`
-pub(super) fn with_new_axes(tile: &Tile, index: &Value) -> Outcome {
-    let items = if let Value::Tuple(items) = index { &items[..] } else { std::slice::from_ref(index) };
-    let mut extents = tile.shape.iter().copied();
-    let extent = |item: &Value| match item {
-        Value::None => Some(1),
-        Value::Slice(parts) if parts.iter().all(|part| matches!(part, Value::None)) => extents.next(),
-        _ => None,
-    };
-    let shape: Option<Vec<i128>> = items.iter().map(extent).collect();
-    let shape = shape.ok_or_else(|| Unknown::because("this subscript of a tile is not modelled"))?;
-    Ok(tile.shaped(shape.into_iter().chain(extents).collect()))
-}
-
-fn broadcast_to(call: &mut Call) -> Outcome {
-    let (tile, shape) = (operand(call)?, shape_argument(call, 1)?);
-    if common_shape(&tile.shape, &shape).as_ref() != Some(&shape) {
-        return refuse(
-            call,
-            format!("a tile of the shape {} cannot be broadcast to {}", spelt(&tile.shape), spelt(&shape)),
-        );
-    }
-    Ok(tile.shaped(shape))
+    tile::permuted(call.machine, &tile, &order, call.span).map(Value::from)
 }
 
 fn cat(call: &mut Call) -> Outcome {
@@ -179,56 +129,59 @@ fn cat(call: &mut Call) -> Outcome {
     let (first, second) = match &tiles[..] {
         [only] => return Ok(only.clone()),
         [first, second] => (Tile::of(first)?, Tile::of(second)?),
-        _ => return refuse(call, format!("`cat` joins one or two tiles, not {}", tiles.len())),
+        _ => return refuse(call, |_| format!("`cat` joins one or two tiles, not {}", tiles.len())),
     };
     let axis = axis_argument(call, 1, "axis", first.shape.len())?;
-    let differs = |&at: &usize| at != axis && first.shape.get(at) != second.shape.get(at);
-    let shapes = format!(
-        "tiles of the shapes {} and {} cannot be joined along axis {axis}",
-        spelt(&first.shape),
-        spelt(&second.shape)
-    );
-    if first.shape.len() != second.shape.len() {
-        return refuse(call, format!("{shapes}: their ranks differ"));
-    }
-    if let Some(other) = (0..first.shape.len()).find(differs) {
-        return refuse(call, format!("{shapes}: they differ along axis {other}"));
-    }
-    let mut shape = first.shape;
-    shape[axis] += second.shape[axis];
-    Ok(Tile::new(checked_shape(call, shape)?, first.element).into())
+    let mut pairs = first.shape.iter().zip(&second.shape).enumerate();
+    let why = match pairs.find(|&(at, (a, b))| at != axis && differ(call.machine, a, b)) {
+        _ if first.shape.len() != second.shape.len() => "their ranks differ".into(),
+        Some((other, _)) => format!("they differ along axis {other}"),
+        None => {
+            let mut shape = first.shape;
+            shape[axis] = constant(&(&shape[axis] + &second.shape[axis]));
+            return Ok(Tile::new(checked_shape(call.machine, shape, call.span)?, first.element).into());
+        }
+    };
+    refuse(call, |words| {
+        let (first, second) = (words.shape(&first.shape), words.shape(&second.shape));
+        format!("tiles of the shapes {first} and {second} cannot be joined along axis {axis}: {why}")
+    })
 }
 
 fn extract(call: &mut Call) -> Outcome {
-    let (tile, shape) = (operand(call)?, shape_argument(call, 2)?);
+    let (tile, shape) = (operand(call)?, shape_argument(call, 2, "shape")?);
     check_part(call, &tile, &shape)?;
-    Ok(Tile::loaded(call, shape, tile.element))
+    loaded(call, shape, tile.element)
 }
 
 fn insert(call: &mut Call) -> Outcome {
     let (tile, part) = (operand(call)?, Tile::of(&call.required(2, "value")?)?);
     check_part(call, &tile, &part.shape)?;
-    Ok(Tile::loaded(call, tile.shape, tile.element))
+    loaded(call, tile.shape, tile.element)
 }
 
 /// The argument `index` counts parts of `tile` that have this shape, not elements.
-fn check_part(call: &mut Call, tile: &Tile, shape: &[i128]) -> Outcome {
-    let part = if shape.is_empty() { vec![1; tile.shape.len()] } else { shape.to_vec() };
-    if part.len() != tile.shape.len() || tile.shape.iter().zip(&part).any(|(whole, part)| whole % part != 0) {
-        return refuse(
-            call,
-            format!("the shape {} does not divide a tile of the shape {}", spelt(shape), spelt(&tile.shape)),
-        );
+fn check_part(call: &mut Call, tile: &Tile, shape: &[Int]) -> Outcome {
+    let part = if shape.is_empty() { vec![Int::fixed(1); tile.shape.len()] } else { shape.to_vec() };
+    if part.len() != tile.shape.len()
+        || tile.shape.iter().zip(&part).any(|(whole, part)| whole.is_multiple_of(part) == Some(false))
+    {
+        return refuse(call, |words| {
+            format!(
+                "the shape {} does not divide a tile of the shape {}",
+                words.shape(shape),
+                words.shape(&tile.shape)
+            )
+        });
     }
     if let Ok(indices) = one_or_many(call.machine, &call.required(1, "index")?) {
         if indices.len() != part.len() {
-            return refuse(
-                call,
-                format!("the tile has rank {}, but the index has rank {}", part.len(), indices.len()),
-            );
+            return refuse(call, |_| {
+                format!("the tile has rank {}, but the index has rank {}", part.len(), indices.len())
+            });
         }
         let subscript = |(axis, index): (usize, &Value)| {
-            let parts = Int::fixed(tile.shape[axis] / part[axis]);
+            let parts = tile.shape[axis].div_trunc(&part[axis]);
             Some(Subscript::from_zero(
                 index.as_int().ok()?,
                 parts,
@@ -244,57 +197,65 @@ fn check_part(call: &mut Call, tile: &Tile, shape: &[i128]) -> Outcome {
     Ok(Value::None)
 }
 
-/// The shape of a product of matrices, or of batches of them.
+/// The shape of a product of matrices, or of batches of them. A vector has no rows, or no columns.
 pub(super) fn product(
     machine: &mut Machine,
     left: &Value,
     right: &Value,
     span: Span,
-) -> Result<Vec<i128>, Unknown> {
+) -> Result<Vec<Int>, Unknown> {
     let (left, right) = (Tile::of(left)?.shape, Tile::of(right)?.shape);
-    let ([ours @ .., rows, inner], [theirs @ .., other_inner, columns]) = (&left[..], &right[..]) else {
-        return Err(Unknown::because("a product with a vector is not modelled"));
-    };
-    match common_shape(ours, theirs).filter(|_| inner == other_inner) {
-        Some(batch) => Ok([&batch[..], &[*rows, *columns]].concat()),
-        None => Err(mismatch(
-            machine,
-            span,
-            format!("tiles of the shapes {} and {} cannot be multiplied", spelt(&left), spelt(&right)),
-        )),
-    }
+    let (ours, own) = left.split_at(left.len().saturating_sub(2));
+    let (theirs, other) = right.split_at(right.len().saturating_sub(2));
+    let shape =
+        own.split_last().zip(other.split_first()).and_then(|((depth, rows), (other_depth, columns))| {
+            let batch =
+                common_shape(machine, ours, theirs).filter(|_| !differ(machine, depth, other_depth))?;
+            Some([&batch[..], rows, columns].concat())
+        });
+    shape.ok_or_else(|| {
+        mismatch(machine, span, |words| {
+            format!(
+                "tiles of the shapes {} and {} cannot be multiplied",
+                words.shape(&left),
+                words.shape(&right)
+            )
+        })
+    })
 }
 
-fn matmul(call: &mut Call) -> Outcome {
-    let (left, right, accumulator) =
-        (call.required(0, "x")?, call.required(1, "y")?, call.optional(2, "acc"));
-    let shape = product(call.machine, &left, &right, call.span);
-    match (shape, accumulator.as_ref().map(Tile::of)) {
-        (Ok(shape), Some(Ok(sum))) if sum.shape != shape => refuse(
-            call,
-            format!(
-                "the product has the shape {}, but the accumulator has {}",
-                spelt(&shape),
-                spelt(&sum.shape)
-            ),
-        ),
-        (_, Some(Ok(sum))) => Ok(Tile::new(sum.shape, sum.element).into()),
+fn accumulate(call: &mut Call) -> Outcome {
+    let (left, right, sum) =
+        (call.required(0, "x")?, call.required(1, "y")?, Tile::of(&call.required(2, "acc")?));
+    if [&left, &right].iter().any(|operand| Tile::of(operand).is_ok_and(|tile| tile.shape.len() < 2)) {
+        return refuse(call, |_| "`mma` takes matrices, and no vector".into());
+    }
+    match (product(call.machine, &left, &right, call.span), sum) {
+        (Ok(shape), Ok(sum))
+            if sum.shape.len() != shape.len()
+                || shape.iter().zip(&sum.shape).any(|(a, b)| differ(call.machine, a, b)) =>
+        {
+            refuse(call, |words| {
+                format!(
+                    "the product has the shape {}, but the accumulator has {}",
+                    words.shape(&shape),
+                    words.shape(&sum.shape)
+                )
+            })
+        }
+        (_, Ok(sum)) => Ok(Tile::new(sum.shape, sum.element).into()),
         (shape, _) => Ok(Tile::new(shape?, None).into()),
     }
 }
 
 fn reduce(call: &mut Call) -> Outcome {
     let tile = operand(call)?;
-    let rank = tile.shape.len();
-    let axes = call
-        .optional(1, "axis")
-        .map_or(Ok((0..rank as i128).collect()), |axes| constants(call.machine, &axes))?;
-    let axes: Vec<usize> =
-        axes.into_iter().map(|axis| axis_of(call, axis, rank)).collect::<Result<_, _>>()?;
-    let keeps = call.optional(usize::MAX, "keepdims").map_or(Ok(0), |flag| flag.as_known())? != 0;
-    let extent = |(axis, &extent): (usize, &i128)| {
-        if axes.contains(&axis) { keeps.then_some(1) } else { Some(extent) }
-    };
-    let element = if call.name.starts_with("arg") { Some(ElementType::Signed(32)) } else { tile.element };
-    Ok(Tile::loaded(call, tile.shape.iter().enumerate().filter_map(extent).collect(), element))
+    let axes = call.optional(1, "axis").map(|axes| constants(call.machine, &axes)).transpose()?;
+    let keeps_axes = flag(call, usize::MAX, "keepdims", false)?;
+    let shape = tile::reduced_shape(call.machine, &tile, axes, keeps_axes, call.span)?;
+    loaded(
+        call,
+        shape,
+        if call.name.starts_with("arg") { Some(ElementType::Signed(32)) } else { tile.element },
+    )
 }

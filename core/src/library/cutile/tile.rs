@@ -1,155 +1,27 @@
-//! Tiles: a constant shape, and for integers one value that stands for any of the lanes.
+//! Operators and functions that work on each element of a tile.
 
-use super::array::row_major;
-use super::{mismatch, one_or_many, shapes};
-use crate::eval::{Call, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
+use super::shapes;
+use crate::eval::{Call, Machine, Native, Outcome, Unknown, Value};
 use crate::ir::{Operator, UnaryOp};
-use crate::library::python::method;
+use crate::library::tile::{broadcast, checked_shape, constants};
 use crate::num::{BinOp, Int};
 use crate::source::Span;
-use crate::view::ElementType;
-
-/// Far beyond any tile that compiles. They keep products of extents within range.
-const MAX_RANK: usize = 16;
-const MAX_LANES: i128 = 1 << 40;
-
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Tile {
-    pub(super) shape: Vec<i128>,
-    pub(super) element: Option<ElementType>,
-    pub(super) lane: Option<Int>,
-}
-
-impl From<Tile> for Value {
-    fn from(tile: Tile) -> Value {
-        let lanes = tile.shape.iter().try_fold(1i128, |lanes, &extent| lanes.checked_mul(extent));
-        match tile.lane {
-            _ if tile.shape.len() > MAX_RANK || lanes.is_none_or(|lanes| lanes > MAX_LANES) => {
-                Value::unknown("the tile is too large")
-            }
-            Some(scalar) if tile.shape.is_empty() => scalar.into(),
-            _ => Value::model(tile),
-        }
-    }
-}
-
-impl Tile {
-    pub(super) fn new(shape: Vec<i128>, element: Option<ElementType>) -> Tile {
-        Tile { shape, element, lane: None }
-    }
-
-    /// What `call` reads from memory.
-    pub(super) fn loaded(call: &Call, shape: Vec<i128>, element: Option<ElementType>) -> Value {
-        let lane = element
-            .and_then(ElementType::int_type)
-            .map(|ty| Int::opaque(call.machine.snippet(call.span), ty));
-        Tile { shape, element, lane }.into()
-    }
-
-    /// A number is a tile of rank 0.
-    pub(super) fn of(value: &Value) -> Result<Tile, Unknown> {
-        match value {
-            Value::Int(int) => Ok(Tile {
-                shape: Vec::new(),
-                element: ElementType::of_int(int.ty()),
-                lane: Some(int.clone()),
-            }),
-            Value::Float(_) => Ok(Tile::new(Vec::new(), None)),
-            _ => value.as_model().cloned().ok_or_else(|| value.is_not("a tile")),
-        }
-    }
-
-    pub(super) fn shaped(&self, shape: Vec<i128>) -> Value {
-        Tile { shape, ..self.clone() }.into()
-    }
-}
-
-impl Model for Tile {
-    fn kind(&self) -> &'static str {
-        "a tile"
-    }
-
-    fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
-        Some(match name {
-            "shape" => Ok(Value::tuple(self.shape.iter().map(|&extent| Value::int(extent)))),
-            "ndim" => Ok(Value::int(self.shape.len())),
-            "dtype" => {
-                self.element.map(Value::Element).ok_or_else(|| Unknown::because("its type is not known"))
-            }
-            _ => return method(shapes::TABLE, this, name),
-        })
-    }
-
-    fn is_same(&self, other: &Value) -> bool {
-        other.as_model() == Some(self)
-    }
-
-    fn covering(&self, other: &Value) -> Option<Value> {
-        let other = other.as_model::<Tile>().filter(|other| other.shape == self.shape)?;
-        Some(Tile::new(self.shape.clone(), self.element.filter(|_| self.element == other.element)).into())
-    }
-
-    /// A tile has no strides of its own. These give the order in which `reshape` takes its elements.
-    fn subject(&self) -> Option<Obligation> {
-        let extents: Vec<Int> = self.shape.iter().map(|&extent| extent.into()).collect();
-        row_major(&extents).ok().filter(|_| !extents.is_empty()).map(Obligation::Layout)
-    }
-}
+use crate::view::{ElementType, Tile};
 
 pub(super) fn lane_of(value: &Value) -> Result<Int, Unknown> {
-    Tile::of(value)?.lane.ok_or_else(|| Unknown::because("the values of a tile are not known"))
+    Tile::of(value)?.integer_lane().cloned()
 }
 
-pub(super) fn spelt(shape: &[i128]) -> String {
-    format!("({})", shape.iter().map(i128::to_string).collect::<Vec<_>>().join(","))
+pub(super) fn shape_argument(call: &mut Call, position: usize, keyword: &str) -> Result<Vec<Int>, Unknown> {
+    let shape = constants(call.machine, &call.required(position, keyword)?)?;
+    checked_shape(call.machine, shape, call.span)
 }
 
-pub(super) fn constants(machine: &mut Machine, value: &Value) -> Result<Vec<i128>, Unknown> {
-    let items = one_or_many(machine, value)?;
-    if items.len() > MAX_RANK {
-        return Err(Unknown::because("the tile is too large"));
-    }
-    items.iter().map(Value::as_known).collect()
-}
-
-/// Every extent of a tile is a power of two.
-pub(super) fn checked_shape(call: &mut Call, shape: Vec<i128>) -> Result<Vec<i128>, Unknown> {
-    match shape.iter().find(|&&extent| extent < 1 || extent.count_ones() != 1) {
-        Some(extent) => {
-            let message = format!(
-                "the tile would have the shape {}, but {extent} is not a power of two",
-                spelt(&shape)
-            );
-            Err(mismatch(call.machine, call.span, message))
-        }
-        None => Ok(shape),
-    }
-}
-
-pub(super) fn shape_argument(call: &mut Call, position: usize) -> Result<Vec<i128>, Unknown> {
-    let shape = constants(call.machine, &call.required(position, "shape")?)?;
-    checked_shape(call, shape)
-}
-
-/// The shape that both stretch to, by numpy's rule.
-pub(super) fn common_shape(a: &[i128], b: &[i128]) -> Option<Vec<i128>> {
-    let extent = |shape: &[i128], from_end: usize| shape.iter().rev().nth(from_end).copied().unwrap_or(1);
-    let pairs = (0..a.len().max(b.len())).rev().map(|at| (extent(a, at), extent(b, at)));
-    pairs.map(|(a, b)| (a == b || a == 1 || b == 1).then_some(a.max(b))).collect()
-}
-
-pub(super) fn broadcast(machine: &mut Machine, operands: &[Value], span: Span) -> Result<Vec<i128>, Unknown> {
-    operands.iter().try_fold(Vec::new(), |so_far, operand| {
-        let shape = Tile::of(operand)?.shape;
-        let message = || {
-            format!(
-                "tiles of the shapes {} and {} cannot be broadcast together",
-                spelt(&so_far),
-                spelt(&shape)
-            )
-        };
-        common_shape(&so_far, &shape).ok_or_else(|| mismatch(machine, span, message()))
-    })
+/// The operands, stretched to one shape.
+pub(super) fn together(machine: &mut Machine, operands: &[Value], span: Span) -> Result<Vec<Tile>, Unknown> {
+    let mut tiles: Vec<Tile> = operands.iter().map(Tile::of).collect::<Result<_, _>>()?;
+    broadcast(machine, &mut tiles, span)?;
+    Ok(tiles)
 }
 
 pub(super) fn binary(
@@ -162,15 +34,17 @@ pub(super) fn binary(
     if op == Operator::MatrixMultiply {
         return shapes::product(machine, left, right, span).map(|shape| Tile::new(shape, None).into());
     }
-    let shape = broadcast(machine, &[left.clone(), right.clone()], span)?;
-    let (left, right) = (Tile::of(left)?, Tile::of(right)?);
+    let mut tiles = [Tile::of(left)?, Tile::of(right)?];
+    broadcast(machine, &mut tiles, span)?;
+    let [left, right] = tiles;
     let lanes = left.lane.zip(right.lane).map(|(a, b)| machine.binary(op, &a.into(), &b.into(), span));
-    let lane = lanes.and_then(|lane| lane.as_int().ok().cloned());
     let keeps_type =
         matches!(op, Operator::Basic(op) if !op.is_comparison()) && left.element == right.element;
-    let element =
-        lane.as_ref().map_or(left.element.filter(|_| keeps_type), |lane| ElementType::of_int(lane.ty()));
-    Ok(Tile { shape, element, lane }.into())
+    Ok(match lanes {
+        Some(Value::Int(lane)) => Tile::integers(left.shape, lane),
+        _ => Tile::new(left.shape, left.element.filter(|_| keeps_type)),
+    }
+    .into())
 }
 
 /// `op tile`
@@ -191,12 +65,15 @@ fn basic(call: &mut Call, op: BinOp) -> Outcome {
 
 fn choose(call: &mut Call) -> Outcome {
     let operands = [call.required(0, "cond")?, call.required(1, "x")?, call.required(2, "y")?];
-    let shape = broadcast(call.machine, &operands, call.span)?;
-    let lane = match operands.each_ref().map(lane_of) {
-        [Ok(condition), Ok(then), Ok(otherwise)] => Some(condition.select(&then, &otherwise)),
-        _ => None,
-    };
-    Ok(Tile { shape, element: lane.as_ref().and_then(|lane| ElementType::of_int(lane.ty())), lane }.into())
+    let tiles = together(call.machine, &operands, call.span)?;
+    let shape = tiles[0].shape.clone();
+    Ok(match [0, 1, 2].map(|at| tiles[at].lane.as_ref()) {
+        [Some(condition), Some(then), Some(otherwise)] => {
+            Tile::integers(shape, condition.select(then, otherwise))
+        }
+        _ => Tile::new(shape, None),
+    }
+    .into())
 }
 
 const OPERATORS: &[Native] = &[
@@ -231,7 +108,8 @@ const ELEMENTWISE: &[&str] = &[
 
 pub(super) fn function(name: &str) -> Option<Value> {
     let elementwise = Native::new("elementwise", |call| {
-        Ok(Tile::new(broadcast(call.machine, &call.arguments.positional, call.span)?, None).into())
+        let tiles = together(call.machine, &call.arguments.positional, call.span)?;
+        Ok(Tile::new(tiles.into_iter().next().map(|tile| tile.shape).unwrap_or_default(), None).into())
     });
     Native::find(OPERATORS, name).or_else(|| ELEMENTWISE.contains(&name).then(|| elementwise.into()))
 }

@@ -116,6 +116,6 @@ pub(super) fn slice(call: &mut Call) -> Outcome {
     };
     let tensor = if let Value::Layout(layout) = &parent { bare(layout) } else { parent.as_tensor()?.clone() };
     let axis = slicing::axis(call, Some(tensor.layout().rank()))?;
-    let view = slicing::half_open(call, &tensor, axis as usize, axis)?;
+    let view = slicing::half_open(call, &tensor, axis as usize, axis, false)?;
     Ok(if matches!(parent, Value::Layout(_)) { view.layout().clone().into() } else { view.into() })
 }

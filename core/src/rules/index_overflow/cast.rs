@@ -15,11 +15,18 @@ pub(super) enum Library {
     Dsl,
     Tile,
     Lang,
+    Triton,
+    Gluon,
 }
 
 impl Library {
-    const MODULES: [(Library, &str); 3] =
-        [(Library::Dsl, "cutlass"), (Library::Tile, "cuda.tile"), (Library::Lang, "cuda.lang")];
+    const MODULES: [(Library, &str); 5] = [
+        (Library::Dsl, "cutlass"),
+        (Library::Tile, "cuda.tile"),
+        (Library::Lang, "cuda.lang"),
+        (Library::Gluon, "triton.experimental.gluon"),
+        (Library::Triton, "triton"),
+    ];
 
     /// The one that decorates a function around `place`, or else the first that the file imports.
     fn at(place: &Cursor) -> Library {
@@ -77,14 +84,22 @@ impl Cast {
                 let cast = match library {
                     Library::Dsl => Cast::in_dsl(place, context)?,
                     Library::Lang => Cast::call(&spelling("cuda.lang.int64", place)?),
-                    Library::Tile => {
-                        let (function, wide) =
-                            (spelling("cuda.tile.astype", place)?, spelling("cuda.tile.int64", place)?);
-                        Cast {
-                            form: Form::Around(format!("{function}("), format!(", {wide})")),
-                            ..Cast::call(&wide)
-                        }
+                    // Unlike the method `to`, the function also takes a constexpr, such as a stride of 1.
+                    Library::Triton | Library::Gluon => {
+                        let module = if library == Library::Gluon {
+                            "triton.experimental.gluon.language"
+                        } else {
+                            "triton.language"
+                        };
+                        Cast::by_function(
+                            &spelling(&format!("{module}.cast"), place)?,
+                            &spelling(&format!("{module}.int64"), place)?,
+                        )
                     }
+                    Library::Tile => Cast::by_function(
+                        &spelling("cuda.tile.astype", place)?,
+                        &spelling("cuda.tile.int64", place)?,
+                    ),
                 };
                 Some(Cast { library: Some(library), ..cast })
             }
@@ -94,6 +109,13 @@ impl Cast {
     fn call(wide_type: &str) -> Cast {
         let form = Form::Around(format!("{wide_type}("), ")".into());
         Cast { form, wide_type: wide_type.into(), library: None, import: None, is_certain: true }
+    }
+
+    fn by_function(function: &str, wide_type: &str) -> Cast {
+        Cast {
+            form: Form::Around(format!("{function}("), format!(", {wide_type})")),
+            ..Cast::call(wide_type)
+        }
     }
 
     fn in_dsl(place: &Cursor, context: &Context) -> Option<Cast> {

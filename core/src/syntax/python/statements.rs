@@ -119,8 +119,17 @@ impl Lowering<'_> {
             "string" | "ellipsis" => None,
             "assignment" => {
                 let left = node.child_by_field_name("left")?;
-                if let Some(annotation) = node.child_by_field_name("type").filter(|_| self.scope.is_class) {
-                    into.push(StmtKind::Field(self.text(left).into(), self.expression(annotation)).at(span));
+                let annotation =
+                    node.child_by_field_name("type").map(|annotation| self.expression(annotation));
+                // Outside a class, only Triton's `constexpr` changes what an assignment does.
+                let matters = |it: &Expr| {
+                    self.scope.is_class
+                        || it
+                            .path()
+                            .is_some_and(|path| path.last().is_some_and(|last| &**last == "constexpr"))
+                };
+                if let Some(annotation) = annotation.filter(matters) {
+                    into.push(StmtKind::Field(self.text(left).into(), annotation).at(span));
                 }
                 let value = self.expression(node.child_by_field_name("right")?);
                 Some(StmtKind::Assign(self.target(left), value))

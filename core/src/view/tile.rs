@@ -1,0 +1,93 @@
+//! Tiles: the values of Triton and cuTile, which one program holds whole.
+//!
+//! A tile of integers is one formula with a *lane* for each axis, an input that stands for any position along
+//! it. `arange(0, 4)[:, None] * 8 + arange(0, 8)` has the shape `[4,8]` and the formula `8*lane[-2] + lane`.
+//! A tile of pointers is such a formula for the offset, and the memory that it leads into.
+
+use std::sync::Arc;
+
+use super::{ElementType, Pointer};
+use crate::layout::{Layout, Mode, Tree};
+use crate::num::{Input, InputKind, Int, IntType};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Tile {
+    /// Constants to the compiler, though the code may not show them. A scalar has none.
+    pub(crate) shape: Vec<Int>,
+    /// For pointers, what they point to.
+    pub(crate) element: Option<ElementType>,
+    /// The value of any lane, if it is an integer. For pointers, how many elements they are past the start
+    /// of their memory, in 64 bits.
+    pub(crate) lane: Option<Int>,
+    /// Set if it holds pointers.
+    pub(crate) memory: Option<Arc<Memory>>,
+}
+
+/// What a kernel was given a pointer to.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Memory {
+    /// The parameter, or the expression that made the pointer.
+    pub(crate) name: Arc<str>,
+    /// Its first element. Two parameters alias if these share an allocation.
+    pub(crate) start: Pointer,
+    /// The extents and strides of the host's tensor, if the launch shows one. The kernel never sees them.
+    pub(crate) layout: Option<Layout>,
+    /// The condition that the caller passed `None` in its place, where the launch does not show that.
+    pub(crate) is_absent: Option<Int>,
+}
+
+impl Tile {
+    /// A tile whose values are not followed.
+    pub(crate) fn new(shape: Vec<Int>, element: Option<ElementType>) -> Tile {
+        Tile { shape, element, lane: None, memory: None }
+    }
+
+    pub(crate) fn integers(shape: Vec<Int>, lane: Int) -> Tile {
+        Tile { shape, element: ElementType::of_int(lane.ty()), lane: Some(lane), memory: None }
+    }
+
+    /// One pointer to the start of `memory`.
+    pub(crate) fn pointer_to(memory: Memory) -> Tile {
+        let start = Int::runtime(0, IntType::I64);
+        Tile {
+            shape: Vec::new(),
+            element: memory.start.element,
+            lane: Some(start),
+            memory: Some(memory.into()),
+        }
+    }
+
+    /// `i32[64,128]`, `*f16[BLOCK]`, or `i64` for a scalar.
+    pub(crate) fn type_name(&self) -> String {
+        let element = match self.element {
+            Some(ElementType::Bool) => "i1".into(),
+            element => element.map_or("?".into(), |element| element.to_string()),
+        };
+        let star = if self.memory.is_some() { "*" } else { "" };
+        match &self.shape[..] {
+            [] => format!("{star}{element}"),
+            shape => format!("{star}{element}[{}]", extents(shape)),
+        }
+    }
+}
+
+/// The layout of a tile of this shape whose lanes hold `offset`, if each axis has one stride.
+pub(crate) fn strided(shape: &[Int], offset: &Int) -> Option<Layout> {
+    let inputs = offset.inputs();
+    let mode = |(later, extent): (usize, &Int)| {
+        let lane = inputs.iter().find(|input| input.kind() == InputKind::Lane(later as u8));
+        let is_lane = |input: &Input| matches!(input.kind(), InputKind::Lane(_));
+        Some(Mode::new(
+            extent,
+            lane.map_or(Some(Int::fixed(0)), |lane| offset.coefficient_of(lane, is_lane))?,
+        ))
+    };
+    let modes: Vec<Mode> = (0..shape.len()).rev().zip(shape).map(mode).collect::<Option<_>>()?;
+    Layout::from_modes(Tree::flat(modes)).ok()
+}
+
+/// `64,BLOCK`
+pub(crate) fn extents(shape: &[Int]) -> String {
+    let text = |extent: &Int| extent.known().map_or_else(|| extent.formula(), |known| known.to_string());
+    shape.iter().map(text).collect::<Vec<_>>().join(",")
+}
