@@ -5,6 +5,7 @@ use std::error::Error;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -12,7 +13,7 @@ use rayon::prelude::*;
 use stridewise_core::Analysis;
 use stridewise_host::{Document, STACK_BYTES, Workspace, absolute, walk};
 
-use crate::project::ProjectArgs;
+use crate::project::{ProjectArgs, warn_of_idle};
 use crate::{Status, terminal};
 
 /// A shorter run shows no progress bar.
@@ -55,6 +56,8 @@ pub(crate) struct Batch {
     failures: Vec<String>,
     /// The limits met by files that nobody named and that hold no kernel code, which fail nothing.
     notes: Vec<String>,
+    /// Of the names in `--assume`, those that have had no effect on any file so far.
+    idle_assumptions: Vec<String>,
 }
 
 impl FileArgs {
@@ -114,7 +117,12 @@ impl Batch {
         if !targets.is_empty() {
             project.check_configuration(configurations.iter().map(String::as_str))?;
         }
-        Ok(Batch { workspace, excluded, targets, failures, notes: Vec::new() })
+        let idle_assumptions = project.assumed_names();
+        Ok(Batch { workspace, excluded, targets, failures, notes: Vec::new(), idle_assumptions })
+    }
+
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.targets.iter().map(|target| &*target.path)
     }
 
     /// The results of `job`, in the order of the files. It also returns the file's analysis, of which only
@@ -124,12 +132,16 @@ impl Batch {
         job: impl Fn(&Workspace, &Target, Document) -> Result<(T, Analysis), stridewise_host::Error> + Sync,
     ) -> Result<Vec<T>, Box<dyn Error>> {
         let progress = progress_bar(self.targets.len())?;
+        let idle = Mutex::new(&mut self.idle_assumptions);
         let one = |target: &Target| {
             let path = &target.path;
             let document =
                 if target.is_stdin { Document::from_reader(path, io::stdin()) } else { Document::open(path) };
             let outcome = match document.and_then(|document| job(&self.workspace, target, document)) {
                 Ok((result, analysis)) => {
+                    idle.lock()
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .retain(|name| analysis.idle_assumptions.contains(name));
                     let stopped = |why| format!("{} was not analysed to the end: {why}", path.display());
                     let matters = !(target.is_found && analysis.is_unrelated);
                     (Some(result), analysis.incomplete.map(|why| (stopped(why), matters)))
@@ -156,6 +168,9 @@ impl Batch {
     pub(crate) fn report_failures(&self) -> Status {
         for note in &self.notes {
             terminal::remark(&format!("note: {}; it uses no kernel library\n", terminal::one_line(note)));
+        }
+        if self.failures.is_empty() {
+            warn_of_idle(&self.idle_assumptions);
         }
         let mut seen = HashSet::new();
         for failure in self.failures.iter().filter(|failure| seen.insert(*failure)) {

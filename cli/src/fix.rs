@@ -11,20 +11,20 @@ pub(crate) fn fix(
     document: &mut Document,
     mut analysis: Analysis,
     analyze: impl Fn(&Document) -> Result<Analysis, Error>,
-    wanted: impl Fn(&Diagnostic) -> bool,
+    wanted: impl Fn(&Analysis) -> Vec<Diagnostic>,
     allow_unsafe: bool,
 ) -> Result<(usize, Analysis), Error> {
-    let findings = |analysis: &Analysis| analysis.diagnostics.iter().filter(|found| wanted(found)).count();
     let mut made = 0;
     for _ in 0..MAX_ROUNDS {
-        let fixes = analysis.diagnostics.iter().filter(|found| wanted(found));
-        let fixes = fixes.filter_map(|found| found.fixes.iter().find(|fix| fix.is_safe || allow_unsafe));
+        let findings = wanted(&analysis);
+        let fixes =
+            findings.iter().filter_map(|found| found.fixes.iter().find(|fix| fix.is_safe || allow_unsafe));
         let Some((merged, count)) = merge(fixes) else { break };
         let mut fixed = document.clone();
         fixed.apply(&merged);
         let after = analyze(&fixed)?;
         // A round that clears nothing is not kept, or the same edit would be piled on again and again.
-        if findings(&after) >= findings(&analysis) {
+        if wanted(&after).len() >= findings.len() {
             break;
         }
         (*document, analysis) = (fixed, after);

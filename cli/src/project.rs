@@ -5,8 +5,10 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 use stridewise_core::layout::Dialect;
-use stridewise_core::{Analysis, Configuration, Options, Source};
+use stridewise_core::{Analysis, Configuration, Language, Options, Source};
 use stridewise_host::{Workspace, absolute, select_configuration, unknown_word};
+
+use crate::terminal;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Settings")]
@@ -71,6 +73,11 @@ impl ProjectArgs {
         }
     }
 
+    /// The names that `--assume` states.
+    pub(crate) fn assumed_names(&self) -> Vec<String> {
+        Configuration::new("", self.assume.clone()).names()
+    }
+
     /// Refuses a `--configuration` that is none of the `defined` ones.
     pub(crate) fn check_configuration<'a>(
         &self,
@@ -104,9 +111,26 @@ impl ProjectArgs {
         more: impl FnOnce(&mut Options),
     ) -> Result<Analysis, Box<dyn Error>> {
         self.check_configuration(workspace.reader().settings(source.path())?.configuration_names())?;
-        Ok(workspace.analyze(source, |options| {
+        let analysis = workspace.analyze(source, |options| {
             self.adjust(options);
             more(options);
-        })?)
+        })?;
+        // `eval` has the same assumptions for each line, most of which have no use for them.
+        if source.language() != Language::Worksheet {
+            let mut idle = self.assumed_names();
+            idle.retain(|name| analysis.idle_assumptions.contains(name));
+            warn_of_idle(&idle);
+        }
+        Ok(analysis)
+    }
+}
+
+pub(crate) fn warn_of_idle(assumed: &[String]) {
+    for name in assumed {
+        let why = "the code gives that name its own value, or never needs one";
+        terminal::remark(&format!(
+            "warning: `--assume` has no effect on `{}`: {why}\n",
+            terminal::one_line(name)
+        ));
     }
 }

@@ -40,6 +40,9 @@ pub enum Error {
         .0.display()
     )]
     UnknownLanguage(PathBuf),
+    /// A baseline was named that has not been written.
+    #[error("there is no baseline at {}; `check --update-baseline` writes it", .0.display())]
+    NoBaseline(PathBuf),
     /// The analysis was stopped on request.
     #[error(transparent)]
     Cancelled(#[from] stridewise_core::Cancelled),
@@ -51,7 +54,7 @@ pub enum Error {
         /// The panic's message.
         message: String,
     },
-    /// A settings file or a notebook is malformed.
+    /// A settings file, a baseline or a notebook is malformed.
     #[error("{}:{line}:{column}: {message}", path.display())]
     Malformed {
         /// The file.

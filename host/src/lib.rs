@@ -8,6 +8,7 @@
 #![warn(missing_docs)]
 
 mod atomic;
+mod baseline;
 mod cache;
 mod document;
 mod environment;
@@ -22,11 +23,12 @@ mod user;
 mod workspace;
 
 pub use atomic::{write_atomically, write_privately};
+pub use baseline::{Baseline, Fingerprint};
 pub use document::Document;
 pub use error::Error;
 pub use notebook::JoinedCells;
 pub use paths::{absolute, walk};
-pub use settings::{Settings, architecture, select_configuration};
+pub use settings::{Settings, architecture, rule_code, select_configuration};
 pub use text::{MAX_FILE_BYTES, TextFile, normalize_line_ends};
 pub use toml_file::unknown_word;
 pub use user::{UserSettings, make_private, state_dir};

@@ -21,8 +21,19 @@ struct Written {
     exclude: Vec<Spanned<String>>,
     search_paths: Vec<PathBuf>,
     drivers: Option<Vec<PathBuf>>,
-    rules: BTreeMap<Spanned<String>, WrittenLevel>,
+    baseline: Option<PathBuf>,
+    rules: WrittenLevels,
+    overrides: Vec<WrittenOverride>,
     configurations: BTreeMap<String, WrittenConfiguration>,
+}
+
+type WrittenLevels = BTreeMap<Spanned<String>, WrittenLevel>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenOverride {
+    files: Vec<Spanned<String>>,
+    rules: WrittenLevels,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -57,6 +68,9 @@ pub struct Settings {
     options: Options,
     pub(crate) drivers: Option<Vec<PathBuf>>,
     exclude: Patterns,
+    baseline: Option<PathBuf>,
+    /// Levels for some files. A later one wins.
+    overrides: Vec<(Patterns, BTreeMap<String, Level>)>,
     configurations: Vec<(Patterns, Configuration)>,
 }
 
@@ -87,18 +101,23 @@ impl Settings {
         if let Some(name) = &written.architecture {
             options.architecture = Some(architecture(name.get_ref()).map_err(|why| mistake(name, why))?);
         }
-        let codes: Vec<&str> = stridewise_core::rules().iter().map(|rule| rule.code).collect();
-        for (code, level) in &written.rules {
-            if !codes.contains(&code.get_ref().as_str()) {
-                return Err(mistake(code, unknown_word("rule", code.get_ref(), &codes)));
+        let levels = |written: &WrittenLevels| -> Result<BTreeMap<String, Level>, Error> {
+            let mut levels = BTreeMap::new();
+            for (code, level) in written {
+                let level = match level {
+                    WrittenLevel::Off => Level::Off,
+                    WrittenLevel::Hint => Level::Hint,
+                    WrittenLevel::Warning => Level::Warning,
+                    WrittenLevel::Error => Level::Error,
+                };
+                levels.insert(rule_code(code.get_ref()).map_err(|why| mistake(code, why))?.to_owned(), level);
             }
-            let level = match level {
-                WrittenLevel::Off => Level::Off,
-                WrittenLevel::Hint => Level::Hint,
-                WrittenLevel::Warning => Level::Warning,
-                WrittenLevel::Error => Level::Error,
-            };
-            options.levels.insert(code.get_ref().clone(), level);
+            Ok(levels)
+        };
+        options.levels = levels(&written.rules)?;
+        let mut overrides = Vec::new();
+        for WrittenOverride { files, rules } in &written.overrides {
+            overrides.push((patterns(files)?, levels(rules)?));
         }
         let source = Source::new(absolute(file.path()), Language::Worksheet, file.text());
         let mut configurations = Vec::new();
@@ -111,7 +130,15 @@ impl Settings {
         let drivers: Option<Vec<PathBuf>> =
             written.drivers.map(|paths| paths.iter().map(|path| resolve(root, path)).collect());
         options.drivers = drivers.iter().flatten().filter(|path| !path.is_dir()).cloned().collect();
-        Ok(Settings { options, drivers, exclude: patterns(&written.exclude)?, configurations })
+        let baseline = written.baseline.map(|path| resolve(root, &path));
+        Ok(Settings {
+            options,
+            drivers,
+            exclude: patterns(&written.exclude)?,
+            baseline,
+            overrides,
+            configurations,
+        })
     }
 
     /// Whether the file at `path` is left unchecked. It may still be imported.
@@ -119,10 +146,18 @@ impl Settings {
         self.exclude.matches(path)
     }
 
+    /// The file of accepted findings.
+    pub fn baseline(&self) -> Option<&Path> {
+        self.baseline.as_deref()
+    }
+
     /// The options for the file at `path`, with every configuration that applies to it.
     pub fn options(&self, path: &Path) -> Options {
         let mut options = self.options.clone();
         options.cancel = Default::default();
+        for (_, levels) in self.overrides.iter().filter(|(files, _)| files.matches(path)) {
+            options.levels.extend(levels.clone());
+        }
         let applying = self.configurations.iter().filter(|(files, _)| files.matches(path));
         options.configurations = applying.map(|(_, configuration)| configuration.clone()).collect();
         options
@@ -138,7 +173,15 @@ impl Settings {
 pub fn select_configuration(options: &mut Options, name: &str) {
     if options.configurations.iter().any(|configuration| configuration.name == name) {
         options.configurations.retain(|configuration| configuration.name == name);
+        // The other configurations may need a comment that this one does not.
+        options.levels.insert("unused-suppression".into(), Level::Off);
     }
+}
+
+/// Checks the code of a rule.
+pub fn rule_code(code: &str) -> Result<&'static str, String> {
+    let codes: Vec<&str> = stridewise_core::rules().iter().map(|rule| rule.code).collect();
+    codes.iter().copied().find(|own| *own == code).ok_or_else(|| unknown_word("rule", code, &codes))
 }
 
 /// Checks the name of a target architecture.

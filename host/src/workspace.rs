@@ -12,7 +12,7 @@ use crate::cache::{Cache, Stamp, lock};
 use crate::paths::files_in;
 use crate::project::Extent;
 use crate::settings::FILE_NAMES;
-use crate::{Error, Settings, TextFile, absolute, environment};
+use crate::{Baseline, Error, Settings, TextFile, absolute, environment};
 
 /// The stack for a thread that analyses: as much as a main thread has, since the engine recurses over the
 /// user's code.
@@ -25,6 +25,7 @@ pub struct Workspace {
     engine: Engine,
     sources: Cache<Source>,
     settings: Cache<Option<Arc<Settings>>>,
+    baselines: Cache<Arc<Baseline>>,
     /// Settings that take the place of any found beside the files.
     stated_settings: Option<Arc<Settings>>,
     /// Set if files are taken to stay as they are, so that analyses can share what they learn of a project.
@@ -157,6 +158,12 @@ impl Reader<'_> {
             }
         }
         Ok(Arc::default())
+    }
+
+    /// The baseline at `path`.
+    pub fn baseline(&self, path: &Path) -> Result<Arc<Baseline>, Error> {
+        let whole = absolute(path);
+        self.workspace.baselines.get(&whole, self.stamp(&whole), || Baseline::read(path).map(Arc::new))
     }
 
     /// Analyses `source`. A panic in the engine comes back as an error, so that one file cannot stop the rest.

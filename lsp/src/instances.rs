@@ -59,6 +59,10 @@ impl Survey {
         }
         Survey { project, kernels: analysis.kernels.clone(), origins }
     }
+
+    pub(crate) fn has(&self, kernel: &str) -> bool {
+        self.kernels.iter().any(|own| own.name == kernel)
+    }
 }
 
 impl Choices {

@@ -20,7 +20,7 @@ use tower_lsp::lsp_types::{MessageType, Url};
 use crate::diagnostics;
 use crate::editor::{Editor, Preferences, file_path};
 use crate::explorer::Window;
-use crate::instances::{Choices, Switch};
+use crate::instances::{Choices, Survey, Switch};
 use crate::snapshot::Snapshot;
 use crate::text::Text;
 
@@ -168,6 +168,14 @@ impl Session {
         let preferences = state.preferences.clone();
         let (key, document) =
             state.documents.iter_mut().find(|(_, document)| document.text.has(&switch.uri))?;
+        // A lens is on show before a survey has met its kernel.
+        let latest = document.outcome.borrow().clone();
+        if let Some(analysis) = latest.as_ref().and_then(|snapshot| snapshot.analysis.as_ref())
+            && !document.choices.survey.has(&switch.kernel)
+        {
+            let project = document.choices.survey.project.clone();
+            document.choices.survey = Arc::new(Survey::new(project, analysis, analysis.diagnostics.iter()));
+        }
         let instance = document.choices.find(switch)?.clone();
         document.choices.picked.insert(switch.kernel.clone(), instance.id);
         self.start(key.clone(), document, preferences, true);

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use stridewise_core::{Analysis, Binding, Cancel, Diagnostic, Location, Options, Severity, Subject};
-use stridewise_host::{Inputs, Workspace, select_configuration};
+use stridewise_core::{Analysis, Binding, Cancel, Diagnostic, Location, Options, Severity, Source, Subject};
+use stridewise_host::{Baseline, Error, Inputs, Reader, Workspace, select_configuration};
 
 use crate::editor::Preferences;
 use crate::instances::{Choices, Survey};
@@ -22,6 +22,7 @@ pub(crate) struct Snapshot {
     pub(crate) problem: Option<String>,
     pub(crate) inputs: Inputs,
     options: Options,
+    baseline: Option<Arc<Baseline>>,
     /// These two cost a second analysis, which is made on request and not at each keystroke.
     with_all_fixes: OnceLock<Option<Vec<Diagnostic>>>,
     with_facts: OnceLock<Option<Vec<Binding>>>,
@@ -51,7 +52,10 @@ impl Snapshot {
         options.skip_facts = true;
         (options.only, options.shown) = (Some(choices.followed()), Some(choices.shown()));
         options.project = choices.survey.project.clone();
-        let analysis = (!settings.excludes(path)).then(|| reader.analyze(&text.source, &options));
+        let baseline = settings.baseline().map(|file| reader.baseline(file));
+        let baseline = baseline.and_then(|it| it.map_err(|error| problem = Some(error.to_string())).ok());
+        let analysis =
+            (!settings.excludes(path)).then(|| analyze(&reader, &text.source, &options, baseline.as_deref()));
         let analysis = analysis.and_then(|it| it.map_err(|error| problem = Some(error.to_string())).ok());
         let (inputs, with_all_fixes, with_facts) = (reader.into_inputs(), OnceLock::new(), OnceLock::new());
         Snapshot {
@@ -63,6 +67,7 @@ impl Snapshot {
             problem,
             inputs,
             options,
+            baseline,
             with_all_fixes,
             with_facts,
         }
@@ -74,14 +79,16 @@ impl Snapshot {
         let mut options = self.options.clone();
         (options.only, options.shown, options.skip_values) = (None, None, true);
         options.project = workspace.project(source, &reader.settings(source.path()).unwrap_or_default());
-        let whole = reader.analyze(source, &options).ok()?;
+        let whole = analyze(&reader, source, &options, self.baseline.as_deref()).ok()?;
         let survey =
             Survey::new(options.project, &whole, whole.diagnostics.iter().filter(|found| self.shows(found)));
         let choices = Choices { survey: Arc::new(survey), picked: self.choices.picked.clone() };
         let (text, preferences) = (self.text.clone(), self.preferences.clone());
         let mut snapshot = Snapshot::take(workspace, text, preferences, choices, self.options.cancel.clone());
         snapshot.analysis.as_mut()?.diagnostics = whole.diagnostics;
+        // The oldest state of each file goes last, so that a change since the first analysis is still noticed.
         snapshot.inputs.extend(reader.into_inputs());
+        snapshot.inputs.extend(self.inputs.clone());
         Some(snapshot)
     }
 
@@ -121,7 +128,7 @@ impl Snapshot {
     fn again(&self, workspace: &Workspace, adjust: impl FnOnce(&mut Options)) -> Option<Analysis> {
         let mut options = self.options.clone();
         adjust(&mut options);
-        workspace.reader().analyze(&self.text.source, &options).ok()
+        analyze(&workspace.reader(), &self.text.source, &options, self.baseline.as_deref()).ok()
     }
 
     fn shows(&self, diagnostic: &Diagnostic) -> bool {
@@ -169,6 +176,19 @@ impl Snapshot {
                 self.analysis.as_ref()?.subjects.iter().find(|it| on_line(it.location())).map(of_subject)
             })
     }
+}
+
+fn analyze(
+    reader: &Reader,
+    source: &Source,
+    options: &Options,
+    baseline: Option<&Baseline>,
+) -> Result<Analysis, Error> {
+    let mut analysis = reader.analyze(source, options)?;
+    if let Some(baseline) = baseline {
+        baseline.leave_out(&mut analysis.diagnostics, source.path());
+    }
+    Ok(analysis)
 }
 
 fn named_at(bindings: &[Binding], offset: usize) -> Vec<(&Binding, &Location)> {

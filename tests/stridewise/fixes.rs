@@ -146,3 +146,9 @@ fn a_fix_follows_an_edit_of_the_imports() {
         assert_eq!(analysis.diagnostics[0].fixes[0].edits[0].text, format!("{name}(row)"));
     }
 }
+
+#[test]
+fn a_plain_array_gets_longer_rows() {
+    assert_eq!(of_case("bank_conflict_plain_array.cu")[0], "unsafe: __shared__ float tile[32][(TILE) + 1];");
+    assert_eq!(of_case("bank_conflict_plain_array.cuf"), ["unsafe: real, shared :: tile(32 + 1, 32)"]);
+}

@@ -51,7 +51,8 @@ def describe(error: BaseException, path: str) -> tuple[int, str]:
         plain = re.sub(r"\x1b\[[\d;]*m", "", str(cause)).strip()
         text += f"{type(cause).__name__}: {plain.splitlines()[0] if plain else ''} "
         cause = cause.__cause__
-    return line, re.sub(r"0x\w+|:\d+", "", text.replace(path, ""))
+    # A fault that the file has on purpose may name the type that a fix widens.
+    return line, re.sub(r"0x\w+|:\d+|(?<=int)\d+", "", text.replace(path, ""))
 
 
 def main() -> None:

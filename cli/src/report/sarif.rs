@@ -1,13 +1,18 @@
 //! Diagnostics as a SARIF 2.1.0 log.
 
+use std::collections::HashMap;
+use std::path::Path;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use stridewise_core::{Diagnostic, Fix, Severity};
+use stridewise_host::Fingerprint;
 
 use super::{Place, Places, whole_message};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const FINGERPRINT: &str = "stridewise/v1";
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 /// The whole log, around the outputs of [`result`] and the files that could not be checked.
@@ -26,9 +31,23 @@ pub(crate) fn log<'a>(results: impl Iterator<Item = &'a str>, failures: &[String
         },
         "invocations": [{ "executionSuccessful": failures.is_empty(), "toolExecutionNotifications": Value::from_iter(failed) }],
         "columnKind": "unicodeCodePoints",
-        "results": Value::from_iter(results.filter_map(|result| serde_json::from_str::<Value>(result).ok())),
+        "results": numbered(results),
     });
     format!("{:#}\n", json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }))
+}
+
+/// Findings that are alike in all but their lines are told apart by their order.
+fn numbered<'a>(results: impl Iterator<Item = &'a str>) -> Vec<Value> {
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    let mut results: Vec<Value> = results.filter_map(|result| serde_json::from_str(result).ok()).collect();
+    for result in &mut results {
+        if let Value::String(digest) = &mut result["partialFingerprints"][FINGERPRINT] {
+            let count = counts.entry(digest.clone()).or_default();
+            *count += 1;
+            *digest = format!("{digest}:{count}");
+        }
+    }
+    results
 }
 
 pub(crate) fn result(diagnostic: &Diagnostic, places: &Places) -> String {
@@ -49,6 +68,7 @@ pub(crate) fn result(diagnostic: &Diagnostic, places: &Places) -> String {
         "message": message(&whole_message(diagnostic, places)),
         "locations": [{ "physicalLocation": location(&place) }],
         "relatedLocations": Value::from_iter(related),
+        "partialFingerprints": { FINGERPRINT: format!("{:016x}", Fingerprint::of(diagnostic, Path::new(".")).digest()) },
         "fixes": Value::from_iter(fixes),
         "properties": { "witness": diagnostic.witness },
     });

@@ -29,6 +29,8 @@ pub struct Analysis {
     pub incomplete: Option<String>,
     /// Whether it is a Python file that leads to no kernel library. None of it was then evaluated.
     pub is_unrelated: bool,
+    /// The names that every configuration states, to no effect on this text.
+    pub idle_assumptions: Vec<String>,
     /// The functions of which some launches, instantiations or calls went unchecked to save time, sorted.
     pub left_out: Vec<String>,
     /// How many such calls the text itself leads to.

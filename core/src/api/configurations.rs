@@ -1,6 +1,7 @@
 //! Joining the analyses of a file under several configurations.
 
 use super::{Analysis, Diagnostic, Fact, Subject};
+use crate::rules::{INVALID_DIRECTIVE, UNUSED_SUPPRESSION};
 
 /// One analysis from those of several configurations. A finding says which configurations have it,
 /// unless all do.
@@ -9,6 +10,9 @@ pub(super) fn merged(mut analyses: Vec<(&str, Analysis)>) -> Option<Analysis> {
     let places: Vec<(&str, Vec<_>)> =
         analyses.iter().map(|(name, own)| (*name, own.diagnostics.iter().map(place).collect())).collect();
     for (name, analysis) in &mut analyses {
+        // A comment is of use if any configuration needs it.
+        let is_in_all = |found: &Diagnostic| places.iter().all(|(_, own)| own.contains(&place(found)));
+        analysis.diagnostics.retain(|found| found.code != UNUSED_SUPPRESSION || is_in_all(found));
         for found in &mut analysis.diagnostics {
             let names: Vec<&str> =
                 places.iter().filter(|(_, own)| own.contains(&place(found))).map(|(name, _)| *name).collect();
@@ -33,12 +37,13 @@ pub(super) fn merged(mut analyses: Vec<(&str, Analysis)>) -> Option<Analysis> {
             kernel.unchecked = kernel.unchecked.take().and(same.unchecked);
         }
         all.incomplete = all.incomplete.or(other.incomplete);
+        all.idle_assumptions.retain(|own| other.idle_assumptions.contains(own));
         all
     })?;
     all.diagnostics.sort_by_key(|found| (place(found), std::cmp::Reverse(found.severity)));
     all.diagnostics.dedup_by(|later, earlier| {
         place(later) == place(earlier)
-            && (later.code != "invalid-directive" || later.message == earlier.message)
+            && (later.code != INVALID_DIRECTIVE || later.message == earlier.message)
     });
     let subject_place = |subject: &Subject| {
         (subject.location.bytes.start, subject.location.bytes.end, subject.record.obligation.subject_kind())

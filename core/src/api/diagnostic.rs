@@ -17,6 +17,8 @@ pub struct Diagnostic {
     /// Where the fault itself is, if `location` only marks the call that leads to it in another file. It is
     /// the first of `related` too.
     pub happens_at: Option<Location>,
+    /// The function or class that the fault is in, such as `Attention.kernel`. Empty at the top level.
+    pub definition: String,
     /// The names of the kernel instances that have it. Empty for a fault in host code.
     pub instances: Vec<String>,
     /// The way to it, if it is the code of another file that leads there. See [`Options::only`](super::Options::only).

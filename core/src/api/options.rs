@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{InstanceId, Location, Project};
 use crate::layout::Dialect;
-use crate::source::Source;
+use crate::source::{FileId, Source, Span};
+use crate::syntax::worksheet::assumptions;
 
 /// Settings for one analysis. Start from `Options::default()`.
 #[derive(Clone, Debug, Default)]
@@ -78,6 +79,12 @@ impl Configuration {
     /// A configuration of these assumptions.
     pub fn new(name: impl Into<String>, assume: Vec<String>) -> Configuration {
         Configuration { name: name.into(), assume, written_at: Vec::new() }
+    }
+
+    /// The names that it states.
+    pub fn names(&self) -> Vec<String> {
+        let read = |list: &String| assumptions(list, Span::new(FileId::default(), 0..list.len())).0;
+        self.assume.iter().flat_map(read).map(|stated| stated.name.to_string()).collect()
     }
 
     /// Says where in `file` each string of [`assume`](Self::assume) stands. The finding for their mistakes

@@ -1,14 +1,24 @@
 //! `stridewise: ignore[code]` comments.
 
+use std::ops::RangeInclusive;
+
 use crate::rules::RULES;
 use crate::source::{Source, Span};
 
 #[derive(Default)]
 pub(super) struct Suppressions {
-    /// A line with a rule's code, or with `None` for every rule.
-    lines: Vec<(u32, Option<&'static str>)>,
+    all: Vec<Suppression>,
     /// Comments that name no rule.
     pub(super) mistakes: Vec<(Span, String)>,
+}
+
+/// One rule of one comment.
+pub(super) struct Suppression {
+    pub(super) comment: Span,
+    /// `None` stands for every rule.
+    pub(super) code: Option<&'static str>,
+    lines: RangeInclusive<u32>,
+    is_used: bool,
 }
 
 impl Suppressions {
@@ -25,41 +35,51 @@ impl Suppressions {
                 .line_bytes(line)
                 .and_then(|bytes| source.text().get(bytes.start..comment.start as usize));
             let line = line + u32::from(before.is_some_and(|before| before.trim().is_empty()));
-            let first = found.lines.len();
-            match rest.trim_start().strip_prefix('[').map(|list| list.split_once(']')) {
-                None => found.lines.push((line, None)),
-                Some(None) => found.mistake("this `ignore[` has no closing `]`".into(), comment),
-                Some(Some((list, _))) => {
-                    for code in list.split(',').map(str::trim).filter(|code| !code.is_empty()) {
-                        found.add(line, code, comment);
-                    }
-                }
-            }
-            let rules: Vec<_> = found.lines[first..].iter().map(|&(_, rule)| rule).collect();
             let continues =
                 |&line: &u32| source.line_bytes(line).is_some_and(|it| source.text()[it].ends_with('\\'));
-            for line in (line..).take_while(continues) {
-                found.lines.extend(rules.iter().map(|&rule| (line + 1, rule)));
-            }
+            let lines = line..=line + (line..).take_while(continues).count() as u32;
+            let codes = match rest.trim_start().strip_prefix('[').map(|list| list.split_once(']')) {
+                None => vec![None],
+                Some(None) => {
+                    found.mistake("this `ignore[` has no closing `]`".into(), comment);
+                    continue;
+                }
+                Some(Some((list, _))) => {
+                    let written = list.split(',').map(str::trim).filter(|code| !code.is_empty());
+                    written.filter_map(|code| found.rule(code, comment)).map(Some).collect()
+                }
+            };
+            let suppression = |code| Suppression { comment, code, lines: lines.clone(), is_used: false };
+            found.all.extend(codes.into_iter().map(suppression));
         }
         found
     }
 
-    fn add(&mut self, line: u32, code: &str, comment: Span) {
-        match RULES.iter().min_by_key(|rule| strsim::damerau_levenshtein(rule.code, code)) {
-            Some(rule) if rule.code == code => self.lines.push((line, Some(rule.code))),
-            Some(rule) => {
-                self.mistake(format!("there is no rule `{code}`; the nearest is `{}`", rule.code), comment)
-            }
-            None => {}
+    fn rule(&mut self, code: &str, comment: Span) -> Option<&'static str> {
+        let nearest = RULES.iter().min_by_key(|rule| strsim::damerau_levenshtein(rule.code, code))?.code;
+        if nearest != code {
+            self.mistake(format!("there is no rule `{code}`; the nearest is `{nearest}`"), comment);
+            return None;
         }
+        Some(nearest)
     }
 
     fn mistake(&mut self, message: String, comment: Span) {
         self.mistakes.push((comment, message));
     }
 
-    pub(super) fn covers(&self, line: u32, code: &str) -> bool {
-        self.lines.iter().any(|&(own, rule)| own == line && rule.is_none_or(|rule| rule == code))
+    /// Whether a comment hides a finding of this rule on this line. It then counts as used.
+    pub(super) fn hide(&mut self, line: u32, code: &str) -> bool {
+        let mut is_hidden = false;
+        for own in &mut self.all {
+            if own.lines.contains(&line) && own.code.is_none_or(|own| own == code) {
+                (own.is_used, is_hidden) = (true, true);
+            }
+        }
+        is_hidden
+    }
+
+    pub(super) fn unused(&self) -> impl Iterator<Item = &Suppression> {
+        self.all.iter().filter(|own| !own.is_used)
     }
 }

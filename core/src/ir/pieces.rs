@@ -9,7 +9,7 @@ use std::mem::discriminant;
 
 use rustc_hash::FxHashMap;
 
-use super::{ExprKind, Literal, Node, Stmt, StmtKind, Target};
+use super::{ExprKind, Literal, Name, Node, Stmt, StmtKind, Target};
 use crate::source::{FileId, Span};
 
 /// A span, counted from the start of its piece.
@@ -25,6 +25,8 @@ pub(crate) struct Anchor {
 struct Piece {
     span: Span,
     id: u64,
+    /// That of the function or class that it defines.
+    name: Option<Name>,
     /// The piece that it lies in.
     outer: Option<usize>,
 }
@@ -49,13 +51,18 @@ impl Pieces {
             }
             is_same
         });
-        let whole = Piece { span: Span { end: u32::MAX, ..Span::default() }, id: hash(text), outer: None };
+        let whole = Piece {
+            span: Span { end: u32::MAX, ..Span::default() },
+            id: hash(text),
+            name: None,
+            outer: None,
+        };
         let mut pieces = Pieces { starts: FxHashMap::from_iter([(whole.id, 0)]), all: vec![whole] };
         let mut twins: FxHashMap<u64, u32> = FxHashMap::default();
-        for Piece { span, id, .. } in found {
+        for Piece { span, id, name, .. } in found {
             let id = hash((id, *twins.entry(id).and_modify(|count| *count += 1).or_default()));
             pieces.starts.insert(id, span.start);
-            pieces.all.push(Piece { span, id, outer: Some(pieces.around(span.start)) });
+            pieces.all.push(Piece { span, id, name, outer: Some(pieces.around(span.start)) });
         }
         pieces
     }
@@ -65,6 +72,14 @@ impl Pieces {
         let last = self.all.partition_point(|piece| piece.span.start <= offset) - 1;
         let mut outwards = std::iter::successors(Some(last), |&at| self.all[at].outer);
         outwards.find(|&at| offset < self.all[at].span.end).unwrap_or(0)
+    }
+
+    /// The definition around `offset`, such as `Attention.kernel`. Empty at the top level.
+    pub(crate) fn definition_at(&self, offset: u32) -> String {
+        let outwards = std::iter::successors(Some(self.around(offset)), |&at| self.all[at].outer);
+        let mut names: Vec<&str> = outwards.filter_map(|at| self.all[at].name.as_deref()).collect();
+        names.reverse();
+        names.join(".")
     }
 
     pub(crate) fn anchor(&self, span: Span) -> Anchor {
@@ -113,10 +128,24 @@ fn collect(body: &[Stmt], text: &str, path: u64, found: &mut Vec<Piece>) {
             .filter(|it| found.last().is_none_or(|last| last.span.start < it.start));
         let span =
             Span { start: own.map_or(stmt.span.start, |it| it.start.min(stmt.span.start)), ..stmt.span };
-        found.push(Piece { span, id: id_of(stmt, text.get(span.bytes()), path), outer: None });
+        found.push(Piece {
+            span,
+            id: id_of(stmt, text.get(span.bytes()), path),
+            name: name_of(stmt),
+            outer: None,
+        });
         if let StmtKind::Class(class) = &stmt.kind {
             collect(&class.body, text, hash((path, &class.name)), found);
         }
+    }
+}
+
+fn name_of(stmt: &Stmt) -> Option<Name> {
+    match &stmt.kind {
+        StmtKind::Function(function) | StmtKind::Overload(function) => Some(function.name.clone()),
+        StmtKind::Class(class) => Some(class.name.clone()),
+        StmtKind::Template(template) => Some(template.name.clone()),
+        _ => None,
     }
 }
 

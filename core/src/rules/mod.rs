@@ -25,6 +25,7 @@ mod shared_memory_limit;
 mod syntax_error;
 mod tile_bounds;
 mod toolchain_rejects;
+mod unused_suppression;
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -33,7 +34,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use bank_conflict::{Advice, Pattern};
 pub(crate) use finding::{Finding, Repair, grouped, json_int};
+pub(crate) use invalid_directive::INVALID_DIRECTIVE;
 pub use severity::Severity;
+pub(crate) use unused_suppression::UNUSED_SUPPRESSION;
 
 use crate::eval::{Program, Record};
 use crate::layout::Dialect;
@@ -70,6 +73,7 @@ pub(crate) static RULES: &[&Rule] = &[
     &shared_memory_limit::RULE,
     &syntax_error::RULE,
     &toolchain_rejects::RULE,
+    &unused_suppression::RULE,
 ];
 
 /// What a rule may look at besides the record it judges.

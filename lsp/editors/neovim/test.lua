@@ -37,6 +37,17 @@ vim.lsp.buf.code_action({ apply = true, filter = function(action) return action.
 wait_for("the fixed finding to clear", function() return vim.deep_equal(overflow_lines(), { second }) end)
 assert(vim.fn.getline(first):find("Int64(at)", 1, true), vim.fn.getline(first))
 
+local function lens_and_hint(title, layout)
+  local found, hint = vim.lsp.codelens.get({ bufnr = 0 })[1], vim.lsp.inlay_hint.get({ bufnr = 0 })[1]
+  return found and hint and found.lens.command.title:find(title, 1, true) and hint.inlay_hint.label:find(layout, 1, true)
+end
+
+vim.cmd.edit({ "tests/cases/kernels/two_instances.py", bang = true })
+wait_for("the first instance", function() return lens_and_hint("(1 of 2)", "(16,8)") end)
+vim.api.nvim_win_set_cursor(0, { vim.lsp.codelens.get({ bufnr = 0 })[1].lens.range.start.line + 1, 0 })
+vim.lsp.codelens.run()
+wait_for("the second instance", function() return lens_and_hint("(2 of 2)", "(64,8)") end)
+
 vim.cmd.edit({ vim.fn.tempname() .. ".layout", bang = true })
 vim.api.nvim_buf_set_lines(0, 0, -1, true, { "größe = (4,4):(3,5)", "𝛼 = composition(größe, 20:3)" })
 wait_for("the worksheet's diagnostic", function() return #vim.diagnostic.get(0) == 1 end)
@@ -46,4 +57,4 @@ for _, running in ipairs(vim.lsp.get_clients()) do
   running:stop()
   wait_for("the server to exit", function() return vim.lsp.get_client_by_id(running.id) == nil end)
 end
-print("Neovim: diagnostics, hover, inlay hints, the quick fix and exit all work\n")
+print("Neovim: diagnostics, hover, inlay hints, lenses, the quick fix and exit all work\n")

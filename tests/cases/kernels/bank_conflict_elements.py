@@ -45,14 +45,14 @@ def one_warp(column: cutlass.Int32, pitch: cutlass.Int32):
 
     doubles = smem.allocate_tensor(Float64, cute.make_layout(64), 16)
     doubles[lane] = Float64(0.0)
-    doubles[2 * lane] = Float64(0.0)  # expect: bank-conflict
+    doubles[2 * lane] = Float64(0.0)  # hint: bank-conflict
 
     # A swizzle on a pointer counts bytes.
     halves = cute.make_layout((32, 64), stride=(64, 1))
     in_bytes = smem.allocate_tensor(Float16, halves, 1024, cute.make_swizzle(3, 4, 3))
     too_fine = smem.allocate_tensor(Float16, halves, 1024, cute.make_swizzle(3, 3, 3))
     in_bytes[lane % 8, 2 * (lane // 8)] = Float16(0.0)
-    too_fine[lane % 8, 2 * (lane // 8)] = Float16(0.0)  # expect: bank-conflict
+    too_fine[lane % 8, 2 * (lane // 8)] = Float16(0.0)  # hint: bank-conflict
 
 
 @cute.jit

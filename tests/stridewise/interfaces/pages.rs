@@ -74,7 +74,7 @@ fn the_table_of_flags_is_that_of_the_help() {
 
 #[test]
 fn both_pre_commit_hooks_run_check_on_every_kind_of_file() {
-    let (files, in_ci) = (section("command-line", "Which files"), section("command-line", "In CI"));
+    let (files, in_ci) = (section("command-line", "Which files"), section("ci", "pre-commit"));
     let extensions: Vec<&str> = rows(&files).iter().flat_map(|row| code(row[0])).map(|it| &it[1..]).collect();
     let project = Project::new(&[]);
     let names: Vec<String> = extensions.iter().map(|extension| format!("a.{extension}")).collect();

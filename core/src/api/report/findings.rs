@@ -5,14 +5,11 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::Reporter;
-use super::stated::where_written;
 use super::visit::Visit;
 use crate::api::suppression::Suppressions;
 use crate::api::{Diagnostic, Level, Related, Severity, Subject};
 use crate::instances::Judged;
 use crate::source::{FileId, Span};
-
-const INVALID_DIRECTIVE: &str = "invalid-directive";
 
 impl Reporter<'_> {
     pub(super) fn diagnostics(&self, is_incomplete: bool) -> Vec<Diagnostic> {
@@ -22,7 +19,7 @@ impl Reporter<'_> {
             let comments = suppressions
                 .entry(span.file)
                 .or_insert_with(|| Suppressions::read(&text.source, &text.comments));
-            comments.covers(text.source.position(span.start as usize).line, code)
+            comments.hide(text.source.position(span.start as usize).line, code)
         };
         let mut found: BTreeMap<(u32, &str), (Diagnostic, Option<Span>)> = BTreeMap::new();
         for (at, visit) in self.kept() {
@@ -31,7 +28,8 @@ impl Reporter<'_> {
                 let Some(place) = self.place(visit, judged) else { continue };
                 // A fault in another file is the business of this one only where its own code leads there.
                 let is_others = fault.file != self.own.file && !std::ptr::eq(visit.run, self.own);
-                if is_others || [fault, place].into_iter().any(|span| is_suppressed(visit, span, judged.code))
+                if is_others
+                    || is_suppressed(visit, fault, judged.code) | is_suppressed(visit, place, judged.code)
                 {
                     continue;
                 }
@@ -53,10 +51,10 @@ impl Reporter<'_> {
             }
         }
         let mut diagnostics = one_for_each_cause(found.into_values().collect());
-        let directives = self.directives(is_incomplete).into_iter();
-        let span_of = |found: &Diagnostic| Span::new(self.own.file, found.location.bytes.clone());
-        diagnostics
-            .extend(directives.filter(|found| !is_suppressed(&self.visits[0], span_of(found), found.code)));
+        let own = suppressions.remove(&self.own.file);
+        let own =
+            own.unwrap_or_else(|| Suppressions::read(self.source, &self.own.texts[&self.own.file].comments));
+        diagnostics.extend(self.directives(own, is_incomplete));
         diagnostics.sort_by_key(|found| (found.location.bytes.start, found.code));
         diagnostics
     }
@@ -68,7 +66,7 @@ impl Reporter<'_> {
         own.find_map(|span| self.here(visit, span)).or_else(outer)
     }
 
-    fn severity(&self, code: &str, own: Severity) -> Severity {
+    pub(super) fn severity(&self, code: &str, own: Severity) -> Severity {
         match (own, self.options.levels.get(code)) {
             (Severity::Hint, _) | (_, Some(Level::Hint)) => Severity::Hint,
             (_, Some(Level::Warning)) => Severity::Warning,
@@ -105,6 +103,7 @@ impl Reporter<'_> {
             severity,
             location: self.location(place),
             happens_at: visit.location(fault).filter(|_| place != fault),
+            definition: visit.run.texts[&fault.file].pieces.definition_at(fault.start),
             instances: Vec::new(),
             origin: (!std::ptr::eq(visit.run, self.own)).then(|| visit.id()),
             message: finding.message.clone(),
@@ -123,38 +122,6 @@ impl Reporter<'_> {
                 ..subject
             }),
         }
-    }
-
-    /// The mistakes in `stridewise:` comments. Those of the configuration share a finding at the top of the text.
-    fn directives(&self, is_incomplete: bool) -> Vec<Diagnostic> {
-        if self.options.levels.get(INVALID_DIRECTIVE) == Some(&Level::Off) {
-            return Vec::new();
-        }
-        let directive = |(span, message): (Span, String)| Diagnostic {
-            code: INVALID_DIRECTIVE,
-            severity: self.severity(INVALID_DIRECTIVE, Severity::Warning),
-            location: self.location(span),
-            happens_at: None,
-            instances: Vec::new(),
-            origin: None,
-            message,
-            label: String::new(),
-            notes: Vec::new(),
-            related: Vec::new(),
-            witness: None,
-            fixes: Vec::new(),
-            subject: None,
-        };
-        let [own, configured] = self.stated_mistakes(is_incomplete);
-        let suppressions = Suppressions::read(self.source, &self.own.texts[&self.own.file].comments);
-        let mut all: Vec<Diagnostic> = own.into_iter().chain(suppressions.mistakes).map(directive).collect();
-        if let Some(configuration) = self.configuration.filter(|_| !configured.is_empty()) {
-            let messages: Vec<&str> = configured.iter().map(|(_, message)| &**message).collect();
-            let message = format!("in the configuration `{}`: {}", configuration.name, messages.join("; "));
-            let top = directive((Span::new(self.own.file, 0..0), message));
-            all.push(Diagnostic { related: where_written(configuration, &configured, &top.location), ..top });
-        }
-        all
     }
 }
 

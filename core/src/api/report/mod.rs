@@ -1,6 +1,7 @@
 //! From the results of jobs to the facade's plain data.
 
 mod bindings;
+mod directives;
 mod findings;
 mod fixes;
 mod kernels;
@@ -114,12 +115,13 @@ impl<'a> Reporter<'a> {
             coverage: coverage(&layouts, &kernels),
             kernels,
             dependencies: dependencies.into_iter().cloned().collect(),
-            incomplete,
             is_unrelated: !self.own.is_related,
+            idle_assumptions: self.idle_assumptions(incomplete.is_some()),
             left_out: left_out.into_iter().map(|name| name.to_string()).collect(),
             calls_left_out: own_visits()
                 .flat_map(|visit| &visit.job.left_out)
                 .fold(0, |sum, it| sum.saturating_add(it.1)),
+            incomplete,
             layouts,
         }
     }

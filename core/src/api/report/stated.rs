@@ -7,6 +7,19 @@ use crate::library::worksheet::nearest;
 use crate::source::{Language, Source, Span};
 
 impl Reporter<'_> {
+    /// The configuration's names that were not used. That is no mistake, since it may cover other files too.
+    pub(super) fn idle_assumptions(&self, is_incomplete: bool) -> Vec<String> {
+        let mut idle = Vec::new();
+        for (at, stated) in self.own.assumptions.all.iter().enumerate() {
+            let is_used = self.visits.iter().any(|visit| visit.job.stated.iter().any(|&(own, _)| own == at));
+
+            if stated.span.file != self.own.file && !(is_used || stated.is_helper || is_incomplete) {
+                idle.push(stated.name.to_string());
+            }
+        }
+        idle
+    }
+
     /// What is wrong with the assumptions in comments, and with those of the configuration.
     pub(super) fn stated_mistakes(&self, is_incomplete: bool) -> [Vec<(Span, String)>; 2] {
         let assumptions = &self.own.assumptions;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::array;
 use super::pattern::{Pattern, accesses};
 use crate::eval::{Obligation, Record};
 use crate::hardware::Transport;
@@ -28,6 +29,8 @@ pub(crate) struct Advice {
     remedies: Vec<Remedy>,
     /// Whether other tensors view the same bytes, so that one edit is not enough.
     has_aliases: bool,
+    /// Whether it is a C array of arrays.
+    is_array: bool,
 }
 
 /// The searches made so far. Each covers all accesses to its tile, so one serves all of their findings.
@@ -36,7 +39,7 @@ pub(crate) struct AdviceByTile(RefCell<Vec<(Tensor, Option<Advice>)>>);
 
 impl AdviceByTile {
     pub(super) fn add_to(&self, finding: &mut Finding, pattern: &Pattern, context: &Context) {
-        let (mut known, root) = (self.0.borrow_mut(), pattern.stream.tensor.root());
+        let (mut known, root) = (self.0.borrow_mut(), &tile_of(pattern));
         let is_own = |(tile, _): &(Tensor, _)| tile == root && tile.origin() == root.origin();
         let at = known.iter().position(is_own).unwrap_or_else(|| {
             known.push((root.clone(), Advice::new(pattern, context.records)));
@@ -52,14 +55,21 @@ impl Advice {
     /// Searches over every access to the tile that `pattern` reaches. `None` if the tile cannot be
     /// laid out freely: a copy engine reads it, or its layout is not static.
     pub(crate) fn new(pattern: &Pattern, records: &[Arc<Record>]) -> Option<Advice> {
-        let root = pattern.stream.tensor.root();
+        let root = &tile_of(pattern);
         let tile = SharedTile::new(root)?;
+        let is_array = array::all_rows(pattern.stream.tensor.root()).is_some();
+        let allocation = &root.pointer()?.allocation;
+        let is_part = |other: &Tensor| match is_array {
+            true => other.pointer().is_some_and(|own| Arc::ptr_eq(&own.allocation, allocation)),
+            false => tile.is_viewed_by(other.root()),
+        };
         let (mut all, mut seen, mut has_aliases) = (vec![pattern.worst.clone()], FxHashSet::default(), false);
         let mut looked_at = 0;
         for record in records {
             let Obligation::Transfer(transfer) = &record.obligation else { continue };
-            for (end, tensor) in transfer.tensors().filter(|(_, tensor)| tile.is_viewed_by(tensor.root())) {
-                has_aliases |= tensor.origin() != root.origin();
+            for (end, tensor) in transfer.tensors().filter(|(_, tensor)| is_part(tensor)) {
+                has_aliases |=
+                    tensor.origin() != root.origin() || is_array && array::all_rows(tensor.root()).is_none();
                 if transfer.transport == Transport::Engine {
                     return None;
                 }
@@ -72,7 +82,7 @@ impl Advice {
                 );
             }
         }
-        Some(Advice { root: root.clone(), remedies: tile.remedies(&all), tile, has_aliases })
+        Some(Advice { root: root.clone(), remedies: tile.remedies(&all), tile, has_aliases, is_array })
     }
 
     /// What `access` becomes under the best remedy, and the tile's new layout.
@@ -82,6 +92,9 @@ impl Advice {
     }
 
     fn add_to(&self, finding: &mut Finding, context: &Context) {
+        if self.is_array || context.language == Language::Fortran {
+            return self.add_padding(finding, context);
+        }
         if self.remedies.is_empty() {
             finding.notes.push("No swizzle or padding frees all of this tile's accesses; change which thread takes which element.".into());
         }
@@ -110,6 +123,30 @@ impl Advice {
                 }
             }
         }
+    }
+
+    /// A declared array can only get longer rows.
+    fn add_padding(&self, finding: &mut Finding, context: &Context) {
+        let pitch = |layout: &Layout| {
+            layout
+                .modes()
+                .leaves()
+                .filter_map(|mode| mode.stride.scale.known())
+                .filter(|&stride| stride > 1)
+                .min()
+        };
+        let paddings = self.remedies.iter().filter(|remedy| matches!(remedy, Remedy::Padding { .. }));
+        let new = paddings.filter_map(|&remedy| pitch(&self.tile.layout_after(remedy)?)).next();
+        let Some((old, new)) = pitch(self.root.layout()).zip(new).filter(|(old, new)| new > old) else {
+            return;
+        };
+        let lines = if self.is_array { "rows" } else { "columns" };
+        let title = format!("Pad the array's {lines} from {old} to {new} elements");
+        finding.notes.push(format!("{title}: none of its accesses then conflicts."));
+        let declared =
+            self.root.pointer().and_then(|pointer| pointer.allocation.declared).filter(|_| !self.has_aliases);
+        let edit = declared.and_then(|declared| array::lengthen(declared, new - old, context));
+        finding.repairs.extend(edit.map(|edit| Repair::new(title, vec![edit], false)));
     }
 
     /// Replaces the layout in the call that made the tile.
@@ -147,6 +184,11 @@ impl Advice {
         };
         Some((span, text))
     }
+}
+
+fn tile_of(pattern: &Pattern) -> Tensor {
+    let root = pattern.stream.tensor.root();
+    array::all_rows(root).unwrap_or_else(|| root.clone())
 }
 
 /// Whether a function is called there by its bare name, as after `using namespace cute`.

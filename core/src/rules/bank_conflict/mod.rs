@@ -1,6 +1,7 @@
 //! `bank-conflict`: [`pattern`] finds the worst instruction of an access, and [`advice`] a layout that frees it.
 
 mod advice;
+mod array;
 mod pattern;
 
 pub(crate) use advice::{Advice, AdviceByTile};
@@ -21,11 +22,15 @@ bank take turns, so an n-way conflict makes the access up to n times as slow. A 
 at a time for accesses of up to 4 bytes, 16 for 8 bytes, and 8 for 16 bytes and for `ldmatrix`. Lanes \
 that want the same word share it.
 
+It is a warning where the access takes more than twice its time, or a copy of a tile takes twice its time. A \
+two-way conflict of single elements is a hint, since it is seldom worth an edit.
+
 Nothing is reported where a compiler could merge a thread's narrow accesses into wider ones that are \
 free of conflicts, or where the banks depend on a value that the code does not show.
 
 The fix is a swizzle or a padding under which none of the tile's accesses conflicts and each keeps its \
-width. A swizzle costs no memory; a padding keeps addresses simple. Neither is applied by `--fix`, since \
+width. A swizzle costs no memory; a padding keeps addresses simple, and is offered for \
+plain arrays such as `tile[32][32]` too. Neither is applied by `--fix`, since \
 code that reaches the tile by a raw pointer must change with it.
 
 Bad:
@@ -60,8 +65,12 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     let message = format!(
         "this {instruction} has a bank conflict of degree {degree}: lanes {lanes} want different words of bank {bank}"
     );
-    let mut finding = Finding::new(Severity::Warning, record.span, message);
     let (wavefronts, ideal) = (access.wavefronts(), access.ideal_wavefronts());
+    let is_of_a_tile =
+        matches!(&record.obligation, Obligation::Transfer(it) if !matches!(it.kind, TransferKind::Element));
+    let is_costly = wavefronts > 2 * ideal || is_of_a_tile && wavefronts == 2 * ideal;
+    let mut finding =
+        Finding::new(if is_costly { Severity::Warning } else { Severity::Hint }, record.span, message);
     finding.label = format!("{wavefronts} wavefronts where {ideal} would do");
     if pattern.is_merged {
         finding.notes.push(format!(

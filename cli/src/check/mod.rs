@@ -1,18 +1,22 @@
 //! `stridewise check`: reports faults, and fixes them on request.
 
+mod baseline;
+mod summary;
+
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashSet};
-use std::fmt::Write;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use stridewise_core::{Analysis, Coverage, Diagnostic, Related, Severity};
-use stridewise_host::{Document, Error, Workspace};
+use stridewise_core::{Analysis, Coverage, Diagnostic, Level, Options, Related, Severity};
+use stridewise_host::{Document, Error, Fingerprint, Workspace, rule_code};
 
+use self::baseline::Baselines;
+use self::summary::{Tally, left_out, statistics};
 use crate::batch::{Batch, FileArgs, Target};
 use crate::project::ProjectArgs;
 use crate::report::{self, Places};
-use crate::terminal::{self, BOLD, count, one_line};
+use crate::terminal::{self, one_line};
 use crate::{Outcome, Status, diff, fix};
 
 #[derive(clap::Args)]
@@ -34,6 +38,27 @@ pub(crate) struct Args {
     /// With --fix or --diff, also take the fixes that may change what the code means
     #[arg(long, requires = "fixing")]
     unsafe_fixes: bool,
+    /// Report only these rules, even if the settings turn them off
+    #[arg(long, value_name = "RULES", value_delimiter = ',', value_parser = rule_code)]
+    select: Vec<&'static str>,
+    /// Do not report these rules
+    #[arg(long, value_name = "RULES", value_delimiter = ',', value_parser = rule_code)]
+    ignore: Vec<&'static str>,
+    /// The least severity that makes the exit status 1
+    #[arg(long, value_enum, value_name = "LEVEL", default_value_t)]
+    fail_on: FailOn,
+    /// Print the number of findings of each rule, in place of the findings
+    #[arg(long, conflicts_with = "diff")]
+    statistics: bool,
+    /// Leave out the findings that this file records
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Record today's errors and warnings in the baseline
+    #[arg(long, conflicts_with_all = ["fixing", "instance", "configuration"])]
+    update_baseline: bool,
+    /// Also report what the settings' baseline records
+    #[arg(long, conflicts_with_all = ["baseline", "update_baseline"])]
+    no_baseline: bool,
     #[command(flatten)]
     project: ProjectArgs,
 }
@@ -53,9 +78,20 @@ enum Format {
     Github,
 }
 
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum FailOn {
+    Error,
+    #[default]
+    Warning,
+    Never,
+}
+
 /// What one file adds to the output.
 #[derive(Default)]
 struct Checked {
+    path: PathBuf,
+    /// Whether it was analysed to the end.
+    is_whole: bool,
     findings: Vec<Finding>,
     /// A diff, or standard input with its fixes: bytes in the file's own encoding.
     contents: Vec<u8>,
@@ -71,34 +107,38 @@ struct Finding {
     text: String,
     severity: Severity,
     is_fixable: bool,
-    /// The rule, and the file and offset of the fault itself.
-    site: (&'static str, PathBuf, usize),
+    code: &'static str,
+    /// The file and offset of the fault itself.
+    site: (PathBuf, usize),
     /// Whether that is in another file than the one that was checked.
     is_elsewhere: bool,
-}
-
-#[derive(Clone, Copy)]
-struct Tally {
-    errors: usize,
-    warnings: usize,
-    hints: usize,
-    fixed: usize,
-    fixable: usize,
-    /// The statements that could not be read.
-    unread: usize,
-    coverage: Coverage,
+    /// The baseline that may record it, and how.
+    entry: Option<(PathBuf, Fingerprint)>,
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
+    if args.statistics && matches!(args.format, Format::Sarif | Format::Github) {
+        return Err("--statistics prints text or JSON".into());
+    }
     let mut batch = Batch::gather(&args.files, &args.project)?;
-    let checked = batch.run(|workspace, target, document| args.check(workspace, target, document))?;
+    let baselines = Baselines::read(&args, &batch)?;
+    let checked =
+        batch.run(|workspace, target, document| args.check(workspace, &baselines, target, document))?;
 
-    let findings = one_for_each_fault(&checked);
-    let tally = Tally::of(&checked, &findings);
-    let findings = findings.iter().map(|found| found.text.as_str()).filter(|text| !text.is_empty());
+    let mut findings = one_for_each_fault(&checked);
+    let all = findings.len();
+    let of_baselines = baselines.apply(&args, &checked, &mut findings)?;
+    let tally = Tally::of(&checked, &findings, findings.len() < all);
+    let has_failed = findings.iter().any(|found| match args.fail_on {
+        FailOn::Error => found.severity >= Severity::Error,
+        FailOn::Warning => found.severity >= Severity::Warning,
+        FailOn::Never => false,
+    });
+    let texts = findings.iter().map(|found| found.text.as_str()).filter(|text| !text.is_empty());
     let findings: String = match args.format {
-        Format::Sarif => report::sarif::log(findings, batch.failures()),
-        _ => findings.collect(),
+        _ if args.statistics => statistics(&findings, &args),
+        Format::Sarif => report::sarif::log(texts, batch.failures()),
+        _ => texts.collect(),
     };
     let stdout_is_taken = args.diff || (args.fix && args.files.reads_stdin());
     for file in &checked {
@@ -112,14 +152,14 @@ pub(crate) fn run(args: Args) -> Outcome {
     let status = batch.report_failures();
 
     if !checked.is_empty() || status == Status::Clean {
-        let summary = args.summary(tally, checked.len(), &batch) + &left_out(&checked);
+        let summary = args.summary(tally, checked.len(), &batch) + &left_out(&checked) + &of_baselines;
         if matches!(args.format, Format::Text | Format::Short) && !stdout_is_taken {
             terminal::print(&summary)?;
         } else {
             terminal::remark(&summary);
         }
     }
-    Ok(status.max(if tally.errors + tally.warnings > 0 { Status::Found } else { Status::Clean }))
+    Ok(status.max(if has_failed { Status::Found } else { Status::Clean }))
 }
 
 /// Many files may meet one fault, in a file that they import or in the settings. It is shown at its own line
@@ -127,8 +167,10 @@ pub(crate) fn run(args: Args) -> Outcome {
 fn one_for_each_fault(checked: &[Checked]) -> Vec<&Finding> {
     let all = || checked.iter().flat_map(|file| &file.findings);
     let mut shown: HashSet<_> =
-        all().filter(|found| !found.is_elsewhere).map(|it| (&it.site, it.severity)).collect();
-    all().filter(|found| !found.is_elsewhere || shown.insert((&found.site, found.severity))).collect()
+        all().filter(|found| !found.is_elsewhere).map(|it| (it.code, &it.site, it.severity)).collect();
+    all()
+        .filter(|found| !found.is_elsewhere || shown.insert((found.code, &found.site, found.severity)))
+        .collect()
 }
 
 /// The engine marks a fault of another file at the call that leads to it, and a configuration's mistakes at the
@@ -156,20 +198,30 @@ impl Args {
     fn check(
         &self,
         workspace: &Workspace,
+        baselines: &Baselines,
         target: &Target,
         mut document: Document,
     ) -> Result<(Checked, Analysis), Error> {
         let analyze = |document: &Document| {
             workspace.analyze(document.source(), |options| {
                 self.project.adjust(options);
+                self.choose_rules(options);
                 options.search_for_fixes = true;
                 options.skip_values = true;
             })
         };
         let mut analysis = analyze(&document)?;
-        let mut checked = Checked::default();
+        let mut checked = Checked { path: document.source().path().into(), ..Checked::default() };
+        let baseline = baselines.of(&checked.path);
         if self.fix || self.diff {
-            let wanted = |diagnostic: &Diagnostic| self.shows(diagnostic);
+            let wanted = |analysis: &Analysis| {
+                let mut wanted = analysis.diagnostics.clone();
+                wanted.retain(|found| self.shows(found.severity));
+                if let Some((_, baseline)) = baseline {
+                    baseline.leave_out(&mut wanted, analysis.source.path());
+                }
+                wanted
+            };
             let (fixed, after) =
                 fix::fix(&mut document, analysis.clone(), analyze, wanted, self.unsafe_fixes)?;
             checked.fixed = fixed;
@@ -187,7 +239,12 @@ impl Args {
 
         let places = Places::of_document(&target.path, &document);
         let diagnostics = analysis.diagnostics.iter().flat_map(|found| where_written(found, &target.path));
-        checked.findings = diagnostics.map(|found| self.finding(&found, &places)).collect();
+        for found in diagnostics {
+            let entry =
+                baseline.and_then(|(path, baseline)| Some((path.clone(), baseline.fingerprint(&found)?)));
+            checked.findings.push(Finding { entry, ..self.finding(&found, &places) });
+        }
+        checked.is_whole = analysis.incomplete.is_none();
         checked.coverage = analysis.coverage;
         checked.calls_left_out = analysis.calls_left_out;
         checked.left_out = analysis.left_out.clone();
@@ -196,7 +253,7 @@ impl Args {
 
     fn finding(&self, diagnostic: &Diagnostic, places: &Places) -> Finding {
         let text = match self.format {
-            _ if self.diff || !self.shows(diagnostic) => String::new(),
+            _ if self.diff || !self.shows(diagnostic.severity) => String::new(),
             Format::Text => report::text::full(diagnostic, places),
             Format::Short => report::text::short(diagnostic, places),
             Format::Json => format!("{}\n", report::json::diagnostic(diagnostic, places)),
@@ -206,98 +263,28 @@ impl Args {
         let fault = &diagnostic.location;
         Finding {
             is_fixable: !text.is_empty() && diagnostic.fixes.iter().any(|fix| fix.is_safe),
-            site: (diagnostic.code, fault.source.path().to_owned(), fault.bytes.start),
+            code: diagnostic.code,
+            entry: None,
+            site: (fault.source.path().to_owned(), fault.bytes.start),
             is_elsewhere: !places.holds(fault),
             severity: diagnostic.severity,
             text,
         }
     }
 
-    fn shows(&self, diagnostic: &Diagnostic) -> bool {
-        self.hints || diagnostic.severity != Severity::Hint
+    fn shows(&self, severity: Severity) -> bool {
+        self.hints || severity != Severity::Hint
     }
 
-    fn summary(&self, tally: Tally, files: usize, batch: &Batch) -> String {
-        let shown_hints = if self.hints { tally.hints } else { 0 };
-        let kinds = [(tally.errors, "error"), (tally.warnings, "warning"), (shown_hints, "hint")];
-        let found: Vec<_> = kinds.iter().filter(|(n, _)| *n > 0).map(|&(n, kind)| count(n, kind)).collect();
-        let Coverage { determined, met, checked, kernels, instances, decided, accesses, .. } = tally.coverage;
-        let found = match found.is_empty() {
-            true if checked < kernels || tally.unread > 0 => "No faults in what was checked of".into(),
-            true => "No faults in".into(),
-            false => format!("{} in", found.join(", ")),
-        };
-        let mut text = format!("{BOLD}{found} {}{BOLD:#}", count(files, "file"));
-        if batch.excluded > 0 {
-            _ = write!(text, " ({} excluded by the settings)", batch.excluded);
-        }
-        if !batch.failures().is_empty() {
-            _ = write!(text, " ({} could not be checked in full)", batch.failures().len());
-        }
-        _ = writeln!(text, "; determined {} of {}.", determined, count(met, "layout"));
-        if kernels > 0 {
-            let (kernels, instances) = (count(kernels, "kernel"), count(instances, "instance"));
-            _ = writeln!(
-                text,
-                "Checked {checked} of {kernels} ({instances}); decided {decided} of {}.",
-                count(accesses, "access")
-            );
-        }
-        if tally.unread > 0 {
-            _ = writeln!(text, "Could not read {}; `--hints` shows where.", count(tally.unread, "statement"));
-        }
-        if self.fix || self.diff {
-            _ = writeln!(
-                text,
-                "{} {}.",
-                if self.fix { "Made" } else { "Would make" },
-                count(tally.fixed, "fix")
-            );
-        } else if tally.fixable > 0 {
-            _ = writeln!(text, "`--fix` can fix {}.", count(tally.fixable, "finding"));
-        }
-        if tally.hints > shown_hints {
-            _ = writeln!(text, "`--hints` shows {}.", count(tally.hints, "hint"));
-        }
-        if checked < kernels {
-            text.push_str("`stridewise kernels` says why the other kernels were not checked.\n");
-        }
-        if determined < met {
-            text.push_str("`stridewise values --unknown` says why the other layouts could not be checked.\n");
-        }
-        text
+    /// Whether `--select` and `--ignore` let the rule through.
+    fn wants(&self, code: &str) -> bool {
+        (self.select.is_empty() || self.select.contains(&code)) && !self.ignore.contains(&code)
     }
-}
 
-/// The line that owns up to the calls that were not checked, if there are any.
-fn left_out(files: &[Checked]) -> String {
-    let names: BTreeSet<&String> = files.iter().flat_map(|file| &file.left_out).collect();
-    let Some(first) = names.first().map(|name| terminal::printable(name)) else { return String::new() };
-    let others = match names.len() - 1 {
-        0 => String::new(),
-        more => format!(" and of {}", count(more, "other function")),
-    };
-    let calls = match files.iter().fold(0, |sum: usize, file| sum.saturating_add(file.calls_left_out)) {
-        0 => "some calls".into(),
-        calls => count(calls, "call"),
-    };
-    format!("Left out {calls} of `{first}`{others}: each of their arguments was checked in another.\n")
-}
-
-impl Tally {
-    fn of(files: &[Checked], findings: &[&Finding]) -> Tally {
-        let having = |severity| findings.iter().filter(|found| found.severity == severity).count();
-        Tally {
-            errors: having(Severity::Error),
-            warnings: having(Severity::Warning),
-            hints: having(Severity::Hint),
-            fixed: files.iter().map(|file| file.fixed).sum(),
-            fixable: findings.iter().filter(|found| found.is_fixable).count(),
-            unread: findings
-                .iter()
-                .filter(|found| found.site.0 == "syntax-error" && found.severity == Severity::Hint)
-                .count(),
-            coverage: files.iter().map(|file| file.coverage).sum(),
+    fn choose_rules(&self, options: &mut Options) {
+        options.levels.retain(|code, level| *level != Level::Off || !self.select.contains(&code.as_str()));
+        for rule in stridewise_core::rules().iter().filter(|rule| !self.wants(rule.code)) {
+            options.levels.insert(rule.code.into(), Level::Off);
         }
     }
 }
