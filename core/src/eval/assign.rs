@@ -32,8 +32,16 @@ impl Machine<'_> {
                 Ok(parts) => targets.iter().zip(parts).for_each(|(target, part)| self.assign(target, part)),
                 Err(unknown) => {
                     let whole = if let Value::Unknown(whole) = value { whole } else { unknown };
+                    let rest = targets.iter().position(|target| matches!(target, Target::Rest(_)));
+                    self.survey_choice(&whole.length(), rest.is_none().then(|| Value::int(targets.len())));
                     for (at, target) in targets.iter().enumerate() {
-                        let part = whole.part(format_args!("[{at}]"));
+                        let part = match rest {
+                            Some(rest) if at == rest => whole.derived(),
+                            Some(rest) if at > rest => {
+                                self.read_part(&whole, format_args!("[-{}]", targets.len() - at))
+                            }
+                            _ => self.read_part(&whole, format_args!("[{at}]")),
+                        };
                         // A layout function that gives several values gives layouts.
                         let is_layout = whole.is_layout() && whole.path().is_none();
                         self.assign(target, if is_layout { part.into_layout() } else { part }.into());

@@ -144,7 +144,7 @@ fn pair_up(open: &Value, known: &Value, pairs: &mut Vec<(Unknown, Value)>) {
     }
 }
 
-fn is_constant(value: &Value) -> bool {
+pub(super) fn is_constant(value: &Value) -> bool {
     match value {
         Value::Int(int) => int.constant().is_some(),
         Value::Tuple(items) => items.iter().all(is_constant),

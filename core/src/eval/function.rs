@@ -132,10 +132,11 @@ impl Machine<'_> {
         }
         let has_references = function.parameters.iter().any(|it| it.kind == ParameterKind::Reference);
         let places = if has_references { arguments.places.clone() } else { Vec::new() };
-        let (scope, result) = self.in_frame(closure, None, span, |machine| {
+        let (scope, (result, checked)) = self.in_frame(closure, None, span, |machine| {
             machine.bind_parameters(function, arguments, None);
             (machine.scope, machine.run_body(closure))
         });
+        checked.into_iter().for_each(|condition| self.assume(condition));
         self.write_back(function, scope, &places);
         self.store.release(scope);
         result
@@ -173,8 +174,9 @@ impl Machine<'_> {
         result
     }
 
-    /// Runs the function whose frame is the last, and whose parameters are bound.
-    pub(super) fn run_body(&mut self, closure: &Closure) -> Value {
+    /// Runs the function whose frame is the last, and whose parameters are bound. Returns its result, and what
+    /// host code has checked on its only way out, which then holds for the caller too.
+    pub(super) fn run_body(&mut self, closure: &Closure) -> (Value, Vec<Int>) {
         let function = &closure.function;
         if self.trace.entered.insert(function.span) {
             self.note_file_read(function.span.file);
@@ -190,11 +192,23 @@ impl Machine<'_> {
         let returns =
             self.frames.last_mut().map(|frame| std::mem::take(&mut frame.returns)).unwrap_or_default();
 
+        let has_one_exit = returns.len() + usize::from(flow == Flow::Next) == 1 && flow != Flow::Abort;
+        let since = self
+            .frames
+            .last()
+            .filter(|_| has_one_exit && self.mode == super::Mode::Host)
+            .map(|frame| frame.guards);
+        let checked = since
+            .and_then(|since| self.guards.get(since..))
+            .unwrap_or_default()
+            .iter()
+            .filter_map(super::Guard::condition);
+        let checked = checked.filter(|condition| !condition.is_opaque()).cloned().collect();
         // The last way out is taken when no earlier one was, so its condition does not matter.
         let mut returns = returns.into_iter().rev();
         let last =
             if flow == Flow::Next { Some(Value::None) } else { returns.next().map(|(_, value)| value) };
-        match last {
+        let result = match last {
             Some(last) => {
                 returns.fold(last, |later, (condition, value)| self.join(&condition, &value, &later))
             }
@@ -202,7 +216,8 @@ impl Machine<'_> {
                 self.has_aborted = true;
                 Value::unknown(format!("`{}` does not return", function.name))
             }
-        }
+        };
+        (result, checked)
     }
 
     fn check_recursion(

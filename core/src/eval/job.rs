@@ -179,13 +179,18 @@ impl<'a> Job<'a> {
         self.machine.fork().sees(inputs)
     }
 
-    /// The machine at the end of the job.
-    pub(crate) fn run(&self) -> Machine<'a> {
+    fn start(&self) -> Machine<'a> {
         let mut machine = self.machine.fork();
         machine.guards = self.machine.guards.clone();
         machine.start = Some(Box::new(self.machine.fork()));
+        machine
+    }
+
+    /// The machine at the end of the job.
+    pub(crate) fn run(&self) -> Machine<'a> {
+        let mut machine = self.start();
         match &self.work {
-            Work::Uncalled(definition) => machine.run_definition(definition),
+            Work::Uncalled(definition) => machine = machine.run_definition(definition, || self.start()),
             Work::Body { closure, scope, call, entry } => {
                 entry.before.iter().for_each(|claim| claim(&mut machine));
                 machine.in_frame(closure, Some(*scope), *call, |machine| machine.run_body(closure));

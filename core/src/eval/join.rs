@@ -36,12 +36,23 @@ impl Machine<'_> {
         then: &Value,
         otherwise: &Value,
     ) -> Value {
+        let is_host = self.mode == Mode::Host;
         let decided = condition.as_ref().ok().and_then(Int::truth);
+        let select = |condition: &Int, a: &Int, b: &Int| {
+            // The interpreter's own integers keep their type, where a symbol such as `x.shape[0]` chooses among them.
+            let is_own = |int: &Int| int.ty() == IntType::Unbounded;
+            let chosen = condition.select(a, b);
+            let stays_own = is_host
+                && is_own(a)
+                && is_own(b)
+                && chosen.depends_on(|input| input.ty() == IntType::Unbounded);
+            if stays_own { chosen.cast(IntType::Unbounded) } else { chosen }
+        };
         let merge = |a: &Int, b: &Int| match condition {
-            Ok(condition) => Some(condition.select(a, b)),
+            Ok(condition) => Some(select(condition, a, b)),
             // An unknown condition may be a compile-time one, and then two static values stay static.
             Err(_) if a.is_static() && b.is_static() => None,
-            Err(_) => Some(Int::opaque("?", IntType::Bool).select(a, b)),
+            Err(_) => Some(select(&Int::opaque("?", IntType::Bool), a, b)),
         };
         let differs = || match condition {
             Ok(_) => Unknown::because("it differs between the branches of a run-time condition"),

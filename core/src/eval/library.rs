@@ -110,6 +110,21 @@ pub(crate) trait Library: Sync {
         None
     }
 
+    /// A symbol for a parameter of a function that nothing calls, if its survey shows one of this library's objects.
+    fn example(&self, machine: &mut Machine, parameter: &Parameter, turn: &mut super::Turn) -> Option<Value> {
+        None
+    }
+
+    /// What the library's users call in order to run `method` of `class`, if not the method itself.
+    fn entry_to(&self, machine: &mut Machine, class: &Arc<Class>, method: &str) -> Option<Value> {
+        None
+    }
+
+    /// The method of `class` after which the library runs `method`.
+    fn method_before(&self, class: &Class, method: &str) -> Option<&'static str> {
+        None
+    }
+
     /// Whether `value` is an instance of `class`, one of this library's.
     fn is_instance(&self, value: &Value, class: &Value) -> Option<bool> {
         None

@@ -88,6 +88,8 @@ pub(crate) struct Machine<'a> {
     /// Set if this machine only works out a name of an imported module.
     pub(super) importing: Option<Importing>,
     pub(super) definitions: Definitions,
+    /// Set while a function that nothing calls is run to learn about its parameters.
+    pub(super) survey: Option<Box<super::Survey>>,
     pub(super) templates: Templates,
     /// How many classes are being laid out, each for a field of the last.
     pub(crate) open_classes: usize,
@@ -139,6 +141,7 @@ impl<'a> Machine<'a> {
             pasted: Vec::new(),
             importing: None,
             definitions: Definitions::default(),
+            survey: None,
             templates: Templates::default(),
             open_classes: 0,
             trace: Trace::default(),
@@ -283,6 +286,23 @@ impl<'a> Machine<'a> {
     /// Ends the current path, as `sys.exit()` does.
     pub(crate) fn abort(&mut self) {
         self.has_aborted = true;
+    }
+
+    /// Whether the expression being evaluated has ended the current path.
+    pub(crate) fn has_aborted(&self) -> bool {
+        self.has_aborted
+    }
+
+    /// Runs code that a library calls at some later time. What it writes, checks or raises does not reach the caller.
+    pub(crate) fn aside(&mut self, run: impl FnOnce(&mut Self)) {
+        let had_aborted = self.has_aborted;
+        self.try_path(|machine| (super::stmt::Flow::Next, run(machine)));
+        self.has_aborted = had_aborted;
+    }
+
+    /// Whether this job has launched a kernel or entered compiled code.
+    pub(crate) fn has_left_jobs(&self) -> bool {
+        !self.jobs.is_empty()
     }
 
     /// The steps that this job has taken.

@@ -20,7 +20,7 @@ impl Machine<'_> {
                 Ok(self.module(&submodule(path, name), span))
             }
             Value::External(path) => Ok(Value::External(format!("{path}.{name}").into())),
-            Value::Unknown(unknown) => Err(unknown.part(format_args!(".{name}"))),
+            Value::Unknown(unknown) => Err(self.read_part(unknown, format_args!(".{name}"))),
             Value::Object(object) => {
                 Err(Unknown::input(&format!("self.{name}"), object.class.definition.span))
             }
@@ -74,10 +74,13 @@ impl Machine<'_> {
     fn index_container(&mut self, object: &Value, index: &Value) -> Outcome {
         match (object, index) {
             (Value::Unknown(unknown), Value::Int(at)) if at.constant().is_some() => {
-                Err(unknown.part(format_args!("[{}]", at.formula())))
+                Err(self.read_part(unknown, format_args!("[{}]", at.formula())))
             }
             (Value::Dict(_), _) => {
                 let entries = self.entries(object)?;
+                if let Value::Unknown(input) = index {
+                    self.survey_choice(input, entries.iter().map(|(key, _)| key.clone()));
+                }
                 let entry = entries.into_iter().find(|(key, _)| self.are_equal(key, index) == Some(true));
                 let absent =
                     || index.unknown_part().unwrap_or_else(|| Unknown::because("a key is not known"));

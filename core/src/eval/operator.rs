@@ -43,9 +43,11 @@ impl Machine<'_> {
                 .compiler
                 .and_then(|compiler| compiler.binary(self, op, left, right, span))
                 .unwrap_or_else(|| on_integers(op, a, b, span)),
-            _ => self
-                .ask(|library, machine| library.binary(machine, op, left, right, span))
-                .unwrap_or_else(|| self.on_values(op, left, right)),
+            _ => {
+                self.survey_comparison(op, left, right, span);
+                self.ask(|library, machine| library.binary(machine, op, left, right, span))
+                    .unwrap_or_else(|| self.on_values(op, left, right))
+            }
         };
         self.settle(outcome, span)
     }

@@ -17,6 +17,12 @@ impl Machine<'_> {
         self.library_item(name, span)
     }
 
+    /// The same at the top level of the file that is running, past any local variable of that name.
+    pub(crate) fn look_up_global(&mut self, name: &str, span: Span) -> Option<Value> {
+        let top = self.store.chain(self.scope).last()?;
+        self.visible_in(top, name, span, &mut Vec::new())
+    }
+
     /// A variable of `table` itself or of something opened in it. `seen` breaks cycles.
     pub(super) fn visible_in(
         &mut self,

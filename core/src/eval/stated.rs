@@ -96,6 +96,11 @@ impl Machine<'_> {
         self.stated_parameter(function, parameter, Some(given)).unwrap_or_else(|| given.clone())
     }
 
+    /// Whether an assumption is about `name`, or about a part of it.
+    pub(super) fn is_stated(&self, name: &str) -> bool {
+        self.program.stated.all.iter().any(|stated| stated.name.split('.').any(|part| part == name))
+    }
+
     /// The value of a template's parameter that nothing gives or deduces. Its default yields only if
     /// the template `is_open`: nothing in the code uses it.
     pub(super) fn stated_generic(&mut self, generic: &Parameter, is_open: bool) -> Option<Value> {

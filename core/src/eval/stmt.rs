@@ -54,7 +54,8 @@ impl Machine<'_> {
                 if let Target::Bind(name, _) = target {
                     self.assigning = Some((value.span, name.clone()));
                 }
-                let value = self.assigned_value(target, value);
+                let value =
+                    self.survey_spread(target, value).unwrap_or_else(|| self.assigned_value(target, value));
                 if !self.has_aborted {
                     self.assign(target, value);
                 }
@@ -67,8 +68,11 @@ impl Machine<'_> {
                     self.declare_constant(name.clone());
                 }
             }
-            StmtKind::If(condition, then, otherwise) => {
-                let condition = self.evaluate(condition);
+            StmtKind::If(written, then, otherwise) => {
+                let condition = self.evaluate(written);
+                if let Some(Stmt { kind: StmtKind::Abort, .. }) = then.last() {
+                    self.survey_requirement(written, false);
+                }
                 if !self.has_aborted {
                     return self.branch(&condition, then, otherwise);
                 }
@@ -138,6 +142,7 @@ impl Machine<'_> {
 
     fn assert(&mut self, written: &Expr, span: Span) -> Flow {
         let condition = self.evaluate(written);
+        self.survey_requirement(written, true);
         let holds = match self.truth(&condition) {
             Truth::Known(holds) => holds,
             Truth::Runtime(condition) if condition.decide() == Some(false) => false,

@@ -85,7 +85,7 @@ impl TableId {
     }
 
     /// The imported file whose variables it holds.
-    pub(super) fn module(self) -> Option<FileId> {
+    pub(crate) fn module(self) -> Option<FileId> {
         (self.heap == MODULES).then_some(FileId(self.index))
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::class::{CALL, CONSTRUCT};
+use super::examples::{Example, is_optional};
 use super::{Arguments, Class, Fingerprint, Job, Machine, Object, Receiver, TableId, Unknown, Value};
 use crate::ir::{self, Anchor, ExprKind, Name, Node, ParameterKind};
 use crate::source::Span;
@@ -53,7 +54,12 @@ impl Definition {
     }
 
     /// Which of `all`, in order of position, may call it.
-    fn callers(&self, all: &[Definition], places: &FxHashMap<&str, Vec<u32>>) -> Vec<usize> {
+    fn callers(
+        &self,
+        all: &[Definition],
+        places: &FxHashMap<&str, Vec<u32>>,
+        libraries: &[&dyn super::Library],
+    ) -> Vec<usize> {
         let naming = |name: &str, own: Span| {
             let outside = places[name].iter().filter(move |&&at| !(own.start..own.end).contains(&at));
             outside.filter_map(|&at| {
@@ -65,6 +71,10 @@ impl Definition {
         let mut callers = Vec::new();
         if let Some(class) = class {
             callers.extend(naming(class.name(), class.definition.span));
+            let before = libraries.iter().find_map(|library| library.method_before(class, &function.name));
+            callers.extend(all.iter().position(|other| {
+                Some(&*other.function.name) == before && class.definition.span.contains(other.function.span)
+            }));
         }
         match (class, &*function.name) {
             // Running any other method constructs an object.
@@ -153,7 +163,8 @@ impl<'a> Machine<'a> {
         }
         waiting.sort_by_key(|definition| definition.function.span);
         let places = mentions(&file.module.body, &waiting);
-        let callers: Vec<Vec<usize>> = waiting.iter().map(|own| own.callers(&waiting, &places)).collect();
+        let callers: Vec<Vec<usize>> =
+            waiting.iter().map(|own| own.callers(&waiting, &places, self.toolchain.libraries)).collect();
         // If they all name one another, those go first that the fewest others lead to.
         let leading: Vec<usize> = match callers.iter().any(Vec::is_empty) {
             true => callers.iter().map(Vec::len).collect(),
@@ -175,21 +186,66 @@ impl<'a> Machine<'a> {
         jobs
     }
 
-    pub(super) fn run_definition(&mut self, Definition { function, value, class, object, .. }: &Definition) {
+    /// Runs it with unknown arguments, and then on a machine from `start` with those that this has suggested.
+    /// Returns the machine whose run counts.
+    pub(super) fn run_definition(
+        mut self,
+        definition: &Definition,
+        start: impl Fn() -> Machine<'a>,
+    ) -> Machine<'a> {
+        // Where parameters have types, those already say what stands for an argument.
+        self.survey = self.types().is_none().then(Box::default);
+        self.call_definition(definition, &Example::default());
+        let Some(survey) = self.survey.take() else { return self };
+        let constructor = definition.class.as_ref().and_then(|class| self.constructor_of(class));
+        let functions =
+            std::iter::once(&definition.function).chain(constructor.iter().map(|own| &own.function));
+        let parameters: Vec<_> = functions.flat_map(|function| &function.parameters).collect();
+        let (examples, left_out) = self.examples(&parameters, &survey);
+        if examples.is_empty() {
+            return self;
+        }
+        let mut machine = start();
+        for example in &examples {
+            machine.aside(|machine| machine.call_definition(definition, example));
+        }
+        if left_out > 0 {
+            machine.leave_out(definition.function.name.clone(), left_out);
+        }
+        // A guess that the function refuses must not hide its kernels.
+        let is_refused = machine.jobs.is_empty() && !self.jobs.is_empty();
+        let (mut kept, dropped) = if is_refused { (self, machine) } else { (machine, self) };
+        kept.reads.extend(dropped.reads);
+        kept
+    }
+
+    fn call_definition(
+        &mut self,
+        Definition { function, value, class, object, is_speculative }: &Definition,
+        example: &Example,
+    ) {
+        self.is_speculative = *is_speculative;
+        let was_entered = self.trace.entered.contains(&function.span);
+        let entry = class
+            .as_ref()
+            .and_then(|class| self.ask(|library, machine| library.entry_to(machine, class, &function.name)));
         self.definitions.are_noted = true;
         let span = Span { end: function.span.start, ..function.span };
         let callee = match class.as_ref().filter(|_| !is_meant_to_be_static(function, value)) {
+            _ if let Some(entry) = entry => entry,
             None => value.clone(),
             Some(class) => {
                 // The constructor is meant for this object's values, whether or not the method is.
                 let is_speculative = std::mem::take(&mut self.is_speculative);
-                let object = object.clone().map_or_else(|| self.example_of(class, span), Value::Object);
+                let object =
+                    object.clone().map_or_else(|| self.example_of(class, example, span), Value::Object);
                 self.is_speculative = is_speculative;
                 self.bind_member(value.clone(), &object, span)
             }
         };
-        if !self.trace.entered.contains(&function.span) {
-            let mut arguments = self.example_arguments(function, &callee);
+        // Constructing the object may have run it.
+        if was_entered || !self.trace.entered.contains(&function.span) {
+            let mut arguments = self.example_arguments(function, &callee, example);
             if function.is_kernel {
                 arguments = arguments.entering(super::Entry::kernel(None));
             }
@@ -206,30 +262,40 @@ impl<'a> Machine<'a> {
         result
     }
 
-    fn example_of(&mut self, class: &Arc<Class>, span: Span) -> Value {
-        let arguments = match self.class_member(class.lineage(), CONSTRUCT) {
-            Some(Value::Function(constructor)) => {
-                let bound = Value::Function(constructor.clone()).bound_to(Value::None);
-                self.example_arguments(&constructor.function, &bound)
-            }
-            _ => Arguments::default(),
-        };
+    fn constructor_of(&self, class: &Class) -> Option<Arc<super::Closure>> {
+        if let Value::Function(constructor) = self.class_member(class.lineage(), CONSTRUCT)? {
+            Some(constructor)
+        } else {
+            None
+        }
+    }
+
+    fn example_of(&mut self, class: &Arc<Class>, example: &Example, span: Span) -> Value {
+        let arguments = self.constructor_of(class).map_or_else(Arguments::default, |constructor| {
+            let bound = Value::Function(constructor.clone()).bound_to(Value::None);
+            self.example_arguments(&constructor.function, &bound, example)
+        });
         self.call_to_its_end(&Value::Class(class.clone()), arguments, span)
     }
 
-    /// Leaves each parameter to its default, or to be an unknown input. A default of `None` says that
-    /// the argument is optional, not that it is absent, so it is unknown too.
-    fn example_arguments(&mut self, function: &ir::Function, callee: &Value) -> Arguments {
+    /// Gives each parameter its value in `example`, and leaves the others to their defaults or unknown. A default of
+    /// `None` says that the argument is optional, not that it is absent, so it is unknown too.
+    fn example_arguments(&mut self, function: &ir::Function, callee: &Value, example: &Example) -> Arguments {
         let taken = if let Value::Applied(applied) = callee { applied.1.positional.len() } else { 0 };
         let mut arguments = Arguments::default();
         for parameter in function.parameters.iter().skip(taken) {
-            let default = parameter.default.as_ref().map(|default| &default.kind);
-            if matches!(default, Some(ir::ExprKind::Literal(ir::Literal::None))) {
-                arguments
-                    .keywords
-                    .push((parameter.name.clone(), Unknown::input(&parameter.name, parameter.span).into()));
-            } else if parameter.kind == ParameterKind::Rest {
-                arguments.rest = Some(Unknown::input(&parameter.name, parameter.span));
+            let input = Unknown::input(&parameter.name, parameter.span);
+            let value = example.get(&parameter.span).cloned().unwrap_or_else(|| input.clone().into());
+            // A decorator's wrapper must see the arguments too.
+            let is_given = parameter.default.is_none() && self.types().is_none();
+            match parameter.kind {
+                ParameterKind::Rest => arguments.rest = Some(input),
+                ParameterKind::Plain if is_given => arguments.positional.push(value),
+                ParameterKind::KeywordOnly if is_given => {
+                    arguments.keywords.push((parameter.name.clone(), value))
+                }
+                _ if is_optional(parameter) => arguments.keywords.push((parameter.name.clone(), value)),
+                _ => {}
             }
         }
         arguments

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Arguments, Class, Closure, Model, Native, Object, TableId, Unknown};
 use crate::ir::Name;
 use crate::layout::{Layout, Stride, Swizzle};
-use crate::num::Int;
+use crate::num::{Int, IntType};
 use crate::view::{ElementType, Pointer, Tensor};
 
 #[derive(Clone, Debug)]
@@ -156,12 +156,21 @@ impl Value {
         })
     }
 
-    /// The parameters of a template that it depends on, if it is an integer and nothing gives those values.
+    /// The inputs that it lacks, if it is an integer that will be a constant to compiled code: one that depends on
+    /// a template's parameters, or one of the interpreter's own that is made of symbols such as `x.shape[0]`.
     pub(crate) fn open_constant(&self) -> Option<Unknown> {
-        let inputs = self.as_int().ok().filter(|int| !int.is_shown())?.inputs();
-        let open = inputs.iter().filter(|input| input.kind() == crate::num::InputKind::Constant);
-        open.map(|input| Unknown::input(input.name(), input.origin().unwrap_or_default()).derived())
-            .reduce(|first, other| first.also_lacking(&other))
+        let int = self.as_int().ok().filter(|int| !int.is_shown())?;
+        let is_own = [IntType::Unbounded, IntType::Bool].contains(&int.ty());
+        let lacking = int.inputs().into_iter().filter_map(|input| {
+            let is_symbol = is_own && input.ty() == IntType::Unbounded && input.origin().is_some();
+            let name = input
+                .name()
+                .split('.')
+                .next()
+                .filter(|_| is_symbol || input.kind() == crate::num::InputKind::Constant)?;
+            Some(Unknown::input(name, input.origin().unwrap_or_default()).derived())
+        });
+        lacking.reduce(|first, other| first.also_lacking(&other))
     }
 
     /// A type that the elements of a tensor can have.

@@ -43,6 +43,7 @@ static WORKSHEET: &[&dyn Library] = &[
 static PYTHON: &[&dyn Library] = &[
     &triton::Triton,
     &cutile::CuTile,
+    &torch::TorchHost,
     &torch::Torch,
     &cute_dsl::CuteDsl,
     &python::Python,

@@ -37,7 +37,12 @@ pub(super) fn tree<T>(
 }
 
 pub(crate) fn int_tuple(machine: &Machine, value: &Value) -> Result<IntTuple, Unknown> {
-    tree(machine, value, &|leaf| leaf.as_int().cloned())
+    tree(machine, value, &entry)
+}
+
+/// An extent or a stride, of which it must be known whether it is static and with which value.
+fn entry(value: &Value) -> Result<Int, Unknown> {
+    value.open_constant().map_or_else(|| value.as_int().cloned(), Err)
 }
 
 /// A coordinate, in which `None` or a bare `:` keeps a mode.
@@ -60,7 +65,7 @@ pub(crate) fn coord(machine: &Machine, value: &Value) -> Result<Coord, Unknown> 
 pub(crate) fn tiler(machine: &Machine, value: &Value) -> Result<Tiler, Unknown> {
     tree(machine, value, &|leaf| match leaf {
         Value::None => Ok(Tile::Keep),
-        Value::Int(extent) => Ok(Tile::Extent(extent.clone())),
+        Value::Int(_) => entry(leaf).map(Tile::Extent),
         Value::Layout(layout) => Ok(Tile::Layout(layout.clone())),
         _ => Err(leaf.is_not("a layout, an integer or a tuple of them")),
     })
@@ -69,7 +74,7 @@ pub(crate) fn tiler(machine: &Machine, value: &Value) -> Result<Tiler, Unknown> 
 pub(super) fn strides(machine: &Machine, value: &Value) -> Result<Tree<Stride>, Unknown> {
     tree(machine, value, &|leaf| match leaf {
         Value::Stride(stride) => Ok(stride.clone()),
-        _ => leaf.as_int().map(Stride::from),
+        _ => entry(leaf).map(|scale| Stride::from(&scale)),
     })
 }
 
@@ -95,7 +100,7 @@ pub(super) fn shape(machine: &Machine, value: &Value) -> Result<IntTuple, Unknow
     let parts = tree(machine, value, &|leaf| match layout(leaf) {
         Ok(layout) => Ok(layout.shape()),
         Err(_) if let Value::Model(model) = leaf => model.shape().ok_or_else(|| leaf.is_not("a shape")),
-        Err(_) => leaf.as_int().cloned().map(Tree::Leaf),
+        Err(_) => entry(leaf).map(Tree::Leaf),
     })?;
     Ok(parts.expand(&mut Tree::clone))
 }

@@ -213,7 +213,9 @@ impl HostTensor {
         let tensor = machine.field(self.table, VIEW).unwrap_or(&Value::None).as_tensor()?;
         let layout = tensor.layout();
         // Such an entry will be static, with a value that nothing here shows.
-        if layout.integers().any(|int| int.ty() == IntType::Unbounded && !int.is_static()) {
+        if !self.array.has_certain_rank() {
+            return Err(self.array.why_unknown());
+        } else if layout.integers().any(|int| int.ty() == IntType::Unbounded && !int.is_static()) {
             return Err(self.array.why_unknown().knowing(layout.formula()));
         }
         Ok(tensor.clone().made_at(self.span))

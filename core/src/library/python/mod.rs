@@ -23,6 +23,7 @@ use crate::source::Span;
 pub(super) use numbers::{MATH, extreme, range, range_bounds};
 pub(super) use records::{Namespace, record_fields};
 pub(super) use reflection::set_attribute;
+pub(super) use standard::transparent;
 
 /// Never read from disk, even if a folder on the way to the root has such a name.
 #[rustfmt::skip]
@@ -88,7 +89,7 @@ impl Library for Python {
         STANDARD_MODULES.contains(&root_of(module))
     }
 
-    fn attribute(&self, machine: &mut Machine, object: &Value, name: &str, _: Span) -> Option<Outcome> {
+    fn attribute(&self, machine: &mut Machine, object: &Value, name: &str, span: Span) -> Option<Outcome> {
         match object {
             Value::Tuple(_) | Value::List(_) => method(containers::SEQUENCE_METHODS, object, name),
             Value::Dict(_) => method(containers::DICTIONARY_METHODS, object, name),
@@ -96,7 +97,7 @@ impl Library for Python {
             // A member of an `IntEnum` is kept as its integer.
             Value::Int(_) if name == "value" => Some(Ok(object.clone())),
             Value::Int(_) => method(numbers::INTEGER_METHODS, object, name),
-            _ => objects::attribute(machine, object, name),
+            _ => objects::attribute(machine, object, name, span),
         }
     }
 

@@ -92,6 +92,7 @@ fn int(call: &mut Call) -> Outcome {
         }
         object @ Value::Object(_) => call_special(call.machine, &object, "__int__", [], call.span)
             .unwrap_or_else(|| Err(object.is_not("a number"))),
+        Value::Int(int) if int.ty() == crate::num::IntType::Unbounded => Ok(int.into()),
         other => other.as_known().map(Value::int),
     }
 }

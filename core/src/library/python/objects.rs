@@ -24,7 +24,7 @@ pub(super) fn property(call: &mut Call) -> Outcome {
     receiving(call, Receiver::Property)
 }
 
-pub(super) fn attribute(machine: &mut Machine, object: &Value, name: &str) -> Option<Outcome> {
+pub(super) fn attribute(machine: &mut Machine, object: &Value, name: &str, span: Span) -> Option<Outcome> {
     Some(Ok(match (object, name) {
         (Value::Object(object), "__class__") => Value::Class(object.class.clone()),
         (Value::Object(object), "__dict__") => records::as_dictionary(machine, object.fields),
@@ -35,7 +35,8 @@ pub(super) fn attribute(machine: &mut Machine, object: &Value, name: &str) -> Op
         (Value::Function(_), "setter") => {
             Value::Native(Native::new("setter", super::first_argument)).bound_to(object.clone())
         }
-        _ => return None,
+        (Value::Function(_), "__wrapped__") => object.clone(),
+        _ => return call_special(machine, object, "__getattr__", [Value::Text(name.into())], span),
     }))
 }
 

@@ -93,6 +93,7 @@ fn length(call: &mut Call) -> Outcome {
     let value = call.required(0, "object")?;
     call_special(call.machine, &value, "__len__", [], call.span).unwrap_or_else(|| match &value {
         Value::Count(count) => Ok(count.length().into()),
+        Value::Unknown(input) => Ok(input.length().into()),
         Value::Model(_) => {
             let shape = call.machine.attribute(&value, "shape", call.span);
             Ok(call.machine.index(&shape, &Value::int(0), call.span))

@@ -43,6 +43,10 @@ const FUNCTOOLS: &[Native] = &[
         result.ok_or_else(|| Unknown::because("`reduce` is given no items"))
     }),
     Native::new("cached_property", objects::property),
+    Native::new("wraps", transparent_decorator),
+    Native::new("update_wrapper", super::first_argument),
+    Native::new("cache", super::first_argument),
+    Native::new("lru_cache", transparent),
 ];
 
 const OPERATOR: &[Native] = &[
@@ -95,4 +99,16 @@ pub(super) fn item(module: &str, name: &str) -> Option<Value> {
 pub(super) fn exit(call: &mut Call) -> Outcome {
     call.machine.abort();
     Ok(Value::None)
+}
+
+/// For a decorator that leaves what a function computes as it is. It may first be called with options.
+pub(in crate::library) fn transparent(call: &mut Call) -> Outcome {
+    match call.arguments.positional.first() {
+        None | Some(Value::None | Value::Int(_) | Value::Text(_)) => transparent_decorator(call),
+        Some(function) => Ok(function.clone()),
+    }
+}
+
+fn transparent_decorator(_: &mut Call) -> Outcome {
+    Ok(Native::new("decorator", super::first_argument).into())
 }

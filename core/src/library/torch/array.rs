@@ -85,6 +85,7 @@ impl Sizes {
                     .limited_to(1, i64::MAX.into())
                     .int())
             }
+            Value::Int(symbol) if item.open_constant().is_some() => Ok(symbol.clone()),
             _ => item.as_known().map(Int::fixed),
         };
         Ok(Sizes {
@@ -165,9 +166,13 @@ impl Array {
         self.pointer.element.ok_or_else(|| self.why_unknown())
     }
 
-    /// One of its sizes as Python sees it: a plain integer, never a run-time one.
+    /// One of its sizes as Python sees it: a plain integer, or one made of a parameter's symbols.
     pub(in crate::library) fn plain(&self, size: &Int) -> Value {
-        size.known().map_or_else(|| self.why_unknown().into(), Value::int)
+        match size.known() {
+            Some(size) => Value::int(size),
+            None if size.depends_on(|input| input.origin().is_none()) => self.why_unknown().into(),
+            None => Value::int(size),
+        }
     }
 
     pub(in crate::library) fn shape(&self) -> Value {

@@ -7,6 +7,7 @@ mod constructors;
 mod copies;
 mod geometry;
 mod helpers;
+mod host;
 mod methods;
 mod modules;
 mod order;
@@ -22,6 +23,7 @@ use crate::view::ElementType;
 
 pub(super) use array::{Address, Array};
 pub(super) use geometry::{Axis, dimension, slowest_first};
+pub(super) use host::TorchHost;
 
 pub(super) struct Torch;
 
@@ -53,7 +55,7 @@ impl Library for Torch {
         ["torch", "numpy", "cupy"].contains(&root_of(module))
     }
 
-    fn attribute(&self, machine: &mut Machine, object: &Value, name: &str, span: Span) -> Option<Outcome> {
+    fn attribute(&self, _: &mut Machine, object: &Value, name: &str, _: Span) -> Option<Outcome> {
         Some(Ok(match (object, name) {
             (Value::Element(element), "itemsize") => Value::int(element.bits().div_ceil(8)),
             (Value::Element(element), "is_floating_point") => element.is_float().into(),
@@ -61,7 +63,7 @@ impl Library for Torch {
                 let product = constructors::numpy("prod")?;
                 Value::Native(product).bound_to(object.clone())
             }
-            _ => return modules::attribute(machine, object, name, span),
+            _ => return modules::attribute(object, name),
         }))
     }
 

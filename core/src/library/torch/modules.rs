@@ -1,8 +1,7 @@
-//! The classes through which a model reaches its kernels: `nn.Module` and `autograd.Function`.
+//! `nn.Module`, through which a model reaches its kernels.
 
-use crate::eval::{Call, Machine, Native, Outcome, Unknown, Value};
-use crate::library::python::{Namespace, first_argument, inherits, method, set_attribute};
-use crate::source::Span;
+use crate::eval::{Call, Native, Outcome, Unknown, Value};
+use crate::library::python::{first_argument, inherits, method, set_attribute};
 
 const MODULE_METHODS: &[Native] = &[
     Native::new("cuda", first_argument),
@@ -16,19 +15,9 @@ const MODULE_METHODS: &[Native] = &[
     }),
 ];
 
-pub(super) fn attribute(machine: &mut Machine, object: &Value, name: &str, span: Span) -> Option<Outcome> {
-    match object {
-        Value::Object(module) if inherits(&module.class, &["Module"]) => method(MODULE_METHODS, object, name),
-        Value::Class(function) if name == "apply" && inherits(function, &["Function"]) => {
-            let forward = machine.attribute(object, "forward", span);
-            // With `setup_context`, `forward` takes no context.
-            Some(Ok(match machine.class_member(function.lineage(), "setup_context") {
-                Some(_) => forward,
-                None => forward.bound_to(Namespace::of(machine, [])),
-            }))
-        }
-        _ => None,
-    }
+pub(super) fn attribute(object: &Value, name: &str) -> Option<Outcome> {
+    let Value::Object(module) = object else { return None };
+    inherits(&module.class, &["Module"]).then(|| method(MODULE_METHODS, object, name))?
 }
 
 /// A call of a module is one of its `forward`.

@@ -1,0 +1,76 @@
+//! The parts of torch that lie between a library's user and its kernels, other than operations on arrays.
+
+mod autograd;
+mod operators;
+mod symbols;
+
+use std::sync::Arc;
+
+use crate::eval::{Call, Class, Library, Machine, Native, Outcome, Turn, Unknown, Value};
+use crate::ir::Parameter;
+use crate::library::python::transparent;
+use crate::source::Span;
+
+pub(in crate::library) struct TorchHost;
+
+/// Decorators that change how a function is run, and not what it launches.
+#[rustfmt::skip]
+const TRANSPARENT: &[&str] = &[
+    "_dynamo.allow_in_graph", "_dynamo.disable", "amp.custom_bwd", "amp.custom_fwd",
+    "autograd.function.once_differentiable", "compile", "compiler.allow_in_graph",
+    "compiler.assume_constant_result", "compiler.disable", "cuda.amp.custom_bwd", "cuda.amp.custom_fwd",
+    "enable_grad", "inference_mode", "library.wrap_triton", "no_grad",
+];
+
+/// Questions about modes that a plain call is not in.
+#[rustfmt::skip]
+const MODES: &[&str] = &[
+    "_dynamo.is_compiling", "compiler.is_compiling", "compiler.is_dynamo_compiling", "compiler.is_exporting",
+    "cuda.is_current_stream_capturing", "is_autocast_enabled", "jit.is_scripting", "jit.is_tracing",
+];
+
+impl Library for TorchHost {
+    fn item(&self, machine: &mut Machine, path: &str, span: Span) -> Option<Value> {
+        Some(match path.strip_prefix("torch.")? {
+            name if TRANSPARENT.contains(&name) => Native::new("decorator", transparent).into(),
+            name if MODES.contains(&name) => Native::new("is_in_mode", |_| Ok(false.into())).into(),
+            "_guards.active_fake_mode" => Native::new("active_fake_mode", |_| Ok(Value::None)).into(),
+            "library.custom_op" | "library.triton_op" => operators::DEFINE.into(),
+            name => operators::registered(machine, name.strip_prefix("ops.")?, span)?,
+        })
+    }
+
+    fn attribute(&self, machine: &mut Machine, object: &Value, name: &str, _: Span) -> Option<Outcome> {
+        match object {
+            Value::Unknown(input) => symbols::attribute(machine, input, name).map(Ok),
+            _ => autograd::attribute(machine, object, name),
+        }
+    }
+
+    fn index(&self, machine: &mut Machine, object: &Value, index: &Value, _: Span) -> Option<Outcome> {
+        let (Value::Unknown(input), Value::Slice(bounds)) = (object, index) else { return None };
+        symbols::slice(machine, input, bounds).map(Ok)
+    }
+
+    fn check_arguments(&self, call: &mut Call) -> Result<(), Unknown> {
+        autograd::note_request(call);
+        symbols::like(call).map_or(Ok(()), Err)
+    }
+
+    fn example(&self, machine: &mut Machine, parameter: &Parameter, turn: &mut Turn) -> Option<Value> {
+        symbols::tensor(machine, parameter, turn)
+    }
+
+    fn entry_to(&self, _: &mut Machine, class: &Arc<Class>, method: &str) -> Option<Value> {
+        (method == "forward" && autograd::is_function(class)).then(|| autograd::apply_of(class))
+    }
+
+    fn method_before(&self, class: &Class, method: &str) -> Option<&'static str> {
+        (["backward", "setup_context"].contains(&method) && autograd::is_function(class)).then_some("forward")
+    }
+
+    fn is_instance(&self, value: &Value, class: &Value) -> Option<bool> {
+        let is_subclass = matches!(class, Value::External(path) if path.starts_with("torch.") && [".FakeTensor", ".DTensor"].iter().any(|name| path.ends_with(name)));
+        (is_subclass && value.as_model::<super::Array>().is_some()).then_some(false)
+    }
+}
