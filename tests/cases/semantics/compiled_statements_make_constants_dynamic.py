@@ -19,8 +19,8 @@ def main(n: cutlass.Int32):
         unrolled = 16
     a = cute.make_layout(once)  # value: ?:1
     b = cute.make_layout(never)  # value: ?:1
-    c = cute.make_layout(shape)  # value: (?,?):(1,?)
-    d = cute.make_layout(branched)  # value: ?:1
+    c = cute.make_layout(shape)  # value: (?{div=8},?{div=4}):(1,?{div=8})
+    d = cute.make_layout(branched)  # value: ?{div=8}:1
     e = cute.make_layout(unrolled)  # value: 16:1
 
 

@@ -5,7 +5,7 @@
 void asserted(int d) {
   float* early = new float[d];
   assert(d == 64);
-  auto rows = cute::make_layout(cute::make_shape(8, d));  // value: (8,64):(1,8)
+  auto rows = cute::make_layout(cute::make_shape(8, d));  // value: (8,64):(_1,8)
   early[63] = 0;
   early[64] = 0;  // expect: out-of-bounds
 }

@@ -18,7 +18,7 @@ def stages():
         part = cute.slice_(tile, (None, stage, 0))
         part[0] = cutlass.Float32(0)  # expect: out-of-bounds
     for stage in range(3):
-        part = tile[None, stage, thread]
+        part = tile[None, stage, thread % 4]
         if stage < 2:
             part.fill(0)
     held = cute.make_rmem_tensor(4, cutlass.Float32)
