@@ -119,17 +119,40 @@ pub(crate) struct Cell {
     has_crlf: bool,
 }
 
+/// Python writes `NaN` and `Infinity` into a notebook's outputs, which JSON does not allow. This puts a 0 for each,
+/// and leaves every offset as it was.
+fn without_non_finite(json: &str) -> String {
+    let (mut plain, mut rest) = (String::with_capacity(json.len()), json);
+    while let Some(at) = rest.find(['"', 'N', 'I']) {
+        let (before, from) = rest.split_at(at);
+        let word = ["NaN", "Infinity"].into_iter().find(|word| from.starts_with(word));
+        let mut strings = serde_json::Deserializer::from_str(from).into_iter::<serde::de::IgnoredAny>();
+        let length = word
+            .map(str::len)
+            .or_else(|| strings.next()?.ok().map(|_| strings.byte_offset()))
+            .unwrap_or(from.len());
+        plain.push_str(before);
+        match word {
+            Some(_) => plain.push_str(&format!("{:length$}", "0")),
+            None => plain.push_str(&from[..length]),
+        }
+        rest = &from[length..];
+    }
+    plain + rest
+}
+
 pub(crate) fn code_cells(file: &TextFile) -> Result<Vec<Cell>, Error> {
     let json = file.text();
-    let stored: Stored = serde_json::from_str(json).map_err(|error| Error::Malformed {
-        path: file.path().to_owned(),
-        line: error.line(),
-        column: error.column().max(1),
-        message: format!(
-            "not a Jupyter notebook of format 4: {}",
-            error.to_string().split(" at line ").next().unwrap_or_default()
-        ),
-    })?;
+    let stored: Stored =
+        serde_json::from_str(&without_non_finite(json)).map_err(|error| Error::Malformed {
+            path: file.path().to_owned(),
+            line: error.line(),
+            column: error.column().max(1),
+            message: format!(
+                "not a Jupyter notebook of format 4: {}",
+                error.to_string().split(" at line ").next().unwrap_or_default()
+            ),
+        })?;
     let mut cells = Vec::new();
     let mut searched = 0;
     for (cell, number) in stored.cells.iter().zip(1..).filter(|(cell, _)| !cell.source.is_null()) {

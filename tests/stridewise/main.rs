@@ -7,6 +7,7 @@ mod control_flow;
 mod cpp;
 mod cpp_constants;
 mod cutile;
+mod dsl_refusals;
 mod dsl_widths;
 mod fenced;
 #[cfg(feature = "gpu")]
@@ -18,6 +19,7 @@ mod interfaces;
 mod limits;
 mod partitions;
 mod python;
+mod python_hosts;
 mod rules;
 mod run;
 mod support;

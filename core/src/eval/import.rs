@@ -20,9 +20,18 @@ use crate::syntax::submodule;
 const MAX_STEPS: u64 = 100_000;
 const MAX_DEPTH: usize = 200;
 
+/// Starts the path of a [`Value::External`] that no library models and no file holds.
+pub(super) const NOT_FOUND: char = '?';
+
 /// Some statements of a module, in order.
 type Statements = (FileId, Vec<u32>);
-type Variables = Arc<FxHashMap<Name, Value>>;
+
+#[derive(Clone)]
+struct Variables {
+    values: Arc<FxHashMap<Name, Value>>,
+    /// Whether working them out has asked for the GPU.
+    has_asked_device: bool,
+}
 
 /// The variables that each list of statements has left.
 #[derive(Default)]
@@ -69,6 +78,9 @@ impl Machine<'_> {
         self.note_import_read(span.file, path);
         match self.files.import(span.file, path) {
             Imported::File(file) => Value::Module(path.clone(), TableId::of_module(file)),
+            Imported::NotFound if self.toolchain.has_packages => {
+                Value::External(format!("{NOT_FOUND}{path}").into())
+            }
             Imported::NotFound => Value::External(path.clone()),
             Imported::Unreadable(cause) => Value::unknown(format!("`{path}` cannot be read: {cause}")),
         }
@@ -131,7 +143,7 @@ impl Machine<'_> {
         self.value_after(file, name, needed)
     }
 
-    fn value_after(&self, file: &File, name: &str, statements: Vec<u32>) -> Option<Value> {
+    fn value_after(&mut self, file: &File, name: &str, statements: Vec<u32>) -> Option<Value> {
         let open = self.importing.as_ref().map_or(&[][..], |importing| &importing.open);
         let key = (file.id, statements);
         // In a cycle of imports a name is not there yet, and may well be a module of the package.
@@ -150,7 +162,8 @@ impl Machine<'_> {
             // Another job may have been quicker, and all must see the same objects.
             lock(known).entry(key).or_insert(variables).clone()
         });
-        variables.map_or_else(|unknown| Some(unknown.into()), |variables| variables.get(name).cloned())
+        self.has_asked_device |= variables.as_ref().is_ok_and(|variables| variables.has_asked_device);
+        variables.map_or_else(|unknown| Some(unknown.into()), |variables| variables.values.get(name).cloned())
     }
 
     /// Runs the last of `open`.
@@ -181,8 +194,8 @@ impl Machine<'_> {
             let path = file.text.source.path().file_name().unwrap_or_default().display();
             return Err(Unknown::because(format!("a value in `{path}` takes more than {MAX_STEPS} steps")));
         }
-        let variables = machine.fields(table).into_iter().collect();
+        let values = Arc::new(machine.fields(table).into_iter().collect());
         machine.store.freeze();
-        Ok(Arc::new(variables))
+        Ok(Variables { values, has_asked_device: machine.has_asked_device })
     }
 }

@@ -21,6 +21,10 @@ pub(super) enum Read {
     Import(FileId, Name),
     /// What a file imports, which decides its target and how a fix spells things.
     Imports(FileId),
+    /// Whether the GPU is one of these.
+    Device(super::Targets),
+    /// Whether this is the first run of the program.
+    FirstRun,
 }
 
 /// By their hashes, in the order in which they were first made, since one may load the file of the next.
@@ -35,6 +39,11 @@ impl Inputs {
     pub(crate) fn key(&self) -> u64 {
         self.0.iter().fold(0, |key, (_, answer)| key ^ answer)
     }
+
+    /// The GPUs for which the job would go the same way.
+    pub(crate) fn targets(&self) -> impl Iterator<Item = super::Targets> {
+        self.0.iter().filter_map(|(read, _)| if let Read::Device(alike) = read { Some(*alike) } else { None })
+    }
 }
 
 impl Machine<'_> {
@@ -48,6 +57,14 @@ impl Machine<'_> {
         self.reads
             .entry(FxBuildHasher.hash_one((module, from)))
             .or_insert_with(|| Read::Import(from, module.clone()));
+    }
+
+    pub(super) fn note_device_read(&mut self, alike: super::Targets) {
+        self.reads.entry(FxBuildHasher.hash_one(alike)).or_insert(Read::Device(alike));
+    }
+
+    pub(super) fn note_first_run_read(&mut self) {
+        self.reads.entry(0).or_insert(Read::FirstRun);
     }
 
     pub(super) fn note_file_read(&mut self, file: FileId) {
@@ -77,6 +94,10 @@ impl Machine<'_> {
                     (self.toolchain.implied_target)(file),
                 ));
             }
+            Read::Device(alike) => {
+                return FxBuildHasher.hash_one((alike, alike.contains(self.program.device.capability)));
+            }
+            Read::FirstRun => return FxBuildHasher.hash_one((read, self.program.device.is_first)),
             Read::Import(file, module) => Some(self.module(module, Span { file: *file, ..Span::default() })),
             Read::Variable(scope, name) => {
                 let table = match scope {

@@ -93,6 +93,9 @@ impl<'a> Machine<'a> {
         conditions.iter().for_each(|condition| fingerprint.int(condition));
         fingerprint.data(entry.before.map(|claim| claim as usize));
         fingerprint.data((entry.mode, machine.target, machine.is_speculative, call.start == call.end));
+        // Host code serves every GPU that it does not tell apart. An instance is named for one.
+        fingerprint
+            .data((machine.has_asked_device, machine.architecture().filter(|_| entry.mode == Mode::Device)));
         let key = fingerprint.finish();
         machine.guards = conditions.into_iter().map(Guard::Holds).collect();
 
@@ -129,7 +132,7 @@ impl<'a> Machine<'a> {
         machine.is_speculative = definition.is_speculative;
         let mut fingerprint = Fingerprint::new(&machine);
         definition.fingerprint(&mut fingerprint);
-        fingerprint.data((machine.target, machine.is_speculative));
+        fingerprint.data((machine.target, machine.has_asked_device, machine.is_speculative));
         let (key, function) = (fingerprint.finish(), definition.function.clone());
         Job {
             machine,

@@ -41,6 +41,8 @@ pub(crate) struct Program<'a> {
     pub(crate) file: FileId,
     /// The target that the user named, such as `sm_90`.
     pub(crate) architecture: Option<&'a str>,
+    /// The GPU that code finds if it asks, where the user named none.
+    pub(crate) device: super::Device,
     pub(crate) cancelled: &'a AtomicBool,
     /// Whether to note the values of parameters, and where names are read.
     pub(crate) notes_uses: bool,
@@ -72,6 +74,8 @@ pub(crate) struct Machine<'a> {
     pub(super) launch: Option<Arc<Launch>>,
     /// The target that the code which made this job is written for.
     pub(super) target: Option<&'static str>,
+    /// Whether that code or this job has asked for the GPU, which is then the target.
+    pub(super) has_asked_device: bool,
     pub(super) statement: Span,
     /// The expression that the current statement assigns to a variable, and that variable.
     pub(super) assigning: Option<(Span, Name)>,
@@ -131,6 +135,7 @@ impl<'a> Machine<'a> {
             compiler: None,
             launch: None,
             target: None,
+            has_asked_device: false,
             statement: Span::default(),
             assigning: None,
             has_aborted: false,
@@ -162,6 +167,7 @@ impl<'a> Machine<'a> {
             compiler: self.compiler,
             launch: self.launch.clone(),
             target: self.implied_target(),
+            has_asked_device: self.has_asked_device,
             is_speculative: self.is_speculative,
             templates: self.templates.fork(),
             ..Machine::over(self.program, self.store.fork())
@@ -201,15 +207,24 @@ impl<'a> Machine<'a> {
         self.compiler
     }
 
-    /// The target that the user named, or else the one that the running code is written for.
+    /// The target that the user named, or else the GPU that the code has asked for, or the one that it is written for.
     pub(crate) fn architecture(&self) -> Option<&'a str> {
-        self.program.architecture.or_else(|| self.implied_target())
+        let asked = self.has_asked_device.then_some(&*self.program.device.name);
+        self.program.architecture.or(asked).or_else(|| self.implied_target())
     }
 
     /// The outermost code that has a target decides, since a helper may serve several.
     pub(super) fn implied_target(&self) -> Option<&'static str> {
         let mut files = self.frames.iter().map(|frame| self.files.get(frame.function.span.file));
         self.target.or_else(|| files.find_map(self.toolchain.implied_target))
+    }
+
+    /// The GPUs for which this job, as far as it has run, would go the same way.
+    pub(crate) fn targets(&self) -> super::Targets {
+        let alike = self.reads.values().filter_map(|read| {
+            if let super::inputs::Read::Device(alike) = read { Some(*alike) } else { None }
+        });
+        alike.fold(super::Targets::all(), super::Targets::intersection)
     }
 
     /// Whether the code at `span` is being run as a program, and not merely imported.

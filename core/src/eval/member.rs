@@ -17,7 +17,7 @@ impl Machine<'_> {
         let outcome = self.find_attribute(object, name, span).unwrap_or_else(|| match object {
             // A Python package needs no file of its own, so its modules may be found where it was not.
             Value::External(path) if self.toolchain.has_packages => {
-                Ok(self.module(&submodule(path, name), span))
+                Ok(self.module(&submodule(path.trim_start_matches(super::import::NOT_FOUND), name), span))
             }
             Value::External(path) => Ok(Value::External(format!("{path}.{name}").into())),
             Value::Unknown(unknown) => Err(self.read_part(unknown, format_args!(".{name}"))),

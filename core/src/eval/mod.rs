@@ -12,6 +12,7 @@ mod bounds;
 mod branch;
 mod call;
 mod class;
+mod device;
 mod examples;
 mod expr;
 mod facts;
@@ -55,6 +56,7 @@ pub(crate) use bounds::{RequirementKind, SliceRange, Slicing, Subscript, Subscri
 pub(crate) use branch::Truth;
 pub(crate) use call::{Arguments, Call, Native, Outcome};
 pub(crate) use class::{Class, Object};
+pub(crate) use device::{Device, Targets};
 pub(crate) use examples::Turn;
 pub(crate) use fingerprint::{Fingerprint, Key};
 pub(crate) use function::{Closure, Receiver};

@@ -49,7 +49,8 @@ impl Machine<'_> {
                     .unwrap_or_else(|| self.on_values(op, left, right))
             }
         };
-        self.settle(outcome, span)
+        let value = self.settle(outcome, span);
+        self.decided_by_device(value)
     }
 
     fn on_values(&mut self, op: Operator, left: &Value, right: &Value) -> Outcome {
@@ -97,10 +98,7 @@ impl Machine<'_> {
                 Ok(self.sequence_like(sequence, items))
             }
             (_, Value::Tuple(a), Value::Tuple(b)) => {
-                let known = |items: &[Value]| {
-                    items.iter().map(|item| item.as_known().ok()).collect::<Option<Vec<_>>>()
-                };
-                known(a).zip(known(b)).and_then(|(a, b)| compare(op, a, b)).ok_or_else(undecided)
+                self.order_of_tuples(op, a, b).map(Value::Int).ok_or_else(undecided)
             }
             (_, Value::Int(_) | Value::Float(_), Value::Int(_) | Value::Float(_)) => {
                 on_floats(op, left, right)
@@ -109,13 +107,24 @@ impl Machine<'_> {
         }
     }
 
+    /// The first items that differ decide.
+    fn order_of_tuples(&self, op: Operator, a: &[Value], b: &[Value]) -> Option<Int> {
+        let by_length = compare(op, a.len(), b.len())?.as_int().ok()?.clone();
+        a.iter().zip(b).try_rfold(by_length, |later, (a, b)| {
+            let (a, b) = (a.as_int().ok()?, b.as_int().ok()?);
+            let strictly = if matches!(op, Operator::Basic(_)) { a.is_below(b) } else { b.is_below(a) };
+            Some(strictly | (a.is_equal_to(b) & later))
+        })
+    }
+
     fn sequence_like(&mut self, model: &Value, items: Vec<Value>) -> Value {
         if matches!(model, Value::List(_)) { self.new_list(items) } else { Value::tuple(items) }
     }
 
     /// Whether the two are equal, where that is certain.
-    pub(crate) fn are_equal(&self, a: &Value, b: &Value) -> Option<bool> {
-        self.equality(a, b)?.decide()
+    pub(crate) fn are_equal(&mut self, a: &Value, b: &Value) -> Option<bool> {
+        let condition = self.equality(a, b)?.into();
+        self.decided_by_device(condition).as_int().ok()?.decide()
     }
 
     /// The condition that the two are equal, where there is one.

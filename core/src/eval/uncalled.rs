@@ -196,7 +196,11 @@ impl<'a> Machine<'a> {
         // Where parameters have types, those already say what stands for an argument.
         self.survey = self.types().is_none().then(Box::default);
         self.call_definition(definition, &Example::default());
-        let Some(survey) = self.survey.take() else { return self };
+        let Some(survey) =
+            self.survey.take().filter(|_| self.trace.entered.contains(&definition.function.span))
+        else {
+            return self;
+        };
         let constructor = definition.class.as_ref().and_then(|class| self.constructor_of(class));
         let functions =
             std::iter::once(&definition.function).chain(constructor.iter().map(|own| &own.function));

@@ -111,7 +111,14 @@ impl Value {
     pub(crate) fn unknown_part(&self) -> Option<Unknown> {
         match self {
             Value::Unknown(unknown) => Some(unknown.derived()),
-            Value::External(path) => Some(Unknown::because(format!("`{path}` is not modelled"))),
+            Value::External(path) => {
+                Some(Unknown::because(match path.strip_prefix(super::import::NOT_FOUND) {
+                    Some(path) => format!(
+                        "`{path}` was not found: its package is neither in the project nor in `search-paths`"
+                    ),
+                    None => format!("`{path}` is not modelled"),
+                }))
+            }
             Value::Tuple(items) => Value::first_unknown(items.iter()),
             Value::Slice(parts) => Value::first_unknown(parts.iter()),
             _ => None,

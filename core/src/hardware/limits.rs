@@ -25,10 +25,19 @@ const SHARED_KIB: &[(u32, i128)] = &[
     (121, 99),
 ];
 
+/// The 90 of `sm_90a`.
+pub(crate) fn capability(architecture: &str) -> Option<u32> {
+    architecture.trim_matches(|letter: char| !letter.is_ascii_digit()).parse().ok()
+}
+
+/// Those whose limits are known.
+pub(crate) fn capabilities() -> impl Iterator<Item = u32> {
+    SHARED_KIB.iter().map(|row| row.0)
+}
+
 /// The limit in bytes on an architecture such as `sm_90a`.
 pub(crate) fn shared_bytes(architecture: &str) -> Option<i128> {
-    let digits = architecture.trim_matches(|letter: char| !letter.is_ascii_digit());
-    let capability: u32 = digits.parse().ok()?;
+    let capability = capability(architecture)?;
     SHARED_KIB.iter().find(|row| row.0 == capability).map(|row| row.1 * KIB)
 }
 

@@ -13,6 +13,7 @@
 
 mod assumptions;
 mod choice;
+mod devices;
 mod judge;
 mod kernels;
 mod result;

@@ -9,7 +9,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::scheduler::{Results, Scheduler};
 use super::{Assumptions, JobResult, Kernel, Lists, Step, kernels};
-use crate::eval::{Answered, Limit, Machine, Obligation, Program, Record, Statements};
+use crate::eval::{Answered, Device, Limit, Machine, Obligation, Program, Record, Statements, Targets};
+use crate::hardware::limits;
 use crate::layout::Dialect;
 use crate::library;
 use crate::project::{File, Files, Project, Surroundings, Text, lock};
@@ -92,7 +93,8 @@ impl Runs {
         let files = Files::new(around);
         let file = files.load(path).ok()?;
         let language = file.text.source.language();
-        let program_in = |language, stated| Program {
+        let program_in = |language, stated, device| Program {
+            device,
             toolchain: library::toolchain(language, settings.dialect),
             files: &files,
             file: file.id,
@@ -104,8 +106,12 @@ impl Runs {
         };
         let stating = files.load(stating).ok()?;
         let (mut assumptions, stated) = Assumptions::read(&files, stating, lists);
-        let worksheet = program_in(Language::Worksheet, Statements::default());
-        let program = program_in(language, Machine::new(&worksheet).state(stating.id, stated));
+        let worksheet = program_in(Language::Worksheet, Statements::default(), Device::new(0, true));
+        let program_for =
+            |device| program_in(language, Machine::new(&worksheet).state(stating.id, stated.clone()), device);
+        let implied = (library::toolchain(language, settings.dialect).implied_target)(file)
+            .and_then(limits::capability);
+        let program = program_for(Device::new(implied.or(Targets::all().most_usual())?, true));
 
         // In a file that names no kernel library, only what leads to one is worth running.
         let references = project.references(&files, library::module_kind);
@@ -131,7 +137,9 @@ impl Runs {
             Scheduler { program: &program, settings, results: &self.results, settings_key, routes };
         let wanted =
             |function: Span| wants_all || leading.iter().any(|statement| statement.contains(function));
-        let (top, children) = scheduler.finish(machine, &[], &wanted);
+        let alike = machine.targets();
+        let (top, mut children) = scheduler.finish(machine, &[], &wanted);
+        children.extend(scheduler.for_other_devices(alike, &children, &top, &program_for, &wanted));
         tracing::info!(steps = top.steps, jobs = children.len(), limit = ?top.limit, "evaluated");
 
         assumptions.look_over(&program.stated, &files);

@@ -50,6 +50,7 @@ pub struct InputBuilder {
     kind: InputKind,
     range: Interval,
     shown: bool,
+    is_static: bool,
     value: Option<i128>,
     divisor: i128,
     /// The run-time bound that it counts up to, and its range were that bound any other.
@@ -72,6 +73,11 @@ impl InputBuilder {
     /// The value that the code gives it. It is still not static.
     pub fn with_value(self, value: i128) -> Self {
         InputBuilder { value: Some(value), ..self }
+    }
+
+    /// A compile-time constant that stays in formulas, so that they can be evaluated for another value of it.
+    pub(crate) fn fixed_at(self, value: i128) -> Self {
+        InputBuilder { is_static: true, ..self.with_value(value) }
     }
 
     /// It is promised to be a multiple of `divisor`.
@@ -118,6 +124,7 @@ impl Input {
             kind: InputKind::Parameter,
             range: ty.range(),
             shown: false,
+            is_static: false,
             value: None,
             divisor: 1,
             below: None,
@@ -148,6 +155,10 @@ impl Input {
     /// What it is promised to be a multiple of.
     pub fn divisor(&self) -> i128 {
         self.0.divisor
+    }
+
+    pub(super) fn is_static(&self) -> bool {
+        self.0.is_static
     }
 
     pub(crate) fn id(&self) -> u64 {

@@ -133,7 +133,7 @@ impl Int {
             return flaw.map_or_else(|| Int::summary(ty, range, divisor), Int::flawed);
         }
         let (tag, is_static, is_shown) = match &op {
-            Op::Input(input) => (input.id(), false, input.is_shown()),
+            Op::Input(input) => (input.id(), input.is_static(), input.is_shown()),
             Op::Invalid(_) => (0, false, false),
             _ => {
                 let tag = if let Op::Binary(op, ..) = op { op as u64 } else { divisor as u64 };

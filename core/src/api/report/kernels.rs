@@ -87,9 +87,13 @@ fn name_of(visit: &Visit, labels: &[&Name]) -> String {
     words.dedup();
     let program =
         visit.run.texts[&visit.run.file].source.path().file_name().unwrap_or_default().to_string_lossy();
-    let is_from_top_level =
-        visit.run.top.children.iter().any(|own| own.step == visit.route[0] && !own.calls.is_empty());
-    let origin = if is_from_top_level { &*program } else { &visit.route[0].0 };
+    // A run for another GPU is a top level of its own.
+    let other =
+        visit.run.top.children.iter().find(|own| own.step == visit.route[0] && own.result.function.is_none());
+    let (top, first) =
+        other.map_or((&visit.run.top, &visit.route[0]), |other| (&other.result, &visit.route[1]));
+    let is_from_top_level = top.children.iter().any(|own| own.step == *first && !own.calls.is_empty());
+    let origin = if is_from_top_level { &*program } else { &first.0 };
     if words.is_empty() { format!("from {origin}") } else { format!("{}, from {origin}", words.join(" ")) }
 }
 

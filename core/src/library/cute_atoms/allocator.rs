@@ -78,13 +78,21 @@ fn tensor_memory(element: ElementType) -> Value {
 
 fn capacity(call: &mut Call) -> Outcome {
     let named = call.optional(0, "compute_capability").map(|name| name.as_text().cloned()).transpose()?;
-    let name = named.as_deref().or(call.machine.architecture());
-    let name = name.ok_or_else(|| {
-        Unknown::because("the capacity of shared memory depends on the architecture, and none is set")
-    })?;
-    limits::shared_bytes(name)
+    let capability = match named {
+        Some(name) => limits::capability(&name)
+            .map(Int::from)
+            .ok_or_else(|| Unknown::because(format!("`{name}` is not a known architecture")))?,
+        None if call.machine.language() == crate::source::Language::Python => {
+            call.machine.target_capability()?
+        }
+        None => call.machine.architecture().and_then(limits::capability).map(Int::from).ok_or_else(|| {
+            Unknown::because("the capacity of shared memory depends on the architecture, and none is set")
+        })?,
+    };
+    call.machine.tell_families_apart(&capability);
+    limits::shared_bytes(&format!("sm_{capability}"))
         .map(Value::int)
-        .ok_or_else(|| Unknown::because(format!("`{name}` is not a known architecture")))
+        .ok_or_else(|| Unknown::because(format!("`sm_{capability}` is not a known architecture")))
 }
 
 fn alignment(call: &Call, position: usize, keyword: &str, element: ElementType) -> Result<u64, Unknown> {

@@ -7,7 +7,8 @@ use super::mma_model::MmaModel;
 use super::symbol::{Fields, GROUP, MAJOR, PACK, REPEAT, SOURCE, UNPACK};
 use crate::eval::{Call, Native, Outcome, Unknown, Value};
 use crate::hardware::{CopyOp, MmaAtom, Residence, TmemAccess, Transport};
-use crate::layout::Dialect;
+use crate::layout::{Dialect, Error};
+use crate::library::cute_dsl::refuse;
 use crate::view::ElementType::{self, F4E2M1, F32, Signed, TF32};
 
 /// A table of constructors from lines of `names: [parameters]`.
@@ -117,7 +118,19 @@ pub(super) fn mma_atom(call: &mut Call, described: Value) -> Outcome {
         "warpgroup" => MmaAtom::warpgroup(name, shape, elements, a()?),
         _ => MmaAtom::tcgen05(name, shape, elements, a()?, blocks(op)?, Dialect::Dsl),
     };
-    MmaModel::of_atom(atom, described.clone(), Dialect::Dsl)
+    // The DSL offers fewer forms of this one than the hardware has.
+    let is_offered =
+        op.class != "warp.MmaF16BF16Op" || (matches!(shape, [16, 8, 8 | 16]) && elements[0].bits() == 16);
+    match atom {
+        Err(Error::Invalid(why)) => Err(refuse(call.machine, "this MMA", &why, call.span)),
+        _ if !is_offered => Err(refuse(
+            call.machine,
+            "this MMA",
+            &format!("`{name}` is 16x8x8 or 16x8x16, on 16-bit floats"),
+            call.span,
+        )),
+        atom => MmaModel::of_atom(atom, described.clone(), Dialect::Dsl),
+    }
 }
 
 pub(super) fn make_tiled_mma(call: &mut Call) -> Outcome {
@@ -142,6 +155,14 @@ pub(super) fn copy_atom(call: &mut Call, described: Value, element: ElementType,
     let op = described.as_model::<Fields>().ok_or_else(|| described.is_not("a copy operation"))?;
     let name = op.class.rsplit('.').next().unwrap_or_default();
     let matrices = || arguments::count(op.need("num_matrices")?).map(|count| count as u32);
+    if name.contains("Matrix") && matrices().is_ok_and(|count| ![1, 2, 4].contains(&count)) {
+        return Err(refuse(
+            call.machine,
+            "this copy",
+            &format!("`{name}` moves 1, 2 or 4 matrices"),
+            call.span,
+        ));
+    }
     let is_load = name.starts_with("Ld");
     let instruction = match name {
         "LdMatrix8x8x16bOp" | "LdMatrix8x16x8bOp" | "StMatrix8x8x16bOp" => {

@@ -1,16 +1,14 @@
 //! `Arch`: the target that code is compiled for, which kernels branch on.
 
-use crate::eval::{Call, Fingerprint, Machine, Model, Native, Outcome, Unknown, Value};
-use crate::ir::{Name, Operator};
-use crate::num::{BinOp, Int};
+use crate::eval::{Fingerprint, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::ir::Operator;
+use crate::num::Int;
 use crate::project::File;
 use crate::source::Span;
 
 /// `get_arch_enum()`
-pub(super) const TARGET: Native = Native::new("get_arch_enum", |call| {
-    let unknown = || Unknown::because("no `architecture` is set");
-    call.machine.architecture().and_then(named).ok_or_else(unknown)
-});
+pub(super) const TARGET: Native =
+    Native::new("get_arch_enum", |call| Ok(Value::model(Architecture(call.machine.target_capability()?))));
 
 /// The target of a file that uses the instructions of one family of GPUs alone.
 pub(in crate::library) fn implied_target(file: &File) -> Option<&'static str> {
@@ -21,22 +19,25 @@ pub(in crate::library) fn implied_target(file: &File) -> Option<&'static str> {
     }
 }
 
+/// Such as 90 for `sm_90a`. A user who sets `sm_90` means whichever of its variants the code needs.
 #[derive(Debug)]
-struct Architecture {
-    name: Name,
-    /// Such as 90 for `sm_90a`.
-    number: u32,
-}
+struct Architecture(Int);
 
 pub(super) fn named(name: &str) -> Option<Value> {
-    let number = name.strip_prefix("sm_")?.trim_end_matches(['a', 'f']).parse().ok()?;
-    Some(Value::model(Architecture { name: name.into(), number }))
+    let number: u32 = name.strip_prefix("sm_")?.trim_end_matches(['a', 'f']).parse().ok()?;
+    Some(Value::model(Architecture(number.into())))
 }
 
-fn number(call: &Call, position: usize) -> Result<u32, Unknown> {
-    let value = call.required(position, "arch")?;
-    value.as_model::<Architecture>().map(|own| own.number).ok_or_else(|| value.is_not("an architecture"))
+fn number(value: &Value) -> Result<&Int, Unknown> {
+    value.as_model().map(|Architecture(number)| number).ok_or_else(|| value.is_not("an architecture"))
 }
+
+const IS_FAMILY_OF: Native = Native::new("is_family_of", |call| {
+    let (own, other) = (call.required(0, "self")?, call.required(1, "arch")?);
+    let (own, other) = (number(&own)?, number(&other)?);
+    let holds = own.div_trunc(10).is_equal_to(other.div_trunc(10)) & other.is_at_most(own);
+    Ok((call.machine.by_device(&holds, |holds| holds != 0) == Some(true)).into())
+});
 
 impl Model for Architecture {
     fn kind(&self) -> &'static str {
@@ -44,35 +45,41 @@ impl Model for Architecture {
     }
 
     fn fingerprint(&self, into: &mut Fingerprint) {
-        into.data(&self.name);
+        into.int(&self.0);
     }
 
-    fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
-        let is_family_of = Native::new("is_family_of", |call| {
-            let (own, other) = (number(call, 0)?, number(call, 1)?);
-            Ok((own / 10 == other / 10 && own >= other).into())
-        });
+    fn attribute(&self, this: &Value, machine: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
         Some(Ok(match name {
-            "major" => Value::int(self.number / 10),
-            "minor" => Value::int(self.number % 10),
-            "name" => Value::Text(self.name.clone()),
-            "is_family_of" => Value::Native(is_family_of).bound_to(this.clone()),
+            "major" => self.0.div_trunc(10).into(),
+            "minor" => self.0.rem_trunc(10).into(),
+            "name" => {
+                machine.tell_families_apart(&self.0);
+                Value::Text(format!("sm_{}", self.0).into())
+            }
+            "is_family_of" => Value::Native(IS_FAMILY_OF).bound_to(this.clone()),
             _ => return None,
         }))
     }
 
-    /// A user who sets `sm_90` means whichever of its variants the code needs.
     fn is_same(&self, other: &Value) -> bool {
-        other.as_model::<Architecture>().is_some_and(|other| other.number == self.number)
+        number(other).is_ok_and(|other| other.known() == self.0.known())
     }
 }
 
-pub(super) fn compare(op: Operator, left: &Value, right: &Value) -> Option<Value> {
-    let [a, b] = [left.as_model::<Architecture>()?, right.as_model()?].map(|own| Int::from(own.number));
-    Some(Value::Int(match op {
-        Operator::Basic(op @ (BinOp::Lt | BinOp::Le)) => a.binary(op, &b, None),
-        Operator::Greater => b.is_below(a),
-        Operator::GreaterOrEqual => b.is_at_most(a),
-        _ => return None,
-    }))
+/// Architectures compare as their numbers do.
+pub(super) fn compare(
+    machine: &mut Machine,
+    op: Operator,
+    left: &Value,
+    right: &Value,
+    span: Span,
+) -> Option<Value> {
+    let left = Value::int(number(left).ok()?);
+    let right = match op {
+        Operator::In => Value::tuple(
+            machine.items(right).ok()?.iter().map(|item| number(item).map_or(item.clone(), Value::int)),
+        ),
+        _ => Value::int(number(right).ok()?),
+    };
+    Some(machine.binary(op, &left, &right, span))
 }

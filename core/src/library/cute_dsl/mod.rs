@@ -10,6 +10,7 @@ mod launch;
 mod memory;
 mod scalars;
 mod scheduling;
+mod signatures;
 mod vector;
 
 use super::python::{Namespace, first_argument, method, root_of};
@@ -22,6 +23,7 @@ pub(super) use architecture::implied_target;
 pub(super) use dlpack::HostTensor;
 pub(super) use launch::{WARP_SIZE, thread_in_block};
 pub(super) use scalars::compiled_loop;
+pub(super) use signatures::refuse;
 
 /// The release whose behaviour is modelled.
 const VERSION: &str = "4.9.0";
@@ -107,7 +109,10 @@ impl Library for CuteDsl {
     fn index(&self, machine: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {
         match object {
             Value::Pointer(pointer) => Some(memory::element(machine, pointer, index, span)),
-            Value::Tensor(tensor) => Some(memory::subscript(machine, tensor, index, span)),
+            Value::Tensor(tensor) => Some(
+                signatures::check_subscript(machine, index, span)
+                    .and_then(|()| memory::subscript(machine, tensor, index, span)),
+            ),
             // `Constexpr[int]` stands for `Constexpr`, and `compile[options]` for `compile`.
             Value::External(_) if class_name(object) == Some("Constexpr") => Some(Ok(object.clone())),
             Value::Native(native) if native.name == "compile" => Some(Ok(object.clone())),
@@ -128,6 +133,10 @@ impl Library for CuteDsl {
         Some(())
     }
 
+    fn check_arguments(&self, call: &mut Call) -> Result<(), crate::eval::Unknown> {
+        signatures::check(call)
+    }
+
     fn call(&self, callee: &Value, call: &mut Call) -> Option<Outcome> {
         let Value::Element(element) = callee else { return None };
         Some(
@@ -136,8 +145,15 @@ impl Library for CuteDsl {
         )
     }
 
-    fn binary(&self, _: &mut Machine, op: Operator, left: &Value, right: &Value, _: Span) -> Option<Outcome> {
-        architecture::compare(op, left, right)
+    fn binary(
+        &self,
+        machine: &mut Machine,
+        op: Operator,
+        left: &Value,
+        right: &Value,
+        span: Span,
+    ) -> Option<Outcome> {
+        architecture::compare(machine, op, left, right, span)
             .or_else(|| vector::binary(op, left, right))
             .or_else(|| scalars::binary(op, left, right))
             .map(Ok)

@@ -14,10 +14,23 @@ const MAX_COMBINATIONS: usize = 64;
 
 pub(super) const MODULE: &[Native] = &[
     Native::new("mark.parametrize", parametrize),
+    // Only a test for another GPU is skipped. One that waits for an option still shows sizes.
+    Native::new("mark.skipif", |call| {
+        let is_skipped =
+            call.machine.has_asked_device() && super::flag(call, 0, "condition", false).unwrap_or(false);
+        Ok(Native::new("skipif", if is_skipped { skipped } else { super::first_argument }).into())
+    }),
     Native::new("param", |call| Ok(Value::model(Values(call.arguments.positional.clone())))),
     Native::new("skip", super::standard::exit),
     Native::new("xfail", super::standard::exit),
 ];
+
+fn skipped(call: &mut Call) -> Outcome {
+    Ok(match call.required(0, "test")? {
+        class @ Value::Class(_) => class,
+        _ => Native::new("skipped", super::nothing).into(),
+    })
+}
 
 /// What `pytest.param` is given.
 #[derive(Debug)]
@@ -90,7 +103,7 @@ impl Model for Parametrised {
         for choice in choices {
             let keywords = self.cases.iter().zip(choice).flat_map(|(cases, at)| cases[at].clone()).collect();
             let case = Arguments { keywords, ..Arguments::default() }.entering(Entry::default());
-            call.machine.call(test, call.arguments.clone().followed_by(case), call.span);
+            call.machine.call(test, case, call.span);
         }
         Some(Ok(Value::None))
     }

@@ -72,6 +72,9 @@ fn joined(parts: &[&str], separator: &str) -> Outcome {
 
 /// `str(x)`, and an f-string given as its pieces.
 pub(super) fn join_pieces(call: &mut Call) -> Outcome {
+    for piece in call.arguments.positional.iter().filter_map(|piece| piece.as_int().ok()) {
+        call.machine.tell_families_apart(piece);
+    }
     let spell = |piece: &Value| match piece {
         Value::Text(text) => Ok(text.to_string()),
         Value::None => Ok("None".into()),

@@ -247,7 +247,10 @@ impl Lowering<'_> {
             ("dictionary_splat", _) => {
                 Argument { kind: ArgumentKind::SpreadKeywords, value: self.entry(item).1 }
             }
-            _ if self.text(item).starts_with('*') => {
+            // The parser may not have been shown the star: see `repair`.
+            _ if self.text(item).starts_with('*')
+                || self.text[..item.start_byte()].trim_end_matches(' ').ends_with('*') =>
+            {
                 Argument { kind: ArgumentKind::Spread, value: self.expression(item) }
             }
             _ => self.expression(item).into(),

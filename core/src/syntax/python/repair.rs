@@ -37,6 +37,11 @@ pub(super) fn parse(text: &str, memory: &mut Memory) -> Option<Parsed> {
         if is_overwritten || memory.line(text_of(line), || is_whole(&mut parser, text_of(line))) {
             continue;
         }
+        let starless = without_spreads(text_of(line));
+        if starless != text_of(line) && memory.line(&starless, || is_whole(&mut parser, &starless)) {
+            repaired.get_mut(line.bytes.clone())?.copy_from_slice(starless.as_bytes());
+            continue;
+        }
         let block = lines.iter().skip(index + 1).take_while(|inner| inner.indent > line.indent);
         let (stand_in, keeps_block) = stand_in(&mut parser, text_of(line));
         let end = if keeps_block { line } else { block.last().unwrap_or(line) }.bytes.end;
@@ -46,6 +51,20 @@ pub(super) fn parse(text: &str, memory: &mut Memory) -> Option<Parsed> {
     }
     let tree = memory.parse(&mut parser, &repaired).or_else(|| parser.parse(&repaired, None))?;
     Some(Parsed { tree, holes })
+}
+
+/// The line with a space for each star that spreads. In a tuple without brackets, the grammar takes one only
+/// before a name, and so refuses `return a, *([None] * 5)`.
+fn without_spreads(line: &str) -> String {
+    let blank = |(at, c): (usize, char)| {
+        let before = line[..at].trim_end();
+        let starts_item = || {
+            before.ends_with([',', '='])
+                || ["return", "yield", "in"].contains(&before.rsplit(|c| !is_word(c)).next().unwrap_or(""))
+        };
+        if c == '*' && !line[at + 1..].starts_with('*') && starts_item() { ' ' } else { c }
+    };
+    line.char_indices().map(blank).collect()
 }
 
 fn is_word(c: char) -> bool {

@@ -6,7 +6,7 @@ mod symbols;
 
 use std::sync::Arc;
 
-use crate::eval::{Call, Class, Library, Machine, Native, Outcome, Turn, Unknown, Value};
+use crate::eval::{Call, Class, Fingerprint, Library, Machine, Model, Native, Outcome, Turn, Unknown, Value};
 use crate::ir::Parameter;
 use crate::library::python::transparent;
 use crate::source::Span;
@@ -35,6 +35,14 @@ impl Library for TorchHost {
             name if TRANSPARENT.contains(&name) => Native::new("decorator", transparent).into(),
             name if MODES.contains(&name) => Native::new("is_in_mode", |_| Ok(false.into())).into(),
             "_guards.active_fake_mode" => Native::new("active_fake_mode", |_| Ok(Value::None)).into(),
+            "version.hip" => Value::None,
+            "cuda.get_device_capability" => {
+                Native::new("get_device_capability", |call| Ok(Value::tuple(capability(call)))).into()
+            }
+            "cuda.get_device_properties" => {
+                Native::new("get_device_properties", |call| Ok(Value::model(Properties(capability(call)))))
+                    .into()
+            }
             "library.custom_op" | "library.triton_op" => operators::DEFINE.into(),
             name => operators::registered(machine, name.strip_prefix("ops.")?, span)?,
         })
@@ -72,5 +80,32 @@ impl Library for TorchHost {
     fn is_instance(&self, value: &Value, class: &Value) -> Option<bool> {
         let is_subclass = matches!(class, Value::External(path) if path.starts_with("torch.") && [".FakeTensor", ".DTensor"].iter().any(|name| path.ends_with(name)));
         (is_subclass && value.as_model::<super::Array>().is_some()).then_some(false)
+    }
+}
+
+/// The major and the minor number.
+fn capability(call: &mut Call) -> [Value; 2] {
+    let capability = call.machine.device_capability();
+    [capability.div_trunc(10).into(), capability.rem_trunc(10).into()]
+}
+
+#[derive(Debug)]
+struct Properties([Value; 2]);
+
+impl Model for Properties {
+    fn kind(&self) -> &'static str {
+        "the properties of a GPU"
+    }
+
+    fn attribute(&self, _: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
+        Some(match name {
+            "major" => Ok(self.0[0].clone()),
+            "minor" => Ok(self.0[1].clone()),
+            _ => Err(Unknown::because(format!("`{name}` depends on the GPU"))),
+        })
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.values(&self.0);
     }
 }

@@ -1,0 +1,75 @@
+//! Running a program again for each other GPU that its code tells apart: see [`Device`](crate::eval::Device).
+//!
+//! Each such run is a child of the first one's top level, and has no function.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::JobResult;
+use super::result::Child;
+use super::scheduler::Scheduler;
+use crate::eval::{Device, Machine, Program, Targets};
+use crate::source::Span;
+
+impl<'a> Scheduler<'a> {
+    /// `top` and its `children` are this program's run, and its top level holds for the GPUs in `alike`.
+    pub(super) fn for_other_devices<'p>(
+        &self,
+        alike: Targets,
+        children: &[Child],
+        top: &JobResult,
+        program_for: &dyn Fn(Device) -> Program<'p>,
+        wanted: &dyn Fn(Span) -> bool,
+    ) -> Vec<Child> {
+        // Where another GPU only makes the program stop early, what it would have called needs no run on unknowns.
+        let jobs = children.iter().flat_map(|child| child.result.subtree()).chain([top]);
+        let mut called: FxHashSet<_> = jobs.flat_map(|job| &job.entered).copied().collect();
+        let anchor = |span: Span| self.program.files.get(span.file).text.pieces.anchor(span);
+        for root in children.iter().filter(|child| child.calls.is_empty()) {
+            root.result.function.iter().zip(root.result.text(self.program.file)).for_each(
+                |((_, span), text)| {
+                    called.remove(&text.pieces.anchor(*span));
+                },
+            );
+        }
+        let wanted = |function: Span| wanted(function) && !called.contains(&anchor(function));
+
+        let mut left = Targets::all().without(self.covered(alike, children));
+        let mut asked: Vec<u32> = self
+            .routes
+            .iter()
+            .flatten()
+            .filter_map(|route| route.first())
+            .filter(|(name, _)| name.is_empty())
+            .map(|(_, capability)| *capability)
+            .collect();
+        asked.sort_unstable();
+        asked.dedup();
+        let mut runs = Vec::new();
+        while let Some(capability) = if self.routes.is_some() { asked.pop() } else { left.most_usual() }
+            && !self.program.is_cancelled()
+        {
+            let program = program_for(Device::new(capability, false));
+            let _span = tracing::info_span!("device", name = program.device.name).entered();
+            let scheduler = Scheduler { program: &program, routes: self.routes.clone(), ..*self };
+            let mut machine = Machine::new(&program);
+            machine.run_top_level();
+            let (step, alike) = (("".into(), capability), machine.targets());
+            let (top, children) = scheduler.finish(machine, std::slice::from_ref(&step), &wanted);
+            left = left
+                .without(scheduler.covered(alike, &children))
+                .without(Targets::such_that(|own| own == capability));
+            runs.push(Child { step, calls: Vec::new(), result: Arc::new(scheduler.complete(top, children)) });
+        }
+        runs
+    }
+
+    /// The GPUs for which this whole run would be the same.
+    fn covered(&self, top: Targets, children: &[Child]) -> Targets {
+        let jobs = children.iter().flat_map(|child| child.result.subtree());
+        jobs.flat_map(|job| job.inputs.targets())
+            .chain([self.program.device.imports_hold_for()])
+            .fold(top, Targets::intersection)
+    }
+}
