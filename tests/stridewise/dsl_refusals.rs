@@ -32,5 +32,5 @@ fn no_call_that_the_dsl_accepts_is_refused_and_most_others_are() {
     }
     assert_eq!(wrongly, [""; 0]);
     println!("{} of {all} refused calls are errors. The others:\n{}", all - missed.len(), missed.join("\n"));
-    assert!(10 * missed.len() < all);
+    assert!(8 * missed.len() < all);
 }

@@ -27,7 +27,7 @@ def other():
 #[test]
 fn a_line_that_is_being_typed_costs_only_itself() {
     let lines = [
-        r#"tile = cute.local_tile(before, ({"a": 4}["a"], 2), coord=[0, None])  # résumé"#,
+        r#"tile = cute.logical_divide(before, tiler=({"a": [4]}["a"][0], 2))  # résumé"#,
         "if before.shape[0] > 2 and not after in (1, 2): pass",
         "for i, j in zip(range(3), 'abc'): print(f'{i}')",
         "def helper(a, b: int = 3, *c): return a @ b",

@@ -14,7 +14,7 @@ use super::stated::Statements;
 use super::store::{Frozen, Store};
 use super::uncalled::Definitions;
 use super::{Compiler, Guard, Job, Launch, Library, Limit, TableId, Toolchain, Trace, Unknown, Value};
-use crate::ir::Name;
+use crate::ir::{Name, StmtKind};
 use crate::layout::Dialect;
 use crate::num::IntType;
 use crate::project::Files;
@@ -180,7 +180,16 @@ impl<'a> Machine<'a> {
         self.definitions.are_noted = true;
         self.target = (self.toolchain.implied_target)(file);
         self.pasted.push(file.id);
-        self.execute_leniently(&file.module.body);
+        for stmt in &file.module.body {
+            let has_failed = self.execute_all(std::slice::from_ref(stmt)) == super::stmt::Flow::Abort;
+            // One failing statement must not hide the rest, unless it says that the program is not for this GPU.
+            if has_failed
+                && self.has_asked_device
+                && matches!(stmt.kind, StmtKind::Assert(_) | StmtKind::If(..))
+            {
+                break;
+            }
+        }
     }
 
     pub(super) fn new_global(&mut self, path: u64, parent: Option<TableId>) -> TableId {

@@ -42,7 +42,9 @@ pub(crate) fn int_tuple(machine: &Machine, value: &Value) -> Result<IntTuple, Un
 
 /// An extent or a stride, of which it must be known whether it is static and with which value.
 fn entry(value: &Value) -> Result<Int, Unknown> {
-    value.open_constant().map_or_else(|| value.as_int().cloned(), Err)
+    let int = value.as_int()?;
+    let is_untyped = [IntType::Unbounded, IntType::Bool].contains(&int.ty());
+    value.open_constant().filter(|_| is_untyped).map_or_else(|| Ok(int.clone()), Err)
 }
 
 /// A coordinate, in which `None` or a bare `:` keeps a mode.

@@ -4,6 +4,7 @@
 //! in [`Kind`] is never refused. `tools/refusals/record_dsl.py` records what the table is tested against.
 
 use crate::eval::{Call, Machine, Obligation, Unknown, Value};
+use crate::num::{InputKind, IntType};
 use crate::source::Span;
 
 /// Some kinds of value, a bit for each.
@@ -20,17 +21,22 @@ const TENSOR: Kind = 1 << 7;
 const POINTER: Kind = 1 << 8;
 const SWIZZLE: Kind = 1 << 9;
 const TYPE: Kind = 1 << 10;
-/// No kind, but a further demand: each static integer in it is above 0.
+/// No kinds, but further demands: each static integer in it is above 0; a tuple holds no `None`; it holds no layout;
+/// an integer is static.
 const POSITIVE: Kind = 1 << 11;
+const FULL: Kind = 1 << 12;
+const FLAT: Kind = 1 << 13;
+const STATIC: Kind = 1 << 14;
 
 const ANY: Kind = POSITIVE - 1;
 const INTEGERS: Kind = INTEGER | TUPLE;
-const SHAPE: Kind = INTEGERS | POSITIVE;
+const NUMBERS: Kind = INTEGERS | FULL | FLAT;
+const SHAPE: Kind = INTEGERS | FULL | POSITIVE;
 const COORDINATE: Kind = INTEGERS | NONE;
-const TILER: Kind = INTEGERS | LAYOUT;
+const TILER: Kind = INTEGERS | LAYOUT | POSITIVE;
 const LAYOUTS: Kind = LAYOUT | COMPOSED;
 const LAID_OUT: Kind = LAYOUTS | TENSOR;
-const MODES: Kind = INTEGERS | LIST | NONE;
+const MODES: Kind = NUMBERS | STATIC | LIST | NONE;
 
 const NAMES: [(Kind, &str); 11] = [
     (TENSOR, "a tensor"),
@@ -61,44 +67,44 @@ macro_rules! signatures {
 }
 
 const SIGNATURES: &[Signature] = signatures! {
-    "make_layout" (1..=1) shape: SHAPE, stride: COORDINATE;
-    "make_ordered_layout" (2..=2) shape: SHAPE, order: INTEGERS;
-    "make_identity_layout" "make_identity_tensor" (1..=1) shape: SHAPE;
+    "make_layout" (1..=1) shape: SHAPE, stride: NUMBERS | NONE;
+    "make_ordered_layout" (2..=2) shape: SHAPE | FLAT, order: NUMBERS;
+    "make_identity_layout" "make_identity_tensor" (1..=1) shape: SHAPE | FLAT;
     "make_layout_like" (1..=1) input: LAYOUT | TENSOR;
-    "make_composed_layout" (3..=3) inner: ANY, offset: INTEGERS, outer: LAYOUT;
-    "make_swizzle" (3..=3) b: INTEGER, m: INTEGER, s: INTEGER;
-    "make_tensor" (2..=2) iterator: POINTER | INTEGERS, layout: LAYOUTS | SHAPE;
+    "make_composed_layout" (3..=3) inner: ANY, offset: NUMBERS, outer: LAYOUT;
+    "make_swizzle" (3..=3) b: INTEGER | STATIC, m: INTEGER | STATIC, s: INTEGER | STATIC;
+    "make_tensor" (2..=2) iterator: POINTER | NUMBERS, layout: LAYOUTS | SHAPE;
     "make_rmem_tensor" (2..=2) layout_or_shape: LAYOUT | SHAPE, dtype: TYPE;
     "make_rmem_tensor_like" "make_fragment_like" (1..=2) src: LAID_OUT, dtype: TYPE | NONE | INTEGER;
     "composition" (2..=2) lhs: LAID_OUT, rhs: TILER;
     "logical_divide" "zipped_divide" "tiled_divide" "flat_divide" (2..=2) target: LAID_OUT, tiler: TILER;
     "logical_product" (2..=2) block: LAYOUTS, tiler: TILER | NONE;
     "zipped_product" "tiled_product" "flat_product" "blocked_product" "raked_product" (2..=2) block: LAYOUTS, tiler: LAYOUT;
-    "tile_to_shape" (3..=3) atom: LAYOUTS, trg_shape: LAID_OUT | INTEGERS, order: INTEGERS;
-    "complement" (2..=2) input: LAYOUT, cotarget: TILER;
+    "tile_to_shape" (3..=3) atom: LAYOUTS, trg_shape: LAID_OUT | SHAPE, order: NUMBERS;
+    "complement" (2..=2) input: LAYOUT, cotarget: TILER | NUMBERS;
     "right_inverse" "left_inverse" (1..=1) input: LAYOUT;
     "coalesce" (1..=1) input: LAID_OUT, target_profile: ANY;
     "filter_zeros" (1..=1) input: LAYOUT | TENSOR, target_profile: ANY;
     "max_common_layout" "max_common_vector" (2..=2) a: LAYOUT | TENSOR, b: LAYOUT | TENSOR;
-    "recast_layout" (3..=3) new_type_bits: INTEGER | POSITIVE, old_type_bits: INTEGER | POSITIVE, src_layout: LAYOUTS;
+    "recast_layout" (3..=3) new_type_bits: INTEGER | POSITIVE | STATIC, old_type_bits: INTEGER | POSITIVE | STATIC, src_layout: LAYOUTS;
     "recast_tensor" (2..=3) src: TENSOR, dtype: TYPE, swizzle_: ANY;
     "recast_ptr" (1..=3) ptr: POINTER, swizzle_: SWIZZLE | LAYOUTS | NONE, dtype: TYPE | NONE;
-    "size" (1..=2) obj: LAID_OUT | INTEGERS, mode: MODES;
+    "size" (1..=2) obj: LAID_OUT | NUMBERS, mode: MODES;
     "cosize" (1..=2) obj: LAID_OUT, mode: MODES;
     "size_in_bytes" (2..=2) dtype: TYPE, layout: LAID_OUT | NONE;
     "select" (1..=2) obj: LAYOUTS | INTEGERS, mode: MODES;
-    "group_modes" (2..=3) input: LAID_OUT | INTEGERS, begin: INTEGER, end: INTEGER | NONE;
-    "prepend" "append" (2..=3) input: LAYOUTS | COORDINATE, elem: LAYOUT | COORDINATE, up_to_rank: INTEGER | NONE;
+    "group_modes" (2..=3) input: LAID_OUT | INTEGERS, begin: INTEGER | STATIC, end: INTEGER | STATIC | NONE;
+    "prepend" "append" (2..=3) input: LAYOUTS | COORDINATE, elem: LAYOUT | COORDINATE, up_to_rank: INTEGER | STATIC | NONE;
     "slice_" (2..=2) src: LAID_OUT | INTEGERS, coord: COORDINATE;
     "dice" (2..=2) src: LAYOUTS | INTEGERS, dicer: COORDINATE;
     "domain_offset" (2..=2) coord: COORDINATE, tensor: TENSOR;
     "crd2idx" (2..=2) coord: COORDINATE, layout: LAYOUTS | INTEGERS;
-    "idx2crd" (2..=2) idx: INTEGERS, shape: INTEGERS;
+    "idx2crd" (2..=2) idx: NUMBERS, shape: NUMBERS;
     "local_tile" (3..=4) input: TENSOR, tiler: TILER, coord: COORDINATE, proj: COORDINATE;
     "local_partition" (3..=4) target: TENSOR, tiler: TILER, index: INTEGER, proj: COORDINATE;
-    "ceil_div" (2..=2) input: INTEGERS, tiler: TILER;
-    "shape_div" (2..=2) lhs: INTEGERS, rhs: INTEGERS;
-    "product_each" (1..=1) a: INTEGERS;
+    "ceil_div" (2..=2) input: NUMBERS, tiler: TILER;
+    "shape_div" (2..=2) lhs: NUMBERS, rhs: NUMBERS;
+    "product_each" (1..=1) a: NUMBERS;
     "basic_copy" (2..=2) src: TENSOR, dst: TENSOR;
     "autovec_copy" (2..=2) src: TENSOR, dst: TENSOR, l1c_evict_priority: ANY;
     "make_tiled_copy_tv" (3..=3) atom: 0, thr_layout: LAYOUT, val_layout: LAYOUT;
@@ -136,11 +142,24 @@ fn flaw_inside(value: &Value, wanted: Kind) -> Option<String> {
     match value {
         Value::Tuple(items) => items.iter().find_map(|item| match item {
             Value::Float(_) => Some("holds a float, where only integers can stand".into()),
-            Value::None | Value::List(_) if wanted & POSITIVE != 0 => {
-                Some(format!("holds {}, which is no extent", item.kind()))
+            Value::Layout(_) if wanted & FLAT != 0 => {
+                Some("holds a layout, where only integers can stand".into())
+            }
+            Value::None | Value::List(_) if wanted & FULL != 0 => {
+                Some(format!("holds {}, where only integers can stand", item.kind()))
             }
             _ => flaw_inside(item, wanted),
         }),
+        Value::Int(int)
+            if wanted & STATIC != 0
+                && !int.is_static()
+                && int.ty() != IntType::Unbounded
+                && int.depends_on(|input| {
+                    input.kind() != InputKind::Loop && input.kind() != InputKind::Opaque
+                }) =>
+        {
+            Some("is a run-time value, and must be a constant".into())
+        }
         Value::Int(int) if wanted & POSITIVE != 0 => int
             .static_value()
             .filter(|&extent| extent <= 0)
