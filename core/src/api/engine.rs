@@ -60,6 +60,7 @@ impl Engine {
         let settings = Settings {
             dialect: options.dialect,
             architecture: options.architecture.clone(),
+            device_memory: options.device_memory,
             rules_off: RULES.iter().map(|rule| rule.code).filter(is_off).collect(),
             searches_for_fixes: options.search_for_fixes,
             keeps_values: !options.skip_values,

@@ -19,6 +19,8 @@ pub struct Options {
     pub dialect: Dialect,
     /// The target, such as `sm_90`. Without one, only what no architecture allows is reported.
     pub architecture: Option<String>,
+    /// The bytes that the tensors of one call may take, where the code shows no sizes. 80 GiB if it is not given.
+    pub device_memory: Option<u64>,
     /// Levels by rule code, in place of the rules' own.
     pub levels: BTreeMap<String, Level>,
     /// Folders in which imports and includes are looked for, after the file's own surroundings.

@@ -3,6 +3,7 @@
 
 use super::member::keeps_a_mode;
 use super::{Arguments, Machine, Mode, Unknown, Value};
+use crate::num::{Input, Int, IntType};
 use crate::source::Span;
 use crate::view::AddressSpace;
 
@@ -19,6 +20,18 @@ fn memory_of(value: &Value) -> Option<Result<(), Unknown>> {
 }
 
 impl Machine<'_> {
+        /// The integer that the code at `span` reads from memory.
+    pub(crate) fn loaded(&self, ty: IntType, space: Option<AddressSpace>, span: Span) -> Int {
+let written = Some(self.snippet(span)).filter(|text| text.len() <= 48 && !text.contains('\n'));
+let name = written.or(self.assigned_name(span)).unwrap_or("?");
+        match space {
+            Some(AddressSpace::Generic | AddressSpace::Global) if self.mode == Mode::Device => {
+                Input::named(name, ty).loaded_at(span).int()
+            }
+            _ => Int::opaque(name, ty),
+        }
+    }
+
     pub(crate) fn note_access(&mut self, span: Span, doubt: Option<Unknown>) {
         if let Some(doubt) = &doubt {
             tracing::trace!(access = self.snippet(span), reason = doubt.reason(), "not decided");

@@ -217,6 +217,7 @@ impl<'m> Fingerprint<'m> {
             Op::Binary(op, ..) => self.data(op),
             Op::Input(input) => {
                 self.data((input.name(), input.kind(), input.range(), input.value(), input.is_shown()));
+                self.data(input.is_loaded());
                 self.span(input.origin());
                 self.ints(input.below());
             }

@@ -190,6 +190,7 @@ impl Machine<'_> {
             }
             machine.execute_leniently(&file.module.body[position as usize..][..1]);
         }
+        tracing::debug!(file = %file.text.source.path().display(), statements = ?statements.first(), steps = machine.steps(), "imported");
         if machine.is_spent() {
             let path = file.text.source.path().file_name().unwrap_or_default().display();
             return Err(Unknown::because(format!("a value in `{path}` takes more than {MAX_STEPS} steps")));

@@ -158,6 +158,15 @@ impl Machine<'_> {
             let (table, name) = bound.variable.clone();
             let (value, counter) = count.counter(&name, own.map_or(condition.span, |own| own.site));
             self.assume_after(&inductions, &counter.steps(), &count);
+            // The step is taken before the test, so the value after the last one has to fit too.
+            if self.mode == Mode::Device
+                && value.ty().bits() == Some(32)
+                && count.step.constant().is_none()
+                && let Some(own) = own
+            {
+                let next = (widened(&value) + widened(&count.step)).cast_at(value.ty(), Some(own.site));
+                self.must_not_wrap(&next, super::Purpose::Counter, own.site);
+            }
             self.store.set(table, name, value.into());
             course = Loop { counter: Some(counter), inductions, bound: Some(bound), ..course };
         }

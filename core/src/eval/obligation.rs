@@ -8,7 +8,7 @@ use crate::ir::Name;
 use crate::layout::{self, Layout, Mode};
 use crate::num::Int;
 use crate::source::Span;
-use crate::view::{ElementType, Tensor};
+use crate::view::{ElementType, Pointer, Tensor};
 
 /// A claim that the code makes by doing something. It is recorded whether it holds or not.
 #[derive(Clone, Debug)]
@@ -103,6 +103,8 @@ pub(crate) struct Arithmetic {
     pub(crate) element: Option<ElementType>,
     /// The tensor that an offset leads into.
     pub(crate) tensor: Option<Tensor>,
+    /// Or the pointer that it moves.
+    pub(crate) pointer: Option<Pointer>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,6 +113,8 @@ pub(crate) enum Purpose {
     Extent,
     Stride,
     AllocationSize,
+    /// The next value of a loop's variable.
+    Counter,
 }
 
 impl Purpose {
@@ -120,13 +124,14 @@ impl Purpose {
             Purpose::Extent => "extent",
             Purpose::Stride => "stride",
             Purpose::AllocationSize => "size",
+            Purpose::Counter => "next index",
         }
     }
 }
 
 impl Arithmetic {
     pub(crate) fn new(value: Int, purpose: Purpose) -> Arithmetic {
-        Arithmetic { value, purpose, terms: Vec::new(), element: None, tensor: None }
+        Arithmetic { value, purpose, terms: Vec::new(), element: None, tensor: None, pointer: None }
     }
 }
 

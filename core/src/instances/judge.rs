@@ -97,7 +97,8 @@ fn findings(
     settings: &Settings,
     limit: &mut Option<Limit>,
 ) -> Vec<Judged> {
-    let context = Context::new(program, settings.searches_for_fixes, records);
+    let mut context = Context::new(program, settings.searches_for_fixes, records);
+    context.device_memory = settings.device_memory.map_or(context.device_memory, i128::from);
     let rules: Vec<&Rule> =
         RULES.iter().copied().filter(|rule| !settings.rules_off.contains(&rule.code)).collect();
     let mut found: BTreeMap<(Span, &str), Judged> = BTreeMap::new();

@@ -21,6 +21,7 @@ use crate::source::{FileId, Language, Span};
 pub(crate) struct Settings {
     pub(crate) dialect: Dialect,
     pub(crate) architecture: Option<String>,
+    pub(crate) device_memory: Option<u64>,
     pub(crate) rules_off: Vec<&'static str>,
     pub(crate) searches_for_fixes: bool,
     /// Whether values are kept to be listed and drawn, and not only counted.

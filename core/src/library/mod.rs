@@ -120,3 +120,8 @@ pub(crate) fn kernel_decorator(path: &str) -> Option<Result<(), &'static str>> {
 pub(crate) fn marks_helpers_too(decorator: &str) -> bool {
     python::root_of(decorator) == "triton"
 }
+
+/// Whether pytest takes a function of this name for a test.
+pub(crate) fn is_test_name(function: &str) -> bool {
+    function.starts_with("test")
+}

@@ -1,6 +1,7 @@
 //! The value of a graph once its inputs have values.
 
-use super::{BinOp, Input, Int, IntType, Op};
+use super::arithmetic::select_range;
+use super::{BinOp, Input, Int, IntType, Interval, Op};
 
 /// Values for some inputs. An input that it leaves out has the value that the code gives it, if any.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -42,6 +43,19 @@ impl Int {
     /// The value that the machine computes, where each operation wraps to its type.
     pub fn evaluate_as_written(&self, at: &Assignment) -> Option<i128> {
         self.compute(at, IntType::wrap)
+    }
+
+    /// Bounds on its exact value, where each input lies in the range that `of` gives.
+    pub(crate) fn range_where(&self, of: &dyn Fn(&Input) -> Interval) -> Interval {
+        match self.op() {
+            None | Some(Op::Invalid(_)) => self.range(),
+            Some(Op::Input(input)) => of(input),
+            Some(Op::Cast(a)) => a.range_where(of),
+            Some(Op::Select(test, a, b)) => {
+                select_range(test.range_where(of), a.range_where(of), b.range_where(of))
+            }
+            Some(Op::Binary(op, a, b)) => op.bound(a.range_where(of), b.range_where(of)),
+        }
     }
 
     /// The value that the machine holds, if the code determines one.

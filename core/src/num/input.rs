@@ -56,6 +56,7 @@ pub struct InputBuilder {
     /// The run-time bound that it counts up to, and its range were that bound any other.
     below: Option<(Int, Interval)>,
     origin: Option<Span>,
+    is_loaded: bool,
 }
 
 impl InputBuilder {
@@ -102,6 +103,11 @@ impl InputBuilder {
         InputBuilder { origin: Some(origin), ..self }
     }
 
+    /// It is data, which the code at `span` reads from the GPU's main memory.
+    pub(crate) fn loaded_at(self, span: Span) -> Self {
+        InputBuilder { is_loaded: true, ..self.kind(InputKind::Opaque).originating_at(span) }
+    }
+
     /// The input.
     pub fn build(self) -> Input {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
@@ -129,6 +135,7 @@ impl Input {
             divisor: 1,
             below: None,
             origin: None,
+            is_loaded: false,
         }
     }
 
@@ -173,13 +180,17 @@ impl Input {
         self.0.origin
     }
 
+    pub(crate) fn is_loaded(&self) -> bool {
+        self.0.is_loaded
+    }
+
     /// The run-time bound that it counts up to.
     pub(crate) fn below(&self) -> Option<&Int> {
         self.0.below.as_ref().map(|(bound, _)| bound)
     }
 
     /// The values that it could take if the sizes in the code were any others.
-    pub(super) fn open_range(&self) -> Interval {
+    pub(crate) fn open_range(&self) -> Interval {
         self.0.below.as_ref().map_or(self.range(), |(_, open)| *open)
     }
 

@@ -312,6 +312,19 @@ impl Int {
         !self.is_shown() && self.depends_on(|input| input.kind() == InputKind::Opaque && !input.is_shown())
     }
 
+    /// The input that it is, if it is no more than that.
+    pub(crate) fn as_input(&self) -> Option<&Input> {
+        if let Some(Op::Input(input)) = self.op() { Some(input) } else { None }
+    }
+
+    pub(crate) fn has_input(&self, input: &Input) -> bool {
+        self.depends_on(|own| own == input)
+    }
+
+    pub(crate) fn has_part(&self, part: &Int) -> bool {
+        self == part || self.op().is_some_and(|op| op.operands().any(|operand| operand.has_part(part)))
+    }
+
     /// Calls `f` on every part of the graph, operands before their operation.
     pub(crate) fn visit<'a>(&'a self, f: &mut impl FnMut(&'a Int)) {
         self.op().into_iter().flat_map(Op::operands).for_each(|operand| operand.visit(f));

@@ -42,4 +42,4 @@ pub(crate) use int::Op;
 pub use int_type::IntType;
 pub(crate) use interval::Interval;
 pub(crate) use operation::{BinOp, gcd};
-pub(crate) use search::{Search, Sizes, find, find_quickly, find_under};
+pub(crate) use search::{Search, Sizes, find, find_among, find_quickly, find_under};

@@ -56,6 +56,16 @@ pub(crate) fn find_quickly(guards: &[Int], goals: &[Int], sizes: Sizes) -> Searc
     find_within(guards, goals, sizes, BUDGET / 10)
 }
 
+/// [`find`] where these inputs lie in these ranges, whatever values the code gives them. It makes the earlier
+/// ones small first.
+pub(crate) fn find_among(conditions: &[Int], ranges: &[(Input, Interval)]) -> Search {
+    let bears = |condition: &Int| {
+        condition.inputs_with_bounds().iter().any(|it| ranges.iter().any(|(own, _)| own == it))
+    };
+    let conditions: Vec<Int> = conditions.iter().flat_map(Int::conjuncts).filter(bears).collect();
+    search(&conditions, ranges, Sizes::AsInCode, 0, BUDGET)
+}
+
 /// Conditions that share no input with any others.
 #[derive(Default)]
 struct Group {
@@ -82,8 +92,8 @@ fn find_within(guards: &[Int], goals: &[Int], sizes: Sizes, budget: usize) -> Se
     }
     let (mut values, mut is_decided) = (Vec::new(), true);
     for group in groups.iter().rev() {
-        let outcome = match search(&group.conditions, sizes, 0, budget) {
-            Search::Impossible if !group.has_goal => search(&group.conditions, sizes, i128::MIN, budget),
+        let outcome = match search(&group.conditions, &[], sizes, 0, budget) {
+            Search::Impossible if !group.has_goal => search(&group.conditions, &[], sizes, i128::MIN, budget),
             outcome => outcome,
         };
         match outcome {
@@ -98,12 +108,21 @@ fn find_within(guards: &[Int], goals: &[Int], sizes: Sizes, budget: usize) -> Se
 }
 
 /// Inputs whose range the code does not show are tried from `least` upwards.
-fn search(conditions: &[Int], sizes: Sizes, least: i128, budget: usize) -> Search {
+fn search(
+    conditions: &[Int],
+    ranges: &[(Input, Interval)],
+    sizes: Sizes,
+    least: i128,
+    budget: usize,
+) -> Search {
     let mut tape = Tape::default();
     conditions.iter().for_each(|condition| tape.require(condition));
     let mut order: Vec<usize> = (0..tape.inputs.len()).collect();
-    order.sort_by_key(|&at| (tape.inputs[at].kind(), tape.inputs[at].id()));
-    let Some(start) = tape.inputs.iter().map(|input| multiples(input, sizes, least)).collect() else {
+    let given = |input: &Input| ranges.iter().position(|(own, _)| own == input);
+    let rank = |input: &Input| (given(input).unwrap_or(usize::MAX), input.kind(), input.id());
+    order.sort_by_cached_key(|&at| rank(&tape.inputs[at]));
+    let range = |input| given(input).map_or_else(|| values_to_try(input, sizes, least), |at| ranges[at].1);
+    let Some(start) = tape.inputs.iter().map(|input| multiples(input, range(input))).collect() else {
         return Search::Impossible;
     };
     let mut boxes: Vec<Vec<Interval>> = vec![Vec::clone(&start)];
@@ -150,14 +169,17 @@ fn search(conditions: &[Int], sizes: Sizes, least: i128, budget: usize) -> Searc
     search_cache::remember(key, Search::Undecided)
 }
 
-/// The values of `input` to try, in units of its divisor.
-fn multiples(input: &Input, sizes: Sizes, least: i128) -> Option<Interval> {
-    let range = match input.value() {
+fn values_to_try(input: &Input, sizes: Sizes, least: i128) -> Interval {
+    match input.value() {
         Some(value) if sizes == Sizes::AsInCode => Interval::point(value),
         None if sizes == Sizes::Any && input.below().is_some() => input.open_range(),
         None if input.is_shown() => input.range(),
         _ => input.range().intersect(Interval::new(least, i128::from(u64::MAX))).unwrap_or(input.range()),
-    };
+    }
+}
+
+/// A range of `input` in units of its divisor.
+fn multiples(input: &Input, range: Interval) -> Option<Interval> {
     let (lo, hi) = (-(-range.lo()).div_euclid(input.divisor()), range.hi().div_euclid(input.divisor()));
     (lo <= hi).then(|| Interval::new(lo, hi))
 }

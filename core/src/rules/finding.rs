@@ -21,6 +21,8 @@ pub(crate) struct Finding {
     pub(crate) repairs: Vec<Repair>,
     /// Findings of one rule with the same cause are reported once.
     pub(crate) cause: Option<Span>,
+    /// Whether it takes larger sizes than the code gives. Those are bounds in a program, and examples in a library.
+    pub(crate) outgrows_examples: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -66,6 +68,7 @@ impl Finding {
             at: Assignment::default(),
             repairs: Vec::new(),
             cause: None,
+            outgrows_examples: false,
         }
     }
 }

@@ -22,12 +22,13 @@ mod out_of_bounds;
 mod severity;
 mod shape_mismatch;
 mod shared_memory_limit;
+mod sizes;
 mod syntax_error;
 mod tile_bounds;
 mod toolchain_rejects;
 mod unused_suppression;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -43,6 +44,9 @@ use crate::layout::Dialect;
 use crate::num::{Int, Search, Sizes, find_under};
 use crate::project::Files;
 use crate::source::{Language, Span};
+
+/// That of an A100 or an H100, unless the settings say otherwise.
+const DEVICE_MEMORY: u64 = 80 << 30;
 
 pub(crate) struct Rule {
     pub(crate) code: &'static str,
@@ -83,6 +87,11 @@ pub(crate) struct Context<'a> {
     pub(crate) dialect: Dialect,
     pub(crate) architecture: Option<&'a str>,
     pub(crate) search_for_fixes: bool,
+    /// The bytes that the tensors of one call may take.
+    pub(crate) device_memory: i128,
+    pub(crate) footprint: OnceCell<sizes::Footprint>,
+    /// The first overflow that each index was found to cause.
+    pub(crate) narrow_indices: RefCell<FxHashMap<u64, Span>>,
     /// Every record of the job, in the order in which the code makes them.
     pub(crate) records: &'a [Arc<Record>],
     pub(crate) looked_at: RefCell<FxHashSet<(Span, u64)>>,
@@ -98,11 +107,18 @@ impl<'a> Context<'a> {
             dialect: program.toolchain.dialect,
             architecture: program.architecture,
             search_for_fixes,
+            device_memory: DEVICE_MEMORY.into(),
+            footprint: OnceCell::new(),
+            narrow_indices: RefCell::default(),
             records,
             looked_at: RefCell::default(),
             first_uses: RefCell::default(),
             advice: Default::default(),
         }
+    }
+
+    fn footprint(&self, launch: &crate::eval::Launch) -> &sizes::Footprint {
+        self.footprint.get_or_init(|| sizes::Footprint::of(self.records.iter().map(|it| &**it), launch))
     }
 
     /// True once for each place and key, so that a rule can skip a search that it has already made.

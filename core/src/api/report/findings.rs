@@ -33,8 +33,10 @@ impl Reporter<'_> {
                 {
                     continue;
                 }
-                let (key, severity) =
-                    ((place.start, judged.code), self.severity(judged.code, judged.finding.severity));
+                let (key, severity) = (
+                    (place.start, judged.code),
+                    self.severity(judged.code, visit.severity_of(&judged.finding)),
+                );
                 if found.get(&key).is_none_or(|(earlier, _)| earlier.severity < severity) {
                     let cause = judged.finding.cause.and_then(|cause| visit.now(cause));
                     found.insert(key, (self.diagnostic(visit, judged, [place, fault], severity), cause));
@@ -125,21 +127,23 @@ impl Reporter<'_> {
     }
 }
 
-/// Of the findings of one rule that share a cause, keeps the first of the gravest.
+/// Of the findings of one rule that share a cause, keeps the first of the gravest. Its equals become related places.
 fn one_for_each_cause(found: Vec<(Diagnostic, Option<Span>)>) -> Vec<Diagnostic> {
-    let mut kept: FxHashMap<(&str, Span), (Severity, usize)> = FxHashMap::default();
-    for (at, (diagnostic, cause)) in found.iter().enumerate() {
-        let Some(cause) = cause else { continue };
-        let best = kept.entry((diagnostic.code, *cause)).or_insert((diagnostic.severity, at));
-        if diagnostic.severity > best.0 {
-            *best = (diagnostic.severity, at);
+    let (mut kept, mut firsts) = (Vec::<Diagnostic>::new(), FxHashMap::default());
+    for (diagnostic, cause) in found {
+        match cause
+            .map(|cause| *firsts.entry((diagnostic.code, cause)).or_insert(kept.len()))
+            .and_then(|at| kept.get_mut(at))
+        {
+            None => kept.push(diagnostic),
+            Some(first) if first.severity < diagnostic.severity => *first = diagnostic,
+            Some(first) if first.severity == diagnostic.severity => {
+                first
+                    .related
+                    .push(Related { location: diagnostic.location, message: "it also happens here".into() });
+            }
+            Some(_) => {}
         }
     }
-    let is_kept =
-        |at: usize, code, cause: Option<Span>| cause.is_none_or(|cause| kept[&(code, cause)].1 == at);
-    let found = found.into_iter().enumerate();
-    found
-        .filter(|(at, (diagnostic, cause))| is_kept(*at, diagnostic.code, *cause))
-        .map(|(_, found)| found.0)
-        .collect()
+    kept
 }

@@ -150,9 +150,9 @@ impl Reporter<'_> {
 
     /// Whether the job, or the compiled host code that launches it, has an error or a warning.
     fn has_faults(&self, visit: usize) -> bool {
-        let mut jobs =
-            self.lineage(visit).map(|at| self.visits[at].job).take_while(|job| job.mode != Mode::Host);
-        jobs.any(|job| job.findings.iter().any(|found| found.finding.severity > Severity::Hint))
+        let mut visits =
+            self.lineage(visit).map(|at| &self.visits[at]).take_while(|it| it.job.mode != Mode::Host);
+        visits.any(|it| it.job.findings.iter().any(|found| it.severity_of(&found.finding) > Severity::Hint))
     }
 
     fn instance(&self, Named { name, kernel: (span, _), visits }: &Named) -> Instance {

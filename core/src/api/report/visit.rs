@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use crate::api::{InstanceId, Location};
 use crate::instances::{JobResult, Run, Step};
+use crate::library::is_test_name;
+use crate::rules::{Finding, Severity};
 use crate::source::{FileId, Span};
 
 /// A job's result, as one program came to it.
@@ -55,6 +57,13 @@ impl<'a> Visit<'a> {
     /// Where the job's function is in the current text.
     pub(super) fn function(&self) -> Option<Span> {
         self.now(self.job.function.as_ref()?.1)
+    }
+
+    /// A file that calls its own kernel with sizes, outside a test, is judged on those sizes.
+    pub(super) fn severity_of(&self, finding: &Finding) -> Severity {
+        let is_test = self.route.first().is_some_and(|(function, _)| is_test_name(function));
+        let is_closed = finding.span.file == self.run.file && !is_test;
+        if finding.outgrows_examples && is_closed { Severity::Hint } else { finding.severity }
     }
 
     /// The place of a current span.

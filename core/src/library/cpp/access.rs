@@ -152,7 +152,9 @@ pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: S
         return Some(Ok(item.into()));
     }
     Some(match pointer.element.and_then(ElementType::int_type) {
-        Some(ty) if ty != IntType::Bool => Ok(Int::opaque(&label_at(machine, span), ty).into()),
+        Some(ty) if ty != IntType::Bool => {
+            Ok(machine.loaded(&label_at(machine, span), ty, Some(pointer.space), span).into())
+        }
         _ => Err(Unknown::because("it is read from memory")),
     })
 }

@@ -234,9 +234,12 @@ impl Library for Cpp {
 /// An integer that is added to an unknown goes no further. If it is signed, it must not wrap whatever it is for.
 fn check_lost_offset(machine: &mut Machine, offset: &Value, span: Span) {
     if let Value::Int(offset) = offset
-        && offset.is_shown()
         && matches!(offset.op(), Some(Op::Binary(..)))
-        && offset.ty().is_signed()
+        && if offset.is_shown() {
+            offset.ty().is_signed()
+        } else {
+            machine.mode() == crate::eval::Mode::Device
+        }
     {
         machine.must_not_wrap(offset, Purpose::Offset, span);
     }

@@ -92,7 +92,7 @@ fn element(machine: &mut Machine, tensor: &Tensor, coord: &Coord, end: End, span
     match (checked(machine, span, tensor.storage().advanced(&offset.value))?, tensor.element()) {
         (Storage::Coordinates(place), _) => Ok((&place).into()),
         (_, element) => match element.and_then(ElementType::int_type) {
-            Some(ty) => Ok(Int::opaque(machine.snippet(span), ty).into()),
+            Some(ty) => Ok(machine.loaded(machine.snippet(span), ty, tensor.space(), span).into()),
             None => Err(Unknown::because("it is read from memory")),
         },
     }
@@ -137,8 +137,11 @@ fn recorded(machine: &mut Machine, pointer: &Pointer, distance: &Int, span: Span
     let is_resigned = machine.language() == Language::Python && distance.ty() == IntType::U32;
     let distance = if is_resigned { distance.cast(IntType::I32) } else { distance.clone() };
     if distance.op().is_some() {
-        let arithmetic =
-            Arithmetic { element: pointer.element, ..Arithmetic::new(distance.clone(), Purpose::Offset) };
+        let arithmetic = Arithmetic {
+            element: pointer.element,
+            pointer: Some(pointer.clone()),
+            ..Arithmetic::new(distance.clone(), Purpose::Offset)
+        };
         machine.oblige(Obligation::Arithmetic(arithmetic), span);
     }
     distance

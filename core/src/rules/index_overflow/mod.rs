@@ -1,15 +1,18 @@
 mod cast;
+mod growth;
 mod spread;
 mod widen;
 mod wraps;
 
 use serde_json::json;
 
+use self::growth::Call;
 use self::wraps::Wrap;
+use super::sizes::is_far;
 use super::{Context, Finding, Rule, Severity, grouped, json_int};
 use crate::eval::{Arithmetic, Obligation, Purpose, Record};
 use crate::layout::Dialect;
-use crate::num::{BinOp, InputKind, Int, Op};
+use crate::num::{BinOp, Input, InputKind, Int, Op};
 use crate::source::Span;
 
 pub(super) static RULE: Rule = Rule {
@@ -54,16 +57,29 @@ the value was promised to be divisible, since a cast forgets that and the pointe
     check,
 };
 
+/// More would not fit a line. The witness has all.
+const MAX_SIZES: usize = 4;
+
 fn check(record: &Record, context: &Context) -> Option<Finding> {
     let Obligation::Arithmetic(arithmetic) = &record.obligation else { return None };
     let wraps = wraps::wraps(arithmetic, record, context);
     let mut finding = Wording { wrap: wraps.first()?, arithmetic, record, context }.finding()?;
+    if let Some(call) = &wraps[0].call {
+        finding.outgrows_examples = call.grown.iter().any(|size| size.value().is_some());
+        // One index that is too narrow is one fault, however many strides it meets.
+        let indices: Vec<u64> =
+            wraps.iter().flat_map(|wrap| wrap.operation.inputs()).filter(is_far).map(|it| it.id()).collect();
+        let mut causes = context.narrow_indices.borrow_mut();
+        let cause = indices.iter().find_map(|index| causes.get(index).copied()).unwrap_or(finding.span);
+        indices.into_iter().for_each(|index| _ = causes.entry(index).or_insert(cause));
+        finding.cause = Some(cause);
+    }
     finding.repairs.extend(widen::repair(&wraps, arithmetic, record, context));
     Some(finding)
 }
 
 struct Wording<'a> {
-    wrap: &'a Wrap<'a>,
+    wrap: &'a Wrap,
     arithmetic: &'a Arithmetic,
     record: &'a Record,
     context: &'a Context<'a>,
@@ -78,7 +94,8 @@ struct Threshold {
 impl Wording<'_> {
     fn finding(&self) -> Option<Finding> {
         let Wrap { operation, at, .. } = self.wrap;
-        let value = &self.arithmetic.value;
+        // A count that wraps makes the indices run wrongly, and not the address that they give.
+        let value = Some(&self.arithmetic.value).filter(|it| it.has_part(operation)).unwrap_or(operation);
         let (expected, got) = (value.evaluate(at)?, value.evaluate_as_written(at)?);
         let (threshold, caveat) = (self.threshold(), self.optimiser_caveat());
         let severity =
@@ -107,6 +124,7 @@ impl Wording<'_> {
             "got": json_int(got),
             "expected_bytes": self.bytes(expected).map(json_int),
             "got_bytes": self.bytes(got).map(json_int),
+            "tensor_bytes": self.wrap.call.as_ref().map(|call| json_int(call.bytes)),
         }));
         finding.at = at.clone();
         finding.cause = operation.site().or_else(|| self.context.first_use(operation, span));
@@ -114,7 +132,7 @@ impl Wording<'_> {
     }
 
     fn message(&self, threshold: Option<&Threshold>) -> Option<String> {
-        let Wrap { operation, at, severity } = self.wrap;
+        let Wrap { operation, at, severity, call } = self.wrap;
         let (text, bits) = (self.text(operation), operation.ty().bits()?);
         let exact = operation.evaluate(at)?;
         let subject = match operation.op()? {
@@ -126,6 +144,9 @@ impl Wording<'_> {
             }
             _ => format!("`{text}` overflows {bits} bits"),
         };
+        if let Some(call) = call {
+            return Some(format!("{subject}{}", self.call_in_words(call)));
+        }
         Some(match (severity, threshold) {
             (Severity::Hint, Some(Threshold { coordinate, first })) => {
                 format!(
@@ -140,6 +161,27 @@ impl Wording<'_> {
             (_, Some(Threshold { coordinate, first })) => format!("{subject} from `{coordinate}` = {first}"),
             (_, None) => format!("{subject}: {exact} becomes {}", operation.ty().wrap(exact)),
         })
+    }
+
+    /// `` from `rows` = 524,289, with `columns` = 4096 (a tensor of 4 GiB)``
+    fn call_in_words(&self, Call { grown, others, bytes }: &Call) -> String {
+        let listed = |word: &str, sizes: &[Input]| {
+            let given =
+                |size: &Input| Some(format!("`{}` = {}", size.name(), grouped(self.wrap.at.get(size)?)));
+            let all: Vec<String> = sizes.iter().filter_map(given).take(MAX_SIZES).collect();
+            if all.is_empty() { String::new() } else { format!(" {word} {}", all.join(", ")) }
+        };
+        let grown = match listed("from", grown) {
+            none if none.is_empty() => self
+                .threshold()
+                .map_or(none, |it| format!(" from `{}` = {}", it.coordinate, grouped(it.first))),
+            some => some,
+        };
+        format!(
+            "{grown}{}, in a tensor of {}",
+            listed("with", others),
+            distance(*bytes).trim_start_matches('+')
+        )
     }
 
     fn consequence(&self, expected: i128, got: i128) -> String {
@@ -172,7 +214,7 @@ impl Wording<'_> {
     }
 
     fn threshold(&self) -> Option<Threshold> {
-        let operation = self.wrap.operation;
+        let operation = &self.wrap.operation;
         let Some(Op::Binary(op @ (BinOp::Mul | BinOp::Shl), left, right)) = operation.op() else {
             return None;
         };
@@ -201,7 +243,7 @@ impl Wording<'_> {
 
     /// The user's own words for a value where there are any, on one line.
     fn text(&self, int: &Int) -> String {
-        let is_operation = std::ptr::eq(int, self.wrap.operation);
+        let is_operation = std::ptr::eq(int, &self.wrap.operation);
         let written =
             if is_operation { int.site() } else { int.mention() }.map(|span| self.context.snippet(span));
         match (written.filter(|text| text.len() <= 80), int.op()) {
@@ -225,7 +267,7 @@ impl Wording<'_> {
         let terms = &self.arithmetic.terms;
         let term = terms
             .iter()
-            .find(|term| self.context.dialect == Dialect::Dsl && term.product == *self.wrap.operation)?;
+            .find(|term| self.context.dialect == Dialect::Dsl && term.product == self.wrap.operation)?;
         let is_block = matches!(term.coordinate.op(), Some(Op::Input(input)) if matches!(input.kind(), InputKind::Block(_)));
         let has_wide_term =
             terms.iter().any(|other| other.product.ty().bits() == Some(64) && !other.product.is_static());
@@ -244,6 +286,10 @@ impl Wording<'_> {
         for input in self.wrap.operation.inputs() {
             let (name, range) = (input.name(), input.range());
             let message = match input.value() {
+                _ if self.wrap.call.is_some() && input.below().is_some() => {
+                    format!("`{name}` gets its range here")
+                }
+                _ if self.wrap.call.is_some() => format!("`{name}` comes from here"),
                 Some(value) => format!("`{name}` gets the value {value} here"),
                 None if input.is_shown() => format!("`{name}` runs up to {} here", range.hi()),
                 None => format!("`{name}` comes from here, with no bound"),

@@ -25,7 +25,7 @@ use crate::view::ElementType;
 /// An overflow, and how it would be widened.
 #[derive(Clone, Copy)]
 pub(super) struct Widening<'a> {
-    pub(super) wraps: &'a [Wrap<'a>],
+    pub(super) wraps: &'a [Wrap],
     pub(super) arithmetic: &'a Arithmetic,
     pub(super) record: &'a Record,
     pub(super) cast: &'a Cast,
@@ -107,7 +107,7 @@ impl Widening<'_> {
         let mut found = false;
         value.visit(&mut |part| {
             let is_it = |wrap: &Wrap| {
-                wrap.operation == part || part.site().is_some() && part.site() == wrap.operation.site()
+                wrap.operation == *part || part.site().is_some() && part.site() == wrap.operation.site()
             };
             found |= self.wraps.iter().any(is_it);
         });

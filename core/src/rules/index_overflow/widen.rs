@@ -24,7 +24,7 @@ pub(super) fn repair(
 ) -> Option<Repair> {
     let mut spans: Vec<Span> = Vec::new();
     for wrap in wraps {
-        let span = place_to_widen(wrap.operation)?;
+        let span = place_to_widen(&wrap.operation)?;
         if spans.iter().all(|other| !other.contains(span) && !span.contains(*other)) {
             spans.push(span);
         }

@@ -1,29 +1,33 @@
 //! Finding the operations of an address that wrap, each with a witness.
 
+use super::growth::{self, Call, Growth};
 use crate::eval::{Arithmetic, Purpose, Record};
 use crate::layout::Term;
 use crate::num::{Assignment, BinOp, Input, Int, Op, Sizes, find_quickly, find_under};
 use crate::rules::guards::Guards;
 use crate::rules::{Context, Severity};
+use crate::source::Language;
 
 /// Operations that are tried in one address. Real ones have two or three.
 const MAX_CANDIDATES: usize = 12;
 
-pub(super) struct Wrap<'a> {
-    pub(super) operation: &'a Int,
+pub(super) struct Wrap {
+    pub(super) operation: Int,
     /// The first inputs at which it wraps and the wrap changes the address.
     pub(super) at: Assignment,
     pub(super) severity: Severity,
+    /// Where the code shows no sizes that wrap: the least call that does.
+    pub(super) call: Option<Call>,
 }
 
 /// The gravest wraps, operands before their operations.
-pub(super) fn wraps<'a>(arithmetic: &'a Arithmetic, record: &Record, context: &Context) -> Vec<Wrap<'a>> {
+pub(super) fn wraps(arithmetic: &Arithmetic, record: &Record, context: &Context) -> Vec<Wrap> {
     let mut operations = Vec::new();
     collect(&arithmetic.value, &mut operations);
     let can_wrap = |int: &Int| !int.ty().range().covers(int.range());
     // A stride that wrapped inside a library is reported at the call that made it.
     let is_inherited = |int: &Int| {
-        int.site().is_none() && arithmetic.terms.iter().any(|term| is_part_of(int, &term.mode.stride.scale))
+        int.site().is_none() && arithmetic.terms.iter().any(|term| term.mode.stride.scale.has_part(int))
     };
     let suspects = operations.iter().filter(|int| can_wrap(int) && !is_inherited(int)).filter_map(|&int| {
         match int.known() {
@@ -36,7 +40,14 @@ pub(super) fn wraps<'a>(arithmetic: &'a Arithmetic, record: &Record, context: &C
         suspects.take(MAX_CANDIDATES).filter_map(|suspect| search(suspect, Sizes::AsInCode)).collect();
     let gravest = found.iter().map(|wrap| wrap.severity).max();
     found.retain(|wrap| Some(wrap.severity) == gravest);
-    if found.is_empty() {
+    // Outside a kernel, sizes that nothing shows are those of a test's buffers.
+    let is_judged = record.launch.is_some() || context.language == Language::Worksheet;
+    if found.is_empty() && is_judged {
+        match growth::judge(arithmetic, record, context) {
+            Growth::Wraps(wraps) => return wraps,
+            Growth::Harmless => return Vec::new(),
+            Growth::Open => {}
+        }
         // One product often goes into many addresses, and one hint for each place is enough.
         let is_new = |int: &Int| context.is_first_look(int.site().unwrap_or(record.span), int.key());
         let open = operations.into_iter().filter(|int| deserves_a_hint(int, arithmetic) && is_new(int));
@@ -60,24 +71,18 @@ fn deserves_a_hint(int: &Int, Arithmetic { terms, purpose, .. }: &Arithmetic) ->
         let (extent, stride) = (mode.extent.static_value(), mode.stride.scale.static_value());
         let fits =
             extent.zip(stride).is_some_and(|(extent, stride)| limits.contains(extent.saturating_mul(stride)));
-        (fits && product == int) || (mode.extent.range().hi() <= limits.hi() && is_part_of(int, coordinate))
+        (fits && product == int) || (mode.extent.range().hi() <= limits.hi() && coordinate.has_part(int))
     };
     let Some(Op::Binary(BinOp::Mul | BinOp::Shl, left, right)) = int.op() else { return false };
     // A size that is a constant times another size is as safe as that one, to within the constant.
     let is_in_a_size = *purpose != Purpose::Offset
-        || terms
-            .iter()
-            .any(|Term { mode, .. }| is_part_of(int, &mode.extent) || is_part_of(int, &mode.stride.scale));
+        || terms.iter().any(|Term { mode, .. }| mode.extent.has_part(int) || mode.stride.scale.has_part(int));
     let is_scaled_size = is_in_a_size && (left.constant().is_some() || right.constant().is_some());
     int.ty().bits() == Some(32) && !is_scaled_size && !terms.iter().any(is_confined)
 }
 
-fn is_part_of(part: &Int, whole: &Int) -> bool {
-    whole == part || whole.op().is_some_and(|op| op.operands().any(|operand| is_part_of(part, operand)))
-}
-
 /// The operations that can wrap and whose result goes into the address.
-fn collect<'a>(int: &'a Int, operations: &mut Vec<&'a Int>) {
+pub(super) fn collect<'a>(int: &'a Int, operations: &mut Vec<&'a Int>) {
     match int.op() {
         Some(Op::Select(_, then, otherwise)) => {
             [then, otherwise].into_iter().for_each(|side| collect(side, operations))
@@ -108,13 +113,13 @@ fn collect<'a>(int: &'a Int, operations: &mut Vec<&'a Int>) {
     }
 }
 
-fn wrap_of<'a>(
-    operation: &'a Int,
+fn wrap_of(
+    operation: &Int,
     severity: Severity,
     arithmetic: &Arithmetic,
     record: &Record,
     sizes: Sizes,
-) -> Option<Wrap<'a>> {
+) -> Option<Wrap> {
     let (guards, mut conditions) = (Guards::of(record), Vec::new());
     for Term { coordinate, mode, .. } in
         arithmetic.terms.iter().filter(|term| term.coordinate.known().is_none())
@@ -145,7 +150,12 @@ fn wrap_of<'a>(
             find(&guards.conditions, &[&conditions[..], &[goal, every_input]].concat(), sizes).found()?;
         let is_exact = |int: &Int| int.evaluate(&at) == int.evaluate_as_written(&at);
         let starts_here = operation.op()?.operands().all(is_exact) && !is_exact(operation);
-        (starts_here && !is_exact(&arithmetic.value)).then_some(Wrap { operation, at, severity })
+        (starts_here && !is_exact(&arithmetic.value)).then_some(Wrap {
+            operation: operation.clone(),
+            at,
+            severity,
+            call: None,
+        })
     })
 }
 
@@ -156,7 +166,7 @@ fn is_shown(int: &Int, terms: &[Term]) -> bool {
         let extent = &term.mode.extent;
         extent.is_shown()
             && (term.coordinate == *int
-                || (extent.range().hi() - 1 > int.ty().range().hi() && is_part_of(int, &term.coordinate)))
+                || (extent.range().hi() - 1 > int.ty().range().hi() && term.coordinate.has_part(int)))
     };
     int.is_shown()
         || terms.iter().any(runs_over_shown_extent)

@@ -1,0 +1,269 @@
+//! Overflow in a kernel that takes any call: does a right call go wrong just by growing, while its tensors
+//! still fit the GPU?
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::wraps::{Wrap, collect};
+use crate::eval::{Arithmetic, Record};
+use crate::layout::Term;
+use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op, find_among};
+use crate::rules::sizes::{Address, Footprint, is_far, is_index, within};
+use crate::rules::{Context, Severity};
+
+/// A size this near the end of its own type breaks `n + 255`, which nobody means to guard against.
+const MAX_NARROW_SIZE: i128 = 3 << 29;
+/// A factor grows through these, so that the witness has an index and a factor of like plausibility.
+const FACTOR_LIMITS: [i128; 3] = [1 << 17, 1 << 25, MAX_NARROW_SIZE];
+
+/// The least call that wraps.
+pub(super) struct Call {
+    /// The sizes and the loaded indices that are larger than ordinary.
+    pub(super) grown: Vec<Input>,
+    /// The other sizes that the operation depends on.
+    pub(super) others: Vec<Input>,
+    /// What the tensor that is addressed takes at least.
+    pub(super) bytes: i128,
+}
+
+pub(super) enum Growth {
+    Wraps(Vec<Wrap>),
+    /// Nothing wraps before the tensors have outgrown the GPU.
+    Harmless,
+    /// No call was found, or only one that is unlikely.
+    Open,
+}
+
+/// The operations to try for one address: those that give it, after those that say how far its indices run.
+fn operations<'a>(arithmetic: &'a Arithmetic, limits: &'a [Int]) -> Vec<&'a Int> {
+    let mut all = Vec::new();
+    limits.iter().for_each(|limit| collect(limit, &mut all));
+    all.retain(|int| !int.depends_on(is_index));
+    collect(&arithmetic.value, &mut all);
+    all.retain(|int| {
+        let is_lossy = match int.op() {
+            // Nobody narrows an extent by mistake, but a count or an offset is another matter.
+            Some(Op::Cast(inner)) => match inner.as_input() {
+                Some(input) => {
+                    input.kind() == InputKind::Extent && limits.iter().any(|it| it.has_input(input))
+                }
+                None => !matches!(inner.op(), Some(Op::Cast(_))),
+            },
+            op => matches!(op, Some(Op::Binary(BinOp::Mul | BinOp::Shl, ..))),
+        };
+        is_lossy && int.ty().bits() == Some(32)
+    });
+    all
+}
+
+/// What the indices of an address are kept below: by their loops and their launch, and by guards.
+fn limits(arithmetic: &Arithmetic, record: &Record) -> Vec<Int> {
+    let indices: Vec<Input> = arithmetic.value.inputs().into_iter().filter(is_index).collect();
+    let mut limits: Vec<Int> = indices.iter().filter_map(Input::below).cloned().collect();
+    for condition in record.conditions().iter().flat_map(Int::conjuncts) {
+        if let Some(Op::Binary(BinOp::Lt | BinOp::Le, lesser, greater)) = condition.op()
+            && condition.depends_on(|input| indices.contains(input))
+        {
+            limits.extend([lesser.clone(), greater.clone()]);
+        }
+    }
+    limits.extend(arithmetic.terms.iter().map(|term| term.mode.extent.clone()));
+    limits
+}
+
+pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context) -> Growth {
+    let (Some(launch), Some(address)) = (&record.launch, Address::of(arithmetic)) else {
+        return Growth::Open;
+    };
+    let limits = &limits(arithmetic, record);
+    let mut operations = operations(arithmetic, limits);
+    // An unrolled loop repeats a product with other constants, and many addresses share one.
+    let way = FxBuildHasher.hash_one(&record.calls);
+    operations.retain(|int| {
+        context
+            .is_first_look(int.site().unwrap_or(record.span), int.site().map_or(int.key(), |_| 0) ^ way ^ 1)
+    });
+    if operations.is_empty() {
+        return Growth::Harmless;
+    }
+    let footprint = context.footprint(launch);
+    let mut conditions = record.conditions();
+    for Term { coordinate, mode, .. } in arithmetic.terms.iter().filter(|it| it.coordinate.known().is_none())
+    {
+        conditions.extend([Int::fixed(0).is_at_most(coordinate), coordinate.is_below(&mode.extent)]);
+    }
+    conditions.extend(address.capacity.iter().map(|capacity| address.offset.is_below(capacity)));
+    let is_launched = launch.span.start < launch.span.end;
+    let calls = Calls::new(footprint, conditions, &arithmetic.value, limits, address.capacity.as_ref());
+
+    let (mut wraps, mut is_harmless) = (Vec::<Wrap>::new(), true);
+    for operation in operations {
+        let is_size = |input: &Input| !is_index(input) && input.origin().is_some();
+        // `blockIdx.x * 256` shows no more than that the grid has some limit.
+        let is_flat = !operation.depends_on(|input| is_size(input) || input.is_loaded());
+        let is_unbounded = record.has_opaque_guard() || !limits.iter().any(|it| it.depends_on(is_size));
+        let is_later = wraps.iter().any(|wrap| operation.has_part(&wrap.operation));
+        if is_later || (is_flat && is_unbounded && !is_launched) || footprint.serves_lesser_tensors(operation)
+        {
+            is_harmless = false;
+            continue;
+        }
+        let mut has_wrapped = false;
+        let found = calls.candidates(operation, arithmetic).find_map(|grown| {
+            let at = calls.least(operation, grown)?;
+            has_wrapped = true;
+            (footprint.bytes(&at) <= context.device_memory).then_some(at)
+        });
+        is_harmless &= has_wrapped;
+        if let Some(at) = found {
+            let bytes = footprint.range(&address.offset, &at).hi().saturating_mul(address.bits) / 8;
+            let call = Some(calls.described(operation, &at, bytes));
+            wraps.push(Wrap { operation: operation.clone(), at, severity: Severity::Warning, call });
+        }
+    }
+    match (wraps.is_empty(), is_harmless) {
+        (false, _) => Growth::Wraps(wraps),
+        (true, true) => Growth::Harmless,
+        (true, false) => Growth::Open,
+    }
+}
+
+/// The calls with which the code gets to one address.
+struct Calls<'a> {
+    footprint: &'a Footprint,
+    conditions: Vec<Int>,
+    value: &'a Int,
+    indices: Vec<Input>,
+    /// The sizes in the address. They stay ordinary, but for one.
+    factors: Vec<Input>,
+    /// The sizes that only say how far indices run. They grow as far as the witness needs.
+    bounds: Vec<Input>,
+    ordinary: Assignment,
+}
+
+impl<'a> Calls<'a> {
+    fn new(
+        footprint: &'a Footprint,
+        conditions: Vec<Int>,
+        value: &'a Int,
+        limits: &[Int],
+        capacity: Option<&Int>,
+    ) -> Self {
+        let mut all: Vec<Input> =
+            [value].into_iter().chain(limits).chain(capacity).flat_map(Int::inputs_with_bounds).collect();
+        all.sort_by_key(Input::id);
+        all.dedup();
+        all.retain(|input| input.ty().bits() != Some(1) && input.range().hi() > 1);
+        let (mut indices, sizes): (Vec<_>, Vec<_>) = all.into_iter().partition(is_index);
+        indices.sort_by_key(|index| !is_far(index));
+
+        // Each size is as near to ordinary as the code's own checks allow.
+        let checks: Vec<Int> =
+            conditions.iter().flat_map(Int::conjuncts).filter(|it| !it.depends_on(is_index)).collect();
+        let mut ordinary = Assignment::default();
+        for size in &sizes {
+            let passes = |&value: &i128| {
+                let range = |input: &Input| {
+                    let given = if input == size { Some(value) } else { ordinary.get(input) };
+                    given.map_or(input.range(), Interval::point)
+                };
+                checks
+                    .iter()
+                    .filter(|it| it.has_input(size))
+                    .all(|it| it.range_where(&range).truth() != Some(false))
+            };
+            let usual = footprint.ordinary(size);
+            let others = (1..13).flat_map(|shift| [usual >> shift, usual << shift]).filter(|&it| it > 0);
+            let value = [usual].into_iter().chain(others.map(|it| within(size, it))).find(passes);
+            value.into_iter().for_each(|value| ordinary.set(size, value));
+        }
+        let (factors, bounds) = sizes.into_iter().partition(|size| value.has_input(size) || !is_data(size));
+        Calls { footprint, conditions, value, indices, factors, bounds, ordinary }
+    }
+
+    /// What to let grow, the likeliest first: the bounds alone, and then each factor too, up to a limit.
+    fn candidates(
+        &self,
+        operation: &Int,
+        arithmetic: &Arithmetic,
+    ) -> impl Iterator<Item = Option<(&Input, i128)>> {
+        let moves_far = operation.depends_on(is_far);
+        let is_count = !operation.depends_on(is_index) && !arithmetic.value.has_part(operation);
+        // The lanes of one tile lie far apart only in a tensor that is given with its own strides.
+        let is_strided = |factor: &Input| {
+            operation.depends_on(is_index)
+                && factor.kind() == InputKind::Extent
+                && factor.range().hi() > i32::MAX.into()
+        };
+        let factors =
+            self.factors.iter().filter(|it| is_data(it) && it.origin().is_some() && operation.has_input(it));
+        let factors: Vec<&Input> = factors.filter(|it| moves_far || is_count || is_strided(it)).collect();
+        let each = FACTOR_LIMITS
+            .into_iter()
+            .flat_map(move |most| factors.clone().into_iter().map(move |it| Some((it, most))));
+        (moves_far || is_count).then_some(None).into_iter().chain(each)
+    }
+
+    /// The least call, with the indices in it, at which `operation` is the first to wrap.
+    fn least(&self, operation: &Int, grown: Option<(&Input, i128)>) -> Option<Assignment> {
+        let from_ordinary = |size: &Input, most: i128| {
+            let most = if size.range().hi() > u32::MAX.into() { most } else { most.min(MAX_NARROW_SIZE) };
+            (size.clone(), Interval::new(self.ordinary.get(size).unwrap_or(0), most.min(size.range().hi())))
+        };
+        let is_equal_to_grown = |size: &Input| {
+            let ties = |it: &Int| matches!(it.op(), Some(Op::Binary(BinOp::Eq, ..))) && it.has_input(size);
+            grown.is_some_and(|(own, _)| {
+                own == size
+                    || self
+                        .conditions
+                        .iter()
+                        .flat_map(Int::conjuncts)
+                        .any(|it| ties(&it) && it.has_input(own))
+            })
+        };
+        let indices = self.indices.iter().map(|index| match index.is_loaded() {
+            true => (index.clone(), Interval::new(0, index.range().hi().min(MAX_NARROW_SIZE))),
+            false => (index.clone(), index.open_range()),
+        });
+        let factors = self.factors.iter().filter_map(|size| match grown {
+            Some((_, most)) if is_equal_to_grown(size) => Some(from_ordinary(size, most)),
+            _ => Some((size.clone(), Interval::point(self.ordinary.get(size)?))),
+        });
+        // The search keeps small what comes first, and it is a tensor's first axis that grows.
+        let bounds = self.bounds.iter().rev().map(|size| from_ordinary(size, 1 << 40));
+        let ranges: Vec<_> = indices.chain(factors).chain(bounds).collect();
+
+        let wraps = Int::fixed(operation.ty().range().hi()).is_below(operation);
+        let mut at = find_among(&[&self.conditions[..], &[wraps]].concat(), &ranges).found()?;
+        for input in
+            self.value.inputs().into_iter().filter(|input| at.get(input).is_none()).collect::<Vec<_>>()
+        {
+            at.set(
+                &input,
+                if is_index(&input) { input.range().lo().max(0) } else { self.footprint.ordinary(&input) },
+            );
+        }
+        let is_exact = |int: &Int| int.evaluate(&at) == int.evaluate_as_written(&at);
+        let has_effect = !self.value.has_part(operation) || !is_exact(self.value);
+        (operation.op()?.operands().all(is_exact) && has_effect).then_some(at)
+    }
+
+    fn described(&self, operation: &Int, at: &Assignment, bytes: i128) -> Call {
+        let is_named = |size: &&Input| size.origin().is_some() || size.is_loaded();
+        let ordinary =
+            |size: &Input| self.ordinary.get(size).unwrap_or_else(|| self.footprint.ordinary(size));
+        let loaded = self.indices.iter().filter(|index| index.is_loaded());
+        let sizes = self.bounds.iter().chain(&self.factors).chain(loaded).filter(is_named).cloned();
+        let (grown, mut others): (Vec<_>, Vec<_>) =
+            sizes.partition(|size| at.get(size) > Some(ordinary(size)));
+        let own = operation.inputs_with_bounds();
+        others.retain(|size| own.contains(size) && !size.is_loaded());
+        Call { grown, others, bytes }
+    }
+}
+
+/// Whether it comes with the call's data. What is compiled in, or was not followed, never grows.
+fn is_data(size: &Input) -> bool {
+    matches!(size.kind(), InputKind::Extent | InputKind::Parameter)
+}

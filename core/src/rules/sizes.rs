@@ -1,0 +1,177 @@
+//! Calls of a kernel whose sizes the code does not show.
+//!
+//! Such a kernel is judged on an *ordinary call*, and on the calls that come from it when one size grows. In
+//! the ordinary call all sizes are equal, so a tensor with one more axis is many times larger. That is what
+//! tells the data from the rest: before a table of one number per row has 2^31 entries, the rows fill the GPU.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::eval::{Arithmetic, Launch, Obligation, Purpose, Record};
+use crate::num::{Assignment, Input, InputKind, Int, Interval};
+use crate::view::{AddressSpace, Pointer};
+
+/// The sizes of an ordinary call are the first of these with which no tensor passes `ORDINARY_ELEMENTS`.
+const SCALES: [i128; 6] = [4096, 256, 64, 32, 16, 8];
+const ORDINARY_ELEMENTS: i128 = 1 << 26;
+/// For an element of unknown type: that of most models' activations.
+const USUAL_BITS: i128 = 16;
+
+/// Where in the GPU's main memory some line may point.
+pub(super) struct Address {
+    /// Equal for the addresses in one buffer.
+    buffer: usize,
+    /// From the start of that buffer, in elements of so many `bits`.
+    pub(super) offset: Int,
+    pub(super) bits: i128,
+    /// The elements that the buffer has, if the code shows that.
+    pub(super) capacity: Option<Int>,
+}
+
+impl Address {
+    pub(super) fn of(arithmetic: &Arithmetic) -> Option<Address> {
+        let Arithmetic { value, purpose, tensor, pointer, .. } = arithmetic;
+        let pointer = pointer.as_ref().or_else(|| tensor.as_ref()?.pointer());
+        let is_global = |it: &Pointer| matches!(it.space, AddressSpace::Generic | AddressSpace::Global);
+        if !matches!(purpose, Purpose::Offset | Purpose::Counter) || !pointer.is_none_or(is_global) {
+            return None;
+        }
+        let bits = arithmetic.element.map_or(USUAL_BITS, |element| element.bits().into());
+        let Some(pointer) = pointer else {
+            return Some(Address {
+                buffer: value.key() as usize,
+                offset: value.clone(),
+                bits,
+                capacity: None,
+            });
+        };
+        let capacity = pointer.allocation.size.as_ref().zip(pointer.element);
+        Some(Address {
+            buffer: std::sync::Arc::as_ptr(&pointer.allocation).addr(),
+            offset: pointer.advanced(&crate::view::Elements(value.clone())).offset().0.clone(),
+            bits,
+            capacity: capacity.map(|(size, element)| size.capacity(element).0),
+        })
+    }
+
+    /// The axes of the grid that it moves along, how many indices move it far, and whether a program has
+    /// more than one element there.
+    fn spread(&self) -> (u8, usize, bool) {
+        let inputs = self.offset.inputs();
+        let axis = |input: &Input| if let InputKind::Block(axis) = input.kind() { 1 << axis } else { 0 };
+        let is_inner = |input: &Input| is_index(input) && axis(input) == 0 && !input.is_loaded();
+        (
+            inputs.iter().map(axis).sum(),
+            inputs.iter().filter(|it| is_far(it)).count(),
+            inputs.iter().any(is_inner),
+        )
+    }
+}
+
+/// Whether it runs over many values in one call. Any other input is a size, which has one.
+pub(super) fn is_index(input: &Input) -> bool {
+    is_far(input) || matches!(input.kind(), InputKind::Thread(_))
+}
+
+/// Whether it is an index that runs further as the data grows.
+pub(super) fn is_far(input: &Input) -> bool {
+    matches!(input.kind(), InputKind::Block(_) | InputKind::Loop) || input.is_loaded()
+}
+
+/// All the addresses of one kernel instance.
+pub(crate) struct Footprint {
+    addresses: Vec<Address>,
+    /// The sizes of the block, where the launch does not show them, with usual values.
+    block: Assignment,
+    scale: i128,
+}
+
+impl Footprint {
+    pub(super) fn of<'a>(records: impl Iterator<Item = &'a Record>, launch: &Launch) -> Footprint {
+        let mut seen = FxHashSet::default();
+        let addresses = records.filter_map(|record| match &record.obligation {
+            Obligation::Arithmetic(arithmetic)
+                if arithmetic.purpose == Purpose::Offset
+                    && seen.insert((record.span, record.calls.clone())) =>
+            {
+                Address::of(arithmetic)
+            }
+            _ => None,
+        });
+        let mut block = Assignment::default();
+        for (size, usual) in launch.block.iter().zip([128, 2, 1]) {
+            if let Some(input) = size.as_input().filter(|input| input.value().is_none()) {
+                block.set(input, within(input, usual));
+            }
+        }
+        let mut footprint = Footprint { addresses: addresses.collect(), block, scale: 1 };
+        let largest = |footprint: &Footprint| {
+            footprint
+                .addresses
+                .iter()
+                .map(|it| footprint.range(&it.offset, &Assignment::default()).hi())
+                .max()
+        };
+        let most = largest(&footprint).max(Some(ORDINARY_ELEMENTS));
+        for scale in SCALES {
+            footprint.scale = scale;
+            if largest(&footprint) <= most {
+                break;
+            }
+        }
+        footprint
+    }
+
+    /// The value of a size in the ordinary call. An example in the code is the best guide.
+    pub(super) fn ordinary(&self, size: &Input) -> i128 {
+        self.block.get(size).unwrap_or_else(|| within(size, self.scale))
+    }
+
+    /// The values that `int` takes in the call with these `sizes`, and otherwise ordinary ones.
+    pub(super) fn range(&self, int: &Int, sizes: &Assignment) -> Interval {
+        int.range_where(&|input| match input.below() {
+            Some(bound) => Interval::new(0, (self.range(bound, sizes).hi() - 1).min(input.open_range().hi())),
+            None if input.is_loaded() => {
+                Interval::new(0, sizes.get(input).unwrap_or(0).max(self.ordinary(input)))
+            }
+            None if is_index(input) => input.range(),
+            None => Interval::point(sizes.get(input).unwrap_or_else(|| self.ordinary(input))),
+        })
+    }
+
+    /// The memory that all buffers take in that call.
+    pub(super) fn bytes(&self, sizes: &Assignment) -> i128 {
+        let mut buffers: FxHashMap<usize, i128> = FxHashMap::default();
+        for address in &self.addresses {
+            let bytes = buffers.entry(address.buffer).or_default();
+            *bytes = (*bytes).max(self.range(&address.offset, sizes).hi().saturating_mul(address.bits) / 8);
+        }
+        buffers.into_values().fold(0, i128::saturating_add)
+    }
+
+    /// Whether each address that `part` goes into is clearly that of a smaller tensor than some other's. Where
+    /// strides are arguments, this is all that shows it.
+    pub(super) fn serves_lesser_tensors(&self, part: &Int) -> bool {
+        let spreads: Vec<_> = self.addresses.iter().map(Address::spread).collect();
+        let is_lesser = |(address, &(axes, far, has_tile)): (&Address, &(u8, usize, bool))| {
+            let is_gathered = address.offset.depends_on(Input::is_loaded);
+            spreads.iter().any(|&(other_axes, other_far, other_has_tile)| {
+                let has_more_axes = other_axes & axes == axes && other_axes != axes && other_far > far;
+                !is_gathered && (has_more_axes && other_has_tile >= has_tile)
+            })
+        };
+        let mut own = self
+            .addresses
+            .iter()
+            .zip(&spreads)
+            .filter(|(address, _)| address.offset.has_part(part))
+            .peekable();
+        own.peek().is_some() && own.all(is_lesser)
+    }
+}
+
+/// The value nearest to `wanted` that `size` may have.
+pub(super) fn within(size: &Input, wanted: i128) -> i128 {
+    let (range, divisor) = (size.range(), size.divisor());
+    let up = (wanted.max(range.lo()) + divisor - 1).div_euclid(divisor) * divisor;
+    up.min(range.hi().div_euclid(divisor) * divisor)
+}
