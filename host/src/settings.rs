@@ -18,6 +18,8 @@ const PYPROJECT: &str = "pyproject.toml";
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct Written {
     architecture: Option<Spanned<String>>,
+    /// In GiB.
+    device_memory: Option<std::num::NonZeroU32>,
     exclude: Vec<Spanned<String>>,
     search_paths: Vec<PathBuf>,
     drivers: Option<Vec<PathBuf>>,
@@ -98,6 +100,7 @@ impl Settings {
 
         let mut options = Options::default();
         options.search_paths = written.search_paths.iter().map(|path| resolve(root, path)).collect();
+        options.device_memory = written.device_memory.map(|gibibytes| u64::from(gibibytes.get()) << 30);
         if let Some(name) = &written.architecture {
             options.architecture = Some(architecture(name.get_ref()).map_err(|why| mistake(name, why))?);
         }

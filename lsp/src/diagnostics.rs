@@ -54,6 +54,7 @@ fn unchecked(snapshot: &Snapshot) -> Vec<Remark> {
     let limit = analysis
         .incomplete
         .iter()
+        .chain(&analysis.given_up)
         .map(|why| Remark { bytes: 0..0, text: format!("this file was not analysed to the end: {why}") });
     let kernels = analysis.kernels.iter().filter(|kernel| kernel.instances.is_empty()).filter_map(|kernel| {
         let text = format!("`{}` is not checked: {}", kernel.name, kernel.unchecked.as_ref()?);

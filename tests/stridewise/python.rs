@@ -218,20 +218,21 @@ def busy(sizes):
 ";
 
 #[test]
-fn host_code_that_runs_out_of_steps_says_so_and_costs_the_kernels_nothing() {
-    let rest = "@cute.kernel
+fn host_code_that_leads_nowhere_is_given_up_and_costs_the_rest_nothing() {
+    let rest = "sizes = []
+for _ in range(40):
+    busy(sizes)
+changed = cute.make_layout(len(sizes))
+@cute.kernel
 def kernel():
     wrong = cute.composition(cute.make_layout((4, 4), stride=(3, 5)), cute.make_layout(20, stride=3))
-def test_slow():
-    sizes = []
-    for _ in range(40):
-        busy(sizes)
-    changed = cute.make_layout(len(sizes))
-def test_quick():
-    last = cute.make_layout(8)";
+last = cute.make_layout(8)";
     let analysis = analyze(Language::Python, &format!("{BUSY}{rest}"));
-    assert!(analysis.incomplete.as_ref().is_some_and(|why| why.contains("steps, the limit")));
-    assert_eq!((value(&analysis, "last"), alarms(&analysis).count()), (Ok("8:1"), 1));
+    assert!(analysis.given_up.as_ref().is_some_and(|why| why.contains("without coming to a kernel")));
+    assert_eq!(
+        (&analysis.incomplete, value(&analysis, "last"), alarms(&analysis).count()),
+        (&None, Ok("8:1"), 1)
+    );
     assert!(value(&analysis, "changed").is_err());
 }
 

@@ -90,7 +90,15 @@ pub(super) fn left_out(files: &[Checked]) -> String {
         0 => "some calls".into(),
         calls => count(calls, "call"),
     };
-    format!("Left out {calls} of `{first}`{others}: each of their arguments was checked in another.\n")
+    format!(
+        "Left out {calls} of `{first}`{others}, which repeat the arguments of others or come to no kernel.\n"
+    )
+}
+
+pub(super) fn given_up(files: &[Checked]) -> String {
+    let places: Vec<&String> = files.iter().flat_map(|file| &file.given_up).collect();
+    let Some(first) = places.first().map(|place| terminal::one_line(place)) else { return String::new() };
+    format!("Gave up on part of {}, first {first}.\n", count(places.len(), "file"))
 }
 
 impl Tally {

@@ -27,6 +27,8 @@ pub struct Analysis {
     pub dependencies: Vec<PathBuf>,
     /// Why the analysis stopped short, if it met one of the limits. What it did find still holds.
     pub incomplete: Option<String>,
+    /// Where and why some of its host code was not followed to the end. Launches after that place are not seen.
+    pub given_up: Option<String>,
     /// Whether it is a Python file that leads to no kernel library. None of it was then evaluated.
     pub is_unrelated: bool,
     /// The names that every configuration states, to no effect on this text.

@@ -37,6 +37,7 @@ pub(super) fn merged(mut analyses: Vec<(&str, Analysis)>) -> Option<Analysis> {
             kernel.unchecked = kernel.unchecked.take().and(same.unchecked);
         }
         all.incomplete = all.incomplete.or(other.incomplete);
+        all.given_up = all.given_up.or(other.given_up);
         all.idle_assumptions.retain(|own| other.idle_assumptions.contains(own));
         all
     })?;

@@ -99,7 +99,12 @@ impl Engine {
                 ..request
             })
         };
-        let callers: Vec<Arc<Run>> = callers.par_iter().with_max_len(1).filter_map(run_caller).collect();
+        // Files that are checked side by side share callers. Each starts elsewhere, so that few are run twice.
+        let start = own.file.0 as usize * 31 % callers.len().max(1);
+        let run_all =
+            |paths: &[PathBuf]| paths.par_iter().with_max_len(1).filter_map(run_caller).collect::<Vec<_>>();
+        let later = run_all(&callers[start..]);
+        let callers = [run_all(&callers[..start]), later].concat();
         if options.cancel.is_cancelled() {
             return Err(Cancelled);
         }

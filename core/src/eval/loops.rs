@@ -161,7 +161,7 @@ impl Machine<'_> {
             // The step is taken before the test, so the value after the last one has to fit too.
             if self.mode == Mode::Device
                 && value.ty().bits() == Some(32)
-                && count.step.constant().is_none()
+                && count.step.known() != Some(1)
                 && let Some(own) = own
             {
                 let next = (widened(&value) + widened(&count.step)).cast_at(value.ty(), Some(own.site));

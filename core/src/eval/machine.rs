@@ -104,6 +104,8 @@ pub(crate) struct Machine<'a> {
     pub(super) start: Option<Box<Machine<'a>>>,
     pub(super) binding_index: BindingIndex,
     pub(super) max_steps: u64,
+    /// The steps that had been taken at the last launch, or the last claim to judge.
+    pub(super) found_at: u64,
 }
 
 impl Program<'_> {
@@ -155,6 +157,7 @@ impl<'a> Machine<'a> {
             start: None,
             binding_index: BindingIndex::default(),
             max_steps: MAX_STEPS,
+            found_at: 0,
         }
     }
 
@@ -336,17 +339,19 @@ impl<'a> Machine<'a> {
 
     /// Whether the steps have run out. Values are then no longer to be trusted, so nothing more is recorded.
     pub(super) fn is_spent(&self) -> bool {
-        self.steps() > self.max_steps
+        self.steps() > self.max_steps || self.is_wandering()
     }
 
     /// Pays for `steps` of work. An error means that the job must wind down.
     pub(crate) fn spend(&mut self, steps: u64) -> Result<(), Unknown> {
         self.trace.steps =
             if self.program.is_cancelled() { u64::MAX } else { self.steps().saturating_add(steps) };
-        if self.is_spent() {
+        if self.steps() > self.max_steps {
             return Err(
                 self.give_up(format!("evaluation took more than {} steps, the limit", self.max_steps))
             );
+        } else if self.is_wandering() {
+            return Err(self.stop_wandering());
         }
         Ok(())
     }

@@ -19,6 +19,7 @@ mod facts;
 mod fingerprint;
 mod function;
 mod generic;
+mod heap;
 mod import;
 mod induction;
 mod inputs;
@@ -49,6 +50,7 @@ mod tile_access;
 mod uncalled;
 mod unknown;
 mod value;
+mod wandering;
 mod widening;
 
 pub(crate) use binding::Bound;

@@ -39,6 +39,7 @@ pub(crate) struct Record {
     pub(crate) guards: Vec<Guard>,
     /// The calls in its job that led here, outermost first.
     pub(crate) calls: Vec<Span>,
+    pub(crate) mode: super::Mode,
     pub(crate) launch: Option<Arc<Launch>>,
     /// Whether the code was run with values that it may never be run with.
     pub(crate) is_speculative: bool,
@@ -52,6 +53,7 @@ impl Record {
             span,
             guards: Vec::new(),
             calls: Vec::new(),
+            mode: super::Mode::Host,
             launch: None,
             is_speculative: false,
         }
@@ -106,6 +108,8 @@ pub(crate) struct Trace {
     /// The functions of which a library made no job for some calls, with the number of those.
     pub(crate) left_out: Vec<(Name, usize)>,
     pub(crate) limit: Option<Limit>,
+    /// The first place at which host code was given up, because it led nowhere.
+    pub(crate) given_up: Option<Limit>,
     pub(crate) steps: u64,
 }
 
@@ -126,11 +130,13 @@ impl Machine<'_> {
         if self.spend(STEPS_PER_RECORD + self.guards.len() as u64 / 4).is_err() || self.importing.is_some() {
             return;
         }
+        self.found_at = self.steps();
         self.trace.records.push(Record {
             obligation,
             span,
             guards: self.guards.clone(),
             calls: self.calls().collect(),
+            mode: self.mode,
             launch: self.launch.clone(),
             is_speculative: self.is_speculative || self.guards.iter().any(Guard::may_discard),
         });

@@ -25,6 +25,12 @@ impl Machine<'_> {
     pub(super) fn execute_leniently(&mut self, body: &[Stmt]) {
         for stmt in body {
             self.execute(stmt);
+            if self.frames.is_empty() && self.importing.is_none() {
+                if self.is_wandering() {
+                    self.resume_after(stmt);
+                }
+                self.found_at = self.steps();
+            }
         }
     }
 

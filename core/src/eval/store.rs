@@ -56,7 +56,7 @@ pub(super) struct Table {
 }
 
 /// A table is `None` once its scope has ended.
-type Heap = Vec<Option<Arc<Table>>>;
+type Heap = super::heap::Heap<Option<Arc<Table>>>;
 
 /// The heaps that the imported modules of one program have filled.
 #[derive(Default)]
@@ -123,7 +123,7 @@ impl<'a> Store<'a> {
     pub(super) fn table(&self, id: TableId) -> &Table {
         static EMPTY: LazyLock<Table> = LazyLock::new(Table::default);
         let table = match id.heap == self.heap {
-            true => self.own[id.index as usize].as_ref(),
+            true => self.own.get(id.index as usize).and_then(Option::as_ref),
             false => self.changed.get(&id).or_else(|| self.frozen.table(id)),
         };
         table.map_or(&EMPTY, |table| table)
@@ -131,7 +131,7 @@ impl<'a> Store<'a> {
 
     pub(super) fn table_mut(&mut self, id: TableId) -> &mut Table {
         Arc::make_mut(match id.heap == self.heap {
-            true => self.own[id.index as usize].get_or_insert_default(),
+            true => self.own.at_mut(id.index as usize).get_or_insert_default(),
             false => {
                 self.changed.entry(id).or_insert_with(|| self.frozen.table(id).cloned().unwrap_or_default())
             }
@@ -181,7 +181,7 @@ impl<'a> Store<'a> {
     /// Frees the variables of a scope that has ended.
     pub(super) fn release(&mut self, scope: TableId) {
         if !self.table(scope).is_captured {
-            self.own[scope.index as usize] = None;
+            *self.own.at_mut(scope.index as usize) = None;
         }
     }
 

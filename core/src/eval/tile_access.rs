@@ -56,7 +56,11 @@ impl Machine<'_> {
         let guards = unread.map(Guard::Opaque).into_iter().chain(access.mask.clone().map(Guard::Holds));
         self.guarded(guards.collect(), |machine| {
             let offset = Arithmetic::new(access.offset.clone(), Purpose::Offset);
-            let offset = Arithmetic { element: access.memory.start.element, ..offset };
+            let offset = Arithmetic {
+                element: access.memory.start.element,
+                pointer: Some(access.memory.start.clone()),
+                ..offset
+            };
             if access.offset.op().is_some() {
                 machine.oblige(Obligation::Arithmetic(offset), span);
             }

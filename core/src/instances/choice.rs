@@ -1,11 +1,12 @@
 //! Which of the calls that one place in the code makes are worth running, where there are many.
 //!
 //! A dispatch over six flags launches 64 kernels from one line. Seven of them show both values of every flag,
-//! and those are always run. The others follow if they are cheap.
+//! and those are run first. The others follow if they are cheap. The cases of a test that
+//! comes to no kernel stop early.
 
 use rustc_hash::FxHashSet;
 
-/// What the calls from one place that show no new value may take together.
+/// What the calls from one place that show nothing new may take together.
 const MAX_STEPS_OF_REPEATS: u64 = 100_000;
 
 /// For each call, given as the keys of its arguments, whether it gives some parameter a value that no earlier

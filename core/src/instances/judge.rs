@@ -37,9 +37,21 @@ impl Judged {
 
 /// What is to be kept of a trace.
 pub(super) fn judge(trace: Trace, program: &Program, settings: &Settings) -> JobResult {
-    let Trace { records, bindings, uses, answers, accesses, entered, stated, left_out, mut limit, steps } =
-        trace;
+    let Trace {
+        records,
+        bindings,
+        uses,
+        answers,
+        accesses,
+        entered,
+        stated,
+        left_out,
+        given_up,
+        mut limit,
+        steps,
+    } = trace;
     let records: Vec<Arc<Record>> = records.into_iter().map(Arc::new).collect();
+    let has_claims = !records.is_empty();
     let findings = findings(&records, program, settings, &mut limit);
 
     let mut layouts: IndexMap<Span, bool> = IndexMap::new();
@@ -81,6 +93,8 @@ pub(super) fn judge(trace: Trace, program: &Program, settings: &Settings) -> Job
         stated,
         limit,
         left_out,
+        given_up,
+        has_claims,
         entered: entered
             .into_iter()
             .map(|span| program.files.get(span.file).text.pieces.anchor(span))

@@ -34,12 +34,15 @@ pub(crate) struct JobResult {
     pub(crate) missing: Vec<Name>,
     pub(crate) stated: FxHashSet<(usize, bool)>,
     pub(crate) limit: Option<Limit>,
+    pub(crate) given_up: Option<Limit>,
     /// The functions of which some calls were not run, with the number of those.
     pub(crate) left_out: Vec<(Name, usize)>,
     pub(crate) children: Vec<Child>,
     pub(super) key: Key,
     pub(super) inputs: Inputs,
     pub(super) entered: Vec<Anchor>,
+    /// Whether it, or a job below it, is compiled code or has anything to judge.
+    pub(super) has_claims: bool,
     /// With those of its children.
     pub(super) steps: u64,
     /// Whether it holds wherever its arguments were written, since no finding mentions those places.

@@ -71,8 +71,13 @@ impl Runs {
             path.to_owned(),
             FxBuildHasher.hash_one((settings, stating, around.search_paths, routes.is_some())),
         );
-        let is_current =
-            |text: &Arc<Text>| around.load(text.source.path()).is_ok_and(|now| now.is_same(&text.source));
+        let is_current = |text: &Arc<Text>| match text.source.path() == around.focus.path()
+            || path == around.focus.path()
+        {
+            true => around.load(text.source.path()).is_ok_and(|now| now.is_same(&text.source)),
+            // A project takes its other files to stay as they are.
+            false => true,
+        };
         let earlier = lock(&self.latest).get(&key).cloned();
         if let Some(run) = earlier.filter(|run| run.project == project.serial && routes.is_none())
             && run.texts.values().all(is_current)

@@ -141,7 +141,18 @@ impl<'a> Scheduler<'a> {
                 .map(|(equal, _)| equal)
                 .collect::<Vec<_>>()
         });
-        let mut children = run_all(&first);
+        let (mut children, mut idle, mut first) = (Vec::new(), 0, &first[..]);
+        while let Some((next, later)) =
+            first.split_first().filter(|_| children.iter().all(|it: &Child| !it.result.has_claims))
+        {
+            if self.routes.is_none() && !choice::are_affordable(1, idle) {
+                return (children, first.len() + rest.len());
+            }
+            children.extend(run_all(&[next]));
+            idle += children.last().map_or(0, |child| child.result.steps);
+            first = later;
+        }
+        children.extend(run_all(first));
         let steps = children.iter().map(|child| child.result.steps).max().unwrap_or(0);
         if self.routes.is_none() && !choice::are_affordable(rest.len(), steps) {
             tracing::debug!(
@@ -227,6 +238,8 @@ impl<'a> Scheduler<'a> {
         result.texts = used.into_iter().map(|file| (file, files.get(file).text.clone())).collect();
         result.steps =
             children.iter().map(|child| child.result.steps).fold(result.steps, u64::saturating_add);
+        result.has_claims |=
+            result.mode != crate::eval::Mode::Host || children.iter().any(|it| it.result.has_claims);
         JobResult { children, ..result }
     }
 }

@@ -69,7 +69,7 @@ impl Address {
 
 /// Whether it runs over many values in one call. Any other input is a size, which has one.
 pub(super) fn is_index(input: &Input) -> bool {
-    is_far(input) || matches!(input.kind(), InputKind::Thread(_))
+    is_far(input) || matches!(input.kind(), InputKind::Thread(_) | InputKind::Lane(_))
 }
 
 /// Whether it is an index that runs further as the data grows.

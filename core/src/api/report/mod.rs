@@ -115,6 +115,8 @@ impl<'a> Reporter<'a> {
             coverage: coverage(&layouts, &kernels),
             kernels,
             dependencies: dependencies.into_iter().cloned().collect(),
+            given_up: own_visits()
+                .find_map(|visit| Some(self.limit_in_words(visit, visit.job.given_up.as_ref()?))),
             is_unrelated: !self.own.is_related,
             idle_assumptions: self.idle_assumptions(incomplete.is_some()),
             left_out: left_out.into_iter().map(|name| name.to_string()).collect(),

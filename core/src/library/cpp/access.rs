@@ -152,9 +152,7 @@ pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: S
         return Some(Ok(item.into()));
     }
     Some(match pointer.element.and_then(ElementType::int_type) {
-        Some(ty) if ty != IntType::Bool => {
-            Ok(machine.loaded(&label_at(machine, span), ty, Some(pointer.space), span).into())
-        }
+        Some(ty) if ty != IntType::Bool => Ok(machine.loaded(ty, Some(pointer.space), span).into()),
         _ => Err(Unknown::because("it is read from memory")),
     })
 }

@@ -92,7 +92,7 @@ fn element(machine: &mut Machine, tensor: &Tensor, coord: &Coord, end: End, span
     match (checked(machine, span, tensor.storage().advanced(&offset.value))?, tensor.element()) {
         (Storage::Coordinates(place), _) => Ok((&place).into()),
         (_, element) => match element.and_then(ElementType::int_type) {
-            Some(ty) => Ok(machine.loaded(machine.snippet(span), ty, tensor.space(), span).into()),
+            Some(ty) => Ok(machine.loaded(ty, tensor.space(), span).into()),
             None => Err(Unknown::because("it is read from memory")),
         },
     }

@@ -140,7 +140,7 @@ fn element(machine: &Machine, array: &Array, position: &Int, span: Span) -> Outc
     }
     match array.tensor.element() {
         Some(element) if let Some(ty) = element.int_type() => {
-            Ok(Int::opaque(machine.snippet(span), ty).into())
+            Ok(machine.loaded(ty, Some(crate::view::AddressSpace::Generic), span).into())
         }
         element @ Some(_) => Ok(Real::of(element)),
         None => Err(Unknown::because("it is read from memory")),

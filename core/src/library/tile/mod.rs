@@ -11,7 +11,7 @@ pub(super) use shapes::{
 
 use crate::eval::{Fingerprint, Machine, Model, Obligation, Outcome, Unknown, Value};
 use crate::layout::{Layout, Mode, Tree};
-use crate::num::{Input, InputKind, Int, IntType};
+use crate::num::{Input, Int, IntType};
 use crate::source::Span;
 use crate::view::{ElementType, Tile, extents};
 
@@ -64,7 +64,7 @@ impl Tile {
 
 pub(super) fn loaded_integer(machine: &Machine, ty: IntType, span: Span) -> Int {
     let name = machine.assigned_name(span).unwrap_or(machine.snippet(span));
-    Input::named(name, ty).kind(InputKind::Opaque).originating_at(span).int()
+    Input::named(name, ty).loaded_at(span).int()
 }
 
 impl Model for Tile {

@@ -104,8 +104,9 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
         let is_flat = !operation.depends_on(|input| is_size(input) || input.is_loaded());
         let is_unbounded = record.has_opaque_guard() || !limits.iter().any(|it| it.depends_on(is_size));
         let is_later = wraps.iter().any(|wrap| operation.has_part(&wrap.operation));
-        if is_later || (is_flat && is_unbounded && !is_launched) || footprint.serves_lesser_tensors(operation)
-        {
+        // With no launch in sight, a layout's own product says no more than which types its author chose.
+        let is_vague = !is_launched && (is_flat && is_unbounded || operation.site().is_none());
+        if is_later || is_vague || footprint.serves_lesser_tensors(operation) {
             is_harmless = false;
             continue;
         }
@@ -255,8 +256,13 @@ impl<'a> Calls<'a> {
             |size: &Input| self.ordinary.get(size).unwrap_or_else(|| self.footprint.ordinary(size));
         let loaded = self.indices.iter().filter(|index| index.is_loaded());
         let sizes = self.bounds.iter().chain(&self.factors).chain(loaded).filter(is_named).cloned();
-        let (grown, mut others): (Vec<_>, Vec<_>) =
+        let (mut grown, mut others): (Vec<_>, Vec<_>) =
             sizes.partition(|size| at.get(size) > Some(ordinary(size)));
+        if grown.is_empty() {
+            grown.extend(
+                operation.inputs().into_iter().filter(|index| is_far(index) && at.get(index) > Some(0)),
+            );
+        }
         let own = operation.inputs_with_bounds();
         others.retain(|size| own.contains(size) && !size.is_loaded());
         Call { grown, others, bytes }

@@ -171,12 +171,7 @@ impl Wording<'_> {
             let all: Vec<String> = sizes.iter().filter_map(given).take(MAX_SIZES).collect();
             if all.is_empty() { String::new() } else { format!(" {word} {}", all.join(", ")) }
         };
-        let grown = match listed("from", grown) {
-            none if none.is_empty() => self
-                .threshold()
-                .map_or(none, |it| format!(" from `{}` = {}", it.coordinate, grouped(it.first))),
-            some => some,
-        };
+        let grown = listed("from", grown);
         format!(
             "{grown}{}, in a tensor of {}",
             listed("with", others),
