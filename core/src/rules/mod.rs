@@ -19,6 +19,7 @@ mod invalid_slice;
 mod misaligned_access;
 mod narrow_copy;
 mod out_of_bounds;
+mod ragged;
 mod severity;
 mod shape_mismatch;
 mod shared_memory_limit;

@@ -40,6 +40,10 @@ The witness has `index` and `extent`, counted from 0, and the `inputs` that give
 };
 
 fn check(record: &Record, context: &Context) -> Option<Finding> {
+    with_the_sizes_shown(record, context).or_else(|| super::ragged::check(record, context))
+}
+
+fn with_the_sizes_shown(record: &Record, context: &Context) -> Option<Finding> {
     if let Obligation::Transfer(transfer) = &record.obligation {
         let mut used = [&transfer.source, &transfer.destination].into_iter().flatten();
         // An element has a record of its own.

@@ -4,11 +4,13 @@
 //! the ordinary call all sizes are equal, so a tensor with one more axis is many times larger. That is what
 //! tells the data from the rest: before a table of one number per row has 2^31 entries, the rows fill the GPU.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::eval::{Arithmetic, Launch, Obligation, Purpose, Record};
-use crate::num::{Assignment, Input, InputKind, Int, Interval};
-use crate::view::{AddressSpace, Pointer};
+use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op};
+use crate::view::{AddressSpace, Elements, Pointer};
 
 /// The sizes of an ordinary call are the first of these with which no tensor passes `ORDINARY_ELEMENTS`.
 const SCALES: [i128; 6] = [4096, 256, 64, 32, 16, 8];
@@ -23,6 +25,8 @@ pub(super) struct Address {
     /// From the start of that buffer, in elements of so many `bits`.
     pub(super) offset: Int,
     pub(super) bits: i128,
+    /// Those of the launch and of loops that the offset depends on.
+    indices: Vec<Int>,
     /// The elements that the buffer has, if the code shows that.
     pub(super) capacity: Option<Int>,
 }
@@ -36,20 +40,14 @@ impl Address {
             return None;
         }
         let bits = arithmetic.element.map_or(USUAL_BITS, |element| element.bits().into());
-        let Some(pointer) = pointer else {
-            return Some(Address {
-                buffer: value.key() as usize,
-                offset: value.clone(),
-                bits,
-                capacity: None,
-            });
-        };
-        let capacity = pointer.allocation.size.as_ref().zip(pointer.element);
+        let offset = pointer.map_or(value.clone(), |it| it.advanced(&Elements(value.clone())).offset().0.clone());
+        let counts = |input: &Input| is_index(input) && !input.is_loaded() && (input.below().is_some() || input.is_shown());
         Some(Address {
-            buffer: std::sync::Arc::as_ptr(&pointer.allocation).addr(),
-            offset: pointer.advanced(&crate::view::Elements(value.clone())).offset().0.clone(),
+            buffer: pointer.map_or(value.key() as usize, |pointer| Arc::as_ptr(&pointer.allocation).addr()),
+            indices: offset.inputs().into_iter().filter(counts).map(Int::from).collect(),
+            offset,
             bits,
-            capacity: capacity.map(|(size, element)| size.capacity(element).0),
+            capacity: pointer.and_then(|it| Some(it.allocation.size.as_ref()?.capacity(it.element?).0)),
         })
     }
 
@@ -75,6 +73,25 @@ pub(super) fn is_index(input: &Input) -> bool {
 /// Whether it is an index that runs further as the data grows.
 pub(super) fn is_far(input: &Input) -> bool {
     matches!(input.kind(), InputKind::Block(_) | InputKind::Loop) || input.is_loaded()
+}
+
+/// Whether a size comes with the call's data. What is compiled in, or was not followed, never grows.
+pub(super) fn is_data(size: &Input) -> bool {
+    matches!(size.kind(), InputKind::Extent | InputKind::Parameter)
+}
+
+/// What the indices in `value` are kept below: by their loops and their launch, and by `conditions`.
+pub(super) fn limits(value: &Int, conditions: &[Int]) -> Vec<Int> {
+    let indices: Vec<Input> = value.inputs().into_iter().filter(is_index).collect();
+    let mut limits: Vec<Int> = indices.iter().filter_map(Input::below).cloned().collect();
+    for condition in conditions.iter().flat_map(Int::conjuncts) {
+        if let Some(Op::Binary(BinOp::Lt | BinOp::Le, lesser, greater)) = condition.op()
+            && condition.depends_on(|input| indices.contains(input))
+        {
+            limits.extend([lesser.clone(), greater.clone()]);
+        }
+    }
+    limits
 }
 
 /// All the addresses of one kernel instance.
@@ -108,7 +125,7 @@ impl Footprint {
             footprint
                 .addresses
                 .iter()
-                .map(|it| footprint.range(&it.offset, &Assignment::default()).hi())
+                .map(|it| footprint.elements(it, &Assignment::default()))
                 .max()
         };
         let most = largest(&footprint).max(Some(ORDINARY_ELEMENTS));
@@ -126,6 +143,26 @@ impl Footprint {
         self.block.get(size).unwrap_or_else(|| within(size, self.scale))
     }
 
+    /// Values for these `sizes`, each as near to ordinary as the checks among `conditions` allow.
+    pub(super) fn ordinary_call(&self, sizes: &[Input], conditions: &[Int]) -> Assignment {
+        let checks: Vec<Int> = conditions.iter().flat_map(Int::conjuncts).filter(|it| !it.depends_on(is_index)).collect();
+        let mut call = Assignment::default();
+        for size in sizes {
+            let passes = |&value: &i128| {
+                let range = |input: &Input| {
+                    let given = if input == size { Some(value) } else { call.get(input) };
+                    given.map_or(input.range(), Interval::point)
+                };
+                checks.iter().filter(|it| it.has_input(size)).all(|it| it.range_where(&range).truth() != Some(false))
+            };
+            let usual = self.ordinary(size);
+            let others = (1..13).flat_map(|shift| [usual >> shift, usual << shift]).filter(|&it| it > 0);
+            let value = [usual].into_iter().chain(others.map(|it| within(size, it))).find(passes);
+            value.into_iter().for_each(|value| call.set(size, value));
+        }
+        call
+    }
+
     /// The values that `int` takes in the call with these `sizes`, and otherwise ordinary ones.
     pub(super) fn range(&self, int: &Int, sizes: &Assignment) -> Interval {
         int.range_where(&|input| match input.below() {
@@ -138,12 +175,19 @@ impl Footprint {
         })
     }
 
+    /// The elements that a buffer has at least in that call. Strides that are arguments may be too small for the
+    /// extents there, so it is also taken to have an element for each combination of indices.
+    pub(super) fn elements(&self, address: &Address, sizes: &Assignment) -> i128 {
+        let counts = address.indices.iter().map(|index| self.range(index, sizes).hi() + 1);
+        counts.fold(1, i128::saturating_mul).max(self.range(&address.offset, sizes).hi())
+    }
+
     /// The memory that all buffers take in that call.
     pub(super) fn bytes(&self, sizes: &Assignment) -> i128 {
         let mut buffers: FxHashMap<usize, i128> = FxHashMap::default();
         for address in &self.addresses {
             let bytes = buffers.entry(address.buffer).or_default();
-            *bytes = (*bytes).max(self.range(&address.offset, sizes).hi().saturating_mul(address.bits) / 8);
+            *bytes = (*bytes).max(self.elements(address, sizes).saturating_mul(address.bits) / 8);
         }
         buffers.into_values().fold(0, i128::saturating_add)
     }
@@ -156,7 +200,7 @@ impl Footprint {
             let is_gathered = address.offset.depends_on(Input::is_loaded);
             spreads.iter().any(|&(other_axes, other_far, other_has_tile)| {
                 let has_more_axes = other_axes & axes == axes && other_axes != axes && other_far > far;
-                !is_gathered && (has_more_axes && other_has_tile >= has_tile)
+                !is_gathered && has_more_axes && other_has_tile >= has_tile
             })
         };
         let mut own = self
@@ -170,7 +214,7 @@ impl Footprint {
 }
 
 /// The value nearest to `wanted` that `size` may have.
-pub(super) fn within(size: &Input, wanted: i128) -> i128 {
+fn within(size: &Input, wanted: i128) -> i128 {
     let (range, divisor) = (size.range(), size.divisor());
     let up = (wanted.max(range.lo()) + divisor - 1).div_euclid(divisor) * divisor;
     up.min(range.hi().div_euclid(divisor) * divisor)

@@ -8,8 +8,8 @@ use rustc_hash::FxBuildHasher;
 use super::wraps::{Wrap, collect};
 use crate::eval::{Arithmetic, Record};
 use crate::layout::Term;
-use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op, find_among};
-use crate::rules::sizes::{Address, Footprint, is_far, is_index, within};
+use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op, Search, find_among};
+use crate::rules::sizes::{self, Address, Footprint, is_data, is_far, is_index};
 use crate::rules::{Context, Severity};
 
 /// A size this near the end of its own type breaks `n + 255`, which nobody means to guard against.
@@ -57,17 +57,8 @@ fn operations<'a>(arithmetic: &'a Arithmetic, limits: &'a [Int]) -> Vec<&'a Int>
     all
 }
 
-/// What the indices of an address are kept below: by their loops and their launch, and by guards.
 fn limits(arithmetic: &Arithmetic, record: &Record) -> Vec<Int> {
-    let indices: Vec<Input> = arithmetic.value.inputs().into_iter().filter(is_index).collect();
-    let mut limits: Vec<Int> = indices.iter().filter_map(Input::below).cloned().collect();
-    for condition in record.conditions().iter().flat_map(Int::conjuncts) {
-        if let Some(Op::Binary(BinOp::Lt | BinOp::Le, lesser, greater)) = condition.op()
-            && condition.depends_on(|input| indices.contains(input))
-        {
-            limits.extend([lesser.clone(), greater.clone()]);
-        }
-    }
+    let mut limits = sizes::limits(&arithmetic.value, &record.conditions());
     limits.extend(arithmetic.terms.iter().map(|term| term.mode.extent.clone()));
     limits
 }
@@ -159,26 +150,7 @@ impl<'a> Calls<'a> {
         let (mut indices, sizes): (Vec<_>, Vec<_>) = all.into_iter().partition(is_index);
         indices.sort_by_key(|index| !is_far(index));
 
-        // Each size is as near to ordinary as the code's own checks allow.
-        let checks: Vec<Int> =
-            conditions.iter().flat_map(Int::conjuncts).filter(|it| !it.depends_on(is_index)).collect();
-        let mut ordinary = Assignment::default();
-        for size in &sizes {
-            let passes = |&value: &i128| {
-                let range = |input: &Input| {
-                    let given = if input == size { Some(value) } else { ordinary.get(input) };
-                    given.map_or(input.range(), Interval::point)
-                };
-                checks
-                    .iter()
-                    .filter(|it| it.has_input(size))
-                    .all(|it| it.range_where(&range).truth() != Some(false))
-            };
-            let usual = footprint.ordinary(size);
-            let others = (1..13).flat_map(|shift| [usual >> shift, usual << shift]).filter(|&it| it > 0);
-            let value = [usual].into_iter().chain(others.map(|it| within(size, it))).find(passes);
-            value.into_iter().for_each(|value| ordinary.set(size, value));
-        }
+        let ordinary = footprint.ordinary_call(&sizes, &conditions);
         let (factors, bounds) = sizes.into_iter().partition(|size| value.has_input(size) || !is_data(size));
         Calls { footprint, conditions, value, indices, factors, bounds, ordinary }
     }
@@ -236,7 +208,9 @@ impl<'a> Calls<'a> {
         let ranges: Vec<_> = indices.chain(factors).chain(bounds).collect();
 
         let wraps = Int::fixed(operation.ty().range().hi()).is_below(operation);
-        let mut at = find_among(&[&self.conditions[..], &[wraps]].concat(), &ranges).found()?;
+        let outcome = find_among(&[&self.conditions[..], &[wraps]].concat(), &ranges);
+        tracing::trace!(?operation, conditions = ?self.conditions, ranges = ?ranges.iter().map(|(it, range)| (it.name(), range.lo(), range.hi())).collect::<Vec<_>>(), is_found = matches!(outcome, Search::Found(_)));
+        let mut at = outcome.found()?;
         for input in
             self.value.inputs().into_iter().filter(|input| at.get(input).is_none()).collect::<Vec<_>>()
         {
@@ -269,7 +243,3 @@ impl<'a> Calls<'a> {
     }
 }
 
-/// Whether it comes with the call's data. What is compiled in, or was not followed, never grows.
-fn is_data(size: &Input) -> bool {
-    matches!(size.kind(), InputKind::Extent | InputKind::Parameter)
-}
