@@ -158,7 +158,8 @@ impl Machine<'_> {
 
     /// Records that the element at `pointer` is read or written.
     pub(crate) fn must_point_inside(&mut self, pointer: &Pointer, span: Span) {
-        let address = (pointer.allocation.size.is_some() || pointer.host_tensor.is_some()).then(|| pointer.clone());
+        let address =
+            (pointer.allocation.size.is_some() || pointer.host_tensor.is_some()).then(|| pointer.clone());
         let subscripts = Vec::new();
         self.subscript(
             Subscripting { tensor: None, subscripts, address, is_view: false, is_repeated: false },

@@ -287,10 +287,8 @@ fn launch(call: &mut Call, kernel: Option<Value>, [grid, block, shared]: [Option
         Some(sizes) => {
             let sizes =
                 cpp::convert(call.machine, &Value::model(Type::Dim3), sizes.clone(), &Fresh::local("", span));
-            // A 64-bit size of which nothing is known bounds an index less than CUDA's own limit does.
-            let is_telling = |size: &Int| !matches!(size.op(), Some(Op::Cast(wide)) if !wide.is_shown() && wide.ty().bits() == Some(64) && matches!(wide.op(), Some(Op::Input(_))));
             AXES.map(|axis| {
-                call.machine.attribute(&sizes, axis, span).as_int().ok().cloned().filter(is_telling)
+                call.machine.attribute(&sizes, axis, span).as_int().ok().cloned()
             })
         }
     };

@@ -187,7 +187,8 @@ fn multiples(input: &Input, range: Interval) -> Option<Interval> {
 #[derive(Hash)]
 enum Step {
     Constant(Interval),
-    Input(usize),
+    /// With the step of the bound that it counts up to.
+    Input(usize, Option<usize>),
     Binary(BinOp, usize, usize),
     Select(usize, usize, usize),
 }
@@ -224,8 +225,9 @@ impl Tape {
             Some(Op::Binary(op, a, b)) => Step::Binary(*op, self.add(a), self.add(b)),
             Some(Op::Select(condition, a, b)) => Step::Select(self.add(condition), self.add(a), self.add(b)),
             Some(Op::Input(input)) => {
+                let bound = input.below().map(|bound| self.add(bound));
                 self.inputs.push(input.clone());
-                Step::Input(self.inputs.len() - 1)
+                Step::Input(self.inputs.len() - 1, bound)
             }
         };
         let position = self.steps.len();
@@ -245,8 +247,14 @@ impl Tape {
         for step in &self.steps {
             values.push(match *step {
                 Step::Constant(range) => range,
-                Step::Input(at) if self.inputs[at].divisor() == 1 => inputs[at],
-                Step::Input(at) => BinOp::Mul.bound(inputs[at], Interval::point(self.inputs[at].divisor())),
+                Step::Input(at, bound) => {
+                    let own = match self.inputs[at].divisor() {
+                        1 => inputs[at],
+                        divisor => BinOp::Mul.bound(inputs[at], Interval::point(divisor)),
+                    };
+                    // Otherwise a loop's later turns would seem possible in every box until the loop is split.
+                    bound.map_or(own, |bound| Interval::new(own.lo(), own.hi().min(values[bound].hi() - 1)))
+                }
                 Step::Binary(op, a, b) => op.bound(values[a], values[b]),
                 Step::Select(condition, a, b) => select_range(values[condition], values[a], values[b]),
             });

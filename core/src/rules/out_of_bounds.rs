@@ -15,7 +15,8 @@ allocation: through a bare pointer, or in a tile that hangs over the end of its 
 
 Conditions on the way to the line count. Making a tile that hangs over, or a slice one step ahead, is fine, \
 and so is an access that a predicate guards. Where a predicate that may bear on the subscript cannot be \
-followed, or nothing shows the sizes, the rule is silent.
+followed, the rule is silent. Where nothing shows the sizes, it warns of a call that goes wrong only because \
+the tile does not divide them.
 
 Bad:
 

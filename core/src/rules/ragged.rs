@@ -3,8 +3,10 @@
 
 use super::sizes::{is_data, is_index, limits};
 use super::{Context, Finding, Severity, grouped, json_int};
-use crate::eval::{Obligation, Record, TileAccess};
+use crate::eval::{Obligation, Record, Subscript, TileAccess};
 use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op, Search, find_among};
+
+use crate::view::{ElementType, Elements};
 
 /// How far past a round size to look for one that the code's own checks let through.
 const STEPS: [i128; 4] = [1, 8, 32, 128];
@@ -20,18 +22,28 @@ struct Claim<'a> {
 }
 
 pub(super) fn check(record: &Record, context: &Context) -> Option<Finding> {
-    if record.has_opaque_guard() || record.launch.as_ref().is_none_or(|launch| launch.span.start == launch.span.end) {
+    if record.has_opaque_guard()
+        || record.launch.as_ref().is_none_or(|launch| launch.span.start == launch.span.end)
+    {
         return None;
     }
     let element_of = |position: &Int, extent: &Int, name: &str| {
-        judge(&Claim { position, extent, words: ["element".into(), name.into()], tested_by: None }, record, context)
+        judge(
+            &Claim { position, extent, words: ["element".into(), name.into()], tested_by: None },
+            record,
+            context,
+        )
     };
     match &record.obligation {
         Obligation::TileAccess(access) => {
             let name = format!("`{}`", access.memory.name);
-            let along = |it: &crate::eval::Subscript| {
+            let along = |it: &Subscript| {
                 let words = ["index".into(), format!("{} of {name}", it.label)];
-                judge(&Claim { position: &it.index, extent: &it.extent, words, tested_by: None }, record, context)
+                judge(
+                    &Claim { position: &it.index, extent: &it.extent, words, tested_by: None },
+                    record,
+                    context,
+                )
             };
             (access.coordinates.iter().find_map(along))
                 .or_else(|| element_of(&access.offset, &access.bounds()?.end, &name))
@@ -40,11 +52,13 @@ pub(super) fn check(record: &Record, context: &Context) -> Option<Finding> {
         Obligation::Subscripting(claim) if !claim.is_view => {
             let pointer = claim.address.as_ref()?;
             let offset = pointer.offset().0.clone();
-            let is_whole = pointer.with_offset(crate::view::Elements(0.into())).byte_offset()?.0.known() == Some(0);
+            let is_whole =
+                pointer.with_offset(Elements(0.into())).byte_offset()?.0.known() == Some(0);
             match (&pointer.host_tensor, &pointer.allocation.size) {
                 _ if !is_whole => None,
                 (_, Some(size)) => element_of(&offset, &size.capacity(pointer.element?).0, "its allocation"),
-                (Some(tensor), _) if pointer.element.is_some_and(|it| it.bits() <= 32) => {
+                // Through a vector type, an offset counts other things than the tensor's elements.
+(Some(tensor), _) if pointer.element.is_some_and(|it| !matches!(it, ElementType::Opaque(_))) => {
                     element_of(&offset, &tensor.count, &format!("`{}`", tensor.name))
                 }
                 _ => None,
@@ -68,14 +82,16 @@ fn lacks_a_test(access: &TileAccess, name: &str, record: &Record, context: &Cont
             let has_lane = position.depends_on(|input| matches!(input.kind(), InputKind::Lane(_)));
             let is_shared = has_lane && !extent.depends_on(is_index) && access.offset.has_part(position);
             let words = ["index".into(), format!("an axis of {name}")];
-            is_shared.then(|| judge(&Claim { position, extent, words, tested_by: Some(other) }, record, context))?
+            is_shared
+                .then(|| judge(&Claim { position, extent, words, tested_by: Some(other) }, record, context))?
         })
     })
 }
 
 fn judge(claim: &Claim, record: &Record, context: &Context) -> Option<Finding> {
     let Claim { position, extent, .. } = *claim;
-    let is_open = |input: &Input| !is_index(input) && input.value().is_none() && input.range().single().is_none();
+    let is_open =
+        |input: &Input| !is_index(input) && input.value().is_none() && input.range().single().is_none();
     let open = |int: &Int| int.inputs_with_bounds().into_iter().filter(is_open).collect::<Vec<_>>();
     let sizes = open(extent);
     if sizes.is_empty() || !context.is_first_look(record.span, position.key() ^ extent.key()) {
@@ -97,21 +113,26 @@ fn judge(claim: &Claim, record: &Record, context: &Context) -> Option<Finding> {
 
     let round = context.footprint(record.launch.as_ref()?).ordinary_call(&sizes, &conditions);
     let search = |call: &Assignment, goal: Int| {
-        let ranges: Vec<_> = call.iter().map(|(size, value)| (size.clone(), Interval::point(value))).collect();
+        let ranges: Vec<_> =
+            call.iter().map(|(size, value)| (size.clone(), Interval::point(value))).collect();
         let ranges = [ranges, indices.iter().map(|index| (index.clone(), index.range())).collect()].concat();
         find_among(&[&conditions[..], &[goal]].concat(), &ranges)
     };
     let at = match search(&round, extent.is_at_most(position)) {
-        Search::Impossible => search(&round, position.is_below(0)).found().filter(|_| claim.tested_by.is_none()).or_else(|| {
-            let mut calls = round.iter().flat_map(|(size, value)| {
-                let round = &round;
-                STEPS.into_iter().flat_map(|step| [step, -step]).filter_map(move |step| {
-                    let ragged = value + step * size.divisor();
-                    (ragged > value / 2 && size.range().contains(ragged)).then(|| round.clone().with(size, ragged))
-                })
-            });
-            calls.find_map(|call| search(&call, extent.is_at_most(position)).found())
-        })?,
+        Search::Impossible => search(&round, position.is_below(0))
+            .found()
+            .filter(|_| claim.tested_by.is_none())
+            .or_else(|| {
+                let mut calls = round.iter().flat_map(|(size, value)| {
+                    let round = &round;
+                    STEPS.into_iter().flat_map(|step| [step, -step]).filter_map(move |step| {
+                        let ragged = value + step * size.divisor();
+                        (ragged > value / 2 && size.range().contains(ragged))
+                            .then(|| round.clone().with(size, ragged))
+                    })
+                });
+                calls.find_map(|call| search(&call, extent.is_at_most(position)).found())
+            })?,
         _ => return None,
     };
     worded(claim, &sizes, at, record)
@@ -122,14 +143,24 @@ fn worded(claim: &Claim, sizes: &[Input], at: Assignment, record: &Record) -> Op
     let given = |input: &Input| Some(format!("`{}` = {}", input.name(), grouped(at.get(input)?)));
     let listed = |inputs: &[Input]| inputs.iter().filter_map(given).collect::<Vec<_>>().join(", ");
     let [what, of] = &claim.words;
-    let message =
-        format!("{what} {} is outside {of}, which runs from 0 to {}, when {}", grouped(index), grouped(extent - 1), listed(sizes));
+    let message = format!(
+        "{what} {} is outside {of}, which runs from 0 to {}, when {}",
+        grouped(index),
+        grouped(extent - 1),
+        listed(sizes)
+    );
     let mut finding = Finding::new(Severity::Warning, record.span, message);
-    finding.label = if index < 0 { "nothing keeps it from going below 0" } else { "the last tile hangs over the end" }.into();
+    finding.label =
+        if index < 0 { "nothing keeps it from going below 0" } else { "the last tile hangs over the end" }
+            .into();
     let indices: Vec<Input> = claim.position.inputs().into_iter().filter(is_index).collect();
     finding.notes.extend((!indices.is_empty()).then(|| format!("it happens at {}", listed(&indices))));
-    finding.related.extend(claim.tested_by.map(|other| (other.span, "this access has the test that is missing".into())));
-    let inputs: serde_json::Map<_, _> = at.iter().map(|(input, value)| (input.name().into(), json_int(value))).collect();
-    finding.witness = Some(serde_json::json!({ "index": json_int(index), "extent": json_int(extent), "inputs": inputs }));
+    finding
+        .related
+        .extend(claim.tested_by.map(|other| (other.span, "this access has the test that is missing".into())));
+    let inputs: serde_json::Map<_, _> =
+        at.iter().map(|(input, value)| (input.name().into(), json_int(value))).collect();
+    finding.witness =
+        Some(serde_json::json!({ "index": json_int(index), "extent": json_int(extent), "inputs": inputs }));
     Some(Finding { at, ..finding })
 }

@@ -40,8 +40,11 @@ impl Address {
             return None;
         }
         let bits = arithmetic.element.map_or(USUAL_BITS, |element| element.bits().into());
-        let offset = pointer.map_or(value.clone(), |it| it.advanced(&Elements(value.clone())).offset().0.clone());
-        let counts = |input: &Input| is_index(input) && !input.is_loaded() && (input.below().is_some() || input.is_shown());
+        let offset =
+            pointer.map_or(value.clone(), |it| it.advanced(&Elements(value.clone())).offset().0.clone());
+        let counts = |input: &Input| {
+            is_index(input) && !input.is_loaded() && (input.below().is_some() || input.is_shown())
+        };
         Some(Address {
             buffer: pointer.map_or(value.key() as usize, |pointer| Arc::as_ptr(&pointer.allocation).addr()),
             indices: offset.inputs().into_iter().filter(counts).map(Int::from).collect(),
@@ -122,11 +125,7 @@ impl Footprint {
         }
         let mut footprint = Footprint { addresses: addresses.collect(), block, scale: 1 };
         let largest = |footprint: &Footprint| {
-            footprint
-                .addresses
-                .iter()
-                .map(|it| footprint.elements(it, &Assignment::default()))
-                .max()
+            footprint.addresses.iter().map(|it| footprint.elements(it, &Assignment::default())).max()
         };
         let most = largest(&footprint).max(Some(ORDINARY_ELEMENTS));
         for scale in SCALES {
@@ -145,7 +144,8 @@ impl Footprint {
 
     /// Values for these `sizes`, each as near to ordinary as the checks among `conditions` allow.
     pub(super) fn ordinary_call(&self, sizes: &[Input], conditions: &[Int]) -> Assignment {
-        let checks: Vec<Int> = conditions.iter().flat_map(Int::conjuncts).filter(|it| !it.depends_on(is_index)).collect();
+        let checks: Vec<Int> =
+            conditions.iter().flat_map(Int::conjuncts).filter(|it| !it.depends_on(is_index)).collect();
         let mut call = Assignment::default();
         for size in sizes {
             let passes = |&value: &i128| {
@@ -153,7 +153,10 @@ impl Footprint {
                     let given = if input == size { Some(value) } else { call.get(input) };
                     given.map_or(input.range(), Interval::point)
                 };
-                checks.iter().filter(|it| it.has_input(size)).all(|it| it.range_where(&range).truth() != Some(false))
+                checks
+                    .iter()
+                    .filter(|it| it.has_input(size))
+                    .all(|it| it.range_where(&range).truth() != Some(false))
             };
             let usual = self.ordinary(size);
             let others = (1..13).flat_map(|shift| [usual >> shift, usual << shift]).filter(|&it| it > 0);
