@@ -287,9 +287,7 @@ fn launch(call: &mut Call, kernel: Option<Value>, [grid, block, shared]: [Option
         Some(sizes) => {
             let sizes =
                 cpp::convert(call.machine, &Value::model(Type::Dim3), sizes.clone(), &Fresh::local("", span));
-            AXES.map(|axis| {
-                call.machine.attribute(&sizes, axis, span).as_int().ok().cloned()
-            })
+            AXES.map(|axis| call.machine.attribute(&sizes, axis, span).as_int().ok().cloned())
         }
     };
     let mut launch = Launch::new(extents(grid), extents(block), IntType::U32, span);

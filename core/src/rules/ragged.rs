@@ -52,13 +52,14 @@ pub(super) fn check(record: &Record, context: &Context) -> Option<Finding> {
         Obligation::Subscripting(claim) if !claim.is_view => {
             let pointer = claim.address.as_ref()?;
             let offset = pointer.offset().0.clone();
-            let is_whole =
-                pointer.with_offset(Elements(0.into())).byte_offset()?.0.known() == Some(0);
+            let is_whole = pointer.with_offset(Elements(0.into())).byte_offset()?.0.known() == Some(0);
             match (&pointer.host_tensor, &pointer.allocation.size) {
                 _ if !is_whole => None,
                 (_, Some(size)) => element_of(&offset, &size.capacity(pointer.element?).0, "its allocation"),
                 // Through a vector type, an offset counts other things than the tensor's elements.
-(Some(tensor), _) if pointer.element.is_some_and(|it| !matches!(it, ElementType::Opaque(_))) => {
+                (Some(tensor), _)
+                    if pointer.element.is_some_and(|it| !matches!(it, ElementType::Opaque(_))) =>
+                {
                     element_of(&offset, &tensor.count, &format!("`{}`", tensor.name))
                 }
                 _ => None,

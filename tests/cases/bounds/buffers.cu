@@ -29,7 +29,7 @@ __global__ void dynamic_shared() {
   auto a = make_tensor(make_smem_ptr(reinterpret_cast<float*>(raw)), Layout<Shape<_32,_32>>{});  // expect: allocation-too-small
 }
 void symbolic_sizes(int n, int m) {
-  float* p; cudaMalloc(&p, n * m);  // hint: index-overflow
+  float* p; cudaMalloc(&p, n * m);
   auto a = make_tensor(make_gmem_ptr(p), make_layout(make_shape(n, m)));  // expect: allocation-too-small
   float* q = (float*)malloc(sizeof(float) * n * m);
   auto b = make_tensor(q, make_layout(make_shape(n, m), make_stride(m + 1, _1{})));  // expect: allocation-too-small

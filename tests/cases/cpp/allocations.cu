@@ -7,11 +7,11 @@ using namespace cute;
 template <class T>
 T* device_buffer(size_t count) {
   T* p;
-  cudaMalloc(&p, count * sizeof(T));  // hint: index-overflow
+  cudaMalloc(&p, count * sizeof(T));
   return p;
 }
 void allocate_bytes(float** p, size_t bytes) { cudaMallocManaged(p, bytes); }
-void allocate_into(float*& p, size_t count) { cudaMallocHost(&p, count * sizeof *p); }  // hint: index-overflow
+void allocate_into(float*& p, size_t count) { cudaMallocHost(&p, count * sizeof *p); }
 
 struct Workspace {
   double* sums;
@@ -23,7 +23,7 @@ void host_buffers(int m, int n) {
   auto fits = make_tensor(device_buffer<half_t>(size(matrix)), matrix);
   auto one_row = make_tensor(device_buffer<half_t>(m), matrix);  // expect: allocation-too-small
   float *counted_in_elements, *by_reference;
-  allocate_bytes(&counted_in_elements, m * n);  // hint: index-overflow
+  allocate_bytes(&counted_in_elements, m * n);
   allocate_into(by_reference, cosize(matrix));
   auto quarter = make_tensor(counted_in_elements, matrix);  // expect: allocation-too-small
   auto whole = make_tensor(by_reference, matrix);

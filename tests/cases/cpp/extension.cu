@@ -6,7 +6,7 @@ using namespace cute;
 
 template <class T>
 __global__ void scale_rows(T* x, int columns) {
-  x[blockIdx.x * columns + threadIdx.x] *= 2;  // hint: index-overflow
+  x[blockIdx.x * columns + threadIdx.x] *= 2;  // expect: index-overflow
 }
 
 void scale(torch::Tensor x, const at::Tensor& weights) {

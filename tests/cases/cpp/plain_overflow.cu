@@ -81,11 +81,11 @@ __global__ void harmless(float* x, const int* table, int n) {
   x[max(left, 0)] = 0;
   int centred = threadIdx.x - blockDim.x / 2;
   (x + 512)[centred] = 0;
-  x[table[blockIdx.x] * n] = 0;  // hint: index-overflow
+  x[table[blockIdx.x] * n] = 0;  // expect: index-overflow
 }
 
 __global__ void never_launched(float* x, int pitch) {
-  x[blockIdx.x * pitch] = 0;  // hint: index-overflow
+  x[blockIdx.x * pitch] = 0;  // expect: index-overflow
 }
 
 int main(int argc, char** argv) {

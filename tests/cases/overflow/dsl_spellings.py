@@ -14,7 +14,7 @@ def paged(cache: cute.Tensor, table: cute.Tensor):
     fine = cache[Int64(page), None, None]
     also = cache[page.to(Int64), None, None]
     un = cache[Uint32(page), None, None]  # expect: index-overflow
-    p = cache.iterator + page * 65536  # hint: index-overflow
+    p = cache.iterator + page * 65536  # expect: index-overflow
     q = cache.iterator + Int64(page) * 65536
 
 

@@ -85,12 +85,13 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
         conditions.extend([Int::fixed(0).is_at_most(coordinate), coordinate.is_below(&mode.extent)]);
     }
     conditions.extend(address.capacity.iter().map(|capacity| address.offset.is_below(capacity)));
-        let calls = Calls::new(footprint, conditions, &arithmetic.value, limits, address.capacity.as_ref());
+    let calls = Calls::new(footprint, conditions, &arithmetic.value, limits, address.capacity.as_ref());
 
     let (mut wraps, mut is_harmless) = (Vec::<Wrap>::new(), true);
     for operation in operations {
         let own = operation.inputs_with_bounds();
-        let is_unknown = |size: &Int| size.as_input().is_some_and(|it| it.origin().is_none() && own.contains(it));
+        let is_unknown =
+            |size: &Int| size.as_input().is_some_and(|it| it.origin().is_none() && own.contains(it));
         let is_launched = launch.span.start < launch.span.end && !launch.grid.iter().any(is_unknown);
         let is_size = |input: &Input| !is_index(input) && input.origin().is_some();
         // `blockIdx.x * 256` shows no more than that the grid has some limit.
