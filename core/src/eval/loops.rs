@@ -101,6 +101,9 @@ impl Machine<'_> {
                     if let Target::Bind(name, _) | Target::Update(name, _) = target { name } else { "i" };
                 let ((item, counter), inductions) = (count.counter(name, span), self.inductions(body));
                 self.assume_after(&inductions, &counter.steps(), count);
+                if let Target::Bind(_, variable) | Target::Update(_, variable) = target {
+                    self.step_must_not_wrap(&item, count, *variable);
+                }
                 let runs = Ok(Int::fixed(0).is_below(&counter.length));
                 (Value::Int(item), Loop { runs, counter: Some(counter), inductions, test: None, bound: None })
             }
@@ -110,6 +113,14 @@ impl Machine<'_> {
             },
         };
         self.run_loop(|machine| machine.run_widened(course, |machine| turn(machine, item.clone())))
+    }
+
+    /// The step is taken before the test, so the value after the last one has to fit too.
+    fn step_must_not_wrap(&mut self, value: &Int, count: &Count, site: Span) {
+        if self.mode == Mode::Device && value.ty().bits() == Some(32) && count.step.range().hi() > 1 {
+            let next = (widened(value) + widened(&count.step)).cast_at(value.ty(), Some(site));
+            self.must_not_wrap(&next, super::Purpose::Counter, site);
+        }
     }
 
     /// How many iterations of one more loop may be unrolled.
@@ -158,16 +169,8 @@ impl Machine<'_> {
             let (table, name) = bound.variable.clone();
             let (value, counter) = count.counter(&name, own.map_or(condition.span, |own| own.site));
             self.assume_after(&inductions, &counter.steps(), &count);
-            // The step is taken before the test, so the value after the last one has to fit too.
-            if self.mode == Mode::Device
-                && value.ty().bits() == Some(32)
-                && count.step.known() != Some(1)
-                && let Some(own) = own
-            {
-                let next = (widened(&value) + widened(&count.step)).cast_at(value.ty(), Some(own.site));
-                self.must_not_wrap(&next, super::Purpose::Counter, own.site);
-            }
-            self.store.set(table, name, value.into());
+            self.step_must_not_wrap(&value, &count, own.map_or(condition.span, |own| own.site));
+self.store.set(table, name, value.into());
             course = Loop { counter: Some(counter), inductions, bound: Some(bound), ..course };
         }
         self.run_loop(|machine| {

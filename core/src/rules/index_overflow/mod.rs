@@ -136,6 +136,9 @@ impl Wording<'_> {
         let (text, bits) = (self.text(operation), operation.ty().bits()?);
         let exact = operation.evaluate(at)?;
         let subject = match operation.op()? {
+            _ if self.arithmetic.purpose == Purpose::Counter && *operation == self.arithmetic.value => {
+                format!("the step of this loop takes its variable past {bits} bits")
+            }
             Op::Cast(inner) => {
                 format!("`{}` does not fit the {} it is converted to", self.text(inner), operation.ty())
             }
