@@ -170,7 +170,7 @@ impl Machine<'_> {
             let (value, counter) = count.counter(&name, own.map_or(condition.span, |own| own.site));
             self.assume_after(&inductions, &counter.steps(), &count);
             self.step_must_not_wrap(&value, &count, own.map_or(condition.span, |own| own.site));
-self.store.set(table, name, value.into());
+            self.store.set(table, name, value.into());
             course = Loop { counter: Some(counter), inductions, bound: Some(bound), ..course };
         }
         self.run_loop(|machine| {
