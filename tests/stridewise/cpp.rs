@@ -202,7 +202,7 @@ fn a_function_that_runs_out_of_steps_keeps_its_findings_and_costs_the_others_not
         format!("{heavy} void f() {{ {} }} void g() {{ auto l = Layout<_7>{{}}; }}", "heavy(0);".repeat(600));
     let analysis = analyze(Language::Cpp, &text);
     assert_eq!((alarms(&analysis).count(), values(&analysis, "l")), (1, vec!["_7:_1".to_owned()]));
-    assert!(analysis.incomplete.is_some_and(|why| why.contains("steps, the limit")));
+    assert!(analysis.given_up.is_some_and(|why| why.contains("host code took")));
 }
 
 #[test]

@@ -218,7 +218,7 @@ def busy(sizes):
 ";
 
 #[test]
-fn host_code_that_leads_nowhere_is_given_up_and_costs_the_rest_nothing() {
+fn costly_host_code_is_given_up_and_costs_the_rest_nothing() {
     let rest = "sizes = []
 for _ in range(40):
     busy(sizes)
@@ -228,7 +228,7 @@ def kernel():
     wrong = cute.composition(cute.make_layout((4, 4), stride=(3, 5)), cute.make_layout(20, stride=3))
 last = cute.make_layout(8)";
     let analysis = analyze(Language::Python, &format!("{BUSY}{rest}"));
-    assert!(analysis.given_up.as_ref().is_some_and(|why| why.contains("without coming to a kernel")));
+    assert!(analysis.given_up.as_ref().is_some_and(|why| why.contains("host code took")));
     assert_eq!(
         (&analysis.incomplete, value(&analysis, "last"), alarms(&analysis).count()),
         (&None, Ok("8:1"), 1)

@@ -91,7 +91,7 @@ pub(super) fn left_out(files: &[Checked]) -> String {
         calls => count(calls, "call"),
     };
     format!(
-        "Left out {calls} of `{first}`{others}, which repeat the arguments of others or come to no kernel.\n"
+        "Left out {calls} of `{first}`{others} to save time.\n"
     )
 }
 

@@ -101,7 +101,6 @@ impl<'a> Machine<'a> {
 
         if self.spend(1 + arguments.len() as u64).is_ok() {
             let (function, calls) = (closure.function.clone(), self.calls().chain([call]).collect());
-            self.found_at = self.steps();
             let work = Work::Body { closure: closure.clone(), scope, call, entry };
             self.jobs.push(Job { machine, work, function, calls, key, arguments });
         }

@@ -104,8 +104,8 @@ pub(crate) struct Machine<'a> {
     pub(super) start: Option<Box<Machine<'a>>>,
     pub(super) binding_index: BindingIndex,
     pub(super) max_steps: u64,
-    /// The steps that had been taken at the last launch, or the last claim to judge.
-    pub(super) found_at: u64,
+    /// The steps that had been taken when the current statement outside any function began.
+    pub(super) host_start: u64,
 }
 
 impl Program<'_> {
@@ -157,7 +157,7 @@ impl<'a> Machine<'a> {
             start: None,
             binding_index: BindingIndex::default(),
             max_steps: MAX_STEPS,
-            found_at: 0,
+            host_start: 0,
         }
     }
 
@@ -339,7 +339,7 @@ impl<'a> Machine<'a> {
 
     /// Whether the steps have run out. Values are then no longer to be trusted, so nothing more is recorded.
     pub(super) fn is_spent(&self) -> bool {
-        self.steps() > self.max_steps || self.is_wandering()
+        self.steps() > self.max_steps || self.is_past_host_budget()
     }
 
     /// Pays for `steps` of work. An error means that the job must wind down.
@@ -350,8 +350,8 @@ impl<'a> Machine<'a> {
             return Err(
                 self.give_up(format!("evaluation took more than {} steps, the limit", self.max_steps))
             );
-        } else if self.is_wandering() {
-            return Err(self.stop_wandering());
+        } else if self.is_past_host_budget() {
+            return Err(self.give_up_host_code());
         }
         Ok(())
     }

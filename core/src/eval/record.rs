@@ -108,7 +108,7 @@ pub(crate) struct Trace {
     /// The functions of which a library made no job for some calls, with the number of those.
     pub(crate) left_out: Vec<(Name, usize)>,
     pub(crate) limit: Option<Limit>,
-    /// The first place at which host code was given up, because it led nowhere.
+    /// The first place at which host code was given up.
     pub(crate) given_up: Option<Limit>,
     pub(crate) steps: u64,
 }
@@ -130,7 +130,6 @@ impl Machine<'_> {
         if self.spend(STEPS_PER_RECORD + self.guards.len() as u64 / 4).is_err() || self.importing.is_some() {
             return;
         }
-        self.found_at = self.steps();
         self.trace.records.push(Record {
             obligation,
             span,

@@ -26,10 +26,10 @@ impl Machine<'_> {
         for stmt in body {
             self.execute(stmt);
             if self.frames.is_empty() && self.importing.is_none() {
-                if self.is_wandering() {
+                if self.is_past_host_budget() {
                     self.resume_after(stmt);
                 }
-                self.found_at = self.steps();
+                self.host_start = self.steps();
             }
         }
     }

@@ -1,10 +1,13 @@
 //! Which of the calls that one place in the code makes are worth running, where there are many.
 //!
 //! A dispatch over six flags launches 64 kernels from one line. Seven of them show both values of every flag,
-//! and those are run first. The others follow if they are cheap. The cases of a test that
-//! comes to no kernel stop early.
+//! and those are run first. The others follow if they are cheap. The cases of a test
+//! share one budget.
 
 use rustc_hash::FxHashSet;
+
+use super::JobResult;
+use crate::eval::HOST_STEPS;
 
 /// What the calls from one place that show nothing new may take together.
 const MAX_STEPS_OF_REPEATS: u64 = 100_000;
@@ -24,4 +27,10 @@ pub(super) fn covering<'a>(calls: impl Iterator<Item = &'a [u64]>) -> Vec<bool> 
 /// Whether this many more calls are run, of which each may take these `steps`.
 pub(super) fn are_affordable(count: usize, steps: u64) -> bool {
     steps.saturating_mul(count as u64) <= MAX_STEPS_OF_REPEATS
+}
+
+/// Whether a test gets another case after these. One that has come to no kernel gets less time.
+pub(super) fn may_go_on<'a>(cases: impl Iterator<Item = &'a JobResult>) -> bool {
+    let (steps, has_claims) = cases.fold((0, false), |(steps, any), it| (it.steps.saturating_add(steps), any || it.has_claims));
+    steps <= if has_claims { HOST_STEPS } else { MAX_STEPS_OF_REPEATS }
 }

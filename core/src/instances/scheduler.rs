@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::result::{Child, JobResult, Step};
 use super::{Settings, choice, judge};
-use crate::eval::{Job, Machine, Program};
+use crate::eval::{Job, Machine, Mode, Program};
 use crate::ir::{Anchor, Name};
 use crate::project::lock;
 use crate::source::Span;
@@ -141,18 +141,17 @@ impl<'a> Scheduler<'a> {
                 .map(|(equal, _)| equal)
                 .collect::<Vec<_>>()
         });
-        let (mut children, mut idle, mut first) = (Vec::new(), 0, &first[..]);
-        while let Some((next, later)) =
-            first.split_first().filter(|_| children.iter().all(|it: &Child| !it.result.has_claims))
-        {
-            if self.routes.is_none() && !choice::are_affordable(1, idle) {
-                return (children, first.len() + rest.len());
+        let mut children: Vec<Child> = Vec::new();
+        if calls[0][0].job.mode() == Mode::Host && self.routes.is_none() {
+            for (done, case) in first.iter().enumerate() {
+                if !choice::may_go_on(children.iter().map(|child| &*child.result)) {
+                    return (children, calls.len() - done);
+                }
+                children.extend(run_all(&[case]));
             }
-            children.extend(run_all(&[next]));
-            idle += children.last().map_or(0, |child| child.result.steps);
-            first = later;
+        } else {
+            children = run_all(&first);
         }
-        children.extend(run_all(first));
         let steps = children.iter().map(|child| child.result.steps).max().unwrap_or(0);
         if self.routes.is_none() && !choice::are_affordable(rest.len(), steps) {
             tracing::debug!(
@@ -183,7 +182,7 @@ impl<'a> Scheduler<'a> {
         let result = cached.unwrap_or_else(|| {
             let route = [route, std::slice::from_ref(step)].concat();
             let result = Arc::new(stacker::maybe_grow(1 << 20, 8 << 20, || self.evaluate(job, &route)));
-            let is_whole = self.routes.is_none() || job.mode() == crate::eval::Mode::Device;
+            let is_whole = self.routes.is_none() || job.mode() == Mode::Device;
             if is_whole && !self.program.is_cancelled() {
                 self.results.add(key, &result);
             }
@@ -239,7 +238,7 @@ impl<'a> Scheduler<'a> {
         result.steps =
             children.iter().map(|child| child.result.steps).fold(result.steps, u64::saturating_add);
         result.has_claims |=
-            result.mode != crate::eval::Mode::Host || children.iter().any(|it| it.result.has_claims);
+            result.mode != Mode::Host || children.iter().any(|it| it.result.has_claims);
         JobResult { children, ..result }
     }
 }

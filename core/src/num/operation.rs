@@ -38,6 +38,12 @@ pub(crate) fn gcd(a: i128, b: i128) -> i128 {
     a
 }
 
+/// Both as 64-bit integers, if they fit and neither is negative. Dividing those is many times quicker.
+#[inline]
+fn small(a: i128, b: i128) -> Option<(i64, i64)> {
+    ((a | b) >> 63 == 0).then_some((a as i64, b as i64))
+}
+
 fn div_floor(a: i128, b: i128) -> i128 {
     a / b - i128::from(a % b != 0 && (a < 0) != (b < 0))
 }
@@ -74,7 +80,9 @@ impl BinOp {
         let result = match self {
             BinOp::Add => a.checked_add(b)?,
             BinOp::Sub => a.checked_sub(b)?,
-            BinOp::Mul => a.checked_mul(b)?,
+            BinOp::Mul => small(a, b).map(|(a, b)| i128::from(a) * i128::from(b)).or_else(|| a.checked_mul(b))?,
+            BinOp::DivTrunc | BinOp::DivFloor if let Some((a, b @ 1..)) = small(a, b) => (a / b).into(),
+            BinOp::RemTrunc | BinOp::RemFloor if let Some((a, b @ 1..)) = small(a, b) => (a % b).into(),
             BinOp::DivTrunc => a.checked_div(b)?,
             BinOp::RemTrunc => a.checked_rem(b)?,
             BinOp::DivFloor => a.checked_div(b).map(|_| div_floor(a, b))?,
@@ -106,6 +114,13 @@ impl BinOp {
         match self {
             BinOp::Add => Interval::new(a.lo() + b.lo(), a.hi() + b.hi()),
             BinOp::Sub => Interval::new(a.lo() - b.hi(), a.hi() - b.lo()),
+            // Sizes and indices are not negative, and then the ends of a product are the products of the ends.
+            BinOp::Mul if let Some((x, y)) = small(a.hi(), b.hi()).filter(|_| a.lo() >= 0 && b.lo() >= 0) => {
+                Interval::new(a.lo() * b.lo(), i128::from(x) * i128::from(y))
+            }
+            BinOp::DivTrunc | BinOp::DivFloor if let Some((x, y)) = small(a.hi(), b.hi()).filter(|_| a.lo() >= 0 && b.lo() > 0) => {
+                Interval::new((a.lo() as i64 / y).into(), (x / b.lo() as i64).into())
+            }
             BinOp::Mul => a.corners(b, i128::saturating_mul),
             BinOp::DivTrunc => quotient(a, b, |a, b| a / b),
             BinOp::DivFloor => quotient(a, b, div_floor),

@@ -126,7 +126,7 @@ fn search(
         return Search::Impossible;
     };
     let mut boxes: Vec<Vec<Interval>> = vec![Vec::clone(&start)];
-    let mut values = Vec::with_capacity(tape.steps.len());
+    let mut values = Values::default();
     // Until a candidate is evaluated, the search depends on nothing but what this key is made of.
     let (mut key, mut has_evaluated) = (None, false);
     for round in 0..=budget / tape.steps.len().max(1) {
@@ -200,6 +200,15 @@ struct Tape {
     positions: FxHashMap<u64, usize>,
     inputs: Vec<Input>,
     conditions: Vec<usize>,
+    /// For each step, a bit for each input that it depends on. Inputs from the 64th on share bits.
+    masks: Vec<u64>,
+}
+
+/// The range of each step in the box that was looked at last. The next differs from it in an input or two.
+#[derive(Default)]
+struct Values {
+    inputs: Vec<Interval>,
+    steps: Vec<Interval>,
 }
 
 impl Tape {
@@ -231,6 +240,12 @@ impl Tape {
             }
         };
         let position = self.steps.len();
+        self.masks.push(match step {
+            Step::Constant(_) => 0,
+            Step::Input(at, bound) => 1 << (at % 64) | bound.map_or(0, |bound| self.masks[bound]),
+            Step::Binary(_, a, b) => self.masks[a] | self.masks[b],
+            Step::Select(condition, a, b) => self.masks[condition] | self.masks[a] | self.masks[b],
+        });
         self.steps.push(step);
         self.positions.insert(int.key(), position);
         if let Some(Op::Input(input)) = int.op()
@@ -242,10 +257,15 @@ impl Tape {
     }
 
     /// `None` if a condition fails throughout the box; otherwise whether all hold throughout it.
-    fn admits(&self, inputs: &[Interval], values: &mut Vec<Interval>) -> Option<bool> {
-        values.clear();
-        for step in &self.steps {
-            values.push(match *step {
+    fn admits(&self, inputs: &[Interval], last: &mut Values) -> Option<bool> {
+        let is_first = last.steps.is_empty();
+        let changed = (0..last.inputs.len()).filter(|&at| last.inputs[at] != inputs[at]);
+        let changed = changed.fold(0, |mask, at| mask | 1 << (at % 64));
+        inputs.clone_into(&mut last.inputs);
+        let values = &mut last.steps;
+        values.resize(self.steps.len(), Interval::ALL);
+        for (position, step) in self.steps.iter().enumerate().filter(|&(at, _)| is_first || self.masks[at] & changed != 0) {
+            values[position] = match *step {
                 Step::Constant(range) => range,
                 Step::Input(at, bound) => {
                     let own = match self.inputs[at].divisor() {
@@ -257,7 +277,7 @@ impl Tape {
                 }
                 Step::Binary(op, a, b) => op.bound(values[a], values[b]),
                 Step::Select(condition, a, b) => select_range(values[condition], values[a], values[b]),
-            });
+            };
         }
         self.conditions.iter().try_fold(true, |is_certain, &at| match values[at].truth() {
             Some(false) => None,

@@ -1,18 +1,19 @@
-//! Host code is run only to learn how kernels are launched. Where it goes on for long without a launch or a
-//! layout, as a benchmark does that tries every option of its command line, it is given up, and that is said.
+//! Host code is run only to learn how kernels are launched. Where it goes on for long, as a benchmark does that
+//! tries every option of its command line, it is given up, and that is said.
 
 use super::{Limit, Machine, Mode, Unknown, Value};
 use crate::ir::{Node, Stmt, Target};
 
-const MAX_STEPS: u64 = 250_000;
+/// For a function that is run alone, such as a test, and for each statement outside any function.
+pub(crate) const HOST_STEPS: u64 = 400_000;
 
 impl Machine<'_> {
-    pub(super) fn is_wandering(&self) -> bool {
-        self.steps().saturating_sub(self.found_at) > MAX_STEPS && self.mode == Mode::Host
+    pub(super) fn is_past_host_budget(&self) -> bool {
+        self.steps().saturating_sub(self.host_start) > HOST_STEPS && self.mode == Mode::Host
     }
 
-    pub(super) fn stop_wandering(&mut self) -> Unknown {
-        let reason = format!("host code took {MAX_STEPS} steps without coming to a kernel or a layout");
+    pub(super) fn give_up_host_code(&mut self) -> Unknown {
+        let reason = format!("host code took more than {HOST_STEPS} steps");
         if self.trace.given_up.is_none() {
             let calls = self.calls().chain([self.statement]).collect();
             self.trace.given_up = Some(Limit { calls, reason: reason.clone() });
@@ -22,7 +23,7 @@ impl Machine<'_> {
 
     /// Goes on after a statement outside any function was given up. All that it may have changed is unknown.
     pub(super) fn resume_after(&mut self, stmt: &Stmt) {
-        let unknown = Value::from(self.stop_wandering());
+        let unknown = Value::from(self.give_up_host_code());
         let is_data = |value: &Value| match value {
             Value::List(_) | Value::Dict(_) | Value::Object(_) => true,
             other => matches!(other, Value::Tuple(_)) && !other.is_immutable(),
