@@ -12,7 +12,7 @@ use stridewise_core::{Analysis, Coverage, Diagnostic, Level, Options, Related, S
 use stridewise_host::{Document, Error, Fingerprint, Workspace, rule_code};
 
 use self::baseline::Baselines;
-use self::summary::{Tally, given_up, left_out, statistics};
+use self::summary::{Tally, callers_left_out, given_up, left_out, statistics};
 use crate::batch::{Batch, FileArgs, Target};
 use crate::project::ProjectArgs;
 use crate::report::{self, Places};
@@ -99,6 +99,7 @@ struct Checked {
     coverage: Coverage,
     left_out: Vec<String>,
     calls_left_out: usize,
+    callers_left_out: usize,
     /// Where and why some of its host code was given up.
     given_up: Option<String>,
 }
@@ -156,7 +157,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     if !checked.is_empty() || status == Status::Clean {
         let summary = args.summary(tally, checked.len(), &batch)
             + &left_out(&checked)
-            + &given_up(&checked)
+            + &callers_left_out(&checked) + &given_up(&checked)
             + &of_baselines;
         if matches!(args.format, Format::Text | Format::Short) && !stdout_is_taken {
             terminal::print(&summary)?;
@@ -212,6 +213,7 @@ impl Args {
                 self.project.adjust(options);
                 self.choose_rules(options);
                 options.search_for_fixes = true;
+options.skip_fixes_of_hints = !self.hints;
                 options.skip_values = true;
             })
         };
@@ -252,6 +254,7 @@ impl Args {
         checked.is_whole = analysis.incomplete.is_none();
         checked.coverage = analysis.coverage;
         checked.calls_left_out = analysis.calls_left_out;
+checked.callers_left_out = analysis.callers_left_out;
         checked.given_up = analysis.given_up.as_ref().map(|why| format!("{}, {why}", target.path.display()));
         checked.left_out = analysis.left_out.clone();
         Ok((checked, analysis))

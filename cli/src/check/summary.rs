@@ -90,9 +90,14 @@ pub(super) fn left_out(files: &[Checked]) -> String {
         0 => "some calls".into(),
         calls => count(calls, "call"),
     };
-    format!(
-        "Left out {calls} of `{first}`{others} to save time.\n"
-    )
+    format!("Left out {calls} of `{first}`{others} to save time.\n")
+}
+
+pub(super) fn callers_left_out(files: &[Checked]) -> String {
+    match files.iter().filter(|file| file.callers_left_out > 0).count() {
+        0 => String::new(),
+        some => format!("Ran only the nearest callers of {}. Checking a caller runs it.\n", count(some, "file")),
+    }
 }
 
 pub(super) fn given_up(files: &[Checked]) -> String {

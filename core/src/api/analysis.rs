@@ -37,6 +37,8 @@ pub struct Analysis {
     pub left_out: Vec<String>,
     /// How many such calls the text itself leads to.
     pub calls_left_out: usize,
+    /// How many of the other files that call into the text were not run, to save time.
+    pub callers_left_out: usize,
     /// Where each layout is bound, and whether it is determined.
     pub(super) layouts: Vec<(u32, bool)>,
 }

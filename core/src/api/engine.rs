@@ -1,9 +1,9 @@
 //! Running an analysis.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::report::Reporter;
@@ -13,6 +13,10 @@ use crate::library;
 use crate::project::{Files, Loader, NoFiles, ParseCache, Project, Surroundings};
 use crate::rules::RULES;
 use crate::source::{Language, Source};
+
+/// What the other files that call into one may take together. The nearest come first, a few side by side.
+const MAX_STEPS_OF_CALLERS: u64 = 3_000_000;
+const CALLERS_AT_ONCE: usize = 4;
 
 /// The analysis was stopped through [`Options::cancel`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -63,6 +67,7 @@ impl Engine {
             device_memory: options.device_memory,
             rules_off: RULES.iter().map(|rule| rule.code).filter(is_off).collect(),
             searches_for_fixes: options.search_for_fixes,
+fixes_hints: !options.skip_fixes_of_hints,
             keeps_values: !options.skip_values,
         };
         let capability =
@@ -99,16 +104,19 @@ impl Engine {
                 ..request
             })
         };
-        // Files that are checked side by side share callers. Each starts elsewhere, so that few are run twice.
-        let start = own.file.0 as usize * 31 % callers.len().max(1);
-        let run_all =
-            |paths: &[PathBuf]| paths.par_iter().with_max_len(1).filter_map(run_caller).collect::<Vec<_>>();
-        let later = run_all(&callers[start..]);
-        let callers = [run_all(&callers[..start]), later].concat();
+        let (mut runs, mut left_out) = (Vec::<Arc<Run>>::new(), callers.len());
+        for some in callers.chunks(CALLERS_AT_ONCE) {
+            let steps = runs.iter().map(|run| run.top.steps).fold(0, u64::saturating_add);
+            if steps > MAX_STEPS_OF_CALLERS && options.only.is_none() {
+                break;
+            }
+            runs.par_extend(some.par_iter().with_max_len(1).filter_map(run_caller));
+            left_out -= some.len();
+        }
         if options.cancel.is_cancelled() {
             return Err(Cancelled);
         }
-        Ok(Reporter::new(&own, &callers, options, configuration).analysis())
+        Ok(Analysis { callers_left_out: left_out, ..Reporter::new(&own, &runs, options, configuration).analysis() })
     }
 
     /// Parses `source` and nothing more, as a baseline for timings. Returns its number of statements.
@@ -148,13 +156,13 @@ fn callers(
     own: &Run,
     Request { path, around, project, .. }: Request,
     options: &Options,
-) -> BTreeSet<PathBuf> {
+) -> IndexSet<PathBuf> {
     let language = around.focus.language();
     // Stated inputs say how the file is used, which its tests would only blur.
     if !own.is_related
         || (language == Language::Python && own.top.subtree().iter().any(|job| !job.stated.is_empty()))
     {
-        return BTreeSet::new();
+        return IndexSet::new();
     }
     let is_translation_unit = |path: &Path| {
         path.extension().is_some_and(|it| ["cu", "cpp", "cc", "cxx"].iter().any(|own| it == *own))
@@ -167,7 +175,7 @@ fn callers(
             files.load(path).map(|file| project.importers(file, &references)).unwrap_or_default()
         }
         (None, Language::Cpp) if !is_translation_unit(path) => project.includers(path, &around),
-        _ => BTreeSet::new(),
+        _ => IndexSet::new(),
     };
     callers.extend(options.drivers.iter().filter(|_| options.only.is_none()).cloned());
     callers.retain(|caller| caller != path && project.may_drive(caller));

@@ -40,6 +40,8 @@ pub struct Options {
     pub configurations: Vec<Configuration>,
     /// Whether to look for fixes that take a search, such as a swizzle that removes a bank conflict.
     pub search_for_fixes: bool,
+    /// Leaves out the fixes of hints, which saves time where hints are only counted.
+    pub skip_fixes_of_hints: bool,
     /// Leaves [`Binding::facts`](super::Binding::facts) empty, which saves time where nobody hovers.
     pub skip_facts: bool,
     /// Leaves bindings, answers, subjects and dependencies empty, which saves time and memory. Layouts are still counted.

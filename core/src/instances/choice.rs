@@ -7,7 +7,7 @@
 use rustc_hash::FxHashSet;
 
 use super::JobResult;
-use crate::eval::HOST_STEPS;
+use crate::eval::{HOST_STEPS, Mode};
 
 /// What the calls from one place that show nothing new may take together.
 const MAX_STEPS_OF_REPEATS: u64 = 100_000;
@@ -29,8 +29,10 @@ pub(super) fn are_affordable(count: usize, steps: u64) -> bool {
     steps.saturating_mul(count as u64) <= MAX_STEPS_OF_REPEATS
 }
 
-/// Whether a test gets another case after these. One that has come to no kernel gets less time.
-pub(super) fn may_go_on<'a>(cases: impl Iterator<Item = &'a JobResult>) -> bool {
-    let (steps, has_claims) = cases.fold((0, false), |(steps, any), it| (it.steps.saturating_add(steps), any || it.has_claims));
-    steps <= if has_claims { HOST_STEPS } else { MAX_STEPS_OF_REPEATS }
+/// Whether another case of a test follows these, or another instance of a kernel in another file. Only a test that
+/// has come to a kernel gets the whole budget of host code.
+pub(super) fn may_go_on<'a>(mode: Mode, cases: impl Iterator<Item = &'a JobResult>) -> bool {
+    let (steps, has_claims) =
+        cases.fold((0, false), |(steps, any), it| (it.steps.saturating_add(steps), any || it.has_claims));
+    steps <= if has_claims && mode == Mode::Host { HOST_STEPS } else { MAX_STEPS_OF_REPEATS }
 }

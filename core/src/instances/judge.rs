@@ -112,7 +112,8 @@ fn findings(
     limit: &mut Option<Limit>,
 ) -> Vec<Judged> {
     let mut context = Context::new(program, settings.searches_for_fixes, records);
-    context.device_memory = settings.device_memory.map_or(context.device_memory, i128::from);
+    context.fixes_hints = settings.fixes_hints;
+context.device_memory = settings.device_memory.map_or(context.device_memory, i128::from);
     let rules: Vec<&Rule> =
         RULES.iter().copied().filter(|rule| !settings.rules_off.contains(&rule.code)).collect();
     let mut found: BTreeMap<(Span, &str), Judged> = BTreeMap::new();
@@ -126,7 +127,12 @@ fn findings(
         // Once a place has its error or warning from a rule, other paths to it add nothing.
         let done = settled.get(&record.span).cloned().unwrap_or_default();
         for rule in rules.iter().filter(|rule| !done.contains(&rule.code)) {
-            let Some(mut finding) = (rule.check)(record, &context) else { continue };
+            let start = tracing::enabled!(tracing::Level::DEBUG).then(std::time::Instant::now);
+            let finding = (rule.check)(record, &context);
+            if let Some(micros) = start.map(|start| start.elapsed().as_micros()).filter(|&micros| micros > 500) {
+                tracing::debug!(rule = rule.code, micros, at = context.snippet(record.span), "slow to judge");
+            }
+            let Some(mut finding) = finding else { continue };
             if record.is_speculative {
                 finding.severity = Severity::Hint;
             } else if finding.severity > Severity::Hint {

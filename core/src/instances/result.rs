@@ -44,7 +44,7 @@ pub(crate) struct JobResult {
     /// Whether it, or a job below it, is compiled code or has anything to judge.
     pub(super) has_claims: bool,
     /// With those of its children.
-    pub(super) steps: u64,
+    pub(crate) steps: u64,
     /// Whether it holds wherever its arguments were written, since no finding mentions those places.
     pub(super) is_portable: bool,
 }

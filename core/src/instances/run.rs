@@ -24,6 +24,7 @@ pub(crate) struct Settings {
     pub(crate) device_memory: Option<u64>,
     pub(crate) rules_off: Vec<&'static str>,
     pub(crate) searches_for_fixes: bool,
+pub(crate) fixes_hints: bool,
     /// Whether values are kept to be listed and drawn, and not only counted.
     pub(crate) keeps_values: bool,
 }

@@ -95,6 +95,11 @@ impl<'a> Scheduler<'a> {
         (JobResult { inputs, ..judge::judge(trace, self.program, self.settings) }, children)
     }
 
+    /// A kernel of another file has other callers too, so this one need not show all its instances.
+    fn is_foreign_kernel(&self, job: &Job) -> bool {
+        job.mode() == Mode::Device && job.function.span.file != self.program.file
+    }
+
     fn is_on_a_route(&self, route: &[Step], step: &Step) -> bool {
         let leads_on = |wanted: &&[Step]| wanted.starts_with(route) && wanted.get(route.len()) == Some(step);
         self.routes.as_ref().is_none_or(|routes| routes.iter().any(leads_on))
@@ -106,6 +111,7 @@ impl<'a> Scheduler<'a> {
         let mut places: IndexMap<(Span, &[Span]), IndexMap<u64, Vec<&Pending>>> = IndexMap::new();
         for pending in &jobs {
             let Job { function, calls, key, .. } = &pending.job;
+            let calls: &[Span] = if self.is_foreign_kernel(&pending.job) { &[] } else { calls };
             places.entry((function.span, calls)).or_default().entry(key.meaning).or_default().push(pending);
         }
         let places: Vec<Vec<Vec<&Pending>>> =
@@ -142,9 +148,10 @@ impl<'a> Scheduler<'a> {
                 .collect::<Vec<_>>()
         });
         let mut children: Vec<Child> = Vec::new();
-        if calls[0][0].job.mode() == Mode::Host && self.routes.is_none() {
+        let job = &calls[0][0].job;
+if (job.mode() == Mode::Host || self.is_foreign_kernel(job)) && self.routes.is_none() {
             for (done, case) in first.iter().enumerate() {
-                if !choice::may_go_on(children.iter().map(|child| &*child.result)) {
+                if !choice::may_go_on(job.mode(), children.iter().map(|child| &*child.result)) {
                     return (children, calls.len() - done);
                 }
                 children.extend(run_all(&[case]));
@@ -237,8 +244,7 @@ impl<'a> Scheduler<'a> {
         result.texts = used.into_iter().map(|file| (file, files.get(file).text.clone())).collect();
         result.steps =
             children.iter().map(|child| child.result.steps).fold(result.steps, u64::saturating_add);
-        result.has_claims |=
-            result.mode != Mode::Host || children.iter().any(|it| it.result.has_claims);
+        result.has_claims |= result.mode != Mode::Host || children.iter().any(|it| it.result.has_claims);
         JobResult { children, ..result }
     }
 }

@@ -80,7 +80,9 @@ impl BinOp {
         let result = match self {
             BinOp::Add => a.checked_add(b)?,
             BinOp::Sub => a.checked_sub(b)?,
-            BinOp::Mul => small(a, b).map(|(a, b)| i128::from(a) * i128::from(b)).or_else(|| a.checked_mul(b))?,
+            BinOp::Mul => {
+                small(a, b).map(|(a, b)| i128::from(a) * i128::from(b)).or_else(|| a.checked_mul(b))?
+            }
             BinOp::DivTrunc | BinOp::DivFloor if let Some((a, b @ 1..)) = small(a, b) => (a / b).into(),
             BinOp::RemTrunc | BinOp::RemFloor if let Some((a, b @ 1..)) = small(a, b) => (a % b).into(),
             BinOp::DivTrunc => a.checked_div(b)?,
@@ -118,7 +120,9 @@ impl BinOp {
             BinOp::Mul if let Some((x, y)) = small(a.hi(), b.hi()).filter(|_| a.lo() >= 0 && b.lo() >= 0) => {
                 Interval::new(a.lo() * b.lo(), i128::from(x) * i128::from(y))
             }
-            BinOp::DivTrunc | BinOp::DivFloor if let Some((x, y)) = small(a.hi(), b.hi()).filter(|_| a.lo() >= 0 && b.lo() > 0) => {
+            BinOp::DivTrunc | BinOp::DivFloor
+                if let Some((x, y)) = small(a.hi(), b.hi()).filter(|_| a.lo() >= 0 && b.lo() > 0) =>
+            {
                 Interval::new((a.lo() as i64 / y).into(), (x / b.lo() as i64).into())
             }
             BinOp::Mul => a.corners(b, i128::saturating_mul),

@@ -264,7 +264,9 @@ impl Tape {
         inputs.clone_into(&mut last.inputs);
         let values = &mut last.steps;
         values.resize(self.steps.len(), Interval::ALL);
-        for (position, step) in self.steps.iter().enumerate().filter(|&(at, _)| is_first || self.masks[at] & changed != 0) {
+        for (position, step) in
+            self.steps.iter().enumerate().filter(|&(at, _)| is_first || self.masks[at] & changed != 0)
+        {
             values[position] = match *step {
                 Step::Constant(range) => range,
                 Step::Input(at, bound) => {

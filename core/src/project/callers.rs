@@ -4,11 +4,12 @@
 //! [`Words`] that any such caller must have: the name of a module that leads there, and a name that this
 //! module offers. Whether it is a caller is then decided on its code.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::references::Known;
@@ -78,8 +79,8 @@ impl Project {
         self.members.iter().filter(move |member| member.language == Some(language))
     }
 
-    /// The Python files with a statement that leads to a definition of `callee`.
-    pub(crate) fn importers(&self, callee: &File, references: &References) -> BTreeSet<PathBuf> {
+    /// The Python files with a statement that leads to a definition of `callee`, the nearest first.
+    pub(crate) fn importers(&self, callee: &File, references: &References) -> IndexSet<PathBuf> {
         let files = references.files;
         let own = (0..).zip(&callee.index().statements).filter(|(_, statement)| !statement.is_import);
         let mut reaching: FxHashSet<_> = own.clone().map(|(at, _)| (callee.id, at)).collect();
@@ -87,9 +88,10 @@ impl Project {
             own.flat_map(|(_, statement)| &statement.names).map(|it| Words::id(it)).collect();
         names.insert(Words::STAR_IMPORT);
         let mut offering = vec![callee];
-        let mut callers = BTreeSet::new();
+        let mut callers = IndexSet::new();
         loop {
-            let before = (reaching.len(), offering.len());
+            // What a round finds counts only in the next, so that callers come in order of their distance.
+            let (before, reached) = ((reaching.len(), offering.len()), reaching.clone());
             let paths: Vec<&Path> = offering.iter().map(|file| file.text.source.path()).collect();
             let modules: BTreeSet<_> = paths.iter().map(|path| Words::id(module_name(path))).collect();
             // `from . import name` does not name its package.
@@ -111,7 +113,7 @@ impl Project {
                 let mut offers = file.index().opened.iter().any(opens_one);
                 for (at, statement) in (0..).zip(&file.index().statements) {
                     if !reaching.contains(&(file.id, at))
-                        && references.edges(file, at).statements.iter().any(|to| reaching.contains(to))
+                        && references.edges(file, at).statements.iter().any(|to| reached.contains(to) || (to.0 == file.id && reaching.contains(to)))
                     {
                         reaching.insert((file.id, at));
                         names.extend(statement.names.iter().map(|name| Words::id(name)));
@@ -130,16 +132,16 @@ impl Project {
     }
 
     /// The C++ files that include the one at `header`, or one that does.
-    pub(crate) fn includers(&self, header: &Path, around: &Surroundings) -> BTreeSet<PathBuf> {
-        let (mut found, mut pending) = (BTreeSet::new(), vec![header]);
-        while let Some(included) = pending.pop() {
+    pub(crate) fn includers(&self, header: &Path, around: &Surroundings) -> IndexSet<PathBuf> {
+        let (mut found, mut pending) = (IndexSet::new(), VecDeque::from([header]));
+        while let Some(included) = pending.pop_front() {
             let name = Words::id(module_name(included));
             for member in self.members_in(Language::Cpp).filter(|member| member.words(around).has(name)) {
                 if member.path != header
                     && member.includes(around).iter().any(|path| path == included)
                     && found.insert(member.path.clone())
                 {
-                    pending.push(&member.path);
+                    pending.push_back(&member.path);
                 }
             }
         }

@@ -88,6 +88,7 @@ pub(crate) struct Context<'a> {
     pub(crate) dialect: Dialect,
     pub(crate) architecture: Option<&'a str>,
     pub(crate) search_for_fixes: bool,
+    pub(crate) fixes_hints: bool,
     /// The bytes that the tensors of one call may take.
     pub(crate) device_memory: i128,
     pub(crate) footprint: OnceCell<sizes::Footprint>,
@@ -108,6 +109,7 @@ impl<'a> Context<'a> {
             dialect: program.toolchain.dialect,
             architecture: program.architecture,
             search_for_fixes,
+fixes_hints: true,
             device_memory: DEVICE_MEMORY.into(),
             footprint: OnceCell::new(),
             narrow_indices: RefCell::default(),

@@ -120,7 +120,8 @@ impl<'a> Reporter<'a> {
             is_unrelated: !self.own.is_related,
             idle_assumptions: self.idle_assumptions(incomplete.is_some()),
             left_out: left_out.into_iter().map(|name| name.to_string()).collect(),
-            calls_left_out: own_visits()
+            callers_left_out: 0,
+calls_left_out: own_visits()
                 .flat_map(|visit| &visit.job.left_out)
                 .fold(0, |sum, it| sum.saturating_add(it.1)),
             incomplete,

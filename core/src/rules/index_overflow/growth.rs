@@ -108,7 +108,9 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
         let found = calls.candidates(operation, arithmetic).find_map(|grown| {
             let at = calls.least(operation, grown)?;
             has_wrapped = true;
-            (footprint.bytes(&at) <= context.device_memory).then_some(at)
+            let bytes = footprint.bytes(&at);
+            tracing::trace!(?operation, gibibytes = bytes >> 30);
+            (bytes <= context.device_memory).then_some(at)
         });
         is_harmless &= has_wrapped;
         if let Some(at) = found {
@@ -151,7 +153,7 @@ impl<'a> Calls<'a> {
         all.dedup();
         all.retain(|input| input.ty().bits() != Some(1) && input.range().hi() > 1);
         let (mut indices, sizes): (Vec<_>, Vec<_>) = all.into_iter().partition(is_index);
-        indices.sort_by_key(|index| !is_far(index));
+        indices.sort_by_key(|index| (!index.is_loaded(), !is_far(index)));
 
         let ordinary = footprint.ordinary_call(&sizes, &conditions);
         let (factors, bounds) = sizes.into_iter().partition(|size| value.has_input(size) || !is_data(size));
@@ -164,12 +166,12 @@ impl<'a> Calls<'a> {
         operation: &Int,
         arithmetic: &Arithmetic,
     ) -> impl Iterator<Item = Option<(&Input, i128)>> {
-        let moves_far = operation.depends_on(is_far);
+        // A loop by itself runs along one axis, which is more often a weight's than the data's.
+        let moves_far = operation.depends_on(|input| is_far(input) && input.kind() != InputKind::Loop);
         let is_count = !operation.depends_on(is_index) && !arithmetic.value.has_part(operation);
         // The lanes of one tile lie far apart only in a tensor that is given with its own strides.
         let is_strided = |factor: &Input| {
-            operation.depends_on(is_index)
-                && factor.kind() == InputKind::Extent
+            operation.depends_on(is_index) && !operation.depends_on(is_far) && factor.kind() == InputKind::Extent
                 && factor.range().hi() > i32::MAX.into()
         };
         let factors =
@@ -199,7 +201,12 @@ impl<'a> Calls<'a> {
             })
         };
         let indices = self.indices.iter().map(|index| match index.is_loaded() {
-            true => (index.clone(), Interval::new(0, index.range().hi().min(MAX_NARROW_SIZE))),
+            true => {
+                // Beside a block's index it is a length, which is as ordinary as it can be.
+                let is_length = operation.has_input(index) && operation.depends_on(|it| matches!(it.kind(), InputKind::Block(_)));
+                let least = if is_length { self.footprint.ordinary(index) } else { 0 };
+                (index.clone(), Interval::new(least, index.range().hi().min(MAX_NARROW_SIZE)))
+            }
             false => (index.clone(), index.open_range()),
         });
         let factors = self.factors.iter().filter_map(|size| match grown {
@@ -210,9 +217,13 @@ impl<'a> Calls<'a> {
         let bounds = self.bounds.iter().rev().map(|size| from_ordinary(size, 1 << 40));
         let ranges: Vec<_> = indices.chain(factors).chain(bounds).collect();
 
+        let given = |input: &Input| ranges.iter().find(|(own, _)| own == input).map_or(input.range(), |(_, range)| *range);
+        if operation.range_where(&given).hi() <= operation.ty().range().hi() {
+            return None;
+        }
         let wraps = Int::fixed(operation.ty().range().hi()).is_below(operation);
         let outcome = find_among(&[&self.conditions[..], &[wraps]].concat(), &ranges);
-        tracing::trace!(?operation, conditions = ?self.conditions, ranges = ?ranges.iter().map(|(it, range)| (it.name(), range.lo(), range.hi())).collect::<Vec<_>>(), is_found = matches!(outcome, Search::Found(_)));
+        tracing::trace!(?operation, conditions = ?self.conditions, ranges = ?ranges.iter().map(|(it, range)| (it.name(), range.lo(), range.hi())).collect::<Vec<_>>(), outcome = match outcome { Search::Found(_) => "found", Search::Impossible => "impossible", Search::Undecided => "undecided" });
         let mut at = outcome.found()?;
         for input in
             self.value.inputs().into_iter().filter(|input| at.get(input).is_none()).collect::<Vec<_>>()

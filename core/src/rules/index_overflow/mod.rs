@@ -74,7 +74,9 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         indices.into_iter().for_each(|index| _ = causes.entry(index).or_insert(cause));
         finding.cause = Some(cause);
     }
-    finding.repairs.extend(widen::repair(&wraps, arithmetic, record, context));
+    if finding.severity > Severity::Hint || context.fixes_hints {
+finding.repairs.extend(widen::repair(&wraps, arithmetic, record, context));
+}
     Some(finding)
 }
 

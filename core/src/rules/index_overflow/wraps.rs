@@ -1,7 +1,7 @@
 //! Finding the operations of an address that wrap, each with a witness.
 
 use super::growth::{self, Call, Growth};
-use crate::eval::{Arithmetic, Purpose, Record};
+use crate::eval::{Arithmetic, Mode, Purpose, Record};
 use crate::layout::Term;
 use crate::num::{Assignment, BinOp, Input, Int, Op, Sizes, find_quickly, find_under};
 use crate::rules::guards::Guards;
@@ -41,7 +41,7 @@ pub(super) fn wraps(arithmetic: &Arithmetic, record: &Record, context: &Context)
     let gravest = found.iter().map(|wrap| wrap.severity).max();
     found.retain(|wrap| Some(wrap.severity) == gravest);
     // Outside a kernel, sizes that nothing shows are those of a test's buffers.
-    let is_judged = record.mode != crate::eval::Mode::Host || context.language == Language::Worksheet;
+    let is_judged = record.mode != Mode::Host || record.launch.is_some() || context.language == Language::Worksheet;
     if found.is_empty() && is_judged {
         match growth::judge(arithmetic, record, context) {
             Growth::Wraps(wraps) => return wraps,
