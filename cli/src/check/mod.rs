@@ -157,7 +157,8 @@ pub(crate) fn run(args: Args) -> Outcome {
     if !checked.is_empty() || status == Status::Clean {
         let summary = args.summary(tally, checked.len(), &batch)
             + &left_out(&checked)
-            + &callers_left_out(&checked) + &given_up(&checked)
+            + &callers_left_out(&checked)
+            + &given_up(&checked)
             + &of_baselines;
         if matches!(args.format, Format::Text | Format::Short) && !stdout_is_taken {
             terminal::print(&summary)?;
@@ -213,7 +214,7 @@ impl Args {
                 self.project.adjust(options);
                 self.choose_rules(options);
                 options.search_for_fixes = true;
-options.skip_fixes_of_hints = !self.hints;
+                options.skip_fixes_of_hints = !self.hints;
                 options.skip_values = true;
             })
         };
@@ -254,7 +255,7 @@ options.skip_fixes_of_hints = !self.hints;
         checked.is_whole = analysis.incomplete.is_none();
         checked.coverage = analysis.coverage;
         checked.calls_left_out = analysis.calls_left_out;
-checked.callers_left_out = analysis.callers_left_out;
+        checked.callers_left_out = analysis.callers_left_out;
         checked.given_up = analysis.given_up.as_ref().map(|why| format!("{}, {why}", target.path.display()));
         checked.left_out = analysis.left_out.clone();
         Ok((checked, analysis))

@@ -96,7 +96,9 @@ pub(super) fn left_out(files: &[Checked]) -> String {
 pub(super) fn callers_left_out(files: &[Checked]) -> String {
     match files.iter().filter(|file| file.callers_left_out > 0).count() {
         0 => String::new(),
-        some => format!("Ran only the nearest callers of {}. Checking a caller runs it.\n", count(some, "file")),
+        some => {
+            format!("Ran only the nearest callers of {}. Checking a caller runs it.\n", count(some, "file"))
+        }
     }
 }
 

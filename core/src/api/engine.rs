@@ -67,7 +67,7 @@ impl Engine {
             device_memory: options.device_memory,
             rules_off: RULES.iter().map(|rule| rule.code).filter(is_off).collect(),
             searches_for_fixes: options.search_for_fixes,
-fixes_hints: !options.skip_fixes_of_hints,
+            fixes_hints: !options.skip_fixes_of_hints,
             keeps_values: !options.skip_values,
         };
         let capability =
@@ -116,7 +116,10 @@ fixes_hints: !options.skip_fixes_of_hints,
         if options.cancel.is_cancelled() {
             return Err(Cancelled);
         }
-        Ok(Analysis { callers_left_out: left_out, ..Reporter::new(&own, &runs, options, configuration).analysis() })
+        Ok(Analysis {
+            callers_left_out: left_out,
+            ..Reporter::new(&own, &runs, options, configuration).analysis()
+        })
     }
 
     /// Parses `source` and nothing more, as a baseline for timings. Returns its number of statements.

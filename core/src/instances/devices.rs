@@ -56,7 +56,8 @@ impl<'a> Scheduler<'a> {
             let mut machine = Machine::new(&program);
             machine.run_top_level();
             let (step, alike) = (("".into(), capability), machine.targets());
-            let (top, children) = scheduler.finish(machine, std::slice::from_ref(&step), &wanted);
+            let (top, children) =
+                scheduler.finish(machine, program.file, std::slice::from_ref(&step), &wanted);
             left = left
                 .without(scheduler.covered(alike, &children))
                 .without(Targets::such_that(|own| own == capability));

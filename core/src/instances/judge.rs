@@ -113,7 +113,7 @@ fn findings(
 ) -> Vec<Judged> {
     let mut context = Context::new(program, settings.searches_for_fixes, records);
     context.fixes_hints = settings.fixes_hints;
-context.device_memory = settings.device_memory.map_or(context.device_memory, i128::from);
+    context.device_memory = settings.device_memory.map_or(context.device_memory, i128::from);
     let rules: Vec<&Rule> =
         RULES.iter().copied().filter(|rule| !settings.rules_off.contains(&rule.code)).collect();
     let mut found: BTreeMap<(Span, &str), Judged> = BTreeMap::new();
@@ -129,7 +129,9 @@ context.device_memory = settings.device_memory.map_or(context.device_memory, i12
         for rule in rules.iter().filter(|rule| !done.contains(&rule.code)) {
             let start = tracing::enabled!(tracing::Level::DEBUG).then(std::time::Instant::now);
             let finding = (rule.check)(record, &context);
-            if let Some(micros) = start.map(|start| start.elapsed().as_micros()).filter(|&micros| micros > 500) {
+            if let Some(micros) =
+                start.map(|start| start.elapsed().as_micros()).filter(|&micros| micros > 500)
+            {
                 tracing::debug!(rule = rule.code, micros, at = context.snippet(record.span), "slow to judge");
             }
             let Some(mut finding) = finding else { continue };

@@ -24,7 +24,7 @@ pub(crate) struct Settings {
     pub(crate) device_memory: Option<u64>,
     pub(crate) rules_off: Vec<&'static str>,
     pub(crate) searches_for_fixes: bool,
-pub(crate) fixes_hints: bool,
+    pub(crate) fixes_hints: bool,
     /// Whether values are kept to be listed and drawn, and not only counted.
     pub(crate) keeps_values: bool,
 }
@@ -145,7 +145,7 @@ impl Runs {
         let wanted =
             |function: Span| wants_all || leading.iter().any(|statement| statement.contains(function));
         let alike = machine.targets();
-        let (top, mut children) = scheduler.finish(machine, &[], &wanted);
+        let (top, mut children) = scheduler.finish(machine, file.id, &[], &wanted);
         children.extend(scheduler.for_other_devices(alike, &children, &top, &program_for, &wanted));
         tracing::info!(steps = top.steps, jobs = children.len(), limit = ?top.limit, "evaluated");
 

@@ -11,7 +11,7 @@ use super::{Settings, choice, judge};
 use crate::eval::{Job, Machine, Mode, Program};
 use crate::ir::{Anchor, Name};
 use crate::project::lock;
-use crate::source::Span;
+use crate::source::{FileId, Span};
 
 /// Jobs within jobs. Only a kernel that launches itself gets this far.
 const MAX_DEPTH: usize = 6;
@@ -45,6 +45,11 @@ impl Results {
     }
 }
 
+/// A kernel of another file than its caller's has other callers too, so this one need not show all its instances.
+fn is_foreign_kernel(job: &Job, home: FileId) -> bool {
+    job.mode() == Mode::Device && job.function.span.file != home
+}
+
 /// The jobs of one program.
 pub(super) struct Scheduler<'a> {
     pub(super) program: &'a Program<'a>,
@@ -63,10 +68,11 @@ struct Pending<'a> {
 }
 
 impl<'a> Scheduler<'a> {
-    /// Runs the jobs that `machine` has left, and then the `wanted` functions that it defined and nothing entered.
+    /// Runs the jobs that `machine` has left after code of the file `home`, and then the `wanted` functions that it defined and nothing entered.
     pub(super) fn finish(
         &self,
         mut machine: Machine<'a>,
+        home: FileId,
         route: &[Step],
         wanted: &dyn Fn(Span) -> bool,
     ) -> (JobResult, Vec<Child>) {
@@ -80,7 +86,7 @@ impl<'a> Scheduler<'a> {
             };
             let pending =
                 jobs.into_iter().map(number).filter(|own| self.is_on_a_route(route, &own.step)).collect();
-            let done = self.run_some(pending, route, &mut machine);
+            let done = self.run_some(pending, home, route, &mut machine);
             let below = done.iter().flat_map(|child| child.result.subtree());
             entered
                 .extend(below.flat_map(|result| &result.entered).filter(|at| at.file() == self.program.file));
@@ -95,29 +101,30 @@ impl<'a> Scheduler<'a> {
         (JobResult { inputs, ..judge::judge(trace, self.program, self.settings) }, children)
     }
 
-    /// A kernel of another file has other callers too, so this one need not show all its instances.
-    fn is_foreign_kernel(&self, job: &Job) -> bool {
-        job.mode() == Mode::Device && job.function.span.file != self.program.file
-    }
-
     fn is_on_a_route(&self, route: &[Step], step: &Step) -> bool {
         let leads_on = |wanted: &&[Step]| wanted.starts_with(route) && wanted.get(route.len()) == Some(step);
         self.routes.as_ref().is_none_or(|routes| routes.iter().any(leads_on))
     }
 
     /// Runs those that [`choice`] picks. `parent` is told of the others.
-    fn run_some(&self, jobs: Vec<Pending<'a>>, route: &[Step], parent: &mut Machine) -> Vec<Child> {
+    fn run_some(
+        &self,
+        jobs: Vec<Pending<'a>>,
+        home: FileId,
+        route: &[Step],
+        parent: &mut Machine,
+    ) -> Vec<Child> {
         // Equal jobs stay together, so that the first one's result is there for the others.
         let mut places: IndexMap<(Span, &[Span]), IndexMap<u64, Vec<&Pending>>> = IndexMap::new();
         for pending in &jobs {
             let Job { function, calls, key, .. } = &pending.job;
-            let calls: &[Span] = if self.is_foreign_kernel(&pending.job) { &[] } else { calls };
+            let calls: &[Span] = if is_foreign_kernel(&pending.job, home) { &[] } else { calls };
             places.entry((function.span, calls)).or_default().entry(key.meaning).or_default().push(pending);
         }
         let places: Vec<Vec<Vec<&Pending>>> =
             places.into_values().map(|place| place.into_values().collect()).collect();
         let outcomes: Vec<_> =
-            places.par_iter().with_max_len(1).map(|place| self.run_place(place, route)).collect();
+            places.par_iter().with_max_len(1).map(|place| self.run_place(place, home, route)).collect();
         let mut children = Vec::new();
         for (place, (done, left_out)) in places.iter().zip(outcomes) {
             children.extend(done);
@@ -129,7 +136,7 @@ impl<'a> Scheduler<'a> {
     }
 
     /// The results of the calls from one place, and how many were left out.
-    fn run_place(&self, calls: &[Vec<&Pending<'a>>], route: &[Step]) -> (Vec<Child>, usize) {
+    fn run_place(&self, calls: &[Vec<&Pending<'a>>], home: FileId, route: &[Step]) -> (Vec<Child>, usize) {
         if route.len() >= MAX_DEPTH {
             return (Vec::new(), calls.len());
         }
@@ -149,7 +156,7 @@ impl<'a> Scheduler<'a> {
         });
         let mut children: Vec<Child> = Vec::new();
         let job = &calls[0][0].job;
-if (job.mode() == Mode::Host || self.is_foreign_kernel(job)) && self.routes.is_none() {
+        if (job.mode() == Mode::Host || is_foreign_kernel(job, home)) && self.routes.is_none() {
             for (done, case) in first.iter().enumerate() {
                 if !choice::may_go_on(job.mode(), children.iter().map(|child| &*child.result)) {
                     return (children, calls.len() - done);
@@ -200,7 +207,7 @@ if (job.mode() == Mode::Host || self.is_foreign_kernel(job)) && self.routes.is_n
 
     fn evaluate(&self, job: &Job<'a>, route: &[Step]) -> JobResult {
         let machine = job.run();
-        let (result, children) = self.finish(machine, route, &|_| true);
+        let (result, children) = self.finish(machine, job.function.span.file, route, &|_| true);
         let function = Some((job.function.name.clone(), job.function.span));
         let (labels, architecture) = (job.labels(), job.architecture().map(str::to_owned));
         tracing::debug!(mode = ?job.mode(), steps = result.steps, jobs = children.len(), limit = ?result.limit, ?labels, "evaluated");

@@ -113,7 +113,11 @@ impl Project {
                 let mut offers = file.index().opened.iter().any(opens_one);
                 for (at, statement) in (0..).zip(&file.index().statements) {
                     if !reaching.contains(&(file.id, at))
-                        && references.edges(file, at).statements.iter().any(|to| reached.contains(to) || (to.0 == file.id && reaching.contains(to)))
+                        && references
+                            .edges(file, at)
+                            .statements
+                            .iter()
+                            .any(|to| reached.contains(to) || (to.0 == file.id && reaching.contains(to)))
                     {
                         reaching.insert((file.id, at));
                         names.extend(statement.names.iter().map(|name| Words::id(name)));

@@ -109,7 +109,7 @@ impl<'a> Context<'a> {
             dialect: program.toolchain.dialect,
             architecture: program.architecture,
             search_for_fixes,
-fixes_hints: true,
+            fixes_hints: true,
             device_memory: DEVICE_MEMORY.into(),
             footprint: OnceCell::new(),
             narrow_indices: RefCell::default(),

@@ -160,7 +160,7 @@ impl<'a> Calls<'a> {
         Calls { footprint, conditions, value, indices, factors, bounds, ordinary }
     }
 
-    /// What to let grow, the likeliest first: the bounds alone, and then each factor too, up to a limit.
+    /// What to let grow, the likeliest first: the bounds alone, then each loaded index too, and then each factor.
     fn candidates(
         &self,
         operation: &Int,
@@ -171,7 +171,9 @@ impl<'a> Calls<'a> {
         let is_count = !operation.depends_on(is_index) && !arithmetic.value.has_part(operation);
         // The lanes of one tile lie far apart only in a tensor that is given with its own strides.
         let is_strided = |factor: &Input| {
-            operation.depends_on(is_index) && !operation.depends_on(is_far) && factor.kind() == InputKind::Extent
+            operation.depends_on(is_index)
+                && !operation.depends_on(is_far)
+                && factor.kind() == InputKind::Extent
                 && factor.range().hi() > i32::MAX.into()
         };
         let factors =
@@ -180,7 +182,9 @@ impl<'a> Calls<'a> {
         let each = FACTOR_LIMITS
             .into_iter()
             .flat_map(move |most| factors.clone().into_iter().map(move |it| Some((it, most))));
-        (moves_far || is_count).then_some(None).into_iter().chain(each)
+        let loaded = self.indices.iter().filter(move |it| it.is_loaded() && operation.has_input(it));
+        let loaded: Vec<_> = loaded.map(|index| Some((index, MAX_NARROW_SIZE))).collect();
+        (moves_far || is_count).then_some(None).into_iter().chain(loaded).chain(each)
     }
 
     /// The least call, with the indices in it, at which `operation` is the first to wrap.
@@ -203,9 +207,12 @@ impl<'a> Calls<'a> {
         let indices = self.indices.iter().map(|index| match index.is_loaded() {
             true => {
                 // Beside a block's index it is a length, which is as ordinary as it can be.
-                let is_length = operation.has_input(index) && operation.depends_on(|it| matches!(it.kind(), InputKind::Block(_)));
+                let is_length = operation.has_input(index)
+                    && operation.depends_on(|it| matches!(it.kind(), InputKind::Block(_)));
                 let least = if is_length { self.footprint.ordinary(index) } else { 0 };
-                (index.clone(), Interval::new(least, index.range().hi().min(MAX_NARROW_SIZE)))
+                let is_grown = grown.is_some_and(|(own, _)| own == index);
+                let most = if is_grown { MAX_NARROW_SIZE } else { self.footprint.ordinary(index) };
+                (index.clone(), Interval::new(least, index.range().hi().min(most)))
             }
             false => (index.clone(), index.open_range()),
         });
@@ -215,9 +222,14 @@ impl<'a> Calls<'a> {
         });
         // The search keeps small what comes first, and it is a tensor's first axis that grows.
         let bounds = self.bounds.iter().rev().map(|size| from_ordinary(size, 1 << 40));
-        let ranges: Vec<_> = indices.chain(factors).chain(bounds).collect();
+        let mut ranges: Vec<_> = indices.chain(factors).chain(bounds).collect();
+        ranges.sort_by_key(|(input, _)| {
+            (!is_index(input), grown.is_some_and(|(own, _)| own == input && own.is_loaded()))
+        });
 
-        let given = |input: &Input| ranges.iter().find(|(own, _)| own == input).map_or(input.range(), |(_, range)| *range);
+        let given = |input: &Input| {
+            ranges.iter().find(|(own, _)| own == input).map_or(input.range(), |(_, range)| *range)
+        };
         if operation.range_where(&given).hi() <= operation.ty().range().hi() {
             return None;
         }

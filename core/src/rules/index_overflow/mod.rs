@@ -75,8 +75,8 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         finding.cause = Some(cause);
     }
     if finding.severity > Severity::Hint || context.fixes_hints {
-finding.repairs.extend(widen::repair(&wraps, arithmetic, record, context));
-}
+        finding.repairs.extend(widen::repair(&wraps, arithmetic, record, context));
+    }
     Some(finding)
 }
 

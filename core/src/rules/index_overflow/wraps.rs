@@ -41,7 +41,8 @@ pub(super) fn wraps(arithmetic: &Arithmetic, record: &Record, context: &Context)
     let gravest = found.iter().map(|wrap| wrap.severity).max();
     found.retain(|wrap| Some(wrap.severity) == gravest);
     // Outside a kernel, sizes that nothing shows are those of a test's buffers.
-    let is_judged = record.mode != Mode::Host || record.launch.is_some() || context.language == Language::Worksheet;
+    let is_judged =
+        record.mode != Mode::Host || record.launch.is_some() || context.language == Language::Worksheet;
     if found.is_empty() && is_judged {
         match growth::judge(arithmetic, record, context) {
             Growth::Wraps(wraps) => return wraps,
