@@ -202,6 +202,8 @@ struct Tape {
     conditions: Vec<usize>,
     /// For each step, a bit for each input that it depends on. Inputs from the 64th on share bits.
     masks: Vec<u64>,
+    /// For each step, the range that comparisons with constants confine it to. So `n <= 100` bounds `n + 1` too.
+    limits: Vec<Interval>,
 }
 
 /// The range of each step in the box that was looked at last. The next differs from it in an input or two.
@@ -209,12 +211,24 @@ struct Tape {
 struct Values {
     inputs: Vec<Interval>,
     steps: Vec<Interval>,
+    /// Whether the step lies within its limits: throughout the box, nowhere in it, or in part.
+    is_within: Vec<Option<bool>>,
 }
 
 impl Tape {
     fn require(&mut self, condition: &Int) {
         let position = self.add(condition);
         self.conditions.push(position);
+        if let Step::Binary(op @ (BinOp::Lt | BinOp::Le), lesser, greater) = self.steps[position] {
+            let gap = i128::from(op == BinOp::Lt);
+            let (at, limit) = match (&self.steps[lesser], &self.steps[greater]) {
+                (_, Step::Constant(most)) => (lesser, Interval::new(i128::MIN, most.hi() - gap)),
+                (Step::Constant(least), _) => (greater, Interval::new(least.lo() + gap, i128::MAX)),
+                _ => return,
+            };
+            // Of two limits that exclude each other one is kept, and the other's condition then fails.
+            self.limits[at] = self.limits[at].intersect(limit).unwrap_or(limit);
+        }
     }
 
     fn add(&mut self, int: &Int) -> usize {
@@ -247,6 +261,7 @@ impl Tape {
             Step::Select(condition, a, b) => self.masks[condition] | self.masks[a] | self.masks[b],
         });
         self.steps.push(step);
+self.limits.push(Interval::ALL);
         self.positions.insert(int.key(), position);
         if let Some(Op::Input(input)) = int.op()
             && let Some(bound) = input.below()
@@ -264,10 +279,11 @@ impl Tape {
         inputs.clone_into(&mut last.inputs);
         let values = &mut last.steps;
         values.resize(self.steps.len(), Interval::ALL);
+last.is_within.resize(self.steps.len(), None);
         for (position, step) in
             self.steps.iter().enumerate().filter(|&(at, _)| is_first || self.masks[at] & changed != 0)
         {
-            values[position] = match *step {
+            let range = match *step {
                 Step::Constant(range) => range,
                 Step::Input(at, bound) => {
                     let own = match self.inputs[at].divisor() {
@@ -280,8 +296,12 @@ impl Tape {
                 Step::Binary(op, a, b) => op.bound(values[a], values[b]),
                 Step::Select(condition, a, b) => select_range(values[condition], values[a], values[b]),
             };
+            let confined = range.intersect(self.limits[position]);
+            last.is_within[position] = confined.map_or(Some(false), |part| (part == range).then_some(true));
+            values[position] = confined.unwrap_or(range);
         }
-        self.conditions.iter().try_fold(true, |is_certain, &at| match values[at].truth() {
+        let truths = self.conditions.iter().map(|&at| values[at].truth());
+        truths.chain(last.is_within.iter().copied()).try_fold(true, |is_certain, truth| match truth {
             Some(false) => None,
             truth => Some(is_certain && truth.is_some()),
         })

@@ -1,7 +1,7 @@
 //! `out-of-bounds` where no sizes are shown: a call that is right while the tile divides its sizes, and goes past
 //! the end once it does not.
 
-use super::sizes::{is_data, is_index, limits};
+use super::sizes::{is_data, is_index, limits, passing_call};
 use super::{Context, Finding, Severity, grouped, json_int};
 use crate::eval::{Obligation, Record, Subscript, TileAccess};
 use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op, Search, find_among};
@@ -9,7 +9,9 @@ use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op, Search,
 use crate::view::{ElementType, Elements};
 
 /// How far past a round size to look for one that the code's own checks let through.
-const STEPS: [i128; 4] = [1, 8, 32, 128];
+const STEPS: [i128; 4] = [1, -1, 8, 64];
+/// Sizes that tiles divide: most, and the largest.
+const ROUND_SIZES: [i128; 2] = [4096, 65_536];
 
 /// The claim `0 <= position < extent`.
 struct Claim<'a> {
@@ -112,30 +114,26 @@ fn judge(claim: &Claim, record: &Record, context: &Context) -> Option<Finding> {
         return None;
     }
 
-    let round = context.footprint(record.launch.as_ref()?).ordinary_call(&sizes, &conditions);
-    let search = |call: &Assignment, goal: Int| {
+        let search = |call: &Assignment, goal: Int| {
         let ranges: Vec<_> =
             call.iter().map(|(size, value)| (size.clone(), Interval::point(value))).collect();
         let ranges = [ranges, indices.iter().map(|index| (index.clone(), index.range())).collect()].concat();
         find_among(&[&conditions[..], &[goal]].concat(), &ranges)
     };
-    let at = match search(&round, extent.is_at_most(position)) {
-        Search::Impossible => search(&round, position.is_below(0))
-            .found()
-            .filter(|_| claim.tested_by.is_none())
-            .or_else(|| {
-                let mut calls = round.iter().flat_map(|(size, value)| {
-                    let round = &round;
-                    STEPS.into_iter().flat_map(|step| [step, -step]).filter_map(move |step| {
-                        let ragged = value + step * size.divisor();
-                        (ragged > value / 2 && size.range().contains(ragged))
-                            .then(|| round.clone().with(size, ragged))
-                    })
-                });
-                calls.find_map(|call| search(&call, extent.is_at_most(position)).found())
-            })?,
-        _ => return None,
+    let is_right = |call: &Assignment| matches!(search(call, extent.is_at_most(position)), Search::Impossible);
+    let round = ROUND_SIZES.into_iter().map(|usual| passing_call(&sizes, &conditions, |_| usual)).find(is_right)?;
+    let moved = |step: i128, only: Option<&Input>| {
+        let moving = round.iter().filter(|(size, _)| only.is_none_or(|own| own == *size));
+        moving.fold(round.clone(), |call, (size, value)| match value + step * size.divisor() {
+            ragged if ragged > value / 2 && size.range().contains(ragged) => call.with(size, ragged),
+            _ => call,
+        })
     };
+    // A count is a multiple of the tile as long as one of its factors is, so the sizes also move together.
+    let choices = || sizes.iter().map(Some).chain((sizes.len() > 1).then_some(None));
+    let mut calls = STEPS.into_iter().flat_map(|step| choices().map(move |only| moved(step, only)));
+    let below = || search(&round, position.is_below(0)).found().filter(|_| claim.tested_by.is_none());
+    let at = below().or_else(|| calls.find_map(|call| search(&call, extent.is_at_most(position)).found()))?;
     worded(claim, &sizes, at, record)
 }
 

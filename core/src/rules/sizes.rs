@@ -142,30 +142,6 @@ impl Footprint {
         self.block.get(size).unwrap_or_else(|| within(size, self.scale))
     }
 
-    /// Values for these `sizes`, each as near to ordinary as the checks among `conditions` allow.
-    pub(super) fn ordinary_call(&self, sizes: &[Input], conditions: &[Int]) -> Assignment {
-        let checks: Vec<Int> =
-            conditions.iter().flat_map(Int::conjuncts).filter(|it| !it.depends_on(is_index)).collect();
-        let mut call = Assignment::default();
-        for size in sizes {
-            let passes = |&value: &i128| {
-                let range = |input: &Input| {
-                    let given = if input == size { Some(value) } else { call.get(input) };
-                    given.map_or(input.range(), Interval::point)
-                };
-                checks
-                    .iter()
-                    .filter(|it| it.has_input(size))
-                    .all(|it| it.range_where(&range).truth() != Some(false))
-            };
-            let usual = self.ordinary(size);
-            let others = (1..13).flat_map(|shift| [usual >> shift, usual << shift]).filter(|&it| it > 0);
-            let value = [usual].into_iter().chain(others.map(|it| within(size, it))).find(passes);
-            value.into_iter().for_each(|value| call.set(size, value));
-        }
-        call
-    }
-
     /// The values that `int` takes in the call with these `sizes`, and otherwise ordinary ones.
     pub(super) fn range(&self, int: &Int, sizes: &Assignment) -> Interval {
         int.range_where(&|input| match input.below() {
@@ -215,6 +191,30 @@ impl Footprint {
         own.peek().is_some() && own.all(is_lesser)
     }
 }
+
+    /// Values for these `sizes`, each as near to the `usual` one as the checks among `conditions` allow.
+    pub(super) fn passing_call(sizes: &[Input], conditions: &[Int], usual: impl Fn(&Input) -> i128) -> Assignment {
+        let checks: Vec<Int> =
+            conditions.iter().flat_map(Int::conjuncts).filter(|it| !it.depends_on(is_index)).collect();
+        let mut call = Assignment::default();
+        for size in sizes {
+            let passes = |&value: &i128| {
+                let range = |input: &Input| {
+                    let given = if input == size { Some(value) } else { call.get(input) };
+                    given.map_or(input.range(), Interval::point)
+                };
+                checks
+                    .iter()
+                    .filter(|it| it.has_input(size))
+                    .all(|it| it.range_where(&range).truth() != Some(false))
+            };
+            let usual = within(size, usual(size));
+            let others = (1..13).flat_map(|shift| [usual >> shift, usual << shift]).filter(|&it| it > 0);
+            let value = [usual].into_iter().chain(others.map(|it| within(size, it))).find(passes);
+            value.into_iter().for_each(|value| call.set(size, value));
+        }
+        call
+    }
 
 /// The value nearest to `wanted` that `size` may have.
 fn within(size: &Input, wanted: i128) -> i128 {

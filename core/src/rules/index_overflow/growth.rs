@@ -52,7 +52,8 @@ fn operations<'a>(arithmetic: &'a Arithmetic, limits: &'a [Int]) -> Vec<&'a Int>
             },
             op => matches!(op, Some(Op::Binary(BinOp::Mul | BinOp::Shl, ..))),
         };
-        is_lossy && int.ty().bits() == Some(32)
+        let may_grow = || !int.ty().range().covers(int.range()) || int.depends_on(Input::depends_on_a_value);
+is_lossy && int.ty().bits() == Some(32) && may_grow()
     });
     all
 }
@@ -155,7 +156,7 @@ impl<'a> Calls<'a> {
         let (mut indices, sizes): (Vec<_>, Vec<_>) = all.into_iter().partition(is_index);
         indices.sort_by_key(|index| (!index.is_loaded(), !is_far(index)));
 
-        let ordinary = footprint.ordinary_call(&sizes, &conditions);
+        let ordinary = sizes::passing_call(&sizes, &conditions, |size| footprint.ordinary(size));
         let (factors, bounds) = sizes.into_iter().partition(|size| value.has_input(size) || !is_data(size));
         Calls { footprint, conditions, value, indices, factors, bounds, ordinary }
     }
