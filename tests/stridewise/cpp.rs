@@ -83,7 +83,7 @@ fn a_file_that_includes_a_header_gives_its_templates_their_arguments() {
     let mut options = Options::default();
     assert_eq!(values(&project.analyze(&Engine::default(), &options), "row"), ["nothing gives `N` a value"]);
     options.drivers = vec!["/p/small.cu".into(), "/p/large.cu".into()];
-    assert_eq!(values(&project.analyze(&Engine::default(), &options), "row"), ["_16:_1", "_4:_1"]);
+    assert_eq!(values(&project.analyze(&Engine::default(), &options), "row"), ["_4:_1", "_16:_1"]);
 }
 
 #[test]

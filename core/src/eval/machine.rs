@@ -184,7 +184,7 @@ impl<'a> Machine<'a> {
         self.target = (self.toolchain.implied_target)(file);
         self.pasted.push(file.id);
         for stmt in &file.module.body {
-            let has_failed = self.execute_all(std::slice::from_ref(stmt)) == super::stmt::Flow::Abort;
+            let has_failed = self.execute_alone(stmt) == super::stmt::Flow::Abort;
             // One failing statement must not hide the rest, unless it says that the program is not for this GPU.
             if has_failed
                 && self.has_asked_device

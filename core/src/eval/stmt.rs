@@ -24,14 +24,21 @@ impl Machine<'_> {
     /// For the body of a module or a class, where one failing statement must not hide the rest.
     pub(super) fn execute_leniently(&mut self, body: &[Stmt]) {
         for stmt in body {
-            self.execute(stmt);
-            if self.frames.is_empty() && self.importing.is_none() {
-                if self.is_past_host_budget() {
-                    self.resume_after(stmt);
-                }
-                self.host_start = self.steps();
-            }
+            self.execute_alone(stmt);
         }
+    }
+
+    /// Outside any function, each statement has the budget of host code to itself.
+    pub(super) fn execute_alone(&mut self, stmt: &Stmt) -> Flow {
+        let mut flow = self.execute(stmt);
+        if self.frames.is_empty() && self.importing.is_none() {
+            if self.is_past_host_budget() {
+                self.resume_after(stmt);
+                flow = Flow::Next;
+            }
+            self.host_start = self.steps();
+        }
+        flow
     }
 
     pub(super) fn in_scope<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {

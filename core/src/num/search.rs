@@ -261,7 +261,7 @@ impl Tape {
             Step::Select(condition, a, b) => self.masks[condition] | self.masks[a] | self.masks[b],
         });
         self.steps.push(step);
-self.limits.push(Interval::ALL);
+        self.limits.push(Interval::ALL);
         self.positions.insert(int.key(), position);
         if let Some(Op::Input(input)) = int.op()
             && let Some(bound) = input.below()
@@ -279,7 +279,7 @@ self.limits.push(Interval::ALL);
         inputs.clone_into(&mut last.inputs);
         let values = &mut last.steps;
         values.resize(self.steps.len(), Interval::ALL);
-last.is_within.resize(self.steps.len(), None);
+        last.is_within.resize(self.steps.len(), None);
         for (position, step) in
             self.steps.iter().enumerate().filter(|&(at, _)| is_first || self.masks[at] & changed != 0)
         {

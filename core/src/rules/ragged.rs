@@ -114,14 +114,16 @@ fn judge(claim: &Claim, record: &Record, context: &Context) -> Option<Finding> {
         return None;
     }
 
-        let search = |call: &Assignment, goal: Int| {
+    let search = |call: &Assignment, goal: Int| {
         let ranges: Vec<_> =
             call.iter().map(|(size, value)| (size.clone(), Interval::point(value))).collect();
         let ranges = [ranges, indices.iter().map(|index| (index.clone(), index.range())).collect()].concat();
         find_among(&[&conditions[..], &[goal]].concat(), &ranges)
     };
-    let is_right = |call: &Assignment| matches!(search(call, extent.is_at_most(position)), Search::Impossible);
-    let round = ROUND_SIZES.into_iter().map(|usual| passing_call(&sizes, &conditions, |_| usual)).find(is_right)?;
+    let is_right =
+        |call: &Assignment| matches!(search(call, extent.is_at_most(position)), Search::Impossible);
+    let round =
+        ROUND_SIZES.into_iter().map(|usual| passing_call(&sizes, &conditions, |_| usual)).find(is_right)?;
     let moved = |step: i128, only: Option<&Input>| {
         let moving = round.iter().filter(|(size, _)| only.is_none_or(|own| own == *size));
         moving.fold(round.clone(), |call, (size, value)| match value + step * size.divisor() {

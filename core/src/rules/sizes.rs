@@ -192,29 +192,33 @@ impl Footprint {
     }
 }
 
-    /// Values for these `sizes`, each as near to the `usual` one as the checks among `conditions` allow.
-    pub(super) fn passing_call(sizes: &[Input], conditions: &[Int], usual: impl Fn(&Input) -> i128) -> Assignment {
-        let checks: Vec<Int> =
-            conditions.iter().flat_map(Int::conjuncts).filter(|it| !it.depends_on(is_index)).collect();
-        let mut call = Assignment::default();
-        for size in sizes {
-            let passes = |&value: &i128| {
-                let range = |input: &Input| {
-                    let given = if input == size { Some(value) } else { call.get(input) };
-                    given.map_or(input.range(), Interval::point)
-                };
-                checks
-                    .iter()
-                    .filter(|it| it.has_input(size))
-                    .all(|it| it.range_where(&range).truth() != Some(false))
+/// Values for these `sizes`, each as near to the `usual` one as the checks among `conditions` allow.
+pub(super) fn passing_call(
+    sizes: &[Input],
+    conditions: &[Int],
+    usual: impl Fn(&Input) -> i128,
+) -> Assignment {
+    let checks: Vec<Int> =
+        conditions.iter().flat_map(Int::conjuncts).filter(|it| !it.depends_on(is_index)).collect();
+    let mut call = Assignment::default();
+    for size in sizes {
+        let passes = |&value: &i128| {
+            let range = |input: &Input| {
+                let given = if input == size { Some(value) } else { call.get(input) };
+                given.map_or(input.range(), Interval::point)
             };
-            let usual = within(size, usual(size));
-            let others = (1..13).flat_map(|shift| [usual >> shift, usual << shift]).filter(|&it| it > 0);
-            let value = [usual].into_iter().chain(others.map(|it| within(size, it))).find(passes);
-            value.into_iter().for_each(|value| call.set(size, value));
-        }
-        call
+            checks
+                .iter()
+                .filter(|it| it.has_input(size))
+                .all(|it| it.range_where(&range).truth() != Some(false))
+        };
+        let usual = within(size, usual(size));
+        let others = (1..13).flat_map(|shift| [usual >> shift, usual << shift]).filter(|&it| it > 0);
+        let value = [usual].into_iter().chain(others.map(|it| within(size, it))).find(passes);
+        value.into_iter().for_each(|value| call.set(size, value));
     }
+    call
+}
 
 /// The value nearest to `wanted` that `size` may have.
 fn within(size: &Input, wanted: i128) -> i128 {

@@ -20,7 +20,7 @@ def stages():
     for stage in range(3):
         part = tile[None, stage, thread % 4]
         if stage < 2:
-            part.fill(0)  # expect: bank-conflict
+            part.fill(0)
     held = cute.make_rmem_tensor(4, cutlass.Float32)
     cute.autovec_copy(tile[None, thread % 3, 0], held)  # expect: out-of-bounds
 

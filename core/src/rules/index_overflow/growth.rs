@@ -53,7 +53,7 @@ fn operations<'a>(arithmetic: &'a Arithmetic, limits: &'a [Int]) -> Vec<&'a Int>
             op => matches!(op, Some(Op::Binary(BinOp::Mul | BinOp::Shl, ..))),
         };
         let may_grow = || !int.ty().range().covers(int.range()) || int.depends_on(Input::depends_on_a_value);
-is_lossy && int.ty().bits() == Some(32) && may_grow()
+        is_lossy && int.ty().bits() == Some(32) && may_grow()
     });
     all
 }
@@ -157,7 +157,7 @@ impl<'a> Calls<'a> {
         indices.sort_by_key(|index| (!index.is_loaded(), !is_far(index)));
 
         let ordinary = sizes::passing_call(&sizes, &conditions, |size| footprint.ordinary(size));
-        let (factors, bounds) = sizes.into_iter().partition(|size| value.has_input(size) || !is_data(size));
+        let (factors, bounds) = sizes.into_iter().partition(|size| is_factor(size, value) || !is_data(size));
         Calls { footprint, conditions, value, indices, factors, bounds, ordinary }
     }
 
@@ -267,5 +267,17 @@ impl<'a> Calls<'a> {
         let own = operation.inputs_with_bounds();
         others.retain(|size| own.contains(size) && !size.is_loaded());
         Call { grown, others, bytes }
+    }
+}
+
+/// Whether `size` goes into `value` otherwise than as the limit of an index, as `n` does in `min(i, n)` and `i % n`.
+fn is_factor(size: &Input, value: &Int) -> bool {
+    match value.op() {
+        Some(Op::Input(input)) => input == size,
+        Some(Op::Select(_, a, b)) => is_factor(size, a) || is_factor(size, b),
+        Some(Op::Binary(BinOp::Min | BinOp::RemTrunc | BinOp::RemFloor, a, b)) if value.depends_on(is_index) => {
+            [a, b].into_iter().any(|side| side.depends_on(is_index) && is_factor(size, side))
+        }
+        op => op.is_some_and(|op| op.operands().any(|operand| is_factor(size, operand))),
     }
 }
