@@ -28,6 +28,9 @@ pub(crate) struct ProjectArgs {
     /// Also look for imports and includes in this folder
     #[arg(short = 'I', long, value_name = "FOLDER")]
     search_path: Vec<PathBuf>,
+    /// Define a macro for C++, as a compiler's -D does
+    #[arg(short = 'D', long, value_name = "NAME[=VALUE]")]
+    define: Vec<String>,
     /// The target, such as sm_90
     #[arg(long, value_name = "NAME", value_parser = stridewise_host::architecture)]
     architecture: Option<String>,
@@ -62,6 +65,7 @@ impl ProjectArgs {
         options.architecture = self.architecture.clone().or(options.architecture.take());
         options.instance = self.instance.clone();
         options.search_paths.splice(..0, self.search_path.iter().map(|path| absolute(path)));
+        options.defines.extend_from_slice(&self.define);
         if let Some(name) = &self.configuration {
             select_configuration(options, name);
         }

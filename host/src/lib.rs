@@ -10,6 +10,7 @@
 mod atomic;
 mod baseline;
 mod cache;
+mod compile_commands;
 mod document;
 mod environment;
 mod error;

@@ -22,6 +22,7 @@ struct Written {
     device_memory: Option<std::num::NonZeroU32>,
     exclude: Vec<Spanned<String>>,
     search_paths: Vec<PathBuf>,
+    defines: Vec<String>,
     drivers: Option<Vec<PathBuf>>,
     baseline: Option<PathBuf>,
     rules: WrittenLevels,
@@ -101,6 +102,7 @@ impl Settings {
         let mut options = Options::default();
         options.search_paths = written.search_paths.iter().map(|path| resolve(root, path)).collect();
         options.device_memory = written.device_memory.map(|gibibytes| u64::from(gibibytes.get()) << 30);
+        options.defines = written.defines;
         if let Some(name) = &written.architecture {
             options.architecture = Some(architecture(name.get_ref()).map_err(|why| mistake(name, why))?);
         }

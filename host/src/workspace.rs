@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use stridewise_core::{Analysis, Engine, Language, LoadError, Loader, Options, Project, Source};
 
 use crate::cache::{Cache, Stamp, lock};
+use crate::compile_commands::{CompileCommands, PLACES};
 use crate::paths::files_in;
 use crate::project::Extent;
 use crate::settings::FILE_NAMES;
@@ -26,6 +27,7 @@ pub struct Workspace {
     sources: Cache<Source>,
     settings: Cache<Option<Arc<Settings>>>,
     baselines: Cache<Arc<Baseline>>,
+    compile_commands: Cache<Arc<CompileCommands>>,
     /// Settings that take the place of any found beside the files.
     stated_settings: Option<Arc<Settings>>,
     /// Set if files are taken to stay as they are, so that analyses can share what they learn of a project.
@@ -174,6 +176,10 @@ impl Reader<'_> {
             folders.retain(|folder| !options.search_paths.contains(folder));
             options.search_paths.extend_from_slice(&folders);
             *lock(&self.installed) = folders;
+        } else if source.language() == Language::Cpp
+            && let Some(commands) = self.compile_commands(source.path())?
+        {
+            commands.apply(&absolute(source.path()), &mut options);
         }
         let analyze = || {
             #[cfg(debug_assertions)]
@@ -190,6 +196,15 @@ impl Reader<'_> {
                 Err(Error::Internal { path: source.path().to_owned(), message: message.to_owned() })
             }
         }
+    }
+
+    /// The nearest database above the file at `path`.
+    fn compile_commands(&self, path: &Path) -> Result<Option<Arc<CompileCommands>>, Error> {
+        let path = absolute(path);
+        let mut files = path.ancestors().skip(1).flat_map(|folder| PLACES.map(|place| folder.join(place)));
+        let Some(file) = files.find(|file| self.stamp(file) != Stamp::Missing) else { return Ok(None) };
+        let read = || CompileCommands::read(&file).map(Arc::new);
+        self.workspace.compile_commands.get(&file, self.stamp(&file), read).map(Some)
     }
 
     /// What has been read or looked for, to give to [`Workspace::has_changed`].

@@ -79,6 +79,7 @@ impl Engine {
             search_paths: &options.search_paths,
             focus: source,
             capability,
+            defines: &options.defines,
         };
         let project = options.project.clone().unwrap_or_else(|| Arc::new(Project::new([])));
         let request = Request {
@@ -131,6 +132,7 @@ impl Engine {
             search_paths: &[],
             focus: source,
             capability: None,
+            defines: &[],
         };
         Files::new(around).load(source.path()).map_or(0, |file| file.module.body.len())
     }
@@ -144,6 +146,7 @@ impl Engine {
             search_paths: &[],
             focus: source,
             capability: None,
+            defines: &[],
         };
         let (files, project) = (Files::new(around), Project::new([]));
         let references = project.references(&files, library::module_kind);

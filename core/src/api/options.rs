@@ -25,6 +25,8 @@ pub struct Options {
     pub levels: BTreeMap<String, Level>,
     /// Folders in which imports and includes are looked for, after the file's own surroundings.
     pub search_paths: Vec<PathBuf>,
+    /// Macros for C++, as written after a compiler's `-D`: `NAME` or `NAME=VALUE`.
+    pub defines: Vec<String>,
     /// Files, such as tests, that are evaluated too because they give the text's functions their values.
     pub drivers: Vec<PathBuf>,
     /// The files among which further drivers are looked for: those that lead to the text's definitions.

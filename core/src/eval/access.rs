@@ -11,6 +11,12 @@ use crate::view::AddressSpace;
 fn memory_of(value: &Value) -> Option<Result<(), Unknown>> {
     let space = match value {
         Value::Tensor(tensor) => tensor.space()?,
+        // An array that is declared without a memory belongs to its thread.
+        Value::Pointer(pointer)
+            if pointer.space == AddressSpace::Generic && pointer.allocation.is_declared_array =>
+        {
+            return None;
+        }
         Value::Pointer(pointer) => pointer.space,
         Value::Unknown(unknown) if unknown.is_layout() => return Some(Err(unknown.clone())),
         Value::Model(model) => return model.memory(),
@@ -66,7 +72,16 @@ impl Machine<'_> {
         // A compiler's own functions count their accesses themselves.
         let is_counted = self.compiler.is_some() && matches!(callee, Value::Native(_));
         if !is_counted && matches!(callee, Value::Native(_) | Value::External(_) | Value::Unknown(_)) {
-            let operands = || receiver.into_iter().chain(&arguments.positional);
+            // What an atomic does at its address has no bearing on where that is.
+            let is_at_pointer =
+                receiver.is_none() && matches!(arguments.positional.first(), Some(Value::Pointer(_)));
+            let operands = || {
+                receiver.into_iter().chain(&arguments.positional).take(if is_at_pointer {
+                    1
+                } else {
+                    usize::MAX
+                })
+            };
             let memories: Vec<_> = operands().filter_map(memory_of).collect();
             let doubt = memories.iter().find_map(|memory| memory.clone().err());
             let doubt = doubt.or_else(|| {

@@ -269,7 +269,12 @@ impl<'m> Fingerprint<'m> {
             );
         }
         if self.is_new(Shared::Allocation(Arc::as_ptr(allocation).addr())) {
-            self.data((allocation.space, allocation.sized_by_compiler, allocation.is_null));
+            self.data((
+                allocation.space,
+                allocation.sized_by_compiler,
+                allocation.is_null,
+                allocation.is_declared_array,
+            ));
             self.ints(allocation.size.iter().map(|size| &size.0));
             self.span(allocation.declared);
             self.span(allocation.size_text.map(|(SizeText::Bytes(span) | SizeText::Elements(span, _))| span));

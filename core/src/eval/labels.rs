@@ -14,12 +14,15 @@ impl Machine<'_> {
         let generics = generics.filter_map(|name| Some((name, self.field(closure.scope, name)?)));
         let mut labels = Vec::new();
         for (name, value) in generics.chain(self.store.entries(scope)) {
-            let members = match value {
-                Value::Object(object) => Some(object.fields),
-                Value::Class(class) => Some(class.members),
-                _ => None,
+            let tables = match value {
+                Value::Object(object) => [object.fields]
+                    .into_iter()
+                    .chain(object.class.lineage().map(|class| class.members))
+                    .collect(),
+                Value::Class(class) => vec![class.members],
+                _ => Vec::new(),
             };
-            let members = members.into_iter().flat_map(|table| self.store.entries(table));
+            let members = tables.into_iter().flat_map(|table| self.store.entries(table));
             for (name, value) in members.chain([(name, value)]) {
                 labels.extend(spelt(value).map(|text| (name.clone(), format!("{name}={text}"))));
                 labels.extend(element_of(value).map(|element| (format!("{name} element").into(), element)));

@@ -70,7 +70,13 @@ impl Runs {
         let Request { path, around, project, settings, stating, routes, .. } = request;
         let key = (
             path.to_owned(),
-            FxBuildHasher.hash_one((settings, stating, around.search_paths, routes.is_some())),
+            FxBuildHasher.hash_one((
+                settings,
+                stating,
+                around.search_paths,
+                around.defines,
+                routes.is_some(),
+            )),
         );
         let is_current = |text: &Arc<Text>| match text.source.path() == around.focus.path()
             || path == around.focus.path()

@@ -74,6 +74,8 @@ pub(crate) struct Surroundings<'a> {
     pub(crate) focus: &'a Source,
     /// The compute capability that C++ is preprocessed for.
     pub(crate) capability: Option<u32>,
+    /// The macros that it starts with, as written after `-D`.
+    pub(crate) defines: &'a [String],
 }
 
 /// The files of one program. Each is read once, so all that the program runs sees one version of it.

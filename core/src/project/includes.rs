@@ -21,7 +21,11 @@ struct Inclusion {
 
 impl Files<'_> {
     pub(super) fn parse_cpp(&self, source: &Source) -> Arc<File> {
-        self.parse_with(source, &mut cpp::predefined(self.around.capability), &mut Inclusion::default())
+        self.parse_with(
+            source,
+            &mut cpp::predefined(self.around.capability, self.around.defines),
+            &mut Inclusion::default(),
+        )
     }
 
     fn parse_with(&self, source: &Source, macros: &mut cpp::Macros, inclusion: &mut Inclusion) -> Arc<File> {

@@ -65,7 +65,9 @@ pub(crate) struct Allocation {
     pub(crate) size_text: Option<SizeText>,
     /// The faulty compiler that gives it this size, where the code asks for another.
     pub(crate) sized_by_compiler: Option<&'static str>,
-    /// What its declaration says, if it is a C++ array.
+    /// Whether it is a C++ array.
+    pub(crate) is_declared_array: bool,
+    /// What the declaration of such an array says, if its elements are known.
     pub(crate) array: Option<DeclaredArray>,
     /// Whether it is what `nullptr` points to.
     pub(crate) is_null: bool,

@@ -1,6 +1,7 @@
 //! The command line and the language server, driven through the real binary.
 
 mod baseline;
+mod build_flags;
 mod capabilities;
 mod check;
 mod choosing;

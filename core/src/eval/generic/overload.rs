@@ -36,6 +36,28 @@ impl Overloads {
         Value::model(Overloads { closures: self.closures.clone(), receiver: Some(object.clone()) })
     }
 
+    /// Calls the one that takes these operands: a method of the first, or a function of both.
+    pub(crate) fn call_as_operator(
+        &self,
+        machine: &mut Machine,
+        operands: &[Value; 2],
+        span: Span,
+    ) -> Option<Outcome> {
+        let binary = self.closures.iter().filter(|closure| closure.function.parameters.len() == 2);
+        let candidates = binary.filter_map(|closure| {
+            let is_method = closure.function.is_method;
+            let written = Arguments::of(operands[usize::from(is_method)..].to_vec());
+            (!is_method || matches!(operands[0], Value::Object(_)))
+                .then(|| machine.fit_function(closure, &written))
+        });
+        let chosen = best("operator", candidates.collect())?;
+        Some(chosen.and_then(|closure| {
+            let arguments = Arguments::of(operands.clone());
+            machine.may_run(&closure, &arguments)?;
+            Ok(machine.call_closure(&closure, arguments, span))
+        }))
+    }
+
     /// Has them run with unknown arguments even if the code calls them.
     pub(crate) fn export(&self, machine: &mut Machine) {
         machine.definitions.exported.extend(self.closures.iter().map(|closure| closure.function.span));
@@ -272,6 +294,9 @@ impl Machine<'_> {
             let is_open =
                 deduction.forget_postponed() || !matches!(fit, Fit::Yes(_)) || arguments.rest.is_some();
             fit = fit.and(deduction.finish(machine, is_open));
+            if function.is_kernel {
+                deduction.make_symbolic(machine);
+            }
             for (declared, value) in converted {
                 fit = fit.and(types.accepts(&machine.evaluate(declared), value));
             }

@@ -6,7 +6,7 @@ use super::construct::{Fresh, instance};
 use super::convert::label_at;
 use super::memory::{Addresses, Rows, address_in, pointer_to};
 use super::optional::Optional;
-use super::types::{Type, bits_of};
+use super::types::Type;
 use super::vector::Vector;
 use super::{record, write};
 use crate::eval::{Call, Machine, Mode, Outcome, Place, Purpose, Subscript, Unknown, Value};
@@ -32,17 +32,16 @@ pub(super) fn advanced_rows(
     span: Span,
 ) -> Option<Outcome> {
     let Rows { pointer, row, .. } = rows.as_model()?;
-    let moved = bits_of(machine, row).and_then(|bits| {
-        let each =
-            pointer.element.ok_or_else(|| Unknown::because("the type of an element is not known"))?.bits();
-        let index = as_index(index);
-        machine.must_not_wrap(&index, Purpose::Offset, span);
-        let distance = index.cast(IntType::I64) * (bits / i128::from(each));
-        Ok(pointer.advanced(&Elements(distance)))
-    });
-    Some(moved.map(|pointer| {
-        Value::model(Rows { pointer, ty: Value::model(Type::Pointer(row.clone())), row: row.clone() })
-    }))
+    let (mut length, mut inner) = (Int::runtime(1, IntType::I64), row);
+    while let Some(Type::Array { element, length: own, is_class: false, .. }) = inner.as_model() {
+        length = length
+            * own.as_ref().map_or_else(|_| Int::opaque("?", IntType::I64), |own| own.cast(IntType::I64));
+        inner = element;
+    }
+    let index = as_index(index);
+    machine.must_not_wrap(&index, Purpose::Offset, span);
+    let pointer = pointer.advanced(&Elements(index.cast(IntType::I64) * length));
+    Some(Ok(Value::model(Rows { pointer, ty: Value::model(Type::Pointer(row.clone())), row: row.clone() })))
 }
 
 /// `objects + index`. Only the fields of the first object are followed.

@@ -237,7 +237,11 @@ pub(crate) fn convert(machine: &mut Machine, ty: &Value, value: Value, fresh: &F
         {
             int.into()
         }
-        (Value::Element(element), ..) => scalar(*element, value, fresh),
+        (Value::Element(element), ..) => scalar(
+            *element,
+            super::operators::as_integer(machine, &value, fresh.span).unwrap_or(value),
+            fresh,
+        ),
         // On the host, a struct that is not made in sight is the caller's.
         (_, Some(Type::Pointer(pointee @ Value::Class(_))), _)
             if is_unknown && machine.mode() == Mode::Host =>

@@ -284,6 +284,7 @@ pub(super) fn array(machine: &mut Machine, ty: &Value, fresh: &Fresh) -> Value {
         is_class: *is_class,
         constants: None,
     });
+    Arc::make_mut(&mut start.allocation).is_declared_array = true;
     if fresh.is_input() {
         name_items(&mut start, fresh);
     }

@@ -9,6 +9,7 @@ mod construct;
 mod convert;
 mod matching;
 mod memory;
+mod operators;
 mod optional;
 mod record;
 mod standard;
@@ -172,10 +173,15 @@ impl Library for Cpp {
         right: &Value,
         span: Span,
     ) -> Option<Outcome> {
+        if let Some(result) = operators::binary(machine, op, left, right, span) {
+            return Some(result);
+        }
         match (op, left, right) {
-            (Operator::Basic(BinOp::Eq) | Operator::NotEqual, Value::Pointer(_), Value::Pointer(_)) => {
-                Some(Ok(null_test()))
-            }
+            (
+                Operator::Basic(BinOp::Eq) | Operator::NotEqual,
+                Value::Pointer(_) | Value::Object(_),
+                Value::Pointer(_),
+            ) => Some(Ok(null_test())),
             (Operator::Basic(BinOp::Sub), Value::Pointer(a), Value::Pointer(b))
                 if a.with_offset(b.offset().clone()) == **b =>
             {

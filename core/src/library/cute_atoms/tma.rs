@@ -38,6 +38,18 @@ pub(super) fn for_tile(call: &mut Call) -> Outcome {
     describe(call, Extent::Tile(tiler), multicast.transpose()?)
 }
 
+/// C++'s `make_tma_copy_A_sm90` and its kin. The operand lacks one mode of MNK, along which it is multicast.
+pub(super) fn for_gemm(call: &mut Call, lacking: usize) -> Outcome {
+    let mut modes = call.machine.items(&call.required(3, "cta_tiler")?)?;
+    modes.drain(lacking.min(modes.len())..modes.len().min(lacking + 1));
+    let tiler = crate::library::cute::tiler(call.machine, &Value::tuple(modes))?;
+    let multicast = match call.given(4, "cluster_size") {
+        Some(_) => call.shape(4, "cluster_size")?.get(&[lacking])?.clone(),
+        None => Tree::Leaf(1.into()),
+    };
+    describe(call, Extent::Tile(tiler), Some(multicast))
+}
+
 /// The DSL's `make_tiled_tma_atom_A`, C++'s `make_tma_atom_A_sm100`, and their twins for B.
 pub(super) fn for_operand(call: &mut Call, operand: Operand) -> Outcome {
     describe(call, Extent::Operand(operand), None)

@@ -16,7 +16,9 @@ mod smooth;
 mod vexing;
 
 pub(crate) use declarations::Declarations;
-pub(crate) use lower::{ALIGNMENT, ANONYMOUS, CALL_OPERATOR, CONSTRUCTOR, INDEX_OPERATOR};
+pub(crate) use lower::{
+    ALIGNMENT, ANONYMOUS, CALL_OPERATOR, CONSTRUCTOR, INDEX_OPERATOR, INTEGER_CONVERSION,
+};
 pub(crate) use preprocess::{Expander, Include, Macros, Preprocessed, Sections, predefined, preprocess};
 
 use crate::ir::{Import, ImportKind, Module, StmtKind};
@@ -49,12 +51,12 @@ impl Include {
 
 /// The `#include` lines that are in force in `text` when it is read alone.
 pub(crate) fn includes(text: &str, sections: &Sections) -> Vec<Include> {
-    super::with_stack(|| preprocess(text, sections, &mut predefined(None), &mut |_, _| {}).includes())
+    super::with_stack(|| preprocess(text, sections, &mut predefined(None, &[]), &mut |_, _| {}).includes())
 }
 
 /// A text that includes nothing of the user's.
 pub(crate) fn lower_alone(text: &str, file: FileId) -> Module {
-    lower(preprocess(text, &Sections::default(), &mut predefined(None), &mut |_, _| {}), file, None)
+    lower(preprocess(text, &Sections::default(), &mut predefined(None, &[]), &mut |_, _| {}), file, None)
 }
 
 /// It is quicker if `memory` comes from an earlier version of the file.

@@ -9,23 +9,12 @@ pub(super) const BRACED: &str = "__stridewise_braced";
 /// Names a parameter or a bit field where the grammar needs one.
 const UNNAMED: &str = "__stridewise_unnamed";
 
-/// `operator()` and the like become plain names that start with this.
+/// An operator's name becomes a plain one: this, and then the bytes of its symbol in hexadecimal.
 const OPERATOR: &str = "operator$";
-pub(super) const CALL_WORD: &str = "operator$call";
-pub(super) const INDEX_WORD: &str = "operator$index";
 
 /// Words that change no value.
-const NOISE: [&str; 9] = [
-    "inline",
-    "volatile",
-    "explicit",
-    "virtual",
-    "mutable",
-    "register",
-    "thread_local",
-    "friend",
-    "noexcept",
-];
+const NOISE: [&str; 8] =
+    ["inline", "volatile", "explicit", "virtual", "mutable", "register", "thread_local", "noexcept"];
 
 /// Words that an expression may follow.
 const BEFORE_OPERAND: [&str; 12] =
@@ -109,7 +98,9 @@ fn ignored(tokens: &[Token], before: Option<&Token>) -> Option<usize> {
         [first, second, ..] if first.is("extern") && second.is("template") => {
             Some(tokens.iter().position(|token| token.is(";")).map_or(tokens.len(), |end| end + 1))
         }
-        [word, next, ..] if word.is("template") && next.is_any(&["struct", "class"]) => Some(1),
+        [word, next, ..] if word.is_any(&["template", "friend"]) && next.is_any(&["struct", "class"]) => {
+            Some(1)
+        }
         [word, ..] if word.is("template") && before?.is_any(&["::", ".", "->"]) => Some(1),
         // Otherwise `typename` introduces a template parameter.
         [word, name, next, ..] if word.is("typename") => {
@@ -194,17 +185,29 @@ fn fuse<'a>(tokens: &[Token<'a>], result: &mut Vec<Token<'a>>) -> Option<usize> 
         (4, "auto".to_owned())
     } else if first.is("operator") {
         let length = 2 + tokens.iter().skip(2).take(LOOKAHEAD).position(|token| token.is_any(&["(", ";"]))?;
-        let name = match &*tokens[1].text {
-            "(" => return fuse_as(&tokens[..3], CALL_WORD.into(), result),
-            "[" => return fuse_as(&tokens[..3], INDEX_WORD.into(), result),
-            _ if tokens[1].kind == Kind::Punctuation => "symbol",
-            _ => "conversion",
-        };
-        (length, format!("{OPERATOR}{name}"))
+        let length = if tokens[1].is("(") { 3 } else { length };
+        let symbol = tokens.get(1..length)?.iter().take_while(|_| tokens[1].kind == Kind::Punctuation);
+        let bytes: String =
+            symbol.flat_map(|token| token.text.bytes()).map(|byte| format!("{byte:02x}")).collect();
+        let is_integer = tokens[1..length]
+            .iter()
+            .any(|word| word.text.contains("int") || word.is_any(&["unsigned", "long", "size_t"]));
+        match (bytes.is_empty(), is_integer && !tokens[length - 1].is_any(&["*", "&"])) {
+            (true, true) => {
+                // A conversion is a function with that result.
+                result.extend(smooth(&tokens[1..length]));
+                (length, OPERATOR.to_owned())
+            }
+            (true, false) => (length, format!("{OPERATOR}conversion")),
+            (false, _) => (length, format!("{OPERATOR}{bytes}")),
+        }
     } else {
         let length = tokens.iter().take_while(|token| token.is_any(&INTEGER_WORDS)).count();
         let has = |word| tokens[..length].iter().any(|token| token.is(word));
-        if length == 0 || length == 1 && first.is_any(&["int", "char"]) {
+        if first.is("friend") {
+            // It is defined in its class but has no object.
+            return fuse_as(&tokens[..1], "static".into(), result);
+        } else if length == 0 || length == 1 && first.is_any(&["int", "char"]) {
             return None;
         } else if tokens.get(length).is_some_and(|next| next.is_any(&["double", "__int128"])) {
             return fuse_as(&tokens[..=length], "__int128".into(), result);
@@ -216,6 +219,13 @@ fn fuse<'a>(tokens: &[Token<'a>], result: &mut Vec<Token<'a>>) -> Option<usize> 
         (length, format!("{}int{bits}_t", if has("unsigned") { "u" } else { "" }))
     };
     fuse_as(&tokens[..length], name, result)
+}
+
+/// The name that `word` has in the user's text if it is an operator's. A conversion to an integer is `operator`.
+pub(super) fn operator_name(word: &str) -> Option<String> {
+    let digits = word.strip_prefix(OPERATOR)?;
+    let byte = |at: usize| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok().map(char::from);
+    Some(format!("operator{}", (0..digits.len()).step_by(2).map(byte).collect::<Option<String>>()?))
 }
 
 fn fuse_as<'a>(tokens: &[Token<'a>], name: String, result: &mut Vec<Token<'a>>) -> Option<usize> {

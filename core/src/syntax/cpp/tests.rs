@@ -121,11 +121,11 @@ fn what_is_remembered_changes_no_result() {
                 3,
                 (&texts, &program.sections),
                 &mut program.declarations,
-                &mut predefined(None),
+                &mut predefined(None, &[]),
                 &mut again,
             );
             let Program { sections, mut declarations, .. } = Program::default();
-            read(3, (&texts, &sections), &mut declarations, &mut predefined(None), &mut anew);
+            read(3, (&texts, &sections), &mut declarations, &mut predefined(None, &[]), &mut anew);
             assert_eq!(again, anew, "{texts:#?}");
             if let [(_, _, alone)] = anew.as_slice() {
                 assert_eq!(*alone, format!("{:?}", lower_alone(&texts[3], FileId(3))));
@@ -139,7 +139,7 @@ fn an_edit_parses_only_the_declaration_that_it_is_in() {
     let functions: String = (0..20).map(|n| format!("int f{n}(int x) {{ return x + {n}; }}\n")).collect();
     let mut memory = Declarations::default();
     let mut parsed_tokens = |text: &str| {
-        let preprocessed = preprocess(text, &Sections::default(), &mut predefined(None), &mut |_, _| {});
+        let preprocessed = preprocess(text, &Sections::default(), &mut predefined(None, &[]), &mut |_, _| {});
         lower(preprocessed, FileId::default(), Some(&mut memory));
         memory.parsed_tokens
     };
@@ -152,7 +152,7 @@ fn an_edit_parses_only_the_declaration_that_it_is_in() {
 fn a_header_is_split_into_tokens_again_only_if_a_macro_that_it_reads_has_changed() {
     let (header, sections) = ("#define AREA (ROWS * 2)\nint cells[AREA];", Sections::default());
     let is_lexed = |definition: &str| {
-        let mut macros = predefined(None);
+        let mut macros = predefined(None, &[]);
         macros.define_text("ROWS 4");
         macros.define_text(definition);
         let is_lexed = preprocess(header, &sections, &mut macros, &mut |_, _| {}).is_lexed();

@@ -32,6 +32,7 @@ use crate::syntax::tree::{child_of_kind, children, fields};
 /// Members of a class that no C++ name can collide with.
 pub(crate) const CONSTRUCTOR: &str = "<constructor>";
 pub(crate) const ALIGNMENT: &str = "<alignment>";
+pub(crate) const INTEGER_CONVERSION: &str = "operator";
 pub(crate) const CALL_OPERATOR: &str = "operator()";
 pub(crate) const INDEX_OPERATOR: &str = "operator[]";
 /// Starts the name of a struct, union or field that has none.

@@ -32,11 +32,8 @@ impl<'t> Lowerer<'t> {
 
     /// A word without its template arguments.
     pub(super) fn bare_name(&self, word: &Token) -> Name {
-        match &**self.folded(word).map_or(&word.text, |folded| &folded.name.text) {
-            smooth::CALL_WORD => super::CALL_OPERATOR.into(),
-            smooth::INDEX_WORD => super::INDEX_OPERATOR.into(),
-            name => name.into(),
-        }
+        let word = self.folded(word).map_or(&word.text, |folded| &folded.name.text);
+        smooth::operator_name(word).map_or_else(|| word.as_ref().into(), Name::from)
     }
 
     /// `a::b<c>::d`

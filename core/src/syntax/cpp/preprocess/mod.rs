@@ -5,6 +5,7 @@ mod condition;
 mod macros;
 mod section;
 mod token;
+mod unflagged;
 
 use std::cell::OnceCell;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -99,7 +100,8 @@ impl<'a> Preprocessed<'a> {
 }
 
 /// The macros in force at the top of a file, for a compute capability, which is 90 unless given.
-pub(crate) fn predefined(capability: Option<u32>) -> Macros {
+/// `defines` are written as they are after `-D`.
+pub(crate) fn predefined(capability: Option<u32>, defines: &[String]) -> Macros {
     static COMMON: LazyLock<Macros> = LazyLock::new(|| {
         let mut macros = Macros::default();
         for text in [include_str!("predefined.h"), include_str!("frameworks.h"), &dispatch_families()] {
@@ -109,6 +111,15 @@ pub(crate) fn predefined(capability: Option<u32>) -> Macros {
     });
     let mut macros = COMMON.clone();
     macros.define_text(&format!("__CUDA_ARCH__ {}0", capability.unwrap_or(90)));
+    for (name, is_open) in
+        [(unflagged::ANY_TARGET, capability.is_none()), (unflagged::ANY_FLAGS, defines.is_empty())]
+    {
+        is_open.then(|| macros.define_text(name));
+    }
+    for define in defines {
+        let (name, body) = define.split_once('=').unwrap_or((define, "1"));
+        macros.define_text(&format!("{name} {body}"));
+    }
     macros
 }
 

@@ -137,7 +137,8 @@ struct Preprocessor<'a, 'm> {
 impl<'a> Preprocessor<'a, '_> {
     fn read(&mut self, tokens: &[Token<'a>]) {
         let mut pending = Vec::new();
-        for line in lines(tokens) {
+        let lines: Vec<_> = lines(tokens).collect();
+        for (at, &line) in lines.iter().enumerate() {
             match line {
                 [hash, directive @ ..] if hash.is("#") => {
                     // A macro's arguments may run across `#pragma` and `#if` lines.
@@ -145,6 +146,11 @@ impl<'a> Preprocessor<'a, '_> {
                         self.flush(&mut pending);
                     }
                     self.directive(hash, directive);
+                    if let Some(branch @ Branch::Waiting) = self.branches.last_mut()
+                        && super::unflagged::is_read(&mut self.expander, self.macros, &pending, &lines[at..])
+                    {
+                        *branch = Branch::Taking;
+                    }
                 }
                 _ if self.is_taking() => pending.extend_from_slice(line),
                 _ => {}

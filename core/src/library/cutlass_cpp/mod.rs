@@ -1,12 +1,15 @@
 //! The few parts of CUTLASS outside CuTe that kernels take their tile sizes, strides and atoms from.
 
+mod helpers;
+
 use super::cpp::{constant, of_type, of_value};
 use super::cute;
 use crate::eval::{
     Arguments, Call, Fingerprint, Generic, Library, Machine, Model, Native, Outcome, Unknown, Value,
 };
+use crate::ir::Operator;
 use crate::layout::Tree;
-use crate::num::{Int, IntType};
+use crate::num::{BinOp, Int, IntType};
 use crate::source::Span;
 use crate::view::ElementType;
 
@@ -16,7 +19,19 @@ impl Library for CutlassCpp {
     fn item(&self, _: &mut Machine, path: &str, _: Span) -> Option<Value> {
         let is_ours = !path.contains('.') || path.starts_with("cutlass.") || path.starts_with("cute.");
         let name = path.rsplit('.').next().filter(|_| is_ours)?;
-        Generic::find(TEMPLATES, name).or_else(|| Native::find(FUNCTIONS, name))
+        if let Some(target) = path.strip_suffix(".kMinComputeCapability") {
+            return Some(Int::runtime(target.rsplit_once("Sm")?.1.parse().ok()?, IntType::I32).into());
+        }
+        let own = Generic::find(TEMPLATES, name).or_else(|| Native::find(FUNCTIONS, name));
+        own.or_else(|| Generic::find(helpers::TEMPLATES, name))
+            .or_else(|| Native::find(helpers::FUNCTIONS, name))
+    }
+
+    /// `++state`
+    fn binary(&self, _: &mut Machine, op: Operator, left: &Value, _: &Value, _: Span) -> Option<Outcome> {
+        left.as_model::<helpers::Stage>()
+            .filter(|_| matches!(op, Operator::Basic(BinOp::Add | BinOp::Sub)))?;
+        Some(Ok(left.clone()))
     }
 }
 
@@ -40,6 +55,17 @@ const FUNCTIONS: &[Native] = &[
     Native::new("const_max", |call| Ok(constant(&call.int(0, "a")?.maximum(call.int(1, "b")?)))),
     Native::new("make_cute_packed_stride", packed_stride),
     Native::new("ss_smem_selector", widest_atom),
+    Native::new("sm90_cluster_shape_to_tma_atom", |call| {
+        let is_alone = call.required(0, "extent")?.as_known()? == 1;
+        cute_item(call, if is_alone { "SM90_TMA_LOAD" } else { "SM90_TMA_LOAD_MULTICAST" })
+    }),
+    Native::new("sm90_get_smem_store_op_for_accumulator", accumulator_store),
+    Native::new("alignment_for_swizzle", |call| {
+        let swizzle = cute::layout(&call.required(0, "layout")?)?.swizzled().map(|outer| outer.swizzle);
+        let bits = swizzle
+            .map_or(0, |own| i128::from(own.bits()) + i128::from(own.base()) + i128::from(own.shift()).abs());
+        Ok(Int::runtime(1 << bits.min(62), IntType::U64).into())
+    }),
     Native::new("ss_op_selector", warpgroup_instruction),
     Native::new("rs_op_selector", warpgroup_instruction),
 ];
@@ -147,6 +173,30 @@ fn widest_atom(call: &mut Call) -> Outcome {
         }
     }
     Err(Unknown::because("no shared-memory atom divides this tile"))
+}
+
+/// `sm90_get_smem_store_op_for_accumulator<Stride, T, Tile>()`: the widest `stmatrix` that fits, if any does.
+fn accumulator_store(call: &mut Call) -> Outcome {
+    let (strides, element) = (call.machine.items(&generic(call, 0)?)?, generic(call, 1)?);
+    let is_half = element.as_element().ok_or_else(|| element.is_not("an element type"))?.bits() == 16;
+    let unit = strides
+        .iter()
+        .take(2)
+        .position(|stride| matches!(stride, Value::Int(int) if int.static_value() == Some(1)));
+    let is_wide = match call.arguments.generics.get(2) {
+        Some(tile) => {
+            Value::int(cute::int_tuple(call.machine, tile)?.get(&[1])?.product()).as_known()? % 16 == 0
+        }
+        None => true,
+    };
+    let name = match (unit.filter(|_| is_half), is_wide) {
+        (None, _) => "AutoVectorizingCopy",
+        (Some(0), true) => "SM90_U16x8_STSM_T",
+        (Some(0), false) => "SM90_U16x4_STSM_T",
+        (Some(_), true) => "SM90_U32x4_STSM_N",
+        (Some(_), false) => "SM90_U32x2_STSM_N",
+    };
+    cute_item(call, name)
 }
 
 /// `ss_op_selector<A, B, C, TileShape>()`: the WGMMA whose N is the widest that divides the tile's.
