@@ -60,6 +60,8 @@ const FUNCTIONS: &[Native] = &[
         launch(call, kernel, [sizes.first(), sizes.get(1), sizes.get(2)])
     }),
     Native::new("cuda.shared", shared),
+    Native::new("cuda.load", cpp::accessed),
+    Native::new("cuda.store", cpp::accessed),
     Native::new("cudaLaunchKernel", launch_by_address),
     Native::new("cudaLaunchCooperativeKernel", launch_by_address),
     Native::new("cudaLaunchKernelEx", launch_as_configured),

@@ -5,7 +5,8 @@
 
 use std::sync::Arc;
 
-use crate::eval::{Machine, Value};
+use super::memory::{TRUSTED_ALIGNMENT, address_in};
+use crate::eval::{Call, Machine, Outcome, Unknown, Value};
 use crate::num::{BinOp, Input, InputKind, Int, IntType, Op};
 use crate::view::{AddressSpace, Bytes, ElementType, Elements, Pointer};
 
@@ -28,7 +29,9 @@ pub(super) fn as_integer(machine: &mut Machine, pointer: &Pointer, ty: IntType) 
 /// A caller may pass any part of a buffer, which is what code tests the alignment for.
 fn start_of(pointer: &Pointer) -> crate::num::InputBuilder {
     let (alignment, end) = match (pointer.allocation.space, pointer.allocation.declared) {
-        (AddressSpace::Shared, _) => (SWIZZLED_ALIGNMENT, 1 << 18),
+        (AddressSpace::Shared, _) if pointer.base_alignment >= TRUSTED_ALIGNMENT => {
+            (SWIZZLED_ALIGNMENT, 1 << 18)
+        }
         (_, Some(_)) => (pointer.base_alignment.into(), 1 << 47),
         (_, None) => (1, 1 << 47),
     };
@@ -41,6 +44,45 @@ pub(super) fn as_pointer(machine: &Machine, address: &Int) -> Option<Pointer> {
     let Value::Pointer(bytes) = machine.noted(&format!("<at {}>", start.id()))? else { return None };
     let offset = address.replace_inputs(&|input| (input == start).then(|| Int::runtime(0, IntType::U64)));
     Some(bytes.advanced(&Elements(offset)))
+}
+
+/// A load or a store in inline PTX. Takes an address, a further offset, the width, and the lanes that take part.
+pub(crate) fn accessed(call: &mut Call) -> Outcome {
+    let (address, span) = (call.required(0, "address")?, call.span);
+    let pointer = match &address {
+        Value::Int(address) => as_pointer(call.machine, address),
+        other => address_in(call.machine, other),
+    };
+    let vector = pointer
+        .ok_or_else(|| Unknown::because("an address in inline assembly is not followed"))
+        .and_then(|pointer| {
+            let bits = u32::try_from(call.required(2, "bytes")?.as_known()?)
+                .ok()
+                .filter(|bytes| (1..=32).contains(bytes));
+            let bits = 8 * bits.ok_or_else(|| Unknown::because("no instruction moves that many bytes"))?;
+            let moved = pointer.recast(ElementType::Unsigned(8)).advanced(&Elements(call.int(1, "offset")?));
+            let mut vector = moved.recast(ElementType::Opaque(bits));
+            vector.has_whole_elements = true;
+            Ok(Value::from(vector))
+        });
+    let (vector, first) = (vector.unwrap_or_else(Value::Unknown), Int::runtime(0, IntType::I32).into());
+    let takes_part = match call.int(3, "lanes")? {
+        lanes if lanes.known() >= Some(32) => true.into(),
+        lanes => {
+            let launch = call.machine.launch(IntType::U32);
+            let ([x, y, z], [width, height, _]) = (&launch.thread_index, &launch.block);
+            (x + width * (y + height * z)).rem_trunc(32).is_below(lanes).into()
+        }
+    };
+    let is_store = call.name == "cuda.store";
+    Ok(call.machine.choose(&takes_part, |machine, holds| {
+        match (holds, is_store) {
+            (false, _) => {}
+            (true, true) => machine.store_item(&vector, &first, Value::None, span),
+            (true, false) => drop(machine.index(&vector, &first, span)),
+        }
+        Value::None
+    }))
 }
 
 /// The start that `address` is an offset from. Bits may be flipped or cleared only below its alignment.

@@ -20,7 +20,7 @@ use crate::view::{
 
 /// A C++ pointer promises no alignment, and code that vectorises trusts its allocator. So a buffer is taken
 /// to start as `cudaMalloc` would start it, and only what the code adds to that can misalign it.
-const TRUSTED_ALIGNMENT: u64 = 256;
+pub(super) const TRUSTED_ALIGNMENT: u64 = 256;
 
 /// An array of arrays, or a pointer to one: `tile[32][33]`.
 #[derive(Debug)]

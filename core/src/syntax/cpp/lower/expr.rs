@@ -201,18 +201,7 @@ impl<'t> Lowerer<'t> {
             }
             "fold_expression" => self.fold(node, span)?,
             "lambda_expression" => ExprKind::Lambda(self.lambda(node)?.into()).at(span),
-            "gnu_asm_expression" => {
-                let operands = |list| field(node, list).map_or_else(Vec::new, children);
-                let mut parts: Vec<Expr> = operands("input_operands")
-                    .into_iter()
-                    .filter_map(|input| self.expr_at(input, "value"))
-                    .collect();
-                for output in operands("output_operands") {
-                    let unknown = Expr::unknown("it is written by inline assembly", span);
-                    parts.extend(self.expr_at(output, "value").map(|place| assignment(place, unknown, span)));
-                }
-                ExprKind::Unknown("inline assembly has no value".into(), parts).at(span)
-            }
+            "gnu_asm_expression" => self.assembly(node, span)?,
             _ => return None,
         })
     }

@@ -3,6 +3,7 @@
 //! Types are lowered as expressions, since they evaluate to values. What C++ does implicitly becomes a call
 //! of a `cpp.*` builtin: conversion on declaration, assignment and return, and construction.
 
+mod assembly;
 mod declaration;
 mod definition;
 mod expr;
