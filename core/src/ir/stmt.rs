@@ -97,6 +97,8 @@ pub(crate) struct Function {
     pub(crate) is_method: bool,
     /// Whether its declaration makes it a kernel, as `__global__` does.
     pub(crate) is_kernel: bool,
+    /// Whether it has the form that a library launches as a kernel, so that it is one if nothing calls it.
+    pub(crate) may_be_launched: bool,
     /// Outermost first. Each is called with the function, and its result takes the function's place.
     pub(crate) decorators: Vec<Expr>,
     pub(crate) body: Vec<Stmt>,

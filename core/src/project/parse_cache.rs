@@ -23,6 +23,9 @@ pub(crate) struct ParseCache {
     recent_cpp: Recent<cpp::Declarations>,
 }
 
+/// Whoever asks first parses, and the others wait for that.
+type Parsed = Arc<OnceLock<Arc<File>>>;
+
 /// What is known of the latest text at one path.
 #[derive(Debug)]
 struct Entry {
@@ -32,7 +35,7 @@ struct Entry {
     words: OnceLock<Arc<Words>>,
     sections: Arc<cpp::Sections>,
     /// The one that was asked for last comes last.
-    variants: Mutex<IndexMap<u64, Arc<OnceLock<Arc<File>>>, FxBuildHasher>>,
+    variants: Mutex<IndexMap<u64, Parsed, FxBuildHasher>>,
 }
 
 /// For the texts lowered last, which in an editor come back with one more keystroke.

@@ -149,7 +149,7 @@ impl Machine<'_> {
                 .unwrap_or(unknown)
         });
         let rest = Some(Unknown::input(&function.name, function.span));
-        let entry = function.is_kernel.then(|| Box::new(Entry::kernel(None)));
+        let entry = (function.is_kernel || function.may_be_launched).then(|| Box::new(Entry::kernel(None)));
         self.call_closure(
             &Arc::new(Closure { scope, ..(**closure).clone() }),
             Arguments { rest, entry, ..Arguments::of(receiver) },

@@ -275,7 +275,9 @@ fn is_factor(size: &Input, value: &Int) -> bool {
     match value.op() {
         Some(Op::Input(input)) => input == size,
         Some(Op::Select(_, a, b)) => is_factor(size, a) || is_factor(size, b),
-        Some(Op::Binary(BinOp::Min | BinOp::RemTrunc | BinOp::RemFloor, a, b)) if value.depends_on(is_index) => {
+        Some(Op::Binary(BinOp::Min | BinOp::RemTrunc | BinOp::RemFloor, a, b))
+            if value.depends_on(is_index) =>
+        {
             [a, b].into_iter().any(|side| side.depends_on(is_index) && is_factor(size, side))
         }
         op => op.is_some_and(|op| op.operands().any(|operand| is_factor(size, operand))),

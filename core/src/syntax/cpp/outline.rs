@@ -56,12 +56,21 @@ impl<'t, 'a> Cutter<'t, 'a> {
             }
             let declaration = &rest[..declaration_length(rest)];
             self.at += declaration.len();
-            let owner = qualifiers(declaration).find_map(|name| classes.get(name).copied());
+            let (heading, defined) = declaration.split_at(heading_length(declaration));
+            // `template <>` declares no names, and the methods of such a class do not repeat it.
+            let heading = if heading.len() > 3 { spelt(heading) } else { String::new() };
+            let owner = qualifiers(defined).find_map(|class| {
+                let primary = class.get(..1).filter(|_| !heading.is_empty());
+                [Some(class), primary]
+                    .into_iter()
+                    .flatten()
+                    .find_map(|class| classes.get(&(heading.clone(), spelt(class))).copied())
+            });
             if let Some(Item::Declaration(parts)) = owner.map(|at: usize| &mut items[at]) {
-                parts.push(declaration);
+                parts.push(defined);
                 continue;
             }
-            classes.extend(class_name(declaration).map(|name| (name, items.len())));
+            classes.extend(class_name(defined).map(|name| ((heading, spelt(name)), items.len())));
             items.push(Item::Declaration(vec![declaration]));
         }
         items
@@ -140,22 +149,55 @@ fn ends_declarator(token: &Token) -> bool {
     token.is_any(&[";", ",", "[", "=", "{"])
 }
 
-/// The `A` of `struct A {` or `class alignas(16) A : B {`.
-fn class_name<'t>(declaration: &'t [Token]) -> Option<&'t str> {
-    declaration.first().filter(|word| word.is_any(&["struct", "class"]))?;
-    let end = declaration.iter().position(|token| token.is_any(&["{", ":", "final"]))?;
-    Some(&declaration[end - 1].text)
+fn spelt(tokens: &[Token]) -> String {
+    tokens.iter().map(|token| if token.is("class") { "typename" } else { &*token.text }).collect()
 }
 
-/// The `A` of `void A::method() {`, and other words that may be one.
-fn qualifiers<'t>(declaration: &'t [Token]) -> impl Iterator<Item = &'t str> {
+fn angle_nesting(token: &Token) -> isize {
+    isize::from(token.is("<")) - isize::from(token.is(">")) - 2 * isize::from(token.is(">>"))
+}
+
+/// The length of the `template <...>` that a declaration starts with.
+fn heading_length(declaration: &[Token]) -> usize {
+    let [word, open, ..] = declaration else { return 0 };
+    let mut depth = 0;
+    let closes = |token: &Token| {
+        depth += angle_nesting(token);
+        depth <= 0
+    };
+    if word.is("template") && open.is("<") {
+        declaration[1..].iter().position(closes).map_or(0, |end| end + 2)
+    } else {
+        0
+    }
+}
+
+/// The `A` or `A<int, 2>` that `tokens` end with.
+fn last_name<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<&'t [Token<'a>]> {
+    let mut depth = 0;
+    let is_name = |token: &Token| {
+        depth += angle_nesting(token);
+        depth == 0 && token.kind == Kind::Word
+    };
+    Some(&tokens[tokens.iter().rposition(is_name)?..])
+}
+
+/// The `A` of `struct A {` or `class alignas(16) A : B {`, with the arguments of a specialisation.
+fn class_name<'t, 'a>(declaration: &'t [Token<'a>]) -> Option<&'t [Token<'a>]> {
+    declaration.first().filter(|word| word.is_any(&["struct", "class"]))?;
+    last_name(&declaration[..declaration.iter().position(|token| token.is_any(&["{", ":", "final"]))?])
+}
+
+/// The `A` of `void A::method() {`, and other names that may be one.
+fn qualifiers<'t, 'a>(declaration: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
     let end = declaration.iter().position(|token| token.is("{")).unwrap_or(0);
-    let head = declaration[..end].windows(4).scan(0, |depth, words| {
+    let head = declaration[..end].windows(3).enumerate().scan(0, |depth, (at, words)| {
         *depth += words[0].nesting();
-        (*depth > 0 || !words[0].is_any(&["=", ":"])).then_some((*depth, words))
+        (*depth > 0 || !words[0].is_any(&["=", ":"])).then_some((*depth, at, words))
     });
-    head.filter_map(|(depth, words)| {
-        let [class, joint, name, open] = words else { return None };
-        (depth == 0 && joint.is("::") && (open.is("(") || name.is("operator"))).then_some(&*class.text)
+    head.filter_map(|(depth, at, words)| {
+        let [joint, name, open] = words else { return None };
+        (depth == 0 && joint.is("::") && (open.is("(") || name.is("operator")))
+            .then(|| last_name(&declaration[..at]))?
     })
 }

@@ -27,6 +27,11 @@ fn untemplated(mut node: Node) -> Node {
     node
 }
 
+fn is_pointer_to_char(ty: &Expr) -> bool {
+    let Some(("cpp.pointer", [pointee])) = ty.as_builtin_call() else { return false };
+    matches!(&pointee.value.kind, ExprKind::Name(name) if &**name == "char")
+}
+
 /// The body of `main`. A program that is started with no arguments keeps its defaults, and that is a real run,
 /// so it is followed apart from the runs that read their sizes.
 fn with_and_without_arguments(count: &Parameter, body: Vec<Stmt>, span: Span) -> Stmt {
@@ -46,16 +51,21 @@ impl<'t> Lowerer<'t> {
         let mut classes = Vec::new();
         let mut kept = items.to_vec();
         kept.retain(|&item| {
-            let name = match item.kind() {
-                "function_definition" => self.declarator(None, field(item, "declarator")).name,
-                "struct_specifier" | "class_specifier" if field(item, "body").is_some() => {
-                    classes.extend(field(item, "name").map(|name| self.text(name)));
+            let inner = untemplated(item);
+            let name = match inner.kind() {
+                "function_definition" if inner == item => {
+                    self.declarator(None, field(item, "declarator")).name
+                }
+                "struct_specifier" | "class_specifier" if field(inner, "body").is_some() => {
+                    classes.extend(
+                        field(inner, "name").and_then(|name| Some(self.bare_name(self.tokens(name).last()?))),
+                    );
                     None
                 }
                 _ => None,
             };
             match name.map(|name| self.tokens(name)) {
-                Some([class, _, _]) if classes.contains(&&*class.text) => {
+                Some([class, _, _]) if classes.contains(&self.bare_name(class)) => {
                     self.outside.entry(self.bare_name(class)).or_default().push(item);
                     false
                 }
@@ -98,6 +108,10 @@ impl<'t> Lowerer<'t> {
                 parameters.push(Parameter { name: THIS.into(), span, ..Parameter::default() });
             }
             parameters.extend(this.parameters(field(signature, "parameters")));
+            // CUTLASS's kernels are classes with an `operator()(Params const&, char* shared_memory)`.
+            let may_be_launched = &*name == super::CALL_OPERATOR
+                && parameters.len() == 3
+                && parameters[2].annotation.as_ref().is_some_and(is_pointer_to_char);
             let mut statements = this.member_initializers(node);
             statements.extend(this.function_body(
                 body,
@@ -119,6 +133,7 @@ impl<'t> Lowerer<'t> {
                 parameters,
                 is_method,
                 is_kernel: this.has(node, "__global__"),
+                may_be_launched,
                 body: statements,
                 ..Function::default()
             }
