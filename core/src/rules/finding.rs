@@ -21,6 +21,8 @@ pub(crate) struct Finding {
     pub(crate) repairs: Vec<Repair>,
     /// Findings of one rule with the same cause are reported once.
     pub(crate) cause: Option<Span>,
+    /// Whether its cause is the whole kernel.
+    pub(crate) is_one_for_its_kernel: bool,
     /// Whether it takes larger sizes than the code gives. Those are bounds in a program, and examples in a library.
     pub(crate) outgrows_examples: bool,
 }
@@ -68,6 +70,7 @@ impl Finding {
             at: Assignment::default(),
             repairs: Vec::new(),
             cause: None,
+            is_one_for_its_kernel: false,
             outgrows_examples: false,
         }
     }

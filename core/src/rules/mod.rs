@@ -92,8 +92,7 @@ pub(crate) struct Context<'a> {
     /// The bytes that the tensors of one call may take.
     pub(crate) device_memory: i128,
     pub(crate) footprint: OnceCell<sizes::Footprint>,
-    /// The first overflow that each index was found to cause.
-    pub(crate) narrow_indices: RefCell<FxHashMap<u64, Span>>,
+
     /// Every record of the job, in the order in which the code makes them.
     pub(crate) records: &'a [Arc<Record>],
     pub(crate) looked_at: RefCell<FxHashSet<(Span, u64)>>,
@@ -112,7 +111,7 @@ impl<'a> Context<'a> {
             fixes_hints: true,
             device_memory: DEVICE_MEMORY.into(),
             footprint: OnceCell::new(),
-            narrow_indices: RefCell::default(),
+
             records,
             looked_at: RefCell::default(),
             first_uses: RefCell::default(),

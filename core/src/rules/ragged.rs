@@ -1,7 +1,7 @@
 //! `out-of-bounds` where no sizes are shown: a call that is right while the tile divides its sizes, and goes past
 //! the end once it does not.
 
-use super::sizes::{is_data, is_index, limits, passing_call};
+use super::sizes::{is_data, is_far, is_index, limits, passing_call};
 use super::{Context, Finding, Severity, grouped, json_int};
 use crate::eval::{Obligation, Record, Subscript, TileAccess};
 use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op, Search, find_among};
@@ -124,15 +124,20 @@ fn judge(claim: &Claim, record: &Record, context: &Context) -> Option<Finding> {
         |call: &Assignment| matches!(search(call, extent.is_at_most(position)), Search::Impossible);
     let round =
         ROUND_SIZES.into_iter().map(|usual| passing_call(&sizes, &conditions, |_| usual)).find(is_right)?;
+    // Only a size that is cut into tiles is data. One that a single tile spans, such as a head's, is chosen to fit.
+    let is_tiled = |size: &&Input| {
+        indices.iter().any(|it| is_far(it) && it.below().is_some_and(|bound| bound.has_input(size)))
+    };
+    let tiled: Vec<&Input> = sizes.iter().filter(is_tiled).collect();
     let moved = |step: i128, only: Option<&Input>| {
-        let moving = round.iter().filter(|(size, _)| only.is_none_or(|own| own == *size));
+        let moving = round.iter().filter(|(size, _)| only.map_or(tiled.contains(size), |own| own == *size));
         moving.fold(round.clone(), |call, (size, value)| match value + step * size.divisor() {
             ragged if ragged > value / 2 && size.range().contains(ragged) => call.with(size, ragged),
             _ => call,
         })
     };
     // A count is a multiple of the tile as long as one of its factors is, so the sizes also move together.
-    let choices = || sizes.iter().map(Some).chain((sizes.len() > 1).then_some(None));
+    let choices = || tiled.iter().copied().map(Some).chain((tiled.len() > 1).then_some(None));
     let mut calls = STEPS.into_iter().flat_map(|step| choices().map(move |only| moved(step, only)));
     let below = || search(&round, position.is_below(0)).found().filter(|_| claim.tested_by.is_none());
     let at = below().or_else(|| calls.find_map(|call| search(&call, extent.is_at_most(position)).found()))?;

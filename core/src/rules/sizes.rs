@@ -15,6 +15,8 @@ use crate::view::{AddressSpace, Elements, Pointer};
 /// The sizes of an ordinary call are the first of these with which no tensor passes `ORDINARY_ELEMENTS`.
 const SCALES: [i128; 6] = [4096, 256, 64, 32, 16, 8];
 const ORDINARY_ELEMENTS: i128 = 1 << 26;
+/// How many times smaller a tensor is when it lacks an axis, at the least scale.
+const LESSER: i128 = SCALES[SCALES.len() - 1];
 /// For an element of unknown type: that of most models' activations.
 const USUAL_BITS: i128 = 16;
 
@@ -27,6 +29,7 @@ pub(super) struct Address {
     pub(super) bits: i128,
     /// Those of the launch and of loops that the offset depends on.
     indices: Vec<Int>,
+    is_accessed: bool,
     /// The elements that the buffer has, if the code shows that.
     pub(super) capacity: Option<Int>,
 }
@@ -49,22 +52,15 @@ impl Address {
             buffer: pointer.map_or(value.key() as usize, |pointer| Arc::as_ptr(&pointer.allocation).addr()),
             indices: offset.inputs().into_iter().filter(counts).map(Int::from).collect(),
             offset,
+            is_accessed: false,
             bits,
             capacity: pointer.and_then(|it| Some(it.allocation.size.as_ref()?.capacity(it.element?).0)),
         })
     }
 
-    /// The axes of the grid that it moves along, how many indices move it far, and whether a program has
-    /// more than one element there.
-    fn spread(&self) -> (u8, usize, bool) {
-        let inputs = self.offset.inputs();
-        let axis = |input: &Input| if let InputKind::Block(axis) = input.kind() { 1 << axis } else { 0 };
-        let is_inner = |input: &Input| is_index(input) && axis(input) == 0 && !input.is_loaded();
-        (
-            inputs.iter().map(axis).sum(),
-            inputs.iter().filter(|it| is_far(it)).count(),
-            inputs.iter().any(is_inner),
-        )
+    /// Whether all its indices are there. A pointer that is only moved to a block's part gets more elsewhere.
+    fn is_whole(&self) -> bool {
+        self.is_accessed || self.offset.depends_on(|input| matches!(input.kind(), InputKind::Thread(_)))
     }
 }
 
@@ -108,22 +104,28 @@ pub(crate) struct Footprint {
 impl Footprint {
     pub(super) fn of<'a>(records: impl Iterator<Item = &'a Record>, launch: &Launch) -> Footprint {
         let mut seen = FxHashSet::default();
-        let addresses = records.filter_map(|record| match &record.obligation {
-            Obligation::Arithmetic(arithmetic)
-                if arithmetic.purpose == Purpose::Offset
-                    && seen.insert((record.span, record.calls.clone())) =>
-            {
-                Address::of(arithmetic)
+        let mut addresses: Vec<Address> = Vec::new();
+        for record in records {
+            match &record.obligation {
+                Obligation::Arithmetic(it)
+                    if it.purpose == Purpose::Offset && seen.insert((record.span, record.calls.clone())) =>
+                {
+                    addresses.extend(Address::of(it));
+                }
+                Obligation::TileAccess(access) => {
+                    let own = addresses.last_mut().filter(|last| last.offset.has_part(&access.offset));
+                    own.into_iter().for_each(|address| address.is_accessed = true);
+                }
+                _ => {}
             }
-            _ => None,
-        });
+        }
         let mut block = Assignment::default();
         for (size, usual) in launch.block.iter().zip([128, 2, 1]) {
             if let Some(input) = size.as_input().filter(|input| input.value().is_none()) {
                 block.set(input, within(input, usual));
             }
         }
-        let mut footprint = Footprint { addresses: addresses.collect(), block, scale: 1 };
+        let mut footprint = Footprint { addresses, block, scale: 1 };
         let largest = |footprint: &Footprint| {
             footprint.addresses.iter().map(|it| footprint.elements(it, &Assignment::default())).max()
         };
@@ -157,8 +159,7 @@ impl Footprint {
     /// The elements that a buffer has at least in that call. Strides that are arguments may be too small for the
     /// extents there, so it is also taken to have an element for each combination of indices.
     pub(super) fn elements(&self, address: &Address, sizes: &Assignment) -> i128 {
-        let counts = address.indices.iter().map(|index| self.range(index, sizes).hi() + 1);
-        counts.fold(1, i128::saturating_mul).max(self.range(&address.offset, sizes).hi())
+        self.combinations(address, sizes).max(self.range(&address.offset, sizes).hi())
     }
 
     /// The memory that all buffers take in that call.
@@ -171,24 +172,20 @@ impl Footprint {
         buffers.into_values().fold(0, i128::saturating_add)
     }
 
-    /// Whether each address that `part` goes into is clearly that of a smaller tensor than some other's. Where
-    /// strides are arguments, this is all that shows it.
+    /// Whether each address that `part` goes into is that of a much smaller tensor than some other's. Where strides
+    /// are arguments, only the number of elements that are touched shows that.
     pub(super) fn serves_lesser_tensors(&self, part: &Int) -> bool {
-        let spreads: Vec<_> = self.addresses.iter().map(Address::spread).collect();
-        let is_lesser = |(address, &(axes, far, has_tile)): (&Address, &(u8, usize, bool))| {
-            let is_gathered = address.offset.depends_on(Input::is_loaded);
-            spreads.iter().any(|&(other_axes, other_far, other_has_tile)| {
-                let has_more_axes = other_axes & axes == axes && other_axes != axes && other_far > far;
-                !is_gathered && has_more_axes && other_has_tile >= has_tile
-            })
+        let count = |address: &Address| self.combinations(address, &Assignment::default());
+        let most = self.addresses.iter().map(count).max().unwrap_or(0);
+        let is_lesser = |it: &Address| {
+            count(it).saturating_mul(LESSER) <= most && !it.offset.depends_on(Input::is_loaded)
         };
-        let mut own = self
-            .addresses
-            .iter()
-            .zip(&spreads)
-            .filter(|(address, _)| address.offset.has_part(part))
-            .peekable();
+        let mut own = self.addresses.iter().filter(|it| it.is_whole() && it.offset.has_part(part)).peekable();
         own.peek().is_some() && own.all(is_lesser)
+    }
+
+    fn combinations(&self, address: &Address, sizes: &Assignment) -> i128 {
+        address.indices.iter().map(|index| self.range(index, sizes).hi() + 1).fold(1, i128::saturating_mul)
     }
 }
 

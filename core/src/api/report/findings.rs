@@ -38,7 +38,13 @@ impl Reporter<'_> {
                     self.severity(judged.code, visit.severity_of(&judged.finding)),
                 );
                 if found.get(&key).is_none_or(|(earlier, _)| earlier.severity < severity) {
-                    let cause = judged.finding.cause.and_then(|cause| visit.now(cause));
+                    let kernel = visit
+                        .job
+                        .function
+                        .as_ref()
+                        .map(|(_, span)| *span)
+                        .filter(|_| judged.finding.is_one_for_its_kernel);
+                    let cause = kernel.or(judged.finding.cause).and_then(|cause| visit.now(cause));
                     found.insert(key, (self.diagnostic(visit, judged, [place, fault], severity), cause));
                 }
                 if let Some((diagnostic, _)) = found.get_mut(&key).filter(|(own, _)| own.severity == severity)

@@ -79,7 +79,8 @@ impl Setting {
         let mut stated = Assignment::default();
         for input in &inputs {
             // A witness may outgrow the example that the code gives.
-            let in_code = input.value().map(|own| self.witness.as_ref().and_then(|at| at.get(input)).unwrap_or(own));
+            let in_code =
+                input.value().map(|own| self.witness.as_ref().and_then(|at| at.get(input)).unwrap_or(own));
             let Some(value) = self.given(input).or(in_code) else { continue };
             let ty = if input.ty() == IntType::Unbounded { IntType::I64 } else { input.ty() };
             if !ty.range().contains(value) && self.given(input).is_some() {

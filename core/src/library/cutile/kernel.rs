@@ -194,6 +194,9 @@ fn cross(
         (Value::Unknown(unknown), _, Some(Annotation::WideArray)) => {
             return Array::outside(machine, unknown, ty).ok().map(Value::model);
         }
+        (_, Some(host), _) if !host.has_certain_rank() => {
+            return Some(Unknown::input(&parameter.name, parameter.span).into());
+        }
         (_, Some(host), _) => (
             host.pointer.clone(),
             host.axes.iter().map(|axis| (axis.extent.clone(), axis.stride.clone())).collect(),

@@ -15,7 +15,7 @@ use crate::rules::{Context, Severity};
 /// A size this near the end of its own type breaks `n + 255`, which nobody means to guard against.
 const MAX_NARROW_SIZE: i128 = 3 << 29;
 /// A factor grows through these, so that the witness has an index and a factor of like plausibility.
-const FACTOR_LIMITS: [i128; 3] = [1 << 17, 1 << 25, MAX_NARROW_SIZE];
+const FACTOR_LIMITS: [i128; 2] = [1 << 17, 1 << 25];
 
 /// The least call that wraps.
 pub(super) struct Call {
@@ -38,7 +38,12 @@ pub(super) enum Growth {
 /// The operations to try for one address: those that give it, after those that say how far its indices run.
 fn operations<'a>(arithmetic: &'a Arithmetic, limits: &'a [Int]) -> Vec<&'a Int> {
     let mut all = Vec::new();
-    limits.iter().for_each(|limit| collect(limit, &mut all));
+    // A grid that is too large is the business of `launch-limit`.
+    let inputs = arithmetic.value.inputs();
+    let is_grid = |limit: &&Int| {
+        inputs.iter().any(|it| matches!(it.kind(), InputKind::Block(_)) && it.below() == Some(limit))
+    };
+    limits.iter().filter(|limit| !is_grid(limit)).for_each(|limit| collect(limit, &mut all));
     all.retain(|int| !int.depends_on(is_index));
     collect(&arithmetic.value, &mut all);
     all.retain(|int| {
@@ -111,7 +116,10 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
             has_wrapped = true;
             let bytes = footprint.bytes(&at);
             tracing::trace!(?operation, gibibytes = bytes >> 30);
-            (bytes <= context.device_memory).then_some(at)
+            // A count that wraps is a fault of this tensor only if it counts its elements.
+            let is_own =
+                arithmetic.value.has_part(operation) || footprint.elements(&address, &at) > MAX_NARROW_SIZE;
+            (bytes <= context.device_memory && is_own).then_some(at)
         });
         is_harmless &= has_wrapped;
         if let Some(at) = found {
@@ -259,13 +267,12 @@ impl<'a> Calls<'a> {
         let sizes = self.bounds.iter().chain(&self.factors).chain(loaded).filter(is_named).cloned();
         let (mut grown, mut others): (Vec<_>, Vec<_>) =
             sizes.partition(|size| at.get(size) > Some(ordinary(size)));
-        if grown.is_empty() {
-            grown.extend(
-                operation.inputs().into_iter().filter(|index| is_far(index) && at.get(index) > Some(0)),
-            );
+        if !grown.iter().any(|size| size.is_loaded() || self.bounds.contains(size)) {
+            let indices =
+                operation.inputs().into_iter().filter(|index| is_far(index) && at.get(index) > Some(0));
+            grown.splice(..0, indices.filter(|index| !index.is_loaded()));
         }
-        let own = operation.inputs_with_bounds();
-        others.retain(|size| own.contains(size) && !size.is_loaded());
+        others.retain(|size| operation.has_input(size) && !size.is_loaded());
         Call { grown, others, bytes }
     }
 }

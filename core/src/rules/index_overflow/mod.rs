@@ -8,7 +8,6 @@ use serde_json::json;
 
 use self::growth::Call;
 use self::wraps::Wrap;
-use super::sizes::is_far;
 use super::{Context, Finding, Rule, Severity, grouped, json_int};
 use crate::eval::{Arithmetic, Obligation, Purpose, Record};
 use crate::layout::Dialect;
@@ -66,13 +65,8 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     let mut finding = Wording { wrap: wraps.first()?, arithmetic, record, context }.finding()?;
     if let Some(call) = &wraps[0].call {
         finding.outgrows_examples = call.grown.iter().any(|size| size.value().is_some());
-        // One index that is too narrow is one fault, however many strides it meets.
-        let indices: Vec<u64> =
-            wraps.iter().flat_map(|wrap| wrap.operation.inputs()).filter(is_far).map(|it| it.id()).collect();
-        let mut causes = context.narrow_indices.borrow_mut();
-        let cause = indices.iter().find_map(|index| causes.get(index).copied()).unwrap_or(finding.span);
-        indices.into_iter().for_each(|index| _ = causes.entry(index).or_insert(cause));
-        finding.cause = Some(cause);
+        // A kernel that was written in 32 bits has one fault, however many products show it.
+        finding.is_one_for_its_kernel = true;
     }
     if finding.severity > Severity::Hint || context.fixes_hints {
         finding.repairs.extend(widen::repair(&wraps, arithmetic, record, context));
