@@ -10,7 +10,7 @@ use crate::codegen::ir::Kernel;
 use crate::codegen::job::RunError;
 use crate::codegen::lower::Lowering;
 use crate::codegen::sweep::Sweep;
-use crate::num::{Assignment, BinOp, Input, InputKind, Int, Op, Search, Sizes, find};
+use crate::num::{Interval, Assignment, BinOp, Input, InputKind, Int, Op, Search, Sizes, find};
 
 /// The values `first + step * k` of one input, for `k` below `count`.
 struct Axis {
@@ -96,9 +96,13 @@ impl Space {
             (None, None) if is_counter(input) => (0, own),
             _ => return None,
         };
-        // A bound that depends on other counters is left to the conditions.
-        if let Some(bound) = input.below().filter(|bound| !bound.inputs().iter().any(is_counter)) {
-            high = bound.evaluate(&self.at)? - 1;
+        // A bound that depends on other counters is swept to its largest, and the rest is left to the conditions.
+        if let Some(bound) = input.below() {
+            let range = |other: &Input| match self.at.get(other).filter(|_| !is_counter(other)) {
+                Some(value) => Interval::point(value),
+                None => other.range(),
+            };
+            high = (bound.range_where(&range).hi() - 1).min(input.open_range().hi());
         }
         let step = input.divisor();
         let first = low + (-low).rem_euclid(step);
