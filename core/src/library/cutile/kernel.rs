@@ -195,7 +195,7 @@ fn cross(
             return Array::outside(machine, unknown, ty).ok().map(Value::model);
         }
         (_, Some(host), _) if !host.has_certain_rank() => {
-            return Some(Unknown::input(&parameter.name, parameter.span).into());
+            return Some(crate::eval::Unknown::input(&parameter.name, parameter.span).into());
         }
         (_, Some(host), _) => (
             host.pointer.clone(),
