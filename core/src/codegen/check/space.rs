@@ -10,7 +10,7 @@ use crate::codegen::ir::Kernel;
 use crate::codegen::job::RunError;
 use crate::codegen::lower::Lowering;
 use crate::codegen::sweep::Sweep;
-use crate::num::{Interval, Assignment, BinOp, Input, InputKind, Int, Op, Search, Sizes, find};
+use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op, Search, Sizes, find};
 
 /// The values `first + step * k` of one input, for `k` below `count`.
 struct Axis {

@@ -31,6 +31,9 @@ pub(super) const TABLE: &[Native] = &[
 
 pub(super) const ON_HOST: &[Native] = &[Native::new("from_tensor", |call| {
     let (tensor, block) = (call.required(0, "tensor")?, call.required(1, "block_shape")?);
+    if tensor.as_model::<crate::library::torch::Array>().is_some_and(|array| !array.has_certain_rank()) {
+        return Err(Unknown::because("the rank of the descriptor's tensor is not known"));
+    }
     let (shape, stride) =
         ["shape", "stride"].map(|name| call.machine.attribute(&tensor, name, call.span)).into();
     let strides = call.machine.call(&stride, Default::default(), call.span);
