@@ -24,7 +24,8 @@ pub(crate) fn fix(
         fixed.apply(&merged);
         let after = analyze(&fixed)?;
         // A round that clears nothing is not kept, or the same edit would be piled on again and again.
-        if wanted(&after).len() >= findings.len() {
+        let places = |all: &[Diagnostic]| (all.len(), all.iter().map(|found| found.related.len()).sum::<usize>());
+if places(&wanted(&after)) >= places(&findings) {
             break;
         }
         (*document, analysis) = (fixed, after);

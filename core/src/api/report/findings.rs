@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Reporter;
 use super::visit::Visit;
 use crate::api::suppression::Suppressions;
-use crate::api::{Diagnostic, Level, Related, Severity, Subject};
+use crate::api::{Edit, Fix, Diagnostic, Level, Related, Severity, Subject};
 use crate::instances::Judged;
 use crate::source::{FileId, Span};
 
@@ -144,7 +144,10 @@ fn one_for_each_cause(found: Vec<(Diagnostic, Option<Span>)>) -> Vec<Diagnostic>
             None => kept.push(diagnostic),
             Some(first) if first.severity < diagnostic.severity => *first = diagnostic,
             Some(first) if first.severity == diagnostic.severity => {
-                first
+                if let (Some(whole), Some(part)) = (first.fixes.first_mut(), diagnostic.fixes.first()) {
+extend(whole, part);
+}
+first
                     .related
                     .push(Related { location: diagnostic.location, message: "it also happens here".into() });
             }
@@ -152,4 +155,14 @@ fn one_for_each_cause(found: Vec<(Diagnostic, Option<Span>)>) -> Vec<Diagnostic>
         }
     }
     kept
+}
+
+/// Makes `whole` mend the place of `part` too, unless their edits collide.
+fn extend(whole: &mut Fix, part: &Fix) {
+    let new: Vec<&Edit> = part.edits.iter().filter(|edit| !whole.edits.contains(edit)).collect();
+    let touch = |a: &Edit, b: &Edit| a.bytes.start <= b.bytes.end && b.bytes.start <= a.bytes.end;
+    if !new.iter().any(|new| whole.edits.iter().any(|old| touch(old, new))) {
+        whole.is_safe &= part.is_safe;
+        whole.edits.extend(new.into_iter().cloned());
+    }
 }

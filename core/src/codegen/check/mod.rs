@@ -59,7 +59,8 @@ pub(crate) fn of(
         Obligation::Slicing(slicing) => ("invalid-slice", slice::experiment(slicing.view.as_ref(), setting)),
         Obligation::Placement(tensor) => ("allocation-too-small", allocation::experiment(tensor, setting)),
         Obligation::Subscripting(access) => {
-            ("out-of-bounds", bounds::experiment(bounds::subscripts(access), setting))
+            let subscripts = Some(bounds::subscripts(access)).filter(|all| !all.is_empty())?;
+("out-of-bounds", bounds::experiment(subscripts, setting))
         }
         Obligation::TileAccess(access) => {
             ("out-of-bounds", bounds::experiment(vec![(access.offset.clone(), access.bounds()?)], setting))
