@@ -24,8 +24,9 @@ pub(crate) fn fix(
         fixed.apply(&merged);
         let after = analyze(&fixed)?;
         // A round that clears nothing is not kept, or the same edit would be piled on again and again.
-        let places = |all: &[Diagnostic]| (all.len(), all.iter().map(|found| found.related.len()).sum::<usize>());
-if places(&wanted(&after)) >= places(&findings) {
+        let places =
+            |all: &[Diagnostic]| (all.len(), all.iter().map(|found| found.related.len()).sum::<usize>());
+        if places(&wanted(&after)) >= places(&findings) {
             break;
         }
         (*document, analysis) = (fixed, after);

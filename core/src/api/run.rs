@@ -98,8 +98,10 @@ impl Analysis {
             self.diagnostics.iter().filter(|found| options.hints || found.severity > Severity::Hint);
         let findings =
             findings.filter(|found| covers(&found.location)).filter_map(|found| found.subject.as_ref());
-        let has_finding = |own: &Subject| findings.clone().any(|found| Arc::ptr_eq(&found.record, &own.record));
-        let operations = self.subjects.iter().filter(|subject| covers(&subject.location) && !has_finding(subject));
+        let has_finding =
+            |own: &Subject| findings.clone().any(|found| Arc::ptr_eq(&found.record, &own.record));
+        let operations =
+            self.subjects.iter().filter(|subject| covers(&subject.location) && !has_finding(subject));
         let mut checks = BTreeMap::new();
         for check in findings.clone().chain(operations).flat_map(|subject| subject.checks(options)) {
             checks.entry((check.location.bytes.start, check.location.bytes.end, check.code)).or_insert(check);

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Reporter;
 use super::visit::Visit;
 use crate::api::suppression::Suppressions;
-use crate::api::{Edit, Fix, Diagnostic, Level, Related, Severity, Subject};
+use crate::api::{Diagnostic, Edit, Fix, Level, Related, Severity, Subject};
 use crate::instances::Judged;
 use crate::source::{FileId, Span};
 
@@ -145,9 +145,9 @@ fn one_for_each_cause(found: Vec<(Diagnostic, Option<Span>)>) -> Vec<Diagnostic>
             Some(first) if first.severity < diagnostic.severity => *first = diagnostic,
             Some(first) if first.severity == diagnostic.severity => {
                 if let (Some(whole), Some(part)) = (first.fixes.first_mut(), diagnostic.fixes.first()) {
-extend(whole, part);
-}
-first
+                    extend(whole, part);
+                }
+                first
                     .related
                     .push(Related { location: diagnostic.location, message: "it also happens here".into() });
             }

@@ -60,7 +60,7 @@ pub(crate) fn of(
         Obligation::Placement(tensor) => ("allocation-too-small", allocation::experiment(tensor, setting)),
         Obligation::Subscripting(access) => {
             let subscripts = Some(bounds::subscripts(access)).filter(|all| !all.is_empty())?;
-("out-of-bounds", bounds::experiment(subscripts, setting))
+            ("out-of-bounds", bounds::experiment(subscripts, setting))
         }
         Obligation::TileAccess(access) => {
             ("out-of-bounds", bounds::experiment(vec![(access.offset.clone(), access.bounds()?)], setting))
