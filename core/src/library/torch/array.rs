@@ -134,7 +134,9 @@ impl Array {
     }
 
     pub(super) fn doubting(self, doubt: Option<Unknown>) -> Array {
-        Array { doubt: self.doubt.or(doubt), ..self }
+        // That the rank is a guess matters more than that the type is not known.
+        let doubts = [doubt, self.doubt.clone()].into_iter().flatten();
+        Array { doubt: doubts.max_by_key(Unknown::is_layout), ..self }
     }
 
     pub(super) fn viewed(&self, axes: Vec<Axis>) -> Array {

@@ -208,7 +208,9 @@ pub(super) fn pointer(name: &Name, tensor: &Value) -> Option<Tile> {
         _ => {
             let array = tensor.as_model::<torch::Array>()?;
             let modes = array.axes.iter().map(|axis| Mode::new(&axis.extent, &axis.stride));
-            (array.pointer.clone(), Layout::from_modes(Tree::flat(modes)).ok())
+            // Code that reads only `len(x)` shows no more than the first of its axes.
+            let is_whole = array.has_certain_rank() || array.axes.len() > 1;
+            (array.pointer.clone(), Layout::from_modes(Tree::flat(modes)).ok().filter(|_| is_whole))
         }
     };
     let start = start.in_space(AddressSpace::Global);
