@@ -180,11 +180,31 @@ fn callers(
             let references = project.references(&files, library::module_kind);
             files.load(path).map(|file| project.importers(file, &references)).unwrap_or_default()
         }
-        (None, Language::Cpp) if !is_translation_unit(path) => project.includers(path, &around),
+        (None, Language::Cpp) if !is_translation_unit(path) => varied_first(project.includers(path, &around)),
         _ => IndexSet::new(),
     };
     callers.extend(options.drivers.iter().filter(|_| options.only.is_none()).cloned());
     callers.retain(|caller| caller != path && project.may_drive(caller));
     tracing::info!(path = %path.display(), ?callers);
     callers
+}
+
+/// Generated files of instantiations differ by a word of their names: `fwd_hdim64_fp16.cu`. Not all may be run,
+/// so those come first that bring the most new words.
+fn varied_first(mut paths: IndexSet<PathBuf>) -> IndexSet<PathBuf> {
+    fn words(path: &Path) -> impl Iterator<Item = &str> {
+        path.file_stem()
+            .and_then(|stem| stem.to_str())
+            .unwrap_or_default()
+            .split(|c: char| !c.is_alphanumeric())
+    }
+    let mut first = IndexSet::<PathBuf>::new();
+    loop {
+        let is_new = |word: &&str| !first.iter().any(|path| words(path).any(|own| own == *word));
+        let counts = paths.iter().map(|path| words(path).filter(is_new).count()).enumerate();
+        match counts.rev().max_by_key(|&(_, count)| count).filter(|_| first.len() < 2 * CALLERS_AT_ONCE) {
+            Some((at, 1..)) => first.extend(paths.shift_remove_index(at)),
+            _ => return first.into_iter().chain(paths).collect(),
+        }
+    }
 }

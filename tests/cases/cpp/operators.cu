@@ -52,6 +52,18 @@ struct Kernel {
   }
 };
 
+struct Wrapped {
+  __device__ void operator()(Kernel::Params const& params, char* shared) {
+    shared[params.last + threadIdx.x] = 0;  // expect: out-of-bounds
+  }
+};
+
+template <class Base>
+struct Wrapper : Base {
+  template <class... Arguments>
+  __device__ void operator()(Arguments&&... arguments) { Base::operator()(arguments...); }
+};
+
 #ifdef LIB_ENABLE_HALF
 #define CASE_HALF(T, ...) case 2: { using T = half_t; __VA_ARGS__; break; }
 #else
@@ -61,6 +73,7 @@ struct Kernel {
 void launches(int width) {
   staged<cutlass::PipelineTmaAsync<2>><<<1, 32>>>();
   cutlass::kernel_launch<Kernel>(dim3(1), dim3(32), 64, 0, Kernel::Params{64}, false);
+  cutlass::device_kernel<Wrapper<Wrapped>><<<1, 32, 64>>>(Kernel::Params{33});
   switch (width) {
     CASE_HALF(T, auto bytes = Layout<Int<sizeof(T)>>{})  // value: _2:_1
   }

@@ -171,7 +171,16 @@ impl Machine<'_> {
             let receiver = overloads.receiver.clone().or_else(|| self.look_up(&this.name, span));
             receiver.unwrap_or_else(|| Unknown::input(&this.name, this.span).into())
         });
-        Ok(self.call_closure(&closure, Arguments::of(receiver).followed_by(arguments), span))
+        let mut arguments = Arguments::of(receiver).followed_by(arguments);
+        // A wrapper that hands its launch on leaves the instance to the kernel that does the work.
+        if let ([wrapper], Some(launch)) = (&self.frames[..], &self.launch)
+            && function.may_be_launched
+            && wrapper.starts_job
+            && wrapper.function.name == function.name
+        {
+            arguments = arguments.entering(Entry::kernel(crate::eval::Launch::clone(launch)));
+        }
+        Ok(self.call_closure(&closure, arguments, span))
     }
 
     fn resolve(
