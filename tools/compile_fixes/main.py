@@ -68,11 +68,12 @@ def judge(toolchain: Toolchain, text: str, fixes: list[Fix]) -> dict[Fix, list[s
     for group in batches(fixes) if toolchain.goes_on_after_an_error else [[fix] for fix in fixes]:
         names = [f"undefined_{number}_" for number in range(len(group))]
         probes = [fix.edits[0]._replace(text=toolchain.undefined(name)) for fix, name in zip(group, names, strict=True)]
-        said = "\n".join(toolchain.errors(text, probes))
+        said = "\n".join(Counter(toolchain.errors(text, probes)) - before)
         together = added(group)
         for fix, name in zip(group, names, strict=True):
             errors = added([fix]) if together and len(group) > 1 else together
-            verdicts[fix] = errors if errors or name in said else None
+            is_reached = name in said or (len(group) == 1 and bool(said))
+            verdicts[fix] = errors if errors or is_reached else None
     return verdicts
 
 

@@ -8,7 +8,7 @@ use crate::ir::Name;
 use crate::layout::{Coord, Layout, Term};
 use crate::num::{Int, IntType};
 use crate::source::Span;
-use crate::view::{Pick, Pointer, Tensor, widened};
+use crate::view::{AddressSpace, Allocation, Pick, Pointer, Tensor, widened};
 
 /// Part of one axis is taken.
 #[derive(Clone, Debug)]
@@ -89,14 +89,20 @@ impl Subscript {
 
 impl Machine<'_> {
     /// `layout` over `pointer`, which claims that the allocation holds it: CuTe's `make_tensor`.
-    pub(crate) fn lay_over(&mut self, pointer: Pointer, layout: Layout, span: Span) -> Tensor {
+    pub(crate) fn lay_over(&mut self, mut pointer: Pointer, layout: Layout, span: Span) -> Tensor {
+        if let Some(field) = pointer.field.take().filter(|_| layout.is_static()) {
+            let mut alone = Pointer::to(Allocation::clone(&field), pointer.element).swizzled(pointer.swizzle);
+            alone.is_reused = pointer.is_reused;
+            self.place(Tensor::new(alone, layout.clone()), span);
+        }
         self.place(Tensor::new(pointer, layout), span)
     }
 
     /// Claims that its allocation holds `tensor`, which is made at `span`.
     pub(crate) fn place(&mut self, tensor: Tensor, span: Span) -> Tensor {
         let tensor = tensor.made_at(span);
-        if tensor.pointer().is_some_and(|pointer| pointer.allocation.size.is_some()) {
+        let is_bounded = |it: &Pointer| it.allocation.size.is_some() || it.space == AddressSpace::Tensor;
+        if tensor.pointer().is_some_and(is_bounded) {
             self.oblige(Obligation::Placement(tensor.clone()), span);
         }
         tensor

@@ -259,6 +259,7 @@ impl<'m> Fingerprint<'m> {
             pointer.is_reused,
             pointer.has_whole_elements,
         ));
+        self.ints(pointer.field.iter().flat_map(|field| &field.size).map(|size| &size.0));
         swizzle.iter().for_each(|swizzle| self.plain(swizzle));
         self.ints([&pointer.offset().0].into_iter().chain(&pointer.row_length));
         self.ints(pointer.byte_offset().map(|bytes| bytes.0).iter());
@@ -280,7 +281,7 @@ impl<'m> Fingerprint<'m> {
             self.span(allocation.size_text.map(|(SizeText::Bytes(span) | SizeText::Elements(span, _))| span));
             for array in allocation.array.iter() {
                 self.data((array.element, array.alignment, array.is_class));
-                self.ints(array.length.iter().chain(array.constants.iter().flat_map(|items| items.iter())));
+                self.ints(array.length.iter().chain(array.constants.iter().chain(&array.listed).flat_map(|items| items.iter())));
             }
         }
     }

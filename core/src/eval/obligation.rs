@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Arguments, Machine, Value};
-use crate::hardware::{Tiling, Transfer};
+use crate::hardware::{TensorMap, Tiling, Transfer};
 use crate::ir::Name;
 use crate::layout::{self, Layout, Mode};
 use crate::num::Int;
@@ -35,6 +35,18 @@ pub(crate) enum Obligation {
     Block(crate::view::Tile),
     /// A kernel takes this many bytes of shared memory, in a static variable if the flag is set.
     SharedMemory(Int, bool),
+    /// The driver accepts this launch.
+    Launch(Box<super::LaunchRequest>),
+    /// The kernel is compiled for blocks of at most this many threads.
+    ThreadBound(Int),
+    /// The driver accepts this TMA descriptor.
+    TensorMap(Box<TensorMap>),
+    /// TMA copies a box to or from this place in shared memory.
+    TmaBox(Pointer),
+    /// Each phase of a barrier gets the bytes that it expects.
+    Transaction(Transaction),
+    /// A kernel allocates this many columns of tensor memory.
+    TensorMemory(Option<i128>),
     /// This slice lies within its parent.
     Slicing(super::Slicing),
     /// The arguments of a slice make no sense, for this reason.
@@ -92,6 +104,26 @@ impl Obligation {
     }
 }
 
+/// Bytes that an mbarrier is told to expect, or that a copy delivers to it.
+#[derive(Clone, Debug)]
+pub(crate) struct Transaction {
+    pub(crate) barrier: Barrier,
+    pub(crate) is_expected: bool,
+    pub(crate) bytes: Option<Int>,
+    /// How many run-time loops are around it.
+    pub(crate) loops: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Barrier {
+    /// One that the kernel handles itself. These are not told apart.
+    Plain,
+    /// One of a pipeline, by its number in the kernel and the place that makes it.
+    OfPipeline(usize, Span),
+    /// It may be any.
+    Unknown,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Arithmetic {
     pub(crate) value: Int,
@@ -136,6 +168,11 @@ impl Arithmetic {
 }
 
 impl Machine<'_> {
+    pub(crate) fn transact(&mut self, barrier: Barrier, is_expected: bool, bytes: Option<Int>, span: Span) {
+        let transaction = Transaction { barrier, is_expected, bytes, loops: self.passes.depth };
+        self.oblige(Obligation::Transaction(transaction), span);
+    }
+
     /// Records that `value` must not have wrapped, if it was computed at all.
     pub(crate) fn must_not_wrap(&mut self, value: &Int, purpose: Purpose, span: Span) {
         if value.op().is_some_and(|op| op.operands().next().is_some()) {

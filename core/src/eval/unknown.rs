@@ -158,7 +158,7 @@ impl Unknown {
         self.with(|details| details.is_mistake = false)
     }
 
-    pub(super) fn is_same(&self, other: &Unknown) -> bool {
+    pub(crate) fn is_same(&self, other: &Unknown) -> bool {
         Arc::ptr_eq(&self.0, &other.0) || (self.path().is_some() && self.path() == other.path())
     }
 }

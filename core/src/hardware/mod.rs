@@ -14,6 +14,7 @@ mod partition;
 pub(crate) mod remedy;
 pub(crate) mod staging;
 pub(crate) mod stream;
+mod tensor_map;
 #[cfg(test)]
 mod tests;
 mod tiled_copy;
@@ -28,6 +29,7 @@ pub(crate) use mma_atom::{MmaAtom, Operand, Residence};
 pub(crate) use names::{copy_named, mma_named};
 pub(crate) use partition::{Partition, ThreadValueMap, Tiling};
 pub(crate) use staging::{Major, SmemAtom};
+pub(crate) use tensor_map::TensorMap;
 pub(crate) use tiled_copy::{TiledCopy, layout_tv};
 pub(crate) use tiled_mma::TiledMma;
 pub(crate) use transfer::{Transfer, TransferKind};

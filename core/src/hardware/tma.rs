@@ -7,10 +7,10 @@
 
 use super::literal::{Nested, compact, count};
 use super::partition::{ALL, KEEP, all};
-use super::{CopyAtom, CopyOp, Operand, TiledCopy, TiledMma, Transport};
+use super::{CopyAtom, CopyOp, Operand, TensorMap, TiledCopy, TiledMma, Transport};
 use crate::layout::{Algebra, Basis, Error, Layout, Mode, Stride, Tiler, Tree};
 use crate::num::{Int, IntType};
-use crate::view::ElementType;
+use crate::view::{ElementType, widened};
 
 const MAX_DIMENSIONS: usize = 5;
 const MAX_BOX_EXTENT: i128 = 256;
@@ -59,7 +59,8 @@ pub(crate) fn operand_tile(
 }
 
 impl Tma {
-    pub(crate) fn new(algebra: &mut Algebra, request: &TmaRequest) -> Result<Self, Error> {
+    /// With what the driver will be given for it.
+    pub(crate) fn new(algebra: &mut Algebra, request: &TmaRequest) -> Result<(Self, TensorMap), Error> {
         let TmaRequest { global, shared, tile, element, .. } = *request;
         if shared.size().equals(&tile.size()) == Some(false) {
             let (shared, tile) = (shared.size().formula(), tile.size().formula());
@@ -93,7 +94,8 @@ impl Tma {
             request.blocks,
             elements * i128::from(element.bits()),
         )?;
-        Ok(Self { atom: CopyAtom::new(algebra, op, element)?, strides, dimensions: dimensions.len() })
+        let map = tensor_map(request, &boxed, &modes, &dimensions);
+        Ok((Self { atom: CopyAtom::new(algebra, op, element)?, strides, dimensions: dimensions.len() }, map))
     }
 
     /// C++'s `make_tma_copy`: the blocks of a multicast are its threads, and each loads a part of the box.
@@ -158,6 +160,32 @@ fn dimensions(
         dimensions.push(last);
     }
     Ok(dimensions)
+}
+
+/// CuTe cuts a long box into several, so only the box's contiguous extent is told, and only where it is short.
+fn tensor_map(
+    request: &TmaRequest,
+    boxed: &[&Mode],
+    modes: &[(Basis, &Mode)],
+    dimensions: &[Vec<Basis>],
+) -> TensorMap {
+    let bits = i128::from(request.element.bits());
+    let is_contiguous = |axis: &Basis| dimensions[0].contains(axis);
+    let others = modes.iter().filter(|(axis, mode)| !is_contiguous(axis) && mode.extent.known() != Some(1));
+    let stride = |(_, mode): &(Basis, &Mode)| {
+        (
+            format!("the stride of the mode of extent {}", mode.extent.formula()),
+            widened(&mode.stride.scale) * bits,
+        )
+    };
+    let run =
+        Int::product(boxed.iter().filter(|mode| is_contiguous(&mode.stride.basis)).map(|mode| &mode.extent));
+    TensorMap {
+        element_bits: Some(bits),
+        strides: others.map(stride).collect(),
+        extents: Vec::from_iter((run.known() <= Some(MAX_BOX_EXTENT)).then_some(run)),
+        ..TensorMap::default()
+    }
 }
 
 fn is_idle(mode: &Mode) -> bool {

@@ -68,3 +68,14 @@ fn place(
 pub(crate) fn columns(algebra: &mut Algebra, layout: &Layout, bits: u32) -> Result<crate::num::Int, Error> {
     Ok(algebra.recast(layout, bits, 32)?.cosize() & 0xffff)
 }
+
+/// The last column that a tensor touches, counted from the start of its allocation.
+pub(crate) fn last_column(tensor: &crate::view::Tensor) -> Option<i128> {
+    let bits = i128::from(tensor.element()?.bits().next_power_of_two());
+    let mut last = tensor.pointer()?.byte_offset()?.0.known()?.checked_mul(8)?.rem_euclid(LANE_BITS);
+    for mode in tensor.layout().modes().leaves() {
+        let step = mode.stride.scale.known().filter(|&stride| stride >= 0)?.checked_mul(bits)? % LANE_BITS;
+        last = last.checked_add(step.checked_mul(mode.extent.known()? - 1)?)?;
+    }
+    (last < LANE_BITS).then_some(last / 32)
+}

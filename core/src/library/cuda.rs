@@ -4,12 +4,14 @@
 
 use super::cpp::{self, Fresh, Type};
 use super::cute_atoms::{claim_dynamic, claim_shared};
+use super::{cuda_opt_in, cuda_tensor_map};
 use crate::eval::{
-    Arguments, Call, Entry, Generic, Launch, Library, Machine, Native, Outcome, Place, Unknown, Value,
+    Arguments, Call, Entry, Generic, Launch, LaunchRequest, Library, Machine, Native, Obligation, Outcome,
+    Place, Unknown, Value,
 };
 use crate::num::{BinOp, Input, InputKind, Int, IntType, Op};
 use crate::source::Span;
-use crate::syntax::cpp::CALL_OPERATOR;
+use crate::syntax::cpp::{CALL_OPERATOR, CLUSTER_DIMS, LAUNCH_BOUNDS};
 use crate::view::{AddressSpace, Bytes, ElementType, Pointer, SizeText};
 
 pub(super) struct Cuda;
@@ -37,6 +39,9 @@ impl Library for Cuda {
             "cudaSuccess" | "Status.kSuccess" => Some(integer(0)),
             "cudaError_t" | "cudaError" | "Status" => Some(ElementType::Signed(32).into()),
             DIM3 => Some(Value::model(Type::Dim3)),
+            "cuuint32_t" => Some(ElementType::Unsigned(32).into()),
+            "cuuint64_t" => Some(ElementType::Unsigned(64).into()),
+            "CUDA_SUCCESS" => Some(integer(0)),
             "device_kernel" => Some(Value::model(Generic(DEVICE_KERNEL))),
             name if name.strip_prefix("atomic").is_some_and(|rest| ATOMICS.contains(&rest)) => {
                 Some(Native::new("atomic", atomic).into())
@@ -47,6 +52,16 @@ impl Library for Cuda {
     }
 
     fn call(&self, callee: &Value, call: &mut Call) -> Option<Outcome> {
+        match callee {
+            Value::External(path) if &**path == "cudaFuncSetAttribute" => cuda_opt_in::set_attribute(call),
+            Value::External(path) if is_runtime_name(path) => {}
+            Value::External(_) | Value::Unknown(_) => cuda_opt_in::pass_to_unread(call),
+            _ => {}
+        }
+        // Programs that do not link the driver get this function from it, under any name.
+        if call.arguments.positional.len() == 12 && matches!(callee, Value::External(_) | Value::Unknown(_)) {
+            cuda_tensor_map::encode(call);
+        }
         let Value::External(path) = callee else { return None };
         cpp::forget_outputs(call);
         is_runtime_name(path).then(succeeded)
@@ -62,6 +77,19 @@ const FUNCTIONS: &[Native] = &[
     Native::new("cuda.shared", shared),
     Native::new("cuda.load", cpp::accessed),
     Native::new("cuda.store", cpp::accessed),
+    Native::new(LAUNCH_BOUNDS, |call| {
+        let span = call.machine.launch(IntType::U32).span;
+        call.machine.oblige(Obligation::ThreadBound(call.int(0, "threads")?), span);
+        Ok(Value::None)
+    }),
+    Native::new(CLUSTER_DIMS, |call| {
+        let launch = call.machine.launch(IntType::U32);
+        let cluster = call.machine.launch_sizes(Some(Value::tuple(call.arguments.positional.clone())));
+        let request =
+            LaunchRequest { grid: launch.grid.clone().map(Some), cluster, ..LaunchRequest::default() };
+        call.machine.request_launch(request, launch.span);
+        Ok(Value::None)
+    }),
     Native::new("cudaLaunchKernel", launch_by_address),
     Native::new("cudaLaunchCooperativeKernel", launch_by_address),
     Native::new("cudaLaunchKernelEx", launch_as_configured),
@@ -69,7 +97,13 @@ const FUNCTIONS: &[Native] = &[
     Native::new("kernel_launch", launch_of_class),
     Native::new("cudaLaunchKernelExC", launch_as_configured_by_address),
     Native::new("cudaLaunchConfig_t", |call| Ok(configuration(call, [0, 1, 2]))),
-    Native::new("ClusterLaunchParams", |call| Ok(configuration(call, [0, 1, 3]))),
+    Native::new("ClusterLaunchParams", |call| {
+        let made = configuration(call, [0, 1, 3]);
+        if let (Value::Module(_, fields), Some(cluster)) = (&made, call.given(2, CLUSTER)) {
+            call.machine.set_field(*fields, CLUSTER, cluster);
+        }
+        Ok(made)
+    }),
     Native::new("cudaMalloc", |call| allocate(call, AddressSpace::Global)),
     Native::new("cudaMallocAsync", |call| allocate(call, AddressSpace::Global)),
     Native::new("cudaMallocManaged", |call| allocate(call, AddressSpace::Global)),
@@ -209,6 +243,8 @@ pub(super) fn dim3(machine: &mut Machine, sizes: &[Value], span: Span) -> Value 
 
 const CONFIGURATION: [&str; 3] = ["gridDim", "blockDim", "dynamicSmemBytes"];
 
+const CLUSTER: &str = "cluster_dims";
+
 /// `positions` say which arguments are the grid, the block and the shared memory.
 fn configuration(call: &mut Call, positions: [usize; 3]) -> Value {
     // `= {0}` gives no sizes.
@@ -226,6 +262,12 @@ fn configuration(call: &mut Call, positions: [usize; 3]) -> Value {
 fn launch_as_configured(call: &mut Call) -> Outcome {
     let (configuration, kernel) = (call.arguments.shift().unwrap_or(Value::None), call.arguments.shift());
     let sizes = CONFIGURATION.map(|name| call.machine.attribute(&configuration, name, call.span));
+    if let Value::Module(_, fields) = configuration
+        && let Some(cluster) = call.machine.field(fields, CLUSTER).cloned()
+    {
+        let (grid, cluster) = (extents(call, Some(&sizes[0])), extents(call, Some(&cluster)));
+        call.machine.request_launch(LaunchRequest { grid, cluster, ..LaunchRequest::default() }, call.span);
+    }
     launch(call, kernel, sizes.each_ref().map(Some))
 }
 
@@ -281,20 +323,26 @@ fn launch_of_class(call: &mut Call) -> Outcome {
     launch(call, Some(kernel), [grid.as_ref(), block.as_ref(), shared.as_ref()])
 }
 
+/// The three sizes of what converts to a `dim3`.
+fn extents(call: &mut Call, sizes: Option<&Value>) -> [Option<Int>; 3] {
+    let Some(sizes) = sizes.filter(|sizes| !matches!(sizes, Value::Unknown(_) | Value::External(_))) else {
+        return [None, None, None];
+    };
+    let sizes =
+        cpp::convert(call.machine, &Value::model(Type::Dim3), sizes.clone(), &Fresh::local("", call.span));
+    AXES.map(|axis| call.machine.attribute(&sizes, axis, call.span).as_int().ok().cloned())
+}
+
 /// Runs `kernel` with the arguments that are left in `call`.
 fn launch(call: &mut Call, kernel: Option<Value>, [grid, block, shared]: [Option<&Value>; 3]) -> Outcome {
     let span = call.span;
-    let mut extents = |sizes: Option<&Value>| match sizes {
-        None | Some(Value::Unknown(_) | Value::External(_)) => [None, None, None],
-        Some(sizes) => {
-            let sizes =
-                cpp::convert(call.machine, &Value::model(Type::Dim3), sizes.clone(), &Fresh::local("", span));
-            AXES.map(|axis| call.machine.attribute(&sizes, axis, span).as_int().ok().cloned())
-        }
-    };
-    let mut launch = Launch::new(extents(grid), extents(block), IntType::U32, span);
+    let (grid, block) = (extents(call, grid), extents(call, block));
+    let mut launch = Launch::new(grid.clone(), block.clone(), IntType::U32, span);
     launch.shared_bytes =
         shared.map_or(Some(Int::runtime(0, IntType::U64)), |bytes| bytes.as_int().ok().cloned());
+    let asked = kernel.as_ref().zip(launch.shared_bytes.clone());
+    let opt_in = asked.and_then(|(kernel, bytes)| cuda_opt_in::of_launch(call.machine, kernel, bytes));
+    call.machine.request_launch(LaunchRequest { grid, block, opt_in, ..LaunchRequest::default() }, span);
     let entry = Entry { before: Some(claim_dynamic), ..Entry::kernel(launch) };
     call.machine.call(
         &kernel.unwrap_or(Value::None),

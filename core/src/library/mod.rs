@@ -4,6 +4,8 @@
 mod cooperative_groups;
 mod cpp;
 mod cuda;
+mod cuda_opt_in;
+mod cuda_tensor_map;
 pub(crate) mod cute;
 mod cute_atoms;
 mod cute_cpp;

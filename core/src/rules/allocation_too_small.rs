@@ -15,6 +15,9 @@ The last elements of such a tensor lie in whatever follows the buffer. The usual
 out of the size, a count of elements where bytes are wanted, a buffer reused for a larger tile, and a \
 swizzle that moves an offset past `cosize`. A negative stride can also reach before the buffer's start.
 
+The same goes for a field of a `cute.struct`, for a pipeline's barriers, of which each stage has two, and for \
+the columns of tensor memory.
+
 Sizes are compared as formulas, so no values are needed to see that `4*n*m` is less than `16*n*m`.
 
 Bad:
@@ -42,11 +45,14 @@ witness has `allocated` and `needed`, in bytes, and the `inputs` that give them.
 fn check(record: &Record, context: &Context) -> Option<Finding> {
     let Obligation::Placement(tensor) = &record.obligation else { return None };
     let pointer = tensor.pointer()?;
+    if pointer.space == AddressSpace::Tensor {
+        return super::tensor_memory::check(tensor, record, context);
+    }
     let size = pointer.allocation.size.as_ref()?;
-    // A tile of global memory may hang over the end, and tensor memory is not addressed in bytes.
+    // A tile of global memory may hang over the end.
     let may_hang_over =
         pointer.is_in_tile && !matches!(pointer.space, AddressSpace::Shared | AddressSpace::Register);
-    if may_hang_over || pointer.space == AddressSpace::Tensor || tensor.layout().size().known() == Some(0) {
+    if may_hang_over || tensor.layout().size().known() == Some(0) {
         return None;
     }
     let touched = tensor.bytes_touched()?;
@@ -75,6 +81,9 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         }
     };
     let beyond = breach.value(&touched.end.0) - breach.value(&allocated);
+    if pointer.is_reused && pointer.allocation.is_field {
+        finding.severity = finding.severity.min(Severity::Warning);
+    }
     let reused = pointer.allocation.declared.filter(|_| pointer.is_reused && beyond > 0);
     if reused.is_some_and(|declared| beyond <= allocated_after(declared, record, context)) {
         finding.severity = Severity::Hint;
@@ -99,7 +108,9 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
 fn too_small(tensor: &Tensor, size: &Bytes, needed: &Bytes, breach: &Breach, record: &Record) -> Finding {
     let verb = if breach.severity == Severity::Hint { "may need" } else { "needs" };
     let subject = tensor.stands_for().unwrap_or("the layout");
-    let message = format!("{subject} {verb} {needed}, but the allocation has {size}");
+    let is_field = tensor.pointer().is_some_and(|pointer| pointer.allocation.is_field);
+    let room = if is_field { "its field" } else { "the allocation" };
+    let message = format!("{subject} {verb} {needed}, but {room} has {size}");
     let mut finding = Finding::new(breach.severity, record.span, message);
     let (has, needs) = (breach.value(&size.0), breach.value(&needed.0));
     let over = format!("{} bytes past the end", grouped(needs - has));

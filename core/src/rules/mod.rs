@@ -4,6 +4,7 @@ mod algebra;
 mod allocation_too_small;
 mod assertion_failed;
 mod bank_conflict;
+mod barrier_bytes;
 mod breach;
 mod code;
 mod copy_bounds;
@@ -16,6 +17,8 @@ mod index_overflow;
 mod invalid_directive;
 mod invalid_expression;
 mod invalid_slice;
+mod invalid_tma;
+mod launch_limit;
 mod misaligned_access;
 mod narrow_copy;
 mod out_of_bounds;
@@ -24,8 +27,10 @@ mod severity;
 mod shape_mismatch;
 mod shared_memory_limit;
 mod sizes;
+mod shared_opt_in;
 mod syntax_error;
 mod tile_bounds;
+mod tensor_memory;
 mod toolchain_rejects;
 mod unused_suppression;
 
@@ -64,6 +69,7 @@ pub(crate) static RULES: &[&Rule] = &[
     &allocation_too_small::RULE,
     &assertion_failed::RULE,
     &bank_conflict::RULE,
+    &barrier_bytes::RULE,
     &inadmissible_complement::RULE,
     &inadmissible_composition::RULE,
     &inadmissible_inverse::RULE,
@@ -71,6 +77,8 @@ pub(crate) static RULES: &[&Rule] = &[
     &invalid_directive::RULE,
     &invalid_expression::RULE,
     &invalid_slice::RULE,
+    &invalid_tma::RULE,
+    &launch_limit::RULE,
     &misaligned_access::RULE,
     &narrow_copy::RULE,
     &out_of_bounds::RULE,

@@ -19,6 +19,9 @@ the launch gives, if it gives any.
 Static `__shared__` variables are limited to 48 KiB. Since CUDA 13, `sm_90a` and the later `a` targets allow \
 up to 227 KiB of them. Without an architecture, more than 48 KiB is therefore a warning.
 
+In CUDA C++, a launch gets more than 48 KiB of dynamic shared memory only if that kernel has opted in to as \
+much with `cudaFuncSetAttribute`. A launch that lacks this is a warning, or a hint if its size is not shown.
+
 The error marks the allocation or the launch that passes the limit. Use smaller tiles or fewer stages.
 
 Bad:
@@ -88,6 +91,9 @@ fn applying(is_static: bool, record: &Record, context: &Context) -> Vec<Limit> {
 }
 
 fn check(record: &Record, context: &Context) -> Option<Finding> {
+    if let Obligation::Launch(request) = &record.obligation {
+        return super::shared_opt_in::check(request.opt_in.as_ref()?, record, context);
+    }
     let (own, is_static) = claim(record).filter(|_| !is_dead(record))?;
     // Allocations on the two sides of a condition may share their memory.
     let earlier = context.records.iter().take_while(|other| !std::ptr::eq(&***other, record));

@@ -71,6 +71,8 @@ pub(crate) struct Allocation {
     pub(crate) array: Option<DeclaredArray>,
     /// Whether it is what `nullptr` points to.
     pub(crate) is_null: bool,
+    /// Whether it is one field of a struct, taken alone.
+    pub(crate) is_field: bool,
 }
 
 /// `T name[length]`, or a class such as `std::array` that holds no more than that.
@@ -83,6 +85,8 @@ pub(crate) struct DeclaredArray {
     pub(crate) is_class: bool,
     /// The integers that it starts with, as far as they are known.
     pub(crate) constants: Option<Arc<[Int]>>,
+    /// The integers in its braces, if it is no constant. Any call may have changed them, so a load does not give them.
+    pub(crate) listed: Option<Arc<[Int]>>,
 }
 
 /// The tensor whose `data_ptr()` a pointer is, as its host code knows it.
@@ -144,6 +148,8 @@ pub(crate) struct Pointer {
     pub(crate) has_whole_elements: bool,
     /// The length of the row of a C array of arrays that it is the start of.
     pub(crate) row_length: Option<Int>,
+    /// The field of a `cute.struct` that it is the start of. The first tensor that is laid over it must fit there.
+    pub(crate) field: Option<Arc<Allocation>>,
     /// The tensor that starts at offset 0.
     pub(crate) host_tensor: Option<Arc<HostTensor>>,
 }
@@ -164,6 +170,7 @@ impl Pointer {
             is_reused: false,
             has_whole_elements: false,
             row_length: None,
+            field: None,
             host_tensor: None,
         }
     }
@@ -190,7 +197,7 @@ impl Pointer {
 
     /// `self + distance`. The distance keeps its own width; the sum is as wide as an address.
     pub(crate) fn advanced(&self, distance: &Elements) -> Self {
-        Self { offset: &self.offset + distance, row_length: None, ..self.clone() }
+        Self { offset: &self.offset + distance, row_length: None, field: None, ..self.clone() }
     }
 
     /// The same pointer with another [`Self::offset`].

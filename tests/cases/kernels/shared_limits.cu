@@ -19,6 +19,7 @@ __global__ void dynamic() {
 int main() {
   fits<<<1, 32>>>();
   static_excess<<<1, 32>>>();
+  cudaFuncSetAttribute(dynamic, cudaFuncAttributeMaxDynamicSharedMemorySize, 64 * 1024);
   dynamic<<<1, 32, 64 * 1024>>>();
   dynamic<<<1, 32, 512 * 1024>>>();  // expect: shared-memory-limit
 }

@@ -32,6 +32,11 @@ enum Resolved {
 struct Example(Arc<Closure>, Option<Arc<Class>>);
 
 impl Overloads {
+    /// Their name, if they are kernels.
+    pub(crate) fn kernel_name(&self) -> Option<&crate::ir::Name> {
+        self.closures.iter().find(|closure| closure.function.is_kernel).map(|closure| &closure.function.name)
+    }
+
     pub(in crate::eval) fn through(&self, object: &Value) -> Value {
         Value::model(Overloads { closures: self.closures.clone(), receiver: Some(object.clone()) })
     }

@@ -156,6 +156,12 @@ pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: S
     })
 }
 
+/// The integers in the braces of an array, unless the code has stored others in it.
+pub(crate) fn listed_items<'a>(machine: &Machine, start: &'a Pointer) -> Option<&'a [Int]> {
+    let array = start.array().filter(|_| machine.noted(&overwritten(start)).is_none())?;
+    array.listed.as_deref().or(array.constants.as_deref())
+}
+
 pub(super) fn store(
     machine: &mut Machine,
     object: &Value,
@@ -170,7 +176,7 @@ pub(super) fn store(
             if let Some(list) = object.as_model::<Addresses>() {
                 list.forget(machine);
             }
-            if pointer.allocation.array.as_ref().is_some_and(|array| array.constants.is_some()) {
+            if pointer.allocation.array.as_ref().is_some_and(|array| array.constants.is_some() || array.listed.is_some()) {
                 machine.note(overwritten(&pointer), pointer.clone().into());
             }
             check_stored_size(machine, &pointer, value, span);

@@ -283,6 +283,7 @@ pub(super) fn array(machine: &mut Machine, ty: &Value, fresh: &Fresh) -> Value {
         alignment: if let Some(Type::Aligned(_, bytes)) = ty.as_model() { Some(*bytes) } else { None },
         is_class: *is_class,
         constants: None,
+        listed: None,
     });
     Arc::make_mut(&mut start.allocation).is_declared_array = true;
     if fresh.is_input() {
@@ -310,7 +311,7 @@ fn name_items(start: &mut Pointer, fresh: &Fresh) {
 
 /// An array with a braced list of `items`, which gives it its length if it states none.
 pub(super) fn filled_array(machine: &mut Machine, ty: &Value, items: &[Value], fresh: &Fresh) -> Value {
-    let filled = match ty.as_model() {
+    let mut filled = match ty.as_model() {
         Some(Type::Array { element, written: None, length: Err(_), .. }) => {
             let length = Ok(Int::runtime(items.len() as i128, IntType::U64));
             array(
@@ -326,6 +327,11 @@ pub(super) fn filled_array(machine: &mut Machine, ty: &Value, items: &[Value], f
         }
         _ => array(machine, ty, fresh),
     };
+    if let Value::Pointer(start) = &mut filled
+        && let Some(array) = &mut Arc::make_mut(&mut Arc::make_mut(start).allocation).array
+    {
+        array.listed = items.iter().map(|item| item.as_int().ok().cloned()).collect();
+    }
     let is_address = |item: &Value| item.as_model::<Place>().is_some();
     if !matches!(filled, Value::Pointer(_)) || !items.iter().any(is_address) {
         return filled;

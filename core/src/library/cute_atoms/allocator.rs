@@ -18,6 +18,7 @@ pub(super) const FUNCTIONS: &[Native] = &[
         let memory = Allocation { size, space: AddressSpace::Shared, ..Allocation::default() };
         Ok(Pointer::to(memory, element).aligned(alignment(call, 1, "alignment", element)?).into())
     }),
+    Native::new("alloc_tmem", claim_columns),
     Native::new("retrieve_tmem_ptr", |call| Ok(tensor_memory(call.element(0, "element_type")?))),
 ];
 
@@ -38,7 +39,8 @@ pub(super) const TENSOR: Allocator = Allocator(&[
             call.optional(0, "dtype").map_or(Ok(ElementType::F32), |dtype| arguments::element(&dtype))?,
         ))
     }),
-    Native::new("reserve", |_| Ok(Value::model(POOL))),
+    Native::new("allocate", claim_columns),
+    Native::new("reserve", |call| claim_columns(call).map(|_| Value::model(POOL))),
 ]);
 
 const POOL: Allocator = Allocator(&[
@@ -70,6 +72,12 @@ impl Model for Allocator {
     fn is_same(&self, other: &Value) -> bool {
         other.as_model::<Allocator>().is_some_and(|other| std::ptr::eq(self.0, other.0))
     }
+}
+
+fn claim_columns(call: &mut Call) -> Outcome {
+    let columns = call.int(0, "num_columns").ok().and_then(|columns| columns.known());
+    call.oblige(Obligation::TensorMemory(columns));
+    Ok(Value::None)
 }
 
 fn tensor_memory(element: ElementType) -> Value {

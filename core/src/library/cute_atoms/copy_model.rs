@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::arguments::{Reading, compute, quietly, share_of, tiler_value};
 use super::mma_model::MmaModel;
-use crate::eval::{Call, Fingerprint, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
+use crate::eval::{Barrier, Call, Fingerprint, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
 use crate::hardware::tma::Tma;
 use crate::hardware::{CopyAtom, CopyOp, End, Operand, TiledCopy, Tiling};
 use crate::layout::{Dialect, Layout, Spell};
@@ -31,6 +31,8 @@ pub(crate) struct CopyModel {
     pub(super) atom: Arc<CopyAtom>,
     pub(super) tiled: Option<Arc<TiledCopy>>,
     pub(super) tma: Option<Arc<Tma>>,
+    /// What C++'s `with` has given it to signal.
+    pub(super) barrier: Option<Barrier>,
     thread: Option<Int>,
     /// The DSL's description of the instruction.
     op: Value,
@@ -38,7 +40,7 @@ pub(crate) struct CopyModel {
 
 impl CopyModel {
     pub(super) fn of_atom(atom: CopyAtom, op: Value) -> CopyModel {
-        CopyModel { atom: Arc::new(atom), tiled: None, tma: None, thread: None, op }
+        CopyModel { atom: Arc::new(atom), tiled: None, tma: None, barrier: None, thread: None, op }
     }
 
     pub(super) fn new(
@@ -77,8 +79,8 @@ pub(super) const METHODS: &[Native] = &[
     Native::new("get_layoutS_TV", |call| tv_at(call, End::Source)),
     Native::new("get_layoutD_TV", |call| tv_at(call, End::Destination)),
     Native::new("get_tma_tensor", super::tma::coordinate_tensor),
-    // Barriers, masks and cache hints change no layout.
-    Native::new("with", |call| call.required(0, "self")),
+    Native::new("with", with_barrier),
+    // Masks and cache hints change no layout.
     Native::new("with_", |call| call.required(0, "self")),
     Native::new("set", |_| Ok(Value::None)),
 ];
@@ -89,7 +91,7 @@ impl Model for CopyModel {
     }
 
     fn fingerprint(&self, into: &mut Fingerprint) {
-        into.plain(&(&self.atom, &self.tiled, &self.tma));
+        into.plain(&(&self.atom, &self.tiled, &self.tma, &self.barrier));
         into.ints(&self.thread);
         into.value(&self.op);
     }
@@ -122,8 +124,8 @@ impl Model for CopyModel {
 
     fn is_same(&self, other: &Value) -> bool {
         other.as_model::<CopyModel>().is_some_and(|other| {
-            (&self.atom, &self.tiled, &self.tma, &self.thread)
-                == (&other.atom, &other.tiled, &other.tma, &other.thread)
+            (&self.atom, &self.tiled, &self.tma, &self.thread, self.barrier)
+                == (&other.atom, &other.tiled, &other.tma, &other.thread, other.barrier)
         })
     }
 
@@ -149,6 +151,13 @@ impl Model for CopyModel {
             .filter(|_| self.thread.is_none())
             .map(|tiled| Obligation::Tiling(Tiling::Copy(tiled)))
     }
+}
+
+/// A TMA load's `with` takes its barrier, which may follow another descriptor. That of `cp.async` takes a predicate.
+fn with_barrier(call: &mut Call) -> Outcome {
+    let copy = CopyModel::read(call, 0, "self")?;
+    let given = call.arguments.positional.get(1).filter(|_| copy.atom.op.name.contains("LOAD"));
+    Ok(Value::model(CopyModel { barrier: given.map(super::barriers::barrier_of), ..copy }))
 }
 
 fn slice(call: &mut Call) -> Outcome {

@@ -27,6 +27,7 @@ pub(super) const FUNCTIONS: &[Native] = &[
 ];
 
 fn copy(call: &mut Call) -> Outcome {
+    super::barriers::note_copy(call);
     let has_predicate = call.name.ends_with("_if");
     let given = call.arguments.positional.len()
         + ["atom", "src", "dst"].iter().filter(|name| call.arguments.keyword(name).is_some()).count();

@@ -3,7 +3,7 @@
 
 use super::storage::Vocabulary;
 use super::symbol::Family;
-use super::{allocator, blackwell, copy_model, dsl_ops, geforce, hopper, tma};
+use super::{allocator, blackwell, copy_model, dsl_ops, geforce, hopper, pipeline, tma};
 use crate::eval::{Native, Value};
 use crate::hardware::Operand;
 
@@ -24,6 +24,9 @@ pub(super) fn item(path: &str) -> Option<Value> {
     let within = |names: &[&'static str]| {
         names.iter().copied().find(|name| modules.split('.').any(|module| module == *name))
     };
+    if name == "create" && within(&pipeline::CLASSES).is_some() && within(&["experimental"]).is_none() {
+        return Some(pipeline::CREATE.into());
+    }
     if within(&["experimental", "pipeline", "torch", "rubin_helpers"]).is_some() {
         return None;
     }

@@ -6,6 +6,7 @@
 mod agreement;
 mod allocator;
 mod arguments;
+mod barriers;
 mod blackwell;
 mod copy_model;
 mod copying;
@@ -15,6 +16,7 @@ mod dsl_ops;
 mod geforce;
 mod hopper;
 mod mma_model;
+mod pipeline;
 mod storage;
 mod symbol;
 mod tma;
@@ -25,7 +27,7 @@ pub(crate) use copying::{fill, touch};
 use self::arguments::Reading;
 use self::storage::Vocabulary;
 use self::symbol::Fields;
-use crate::eval::{Library, Machine, Native, Outcome, Value};
+use crate::eval::{Call, Library, Machine, Native, Outcome, Value};
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::{Language, Span};
 
@@ -64,6 +66,13 @@ impl Library for CuteAtoms {
                 cpp::item(path).or_else(|| dsl::item(path))
             }
         }
+    }
+
+    fn call(&self, callee: &Value, call: &mut Call) -> Option<Outcome> {
+        if let Value::External(path) = callee {
+            barriers::note_call(path, call);
+        }
+        None
     }
 
     fn index(&self, machine: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {

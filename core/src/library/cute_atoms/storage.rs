@@ -167,16 +167,17 @@ impl StructType {
                 };
                 match &field.content {
                     Content::Struct(inner) => inner.at(pointer),
-                    Content::Scalar(element) => Value::model(Part {
-                        pointer: pointer.recast(*element),
-                        bytes: None,
-                        declared: *declared,
-                    }),
-                    Content::Array(element, _) => Value::model(Part {
-                        pointer: pointer.recast(element.clone().ok()),
-                        bytes: field.size().ok(),
-                        declared: *declared,
-                    }),
+                    Content::Scalar(element) => Value::model(Part { pointer: pointer.recast(*element) }),
+                    Content::Array(element, _) => {
+                        let mut pointer = pointer.recast(element.clone().ok());
+                        // A field of no length marks a place.
+                        let bytes =
+                            field.size().ok().filter(|bytes| bytes.known().is_some_and(|bytes| bytes > 0));
+                        let alone = bytes
+                            .map(|bytes| Allocation::new(base.space, Bytes(bytes)).declared_at(*declared));
+                        pointer.field = alone.map(|alone| Arc::new(Allocation { is_field: true, ..alone }));
+                        Value::model(Part { pointer })
+                    }
                 }
             });
             (name.clone(), part.unwrap_or_else(Value::Unknown))
@@ -236,8 +237,6 @@ impl Model for Instance {
 #[derive(Clone, Debug)]
 struct Part {
     pointer: Pointer,
-    bytes: Option<Int>,
-    declared: Span,
 }
 
 impl Part {
@@ -271,19 +270,10 @@ fn tensor(call: &mut Call) -> Outcome {
         .optional(3, "dtype")
         .map(|dtype| arguments::element(&dtype).ok())
         .unwrap_or(part.pointer.element);
-    let pointer = part.pointer.recast(element).swizzled(arguments::swizzle(call, 2)?);
+    let mut pointer = part.pointer.recast(element).swizzled(arguments::swizzle(call, 2)?);
     // A tensor of the field's own type should fit the field. With another type, the code reuses the struct.
-    let room = part
-        .bytes
-        .filter(|bytes| bytes.known().is_some_and(|bytes| bytes > 0) && call.optional(3, "dtype").is_none());
-    if let Some(bytes) = room.filter(|_| layout.is_static()) {
-        let field = Allocation::new(pointer.space, Bytes(bytes)).declared_at(part.declared);
-        cute::lay(
-            call.machine,
-            &Pointer::to(field, element).swizzled(pointer.swizzle),
-            layout.clone(),
-            call.span,
-        );
+    if call.optional(3, "dtype").is_some() {
+        pointer.field = None;
     }
     Ok(cute::lay(call.machine, &pointer, layout, call.span).with_layout_text(call.written(1)).into())
 }

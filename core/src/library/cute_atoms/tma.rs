@@ -6,7 +6,7 @@ use super::arguments::{self, Reading, compute, quietly};
 use super::copy_model::CopyModel;
 use super::mma_model::MmaModel;
 use super::symbol::Fields;
-use crate::eval::{Call, Outcome, Unknown, Value};
+use crate::eval::{Call, Obligation, Outcome, Unknown, Value};
 use crate::hardware::Operand;
 use crate::hardware::tma::{self, Tma, TmaRequest};
 use crate::layout::{Dialect, Error, IntTuple, Layout, Tile, Tiler, Tree};
@@ -71,6 +71,7 @@ fn describe(call: &mut Call, extent: Extent, multicast: Option<IntTuple>) -> Out
         Some(unit) if unit.bits() != 8 || element.bits() >= 8 => unit.bits(),
         _ => element.bits(),
     };
+    let is_operand = matches!(extent, Extent::Operand(_));
     let (tile, rank) = match extent {
         Extent::Tile(tiler) => {
             let rank = if let Tree::Leaf(Tile::Layout(tile)) = &tiler { tile.rank() } else { tiler.rank() };
@@ -97,7 +98,13 @@ fn describe(call: &mut Call, extent: Extent, multicast: Option<IntTuple>) -> Out
         shared: &shared,
         tile: &tile,
     };
-    let descriptor = Arc::new(quietly(call, |algebra| Tma::new(algebra, &request))?);
+    let (descriptor, mut map) = quietly(call, |algebra| Tma::new(algebra, &request))?;
+    let sizes =
+        |layout: &Layout| layout.shape().product_each().leaves().map(Int::known).collect::<Option<Vec<_>>>();
+    map.shapes = sizes(&tile).zip(sizes(&shared)).filter(|_| !is_operand).map(Into::into);
+    map.start = global.pointer().cloned();
+    call.oblige(Obligation::TensorMap(Box::new(map)));
+    let descriptor = Arc::new(descriptor);
     let mut atom = CopyModel::of_atom(descriptor.atom.clone(), op.clone());
     atom.tma = Some(descriptor.clone());
     if let Some(multicast) = multicast {

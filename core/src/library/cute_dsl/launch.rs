@@ -1,7 +1,9 @@
 //! Launching a kernel, and the indices that `cute.arch` gives inside one. All are `Int32`.
 
 use super::boundary::cross;
-use crate::eval::{Arguments, Call, Entry, Launch, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::eval::{
+    Arguments, Call, Entry, Launch, LaunchRequest, Machine, Model, Native, Outcome, Unknown, Value,
+};
 use crate::library::cute_atoms::claim_rest;
 use crate::library::python::{first_argument, method, nothing};
 use crate::num::{Input, InputKind, Int, IntType};
@@ -110,12 +112,11 @@ fn launch(call: &mut Call) -> Outcome {
     // A configuration given whole, or by position, is not looked into.
     let whole = call.given(1, "config").map(|_| Unknown::because("a launch configuration").into());
     let [grid, block] = ["grid", "block"].map(|name| call.given(usize::MAX, name).or(whole.clone()));
-    let mut launch = Launch::new(
-        call.machine.launch_sizes(grid),
-        call.machine.launch_sizes(block),
-        IntType::I32,
-        call.span,
-    );
+    let [grid, block, cluster] =
+        [grid, block, call.optional(usize::MAX, "cluster")].map(|sizes| call.machine.launch_sizes(sizes));
+    let mut launch = Launch::new(grid.clone(), block.clone(), IntType::I32, call.span);
+    call.machine
+        .request_launch(LaunchRequest { grid, block, cluster, ..LaunchRequest::default() }, call.span);
     launch.shared_bytes = call.optional(usize::MAX, "smem").and_then(|bytes| bytes.as_int().ok().cloned());
     kernel.run(call.machine, launch, call.span);
     Ok(Value::None)

@@ -1,6 +1,6 @@
 //! Kernels, their launches, and the indices inside one, which count from 1.
 
-use crate::eval::{Call, Entry, Launch, Mode, Native, Outcome, Unknown, Value};
+use crate::eval::{Call, Entry, Launch, LaunchRequest, Mode, Native, Outcome, Unknown, Value};
 use crate::library::cute_atoms::claim_dynamic;
 use crate::num::{Int, IntType};
 
@@ -40,7 +40,8 @@ fn launch(call: &mut Call) -> Outcome {
     let mut parts = call.machine.items(&configuration)?.into_iter();
     let kernel = parts.next().unwrap_or(Value::None);
     let [grid, block] = [parts.next(), parts.next()].map(|sizes| call.machine.launch_sizes(sizes));
-    let mut launch = Launch::new(grid, block, IntType::I32, call.span);
+    let mut launch = Launch::new(grid.clone(), block.clone(), IntType::I32, call.span);
+    call.machine.request_launch(LaunchRequest { grid, block, ..LaunchRequest::default() }, call.span);
     launch.shared_bytes = parts.next().and_then(|bytes| bytes.as_int().ok().cloned());
     let (arguments, span) = (std::mem::take(&mut call.arguments), call.span);
     let entry = Entry { before: Some(claim_dynamic), ..Entry::kernel(launch) };

@@ -6,6 +6,7 @@
 
 mod angles;
 mod declarations;
+mod kernel_attributes;
 mod literal;
 mod lower;
 mod nesting;
@@ -16,6 +17,7 @@ mod smooth;
 mod vexing;
 
 pub(crate) use declarations::Declarations;
+pub(crate) use kernel_attributes::{CLUSTER_DIMS, LAUNCH_BOUNDS};
 pub(crate) use lower::{
     ALIGNMENT, ANONYMOUS, CALL_OPERATOR, CONSTRUCTOR, INDEX_OPERATOR, INTEGER_CONVERSION,
 };

@@ -36,7 +36,6 @@
 #define __CUDA_ALIGN__(n) alignas(n)
 #define __attribute__(...)
 #define __builtin_expect(value, expected) (value)
-#define __cluster_dims__(...)
 #define __constant__
 #define __declspec(...)
 #define __device__
@@ -45,7 +44,6 @@
 #define __grid_constant__
 #define __host__
 #define __inline__
-#define __launch_bounds__(...)
 #define __managed__
 #define __maxnreg__(...)
 #define __noinline__

@@ -1,0 +1,65 @@
+//! The part of `shared-memory-limit` that judges a launch against what its kernel has opted in to.
+
+use serde_json::json;
+
+use super::{Context, Finding, Severity, grouped, json_int, witness};
+use crate::eval::{OptIn, Record};
+use crate::hardware::limits::STATIC_SHARED_BYTES;
+use crate::ir::{self, Node};
+use crate::num::{InputKind, Int};
+use crate::rules::code::last_name;
+use crate::view::widened;
+
+pub(super) fn check(opt_in: &OptIn, record: &Record, context: &Context) -> Option<Finding> {
+    let OptIn { kernel, bytes, allowed } = opt_in;
+    let is_given = |kind| matches!(kind, InputKind::Extent | InputKind::Parameter);
+    if bytes.depends_on(|input| !input.is_shown() && !is_given(input.kind())) {
+        return None;
+    }
+    let limits = allowed.iter().map(|(bytes, _)| widened(bytes)).chain([Int::fixed(STATIC_SHARED_BYTES)]);
+    let at = witness(record, &Vec::from_iter(limits.map(|limit| limit.is_below(widened(bytes))))).found()?;
+    if is_named_elsewhere(opt_in, record, context) {
+        return None;
+    }
+    let asked = bytes.evaluate(&at)?;
+    let inputs = bytes.inputs().into_iter().filter(|input| !input.is_shown());
+    let example = inputs.filter_map(|it| Some(format!("`{}` = {}", it.name(), grouped(at.get(&it)?))));
+    let example = example.collect::<Vec<_>>().join(", ");
+    let when = if example.is_empty() { String::new() } else { format!(" when {example}") };
+    let granted = allowed.iter().filter_map(|(bytes, span)| Some((bytes.evaluate(&at)?, *span))).max();
+    let limit = granted.map_or(STATIC_SHARED_BYTES, |(bytes, _)| bytes);
+    let allows = match granted {
+        Some(_) => format!("`{kernel}` has opted in to {}", grouped(limit)),
+        None => format!("`{kernel}` has not opted in to more than {}", grouped(limit)),
+    };
+    let is_shown = bytes.is_shown() && allowed.iter().all(|(bytes, _)| bytes.is_shown());
+    let severity = if is_shown && !record.has_opaque_guard() { Severity::Warning } else { Severity::Hint };
+    let message =
+        format!("this launch asks for {} bytes of dynamic shared memory{when}, but {allows}", grouped(asked));
+    let mut finding = Finding::new(severity, record.span, message);
+    finding.label = "this launch fails".into();
+    finding.notes.push(format!(
+        "call `cudaFuncSetAttribute({kernel}, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes)` first"
+    ));
+    finding.related.extend(granted.map(|(_, span)| (span, "it opts in here".into())));
+    finding.witness = Some(json!({ "bytes": json_int(asked), "limit": json_int(limit) }));
+    Some(finding)
+}
+
+/// Whether code that this job has not run may opt in for the kernel, as a function that is called once at start-up does.
+fn is_named_elsewhere(OptIn { kernel, allowed, .. }: &OptIn, record: &Record, context: &Context) -> bool {
+    let own = || record.calls.iter().chain([&record.span]).chain(allowed.iter().map(|(_, span)| span));
+    let mut is_named = false;
+    for file in context.files.iter() {
+        ir::walk(&file.module.body, &mut |node| match node {
+            Node::Function(function) => !own().any(|span| function.span.contains(*span)),
+            Node::Expr(expr) if let Some(("cuda.launch", _)) = expr.as_builtin_call() => false,
+            Node::Expr(expr) => {
+                is_named |= last_name(expr) == Some(kernel);
+                true
+            }
+            _ => true,
+        });
+    }
+    is_named
+}
