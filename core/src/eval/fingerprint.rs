@@ -281,7 +281,12 @@ impl<'m> Fingerprint<'m> {
             self.span(allocation.size_text.map(|(SizeText::Bytes(span) | SizeText::Elements(span, _))| span));
             for array in allocation.array.iter() {
                 self.data((array.element, array.alignment, array.is_class));
-                self.ints(array.length.iter().chain(array.constants.iter().chain(&array.listed).flat_map(|items| items.iter())));
+                self.ints(
+                    array
+                        .length
+                        .iter()
+                        .chain(array.constants.iter().chain(&array.listed).flat_map(|items| items.iter())),
+                );
             }
         }
     }

@@ -1,20 +1,35 @@
 //! What host code asks of the driver when it launches a kernel.
 
-use super::{Machine, Obligation};
+use super::{GridWords, Machine, Obligation};
 use crate::ir::Name;
 use crate::num::Int;
 use crate::source::Span;
 
 /// A size that is `None` is not known, or not the user's to choose.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct LaunchRequest {
     pub(crate) grid: [Option<Int>; 3],
+    pub(crate) grid_limits: [i128; 3],
     pub(crate) block: [Option<Int>; 3],
     pub(crate) cluster: [Option<Int>; 3],
     /// Set where dynamic shared memory past 48 KiB has to be asked for.
     pub(crate) opt_in: Option<OptIn>,
     /// Whether the launcher multiplies the grid's axes in 32 bits, and skips the launch unless that is positive.
     pub(crate) counts_in_32_bits: bool,
+}
+
+impl Default for LaunchRequest {
+    fn default() -> Self {
+        let (grid, block, cluster) = Default::default();
+        LaunchRequest {
+            grid,
+            grid_limits: GridWords::CUDA.limits,
+            block,
+            cluster,
+            opt_in: None,
+            counts_in_32_bits: false,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

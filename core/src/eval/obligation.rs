@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Arguments, Machine, Value};
+use crate::hardware::stream::Stream;
 use crate::hardware::{TensorMap, Tiling, Transfer};
 use crate::ir::Name;
 use crate::layout::{self, Layout, Mode};
@@ -33,6 +34,8 @@ pub(crate) enum Obligation {
     TileAccess(Arc<super::TileAccess>),
     /// A value of a kernel that is listed by its shape and type, and claims nothing.
     Block(crate::view::Tile),
+    /// Each thread reads or writes an element of its own in global memory.
+    GlobalElement(Stream),
     /// A kernel takes this many bytes of shared memory, in a static variable if the flag is set.
     SharedMemory(Int, bool),
     /// The driver accepts this launch.

@@ -42,6 +42,7 @@ impl Library for Cuda {
             "cuuint32_t" => Some(ElementType::Unsigned(32).into()),
             "cuuint64_t" => Some(ElementType::Unsigned(64).into()),
             "CUDA_SUCCESS" => Some(integer(0)),
+            name if cuda_tensor_map::is_enum(name) => Some(Value::External(name.into())),
             "device_kernel" => Some(Value::model(Generic(DEVICE_KERNEL))),
             name if name.strip_prefix("atomic").is_some_and(|rest| ATOMICS.contains(&rest)) => {
                 Some(Native::new("atomic", atomic).into())

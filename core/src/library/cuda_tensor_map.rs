@@ -6,6 +6,12 @@ use crate::hardware::TensorMap;
 use crate::num::Int;
 use crate::view::widened;
 
+/// Whether it names one of that function's enums, or a value of one.
+pub(super) fn is_enum(name: &str) -> bool {
+    name.starts_with("CU_TENSOR_MAP_")
+        || ["CUtensorMapDataType", "CUtensorMapInterleave", "CUtensorMapSwizzle"].contains(&name)
+}
+
 /// Does nothing unless the call has that function's enums in their places.
 pub(super) fn encode(call: &mut Call) {
     if choice(call, 8, "INTERLEAVE_").is_none() {

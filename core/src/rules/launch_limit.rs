@@ -10,7 +10,8 @@ pub(super) static RULE: Rule = Rule {
     summary: "A grid, a block or a cluster is more than the GPU launches",
     explanation: "\
 A block has at most 1024 threads, no more than 64 along z, and no more than the kernel's `__launch_bounds__`. \
-A grid's y and z end at 65,535, and only x goes on to 2^31 - 1. A cluster has at most 16 blocks, and must \
+A grid's y and z end at 65,535, and only x goes on to 2^31 - 1, or 2^24 - 1 in cuTile. Triton launches \
+nothing if the product of the three wraps in 32 bits. A cluster has at most 16 blocks, and must \
 divide the grid. The driver refuses any other launch, and code that does not check its status goes on with \
 the output unwritten.
 
@@ -45,7 +46,6 @@ Put the long axis on x, or cap the grid and loop inside the kernel. The witness 
 };
 
 const AXES: [&str; 3] = ["x", "y", "z"];
-const MAX_GRID: [i128; 3] = [(1 << 31) - 1, 65_535, 65_535];
 const MAX_THREADS: i128 = 1024;
 const MAX_THREADS_ALONG_Z: i128 = 64;
 const MAX_CLUSTER: i128 = 16;
@@ -87,7 +87,7 @@ fn product(sizes: &[Option<Int>; 3]) -> Option<Int> {
 }
 
 fn limits(request: &LaunchRequest, record: &Record) -> Vec<Limit> {
-    let LaunchRequest { grid, block, cluster, counts_in_32_bits, .. } = request;
+    let LaunchRequest { grid, grid_limits, block, cluster, counts_in_32_bits, .. } = request;
     let mut all = Vec::new();
     let mut add = |value: Option<Int>, most, words, advice, grows| {
         all.extend(value.map(|value| Limit { value, most, words, advice, grows }));
@@ -109,7 +109,13 @@ fn limits(request: &LaunchRequest, record: &Record) -> Vec<Limit> {
         };
         let grows = axis > 0 && (factors(&grid[0]) == 0 || factors(size) > 1);
         if axis > 0 || size.as_ref().is_some_and(Int::is_shown) {
-            add(size.clone(), MAX_GRID[axis], (format!("the grid's {} is", AXES[axis]), ""), advice, grows);
+            add(
+                size.clone(),
+                grid_limits[axis],
+                (format!("the grid's {} is", AXES[axis]), ""),
+                advice,
+                grows,
+            );
         }
     }
     if let Some(programs) = product(grid).filter(|_| *counts_in_32_bits) {
@@ -120,7 +126,7 @@ fn limits(request: &LaunchRequest, record: &Record) -> Vec<Limit> {
         let advice =
             "the launcher counts them in 32 bits, and launches nothing unless that gives a positive number";
         if grid.iter().flatten().all(is_checked) || programs.is_shown() {
-            add(Some(programs), MAX_GRID[0], ("the grid has".into(), " programs"), advice, true);
+            add(Some(programs), i32::MAX.into(), ("the grid has".into(), " programs"), advice, true);
         }
     }
     all

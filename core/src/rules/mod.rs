@@ -29,9 +29,10 @@ mod shared_memory_limit;
 mod sizes;
 mod shared_opt_in;
 mod syntax_error;
-mod tile_bounds;
 mod tensor_memory;
+mod tile_bounds;
 mod toolchain_rejects;
+mod uncoalesced_access;
 mod unused_suppression;
 
 use std::cell::{OnceCell, RefCell};
@@ -86,6 +87,7 @@ pub(crate) static RULES: &[&Rule] = &[
     &shared_memory_limit::RULE,
     &syntax_error::RULE,
     &toolchain_rejects::RULE,
+    &uncoalesced_access::RULE,
     &unused_suppression::RULE,
 ];
 

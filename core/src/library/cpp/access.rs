@@ -176,7 +176,12 @@ pub(super) fn store(
             if let Some(list) = object.as_model::<Addresses>() {
                 list.forget(machine);
             }
-            if pointer.allocation.array.as_ref().is_some_and(|array| array.constants.is_some() || array.listed.is_some()) {
+            if pointer
+                .allocation
+                .array
+                .as_ref()
+                .is_some_and(|array| array.constants.is_some() || array.listed.is_some())
+            {
                 machine.note(overwritten(&pointer), pointer.clone().into());
             }
             check_stored_size(machine, &pointer, value, span);

@@ -6,11 +6,13 @@ use super::agreement;
 use super::arguments::{Reading, quietly};
 use super::copy_model::{CopyModel, Instruction};
 use crate::eval::{Call, Machine, Native, Obligation, Outcome, Unknown, Value};
+use crate::hardware::stream::Stream;
 use crate::hardware::vector::{self, Limit, Vector};
 use crate::hardware::{CopyOp, End, Transfer, TransferKind, Transport};
 use crate::layout::{Dialect, IntTuple, Layout};
+use crate::num::{Input, InputKind};
 use crate::source::Span;
-use crate::view::{AddressSpace, Pointer, Tensor};
+use crate::view::{AddressSpace, ElementType, Pointer, Tensor};
 
 pub(super) const FUNCTIONS: &[Native] = &[
     Native::new("copy", copy),
@@ -153,12 +155,25 @@ fn sweep(machine: &mut Machine, tensor: &Tensor, end: End, span: Span) {
 /// Records that a thread reads or writes the element of `tensor` at `offset`, if that is in shared memory
 /// or a cast may have left it between two of its own boundaries.
 pub(crate) fn touch(machine: &mut Machine, tensor: &Tensor, offset: &IntTuple, end: End, span: Span) {
+    note_global(machine, tensor, offset, end, span);
     let matters = |pointer: &Pointer| pointer.space == AddressSpace::Shared || pointer.may_straddle();
     if tensor.pointer().is_some_and(matters)
         && let Ok(element) = tensor.moved(offset, Layout::unit())
         && let Some(transfer) = one_by_one(TransferKind::Element, element, end)
     {
         machine.oblige(Obligation::Transfer(Arc::new(transfer)), span);
+    }
+}
+
+fn note_global(machine: &mut Machine, tensor: &Tensor, offset: &IntTuple, end: End, span: Span) {
+    let is_thread = |input: &Input| matches!(input.kind(), InputKind::Thread(_));
+    if matches!(tensor.space(), Some(AddressSpace::Global | AddressSpace::Generic))
+        && let Some(bits) = tensor.element().map(ElementType::bits)
+        && let Ok(element) = tensor.moved(offset, Layout::unit())
+        && element.pointer().is_some_and(|pointer| pointer.offset().0.depends_on(is_thread))
+        && let Some(stream) = Stream::new(element, Transport::Vector(bits), end == End::Destination)
+    {
+        machine.oblige(Obligation::GlobalElement(stream), span);
     }
 }
 

@@ -98,13 +98,14 @@ fn describe(call: &mut Call, extent: Extent, multicast: Option<IntTuple>) -> Out
         shared: &shared,
         tile: &tile,
     };
-    let (descriptor, mut map) = quietly(call, |algebra| Tma::new(algebra, &request))?;
+    let made = quietly(call, |algebra| Tma::new(algebra, &request));
+    let mut map = made.as_ref().map(|(_, map)| map.clone()).unwrap_or_default();
     let sizes =
         |layout: &Layout| layout.shape().product_each().leaves().map(Int::known).collect::<Option<Vec<_>>>();
     map.shapes = sizes(&tile).zip(sizes(&shared)).filter(|_| !is_operand).map(Into::into);
     map.start = global.pointer().cloned();
     call.oblige(Obligation::TensorMap(Box::new(map)));
-    let descriptor = Arc::new(descriptor);
+    let descriptor = Arc::new(made?.0);
     let mut atom = CopyModel::of_atom(descriptor.atom.clone(), op.clone());
     atom.tma = Some(descriptor.clone());
     if let Some(multicast) = multicast {

@@ -2,7 +2,8 @@
 
 use super::array::{Array, is_slice_bound};
 use crate::eval::{
-    Arguments, Call, Entry, Fingerprint, GridWords, Launch, Machine, Model, Native, Outcome, Truth, Value,
+    Arguments, Call, Entry, Fingerprint, GridWords, Launch, LaunchRequest, Machine, Model, Native, Outcome,
+    Truth, Value,
 };
 use crate::ir::Parameter;
 use crate::layout::{self, Layout, Tree};
@@ -136,8 +137,12 @@ fn launch(call: &mut Call, block: Option<Value>, kernel_at: usize) -> Outcome {
     };
     let (machine, span) = (&mut *call.machine, call.span);
     let words = if block.is_some() { &GridWords::CUDA } else { &WORDS };
-    let launch =
-        Launch::in_words(machine.launch_sizes(grid), machine.launch_sizes(block), IntType::I32, span, words);
+    let (grid, block) = (machine.launch_sizes(grid), machine.launch_sizes(block));
+    let launch = Launch::in_words(grid.clone(), block.clone(), IntType::I32, span, words);
+    machine.request_launch(
+        LaunchRequest { grid, grid_limits: words.limits, block, ..LaunchRequest::default() },
+        span,
+    );
     machine.call(&kernel, arguments.entering(entry(launch)), span);
     Ok(Value::None)
 }

@@ -9,7 +9,9 @@ use super::arguments::{self, Named, size};
 use super::kernel::{Kernel, Stage};
 use super::roles::Roles;
 use super::{Compiler, flags};
-use crate::eval::{Arguments, Entry, GridWords, Guard, Launch, Machine, Native, Unknown, Value};
+use crate::eval::{
+    Arguments, Entry, GridWords, Guard, Launch, LaunchRequest, Machine, Native, Unknown, Value,
+};
 use crate::ir::{Name, ParameterKind};
 use crate::num::{Int, IntType};
 use crate::source::Span;
@@ -69,6 +71,11 @@ pub(super) fn launch(
         arguments::add_missing(machine, kernel, &mut named, is_open);
         arguments::complete(machine, kernel, &roles, &mut named, true);
         let sizes = grid.map_or([None, None, None], |grid| grid_sizes(machine, grid, &named, span));
+        if grid.is_some() {
+            let request =
+                LaunchRequest { grid: sizes.clone(), counts_in_32_bits: true, ..LaunchRequest::default() };
+            machine.request_launch(request, span);
+        }
         for setting in flags::settings(machine, &roles, &named) {
             let before = match (grid, setting.is_guessed) {
                 (None, _) if !roles.reads_its_index => Some(may_be_a_helper as fn(&mut Machine)),
