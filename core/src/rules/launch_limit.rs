@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::{Context, Finding, Rule, Severity, grouped, is_dead, json_int, witness};
 use crate::eval::{LaunchRequest, Obligation, Record};
-use crate::num::{Assignment, BinOp, Input, InputKind, Int, Op, Search};
+use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op, Search, find_among};
 use crate::view::widened;
 
 pub(super) static RULE: Rule = Rule {
@@ -17,7 +17,7 @@ the output unwritten.
 
 It is an error when the values in the code pass a limit. Where the code shows no sizes, it is a warning if \
 a size of up to a million passes the limit, that size is not already spread over x, and no check rules it \
-out. A longer way to the limit is a hint.
+out. Any other way to the limit with sizes of up to ten million is a hint.
 
 Bad:
 
@@ -157,21 +157,22 @@ impl Limit {
         if value.range().hi() <= self.most || !hidden.iter().all(is_size) {
             return None;
         }
-        let passes = Int::fixed(self.most).is_below(value);
-        let between = |least: i128, most: i128| {
-            let bounds = hidden.iter().flat_map(|size| {
-                [Int::fixed(least).is_at_most(size.clone()), Int::from(size.clone()).is_at_most(most)]
-            });
-            witness(record, &Vec::from_iter(bounds.chain([passes.clone()]))).found()
+        let passes = [Int::fixed(self.most).is_below(value)];
+        if hidden.is_empty() {
+            let severity = if record.has_opaque_guard() { Severity::Hint } else { Severity::Error };
+            return self.finding(severity, witness(record, &passes).found()?, record, context);
+        }
+        let conditions = [&record.conditions()[..], &passes].concat();
+        let between = |(least, most)| {
+            let range =
+                |size: &Input| Some((size.clone(), size.range().intersect(Interval::new(least, most))?));
+            find_among(&conditions, &hidden.iter().map(range).collect::<Option<Vec<_>>>()?).found()
         };
         // Factors of like size make a better example than 1 and 65,536.
-        let ordinary = between(32, ORDINARY_SIZE).or_else(|| between(1, ORDINARY_SIZE));
-        let severity = match (hidden.is_empty(), record.has_opaque_guard()) {
-            (true, false) => Severity::Error,
-            (false, false) if self.grows && ordinary.is_some() => Severity::Warning,
-            _ => Severity::Hint,
-        };
-        let at = ordinary.or_else(|| between(1, i32::MAX.into()))?;
+        let ordinary = [(32, 65_535), (1, 65_535), (1, ORDINARY_SIZE)].into_iter().find_map(between);
+        let is_likely = self.grows && ordinary.is_some() && !record.has_opaque_guard();
+        let severity = if is_likely { Severity::Warning } else { Severity::Hint };
+        let at = ordinary.or_else(|| between((1, 10 * ORDINARY_SIZE))).filter(|_| !is_dead(record))?;
         self.finding(severity, at, record, context)
     }
 

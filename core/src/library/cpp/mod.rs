@@ -17,8 +17,8 @@ mod traits;
 mod types;
 mod vector;
 
-pub(super) use address::accessed;
 pub(super) use access::listed_items;
+pub(super) use address::accessed;
 pub(super) use construct::{Fresh, instance};
 pub(super) use convert::{convert, label_at};
 pub(super) use memory::{address_in, allocate, outside, pointer_to, recast};
