@@ -97,10 +97,12 @@ pub(super) fn note_copy(call: &mut Call) {
     match barrier {
         Some(barrier) => call.machine.transact(barrier, false, bytes, call.span),
         // An atom that is not known may carry one.
-        None if matches!(atom, Some(Value::Unknown(_))) && call.arguments.positional.len() > 2 => {
-            if !is_in_registers(&source) && !is_in_registers(&destination) {
-                call.machine.transact(Barrier::Unknown, false, None, call.span);
-            }
+        None if matches!(atom, Some(Value::Unknown(_)))
+            && call.arguments.positional.len() > 2
+            && !is_in_registers(&source)
+            && !is_in_registers(&destination) =>
+        {
+            call.machine.transact(Barrier::Unknown, false, None, call.span);
         }
         None => {}
     }
@@ -117,7 +119,7 @@ fn is_in_registers(tensor: &Option<Tensor>) -> bool {
 fn delivered(copy: &CopyModel, tile: &Tensor) -> Option<Int> {
     let bits = tile.element()?.bits();
     // Packed values may be unpacked on the way, and threads that copy different parts add up.
-    if bits < 8 || depends_on_thread(tile.pointer()?.byte_offset()?.0) {
+    if copy.atom.element.bits() != bits || bits < 8 || depends_on_thread(tile.pointer()?.byte_offset()?.0) {
         return None;
     }
     Some(tile.layout().filter_zeros().size() * copy.atom.op.threads.size() * (bits / 8))
