@@ -1,15 +1,19 @@
 """Compares `stridewise values` with the layouts that the real CuTe DSL computes, line by line.
 
-usage: compare_with_dsl.py BINARY ARCHITECTURE ROOT FILE...
+usage: compare_with_dsl.py [--library FOLDER] BINARY ARCHITECTURE ROOT FILE...
 Each FILE is a program below ROOT. It is RUN, in a copy of ROOT, until its first kernel has been traced, so
 give it only code that you trust. It needs nvidia-cutlass-dsl and a CPU build of torch, on Linux, but no GPU.
+With --library, each program runs to its end, and the layouts compared are those in that folder below ROOT, in
+the instances that come from the program. stridewise then has to find the architecture by itself.
 Exits with 1 if stridewise shows a value that the DSL did not compute.
 """
 
 from __future__ import annotations
 
+import argparse
 import ast
 import builtins
+import contextlib
 import ctypes
 import json
 import multiprocessing
@@ -26,7 +30,8 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-Values = dict[tuple[int, str], set[str]]
+# By file, line and name.
+Values = dict[tuple[str, int, str], set[str]]
 # A traced function that binds fewer layouts than this only prepares the data for the real kernel.
 LAYOUTS_IN_A_KERNEL = 12
 DLPACK_CUDA = 2
@@ -50,7 +55,7 @@ def names(target: ast.expr) -> Iterator[tuple[int, str]]:
         yield target.lineno, name
 
 
-def instrumented(text: bytes) -> bytes:
+def instrumented(file: str, text: bytes) -> bytes:
     """The text with a call of `RECORD` after each assignment, on the same line."""
     nodes = list(ast.walk(ast.parse(text)))
     in_classes = {statement for node in nodes if isinstance(node, ast.ClassDef) for statement in node.body}
@@ -58,7 +63,8 @@ def instrumented(text: bytes) -> bytes:
     for node in nodes:
         if isinstance(node, ast.Assign | ast.AnnAssign) and node.value and node not in in_classes:
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-            calls = [f"; RECORD({line}, {name!r}, {name})" for one in targets for line, name in names(one)]
+            bound = [place for one in targets for place in names(one)]
+            calls = [f"; RECORD({file!r}, {line}, {name!r}, {name})" for line, name in bound]
             edits.append(((node.end_lineno or 1) - 1, node.end_col_offset or 0, "".join(calls).encode()))
     lines = text.split(b"\n")
     for line, column, call in sorted(edits, reverse=True):
@@ -66,7 +72,7 @@ def instrumented(text: bytes) -> bytes:
     return b"\n".join(lines)
 
 
-def record(line: int, name: str, value: Any) -> None:
+def record(file: str, line: int, name: str, value: Any) -> None:
     kind = f"{type(value).__module__}.{type(value).__name__}".removeprefix("cutlass.cute.")
     if kind in ("core._Layout", "core._ComposedLayout", "tensor._Tensor"):
         layout = str(value.layout if kind == "tensor._Tensor" else value)
@@ -79,7 +85,7 @@ def record(line: int, name: str, value: Any) -> None:
             layout = str(value.mlir_type).split('"')[-2]
     else:
         return
-    seen.setdefault((line, name), set()).add(plain(layout))
+    seen.setdefault((file, line, name), set()).add(plain(layout))
 
 
 def keep_torch_on_the_cpu(architecture: str) -> None:
@@ -97,6 +103,7 @@ def keep_torch_on_the_cpu(architecture: str) -> None:
     for name in ("synchronize", "manual_seed_all", "Event", "Stream", "current_stream", "default_stream"):
         setattr(torch.cuda, name, mock.MagicMock(**{"return_value.cuda_stream": 0}))
     torch.cuda.is_available = lambda: True
+    torch.Tensor.is_cuda = property(lambda _: True)
     torch.cuda.current_device = lambda: 0
     torch.cuda.get_device_capability = lambda *_: divmod(int(re.sub(r"\D", "", architecture)), 10)
 
@@ -124,17 +131,32 @@ def pretend_to_have_a_gpu() -> None:
     runtime._Pointer.__init__ = lambda own, at, *args, **more: point(own, int(at) & ~1023, *args, **more)
 
 
-def trace(program: Path, root: Path) -> Values:
+def compile_nothing() -> None:
+    """Makes `cute.compile` trace its function, and give one that does nothing."""
+    cute: Any = import_module("cutlass.cute")
+    original = cute.compile
+
+    def trace_only(*args: Any, **keywords: Any) -> mock.Mock:
+        with contextlib.suppress(Traced):
+            original(*args, **keywords)
+        return mock.Mock()
+
+    cute.compile = trace_only
+
+
+def trace(program: Path, root: Path, runs_to_its_end: bool) -> Values:
     dsl = import_module("cutlass.base_dsl.dsl").BaseDSL
     generate = dsl.generate_original_ir
 
     def generate_and_stop(*args: Any, **keywords: Any) -> Any:
         before = len(seen)
         result = generate(*args, **keywords)
-        if len(seen) - before >= LAYOUTS_IN_A_KERNEL:
+        if runs_to_its_end or len(seen) - before >= LAYOUTS_IN_A_KERNEL:
             raise Traced
         return result
 
+    if runs_to_its_end:
+        compile_nothing()
     dsl.generate_original_ir = generate_and_stop
     vars(builtins)["RECORD"] = record
     sys.argv, sys.path[:0] = [str(program)], [str(program.parent), str(root)]
@@ -146,37 +168,55 @@ def trace(program: Path, root: Path) -> Values:
     return seen
 
 
-def shown(binary: str, architecture: str, path: Path) -> Values:
-    command = [binary, "values", "--format", "json", "--architecture", architecture, str(path)]
+def shown(binary: str, root: Path, arguments: list[str]) -> Values:
+    command = [os.path.abspath(binary), "values", "--format", "json", *arguments]
+    output = subprocess.run(command, cwd=root, capture_output=True, check=True).stdout
     values: Values = {}
-    for row in map(json.loads, subprocess.run(command, capture_output=True, check=True).stdout.splitlines()):
+    for row in map(json.loads, output.splitlines()):
         if row["layout"]:
-            values.setdefault((row["line"], row["name"]), set()).add(plain(row["layout"]))
+            values.setdefault((row["path"], row["line"], row["name"]), set()).add(plain(row["layout"]))
     return values
 
 
+def traced(root: Path, program: str, files: list[str], runs_to_its_end: bool) -> Values:
+    """What the DSL binds in `files` when `program` runs."""
+    originals = {name: (root / name).read_bytes() for name in files}
+    for name, text in originals.items():
+        (root / name).write_bytes(instrumented(name, text))
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        truth = pool.apply(trace, (root / program, root, runs_to_its_end))
+    for name, text in originals.items():
+        (root / name).write_bytes(text)
+    return truth
+
+
 def main() -> int:
-    if len(sys.argv) < 5:
-        raise SystemExit(__doc__)
-    binary, architecture, root, *files = sys.argv[1:]
-    os.environ.update(CUTE_DSL_ARCH=architecture, CUTE_DSL_DRYRUN="1", OMP_NUM_THREADS="1")
-    keep_torch_on_the_cpu(architecture)
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("--library")
+    for positional in ("binary", "architecture", "root"):
+        parser.add_argument(positional)
+    parser.add_argument("files", nargs="+")
+    given = parser.parse_args()
+    os.environ.update(CUTE_DSL_ARCH=given.architecture, CUTE_DSL_DRYRUN="1", OMP_NUM_THREADS="1")
+    keep_torch_on_the_cpu(given.architecture)
     pretend_to_have_a_gpu()
     status = 0
     with tempfile.TemporaryDirectory() as folder:
-        copy = Path(shutil.copytree(root, Path(folder, "root")))
-        for name in files:
-            original = Path(root, name).read_bytes()
-            (copy / name).write_bytes(instrumented(original))
-            with multiprocessing.get_context("fork").Pool(1) as pool:
-                truth = pool.apply(trace, (copy / name, copy))
-            (copy / name).write_bytes(original)
-            ours = shown(binary, architecture, Path(root, name))
+        root = Path(shutil.copytree(given.root, Path(folder, "root")))
+        for name in given.files:
+            if given.library:
+                files = [str(path.relative_to(root)) for path in (root / given.library).rglob("*.py")]
+                truth = traced(root, name, files, True)
+                instance = f"{given.architecture.rstrip('af')}, from {Path(name).name}"
+                ours = shown(given.binary, root, ["--instance", instance, *{file for file, _, _ in truth}])
+            else:
+                truth = traced(root, name, [name], False)
+                ours = shown(given.binary, root, ["--architecture", given.architecture, name])
             common = sorted(truth.keys() & ours.keys())
             wrong = [place for place in common if not ours[place] <= truth[place]]
             print(f"{name}: {len(truth)} traced, {len(common) - len(wrong)} equal, {len(wrong)} differ")
             for place in wrong:
-                print(f"  line {place[0]}, {place[1]}: {sorted(ours[place])}, not {sorted(truth[place])}")
+                print(f"  {':'.join(map(str, place))}: {sorted(ours[place])}, not {sorted(truth[place])}")
             status |= bool(wrong) or not truth
     return status
 

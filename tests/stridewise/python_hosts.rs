@@ -39,10 +39,14 @@ fn instances_of(host: &str) -> Vec<String> {
 
 #[test]
 fn a_branch_on_the_device_gives_an_instance_for_each_target_that_it_names() {
-    let cases: [(&str, &[&str]); 5] = [
+    let cases: [(&str, &[&str]); 6] = [
         ("launch(1 if major == 9 else 2)", &["tile=1 sm_90", "tile=2 sm_100"]),
         ("launch(1 if (major, minor) >= (9, 0) else 2)", &["tile=1 sm_90", "tile=2 sm_80"]),
-        ("launch(3 if major * 10 + int(minor) in (120, 121) else 4)", &["tile=3 sm_120", "tile=4 sm_90"]),
+        (
+            "assert major in (10, 12); launch(3 if major * 10 + int(minor) == 120 else 4)",
+            &["tile=3 sm_120", "tile=4 sm_100"],
+        ),
+        ("launch({(8, 9): 5}.get((major, minor), 6))", &["tile=5 sm_89", "tile=6 sm_90"]),
         (
             "launch(7 if BaseDSL._get_dsl().get_arch_enum() in [Arch.sm_103a] else 8)",
             &["tile=7 sm_103", "tile=8 sm_90"],

@@ -50,6 +50,11 @@ impl Targets {
         Targets(self.0 & !other.0)
     }
 
+    /// Which of the generations that take different kernels a GPU belongs to.
+    pub(crate) fn family(capability: u32) -> usize {
+        [90, 100, 120].partition_point(|&first| first <= capability)
+    }
+
     /// The one to run a program for.
     pub(crate) fn most_usual(self) -> Option<u32> {
         USUAL.into_iter().chain(limits::capabilities()).find(|&capability| self.contains(capability))
@@ -161,9 +166,7 @@ impl Machine<'_> {
     pub(crate) fn tell_families_apart(&mut self, int: &Int) {
         if self.depends_on_device(int) {
             let capability = Int::from(self.program.device.input.clone());
-            self.by_device(&capability, |capability| {
-                [90, 100, 120].partition_point(|&first| first <= capability)
-            });
+            self.by_device(&capability, |capability| Targets::family(capability as u32));
         }
     }
 }

@@ -177,6 +177,14 @@ impl<'a> Job<'a> {
         }
     }
 
+    /// What it is specialised on, as keys of each setting and of its value.
+    pub(crate) fn settings(&self) -> Vec<(u64, u64)> {
+        match &self.work {
+            Work::Body { scope, .. } => self.machine.settings(*scope),
+            Work::Uncalled(_) => Vec::new(),
+        }
+    }
+
     /// Whether all that an earlier job with this key read is the same for this one.
     pub(crate) fn sees<'i>(&self, inputs: impl Iterator<Item = &'i Inputs>) -> bool {
         self.machine.fork().sees(inputs)

@@ -186,10 +186,10 @@ impl<'a> Machine<'a> {
         for stmt in &file.module.body {
             let has_failed = self.execute_alone(stmt) == super::stmt::Flow::Abort;
             // One failing statement must not hide the rest, unless it says that the program is not for this GPU.
-            if has_failed
-                && self.has_asked_device
-                && matches!(stmt.kind, StmtKind::Assert(_) | StmtKind::If(..))
-            {
+            let is_for_others =
+                has_failed && self.has_asked_device && self.targets() != super::Targets::all();
+            if is_for_others && matches!(stmt.kind, StmtKind::Assert(_) | StmtKind::If(..)) {
+                self.definitions = Definitions::default();
                 break;
             }
         }

@@ -43,6 +43,7 @@ mod place;
 mod record;
 mod recurrence;
 mod scope;
+mod settings;
 mod show;
 mod stated;
 mod stmt;

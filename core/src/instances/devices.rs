@@ -61,6 +61,16 @@ impl<'a> Scheduler<'a> {
             left = left
                 .without(scheduler.covered(alike, &children))
                 .without(Targets::such_that(|own| own == capability));
+            // A program that costs this much gets one GPU of each family.
+            if self.progress.is_sparing() {
+                let families: Vec<usize> = runs
+                    .iter()
+                    .map(|run: &Child| run.step.1)
+                    .chain([capability])
+                    .map(Targets::family)
+                    .collect();
+                left = left.without(Targets::such_that(|own| families.contains(&Targets::family(own))));
+            }
             runs.push(Child { step, calls: Vec::new(), result: Arc::new(scheduler.complete(top, children)) });
         }
         runs

@@ -16,6 +16,7 @@ mod choice;
 mod devices;
 mod judge;
 mod kernels;
+mod progress;
 mod result;
 mod run;
 mod scheduler;

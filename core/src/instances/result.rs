@@ -38,6 +38,8 @@ pub(crate) struct JobResult {
     /// The functions of which some calls were not run, with the number of those.
     pub(crate) left_out: Vec<(Name, usize)>,
     pub(crate) children: Vec<Child>,
+    /// Whether it certainly raises.
+    pub(super) has_failed: bool,
     pub(super) key: Key,
     pub(super) inputs: Inputs,
     pub(super) entered: Vec<Anchor>,

@@ -146,8 +146,15 @@ impl Runs {
         }
         report_unread(file, is_related, machine.trace_mut());
         let (settings_key, routes) = (settings_key(settings, &program), routes.map(<[_]>::to_vec));
-        let scheduler =
-            Scheduler { program: &program, settings, results: &self.results, settings_key, routes };
+        let progress = super::progress::Progress::new();
+        let scheduler = Scheduler {
+            progress: &progress,
+            program: &program,
+            settings,
+            results: &self.results,
+            settings_key,
+            routes,
+        };
         let wanted =
             |function: Span| wants_all || leading.iter().any(|statement| statement.contains(function));
         let alike = machine.targets();

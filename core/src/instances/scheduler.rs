@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::progress::{Progress, Tried};
 use super::result::{Child, JobResult, Step};
 use super::{Settings, choice, judge};
 use crate::eval::{Job, Machine, Mode, Program};
@@ -57,6 +58,7 @@ pub(super) struct Scheduler<'a> {
     pub(super) results: &'a Results,
     /// Stands for all else that a result depends on: the settings and the stated inputs.
     pub(super) settings_key: u64,
+    pub(super) progress: &'a Progress,
     /// If set, only the jobs on the way to these are run.
     pub(super) routes: Option<Vec<&'a [Step]>>,
 }
@@ -123,8 +125,15 @@ impl<'a> Scheduler<'a> {
         }
         let places: Vec<Vec<Vec<&Pending>>> =
             places.into_values().map(|place| place.into_values().collect()).collect();
-        let outcomes: Vec<_> =
-            places.par_iter().with_max_len(1).map(|place| self.run_place(place, home, route)).collect();
+        // Only tests in an interpreted language reach one kernel so often that `Progress` has to choose.
+        let is_paced =
+            self.program.toolchain.has_packages && parent.mode() == Mode::Host && self.routes.is_none();
+        let run = |place: &Vec<Vec<&Pending<'a>>>| self.run_place(place, home, route, is_paced);
+        let outcomes: Vec<_> = if is_paced {
+            places.iter().map(run).collect()
+        } else {
+            places.par_iter().with_max_len(1).map(run).collect()
+        };
         let mut children = Vec::new();
         for (place, (done, left_out)) in places.iter().zip(outcomes) {
             children.extend(done);
@@ -136,14 +145,32 @@ impl<'a> Scheduler<'a> {
     }
 
     /// The results of the calls from one place, and how many were left out.
-    fn run_place(&self, calls: &[Vec<&Pending<'a>>], home: FileId, route: &[Step]) -> (Vec<Child>, usize) {
+    fn run_place(
+        &self,
+        calls: &[Vec<&Pending<'a>>],
+        home: FileId,
+        route: &[Step],
+        is_paced: bool,
+    ) -> (Vec<Child>, usize) {
         if route.len() >= MAX_DEPTH {
             return (Vec::new(), calls.len());
         }
-        let run_all = |calls: &[&Vec<&Pending<'a>>]| -> Vec<Child> {
+        let (mut siblings, mut left_out) = (Tried::default(), 0);
+        let mut run_all = |calls: &[&Vec<&Pending<'a>>]| -> Vec<Child> {
             let run_equal =
                 |equal: &&Vec<&Pending<'a>>| equal.iter().map(|own| self.run(own, route)).collect::<Vec<_>>();
-            calls.par_iter().with_max_len(1).flat_map_iter(run_equal).collect()
+            if !is_paced {
+                return calls.par_iter().with_max_len(1).flat_map_iter(run_equal).collect();
+            }
+            let mut children = Vec::new();
+            for equal in calls {
+                let is_run = self.progress.offer(&equal[0].job, &mut siblings, || {
+                    children.extend(run_equal(equal));
+                    children[children.len() - 1].result.clone()
+                });
+                left_out += usize::from(!is_run);
+            }
+            children
         };
         let is_new = choice::covering(calls.iter().map(|equal| &*equal[0].job.arguments));
         let [first, rest] = [true, false].map(|wanted| {
@@ -173,15 +200,17 @@ impl<'a> Scheduler<'a> {
                 count = rest.len(),
                 "calls that show no new value are left out"
             );
-            return (children, rest.len());
+            return (children, left_out + rest.len());
         }
         children.extend(run_all(&rest));
-        (children, 0)
+        (children, left_out)
     }
 
     fn run(&self, Pending { step, job }: &Pending<'a>, route: &[Step]) -> Child {
         let _span = tracing::debug_span!("job", function = &*step.0, call = step.1).entered();
         let key = (job.key.meaning, self.settings_key);
+        // What was left out for the sake of other jobs holds only beside those.
+        let (own_key, left_out) = ((key.0, key.1 ^ self.progress.serial), self.progress.left_out());
         let holds = |result: &Arc<JobResult>| {
             (result.is_portable || result.key == job.key)
                 && job.sees(result.subtree().iter().map(|own| &own.inputs))
@@ -191,6 +220,7 @@ impl<'a> Scheduler<'a> {
             .results
             .get(key)
             .into_iter()
+            .chain(self.results.get(own_key))
             .find(holds)
             .inspect(|_| tracing::debug!("an equal job has been run"));
         let result = cached.unwrap_or_else(|| {
@@ -198,7 +228,7 @@ impl<'a> Scheduler<'a> {
             let result = Arc::new(stacker::maybe_grow(1 << 20, 8 << 20, || self.evaluate(job, &route)));
             let is_whole = self.routes.is_none() || job.mode() == Mode::Device;
             if is_whole && !self.program.is_cancelled() {
-                self.results.add(key, &result);
+                self.results.add(if self.progress.left_out() > left_out { own_key } else { key }, &result);
             }
             result
         });
@@ -207,12 +237,21 @@ impl<'a> Scheduler<'a> {
 
     fn evaluate(&self, job: &Job<'a>, route: &[Step]) -> JobResult {
         let machine = job.run();
+        let has_failed = machine.has_aborted();
         let (result, children) = self.finish(machine, job.function.span.file, route, &|_| true);
         let function = Some((job.function.name.clone(), job.function.span));
         let (labels, architecture) = (job.labels(), job.architecture().map(str::to_owned));
         tracing::debug!(mode = ?job.mode(), steps = result.steps, jobs = children.len(), limit = ?result.limit, ?labels, "evaluated");
         self.complete(
-            JobResult { function, mode: job.mode(), labels, architecture, key: job.key, ..result },
+            JobResult {
+                function,
+                mode: job.mode(),
+                labels,
+                architecture,
+                has_failed,
+                key: job.key,
+                ..result
+            },
             children,
         )
     }

@@ -45,7 +45,7 @@ impl Int {
     /// Whether a static operand makes the result a static 0, as it does in CuTe.
     #[inline]
     fn absorbs(&self, op: BinOp, other: &Int) -> bool {
-        let (a, b) = (self.static_value(), other.static_value());
+        let [a, b] = [self, other].map(|operand| operand.constant().filter(|_| operand.is_static()));
         match op {
             BinOp::Mul | BinOp::And => a == Some(0) || b == Some(0),
             BinOp::DivTrunc | BinOp::DivFloor => a == Some(0),

@@ -7,6 +7,7 @@ mod enums;
 mod numbers;
 mod objects;
 mod pytest;
+mod random;
 mod records;
 mod reflection;
 mod sequences;

@@ -30,12 +30,12 @@ pub(super) fn attribute(machine: &mut Machine, object: &Value, name: &str, span:
         (Value::Object(object), "__dict__") => records::as_dictionary(machine, object.fields),
         (Value::Object(_), "_replace") => Value::Native(records::REPLACE).bound_to(object.clone()),
         (Value::Class(class), "__name__") => Value::Text(class.definition.name.clone()),
-        (Value::Function(closure), "__name__") => Value::Text(closure.function.name.clone()),
+        (Value::Function(closure), "__name__" | "__qualname__") => Value::Text(closure.function.name.clone()),
         // Assignments are not routed through setters, so the name keeps standing for the getter.
         (Value::Function(_), "setter") => {
             Value::Native(Native::new("setter", super::first_argument)).bound_to(object.clone())
         }
-        (Value::Function(_), "__wrapped__") => object.clone(),
+        (Value::Function(_), "__wrapped__" | "__call__") => object.clone(),
         _ => return call_special(machine, object, "__getattr__", [Value::Text(name.into())], span),
     }))
 }

@@ -45,6 +45,19 @@ pub(in crate::library) fn set_attribute(call: &mut Call) -> Outcome {
     Ok(Value::None)
 }
 
+/// `inspect.signature`, as far as tuners and wrappers use it: for the names of the parameters.
+pub(super) fn signature(call: &mut Call) -> Outcome {
+    let function = call.required(0, "callable")?;
+    let Value::Function(closure) = &function else { return Err(undecided(&function)) };
+    let mut parameters = Vec::new();
+    for parameter in &closure.function.parameters {
+        let name = Value::Text(parameter.name.clone());
+        parameters.push((name.clone(), Namespace::of(call.machine, [("name".into(), name)])));
+    }
+    let parameters = call.machine.new_dict(parameters);
+    Ok(Namespace::of(call.machine, [("parameters".into(), parameters)]))
+}
+
 fn undecided(value: &Value) -> Unknown {
     value
         .unknown_part()

@@ -71,6 +71,8 @@ pub(super) fn item(module: &str, name: &str) -> Option<Value> {
         ("itertools", _) => Native::find(sequences::ITERTOOLS, name),
         ("operator", _) => Native::find(OPERATOR, name),
         ("pytest", _) => Native::find(pytest::MODULE, name),
+        ("random", _) => Native::find(super::random::MODULE, name),
+        ("inspect", "signature") => native("signature", reflection::signature),
         ("collections", "namedtuple") => native("namedtuple", records::named_tuple),
         ("typing", "TYPE_CHECKING") => Some(false.into()),
         ("typing", "cast") => native("cast", |call| call.required(1, "value")),

@@ -1,6 +1,7 @@
 //! The parts of torch that lie between a library's user and its kernels, other than operations on arrays.
 
 mod autograd;
+mod einops;
 mod operators;
 mod symbols;
 
@@ -8,7 +9,7 @@ use std::sync::Arc;
 
 use crate::eval::{Call, Class, Fingerprint, Library, Machine, Model, Native, Outcome, Turn, Unknown, Value};
 use crate::ir::Parameter;
-use crate::library::python::transparent;
+use crate::library::python::{root_of, transparent};
 use crate::source::Span;
 
 pub(in crate::library) struct TorchHost;
@@ -31,6 +32,9 @@ const MODES: &[&str] = &[
 
 impl Library for TorchHost {
     fn item(&self, machine: &mut Machine, path: &str, span: Span) -> Option<Value> {
+        if let Some(name) = path.strip_prefix("einops.") {
+            return Native::find(einops::FUNCTIONS, name);
+        }
         Some(match path.strip_prefix("torch.")? {
             name if TRANSPARENT.contains(&name) => Native::new("decorator", transparent).into(),
             name if MODES.contains(&name) => Native::new("is_in_mode", |_| Ok(false.into())).into(),
@@ -46,6 +50,10 @@ impl Library for TorchHost {
             "library.custom_op" | "library.triton_op" => operators::DEFINE.into(),
             name => operators::registered(machine, name.strip_prefix("ops.")?, span)?,
         })
+    }
+
+    fn owns_module(&self, module: &str) -> bool {
+        root_of(module) == "einops"
     }
 
     fn attribute(&self, machine: &mut Machine, object: &Value, name: &str, _: Span) -> Option<Outcome> {
