@@ -29,6 +29,8 @@ fn instances(analysis: &Analysis) -> Vec<String> {
         words.collect::<Vec<_>>().join(" ")
     };
     let mut names: Vec<_> = analysis.kernels[0].instances.iter().map(|own| short(&own.name)).collect();
+    // A function that stops on one GPU leaves the kernel to a run on unknowns, too.
+    names.retain(|name| name.contains("tile="));
     names.sort();
     names
 }
@@ -117,4 +119,33 @@ fn a_missing_import_is_not_called_unmodelled() {
     let [a, b] = [0, 1].map(|at| analysis.bindings[at].layout.clone().unwrap_err().reason);
     assert!(a.starts_with("`absent.tiles.TILE` was not found"), "{a}");
     assert_eq!(b, "`cutlass.cute.absent` is not modelled");
+}
+
+#[test]
+fn a_costly_program_varies_only_the_settings_that_reach_new_code() {
+    let text = "\
+import cutlass
+import cutlass.cute as cute
+
+@cute.kernel
+def kernel(tile: cutlass.Constexpr, masked: cutlass.Constexpr):
+    work = [[a + b for a in range(200)] for b in range(200)]
+    if cutlass.const_expr(masked):
+        mask = cute.make_layout(tile)
+
+@cute.jit
+def launch(tile: cutlass.Constexpr, masked: cutlass.Constexpr):
+    kernel(tile, masked).launch(grid=[1, 1, 1], block=[32, 1, 1])
+
+for tile in range(2, 42):
+    launch(tile, tile == 41)
+";
+    let analysis = analyze(Language::Python, text);
+    let run = analysis.kernels[0].instances.len();
+    assert!(run < 10, "{run}");
+    assert_eq!(run + analysis.calls_left_out, 40);
+    assert_eq!(
+        analysis.bindings.iter().find(|binding| binding.name == "mask").unwrap().layout.as_deref(),
+        Ok("41:1")
+    );
 }

@@ -53,6 +53,7 @@ impl<'a> Scheduler<'a> {
             let program = program_for(Device::new(capability, false));
             let _span = tracing::info_span!("device", name = program.device.name).entered();
             let scheduler = Scheduler { program: &program, routes: self.routes.clone(), ..*self };
+            self.progress.start_another_device();
             let mut machine = Machine::new(&program);
             machine.run_top_level();
             let (step, alike) = (("".into(), capability), machine.targets());

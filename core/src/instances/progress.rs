@@ -11,6 +11,9 @@
 //! d=64  causal=True   heads=3    is left out, and counted
 //! ```
 //!
+//! In a file of tests, those that reach nothing new may take that many steps more than those that do, for each GPU.
+//! The rest of the tests are then left out.
+//!
 //! The choice depends on what ran before, so such jobs run one after another.
 
 use std::hash::BuildHasher;
@@ -31,6 +34,8 @@ const MAX_STEPS_IN_FULL: u64 = 500_000;
 pub(super) struct Progress {
     /// Tells it from that of any other program, or of this one at another time.
     pub(super) serial: u64,
+    /// Whether the program defines no kernel, so that its own functions only lead to others.
+    is_driver: bool,
     state: Mutex<State>,
 }
 
@@ -40,6 +45,9 @@ struct State {
     /// Keys of the functions that were entered, and of the places that have a value or a fault.
     reached: FxHashSet<u64>,
     left_out: usize,
+    /// The steps of the functions that nothing calls, in the run for this GPU: those that reached nothing new, and the others.
+    wasted: u64,
+    well_spent: u64,
     compiled: FxHashMap<Span, Tried>,
 }
 
@@ -53,13 +61,18 @@ pub(super) struct Tried {
 }
 
 impl Progress {
-    pub(super) fn new() -> Progress {
+    pub(super) fn new(is_driver: bool) -> Progress {
         static SERIALS: AtomicU64 = AtomicU64::new(1);
-        Progress { serial: SERIALS.fetch_add(1, Ordering::Relaxed), state: Mutex::default() }
+        Progress { serial: SERIALS.fetch_add(1, Ordering::Relaxed), is_driver, state: Mutex::default() }
     }
 
     pub(super) fn is_sparing(&self) -> bool {
         lock(&self.state).steps > MAX_STEPS_IN_FULL
+    }
+
+    pub(super) fn start_another_device(&self) {
+        let mut state = lock(&self.state);
+        (state.wasted, state.well_spent) = (0, 0);
     }
 
     /// How many calls it has left out.
@@ -88,7 +101,9 @@ impl Progress {
             (varied, is_first) =
                 (settings.iter().filter(is_new).map(|setting| setting.0).collect(), tried.calls == 0);
         });
-        if is_sparing && !is_first && varied.is_empty() {
+        let is_test = self.is_driver && job.calls.is_empty();
+        let is_hopeless = is_test && state.wasted > state.well_spent.saturating_add(MAX_STEPS_IN_FULL);
+        if is_hopeless || (is_sparing && !is_first && varied.is_empty()) {
             state.left_out += 1;
             return false;
         }
@@ -104,6 +119,11 @@ impl Progress {
             .filter(|own| own.mode != Mode::Host)
             .for_each(|own| state.reached.extend(places(own)));
         let is_futile = is_sparing && !is_first && state.reached.len() == reached;
+        if is_test {
+            let account =
+                if state.reached.len() == reached { &mut state.wasted } else { &mut state.well_spent };
+            *account = account.saturating_add(result.steps);
+        }
         // A case that skips itself says nothing of its values.
         if !result.has_failed
             || job.mode() != Mode::Host

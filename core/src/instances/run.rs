@@ -146,7 +146,8 @@ impl Runs {
         }
         report_unread(file, is_related, machine.trace_mut());
         let (settings_key, routes) = (settings_key(settings, &program), routes.map(<[_]>::to_vec));
-        let progress = super::progress::Progress::new();
+        let kernels = kernels::defined_in(file);
+        let progress = super::progress::Progress::new(kernels.is_empty());
         let scheduler = Scheduler {
             progress: &progress,
             program: &program,
@@ -167,7 +168,7 @@ impl Runs {
             file: file.id,
             top: scheduler.complete(top, children),
             texts: files.iter().map(|file| (file.id, file.text.clone())).collect(),
-            kernels: kernels::defined_in(file),
+            kernels,
             assumptions,
             is_related,
             paths: if settings.keeps_values { files.paths() } else { Vec::new() },

@@ -16,6 +16,7 @@ const FUNCTIONS: &[Native] = &[
     Native::new("make_tiled_tma_atom_A", |call| tma::for_operand(call, Operand::A)),
     Native::new("make_tiled_tma_atom_B", |call| tma::for_operand(call, Operand::B)),
     Native::new("tma_partition", tma::partition),
+    Native::new("get_tmem_copy_properties", dsl_ops::tmem_copy_properties),
 ];
 
 /// The item at a path within the package `cutlass`.

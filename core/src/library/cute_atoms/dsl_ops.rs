@@ -185,6 +185,15 @@ pub(super) fn copy_atom(call: &mut Call, described: Value, element: ElementType,
     CopyModel::new(call, instruction, element, described.clone()).map(Value::model)
 }
 
+/// The lanes, the bits, the repetitions and the packing of a copy to or from tensor memory.
+pub(super) fn tmem_copy_properties(call: &mut Call) -> Outcome {
+    let described = call.machine.attribute(&call.required(0, "atom")?, "op", call.span);
+    let op = described.as_model::<Fields>().ok_or_else(|| described.is_not("a copy operation"))?;
+    let access = tmem_access(op, op.class.rsplit('.').next().unwrap_or_default())?;
+    let packing = op.need(if access.is_load { "pack" } else { "unpack" })?.clone();
+    Ok(Value::tuple([Value::int(access.lanes), Value::int(access.bits), Value::int(access.repeat), packing]))
+}
+
 /// Reads the lanes and the bits from a name such as `Ld16x256bOp`.
 fn tmem_access(op: &Fields, name: &str) -> Result<TmemAccess, Unknown> {
     let mut numbers =

@@ -69,7 +69,11 @@ impl Model for Election {
 pub(super) const ENTERS: Native = Native::new("enters", |call| {
     match call.arguments.values().any(|manager| manager.as_model::<Election>().is_some()) {
         true => Err(Unknown::because("one thread of the warp is elected")),
-        false => Ok(true.into()),
+        false => Ok(call
+            .arguments
+            .values()
+            .all(|manager| manager.as_model::<crate::library::python::ExpectedFailure>().is_none())
+            .into()),
     }
 });
 

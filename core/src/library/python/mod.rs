@@ -22,6 +22,7 @@ use crate::num::BinOp;
 use crate::source::Span;
 
 pub(super) use numbers::{MATH, extreme, range, range_bounds};
+pub(super) use pytest::ExpectedFailure;
 pub(super) use records::{Namespace, record_fields};
 pub(super) use reflection::set_attribute;
 pub(super) use standard::transparent;

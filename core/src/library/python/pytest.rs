@@ -23,6 +23,7 @@ pub(super) const MODULE: &[Native] = &[
     Native::new("param", |call| Ok(Value::model(Values(call.arguments.positional.clone())))),
     Native::new("skip", super::standard::exit),
     Native::new("xfail", super::standard::exit),
+    Native::new("raises", |_| Ok(Value::model(ExpectedFailure))),
 ];
 
 fn skipped(call: &mut Call) -> Outcome {
@@ -30,6 +31,16 @@ fn skipped(call: &mut Call) -> Outcome {
         class @ Value::Class(_) => class,
         _ => Native::new("skipped", super::nothing).into(),
     })
+}
+
+/// What `pytest.raises` gives. The code under it is wrong on purpose, and is not run.
+#[derive(Debug)]
+pub(in crate::library) struct ExpectedFailure;
+
+impl Model for ExpectedFailure {
+    fn kind(&self) -> &'static str {
+        "an expected failure"
+    }
 }
 
 /// What `pytest.param` is given.

@@ -3,6 +3,7 @@
 mod autograd;
 mod einops;
 mod operators;
+mod preparation;
 mod symbols;
 
 use std::sync::Arc;
@@ -48,7 +49,10 @@ impl Library for TorchHost {
                     .into()
             }
             "library.custom_op" | "library.triton_op" => operators::DEFINE.into(),
-            name => operators::registered(machine, name.strip_prefix("ops.")?, span)?,
+            name => match name.strip_prefix("ops.") {
+                Some(operator) => operators::registered(machine, operator, span)?,
+                None => Native::find(preparation::FUNCTIONS, name.trim_start_matches("nn.functional."))?,
+            },
         })
     }
 
@@ -59,7 +63,7 @@ impl Library for TorchHost {
     fn attribute(&self, machine: &mut Machine, object: &Value, name: &str, _: Span) -> Option<Outcome> {
         match object {
             Value::Unknown(input) => symbols::attribute(machine, input, name).map(Ok),
-            _ => autograd::attribute(machine, object, name),
+            _ => autograd::attribute(machine, object, name).or_else(|| preparation::method(object, name)),
         }
     }
 
