@@ -115,7 +115,7 @@ def pretend_to_have_a_gpu() -> None:
     driver.cuInit, driver.cuDeviceGetCount = mock.Mock(), lambda: (driver.CUresult.CUDA_SUCCESS, 1)
     cutlass.cuda.initialize_cuda_context = cutlass.cute.testing.convert = mock.Mock()
     hardware.__init__ = lambda *_: None
-    hardware.get_max_active_clusters = hardware.get_device_multiprocessor_count = lambda *_: 132
+    hardware.get_max_active_clusters = hardware.get_device_multiprocessor_count = lambda *_, **__: 132
     address_of = ctypes.pythonapi.PyCapsule_GetPointer
     address_of.restype, address_of.argtypes = ctypes.c_void_p, [ctypes.py_object, ctypes.c_char_p]
     wrap, point = runtime._Tensor.__init__, runtime._Pointer.__init__

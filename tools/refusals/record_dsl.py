@@ -56,7 +56,28 @@ local_partition(T|K|0) ceil_div((4, 8)|(2, 2)) ceil_div(8|2) shape_div((4, 8)|(2
 copy(A|T|R) autovec_copy(T|R) basic_copy(T|R) make_copy_atom(CopyUniversalOp()|Float32)
 make_tiled_copy_tv(A|L|K) make_tiled_mma(M.op|(2, 2, 1))
 """
-VALUES = "None;0;2;n;2.5;(2, 2);(0, 1);(n, 2);(None, 0);(K, K);[2, 2];[0];K;C;T;R;I;P;S;Float32".split(";")
+VALUES = [
+    "None",
+    "0",
+    "2",
+    "n",
+    "2.5",
+    "(2, 2)",
+    "(0, 1)",
+    "(n, 2)",
+    "(None, 0)",
+    "(K, K)",
+    "[2, 2]",
+    "[0]",
+    "K",
+    "C",
+    "T",
+    "R",
+    "I",
+    "P",
+    "S",
+    "Float32",
+]
 
 # Calls whose arguments are of the right kinds.
 OTHERS = """
