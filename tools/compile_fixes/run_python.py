@@ -32,9 +32,10 @@ def missing_calls(tree: ast.Module) -> list[ast.stmt]:
     named = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     calls = []
     for node in tree.body:
-        if isinstance(node, ast.FunctionDef) and node.name not in named:
-            if any(ast.unparse(decorator).endswith("jit") for decorator in node.decorator_list):
-                calls += ast.parse("\n" * (node.lineno - 1) + f"{node.name}({'1, ' * len(node.args.args)})").body
+        if not isinstance(node, ast.FunctionDef) or node.name in named:
+            continue
+        if any(ast.unparse(decorator).endswith("jit") for decorator in node.decorator_list):
+            calls += ast.parse("\n" * (node.lineno - 1) + f"{node.name}({'1, ' * len(node.args.args)})").body
     return calls
 
 
