@@ -117,7 +117,7 @@ impl<'a> Scheduler<'a> {
         parent: &mut Machine,
     ) -> Vec<Child> {
         // Equal jobs stay together, so that the first one's result is there for the others.
-        let mut places: IndexMap<(Span, &[Span]), IndexMap<u64, Vec<&Pending>>> = IndexMap::new();
+        let mut places: IndexMap<_, IndexMap<u64, Vec<&Pending>>> = IndexMap::new();
         for pending in &jobs {
             let Job { function, calls, key, .. } = &pending.job;
             let calls: &[Span] = if is_foreign_kernel(&pending.job, home) { &[] } else { calls };

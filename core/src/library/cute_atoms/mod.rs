@@ -51,6 +51,11 @@ fn tma_pair(value: &Value) -> Option<Vec<Value>> {
 }
 
 impl Library for CuteAtoms {
+    fn is_instance(&self, value: &Value, class: &Value) -> Option<bool> {
+        let Value::Native(class) = class else { return None };
+        Some(value.as_model::<Fields>()?.class == class.name)
+    }
+
     fn item(&self, machine: &mut Machine, path: &str, _: Span) -> Option<Value> {
         match machine.language() {
             Language::Python => dsl::item(path.strip_prefix("cutlass.")?),
