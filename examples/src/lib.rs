@@ -54,6 +54,11 @@ pub const EXAMPLES: &[Example] = &[
         "The size leaves out the constant extent between two run-time ones."
     ),
     example!(
+        "triton_ragged_tiles.py",
+        "A Triton mask that lacks an axis",
+        "Which lanes one program has on, and which program covers what."
+    ),
+    example!(
         "tour/maps.layout",
         "Layout maps",
         "Nested modes, holes, shared offsets, run-time extents, and 2^40 elements."

@@ -13,6 +13,7 @@ mod fenced;
 #[cfg(feature = "gpu")]
 mod fixes;
 mod gfortran;
+mod gluon;
 mod gpu;
 mod host_arrays;
 mod interfaces;

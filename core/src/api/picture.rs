@@ -63,6 +63,7 @@ impl Subject {
             Obligation::Placement(tensor) if buffer(tensor).is_some() => vec![View::Allocation],
             _ => Vec::new(),
         };
+        offered.extend(self.held_by_threads().map(|_| View::Threads));
         if let Some(layout) = self.drawn_layout() {
             let is_plain = !layout.has_coordinate_strides();
             let threads = layout.shape().product_each().leaves().next().and_then(Int::known);
@@ -101,7 +102,11 @@ impl Subject {
     /// A small picture of it as an SVG document, for a hover.
     pub fn svg(&self, dark: bool) -> Option<String> {
         let views = self.views();
-        let view = if self.layout().is_some() { View::Map } else { *views.first()? };
+        let view = if self.layout().is_some() && self.held_by_threads().is_none() {
+            View::Map
+        } else {
+            *views.first()?
+        };
         let picture = self.picture(view, &Choices::new()).ok()?;
         let Body::Figure(figure) = &picture.body else { return None };
         let probe = picture.first_fault.map(|spot| figure.probe(spot)).unwrap_or_default();
@@ -124,6 +129,7 @@ impl Subject {
         match &self.record.obligation {
             Obligation::Layout(layout) => Some(in_elements(layout)),
             Obligation::Tensor(tensor) => Some(as_stored(tensor)),
+            Obligation::Linear(linear) => linear.cute.clone(),
             _ => None,
         }
     }
@@ -144,7 +150,12 @@ impl Subject {
         }
         let drawn = match (view, &self.record.obligation) {
             (View::Map, _) => Some(views::layout_map(&self.map(inputs)?, &mut inputs.controls)),
-            (View::Threads, _) => Some(views::thread_values(&self.map(inputs)?, &mut inputs.controls)),
+            (View::Threads, _) => Some(match self.held_by_threads() {
+                Some((layout, rows)) => {
+                    views::thread_values(&inputs.map(&layout)?, Some(rows), &mut inputs.controls)
+                }
+                None => views::thread_values(&self.map(inputs)?, None, &mut inputs.controls),
+            }),
             (View::Swizzle, _) => views::swizzle(&self.map(inputs)?),
             (View::Composition, Obligation::Algebra(operation)) => {
                 composition(operation.principal(), inputs)?

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::Fact;
 use super::facts::fact;
 use crate::eval::{Obligation, Record, TileAccess};
+use crate::hardware::{Bases, Linear, Memory, Tile, strided};
 use crate::num::{Assignment, BinOp, Input, InputKind, Int, IntType, Op};
 use crate::rules::grouped;
-use crate::view::{Memory, Tile, strided};
 
 /// The most lanes that are counted one by one.
 const MAX_COUNTED: i128 = 1 << 14;
@@ -27,14 +27,22 @@ pub(super) fn access_by<'a>(
 }
 
 pub(super) fn of_block(block: &Tile, records: &[Arc<Record>]) -> Vec<Fact> {
-    match (&block.memory, &block.lane) {
+    let own = match (&block.memory, &block.lane) {
         (Some(memory), Some(offset)) => {
             let mask = access_by(block, records).map(|(access, _)| mask(access));
             of_pointers(memory, &block.shape, offset, mask)
         }
         (None, Some(lane)) if block.element.is_some() => vec![fact("value", lane.formula())],
         _ => Vec::new(),
-    }
+    };
+    [own, block.linear().as_ref().map(of_linear).unwrap_or_default()].concat()
+}
+
+pub(super) fn of_linear(linear: &Linear) -> Vec<Fact> {
+    let name = if let Bases::Shared { .. } = linear.bases { "in CuTe" } else { "thread-value layout" };
+    let cute =
+        linear.cute.as_ref().map_or("none, since its bases share bits".into(), |layout| layout.formula());
+    linear.named_bases().into_iter().map(|(name, text)| fact(name, text)).chain([fact(name, cute)]).collect()
 }
 
 pub(super) fn of_access(access: &TileAccess, record: &Record) -> Vec<Fact> {

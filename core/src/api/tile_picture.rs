@@ -5,6 +5,8 @@ use std::sync::Arc;
 use super::Subject;
 use super::tile_facts::{access_by, set_lanes};
 use crate::eval::{Obligation, TileAccess};
+use crate::hardware::{Bases, Linear};
+use crate::layout::Layout;
 use crate::num::{Assignment, Input, InputKind, Int};
 use crate::scene::views::{self, Coverage, Lanes};
 use crate::scene::{Inputs, Picture, PictureError};
@@ -15,6 +17,17 @@ const MAX_PLAYED: i128 = 1 << 16;
 const HALF_A_BLOCK: i128 = 4;
 
 impl Subject {
+    /// The thread-value layout that Gluon states for it, and the rows of its tile.
+    pub(super) fn held_by_threads(&self) -> Option<(Layout, i128)> {
+        let linear = match &self.record.obligation {
+            Obligation::Linear(linear) => Linear::clone(linear),
+            Obligation::Block(block) => block.linear()?,
+            _ => return None,
+        };
+        let Bases::Distributed { .. } = linear.bases else { return None };
+        Some((linear.cute?, *linear.shape.first()?))
+    }
+
     pub(super) fn programs(&self, inputs: &mut Inputs) -> Result<Option<Picture>, PictureError> {
         let found = match &self.record.obligation {
             Obligation::TileAccess(access) => Some((&**access, &*self.record)),

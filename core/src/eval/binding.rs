@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Machine, Obligation, Unknown, Value};
+use crate::hardware::Tile;
 use crate::ir::Name;
 use crate::source::Span;
-use crate::view::Tile;
 
 const MAX_VALUES_PER_NAME: usize = 16;
 /// More than a read looks through, since running a loop again takes some away.
@@ -77,14 +77,16 @@ impl Bound {
                     && own.memory.is_none()
                     && own.lane.as_ref().is_some_and(|own| own.ty() == int.ty())
             }
-            (Ok(Obligation::Block(own)), _) => value
-                .as_model::<Tile>()
-                .is_some_and(|other| own.type_name() == other.type_name() && own.memory == other.memory),
+            (Ok(Obligation::Block(own)), _) => value.as_model::<Tile>().is_some_and(|other| {
+                own.type_name() == other.type_name()
+                    && (&own.memory, &own.encoding) == (&other.memory, &other.encoding)
+            }),
             (Ok(Obligation::Layout(own)), Value::Layout(other)) => own == other,
             (Ok(Obligation::Tensor(own)), Value::Tensor(other)) => own.layout() == other.layout(),
-            (Ok(own @ (Obligation::Layout(_) | Obligation::Tensor(_))), Value::Model(other)) => {
-                other.subject().is_some_and(|other| other.layout() == own.layout())
-            }
+            (
+                Ok(own @ (Obligation::Layout(_) | Obligation::Tensor(_) | Obligation::Linear(_))),
+                Value::Model(other),
+            ) => other.subject().is_some_and(|other| other.layout() == own.layout()),
             (Ok(Obligation::Layout(_) | Obligation::Tensor(_)), _) => false,
             (Ok(_), other) => matches!(other, Value::Model(model) if model.subject().is_some()),
             (Err(_), Value::Model(other)) => other.undetermined().is_some(),

@@ -2,9 +2,10 @@
 
 use std::cell::RefCell;
 
-use super::{Machine, Mode, Unknown, Value};
+use super::{Machine, Mode, Obligation, Unknown, Value};
 use crate::layout::{Layout, Stride, Tree};
 use crate::num::{Input, InputKind, Int, IntType, gcd};
+use crate::source::Span;
 use crate::view::{Elements, Pointer, Storage, Tensor};
 
 /// Makes one integer of two that differ, if it can.
@@ -64,6 +65,18 @@ impl Machine<'_> {
             }
             _ => self.cover(then, otherwise, &merge, &differs, 0),
         }
+    }
+
+    /// What the compiler has against a variable that has these `values` where paths meet, and where to say so.
+    pub(super) fn refusal_to_join(
+        &self,
+        name: &str,
+        values: [&Value; 2],
+        condition: Option<&Int>,
+    ) -> Option<(Obligation, Span)> {
+        let message = self.compiler?.refuses_to_join(name, values, condition)?;
+        let sites = values.into_iter().filter_map(|value| value.integer()?.mention());
+        Some((Obligation::Refused(message.into()), sites.max().unwrap_or(self.statement)))
     }
 
     /// What a variable that a loop's body takes from `before` to `after` holds in any iteration, or

@@ -153,6 +153,15 @@ pub(crate) trait Compiler: Library + Debug {
     /// Whether `annotation` declares a variable to be a constant.
     fn declares_a_constant(&self, annotation: &Value) -> bool;
 
+    /// Why it refuses a variable that has these `values` where paths meet, if it does. They meet after a branch on
+    /// `condition`, or else at the top of a loop.
+    fn refuses_to_join(
+        &self,
+        name: &str,
+        values: [&Value; 2],
+        condition: Option<&crate::num::Int>,
+    ) -> Option<String>;
+
     /// What to list for a name that is bound to `value`.
     fn listed(&self, value: &Value) -> Option<super::Obligation>;
 

@@ -105,7 +105,15 @@ impl Machine<'_> {
                     self.step_must_not_wrap(&item, count, *variable);
                 }
                 let runs = Ok(Int::fixed(0).is_below(&counter.length));
-                (Value::Int(item), Loop { runs, counter: Some(counter), inductions, test: None, bound: None })
+                if self.compiler.is_some() {
+                    // The counter is a new variable, whatever had its name before.
+                    self.assign(target, item.clone().into());
+                }
+                let is_static = count.start.is_static();
+                (
+                    Value::Int(item),
+                    Loop { counter: Some(counter), inductions, is_static, ..Loop::uncounted(runs, None) },
+                )
             }
             _ => match self.items(source) {
                 Ok(items) => return self.run_loop(|machine| machine.unroll(items, turn)),

@@ -32,8 +32,10 @@ pub(crate) enum Obligation {
     Transfer(Arc<Transfer>),
     /// A program reads or writes a tile's worth of elements.
     TileAccess(Arc<super::TileAccess>),
+    /// One of Gluon's layouts on a shape, which claims nothing either.
+    Linear(Arc<crate::hardware::Linear>),
     /// A value of a kernel that is listed by its shape and type, and claims nothing.
-    Block(crate::view::Tile),
+    Block(crate::hardware::Tile),
     /// Each thread reads or writes an element of its own in global memory.
     GlobalElement(Stream),
     /// A kernel takes this many bytes of shared memory, in a static variable if the flag is set.
@@ -92,7 +94,7 @@ impl Obligation {
             Obligation::Placement(_) => Some(SubjectKind::Placement),
             Obligation::Arithmetic(_) => Some(SubjectKind::Arithmetic),
             Obligation::Subscripting(_) => Some(SubjectKind::Subscripting),
-            Obligation::Layout(_) | Obligation::Tensor(_) => Some(SubjectKind::Value),
+            Obligation::Layout(_) | Obligation::Tensor(_) | Obligation::Linear(_) => Some(SubjectKind::Value),
             _ => None,
         }
     }
@@ -102,6 +104,7 @@ impl Obligation {
         match self {
             Obligation::Layout(layout) => Some(layout),
             Obligation::Tensor(tensor) => Some(tensor.layout()),
+            Obligation::Linear(linear) => linear.cute.as_ref(),
             _ => None,
         }
     }

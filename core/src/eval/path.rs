@@ -181,7 +181,14 @@ impl Machine<'_> {
         let joined = pairs.into_iter().filter_map(|(b, a, place)| {
             let before = || self.store.get(place.0, &place.1).cloned();
             let joined = match (a.or_else(before), b.or_else(before)) {
-                (Some(a), Some(b)) => self.join(condition, &a, &b),
+                (Some(a), Some(b)) => {
+                    let refusal = condition
+                        .as_ref()
+                        .ok()
+                        .and_then(|condition| self.refusal_to_join(&place.1, [&a, &b], Some(condition)));
+                    refusal.into_iter().for_each(|(refusal, span)| self.oblige(refusal, span));
+                    self.join(condition, &a, &b)
+                }
                 (a, b) => a.or(b)?,
             };
             Some((place, joined))

@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Arithmetic, Guard, Machine, Obligation, Purpose, Subscript, Unknown};
+use crate::hardware::Memory;
 use crate::num::{InputKind, Int};
 use crate::source::Span;
-use crate::view::{Memory, reach};
+use crate::view::reach;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum AccessKind {

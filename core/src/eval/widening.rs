@@ -26,11 +26,13 @@ pub(super) struct Loop<'e> {
     pub(super) test: Option<&'e Expr>,
     /// What the counter of a `while` rests on.
     pub(super) bound: Option<Bound<'e>>,
+    /// Whether the toolchain unrolls it, so that each iteration may give a variable another type.
+    pub(super) is_static: bool,
 }
 
 impl<'e> Loop<'e> {
     pub(super) fn uncounted(runs: Result<Int, Unknown>, test: Option<&'e Expr>) -> Loop<'e> {
-        Loop { runs, counter: None, inductions: Vec::new(), test, bound: None }
+        Loop { runs, counter: None, inductions: Vec::new(), test, bound: None, is_static: test.is_none() }
     }
 }
 
@@ -117,11 +119,19 @@ impl Machine<'_> {
         let (records, returns) =
             (self.trace.records.len(), self.frames.last().map_or(0, |frame| frame.returns.len()));
         let (mut carried, mut is_first, mut is_narrowed) = (Variables::default(), true, false);
+        let mut refusals = None;
         let pass = loop {
             let checkpoint = self.checkpoint();
             let pass = self.pass(&course, std::mem::take(&mut is_first), &body);
             let mut is_stable = !pass.needs_another_pass;
             if pass.path.flow == Flow::Next {
+                let refusal = |((table, name), after): (&Place, &Value)| {
+                    self.refusal_to_join(name, [self.field(*table, name)?, after], None)
+                };
+                let is_checked = self.compiler.is_some() && !course.is_static;
+                refusals.get_or_insert_with(|| {
+                    pass.path.writes.iter().filter(|_| is_checked).filter_map(refusal).collect::<Vec<_>>()
+                });
                 is_stable &= self.confirm(&mut course, &pass);
                 is_stable &= self.widen_all(&course, &pass.path.writes, &mut carried);
             }
@@ -138,6 +148,7 @@ impl Machine<'_> {
                 frame.returns.truncate(returns);
             }
         };
+        refusals.into_iter().flatten().for_each(|(refusal, span)| self.oblige(refusal, span));
         let stays = match pass.path.flow {
             Flow::Next => pass.path.guards[pass.premises..].to_vec(),
             _ => vec![Guard::Holds(false.into())],
@@ -287,11 +298,15 @@ impl Machine<'_> {
         if let Some(frame) = self.frames.last_mut() {
             frame.returns[returns..].iter_mut().for_each(|(taken, _)| *taken = some_iteration());
         }
-        // Nothing is kept of how far an induction has got.
-        for Induction { place, first, .. } in course.inductions {
+        // A compiler's loops have no early way out. Otherwise nothing is kept of how far an induction has got.
+        let total =
+            course.counter.as_ref().filter(|_| self.compiler.is_some() && goes_round && exits.is_empty());
+        for induction in course.inductions {
+            let end = total.map(|counter| induction.after(&counter.length, induction.start.ty()));
+            let Induction { place, first, .. } = induction;
             let (start, last) = (first, path.writes.shift_remove(&place));
             let moved = last.as_ref().map_or(Value::int(Int::opaque("?", IntType::I32)), Value::clone);
-            let wider = self.widen(&place.1, &start, &moved, &mut Widened::default());
+            let wider = end.or_else(|| self.widen(&place.1, &start, &moved, &mut Widened::default()));
             self.store.set(place.0, place.1, wider.unwrap_or(start));
         }
         let always_runs = course.runs.as_ref().is_ok_and(|runs| runs.truth() == Some(true));

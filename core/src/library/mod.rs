@@ -36,6 +36,7 @@ use natives;
 #[rustfmt::skip]
 static WORKSHEET: &[&dyn Library] = &[
     &worksheet::Worksheet,
+    &triton::GluonLayouts,
     &cute_atoms::CuteAtoms,
     &cute::Cute,
     &worksheet::Misspelt,

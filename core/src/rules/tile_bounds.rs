@@ -3,8 +3,8 @@
 use super::breach::Bound;
 use super::{Context, Finding, Severity};
 use crate::eval::{AccessKind, Record, TileAccess};
+use crate::hardware::extents;
 use crate::num::Int;
-use crate::view::extents;
 
 pub(super) fn check(access: &TileAccess, record: &Record, context: &Context) -> Option<Finding> {
     let (layout, offset) = (access.memory.layout.as_ref()?, &access.offset);

@@ -10,7 +10,6 @@ mod slice;
 mod tensor;
 #[cfg(test)]
 mod tests;
-mod tile;
 mod units;
 
 pub use element::ElementType;
@@ -18,5 +17,4 @@ pub(crate) use pointer::{AddressSpace, Allocation, DeclaredArray, HostTensor, Po
 pub(crate) use reach::reach;
 pub(crate) use slice::Slice;
 pub(crate) use tensor::{Owner, Pick, Storage, Tensor};
-pub(crate) use tile::{Memory, Tile, extents, strided};
 pub(crate) use units::{Bytes, Elements, widened};

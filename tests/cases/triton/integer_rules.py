@@ -44,6 +44,15 @@ def kernel(x_ptr, ids_ptr, small, large, one, plain_one, stated: tl.int64, C: tl
     tl.arange(0, width)  # expect: toolchain-rejects
     lanes[0]  # expect: toolchain-rejects
     tl.zeros((2048, 1024), tl.float32)  # expect: toolchain-rejects
+    tl.arange(0, 2048)[:, None] + tl.arange(0, 1024)  # expect: toolchain-rejects
+    position = 0
+    for _ in range(small):
+        position += by_large_value  # expect: toolchain-rejects
+    first = pid
+    if pid > 0:
+        first = pid * stated  # expect: toolchain-rejects
+    if C > 0:
+        count = count.to(tl.int64)
     # At run time a quotient is rounded towards zero, so this is element 0.
     tl.load(x_ptr + (pid - 1) // ROWS)
     tl.load(x_ptr + (pid - 1) % ROWS)  # expect: out-of-bounds

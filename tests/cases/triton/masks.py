@@ -32,6 +32,8 @@ def moving(x_ptr, length, BLOCK: tl.constexpr, TWICE: tl.constexpr):
         if TWICE:
             tl.load(others, mask=start + lanes < length)  # expect: out-of-bounds
             others += 2 * BLOCK
+    tl.load(pointers - BLOCK, mask=lanes < length % BLOCK)
+    tl.load(pointers - BLOCK)  # expect: out-of-bounds
 
 
 @triton.jit

@@ -83,6 +83,7 @@ impl Reporter<'_> {
                     Ok(Some(layout)) => Some(layout.display(self.toolchain.dialect).to_string()),
                     Ok(None) => match &bound.value {
                         Ok(Obligation::Block(block)) => Some(block.type_name()),
+                        Ok(Obligation::Linear(linear)) => Some(linear.to_string()),
                         _ => continue,
                     },
                     Err(_) => None,
@@ -125,12 +126,9 @@ impl Reporter<'_> {
             }
             // A tiled copy or MMA has no one layout to list among the bindings, but it can be drawn.
             for bound in job.values.bindings.iter().filter(|bound| !bound.is_parameter) {
-                if let Some(shown) = bound
-                    .value
-                    .as_ref()
-                    .ok()
-                    .filter(|shown| shown.layout().is_none() && !matches!(shown, Obligation::Block(_)))
-                    && let Some(place) = self.listed_at(entry, bound.span)
+                if let Some(shown) = bound.value.as_ref().ok().filter(|shown| {
+                    shown.layout().is_none() && !matches!(shown, Obligation::Block(_) | Obligation::Linear(_))
+                }) && let Some(place) = self.listed_at(entry, bound.span)
                 {
                     drawable.entry(place).or_insert_with(|| self.value_subject(shown.clone(), place));
                 }

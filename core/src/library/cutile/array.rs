@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use super::{MODULES, elements, memory, scattered};
 use crate::eval::{Call, Fingerprint, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
+use crate::hardware::{Tile, extents};
 use crate::ir::{self, Expr, ExprKind, Node};
 use crate::layout::{Layout, Mode, Tree};
 use crate::library::python::method;
 use crate::library::slicing;
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::{FileId, Span};
-use crate::view::{AddressSpace, ElementType, Pointer, Tensor, Tile, extents};
+use crate::view::{AddressSpace, ElementType, Pointer, Tensor};
 
 const REFUSED: &str = "the slice is valid, but `cuda.lang` as of cuTile 1.6.0 refuses every call of `slice`, \
                        even with plain integer bounds";

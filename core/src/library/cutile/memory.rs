@@ -5,11 +5,12 @@ use super::elements::check_rank;
 use super::shapes::loaded;
 use super::tile::shape_argument;
 use crate::eval::{Call, Fingerprint, Machine, Model, Native, Outcome, Purpose, Subscript, Unknown, Value};
+use crate::hardware::Tile;
 use crate::library::python::{flag, method};
 use crate::library::tile::{axis_of, constants, mismatch, one_or_many, stretched};
 use crate::num::{Int, IntType};
 use crate::source::Span;
-use crate::view::{Tile, widened};
+use crate::view::widened;
 
 pub(super) const TABLE: &[Native] = &[
     Native::new("load", |call| {

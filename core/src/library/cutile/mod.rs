@@ -14,10 +14,10 @@ use kernel::Annotation;
 use super::cute_dsl::compiled_loop;
 use super::python::method;
 use crate::eval::{Call, Library, Machine, Mode, Native, Outcome, Value};
-use crate::hardware::End;
+use crate::hardware::{End, Tile};
 use crate::ir::{Operator, Parameter, UnaryOp};
 use crate::source::Span;
-use crate::view::{ElementType, Tile};
+use crate::view::ElementType;
 
 const MODULES: [&str; 2] = ["cuda.tile", "cuda.lang"];
 

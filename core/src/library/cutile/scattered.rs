@@ -7,12 +7,13 @@ use super::tile::{lane_of, together};
 use crate::eval::{
     Arithmetic, Call, Guard, Machine, Model, Native, Obligation, Outcome, Purpose, Subscript, Unknown, Value,
 };
+use crate::hardware::Tile;
 use crate::layout::{Mode, Term};
 use crate::library::python::flag;
 use crate::library::tile::{one_or_many, stretched};
 use crate::num::{Int, IntType};
 use crate::source::Span;
-use crate::view::{Tile, widened};
+use crate::view::widened;
 
 pub(super) const TABLE: &[Native] = &[
     Native::new("gather", scattered),

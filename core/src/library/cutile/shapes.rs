@@ -3,13 +3,14 @@
 use super::element_type;
 use super::tile::{lane_of, shape_argument};
 use crate::eval::{Call, Machine, Native, Outcome, Subscript, Unknown, Value};
+use crate::hardware::Tile;
 use crate::library::python::flag;
 use crate::library::tile::{
     self, Words, checked_shape, common_shape, constant, constants, differ, mismatch, one_or_many,
 };
 use crate::num::Int;
 use crate::source::Span;
-use crate::view::{ElementType, Tile};
+use crate::view::ElementType;
 
 pub(super) const TABLE: &[Native] = &[
     Native::new("arange", arange),

@@ -2,11 +2,12 @@
 
 use super::shapes;
 use crate::eval::{Call, Machine, Native, Outcome, Unknown, Value};
+use crate::hardware::Tile;
 use crate::ir::{Operator, UnaryOp};
 use crate::library::tile::{broadcast, checked_shape, constants};
 use crate::num::{BinOp, Int};
 use crate::source::Span;
-use crate::view::{ElementType, Tile};
+use crate::view::ElementType;
 
 pub(super) fn lane_of(value: &Value) -> Result<Int, Unknown> {
     Tile::of(value)?.integer_lane().cloned()

@@ -5,8 +5,8 @@
 //! that moves axes rewrites the formula: in `r[:, None] - r[None, :]` the two sides are independent.
 
 use crate::eval::Machine;
+use crate::hardware::Tile;
 use crate::num::{Input, InputKind, Int, IntType, Op};
-use crate::view::Tile;
 
 /// No compiler takes a longer axis.
 const MAX_EXTENT: i128 = 1 << 30;
@@ -46,5 +46,5 @@ pub(in crate::library) fn mapped(
             new.get(at).filter(|new| **new != old[at]).cloned()
         })
     });
-    Tile { shape, lane, ..tile.clone() }
+    Tile { shape, lane, encoding: None, ..tile.clone() }
 }

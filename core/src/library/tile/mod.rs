@@ -10,10 +10,11 @@ pub(super) use shapes::{
 };
 
 use crate::eval::{Fingerprint, Machine, Model, Obligation, Outcome, Unknown, Value};
+use crate::hardware::{Tile, extents};
 use crate::layout::{Layout, Mode, Tree};
 use crate::num::{Input, Int, IntType};
 use crate::source::Span;
-use crate::view::{ElementType, Tile, extents};
+use crate::view::ElementType;
 
 /// Far beyond any tile that compiles. They keep products of extents within range.
 const MAX_RANK: usize = 16;
@@ -108,12 +109,14 @@ impl Model for Tile {
         Some(Value::model(Tile {
             element: self.element.filter(|_| self.element == other.element),
             lane: None,
+            encoding: self.encoding.clone().filter(|_| self.encoding == other.encoding),
             ..self.clone()
         }))
     }
 
     fn fingerprint(&self, into: &mut Fingerprint) {
         into.data((self.element, self.memory.as_ref().map(|memory| &memory.name)));
+        into.plain(&self.encoding);
         into.ints(&self.shape);
         into.ints(&self.lane);
         if let Some(memory) = &self.memory {

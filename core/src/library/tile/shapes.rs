@@ -2,9 +2,9 @@
 
 use super::{Words, constant, mapped, mismatch, refusal};
 use crate::eval::{Machine, Unknown, Value};
+use crate::hardware::Tile;
 use crate::num::{Int, IntType};
 use crate::source::Span;
-use crate::view::Tile;
 
 /// Whether two extents are certainly not equal. Where the code does not show that, it is taken to compile.
 pub(in crate::library) fn differ(machine: &Machine, a: &Int, b: &Int) -> bool {

@@ -12,11 +12,12 @@ use super::kernel::Kernel;
 use super::roles::{Role, Roles};
 use super::types;
 use crate::eval::{Machine, Unknown, Value};
+use crate::hardware::{Memory, Tile};
 use crate::ir::{Name, Parameter, ParameterKind};
 use crate::layout::{Layout, Mode, Tree};
 use crate::library::torch;
-use crate::num::{Input, Int, IntType};
-use crate::view::{AddressSpace, ElementType, Memory, Pointer, Tile};
+use crate::num::{Input, InputKind, Int, IntType};
+use crate::view::{AddressSpace, ElementType, Pointer};
 
 /// Arguments by the names of their parameters.
 pub(super) type Named = IndexMap<Name, Value>;
@@ -24,13 +25,15 @@ pub(super) type Named = IndexMap<Name, Value>;
 /// A number on the host. The same input of the program is the same number each time.
 pub(super) fn size(machine: &mut Machine, value: &Value) -> Result<Int, Unknown> {
     match value {
-        Value::Unknown(unknown) if unknown.path().is_some() => Ok(symbol(machine, unknown, None)),
+        Value::Unknown(unknown) if unknown.path().is_some() => {
+            Ok(symbol(machine, unknown, None, InputKind::Parameter))
+        }
         _ => value.as_int().cloned(),
     }
 }
 
 /// An integer for `unknown`, which is named after its `parameter` unless it is an input of the program.
-fn symbol(machine: &mut Machine, unknown: &Unknown, parameter: Option<&Parameter>) -> Int {
+fn symbol(machine: &mut Machine, unknown: &Unknown, parameter: Option<&Parameter>, kind: InputKind) -> Int {
     let own = parameter.map(|parameter| (parameter.span, parameter.name.clone()));
     let (span, name) = unknown.path().cloned().or(own).unwrap_or_default();
     let note = format!("number {name} at {span:?}");
@@ -38,8 +41,11 @@ fn symbol(machine: &mut Machine, unknown: &Unknown, parameter: Option<&Parameter
         return known.clone();
     }
     let range = IntType::I32.range();
-    let int =
-        Input::named(&name, IntType::Unbounded).limited_to(range.lo(), range.hi()).originating_at(span).int();
+    let int = Input::named(&name, IntType::Unbounded)
+        .kind(kind)
+        .limited_to(range.lo(), range.hi())
+        .originating_at(span)
+        .int();
     machine.note(note, int.clone().into());
     int
 }
@@ -92,13 +98,21 @@ pub(super) fn complete(machine: &mut Machine, kernel: &Kernel, roles: &Roles, na
         let Value::Unknown(unknown) = &*value else { continue };
         let declared = annotation(machine, kernel, parameter);
         let role = roles.of_parameter(&parameter.name);
+        let kind = if types::is_constexpr(&declared) { InputKind::Constant } else { InputKind::Parameter };
         *value = match role {
             Some(Role::Pointer) if !types::is_constexpr(&declared) => {
                 outside(machine, unknown, parameter, types::pointee(&declared))
             }
+            Some(Role::Tuple(length)) => {
+                let item =
+                    |at| symbol(machine, &unknown.part(format_args!("[{at}]")), Some(parameter), kind).into();
+                Value::tuple((0..length).map(item))
+            }
             Some(Role::Object) => continue,
-            Some(Role::Number) => symbol(machine, unknown, Some(parameter)).into(),
-            _ if last && !roles.is_flag(&parameter.name) => symbol(machine, unknown, Some(parameter)).into(),
+            Some(Role::Number) => symbol(machine, unknown, Some(parameter), kind).into(),
+            _ if last && !roles.is_flag(&parameter.name) => {
+                symbol(machine, unknown, Some(parameter), kind).into()
+            }
             _ => continue,
         };
     }

@@ -1,12 +1,15 @@
 //! The functions that make blocks, rearrange them, or work on each element.
 
+use super::gluon::{laid_out, like};
 use super::integers::{at_run_time, convert, is_constexpr};
 use super::{computed, operand, types};
-use crate::eval::{Call, Launch, Native, Outcome, Truth, Unknown, Value};
+use crate::eval::{Call, Launch, Machine, Native, Outcome, Truth, Unknown, Value};
+use crate::hardware::Tile;
 use crate::library::python::{first_argument, nothing};
 use crate::library::tile::{self, broadcast, constant, constants, mapped, mismatch, refusal};
 use crate::num::{InputKind, Int, IntType};
-use crate::view::{ElementType, Tile};
+use crate::source::Span;
+use crate::view::ElementType;
 
 /// The most elements in a block.
 const MAX_ELEMENTS: i128 = 1 << 20;
@@ -90,7 +93,10 @@ const ELEMENTWISE: &[&str] = &[
 
 const OF_EACH: Native = Native::new("elementwise", |call| {
     let first = common(call, &call.arguments.positional.clone())?;
-    Ok(Tile::new(first.shape, first.element.filter(|element| element.is_float())).into())
+    Ok(like(
+        Tile::new(first.shape, first.element.filter(|element| element.is_float())).into(),
+        &call.arguments.positional,
+    ))
 });
 
 pub(super) fn elementwise(name: &str) -> Option<Value> {
@@ -155,13 +161,17 @@ fn shape_from(call: &mut Call, first: usize, keyword: &str) -> Result<Vec<Int>, 
 
 pub(super) fn checked(call: &mut Call, shape: Vec<Int>) -> Result<Vec<Int>, Unknown> {
     let shape = tile::checked_shape(call.machine, shape, call.span)?;
-    match Int::product(&shape).known().filter(|&count| count > MAX_ELEMENTS) {
-        Some(count) => Err(refusal(
-            call.machine,
-            call.span,
+    within_limit(call.machine, &shape, call.span).map(|()| shape)
+}
+
+pub(super) fn within_limit(machine: &mut Machine, shape: &[Int], span: Span) -> Result<(), Unknown> {
+    match shape.iter().filter_map(Int::known).fold(1, i128::saturating_mul) {
+        ..=MAX_ELEMENTS => Ok(()),
+        count => Err(refusal(
+            machine,
+            span,
             format!("a block has at most {MAX_ELEMENTS} elements, but this one would have {count}"),
         )),
-        None => Ok(shape),
     }
 }
 
@@ -170,7 +180,7 @@ fn arange(call: &mut Call) -> Outcome {
     let (start, end) = (constexpr(call, &start)?, constexpr(call, &end)?);
     let shape = checked(call, vec![constant(&(&end - &start))])?;
     let lane = tile::lane(call.machine, 0, &shape[0]) + start.fitted(IntType::I32);
-    Ok(Tile::integers(shape, lane).into())
+    Ok(laid_out(call, 2, Tile::integers(shape, lane)))
 }
 
 fn filled(call: &mut Call, value: Value, type_at: usize) -> Outcome {
@@ -179,8 +189,8 @@ fn filled(call: &mut Call, value: Value, type_at: usize) -> Outcome {
     let shape = extents.iter().map(|extent| constexpr(call, extent)).collect::<Result<_, _>>()?;
     let (shape, ty) = (checked(call, shape)?, call.required(type_at, "dtype")?);
     let scalar = convert(call.machine, &value, &ty, call.span).and_then(|scalar| Tile::of(&scalar));
-    Ok(Tile { shape, ..scalar.unwrap_or_else(|_| Tile::new(Vec::new(), types::argument(call, type_at))) }
-        .into())
+    let scalar = scalar.unwrap_or_else(|_| Tile::new(Vec::new(), types::argument(call, type_at)));
+    Ok(laid_out(call, type_at + 1, Tile { shape, ..scalar }))
 }
 
 fn expand(call: &mut Call) -> Outcome {

@@ -7,15 +7,18 @@
 
 use std::sync::Arc;
 
+use super::blocks::within_limit;
+use super::gluon::like;
 use super::types::{self, PointerType};
 use super::{computed, operand};
 use crate::eval::{Call, Count, Machine, Native, Outcome, Purpose, Unknown, Value, on_integers};
+use crate::hardware::{Memory, Tile};
 use crate::ir::{Operator, UnaryOp};
 use crate::library::python::{range, range_bounds};
 use crate::library::tile::{broadcast, loaded_integer, refusal};
-use crate::num::{BinOp, Int, IntType, Op};
+use crate::num::{BinOp, InputKind, Int, IntType, Op};
 use crate::source::Span;
-use crate::view::{AddressSpace, ElementType, Memory, Pointer, Tile, widened};
+use crate::view::{AddressSpace, ElementType, Pointer, widened};
 
 pub(super) const TABLE: &[Native] = &[
     Native::new("cast", |call| {
@@ -35,7 +38,7 @@ pub(super) const TABLE: &[Native] = &[
     Native::new("mul", |call| operate(call, BinOp::Mul)),
     Native::new("minimum", |call| operate(call, BinOp::Min)),
     Native::new("maximum", |call| operate(call, BinOp::Max)),
-    Native::new("where", choose),
+    Native::new("where", |call| Ok(like(choose(call)?, &call.arguments.positional))),
 ];
 
 /// `x.to(type)`, which a constexpr does not have.
@@ -153,15 +156,26 @@ fn on_lanes(machine: &mut Machine, op: Operator, a: &Int, b: &Int, span: Span) -
     Ok(result.to_runtime(result.ty(), None))
 }
 
+/// An argument that the launch does not show is taken for an `i32`, and may be wider, or a float.
+pub(super) fn has_certain_type(block: &Tile) -> bool {
+    fn is_guessed(int: &Int) -> bool {
+        match int.op() {
+            _ if int.ty() != IntType::I32 => false,
+            Some(Op::Cast(inner)) => {
+                int.site().is_none()
+                    && inner.depends_on(|input| input.kind() == InputKind::Parameter && !input.is_shown())
+            }
+            Some(Op::Input(input)) => input.kind() == InputKind::Opaque && input.origin().is_none(),
+            op => op.is_some_and(|op| op.operands().any(is_guessed)),
+        }
+    }
+    block.lane.as_ref().is_none_or(|lane| !is_guessed(lane))
+}
+
 /// The type of a result that is no integer, or may be none. `is_literal` marks the constexprs, which adapt.
 fn float_type([a, b]: [&Tile; 2], is_literal: [bool; 2], divides: bool) -> Option<ElementType> {
     use ElementType::{BF16, F16, F32, F64};
     let float = |block: &Tile| block.element.filter(|element| element.is_float());
-    // An argument that the launch does not show is taken for an integer, and may be a float.
-    let is_certain = |block: &Tile| {
-        block.element.is_some()
-            && block.lane.as_ref().is_none_or(|lane| !block.shape.is_empty() || lane.is_shown())
-    };
     Some(match (float(a), float(b)) {
         (Some(F64), _) | (_, Some(F64)) => F64,
         (Some(F32), _) | (_, Some(F32)) => F32,
@@ -183,7 +197,11 @@ fn float_type([a, b]: [&Tile; 2], is_literal: [bool; 2], divides: bool) -> Optio
         }
         (Some(own), None) | (None, Some(own)) if is_literal.contains(&true) => own,
         (Some(own), None) | (None, Some(own)) => {
-            return (is_certain(a) && is_certain(b)).then_some(if own == BF16 { F32 } else { own });
+            return (has_certain_type(a) && has_certain_type(b)).then_some(if own == BF16 {
+                F32
+            } else {
+                own
+            });
         }
     })
 }
@@ -232,9 +250,9 @@ pub(super) fn binary(
     if matches!(op, Operator::Is | Operator::In | Operator::MatrixMultiply) {
         return None;
     }
-    Some(
-        broadcast(machine, &mut blocks, span).and_then(|()| on_blocks(machine, op, blocks, is_literal, span)),
-    )
+    let checked =
+        broadcast(machine, &mut blocks, span).and_then(|()| within_limit(machine, &blocks[0].shape, span));
+    Some(checked.and_then(|()| on_blocks(machine, op, blocks, is_literal, span)))
 }
 
 /// `MODE == "sum"` or `SCALE is None`, where the launch does not show the argument.
@@ -252,8 +270,7 @@ fn against_a_setting(
         (Operator::Is | Operator::NotEqual | Operator::Basic(BinOp::Eq), _) => is_setting(right),
         _ => false,
     };
-    let is_argument =
-        matches!(int.inputs()[..], [ref only] if only.kind() == crate::num::InputKind::Parameter);
+    let is_argument = matches!(int.inputs()[..], [ref only] if matches!(only.kind(), InputKind::Parameter | InputKind::Constant));
     (compares && is_argument).then(|| loaded_integer(machine, IntType::Bool, span).into())
 }
 
@@ -353,6 +370,10 @@ fn choose(call: &mut Call) -> Outcome {
 }
 
 pub(super) fn convert(machine: &mut Machine, value: &Value, ty: &Value, span: Span) -> Outcome {
+    Ok(like(in_type(machine, value, ty, span)?, [value]))
+}
+
+fn in_type(machine: &mut Machine, value: &Value, ty: &Value, span: Span) -> Outcome {
     let block = Tile::of(&at_run_time(value.clone()))?;
     if let Some(&PointerType(element)) = ty.as_model() {
         if block.memory.is_some()

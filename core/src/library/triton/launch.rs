@@ -84,13 +84,7 @@ pub(super) fn launch(
             };
             for (named, conditions) in arguments::typed(machine, kernel, &setting.named, &sizes) {
                 let fitted = sizes.clone().map(|size| size.map(|size| size.fitted(IntType::I32)));
-                let launch = Launch::in_words(
-                    fitted,
-                    [1, 1, 1].map(|one| Some(one.into())),
-                    IntType::I32,
-                    span,
-                    &WORDS,
-                );
+                let launch = Launch::in_words(fitted, [None, None, None], IntType::I32, span, &WORDS);
                 let entry = Entry {
                     compiler: Some(&Compiler),
                     convert: Some(arguments::cross),

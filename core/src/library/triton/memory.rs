@@ -4,9 +4,10 @@ use super::computed;
 use super::integers::at_run_time;
 use super::windows::Window;
 use crate::eval::{AccessKind, Call, Native, Outcome, TileAccess, Unknown, Value};
+use crate::hardware::Tile;
 use crate::library::tile::{self, broadcast, mismatch, refusal, stretched};
 use crate::num::IntType;
-use crate::view::{ElementType, Tile};
+use crate::view::ElementType;
 
 pub(super) const TABLE: &[Native] = &[
     Native::new("load", |call| counted(call, load)),
@@ -20,6 +21,13 @@ pub(super) const TABLE: &[Native] = &[
     Native::new("atomic_xchg", atomic),
     Native::new("atomic_xor", atomic),
 ];
+
+/// Gluon's copy from global to shared memory, which reads as a load does.
+pub(super) const ASYNCHRONOUS: &[Native] = &[Native::new("async_copy_global_to_shared", |call| {
+    call.arguments.shift();
+    call.arguments.positional.truncate(2);
+    counted(call, load).map(|_| Value::None)
+})];
 
 /// Whether the first argument of the function of this name is a pointer.
 pub(super) fn takes_a_pointer(name: &str) -> bool {
@@ -93,7 +101,7 @@ fn load(call: &mut Call) -> Outcome {
     if is_unread {
         return Ok(Value::unknown("the shape of a mask is not known"));
     }
-    Ok(computed(call.machine, Tile::new(pointers.shape, pointers.element), call.span))
+    Ok(computed(call.machine, pointers, call.span))
 }
 
 /// The values and the mask are broadcast to the pointers, and never the reverse.

@@ -6,28 +6,37 @@
 mod arguments;
 mod blocks;
 mod flags;
+mod gluon;
 mod integers;
 mod kernel;
 mod launch;
 mod memory;
 mod reductions;
 mod roles;
+mod shared;
 mod types;
 mod windows;
 
 use super::python::{first_argument, method, root_of};
 use super::tile;
 use crate::eval::{self, Call, Library, Machine, Native, Obligation, Outcome, Unknown, Value};
+use crate::hardware::{Encoding, Tile};
 use crate::ir::{Operator, Parameter, UnaryOp};
-use crate::num::IntType;
+use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::Span;
-use crate::view::Tile;
 
 pub(super) struct Triton;
 
 /// The functions of `triton.language`, most of which are also methods of blocks.
-const FUNCTIONS: [&[Native]; 5] =
-    [blocks::TABLE, integers::TABLE, memory::TABLE, reductions::TABLE, windows::TABLE];
+const FUNCTIONS: [&[Native]; 7] = [
+    blocks::TABLE,
+    integers::TABLE,
+    memory::TABLE,
+    reductions::TABLE,
+    windows::TABLE,
+    gluon::TABLE,
+    gluon::LAYOUTS,
+];
 
 fn function(name: &str) -> Option<Value> {
     FUNCTIONS.iter().find_map(|table| Native::find(table, name)).or_else(|| blocks::elementwise(name))
@@ -39,9 +48,10 @@ impl Library for Triton {
         let (module, name) = path.rsplit_once('.').unwrap_or(("", path));
         match module.rsplit('.').next()? {
             "libdevice" => Some(blocks::from_libdevice(name)),
-            "language" | "core" | "standard" | "math" | "random" => {
+            "language" | "core" | "standard" | "math" | "random" | "_layouts" | "_core" => {
                 types::named(name).or_else(|| function(name))
             }
+            "async_copy" => Native::find(memory::ASYNCHRONOUS, name),
             "TensorDescriptor" => Native::find(windows::ON_HOST, name),
             "tensor_descriptor" => None,
             _ => Native::find(kernel::TABLE, name),
@@ -50,6 +60,12 @@ impl Library for Triton {
 
     fn owns_module(&self, module: &str) -> bool {
         root_of(module) == "triton"
+    }
+
+    fn attribute(&self, _: &mut Machine, object: &Value, name: &str, _: Span) -> Option<Outcome> {
+        let is_default = matches!(object, Value::Native(class) if class.name == "NVMMASharedLayout")
+            && name == gluon::DEFAULT_SHARED.name;
+        is_default.then(|| Ok(gluon::DEFAULT_SHARED.into()))
     }
 
     fn index(&self, _: &mut Machine, object: &Value, grid: &Value, _: Span) -> Option<Outcome> {
@@ -73,6 +89,15 @@ impl Library for Triton {
     }
 }
 
+/// What a worksheet has of Gluon.
+pub(super) struct GluonLayouts;
+
+impl Library for GluonLayouts {
+    fn item(&self, _: &mut Machine, path: &str, _: Span) -> Option<Value> {
+        Native::find(gluon::LAYOUTS, path)
+    }
+}
+
 /// The meaning of the code inside a kernel.
 #[derive(Debug)]
 pub(super) struct Compiler;
@@ -86,7 +111,39 @@ impl eval::Compiler for Compiler {
         types::is_constexpr(annotation)
     }
 
+    fn refuses_to_join(
+        &self,
+        name: &str,
+        [one, other]: [&Value; 2],
+        condition: Option<&Int>,
+    ) -> Option<String> {
+        // Any other condition may be one that the compiler decides.
+        let is_run_time =
+            |input: &Input| matches!(input.kind(), InputKind::Block(_)) || input.value().is_some();
+        if condition.is_some_and(|condition| !condition.depends_on(is_run_time)) {
+            return None;
+        }
+        let [one, other] = [Tile::of(one).ok()?, Tile::of(other).ok()?];
+        let is_certain = |block: &Tile| {
+            block.element.is_some()
+                && block.shape.iter().all(|extent| extent.known().is_some())
+                && integers::has_certain_type(block)
+        };
+        (is_certain(&one) && is_certain(&other) && one.type_name() != other.type_name()).then(|| {
+            format!(
+                "`{name}` is `{}` on one path and `{}` on another, but must keep one type",
+                one.type_name(),
+                other.type_name()
+            )
+        })
+    }
+
     fn listed(&self, value: &Value) -> Option<Obligation> {
+        if value.as_model::<Tile>().is_none()
+            && let Value::Model(model) = value
+        {
+            return model.subject();
+        }
         let is_run_time = !matches!(value, Value::Float(_)) && !integers::is_constexpr(value);
         let block = Tile::of(value).ok().filter(|_| is_run_time)?;
         Some(Obligation::Block(block))
@@ -136,7 +193,16 @@ impl Library for Compiler {
             // It may be a tuple that the launch does not show.
             true if block.shape.is_empty() => Err(Unknown::because("a part of a scalar is taken")),
             true => Err(tile::refusal(machine, span, "a block can be subscripted only by `:` and `None`")),
-            false => tile::with_new_axes(machine, &block, index, span).map(Value::from),
+            false => tile::with_new_axes(machine, &block, index, span).map(|wider| {
+                // A new axis undoes a slice of the layout.
+                let encoding = (block.shape.len()..wider.shape.len()).fold(block.encoding, |encoding, _| {
+                    match &*encoding? {
+                        Encoding::Slice { parent, .. } => Some(parent.clone()),
+                        _ => None,
+                    }
+                });
+                Tile { encoding, ..wider }.into()
+            }),
         })
     }
 
@@ -148,7 +214,10 @@ impl Library for Compiler {
         right: &Value,
         span: Span,
     ) -> Option<Outcome> {
-        integers::binary(machine, op, left, right, span)
+        Some(
+            integers::binary(machine, op, left, right, span)?
+                .map(|result| gluon::like(result, [left, right])),
+        )
     }
 
     fn unary(&self, machine: &mut Machine, op: UnaryOp, operand: &Value, span: Span) -> Option<Outcome> {
@@ -169,7 +238,8 @@ fn operand(call: &Call, position: usize, keyword: &str) -> Result<Tile, Unknown>
 /// A block that the code at `span` reads or computes. One whose type is not known may hold indices, which are
 /// taken to be as wide as they can be.
 fn computed(machine: &Machine, block: Tile, span: Span) -> Value {
-    let mut block = Tile::loaded(machine, block.shape, block.element, span);
+    let mut block =
+        Tile { encoding: block.encoding, ..Tile::loaded(machine, block.shape, block.element, span) };
     if block.element.is_none() {
         block.lane = Some(tile::loaded_integer(machine, IntType::I64, span));
     }

@@ -1,12 +1,14 @@
 //! The functions that combine the lanes of a block: reductions, scans and `dot`.
 
+use std::sync::Arc;
+
 use super::{computed, operand, types};
 use crate::eval::{Call, Native, Outcome, Unknown, Value};
+use crate::hardware::{Encoding, Tile};
 use crate::library::python::flag;
 use crate::library::tile::{self, differ, mismatch, refusal};
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::view::ElementType::{self, BF16, Bool, F32, F64, Signed, Unsigned};
-use crate::view::Tile;
 
 pub(super) const TABLE: &[Native] = &[
     Native::new("sum", |call| {
@@ -82,8 +84,17 @@ fn shape_after(call: &mut Call, block: &Tile, keep_at: usize) -> Result<Vec<Int>
 }
 
 fn reduced(call: &mut Call, keep_at: usize, element: Option<ElementType>) -> Outcome {
-    let shape = shape_after(call, &operand(call, 0, "input")?, keep_at)?;
-    Ok(computed(call.machine, Tile::new(shape, element), call.span))
+    let block = operand(call, 0, "input")?;
+    let shape = shape_after(call, &block, keep_at)?;
+    let axis = call
+        .optional(1, "axis")
+        .and_then(|axis| axis.as_known().ok())
+        .filter(|_| !shape.is_empty() && shape.len() < block.shape.len());
+    let slice = |(parent, axis): (_, i128)| {
+        Arc::new(Encoding::Slice { dim: axis.rem_euclid(block.shape.len() as i128) as usize, parent })
+    };
+    let encoding = block.encoding.clone().zip(axis).map(slice);
+    Ok(computed(call.machine, Tile { encoding, ..Tile::new(shape, element) }, call.span))
 }
 
 fn extreme(call: &mut Call) -> Outcome {

@@ -15,12 +15,16 @@ use crate::source::Span;
 
 /// Helpers within helpers that are looked into.
 const MAX_DEPTH: usize = 8;
+/// More items than a tuple of strides has.
+const MAX_TUPLE: i128 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     Pointer,
     Number,
-    /// A descriptor, a tuple or a function, for which no input can stand.
+    /// At least this many numbers, such as all the strides of a tensor.
+    Tuple(usize),
+    /// A descriptor or a function, for which no input can stand.
     Object,
 }
 
@@ -121,10 +125,15 @@ impl Roles {
                     self.note(pointer, Role::Pointer);
                 }
             }
-            ExprKind::Index(object, index)
-                if matches!(index.kind, ExprKind::Literal(ir::Literal::Int(_))) =>
-            {
-                self.note(object, Role::Object);
+            ExprKind::Index(object, index) => {
+                if let (ExprKind::Name(name), ExprKind::Literal(ir::Literal::Int(at))) =
+                    (&object.kind, &index.kind)
+                {
+                    let length = at.known().unwrap_or(0).clamp(0, MAX_TUPLE) as usize + 1;
+                    if let Role::Tuple(known) = self.roles.entry(name.clone()).or_insert(Role::Tuple(0)) {
+                        *known = length.max(*known);
+                    }
+                }
             }
             ExprKind::Call(callee, _) => self.note(callee, Role::Object),
             _ => {}

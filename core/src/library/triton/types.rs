@@ -1,9 +1,10 @@
 //! Triton's types: `tl.int32`, pointers to them, and `tl.constexpr`.
 
 use crate::eval::{Call, Fingerprint, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::hardware::Tile;
 use crate::library::python::first_argument;
 use crate::source::Span;
-use crate::view::{ElementType, Tile};
+use crate::view::ElementType;
 
 /// As an annotation it marks a parameter. Called, it wraps a global so that kernels may read it.
 const CONSTEXPR: Native = Native::new("tl.constexpr", first_argument);

@@ -10,11 +10,12 @@ use crate::eval::{
     AccessKind, Call, Fingerprint, Guard, Machine, Model, Native, Outcome, Subscript, TileAccess, Unknown,
     Value,
 };
+use crate::hardware::Tile;
 use crate::library::python::method;
 use crate::library::tile::{self, differ, mismatch, one_or_many, refusal};
 use crate::num::{Int, IntType};
 use crate::source::Span;
-use crate::view::{Tile, widened};
+use crate::view::widened;
 
 pub(super) const TABLE: &[Native] = &[
     Native::new("make_block_ptr", |call| {

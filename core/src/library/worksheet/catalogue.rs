@@ -104,7 +104,17 @@ make_identity_tensor(shape) | The tensor whose elements are their own coordinate
 domain_offset(coord, tensor) | The tensor, moved so that it starts at `coord`.
 local_tile(tensor, tiler, coord, proj=()) | The tile at `coord`.
 local_partition(tensor, threads, index) | The elements that belong to one thread.
-recast_tensor(tensor, type) | The same memory as elements of another type.";
+recast_tensor(tensor, type) | The same memory as elements of another type.
+BlockedLayout(size_per_thread, threads_per_warp, warps_per_cta, order) | Gluon's layout in which each thread holds a block of neighbours.
+SliceLayout(dim, parent) | Gluon's layout of a reduction of `parent` along `dim`.
+NVMMADistributedLayout(version, warps_per_cta, instr_shape) | Gluon's layout of the accumulators of an MMA.
+DotOperandLayout(operand_index, parent, k_width) | Gluon's layout of operand A (0) or B (1) of the MMA `parent`.
+DistributedLinearLayout(reg_bases, lane_bases, warp_bases, block_bases, shape) | Gluon's layout with these bases.
+SwizzledSharedLayout(vec, per_phase, max_phase, order) | Gluon's shared layout that swaps pieces of `vec` elements within each row.
+NVMMASharedLayout(swizzle_byte_width, element_bitwidth, rank=2, transposed=False) | Gluon's shared layout for TMA and the MMAs of warp groups.
+SharedLinearLayout(offset_bases) | Gluon's shared layout with these bases.
+to_linear_layout(layout, shape) | The bases of a Gluon layout on this shape. Its member `layout` is the same function in CuTe.
+allocate_shared_memory(element_ty, shape, layout) | A tile in a Gluon shared layout. Its method `load(layout)` is checked for bank conflicts.";
 
 pub(crate) fn catalogue() -> impl Iterator<Item = Entry> {
     static PARSED: LazyLock<Vec<Entry>> = LazyLock::new(|| {

@@ -139,13 +139,14 @@ impl Focus {
     }
 }
 
-/// A rank-2 layout read as (thread, value), on a tile whose height can be chosen.
-pub(crate) fn thread_values(map: &Map, controls: &mut Controls) -> Picture {
+/// A rank-2 layout read as (thread, value), on a tile whose height can be chosen unless its `rows` are known.
+pub(crate) fn thread_values(map: &Map, rows: Option<i128>, controls: &mut Controls) -> Picture {
     let covered = map.range().1 + 1;
     let mut heights: Vec<_> = (1..=covered.min(1024)).filter(|rows| covered % rows == 0).collect();
     let squarest =
         heights.iter().position(|rows| rows * rows >= covered).unwrap_or(heights.len().saturating_sub(1));
     heights.rotate_left(squarest);
+    let heights = rows.map_or(heights, |rows| vec![rows]);
     let chosen = controls.option("tile", heights.iter().map(|rows| format!("{rows} x {}", covered / rows)));
     let rows = heights.get(chosen).copied().unwrap_or(1);
     let tile = Tile::new(map, [rows, covered / rows]);

@@ -249,7 +249,7 @@ impl Parser<'_> {
         let start = self.here();
         let mut name = self.name("a value")?;
         // Pasted code keeps its qualifiers.
-        while matches!(name, "cute" | "cutlass") && (self.eat(".") || self.eat("::")) {
+        while matches!(name, "cute" | "cutlass" | "gl" | "ttgl") && (self.eat(".") || self.eat("::")) {
             name = self.name("a name")?;
         }
         if let Some(printed) = self.printed(name, start)? {

@@ -76,7 +76,8 @@ pub(crate) fn resolve(text: &str, statements: &[Vec<Token>]) -> Names {
             } else if is_infix || KEYWORDS.contains(&word) {
                 Role::Keyword
             } else if follows(".")
-                && before(2).is_none_or(|owner| !matches!(spelling(owner), "cute" | "cutlass"))
+                && before(2)
+                    .is_none_or(|owner| !matches!(spelling(owner), "cute" | "cutlass" | "gl" | "ttgl"))
             {
                 Role::Member
             } else if !is_run_time && next.is_some_and(|next| next.is("=")) {

@@ -6,9 +6,10 @@
 
 use std::sync::Arc;
 
-use super::{ElementType, Pointer};
+use super::{Encoding, Linear};
 use crate::layout::{Layout, Mode, Tree};
 use crate::num::{Input, InputKind, Int, IntType};
+use crate::view::{ElementType, Pointer};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Tile {
@@ -21,6 +22,8 @@ pub(crate) struct Tile {
     pub(crate) lane: Option<Int>,
     /// Set if it holds pointers.
     pub(crate) memory: Option<Arc<Memory>>,
+    /// Which thread holds which lane, where Gluon states that.
+    pub(crate) encoding: Option<Arc<Encoding>>,
 }
 
 /// What a kernel was given a pointer to.
@@ -39,11 +42,12 @@ pub(crate) struct Memory {
 impl Tile {
     /// A tile whose values are not followed.
     pub(crate) fn new(shape: Vec<Int>, element: Option<ElementType>) -> Tile {
-        Tile { shape, element, lane: None, memory: None }
+        Tile { shape, element, lane: None, memory: None, encoding: None }
     }
 
     pub(crate) fn integers(shape: Vec<Int>, lane: Int) -> Tile {
-        Tile { shape, element: ElementType::of_int(lane.ty()), lane: Some(lane), memory: None }
+        let element = ElementType::of_int(lane.ty());
+        Tile { lane: Some(lane), ..Tile::new(shape, element) }
     }
 
     /// One pointer to the start of `memory`.
@@ -54,7 +58,12 @@ impl Tile {
             element: memory.start.element,
             lane: Some(start),
             memory: Some(memory.into()),
+            encoding: None,
         }
+    }
+
+    pub(crate) fn linear(&self) -> Option<Linear> {
+        self.encoding.as_ref()?.on(&self.shape.iter().map(Int::known).collect::<Option<Vec<_>>>()?).ok()
     }
 
     /// `i32[64,128]`, `*f16[BLOCK]`, or `i64` for a scalar.
