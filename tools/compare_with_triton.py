@@ -77,7 +77,7 @@ def guesses(kernel: ast.FunctionDef) -> Iterator[dict[str, object]]:
                 is_flag = re.search(rf"\b(if|not|and|or) {name}\b(?! [<>=!%*/+-])", text)
                 arguments[name] = flags if is_flag else 32 << at % 2
             elif is_pointer(name, text):
-                arguments[name] = index if re.search(r"ind|idx|seq|offs|label|target|_ids|^y_", name, re.I) else data
+                arguments[name] = index if re.search(r"ind|idx|seq|offs|label|target|_ids|^y_", name.lower()) else data
             else:
                 arguments[name] = 0.5 if re.search("eps|scale|beta|alpha", name) else [48, 100, 96][at % 3]
         yield arguments

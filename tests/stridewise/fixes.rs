@@ -51,6 +51,20 @@ fn a_dsl_fix_is_whole_or_unsafe() {
 }
 
 #[test]
+fn a_triton_fix_widens_the_first_value_of_what_a_loop_carries() {
+    let text = std::fs::read_to_string(repository("tests/cases/fixes/carried_offset.py")).unwrap();
+    let edits = |fix: &Fix| fix.edits.iter().map(|edit| edit.text.clone()).collect::<Vec<_>>().join(" | ");
+    assert_eq!(
+        fixes("a.py", &text).iter().map(edits).collect::<Vec<_>>()[..3],
+        [
+            "tl.cast(0, tl.int64)",
+            "tl.cast(tl.program_id(0), tl.int64)",
+            "tl.cast(row, tl.int64) | tl.cast(0, tl.int64)"
+        ]
+    );
+}
+
+#[test]
 fn a_cpp_fix_is_whole_or_unsafe() {
     let short = |name| {
         of_case(name).iter().map(|it| it.replace("static_cast<long long>", "WIDE")).collect::<Vec<_>>()

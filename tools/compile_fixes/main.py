@@ -2,7 +2,8 @@
 
 usage: python main.py STRIDEWISE --headers FOLDER PATH... [--require PATH...]
 
-It needs gcc, g++, gfortran, the CuTe DSL and cuTile, and no GPU. pip puts the C++ headers in FOLDER; see `.ci/run`.
+It needs gcc, g++, gfortran, the CuTe DSL, cuTile and Triton, and no GPU. pip puts the C++ headers in FOLDER; see
+`.ci/run`.
 
 Many inputs hold faults on purpose, so a fix passes if it adds no error. To show that the compiler gets to the fix at
 all, an undefined name is also put in its place. A fix that the compiler does not reach is listed, and fails the check

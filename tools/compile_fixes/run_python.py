@@ -63,6 +63,8 @@ def main() -> None:
     without_gpu.replace_torch()
     if "cutlass" in text:
         without_gpu.patch_dsl()
+    elif "import triton" in text:
+        without_gpu.patch_triton()
     else:
         without_gpu.patch_cutile()
     module = sys.modules["case"] = types.ModuleType("case")

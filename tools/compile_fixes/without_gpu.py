@@ -7,11 +7,16 @@ from typing import Any
 import numpy
 
 
+class Tensor(numpy.ndarray):
+    def stride(self, axis: int) -> int:
+        return int(self.strides[axis] // self.itemsize)
+
+
 def array(*shape: Any, dtype: Any = "float32", **_: Any) -> Any:
     extents = shape[0] if isinstance(shape[0], tuple | list) else shape
     one = numpy.zeros(1, dtype)
     strides = [one.itemsize * int(numpy.prod(extents[axis + 1 :])) for axis in range(len(extents))]
-    return numpy.lib.stride_tricks.as_strided(one, extents, strides)
+    return numpy.lib.stride_tricks.as_strided(one, extents, strides).view(Tensor)
 
 
 def nothing(*_: Any, **__: Any) -> None:
@@ -79,3 +84,34 @@ def patch_cutile() -> None:
         compile_tile(function, [signature], "sm_100", bytecode_version=max(BytecodeVersion), return_cubin=False)
 
     tile.launch = launch
+
+
+def patch_triton() -> None:
+    """Only its front end runs. As in a real launch, an argument of 1 becomes a constexpr."""
+    from triton._C.libtriton import ir
+    from triton.backends.compiler import GPUTarget
+    from triton.compiler import ASTSource, CompilationError, make_backend
+    from triton.runtime.jit import JITFunction, mangle_type
+
+    def type_of(value: Any, parameter: Any) -> str:
+        if isinstance(value, numpy.ndarray):
+            return "*" + value.dtype.name.replace("uint16", "bf16").replace("float", "fp").replace("int", "i")
+        return "constexpr" if parameter.is_constexpr or repr(value) == "1" else mangle_type(value)
+
+    def run(kernel: Any, *arguments: Any, **keywords: Any) -> None:
+        values = dict(zip(kernel.arg_names, arguments, strict=False)) | keywords
+        signature = {it.name: type_of(values[it.name], it) for it in kernel.params}
+        constants = {name: values[name] for name, kind in signature.items() if kind == "constexpr"}
+        target, context = GPUTarget("cuda", 90, 32), ir.context()
+        backend = make_backend(target)
+        ir.load_dialects(context)
+        backend.load_dialects(context)
+        options = backend.parse_options({})
+        hooks = backend.get_codegen_implementation(options)
+        try:
+            ASTSource(kernel, signature, constants).make_ir(target, options, hooks, backend.get_module_map(), context)
+        except CompilationError as error:
+            # The message itself starts with a quotation of the code.
+            raise RuntimeError(str(error).strip().splitlines()[-1]) from None
+
+    JITFunction.run = run

@@ -5,7 +5,7 @@ use crate::layout::{Refusal, Subject};
 
 pub(super) static RULE: Rule = Rule {
     code: "toolchain-rejects",
-    summary: "CuTe refuses an operation although nothing is wrong with it",
+    summary: "The toolchain refuses an operation although nothing is wrong with it",
     explanation: "\
 CuTe's checks are rules of thumb on static integers, and it simplifies nothing that is known only at run \
 time. So it refuses some operations that have a lawful result, often with a page of template errors or \
@@ -18,7 +18,8 @@ written down. The usual causes:
 coordinate stride;
 - run-time strides in a complement or a left inverse;
 - a slice of a swizzled layout whose extents are not powers of two;
-- in C++, a run-time layout for a tensor in registers, or a vector copy along a stride that is 1 only at run time.
+- in C++, a run-time layout for a tensor in registers, or a vector copy along a stride that is 1 only at run time;
+- in Triton and cuTile, an extent that is no power of two, or a variable that changes its type round a loop.
 
 It is an error, since the file does not compile. A worksheet in the `exact` dialect goes on with the \
 lawful result, and gets a warning.

@@ -84,7 +84,7 @@ pub(super) const TABLE: &[Native] = &[
     Native::new("debug_barrier", nothing),
 ];
 
-/// Functions of floats whose result has the common shape of their positional arguments, and the type of the first.
+/// Functions of floats whose result has the common shape of their positional arguments, and their common type.
 #[rustfmt::skip]
 const ELEMENTWISE: &[&str] = &[
     "ceil", "clamp", "cos", "div_rn", "erf", "exp", "exp2", "fdiv", "floor", "fma", "log", "log1p", "log2", "rsqrt",
@@ -93,10 +93,10 @@ const ELEMENTWISE: &[&str] = &[
 
 const OF_EACH: Native = Native::new("elementwise", |call| {
     let first = common(call, &call.arguments.positional.clone())?;
-    Ok(like(
-        Tile::new(first.shape, first.element.filter(|element| element.is_float())).into(),
-        &call.arguments.positional,
-    ))
+    // What a mix of types gives depends on the version.
+    let mut blocks = call.arguments.positional.iter().filter_map(Value::as_model::<Tile>);
+    let element = first.element.filter(|own| own.is_float() && blocks.all(|it| it.element == Some(*own)));
+    Ok(like(Tile::new(first.shape, element).into(), &call.arguments.positional))
 });
 
 pub(super) fn elementwise(name: &str) -> Option<Value> {

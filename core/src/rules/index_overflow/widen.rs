@@ -24,7 +24,7 @@ pub(super) fn repair(
 ) -> Option<Repair> {
     let mut spans: Vec<Span> = Vec::new();
     for wrap in wraps {
-        let span = place_to_widen(&wrap.operation)?;
+        let span = place_to_widen(&wrap.operation).or_else(|| start_of_sum(&wrap.operation, context))?;
         if spans.iter().all(|other| !other.contains(span) && !span.contains(*other)) {
             spans.push(span);
         }
@@ -152,6 +152,18 @@ fn place_to_widen(operation: &Int) -> Option<Span> {
             _ => place_to_widen(operand),
         },
     })
+}
+
+/// The first value of a sum that a Triton loop carries, which gives the sum its type.
+fn start_of_sum(operation: &Int, context: &Context) -> Option<Span> {
+    let step = context.code_at(operation.site()?).into_iter().next()?;
+    let StmtKind::Assign(Target::Bind(name, _), _) = &step.parent()?.stmt()?.kind else { return None };
+    let variable = Variable::named(name, &step)?;
+    let [Definition::Value(start), _, ..] = &variable.definitions[..] else { return None };
+    let is_triton = matches!(Cast::at(start, context)?.library?, Library::Triton | Library::Gluon);
+    let is_step =
+        variable.reads().iter().any(|read| read.outwards().any(|at| at.identity() == step.identity()));
+    (is_triton && is_step).then_some(start.expr()?.span)
 }
 
 /// Whether the expression is the left side of `+=` or the like, where a cast cannot go.
