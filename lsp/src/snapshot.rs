@@ -88,8 +88,8 @@ impl Snapshot {
         snapshot.analysis.as_mut()?.diagnostics = whole.diagnostics;
         // The oldest state of each file goes last, so that a change since the first analysis is still noticed.
         snapshot.inputs.extend(reader.into_inputs());
-// The survey ran under the settings as they were at first, so a change since then must still be noticed.
-snapshot.inputs.extend(self.inputs.clone());
+        // The survey ran under the settings as they were at first, so a change since then must still be noticed.
+        snapshot.inputs.extend(self.inputs.clone());
         snapshot.inputs.extend(self.inputs.clone());
         Some(snapshot)
     }

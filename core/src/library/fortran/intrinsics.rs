@@ -158,7 +158,7 @@ fn to_real(call: &mut Call) -> Outcome {
 fn square_root(call: &mut Call) -> Outcome {
     let operand = call.required(0, "x")?;
     let Some(real) = operand.as_model::<Real>() else { return elemental(call) };
-    Ok(Real::new(real::common_type([&operand]), real.value.map(f64::sqrt), None))
+    Ok(Real::known(real::common_type([&operand]), real.value.map(f64::sqrt), None))
 }
 
 fn sign(call: &mut Call) -> Outcome {

@@ -56,7 +56,7 @@ pub(super) fn real_literal(call: &mut Call) -> Outcome {
     let element = call.required(0, "kind")?.as_known().and_then(|kind| element("real", Some(kind))).ok();
     let Some(Value::Float(value)) = call.optional(1, "value") else { return Ok(Real::of(element)) };
     let whole = (value.fract() == 0.0 && value < 1e18).then(|| [Int::fixed(value as i128), Int::fixed(1)]);
-    Ok(Real::new(element, Some(value), whole))
+    Ok(Real::known(element, Some(value), whole))
 }
 
 /// The integer type that the argument `kind` names.

@@ -29,7 +29,7 @@ impl Real {
         Value::model(Real { element, ..Real::default() })
     }
 
-    pub(super) fn new(element: Option<ElementType>, value: Option<f64>, ratio: Option<[Int; 2]>) -> Value {
+    pub(super) fn known(element: Option<ElementType>, value: Option<f64>, ratio: Option<[Int; 2]>) -> Value {
         let value = match element {
             Some(ElementType::F32) => value.map(|value| f64::from(value as f32)),
             Some(ElementType::F64) => value,
@@ -48,12 +48,12 @@ impl Real {
     /// `value` in the type `element`.
     pub(super) fn converted(value: &Value, element: Option<ElementType>) -> Value {
         let Real { value, ratio, .. } = Real::operand(value).unwrap_or_default();
-        Real::new(element, value, ratio)
+        Real::known(element, value, ratio)
     }
 
     pub(super) fn negated(&self) -> Value {
         let ratio = self.ratio.clone().map(|[numerator, denominator]| [-&numerator, denominator]);
-        Real::new(self.element, self.value.map(|value| -value), ratio)
+        Real::known(self.element, self.value.map(|value| -value), ratio)
     }
 
     pub(super) fn rounded(&self, rounding: Rounding, ty: IntType) -> Option<Int> {
@@ -148,5 +148,5 @@ pub(super) fn binary(op: Operator, left: &Value, right: &Value) -> Option<Outcom
         Operator::Basic(BinOp::DivTrunc) if c.range().lo() > 0 => Some([a * d, b * c]),
         _ => None,
     });
-    Some(Ok(Real::new(element, value, ratio.filter(|parts| !parts.iter().any(Int::is_invalid)))))
+    Some(Ok(Real::known(element, value, ratio.filter(|parts| !parts.iter().any(Int::is_invalid)))))
 }
