@@ -10,6 +10,8 @@ use stridewise_core::{Engine, Language, NoFiles, Options, Source};
 use crate::case::Case;
 
 const ROUNDS: u64 = 2;
+/// Ends the new name of a variable. A value may hold that name, as in `i32[x.shape[1]]`.
+const SUFFIX: &str = "_other";
 
 /// A line, with the number that it had at first.
 type Line = (u32, String);
@@ -20,8 +22,10 @@ fn outcome(engine: &Engine, language: Language, lines: &[Line]) -> BTreeSet<(u32
     let analysis = engine.analyze(&source, &Options::default(), &NoFiles).unwrap();
     let findings =
         analysis.diagnostics.iter().map(|it| (&it.location, format!("{:?} {}", it.severity, it.code)));
-    let values =
-        analysis.bindings.iter().map(|it| (&it.location, it.layout.clone().unwrap_or("unknown".into())));
+    let values = analysis
+        .bindings
+        .iter()
+        .map(|it| (&it.location, it.layout.as_deref().unwrap_or("unknown").replace(SUFFIX, "")));
     findings.chain(values).map(|(place, what)| (lines[place.start().line as usize - 1].0, what)).collect()
 }
 
@@ -122,14 +126,17 @@ impl Speller {
         let tokens: Vec<&str> = self.token.find_iter(line).map(|token| token.as_str()).collect();
         let (mut text, mut before) = (String::new(), "");
         for (at, &token) in tokens.iter().enumerate() {
-            let is_operand = ["=", "+", "[", "(", ","].contains(&before) && !is_directive;
+            // A macro may paste its argument to another token.
+            let is_macro = |word: &&str| word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_uppercase());
+            let is_pasted = at.checked_sub(2).is_some_and(|callee| is_macro(&tokens[callee]));
+            let is_operand = ["=", "+", "[", "(", ","].contains(&before) && !is_directive && !is_pasted;
             let is_number =
                 token.bytes().all(|byte| byte.is_ascii_digit()) && tokens.get(at + 1) != Some(&"*");
             // In a worksheet `(4)` is a tuple.
             if is_operand && is_number && self.language != Language::Worksheet && self.rng.bool() {
                 text += &format!("({token})");
             } else if self.locals.contains(&token.to_lowercase()) {
-                text += &format!("{token}_other");
+                text += &format!("{token}{SUFFIX}");
             } else {
                 text += token;
             }

@@ -150,7 +150,11 @@ fn ends_declarator(token: &Token) -> bool {
 }
 
 fn spelt(tokens: &[Token]) -> String {
-    tokens.iter().map(|token| if token.is("class") { "typename" } else { &*token.text }).collect()
+    let is_wrapped =
+        |at: usize| matches!(tokens.get(at..at + 3), Some([open, _, close]) if open.is("(") && close.is(")"));
+    let is_idle = |at: usize| is_wrapped(at) || at.checked_sub(2).is_some_and(is_wrapped);
+    let telling = (0..tokens.len()).filter(|&at| !is_idle(at)).map(|at| &tokens[at]);
+    telling.map(|token| if token.is("class") { "typename" } else { &*token.text }).collect()
 }
 
 fn angle_nesting(token: &Token) -> isize {
