@@ -7,7 +7,7 @@ from typing import Any
 import numpy
 
 
-class Tensor(numpy.ndarray):
+class Tensor(numpy.ndarray):  # type: ignore[misc, unused-ignore]
     def stride(self, axis: int) -> int:
         return int(self.strides[axis] // self.itemsize)
 
@@ -95,7 +95,7 @@ def patch_triton() -> None:
 
     def type_of(value: Any, parameter: Any) -> str:
         if isinstance(value, numpy.ndarray):
-            return "*" + value.dtype.name.replace("uint16", "bf16").replace("float", "fp").replace("int", "i")
+            return str("*" + value.dtype.name.replace("uint16", "bf16").replace("float", "fp").replace("int", "i"))
         return "constexpr" if parameter.is_constexpr or repr(value) == "1" else mangle_type(value)
 
     def run(kernel: Any, *arguments: Any, **keywords: Any) -> None:
