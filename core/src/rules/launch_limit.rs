@@ -107,7 +107,8 @@ fn limits(request: &LaunchRequest, record: &Record) -> Vec<Limit> {
         } else {
             "put it on x, or cap it and loop inside the kernel"
         };
-        let grows = axis > 0 && (factors(&grid[0]) == 0 || factors(size) > 1);
+        let has_example = grid.iter().flatten().any(|size| size.depends_on(|input| input.value().is_some()));
+        let grows = axis > 0 && (factors(&grid[0]) == 0 && !has_example || factors(size) > 1);
         if axis > 0 || size.as_ref().is_some_and(Int::is_shown) {
             add(
                 size.clone(),

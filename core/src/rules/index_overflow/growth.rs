@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use super::wraps::{Wrap, collect};
-use crate::eval::{Arithmetic, Record};
+use crate::eval::{Arithmetic, Purpose, Record};
 use crate::layout::Term;
 use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op, Search, find_among};
 use crate::rules::sizes::{self, Address, Footprint, is_data, is_far, is_index};
@@ -90,6 +90,12 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
     {
         conditions.extend([Int::fixed(0).is_at_most(coordinate), coordinate.is_below(&mode.extent)]);
     }
+    // Like a size, a loop's variable that is nearly 2^31 already is no example.
+    if let (Purpose::Counter, Some(Op::Cast(next))) = (arithmetic.purpose, arithmetic.value.op()) {
+        conditions.extend(
+            next.op().and_then(|sum| sum.operands().next()).map(|now| now.is_at_most(MAX_NARROW_SIZE)),
+        );
+    }
     conditions.extend(address.capacity.iter().map(|capacity| address.offset.is_below(capacity)));
     let calls = Calls::new(footprint, conditions, &arithmetic.value, limits, address.capacity.as_ref());
 
@@ -116,16 +122,23 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
             has_wrapped = true;
             let bytes = footprint.bytes(&at);
             tracing::trace!(?operation, gibibytes = bytes >> 30);
-            // A count that wraps is a fault of this tensor only if it counts its elements.
-            let is_own =
-                arithmetic.value.has_part(operation) || footprint.elements(&address, &at) > MAX_NARROW_SIZE;
+            // What wraps while the tensor is still small counts something else, such as heads.
+            let is_own = footprint.elements(&address, &at) >= 1 << 30;
             (bytes <= context.device_memory && is_own).then_some(at)
         });
         is_harmless &= has_wrapped;
         if let Some(at) = found {
-            let bytes = footprint.range(&address.offset, &at).hi().saturating_mul(address.bits) / 8;
-            let call = Some(calls.described(operation, &at, bytes));
-            wraps.push(Wrap { operation: operation.clone(), at, severity: Severity::Warning, call });
+            let bytes = footprint.elements(&address, &at).saturating_mul(address.bits) / 8;
+            let call = calls.described(operation, &at, bytes);
+            // A call that cannot be put in the user's terms is no witness.
+            if !call.grown.is_empty() {
+                wraps.push(Wrap {
+                    operation: operation.clone(),
+                    at,
+                    severity: Severity::Warning,
+                    call: Some(call),
+                });
+            }
         }
     }
     match (wraps.is_empty(), is_harmless) {
