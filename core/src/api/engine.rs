@@ -69,6 +69,7 @@ impl Engine {
             searches_for_fixes: options.search_for_fixes,
             fixes_hints: !options.skip_fixes_of_hints,
             keeps_values: !options.skip_values,
+            is_quick: options.only.is_some(),
         };
         let capability =
             options.architecture.as_deref().map(|name| name.trim_matches(|c: char| !c.is_ascii_digit()));

@@ -27,6 +27,9 @@ pub(crate) struct Settings {
     pub(crate) fixes_hints: bool,
     /// Whether values are kept to be listed and drawn, and not only counted.
     pub(crate) keeps_values: bool,
+    /// Whether this is the editor's answer to a keystroke, which must not wait for checks of a whole kernel.
+    /// The full pass follows once typing pauses.
+    pub(crate) is_quick: bool,
 }
 
 #[derive(Clone, Copy)]
