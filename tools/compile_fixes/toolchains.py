@@ -139,7 +139,9 @@ class Python:
         command: list[str | Path] = [sys.executable, "-BXfaulthandler", runner, self.draft, report]
         environment = {**os.environ, **settings, "PYTHONPATH": str(self.imports)}
         ran = subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
-        if ran.returncode != 0:
+        if ran.returncode > 0:
+            sys.exit(f"{runner} cannot run:\n{ran.stderr}")
+        if ran.returncode < 0:
             blamed = re.search(rf'{re.escape(str(self.draft))}", line (\d+)', ran.stderr)
             return [(int(blamed[1]) if blamed else 0, f"the compiler stopped with status {ran.returncode}")]
         return [(line, message) for line, message in json.loads(report.read_text())]
