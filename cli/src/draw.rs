@@ -34,6 +34,9 @@ pub(crate) struct Args {
     /// Set a run-time value or one of the view's controls: n=128, 'show=one thread', thread=5
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     set: Vec<(String, String)>,
+    /// Light this cell: a coordinate such as '(5,17)', an index, an offset such as @40, or 'A(5,17)' of an MMA
+    #[arg(long, value_name = "PLACE")]
+    at: Option<String>,
     /// The size of the drawing; by default what its labels need
     #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = size)]
     size: Option<[f32; 2]>,
@@ -71,7 +74,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     let mut export = Export::default();
     export.target = args.target.into();
     (export.view, export.against, export.settings) = (args.view, args.against, args.set);
-    (export.size, export.whole, export.dark) = (args.size, args.fit, args.dark);
+    (export.place, export.size, export.whole, export.dark) = (args.at, args.size, args.fit, args.dark);
 
     let path = Path::new(&args.input);
     let is_file = Language::of_path(path).is_some() || path.exists();

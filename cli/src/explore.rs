@@ -27,7 +27,7 @@ pub(crate) struct TargetArgs {
     /// Select what is on this line
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     line: Option<u32>,
-    /// Select the layout or tensor of this name
+    /// Select the layout, tensor or kernel of this name
     #[arg(long)]
     name: Option<String>,
 }

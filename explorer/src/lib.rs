@@ -105,6 +105,8 @@ pub struct Export {
     pub against: Option<String>,
     /// Values for controls, each a name and a number or one of the control's words.
     pub settings: Vec<(String, String)>,
+    /// The cell to light, as [`Picture::locate`](stridewise_core::scene::Picture::locate) reads it.
+    pub place: Option<String>,
     /// The size of the drawing under its heading; by default what its labels need.
     pub size: Option<Point>,
     /// Whether to show all of a large layout, rather than a legible part.
@@ -116,12 +118,18 @@ pub struct Export {
 impl Export {
     /// Draws a picture from `analysis` to `path`, as SVG or PNG by its extension.
     pub fn write(&self, analysis: &Analysis, path: &Path) -> Result<(), Error> {
-        let entries = outline::entries(analysis);
+        let mut entries = outline::entries(analysis);
         let with_cause = |error| match &analysis.incomplete {
             Some(reason) => Error::NotFound(format!("{error}; not all of the text was evaluated: {reason}")),
             None => error,
         };
-        let entry = &entries[self.target.require(&entries).map_err(with_cause)?];
+        let found = if self.view == Some(View::Overview) {
+            outline::add_overviews(analysis, &[], &mut entries);
+            outline::overview(analysis, &entries, &self.target)
+        } else {
+            self.target.require(&entries)
+        };
+        let entry = &entries[found.map_err(with_cause)?];
         let other = self.against.as_ref().map(|name| Target::named(name).require(&entries)).transpose()?;
         let picture = |choices: &Choices| match other {
             Some(other) => entry.comparison(&entries[other], choices),
@@ -139,7 +147,8 @@ impl Export {
             choices.insert(name.clone(), control.parse(word)?);
         }
         let (picture, theme) = (picture(&choices)?, if self.dark { Theme::DARK } else { Theme::LIGHT });
-        let drawing = render::opening_scene(&picture, self.size, self.whole, &theme);
+        let spot = self.place.as_deref().map(|place| picture.locate(place)).transpose()?;
+        let drawing = render::opening_scene(&picture, spot, self.size, self.whole, &theme);
         render::write(&picture.sheet(&entry.statement, drawing, &theme), path)
     }
 }

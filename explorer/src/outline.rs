@@ -2,13 +2,77 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use stridewise_core::scene::{Choices, Picture, View};
-use stridewise_core::{Analysis, Diagnostic, Location, Severity, Subject};
+use stridewise_core::{
+    Analysis, Diagnostic, Instance, InstanceId, Kernel, Language, Location, Overview, Part, PartKind,
+    Severity, Subject,
+};
+
+use stridewise_host::unknown_word;
 
 use crate::Error;
 
-/// One finding, name, expression or operation.
+/// The parts of the list, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Group {
+    Findings,
+    /// All that a worksheet has, in the order of its text.
+    Values,
+    Copies,
+    Global,
+    Shared,
+    Registers,
+    TensorMemory,
+    Blocks,
+    Tilings,
+    Layouts,
+    Others,
+    Arithmetic,
+    Unknown,
+    Hints,
+}
+
+impl Group {
+    pub fn title(self) -> &'static str {
+        match self {
+            Group::Findings => "Findings",
+            Group::Values => "Layouts and operations",
+            Group::Copies => "Copies and accesses",
+            Group::Global => "Global memory",
+            Group::Shared => "Shared memory",
+            Group::Registers => "Registers",
+            Group::TensorMemory => "Tensor memory",
+            Group::Blocks => "Blocks",
+            Group::Tilings => "Tiled copies and MMAs",
+            Group::Layouts => "Layouts",
+            Group::Others => "Other tensors and operations",
+            Group::Arithmetic => "Index arithmetic",
+            Group::Unknown => "Not determined",
+            Group::Hints => "Hints",
+        }
+    }
+
+    fn of(subject: Option<&Subject>) -> Self {
+        let Some(subject) = subject else { return Group::Unknown };
+        match (subject.kind(), subject.space()) {
+            _ if subject.location().source.language() == Language::Worksheet => Group::Values,
+            (_, Some("global")) => Group::Global,
+            (_, Some("shared")) => Group::Shared,
+            (_, Some("register")) => Group::Registers,
+            (_, Some("tensor")) => Group::TensorMemory,
+            (Some("layout"), _) => Group::Layouts,
+            (Some("block"), _) => Group::Blocks,
+            (Some("access"), _) => Group::Copies,
+            (Some("tiled-copy" | "tiled-mma"), _) => Group::Tilings,
+            (None, _) if subject.views() == [View::Overflow] => Group::Arithmetic,
+            _ => Group::Others,
+        }
+    }
+}
+
+/// One kernel, finding, name, expression or operation.
 #[derive(Clone)]
 pub(crate) struct Entry {
     /// The rule's code, the name, or the code itself.
@@ -24,6 +88,11 @@ pub(crate) struct Entry {
     pub value: Option<Subject>,
     /// Its own subject, then the others on its line.
     pub subjects: Vec<Subject>,
+    pub group: Group,
+    /// The kernel that it belongs to, by its position in the analysis.
+    pub kernel: Option<usize>,
+    /// For a kernel: the overview of the instance on show, and the entry that each of its parts opens.
+    pub overview: Option<Arc<(Overview, Vec<Option<usize>>)>>,
 }
 
 impl Entry {
@@ -45,6 +114,9 @@ impl Entry {
             finding: None,
             value: None,
             subjects: own.cloned().into_iter().collect(),
+            group: Group::of(own),
+            kernel: None,
+            overview: None,
         }
     }
 
@@ -68,20 +140,25 @@ impl Entry {
             .first()
             .filter(|_| self.finding.is_some())
             .and_then(|own| own.views().first().copied());
-        let rank = |view| match view {
+        let rank = |view, subject: &Subject| match view {
             _ if Some(view) == own => 0,
             // By CuTe's custom, the name of a thread-value layout says so.
             View::Threads if self.label.split('_').any(|word| word.eq_ignore_ascii_case("tv")) => 2,
+            View::Composition if subject.composes_on_the_way() => 5,
+            View::Workbench => 6,
             View::Swizzle => 2,
             View::Map => 3,
             View::Overflow | View::Allocation | View::Threads => 4,
             _ => 1,
         };
-        views.sort_by_key(|&(view, _)| rank(view));
+        views.sort_by_key(|(view, subject)| rank(*view, subject));
         views
     }
 
     pub fn picture(&self, wanted: Option<View>, choices: &Choices) -> Result<Picture, Error> {
+        if let Some((overview, _)) = self.overview.as_deref() {
+            return Ok(overview.picture());
+        }
         let views = self.views();
         match views.iter().find(|(view, _)| wanted.is_none_or(|wanted| wanted == *view)) {
             Some((view, subject)) => Ok(subject.picture(*view, choices)?),
@@ -116,6 +193,7 @@ fn operation(view: View) -> &'static str {
     match view {
         View::Overflow => "index arithmetic",
         View::Banks => "shared-memory access",
+        View::Sectors => "global-memory access",
         View::Mma => "tiled MMA",
         View::Copy => "tiled copy",
         other => other.word(),
@@ -151,10 +229,13 @@ pub(crate) fn entries(analysis: &Analysis) -> Vec<Entry> {
             || analysis.diagnostics.iter().any(|found| found.location.start().line == *line)
     };
     for (_, subjects) in by_line.iter().filter(|(line, _)| !is_listed(line)) {
-        let drawable =
-            subjects.iter().filter_map(|subject| Some((subject.location(), *subject.views().first()?)));
-        if let Some((location, view)) = drawable.min_by_key(|&(_, view)| view == View::Overflow) {
-            values.push(Entry::new(location.text(), operation(view), location, None));
+        let drawable = subjects.iter().filter_map(|subject| Some((subject, *subject.views().first()?)));
+        if let Some((subject, view)) = drawable.min_by_key(|&(_, view)| view == View::Overflow) {
+            let (location, group) = (subject.location(), Group::of(Some(subject)));
+            // What host code computes is of interest only where a finding says so.
+            if group != Group::Arithmetic || subject.is_in_kernel() || analysis.kernels.is_empty() {
+                values.push(Entry { group, ..Entry::new(location.text(), operation(view), location, None) });
+            }
         }
     }
     values.sort_by_key(|entry| entry.bytes.start);
@@ -164,15 +245,90 @@ pub(crate) fn entries(analysis: &Analysis) -> Vec<Entry> {
             Entry::new(finding.code, &finding.message, &finding.location, finding.subject.as_ref());
         entry.value = value_on.get(&entry.line).cloned().flatten();
         entry.subjects.extend(entry.value.clone());
-        Entry { finding: Some(finding.clone()), ..entry }
+        let group = if finding.severity == Severity::Hint { Group::Hints } else { Group::Findings };
+        Entry { finding: Some(finding.clone()), group, ..entry }
     };
     let mut entries: Vec<Entry> = analysis.diagnostics.iter().map(finding).collect();
     entries.sort_by_key(|entry| entry.severity() == Some(Severity::Hint));
     entries.append(&mut values);
     for entry in &mut entries {
         entry.subjects.extend(by_line.get(&entry.line).into_iter().flatten().cloned());
+        entry.kernel = analysis.kernels.iter().rposition(|kernel| kernel.bytes.contains(&entry.bytes.start));
     }
     entries
+}
+
+/// The instance of `kernel` that is on show: a chosen one, or else the most telling.
+pub(crate) fn instance_of<'a>(kernel: &'a Kernel, chosen: &[InstanceId]) -> Option<&'a Instance> {
+    let is_chosen = |id: &InstanceId| kernel.instances.iter().find(|own| own.id == *id);
+    chosen.iter().find_map(is_chosen).or(kernel.instances.first())
+}
+
+/// Adds an entry for each kernel, and one for each part of its overview that has none yet.
+pub(crate) fn add_overviews(analysis: &Analysis, chosen: &[InstanceId], entries: &mut Vec<Entry>) {
+    let overviews = analysis.kernels.iter().enumerate().filter_map(|(number, kernel)| {
+        let instance = instance_of(kernel, chosen)?;
+        Some((number, instance, analysis.overview(kernel, instance)?))
+    });
+    let overviews: Vec<_> = overviews.collect();
+    let parts = || overviews.iter().flat_map(|(.., overview)| &overview.parts);
+    let is_copy_on =
+        |line| parts().any(|part| part.kind == PartKind::Copy && part.location.start().line == line);
+    entries.retain(|entry| entry.group != Group::Copies || !is_copy_on(entry.line));
+    for (number, instance, overview) in overviews {
+        let kernel = &analysis.kernels[number];
+        let links = overview.parts.iter().map(|part| link(part, number, entries)).collect();
+        entries.push(Entry {
+            statement: format!("{}: {}", kernel.name, instance.name),
+            kernel: Some(number),
+            overview: Some(Arc::new((overview, links))),
+            ..Entry::new(&kernel.name, &instance.name, &kernel.location, None)
+        });
+    }
+}
+
+/// The entry that a part of a kernel's overview opens, which is added if need be.
+fn link(part: &Part, kernel: usize, entries: &mut Vec<Entry>) -> Option<usize> {
+    let own = part.subjects.first();
+    let is_it = |entry: &Entry| {
+        let is_same_value = entry.value.as_ref().and_then(Subject::layout) == own.and_then(Subject::layout);
+        (&entry.label, &entry.bytes) == (&part.label, &part.location.bytes)
+            && (part.kind == PartKind::Finding || is_same_value && !entry.views().is_empty())
+    };
+    let known = entries.iter().position(is_it);
+    if known.is_some() || own.is_none_or(|own| own.views().is_empty() && part.kind != PartKind::Copy) {
+        return known;
+    }
+    let entry = Entry::new(&part.label, &part.detail, &part.location, own);
+    let value = own.filter(|own| own.layout().is_some()).cloned();
+    entries.push(Entry { kernel: Some(kernel), value, subjects: part.subjects.clone(), ..entry });
+    Some(entries.len() - 1)
+}
+
+/// The overview of the kernel that `target` names or lies in, or else of the one that has most to show.
+pub(crate) fn overview(analysis: &Analysis, entries: &[Entry], target: &Target) -> Result<usize, Error> {
+    let all = entries.iter().enumerate().filter_map(|(at, entry)| {
+        Some((at, &analysis.kernels[entry.kernel?], &entry.overview.as_deref()?.0))
+    });
+    let holds = |kernel: &Kernel, line| {
+        let line_at = |byte| analysis.source.position(byte).line;
+        (line_at(kernel.bytes.start)..=line_at(kernel.bytes.end)).contains(&line)
+    };
+    let wanted = all.clone().filter(|(_, kernel, _)| {
+        target.name.as_ref().is_none_or(|name| kernel.name == *name)
+            && target.line.is_none_or(|line| holds(kernel, line))
+    });
+    let best = wanted.min_by_key(|(_, kernel, overview)| {
+        (!kernel.instances.iter().any(|own| own.has_faults), overview.is_empty())
+    });
+    let names: Vec<&str> = all.map(|(_, kernel, _)| kernel.name.as_str()).collect();
+    best.map(|(at, ..)| at).ok_or_else(|| {
+        Error::NotFound(match (&target.name, target.line) {
+            _ if names.is_empty() => "there is no kernel with an instance, so there is no overview".into(),
+            (Some(name), _) if !names.contains(&name.as_str()) => unknown_word("kernel", name, &names),
+            (_, line) => format!("line {} is in no such kernel", line.unwrap_or_default()),
+        })
+    })
 }
 
 /// Picks something in a text. With neither a line nor a name it is the first error or warning, or else the
@@ -210,7 +366,9 @@ impl Target {
         let found = match (&self.name, self.line) {
             (None, None) => {
                 let fault = listed().find(|(_, entry)| is_fault(entry));
-                fault.or_else(|| listed().rfind(|(_, entry)| !entry.subjects.is_empty())).or(listed().next())
+                let drawable = listed().filter(|(_, entry)| !entry.subjects.is_empty());
+                let last = drawable.max_by_key(|(_, entry)| (entry.finding.is_none(), entry.bytes.start));
+                fault.or(last).or(listed().next())
             }
             (_, line) => named.or_else(|| on_line(line?)),
         };
@@ -222,7 +380,12 @@ impl Target {
             self.find(entries).filter(|&at| self.name.as_ref().is_none_or(|name| entries[at].label == *name));
         found.ok_or_else(|| {
             Error::NotFound(match (&self.name, self.line) {
-                (Some(name), _) => format!("no layout or tensor is named `{name}`"),
+                (Some(name), _) => {
+                    let names: Vec<&str> = entries.iter().map(|entry| entry.label.as_str()).collect();
+                    let nearest = stridewise_host::nearest_word(name, &names);
+                    let advice = nearest.map(|nearest| format!("; did you mean `{nearest}`?"));
+                    format!("no layout or tensor is named `{name}`{}", advice.unwrap_or_default())
+                }
                 (None, Some(line)) => format!("line {line} has no layout and no finding"),
                 (None, None) => "there is no layout to draw".into(),
             })

@@ -31,6 +31,6 @@ pub use notebook::JoinedCells;
 pub use paths::{absolute, walk};
 pub use settings::{Settings, architecture, rule_code, select_configuration};
 pub use text::{MAX_FILE_BYTES, TextFile, normalize_line_ends};
-pub use toml_file::unknown_word;
+pub use toml_file::{nearest_word, unknown_word};
 pub use user::{UserSettings, make_private, state_dir};
 pub use workspace::{Inputs, Reader, STACK_BYTES, Workspace};

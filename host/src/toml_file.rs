@@ -24,12 +24,21 @@ fn reword(message: &str) -> String {
 
 /// Says that `written` is no `kind` (a key, a rule), and suggests the nearest of the `valid` words.
 pub fn unknown_word(kind: &str, written: &str, valid: &[&str]) -> String {
-    let likeness = |word: &str| strsim::jaro_winkler(&written.to_lowercase(), &word.to_lowercase());
-    match valid.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        Some(nearest) if likeness(nearest) > 0.75 => {
-            format!("unknown {kind} `{written}`; did you mean `{nearest}`?")
+    match nearest_word(written, valid) {
+        Some(nearest) => format!("unknown {kind} `{written}`; did you mean `{nearest}`?"),
+        None if !valid.is_empty() => {
+            format!("unknown {kind} `{written}`; the valid ones are `{}`", valid.join("`, `"))
         }
-        Some(_) => format!("unknown {kind} `{written}`; the valid ones are `{}`", valid.join("`, `")),
         None => format!("unknown {kind} `{written}`; none is defined"),
     }
+}
+
+/// The one of the `valid` words that `written` may be a slip for.
+pub fn nearest_word<'a>(written: &str, valid: &[&'a str]) -> Option<&'a str> {
+    let likeness = |word: &str| strsim::jaro_winkler(&written.to_lowercase(), &word.to_lowercase());
+    valid
+        .iter()
+        .copied()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .filter(|word| likeness(word) > 0.75)
 }

@@ -3,62 +3,35 @@
 use std::sync::Arc;
 
 use super::Fact;
+use super::costs::{Costs, Sectors};
 use super::facts::fact;
-use crate::eval::Record;
-use crate::hardware::stream::Crowd;
+use crate::eval::{Obligation, Record};
+use crate::hardware::vector::Vector;
 use crate::hardware::{Tiling, Transfer, TransferKind, Transport};
 use crate::layout::{Dialect, Spell};
-use crate::rules::Pattern;
-use crate::view::AddressSpace;
 
-pub(super) fn of_transfer(transfer: &Transfer, record: &Record, records: &[Arc<Record>]) -> Vec<Fact> {
+pub(super) fn of_access(record: &Record, records: &[Arc<Record>]) -> Vec<Fact> {
+    let Costs { width, sectors, banks } = Costs::of(record, records);
     let mut facts = Vec::new();
-    if let TransferKind::Atom(name) = &transfer.kind {
-        facts.push(fact("instruction", &**name));
-    }
-    if let Some((_, stream)) =
-        transfer.streams().next().filter(|_| !matches!(transfer.kind, TransferKind::Element))
-    {
-        let bits = if let Transport::Vector(bits) = transfer.transport { bits } else { 128 };
-        let count = (i128::from(bits) / stream.element_bits()).max(1);
-        let mut text = format!("{bits} bits, {count} element{}", if count == 1 { "" } else { "s" });
-        match (&transfer.kind, transfer.transport) {
-            (TransferKind::Automatic(vector), _) => {
-                text.extend(vector.limit.iter().map(|limit| format!(": {limit}")))
-            }
-            (_, Transport::LoadMatrix(_) | Transport::StoreMatrix(_)) => {
-                text += &format!(" a row, by {}", stream.instruction)
-            }
-            _ => {}
+    if let Obligation::Transfer(transfer) = &record.obligation {
+        if let TransferKind::Atom(name) = &transfer.kind {
+            facts.push(fact("instruction", &**name));
         }
-        facts.push(fact("vector width", text));
+        let width = width.filter(|_| !matches!(transfer.kind, TransferKind::Element));
+        facts.extend(width.map(|width| fact("vector width", width_in_words(transfer, width))));
     }
-    let guards = record.conditions();
-    // A 256-bit access is judged as two halves, which says nothing of its sectors.
-    let is_split = matches!(transfer.transport, Transport::Vector(129..));
-    for (_, stream) in transfer
-        .streams()
-        .filter(|(_, stream)| stream.tensor.space() == Some(AddressSpace::Global) && !is_split)
-    {
-        let assumed = if stream.inputs().iter().any(crate::hardware::stream::is_open) {
-            ", if run-time strides are large and aligned"
-        } else {
-            ""
-        };
-        let text = match stream.sectors(Crowd { block: record.block(), guards: &guards }) {
-            Ok(Some((used, fewest))) if used <= fewest => {
-                format!("{used} for each {}, the fewest possible{assumed}", stream.instruction)
+    facts.extend(sectors.into_iter().map(|sectors| {
+        let text = sectors.map(|Sectors { instruction, touched, needed, is_assumed }| {
+            let assumed = if is_assumed { ", if run-time strides are large and aligned" } else { "" };
+            match touched <= needed {
+                true => format!("{touched} for each {instruction}, the fewest possible{assumed}"),
+                false => format!("{touched} for each {instruction}, where {needed} would do{assumed}"),
             }
-            Ok(Some((used, fewest))) => {
-                format!("{used} for each {}, where {fewest} would do{assumed}", stream.instruction)
-            }
-            Ok(None) => continue,
-            Err(reason) => format!("not determined: {reason}"),
-        };
-        facts.push(fact("sectors per warp", text));
-    }
-    facts.extend(Pattern::all(record, records).into_iter().map(|pattern| {
-        let text = pattern.map(|Pattern { worst, .. }| match worst.degree() {
+        });
+        fact("sectors per warp", text.unwrap_or_else(|reason| format!("not determined: {reason}")))
+    }));
+    facts.extend(banks.into_iter().map(|worst| {
+        let text = worst.map(|worst| match worst.degree() {
             0 | 1 => format!("none in the {}", worst.instruction),
             degree => {
                 let (taken, ideal) = (worst.wavefronts(), worst.ideal_wavefronts());
@@ -71,6 +44,17 @@ pub(super) fn of_transfer(transfer: &Transfer, record: &Record, records: &[Arc<R
         fact("bank conflicts", text.unwrap_or_else(|reason| format!("not determined: {reason}")))
     }));
     facts
+}
+
+fn width_in_words(transfer: &Transfer, (bits, count): (u32, i128)) -> String {
+    let text = format!("{bits} bits, {count} element{}", if count == 1 { "" } else { "s" });
+    match (&transfer.kind, transfer.transport, transfer.streams().next()) {
+        (TransferKind::Automatic(Vector { limit: Some(limit), .. }), ..) => format!("{text}: {limit}"),
+        (_, Transport::LoadMatrix(_) | Transport::StoreMatrix(_), Some((_, stream))) => {
+            format!("{text} a row, by {}", stream.instruction)
+        }
+        _ => text,
+    }
 }
 
 pub(super) fn of_tiling(tiling: &Tiling, dialect: Dialect) -> Vec<Fact> {

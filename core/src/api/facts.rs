@@ -17,7 +17,7 @@ pub(super) fn of(record: &Record, records: &[Arc<Record>], dialect: Dialect) -> 
         Obligation::Arithmetic(Arithmetic { value, purpose: Purpose::Offset, .. }) if !value.is_static() => {
             vec![fact("offset", amount(value)), fact("computed as", value.ty().to_string())]
         }
-        Obligation::Transfer(transfer) => access_facts::of_transfer(transfer, record, records),
+        Obligation::Transfer(_) | Obligation::GlobalElement(_) => access_facts::of_access(record, records),
         Obligation::Linear(linear) => super::tile_facts::of_linear(linear),
         Obligation::Block(block) => super::tile_facts::of_block(block, records),
         Obligation::TileAccess(access) => super::tile_facts::of_access(access, record),

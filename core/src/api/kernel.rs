@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::Location;
+use super::overview::Inside;
 use crate::instances::Step;
 use crate::ir::Anchor;
 
@@ -43,6 +44,7 @@ pub struct Instance {
     /// Whether it has an error or a warning.
     pub has_faults: bool,
     pub(super) places: Vec<(Anchor, bool)>,
+    pub(super) inside: Option<Inside>,
 }
 
 /// The way to an instance: a program, and which of its calls lead there.

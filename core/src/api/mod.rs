@@ -3,24 +3,28 @@
 mod access_facts;
 mod analysis;
 mod configurations;
+mod costs;
+mod data;
 mod diagnostic;
 mod engine;
+mod evidence;
 mod facts;
 mod kernel;
 mod options;
-
+mod overview;
 mod picture;
+mod places;
 mod provenance;
-
 mod report;
 mod run;
 mod run_banks;
 mod run_copy;
-
 mod subject;
 mod suppression;
 mod tile_facts;
 mod tile_picture;
+mod traffic;
+mod workbench;
 mod worksheet;
 
 pub use analysis::{Analysis, Answer, Binding, Coverage, Fact, Location, Undetermined};
@@ -29,12 +33,16 @@ pub use engine::{Cancelled, Engine};
 pub use kernel::{Instance, InstanceId, Kernel};
 pub use options::{Cancel, Configuration, Level, Options, architectures};
 #[doc(hidden)]
+pub use overview::{Overview, Part, PartKind};
+#[doc(hidden)]
 pub use run::{Check, Device, Report, RunOptions};
 #[doc(hidden)]
 pub use run_banks::{BankCost, BankReport, BankTiming};
 #[doc(hidden)]
 pub use run_copy::CopyBench;
 pub use subject::Subject;
+#[doc(hidden)]
+pub use workbench::Workbench;
 pub use worksheet::{Completion, RenameError, Signature, Symbol, Token, TokenKind, Worksheet};
 
 #[doc(hidden)]

@@ -8,7 +8,7 @@ use crate::num::{Assignment, Input, Int};
 use crate::scene::{
     Body, Camera, Choices, Controls, Inputs, Map, Picture, PictureError, Point, Theme, View, views,
 };
-use crate::view::{AddressSpace, Tensor};
+use crate::view::{AddressSpace, Elements, Pointer, Tensor};
 
 /// The largest drawing for a hover.
 const HOVER_SIZE: Point = [620.0, 380.0];
@@ -63,6 +63,10 @@ impl Subject {
             Obligation::Placement(tensor) if buffer(tensor).is_some() => vec![View::Allocation],
             _ => Vec::new(),
         };
+        // A finding opens on what shows it, and the banks of an access show only their own conflicts.
+        let is_beside_it = offered == [View::Banks] && self.code.is_some_and(|code| code != "bank-conflict");
+        let at = if is_beside_it || self.code == Some("invalid-slice") { 0 } else { offered.len() };
+        offered.splice(at..at, self.evidence());
         offered.extend(self.held_by_threads().map(|_| View::Threads));
         if let Some(layout) = self.drawn_layout() {
             let is_plain = !layout.has_coordinate_strides();
@@ -78,12 +82,24 @@ impl Subject {
                 (is_plain && could_be_threads && layout.swizzled().is_none()).then_some(View::Threads),
             );
         }
+        offered.extend(self.has_workbench().then_some(View::Workbench));
         offered
+    }
+
+    /// Whether its composition is only a step on the way to what the call gives, as in `tile_to_shape`.
+    pub fn composes_on_the_way(&self) -> bool {
+        let Obligation::Algebra(operation) = &self.record.obligation else { return false };
+        let composed = operation.principal().result().map(Layout::size);
+        self.code.is_none()
+            && (operation.reports.len() > 1 || composed != operation.result.as_ref().map(Layout::size))
     }
 
     /// One of its [`views`](Self::views). Run-time inputs take their values from `choices`, or else from a
     /// finding's counterexample or from the code.
     pub fn picture(&self, view: View, choices: &Choices) -> Drawn {
+        if view == View::Workbench {
+            return self.workbench()?.picture(choices);
+        }
         let mut inputs = Inputs::new(Controls::new(choices), self.witness.clone());
         let picture = self.draw(view, &mut inputs)?;
         Ok(picture.with_controls(inputs.controls))
@@ -136,7 +152,19 @@ impl Subject {
 
     fn map(&self, inputs: &mut Inputs) -> Result<Map, PictureError> {
         let layout = self.drawn_layout().ok_or_else(|| self.lacks("layout"))?;
-        Ok(inputs.map(&layout)?.of_elements(self.element().map(|element| element.bits())))
+        let map = inputs.map(&layout)?.of_elements(self.element().map(|element| element.bits()));
+        let Obligation::Tensor(tensor) = &self.record.obligation else { return Ok(map) };
+        let is_shared =
+            |pointer: &&Pointer| pointer.space == AddressSpace::Shared && pointer.element.is_some();
+        // A pointer's offset moves under its swizzle, and is then part of the map.
+        let start = tensor.pointer().filter(is_shared).and_then(|pointer| match layout == *tensor.layout() {
+            true => pointer.byte_offset(),
+            false => pointer.with_offset(Elements(0.into())).byte_offset(),
+        });
+        Ok(match start {
+            Some(start) => map.in_shared_memory(inputs.value(&start.0)?),
+            None => map,
+        })
     }
 
     fn lacks(&self, what: &str) -> PictureError {
@@ -150,6 +178,9 @@ impl Subject {
         }
         let drawn = match (view, &self.record.obligation) {
             (View::Map, _) => Some(views::layout_map(&self.map(inputs)?, &mut inputs.controls)),
+            (View::Limits, _) => Some(self.limits()),
+            (View::Shapes, _) => Some(self.shapes()),
+            (View::Sectors, _) => Some(self.sectors()?),
             (View::Threads, _) => Some(match self.held_by_threads() {
                 Some((layout, rows)) => {
                     views::thread_values(&inputs.map(&layout)?, Some(rows), &mut inputs.controls)

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::places::Places;
 use super::{Fact, Location};
 use crate::eval::Record;
 use crate::layout::{Dialect, Layout};
@@ -14,11 +15,22 @@ pub struct Subject {
     pub(crate) record: Arc<Record>,
     /// The memory accesses of its instance: a remedy for one access must suit the others.
     pub(crate) records: Arc<[Arc<Record>]>,
+    /// Where those are in the text.
+    pub(crate) places: Option<Places>,
     pub(crate) dialect: Dialect,
     /// The rule that found fault with it, if one did.
     pub(crate) code: Option<&'static str>,
     /// The inputs of that finding's counterexample; empty if there is none.
     pub(crate) witness: Assignment,
+    pub(crate) reported: Option<Arc<Reported>>,
+}
+
+/// What a finding says.
+#[derive(Debug)]
+pub(crate) struct Reported {
+    pub(super) message: String,
+    /// Its witness, as the JSON has it.
+    pub(super) numbers: Option<serde_json::Value>,
 }
 
 impl Subject {

@@ -188,7 +188,11 @@ impl Machine<'_> {
     pub(super) fn call_native(&mut self, native: Native, arguments: Arguments, span: Span) -> Outcome {
         let mut call = Call { machine: self, arguments, span, name: native.name };
         call.machine.toolchain.libraries.iter().try_for_each(|library| library.check_arguments(&mut call))?;
+        let count = call.machine.trace.records.len();
         let outcome = (native.run)(&mut call);
+        if call.machine.has_refused_since(count) {
+            call.note_operands();
+        }
         if let Ok(result) = &outcome {
             call.machine.derived_strides_must_not_wrap(result, &call.arguments, span);
         }

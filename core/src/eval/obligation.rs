@@ -30,6 +30,8 @@ pub(crate) enum Obligation {
     Tiling(Tiling),
     /// Threads read or write memory.
     Transfer(Arc<Transfer>),
+    /// An MMA adds the product of two operands to a third. It claims nothing.
+    Product(Arc<Product>),
     /// A program reads or writes a tile's worth of elements.
     TileAccess(Arc<super::TileAccess>),
     /// One of Gluon's layouts on a shape, which claims nothing either.
@@ -86,7 +88,7 @@ impl Obligation {
     /// `None` if it can be neither drawn nor run.
     pub(crate) fn subject_kind(&self) -> Option<SubjectKind> {
         match self {
-            Obligation::Transfer(_) => Some(SubjectKind::Transfer),
+            Obligation::Transfer(_) | Obligation::GlobalElement(_) => Some(SubjectKind::Transfer),
             Obligation::TileAccess(_) => Some(SubjectKind::TileAccess),
             Obligation::Tiling(_) => Some(SubjectKind::Tiling),
             Obligation::Algebra(_) => Some(SubjectKind::Algebra),
@@ -108,6 +110,14 @@ impl Obligation {
             _ => None,
         }
     }
+}
+
+#[derive(Debug)]
+pub(crate) struct Product {
+    /// `None` where each thread multiplies alone.
+    pub(crate) mma: Option<Arc<crate::hardware::TiledMma>>,
+    /// A, B and C.
+    pub(crate) operands: [Tensor; 3],
 }
 
 /// Bytes that an mbarrier is told to expect, or that a copy delivers to it.

@@ -38,6 +38,7 @@ impl Machine<'_> {
     }
 
     pub(crate) fn binary(&mut self, op: Operator, left: &Value, right: &Value, span: Span) -> Value {
+        let count = self.trace.records.len();
         let outcome = match (left, right) {
             (Value::Int(a), Value::Int(b)) => self
                 .compiler
@@ -49,6 +50,9 @@ impl Machine<'_> {
                     .unwrap_or_else(|| self.on_values(op, left, right))
             }
         };
+        if self.has_refused_since(count) {
+            self.note_operands([("left".into(), left), ("right".into(), right)]);
+        }
         let value = self.settle(outcome, span);
         self.decided_by_device(value)
     }

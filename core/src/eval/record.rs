@@ -43,6 +43,8 @@ pub(crate) struct Record {
     pub(crate) launch: Option<Arc<Launch>>,
     /// Whether the code was run with values that it may never be run with.
     pub(crate) is_speculative: bool,
+    /// What a call that is refused was given.
+    pub(crate) operands: Option<Arc<Vec<super::Shaped>>>,
 }
 
 impl Record {
@@ -56,6 +58,7 @@ impl Record {
             mode: super::Mode::Host,
             launch: None,
             is_speculative: false,
+            operands: None,
         }
     }
 
@@ -138,6 +141,7 @@ impl Machine<'_> {
             mode: self.mode,
             launch: self.launch.clone(),
             is_speculative: self.is_speculative || self.guards.iter().any(Guard::may_discard),
+            operands: None,
         });
     }
 

@@ -14,12 +14,12 @@ use crate::view::{Allocation, Tensor};
 pub(crate) struct SharedTile {
     allocation: Arc<Allocation>,
     layout: Layout,
-    element_bytes: u32,
+    pub(crate) element_bytes: u32,
     /// Where it starts in its allocation, and how many bytes its layout spans.
     start: u32,
     span: u32,
     /// Its present swizzle, of byte addresses.
-    swizzle: Option<Swizzle>,
+    pub(crate) swizzle: Option<Swizzle>,
     pub(crate) is_swizzled_by_pointer: bool,
 }
 
@@ -76,6 +76,17 @@ impl SharedTile {
         swizzle.into_iter().chain(padding).collect()
     }
 
+    /// Every swizzle and padding that keeps vectors of `widest` bytes whole.
+    pub(crate) fn candidates(&self, widest: u32) -> impl Iterator<Item = Remedy> {
+        self.swizzles(widest).chain(self.paddings(widest))
+    }
+
+    /// Whether a swizzle leaves every element inside the tile.
+    pub(crate) fn holds(&self, remedy: Remedy) -> bool {
+        let Remedy::Swizzle(swizzle) = remedy else { return true };
+        swizzle.bits() == 0 || self.span.is_multiple_of(1 << (swizzle.base() + swizzle.bits()))
+    }
+
     /// Fewest bits first. The field that is flipped lies in the bank number, and must not take an
     /// offset past the tile's end.
     fn swizzles(&self, widest: u32) -> impl Iterator<Item = Remedy> {
@@ -91,9 +102,16 @@ impl SharedTile {
         })
     }
 
-    /// Least memory first. A pitch is a stride that the smaller strides stay within and the larger
-    /// ones are multiples of.
-    fn paddings(&self, widest: u32) -> Vec<Remedy> {
+    /// The strides, in bytes, that the smaller strides stay within and the larger ones are multiples of.
+    pub(crate) fn pitches(&self) -> Vec<u32> {
+        let mut pitches = self.pitches_by_mode();
+        pitches.retain(|&pitch| pitch > self.element_bytes);
+        pitches.sort_unstable();
+        pitches.dedup();
+        pitches
+    }
+
+    fn pitches_by_mode(&self) -> Vec<u32> {
         let Some(concrete) = self.layout.concrete(&Assignment::default()) else { return Vec::new() };
         let modes = || concrete.modes().iter().filter(|mode| mode.extent > 1);
         let is_pitch = |&pitch: &i128| {
@@ -101,9 +119,18 @@ impl SharedTile {
                 modes().filter(|mode| mode.stride < pitch).map(|mode| (mode.extent - 1) * mode.stride).sum();
             inside < pitch && modes().all(|mode| mode.stride < pitch || gcd(mode.stride, pitch) == pitch)
         };
-        let pitches =
-            modes().map(|mode| mode.stride).filter(is_pitch).map(|pitch| pitch as u32 * self.element_bytes);
-        let mut pairs: Vec<(u32, u32)> = pitches
+        modes()
+            .map(|mode| mode.stride)
+            .filter(is_pitch)
+            .map(|pitch| pitch as u32 * self.element_bytes)
+            .collect()
+    }
+
+    /// Least memory first.
+    fn paddings(&self, widest: u32) -> Vec<Remedy> {
+        let mut pairs: Vec<(u32, u32)> = self
+            .pitches_by_mode()
+            .into_iter()
             .filter(|pitch| pitch.is_multiple_of(widest))
             .flat_map(|pitch| {
                 (0..=pitch.min(ROW_BYTES - 1)).step_by(widest as usize).map(move |extra| (pitch, extra))
@@ -115,20 +142,29 @@ impl SharedTile {
 
     /// What `access` becomes.
     pub(crate) fn after(&self, remedy: Remedy, access: &WarpAccess) -> WarpAccess {
-        // A pointer's swizzle counts from the start of the allocation, and a layout's from the tile's.
-        let origin = if self.is_swizzled_by_pointer { 0 } else { self.start };
-        let swizzled = |swizzle: Swizzle, at: u32| {
-            (swizzle.apply(at.wrapping_sub(origin).into()) as u32).wrapping_add(origin)
-        };
-        access.moved(|at| {
-            let plain = self.swizzle.map_or(at, |swizzle| swizzled(swizzle, at));
-            match remedy {
-                Remedy::Swizzle(swizzle) => swizzled(swizzle, plain),
-                Remedy::Padding { pitch, extra } => {
-                    plain.wrapping_add(plain.saturating_sub(self.start) / pitch * extra)
-                }
+        access.moved(|at| self.moved(self.swizzled(self.swizzle, at), remedy))
+    }
+
+    /// Where the element at `offset` of the unswizzled layout starts: under `remedy`, or as it is.
+    pub(crate) fn byte(&self, offset: i128, remedy: Option<Remedy>) -> u32 {
+        let plain = self.start.wrapping_add(offset as u32 * self.element_bytes);
+        remedy.map_or_else(|| self.swizzled(self.swizzle, plain), |remedy| self.moved(plain, remedy))
+    }
+
+    fn moved(&self, plain: u32, remedy: Remedy) -> u32 {
+        match remedy {
+            Remedy::Swizzle(swizzle) => self.swizzled(Some(swizzle), plain),
+            Remedy::Padding { pitch, extra } => {
+                plain.wrapping_add(plain.saturating_sub(self.start) / pitch * extra)
             }
-        })
+        }
+    }
+
+    /// A pointer's swizzle counts from the start of the allocation, and a layout's from the tile's.
+    fn swizzled(&self, swizzle: Option<Swizzle>, at: u32) -> u32 {
+        let origin = if self.is_swizzled_by_pointer { 0 } else { self.start };
+        swizzle
+            .map_or(at, |swizzle| (swizzle.apply(at.wrapping_sub(origin).into()) as u32).wrapping_add(origin))
     }
 
     /// The tile's layout under `remedy`, with a swizzle in the units of the present one: bytes on a

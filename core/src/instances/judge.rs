@@ -71,7 +71,10 @@ pub(super) fn judge(trace: Trace, program: &Program, settings: &Settings) -> Job
     }
 
     let is_transfer = |record: &Arc<Record>| {
-        matches!(record.obligation, Obligation::Transfer(_) | Obligation::TileAccess(_))
+        use Obligation::*;
+        matches!(record.obligation, Transfer(_) | TileAccess(_))
+            || settings.keeps_values
+                && matches!(record.obligation, GlobalElement(_) | SharedMemory(..) | Product(_))
     };
     let needs_transfers = settings.keeps_values || findings.iter().any(|found| is_transfer(&found.record));
     let mut values = Values::default();

@@ -40,7 +40,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use bank_conflict::{Advice, Pattern};
+pub(crate) use bank_conflict::{Advice, Pattern, Usage};
 pub(crate) use finding::{Finding, Repair, grouped, json_int};
 pub(crate) use invalid_directive::INVALID_DIRECTIVE;
 pub use severity::Severity;

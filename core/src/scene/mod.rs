@@ -4,6 +4,7 @@
 //! from indices to cells, never the cells themselves; drawing it for a [`Camera`] and a viewport gives a
 //! [`Scene`] of the rectangles and labels that are in sight.
 
+mod diagram;
 mod figure;
 mod inputs;
 mod map;
@@ -14,6 +15,8 @@ mod svg;
 mod theme;
 pub(crate) mod views;
 
+pub(crate) use diagram::Tone;
+pub use diagram::{Diagram, Drawing, Region};
 pub use figure::{Camera, Figure, Probe, Spot};
 pub(crate) use inputs::Inputs;
 pub(crate) use map::Map;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::diagram::Diagram;
 use super::figure::{Figure, Spot};
 use super::map::Map;
 use super::plot::Plot;
@@ -15,6 +16,8 @@ const SUMMARY_FONT: f32 = 11.5;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum View {
+    /// The routes of a kernel's data, and its shared memory.
+    Overview,
     /// A, B and the result of a composition, with the path from one to the next.
     Composition,
     /// The tiles of a divide or a product.
@@ -31,6 +34,12 @@ pub enum View {
     Programs,
     /// The shared-memory banks that one warp uses, phase by phase.
     Banks,
+    /// The sectors of memory that one warp's instruction touches.
+    Sectors,
+    /// Numbers against what they may be.
+    Limits,
+    /// The operands of a call that is refused.
+    Shapes,
     /// The three operands of an MMA, by thread and value.
     Mma,
     /// The source and the destination of a tiled copy, by thread and value.
@@ -41,11 +50,14 @@ pub enum View {
     Map,
     /// A layout of (thread, value), drawn on the tile that it covers.
     Threads,
+    /// The conflicts of all accesses to a tile of shared memory, under a swizzle or a padding that can be changed.
+    Workbench,
 }
 
 impl View {
     /// Every view, the more particular ones first.
     pub const ALL: &[View] = &[
+        View::Overview,
         View::Composition,
         View::Tiles,
         View::Operand,
@@ -54,11 +66,15 @@ impl View {
         View::Overflow,
         View::Programs,
         View::Banks,
+        View::Sectors,
+        View::Limits,
+        View::Shapes,
         View::Mma,
         View::Copy,
         View::Swizzle,
         View::Map,
         View::Threads,
+        View::Workbench,
     ];
 
     /// Its title, such as `Composition`.
@@ -73,6 +89,7 @@ impl View {
 
     fn names(self) -> (&'static str, &'static str) {
         match self {
+            View::Overview => ("Overview", "overview"),
             View::Composition => ("Composition", "composition"),
             View::Tiles => ("Tiles", "tiles"),
             View::Operand => ("Operand", "operand"),
@@ -81,11 +98,15 @@ impl View {
             View::Overflow => ("Overflow", "overflow"),
             View::Programs => ("Programs", "programs"),
             View::Banks => ("Banks", "banks"),
+            View::Sectors => ("Sectors", "sectors"),
+            View::Limits => ("Limits", "limits"),
+            View::Shapes => ("Shapes", "shapes"),
             View::Mma => ("MMA", "mma"),
             View::Copy => ("Copy", "copy"),
             View::Swizzle => ("Swizzle", "swizzle"),
             View::Map => ("Map", "map"),
             View::Threads => ("Threads", "threads"),
+            View::Workbench => ("Workbench", "workbench"),
         }
     }
 }
@@ -142,8 +163,17 @@ impl<'a> Controls<'a> {
         self.offer(Control::below(name, count, default))
     }
 
+    pub(crate) fn within(
+        &mut self,
+        name: &str,
+        range: std::ops::RangeInclusive<i128>,
+        default: i128,
+    ) -> i128 {
+        self.offer(Control { least: *range.start(), most: *range.end(), ..Control::below(name, 0, default) })
+    }
+
     /// The position of one of `options`; the first is the default.
-    pub(super) fn option(&mut self, name: &str, options: impl IntoIterator<Item: Into<String>>) -> usize {
+    pub(crate) fn option(&mut self, name: &str, options: impl IntoIterator<Item: Into<String>>) -> usize {
         let options: Vec<String> = options.into_iter().map(Into::into).collect();
         let count = options.len() as i128;
         self.offer(Control { options, ..Control::below(name, count, 0) }) as usize
@@ -181,6 +211,8 @@ pub enum Body {
     Figure(Figure),
     /// Curves.
     Plot(Plot),
+    /// Boxes, arrows and bars.
+    Diagram(Diagram),
 }
 
 /// One view of one subject, ready to be drawn for any viewport.
@@ -202,6 +234,8 @@ pub struct Picture {
     pub(super) anchor: Option<Spot>,
     /// The layout in grid 0.
     pub(super) subject: Option<Map>,
+    /// The name and the extents of the matrix in each grid, where these are one tile of larger ones.
+    pub(super) operands: Vec<(&'static str, [i128; 2])>,
 }
 
 impl Picture {
@@ -215,6 +249,7 @@ impl Picture {
             first_fault: None,
             anchor: None,
             subject: None,
+            operands: Vec::new(),
         }
     }
 
@@ -246,9 +281,36 @@ impl Picture {
                 .parse(place.trim())
                 .map(Spot::Offset);
         }
+        if let Some(found) = self.locate_in_operand(place) {
+            return found.map(|(spot, _)| spot);
+        }
         let subject =
             self.subject.as_ref().ok_or_else(|| PictureError("this view has no coordinates".into()))?;
         subject.locate(place).map(|index| Spot::Cell(0, index)).map_err(PictureError)
+    }
+
+    /// What to tell someone who asked for `place`, if its cell has another coordinate.
+    pub fn remark_on(&self, place: &str) -> Option<String> {
+        self.locate_in_operand(place)?.ok()?.1
+    }
+
+    /// A place such as `A(5,17)`. The tile repeats, so any coordinate lies somewhere in it.
+    fn locate_in_operand(&self, place: &str) -> Option<Result<(Spot, Option<String>), PictureError>> {
+        let (name, coordinate) = place.trim().split_at_checked(1)?;
+        let pane = self.operands.iter().position(|(own, _)| own.eq_ignore_ascii_case(name))?;
+        let ((name, [rows, columns]), side) = (self.operands[pane], 1 << 31);
+        let found = Map::matrix([side; 2])?.locate(coordinate).map(|index| {
+            let (row, column) = (index % side, index / side);
+            let remark = (row >= rows || column >= columns).then(|| {
+                let (inside, tile) = ((row % rows, column % columns), (row / rows, column / columns));
+                format!(
+                    "{name}({row},{column}) is ({},{}) of tile ({},{})",
+                    inside.0, inside.1, tile.0, tile.1
+                )
+            });
+            (Spot::Cell(pane, row % rows + column % columns * rows), remark)
+        });
+        Some(found.map_err(|_| PictureError(format!("write a row and a column, such as {name}(5,7)"))))
     }
 
     /// `drawing` under a title and the summary, as a sheet that stands alone.
@@ -269,7 +331,7 @@ impl Picture {
 }
 
 /// Breaks `text` between words, into lines of at most `columns` characters where the words allow.
-fn wrap(text: &str, columns: usize) -> Vec<String> {
+pub(super) fn wrap(text: &str, columns: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for word in text.split_whitespace() {
         match lines.last_mut() {

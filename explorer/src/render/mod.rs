@@ -7,20 +7,28 @@ pub(crate) mod screen;
 
 use std::path::Path;
 
-use stridewise_core::scene::{Body, Camera, Picture, Point, Scene, Theme};
+use stridewise_core::scene::{Body, Camera, Picture, Point, Scene, Spot, Theme};
 
 use crate::Error;
 
 /// The largest drawing that is made without being asked for.
 const LARGEST_NATURAL_SIZE: Point = [2400.0, 1800.0];
+const DIAGRAM_WIDTH: f32 = 960.0;
 
-/// `picture` as it opens, with its first fault lit. Without a size, it is as large as its labels need.
-pub(crate) fn opening_scene(picture: &Picture, size: Option<Point>, whole: bool, theme: &Theme) -> Scene {
+/// `picture` as it opens, with `spot` or else its first fault lit. Without a size, it is as large as its labels need.
+pub(crate) fn opening_scene(
+    picture: &Picture,
+    spot: Option<Spot>,
+    size: Option<Point>,
+    whole: bool,
+    theme: &Theme,
+) -> Scene {
     match &picture.body {
         Body::Plot(plot) => chart::overflow(plot, plot.range, None, size.unwrap_or([760.0, 400.0]), theme),
+        Body::Diagram(diagram) => diagram.draw(size.map_or(DIAGRAM_WIDTH, |[width, _]| width), theme).scene,
         Body::Figure(figure) => {
             let size = size.unwrap_or_else(|| figure.natural_size(LARGEST_NATURAL_SIZE));
-            let probe = picture.focus().map(|spot| figure.probe(spot)).unwrap_or_default();
+            let probe = spot.or(picture.focus()).map(|spot| figure.probe(spot)).unwrap_or_default();
             let mut camera = if whole { Camera::fitted() } else { Camera::default() };
             figure.reveal(&mut camera, size, &probe, None);
             figure.draw(&camera, size, &probe, theme)

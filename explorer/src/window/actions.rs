@@ -8,7 +8,7 @@ use stridewise_examples::EXAMPLES;
 use super::command::{Command, Destination};
 use super::dialog::{Chooser, Dialog, Purpose};
 use super::session::Session;
-use super::{Explorer, canvas, editor, viewer};
+use super::{Explorer, canvas, editor, list, viewer};
 use crate::document::{Document, Preferences, ThemeChoice};
 use crate::{Error, Target, render};
 
@@ -51,7 +51,8 @@ impl Explorer {
         }
     }
 
-    pub(super) fn start_session(&mut self, document: Document, target: Target) {
+    /// With no target, a file of kernels opens on an overview.
+    pub(super) fn start_session(&mut self, document: Document, target: Option<Target>) {
         self.session = Some(Session::new(&self.context, document, target));
         self.drafted = None;
         self.remember_file();
@@ -78,7 +79,11 @@ impl Explorer {
         self.runner.cancel();
         (self.session, self.updates, self.message) = (None, None, None);
         if let Some(document) = document {
-            self.start_session(document, Target::default());
+            // An example opens on what its card shows.
+            self.start_session(
+                document,
+                matches!(destination, Destination::Example(_)).then(Target::default),
+            );
         }
         self.keep_draft();
         match destination {
@@ -146,6 +151,9 @@ impl Explorer {
             Command::Select(position) => session.select(position, true),
             Command::SelectLine(line) => session.seek(Target::at(line), false),
             Command::SelectNeighbour(by) => session.select_neighbour(by),
+            Command::ShowOverview(kernel) => session.show_overview(kernel),
+            Command::ChooseInstance(instance) => session.choose(instance),
+            Command::Search => focus(list::search_id()),
             Command::SwitchTab(position) => session.viewer.switch(position),
             Command::GoToFault => session.viewer.go_to_fault(),
             Command::GoToPlace => focus(viewer::place_id()),

@@ -1,9 +1,12 @@
 //! The picture itself: pointing, panning and zooming, by mouse and by keyboard.
 
 use egui::{
-    Event, EventFilter, Id, Key, Modifiers, PointerButton, Response, Role, Sense, Ui, Vec2, WidgetInfo,
+    Event, EventFilter, Id, Key, Modifiers, PointerButton, Response, Role, ScrollArea, Sense, Ui, Vec2,
+    WidgetInfo,
 };
-use stridewise_core::scene::{Body, Camera, Figure, Picture, Plot, Point, Probe, Scene, Spot, Theme};
+use stridewise_core::scene::{
+    Body, Camera, Diagram, Drawing, Figure, Picture, Plot, Point, Probe, Scene, Spot, Theme,
+};
 
 use super::style::Palette;
 use crate::render::{chart, screen};
@@ -38,6 +41,10 @@ pub(super) struct Canvas {
     must_reveal: bool,
     asked: Option<Move>,
     size: Point,
+    /// A diagram as it was last drawn, with the width and the theme that it was drawn for.
+    drawing: Option<(Drawing, f32, Theme)>,
+    /// The region of it that is pointed at.
+    region: Option<usize>,
 }
 
 pub(super) fn id() -> Id {
@@ -75,6 +82,14 @@ impl Canvas {
         self.must_reveal = true;
     }
 
+    pub fn forget_drawing(&mut self) {
+        (self.drawing, self.region) = (None, None);
+    }
+
+    pub fn selected(&self) -> Option<Spot> {
+        self.selected
+    }
+
     pub fn ask(&mut self, change: Move) {
         self.asked = Some(change);
     }
@@ -83,7 +98,7 @@ impl Canvas {
     pub fn element(&self, picture: &Picture) -> Option<i128> {
         match &picture.body {
             Body::Figure(figure) => figure.probe(self.selected?).element(),
-            Body::Plot(_) => None,
+            Body::Plot(_) | Body::Diagram(_) => None,
         }
     }
 
@@ -100,6 +115,14 @@ impl Canvas {
         match &picture.body {
             Body::Figure(figure) => self.probe(figure).lines,
             Body::Plot(plot) => self.coordinate().map(|at| plot.describe(at)).unwrap_or_default(),
+            Body::Diagram(_) => {
+                let region = self
+                    .drawing
+                    .as_ref()
+                    .zip(self.region)
+                    .and_then(|((drawing, ..), at)| drawing.regions.get(at));
+                region.map(|region| region.lines.clone()).unwrap_or_default()
+            }
         }
     }
 
@@ -107,15 +130,25 @@ impl Canvas {
     pub fn scene(&self, picture: &Picture, theme: &Theme) -> Scene {
         match &picture.body {
             Body::Figure(figure) => figure.draw(&self.camera, self.size, &self.probe(figure), theme),
+            Body::Diagram(diagram) => diagram.draw(self.size[0], theme).scene,
             Body::Plot(plot) => {
                 chart::overflow(plot, self.stretch.unwrap_or(plot.range), self.coordinate(), self.size, theme)
             }
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, picture: &Picture, name: &str) {
+    /// `links` has an entry for each part of an overview. Gives the one that was clicked.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        picture: &Picture,
+        name: &str,
+        links: &[Option<usize>],
+    ) -> Option<usize> {
         let rect = ui.available_rect_before_wrap();
-        let response = ui.interact(rect, id(), Sense::click_and_drag());
+        let sense =
+            if matches!(picture.body, Body::Diagram(_)) { Sense::hover() } else { Sense::click_and_drag() };
+        let response = ui.interact(rect, id(), sense);
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, format!("{name} picture")));
         let size = [rect.width().floor(), rect.height().floor()];
         self.must_reveal |= std::mem::replace(&mut self.size, size) != size;
@@ -124,6 +157,7 @@ impl Canvas {
         match &picture.body {
             Body::Figure(figure) => self.steer_figure(figure, &gestures),
             Body::Plot(plot) => self.steer_plot(plot, &gestures),
+            Body::Diagram(diagram) => return self.show_diagram(ui, diagram, links),
         }
         if before != (self.pointed, self.selected) {
             // The readout was laid out earlier in this frame.
@@ -131,6 +165,45 @@ impl Canvas {
         }
         let scene = self.scene(picture, &Palette::of(ui).picture);
         screen::paint(&ui.painter_at(rect), &scene, rect.min.round(), 1.0);
+        None
+    }
+
+    fn show_diagram(&mut self, ui: &mut Ui, diagram: &Diagram, links: &[Option<usize>]) -> Option<usize> {
+        let (palette, width) = (Palette::of(ui), self.size[0] - ui.spacing().scroll.allocated_width());
+        self.drawing.take_if(|(_, drawn, theme)| (*drawn, *theme) != (width, palette.picture));
+        let fresh = || (diagram.draw(width, &palette.picture), width, palette.picture);
+        let (drawing, mut pointed, mut clicked) = (&self.drawing.get_or_insert_with(fresh).0, None, None);
+        ScrollArea::both().id_salt("diagram").auto_shrink(false).animated(false).show(ui, |ui| {
+            let origin = ui.allocate_space(drawing.scene.size.into()).1.min.round();
+            screen::paint(ui.painter(), &drawing.scene, origin, 1.0);
+            for (number, region) in drawing.regions.iter().enumerate() {
+                let rect = egui::Rect::from_min_max(region.rect.min.into(), region.rect.max.into())
+                    .translate(origin.to_vec2());
+                let link = region.part.and_then(|part| *links.get(part)?);
+                let (role, sense) = if link.is_some() {
+                    (Role::Button, Sense::click())
+                } else {
+                    (Role::Image, Sense::hover())
+                };
+                let response = ui.interact(rect, id().with(number), sense);
+                response.widget_info(|| WidgetInfo::labeled(role, true, &region.name));
+                if response.hovered() || response.has_focus() {
+                    let color = if link.is_some() { palette.accent } else { palette.rule };
+                    ui.painter().rect_stroke(rect, 3.0, (1.5, color), egui::StrokeKind::Outside);
+                    pointed = Some(number);
+                }
+                if response.gained_focus() {
+                    response.scroll_to_me(None);
+                }
+                if link.is_some() && response.on_hover_cursor(egui::CursorIcon::PointingHand).clicked() {
+                    clicked = link;
+                }
+            }
+        });
+        if std::mem::replace(&mut self.region, pointed) != pointed {
+            ui.ctx().request_repaint();
+        }
+        clicked
     }
 
     fn gestures(&mut self, ui: &Ui, response: &Response) -> Gestures {

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use egui::{Context, Key, KeyboardShortcut, Modifiers};
-use stridewise_core::Fix;
 use stridewise_core::scene::Scene;
+use stridewise_core::{Fix, InstanceId};
 
 use crate::document::ThemeChoice;
 
@@ -34,6 +34,10 @@ pub(super) enum Command {
     Select(usize),
     SelectLine(u32),
     SelectNeighbour(isize),
+    /// Of the kernel at this position, or else of the present one.
+    ShowOverview(Option<usize>),
+    ChooseInstance(InstanceId),
+    Search,
     SwitchTab(usize),
     GoToFault,
     GoToPlace,
@@ -76,6 +80,8 @@ pub(super) fn bindings() -> Vec<(&'static str, KeyboardShortcut, Command)> {
         ("Quit", key(Modifiers::COMMAND, Key::Q), Command::Leave(Destination::Quit)),
         ("Run on GPU", key(Modifiers::COMMAND, Key::R), Command::RunOnGpu),
         ("Go to a coordinate or an offset", key(Modifiers::COMMAND, Key::G), Command::GoToPlace),
+        ("Search the list", key(Modifiers::COMMAND, Key::F), Command::Search),
+        ("Back to the overview", key(Modifiers::NONE, Key::F4), Command::ShowOverview(None)),
         ("Go to the first fault", key(Modifiers::NONE, Key::F8), Command::GoToFault),
         ("Next in the list", key(Modifiers::ALT, Key::ArrowDown), Command::SelectNeighbour(1)),
         ("Previous in the list", key(Modifiers::ALT, Key::ArrowUp), Command::SelectNeighbour(-1)),

@@ -10,7 +10,7 @@ use stridewise_core::Severity;
 use stridewise_core::scene::Text;
 
 use super::command::Command;
-use super::highlight::{LINE_HEIGHT, highlight, wrap_width};
+use super::highlight::{LINE_HEIGHT, highlight};
 use super::style::{self, CODE, Palette};
 use crate::document::Document;
 use crate::outline::Entry;
@@ -70,46 +70,46 @@ impl Editor {
             self.cursor_line = None;
         }
         let highlighted = &mut self.highlighted;
-        let mut layouter = |ui: &Ui, text: &dyn egui::TextBuffer, width: f32| {
+        let mut layouter = |ui: &Ui, text: &dyn egui::TextBuffer, _: f32| {
             highlighted.take_if(|(job, was_dark)| job.text != text.as_str() || *was_dark != dark);
             let fresh = || (highlight(text.as_str(), document.language(), &palette), dark);
-            let mut job = highlighted.get_or_insert_with(fresh).0.clone();
-            job.wrap.max_width = wrap_width(&job.text, width);
+            let job = highlighted.get_or_insert_with(fresh).0.clone();
             ui.fonts_mut(|fonts| fonts.layout_job(job))
         };
 
         let (mut edited, mut frozen) = (document.text().to_owned(), document.text());
         let size = ui.available_size();
-        let output =
-            ScrollArea::vertical().id_salt("source").auto_shrink(false).animated(false).show(ui, |ui| {
-                let backdrop = ui.painter().add(egui::Shape::Noop);
-                let buffer: &mut dyn egui::TextBuffer = if read_only { &mut frozen } else { &mut edited };
-                let mut output = TextEdit::multiline(buffer)
-                    .id(id())
-                    .code_editor()
-                    .frame(Frame::new().inner_margin(Margin { left: GUTTER, right: 10, top: 8, bottom: 8 }))
-                    .hint_text("(4,8):(8,1)   # type a layout, or paste one")
-                    .desired_width(f32::INFINITY)
-                    .min_size(vec2(0.0, size.y))
-                    .layouter(&mut layouter)
-                    .show(ui);
-                ui.ctx().accesskit_node_builder(id(), |node| node.set_label("Source text"));
-                // The document keeps the history, across fixes and reloads too.
-                output.state.clear_undoer();
-                let page =
-                    Page { galley: &output.galley, origin: output.galley_pos, clip: ui.clip_rect(), palette };
-                ui.painter().set(backdrop, page.decorate(ui.painter(), marks));
-                if let Some(cursor) = jump {
-                    let rect = output.galley.pos_from_cursor(cursor).translate(output.galley_pos.to_vec2());
-                    ui.scroll_to_rect(rect.expand2(vec2(0.0, 3.0 * LINE_HEIGHT)), None);
-                }
-                let pointer = output.response.hover_pos().filter(|_| marks.are_current);
-                if let Some(finding) = pointer.and_then(|at| page.finding_at(at, marks.entries)) {
-                    let message = style::prose(ui, &finding.detail, palette.text);
-                    output.response.response.clone().on_hover_text_at_pointer(message);
-                }
-                output
-            });
+        let output = ScrollArea::both().id_salt("source").auto_shrink(false).animated(false).show(ui, |ui| {
+            let backdrop = ui.painter().add(egui::Shape::Noop);
+            let buffer: &mut dyn egui::TextBuffer = if read_only { &mut frozen } else { &mut edited };
+            let mut output = TextEdit::multiline(buffer)
+                .id(id())
+                .code_editor()
+                .frame(Frame::new().inner_margin(Margin { left: GUTTER, right: 10, top: 8, bottom: 8 }))
+                .hint_text("(4,8):(8,1)   # type a layout, or paste one")
+                .desired_width(size.x)
+                .min_size(size)
+                .layouter(&mut layouter)
+                .show(ui);
+            ui.ctx().accesskit_node_builder(id(), |node| node.set_label("Source text"));
+            // The document keeps the history, across fixes and reloads too.
+            output.state.clear_undoer();
+            let page =
+                Page { galley: &output.galley, origin: output.galley_pos, clip: ui.clip_rect(), palette };
+            ui.painter().set(backdrop, page.decorate(ui.painter(), marks));
+            if let Some(cursor) = jump {
+                let rect = output.galley.pos_from_cursor(cursor).translate(output.galley_pos.to_vec2());
+                let start =
+                    rect.with_min_x(output.galley_pos.x - f32::from(GUTTER)).with_max_x(output.galley_pos.x);
+                ui.scroll_to_rect(start.expand2(vec2(0.0, (size.y * 0.3).max(3.0 * LINE_HEIGHT))), None);
+            }
+            let pointer = output.response.hover_pos().filter(|_| marks.are_current);
+            if let Some(finding) = pointer.and_then(|at| page.finding_at(at, marks.entries)) {
+                let message = style::prose(ui, &finding.detail, palette.text);
+                output.response.response.clone().on_hover_text_at_pointer(message);
+            }
+            output
+        });
 
         let output = output.inner;
         let cursor =
@@ -143,53 +143,39 @@ impl Page<'_> {
         for entry in marks.entries {
             first_on_line.entry(entry.line).or_insert(entry);
         }
-        let (mut washes, mut line, mut starts_line) = (Vec::new(), 1, true);
-        for (number, row) in self.galley.rows.iter().enumerate() {
+        let mut washes = Vec::new();
+        // The numbers stay where they are while the text scrolls sideways under them.
+        let gutter = self.clip.with_max_x(self.clip.left() + f32::from(GUTTER) - 4.0);
+        painter.rect_filled(gutter, 0.0, self.palette.page);
+        for (line, row) in (1..).zip(&self.galley.rows) {
             let rect = row.rect().translate(self.origin.to_vec2());
-            if rect.y_range().intersects(self.clip.y_range()) {
-                let entry = first_on_line.get(&line).copied();
-                let band = Rect::from_x_y_ranges(self.clip.x_range(), rect.y_range());
-                let severity = entry.and_then(Entry::severity);
-                let fault = severity
-                    .filter(|&severity| severity > Severity::Hint)
-                    .map(|grave| self.palette.severity(grave));
-                let selected = marks.selected_line == Some(line);
-                let wash = fault.or(selected.then_some(self.palette.accent));
-                washes
-                    .extend(wash.map(|color| egui::Shape::rect_filled(band, 0.0, self.palette.tint(color))));
-                if selected {
-                    washes.push(egui::Shape::rect_filled(
-                        band.with_max_x(band.left() + 3.0),
-                        0.0,
-                        self.palette.accent,
-                    ));
-                }
-                if starts_line {
-                    let at = pos2(self.origin.x - 8.0, rect.center().y);
-                    painter.text(
-                        at,
-                        Align2::RIGHT_CENTER,
-                        line,
-                        NOTE,
-                        self.palette.weak.gamma_multiply(0.75),
-                    );
-                    if let Some(severity) = severity.filter(|_| line < 1000) {
-                        style::paint_severity(
-                            painter,
-                            pos2(band.left() + 11.0, at.y),
-                            severity,
-                            &self.palette,
-                        );
-                    }
-                }
-                if let Some(entry) =
-                    entry.filter(|_| row.ends_with_newline || number + 1 == self.galley.rows.len())
-                {
-                    self.note(painter, rect.right_center(), entry);
-                }
+            if !rect.y_range().intersects(self.clip.y_range()) {
+                continue;
             }
-            line += u32::from(row.ends_with_newline);
-            starts_line = row.ends_with_newline;
+            let entry = first_on_line.get(&line).copied();
+            let band = Rect::from_x_y_ranges(self.clip.x_range(), rect.y_range());
+            let severity = entry.and_then(Entry::severity);
+            let fault = severity
+                .filter(|&severity| severity > Severity::Hint)
+                .map(|grave| self.palette.severity(grave));
+            let selected = marks.selected_line == Some(line);
+            if let Some(wash) =
+                fault.or(selected.then_some(self.palette.accent)).map(|color| self.palette.tint(color))
+            {
+                washes.push(egui::Shape::rect_filled(band, 0.0, wash));
+                painter.rect_filled(band.with_max_x(gutter.right()), 0.0, wash);
+            }
+            if selected {
+                painter.rect_filled(band.with_max_x(band.left() + 3.0), 0.0, self.palette.accent);
+            }
+            let at = pos2(gutter.right() - 4.0, rect.center().y);
+            painter.text(at, Align2::RIGHT_CENTER, line, NOTE, self.palette.weak.gamma_multiply(0.75));
+            if let Some(severity) = severity.filter(|_| line < 1000) {
+                style::paint_severity(painter, pos2(band.left() + 11.0, at.y), severity, &self.palette);
+            }
+            if let Some(entry) = entry.filter(|_| rect.right() > gutter.right()) {
+                self.note(painter, rect.right_center(), entry);
+            }
         }
         for (entry, severity) in self.findings_in_sight(marks.entries).filter(|_| marks.are_current) {
             self.rects(entry).for_each(|rect| squiggle(painter, rect, self.palette.severity(severity)));
@@ -241,7 +227,7 @@ impl Page<'_> {
     /// Placing a finding takes a walk through the text, so only these are placed.
     fn findings_in_sight<'a>(&self, entries: &'a [Entry]) -> impl Iterator<Item = (&'a Entry, Severity)> {
         let text = self.galley.text();
-        let [first, last] = [self.clip.min, self.clip.max].map(|corner| {
+        let [first, last] = [pos2(self.origin.x, self.clip.top()), self.clip.max].map(|corner| {
             let character = self.galley.cursor_from_pos(corner - self.origin).index.0;
             text.char_indices().nth(character).map_or(text.len(), |(byte, _)| byte)
         });

@@ -3,13 +3,10 @@
 use egui::text::LayoutJob;
 use egui::{Color32, TextFormat};
 use stridewise_core::Language;
-use stridewise_core::scene::Text;
 
 use super::style::{CODE, Palette};
 
 pub(super) const LINE_HEIGHT: f32 = 17.0;
-/// Sets the rest of a long line apart from the next line.
-const WRAP_INDENT: f32 = 44.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Kind {
@@ -94,15 +91,7 @@ pub(super) fn highlight(text: &str, language: Language, palette: &Palette) -> La
         (end, current) = (end + length, kind);
     }
     job.append(&text[start..], 0.0, format(current));
-    job.sections.iter_mut().for_each(|section| section.wrap_indent = WRAP_INDENT);
     job
-}
-
-/// Where to wrap `text` so that it stays within `width`. egui moves a long word to an indented row without
-/// looking whether it fits there, and a panel whose text overruns it grows with every frame.
-pub(super) fn wrap_width(text: &str, width: f32) -> f32 {
-    let room = ((width - WRAP_INDENT) / Text::width(" ", CODE.size)) as usize;
-    if text.split_ascii_whitespace().any(|word| word.len() >= room) { width - WRAP_INDENT } else { width }
 }
 
 #[cfg(test)]

@@ -101,8 +101,9 @@ impl Home {
             let scale = if matches!(picture.body, Body::Plot(_)) { 0.55 } else { 1.0 };
             let size = (frame.size() / scale).into();
             scene.take_if(|scene| scene.size != size || scene.background != palette.picture.background);
-            let scene = scene
-                .get_or_insert_with(|| render::opening_scene(picture, Some(size), true, &palette.picture));
+            let scene = scene.get_or_insert_with(|| {
+                render::opening_scene(picture, None, Some(size), true, &palette.picture)
+            });
             screen::paint(&painter.with_clip_rect(frame), scene, frame.min.round(), scale);
         }
         painter.hline(rect.x_range().shrink(1.0), frame.bottom() + 4.0, (1.0, palette.rule));

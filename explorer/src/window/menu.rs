@@ -51,6 +51,8 @@ pub(super) fn bar(ui: &mut Ui, explorer: &Explorer, commands: &mut Vec<Command>)
             item(ui, Command::Redo, editable.is_some_and(|document| document.can_step(false)), commands);
         });
         ui.menu_button("View", |ui| {
+            item(ui, Command::ShowOverview(None), session.is_some_and(Session::has_overview), commands);
+            item(ui, Command::Search, session.is_some(), commands);
             item(ui, Command::GoToPlace, picture.is_some(), commands);
             item(
                 ui,
@@ -79,7 +81,7 @@ pub(super) fn bar(ui: &mut Ui, explorer: &Explorer, commands: &mut Vec<Command>)
             ui.spacing_mut().item_spacing.x = 10.0;
             ui.spacing_mut().button_padding.x = 12.0;
             let run = ui.add_enabled(
-                picture.is_some() && !explorer.runner.is_busy(),
+                picture.is_some() && !session.is_on_overview() && !explorer.runner.is_busy(),
                 style::primary(ui, "Run on GPU"),
             );
             commands.extend(run.clicked().then_some(Command::RunOnGpu));

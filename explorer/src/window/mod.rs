@@ -10,6 +10,7 @@ mod highlight;
 mod home;
 mod list;
 mod menu;
+mod picker;
 mod results;
 mod session;
 mod style;
@@ -101,7 +102,7 @@ impl Explorer {
         };
         explorer.apply_theme();
         if let Some(document) = document {
-            explorer.start_session(document, target);
+            explorer.start_session(document, (target != Target::default()).then_some(target));
         }
         Ok(explorer)
     }
@@ -198,7 +199,9 @@ impl Explorer {
         if let Err(error) = session.follow_disk(self.updates.is_some()) {
             self.message = Some((error.to_string(), true));
         }
-        session.receive_analysis();
+        if let Err(error) = session.receive_analysis() {
+            self.message = Some((error.to_string(), true));
+        }
     }
 
     fn keep_draft(&mut self) {

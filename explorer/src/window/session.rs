@@ -1,15 +1,18 @@
 //! One open document, its analysis, and what is selected in it.
 
 use egui::{CentralPanel, Context, Frame, Panel, Ui};
-use stridewise_core::{Analysis, Cancel, Language, Source};
+use stridewise_core::{Analysis, Cancel, InstanceId, Language, Source};
 use stridewise_host::Workspace;
 
 use super::command::Command;
 use super::details::{Details, Scope};
 use super::editor::{Editor, Marks};
+use super::list::{List, Listed};
+use super::picker::Picker;
 use super::style::{self, Palette};
 use super::viewer::Viewer;
-use super::{list, waker};
+use super::waker;
+use crate::Error;
 use crate::background::{Latest, Watch};
 use crate::document::Document;
 use crate::outline::{self, Entry, Target};
@@ -22,7 +25,7 @@ pub(super) struct Session {
     pub editor: Editor,
     pub viewer: Viewer,
     pub details: Details,
-    analyst: Latest<(Source, Cancel), Analysed>,
+    analyst: Latest<(Source, Vec<InstanceId>, Cancel), Analysed>,
     cancel: Cancel,
     watch: Watch,
     /// The revision of the document that was last sent to be analysed.
@@ -31,19 +34,29 @@ pub(super) struct Session {
     /// Why there is no analysis of the present text.
     pub failure: Option<String>,
     entries: Vec<Entry>,
+    list: List,
     selected: Option<usize>,
+    /// The kernel that the picker names.
+    kernel: Option<usize>,
+    /// The instances that were picked, the latest first.
+    chosen: Vec<InstanceId>,
+    /// What the window was opened with, until that has been looked for.
+    opened_with: Option<Target>,
     /// What to select once the present text is analysed, and whether to scroll the text to it.
     wanted: Option<(Target, bool)>,
     must_reveal: bool,
 }
 
 impl Session {
-    pub fn new(context: &Context, document: Document, target: Target) -> Self {
+    pub fn new(context: &Context, document: Document, target: Option<Target>) -> Self {
         let workspace = Workspace::new();
-        let analyse = move |(source, cancel): (Source, Cancel)| {
-            let analysis = workspace
-                .analyze(&source, |options| (options.cancel, options.search_for_fixes) = (cancel, true))?;
-            let entries = outline::entries(&analysis);
+        let analyse = move |(source, chosen, cancel): (Source, Vec<InstanceId>, Cancel)| {
+            let analysis = workspace.analyze(&source, |options| {
+                (options.cancel, options.search_for_fixes, options.skip_facts) = (cancel, true, true);
+                options.shown = Some(chosen.clone());
+            })?;
+            let mut entries = outline::entries(&analysis);
+            outline::add_overviews(&analysis, &chosen, &mut entries);
             Ok((analysis, entries))
         };
         Self {
@@ -58,8 +71,12 @@ impl Session {
             analysis: None,
             failure: None,
             entries: Vec::new(),
+            list: List::default(),
             selected: None,
-            wanted: Some((target, true)),
+            kernel: None,
+            chosen: Vec::new(),
+            wanted: target.clone().map(|target| (target, true)),
+            opened_with: target.filter(|target| *target != Target::default()),
             must_reveal: false,
         }
     }
@@ -81,7 +98,7 @@ impl Session {
     }
 
     /// Follows the disk, unless an editor supplies the text.
-    pub fn follow_disk(&mut self, is_mirror: bool) -> Result<(), crate::Error> {
+    pub fn follow_disk(&mut self, is_mirror: bool) -> Result<(), Error> {
         if !self.watch.saw_a_change() {
             return Ok(());
         }
@@ -95,14 +112,15 @@ impl Session {
     pub fn request_analysis(&mut self) {
         if self.requested.replace(self.document.revision()) != Some(self.document.revision()) {
             std::mem::take(&mut self.cancel).cancel();
-            self.analyst.ask((self.document.source(), self.cancel.clone()));
+            self.analyst.ask((self.document.source(), self.chosen.clone(), self.cancel.clone()));
         }
     }
 
-    /// Takes in the analysis of the present text, if it has come back.
-    pub fn receive_analysis(&mut self) {
+    /// Takes in the analysis of the present text, if it has come back. It fails if the window was opened
+    /// on something that the text lacks.
+    pub fn receive_analysis(&mut self) -> Result<(), Error> {
         self.request_analysis();
-        let Some(answer) = self.analyst.answer() else { return };
+        let Some(answer) = self.analyst.answer() else { return Ok(()) };
         let answer = answer
             .map_err(|panic| panic.to_string())
             .and_then(|answer| answer.map_err(|error| error.to_string()));
@@ -124,6 +142,8 @@ impl Session {
         if !is_same || self.wanted.is_some() {
             self.reselect();
         }
+        let asked = self.opened_with.take().filter(|_| self.analysis.is_some() && !self.entries.is_empty());
+        asked.map_or(Ok(()), |target| target.require(&self.entries).map(drop))
     }
 
     /// Finds in a new analysis what was asked for, or else what was selected.
@@ -131,8 +151,16 @@ impl Session {
         let (wanted, jump) = self.wanted.take().unzip();
         let shown =
             self.viewer.entry().map(|entry| Target { line: Some(entry.line), ..Target::named(&entry.label) });
-        let candidates = [wanted, shown, Some(Target::default())];
-        self.selected = candidates.into_iter().flatten().find_map(|target| target.find(&self.entries));
+        let jump =
+            jump.or(self.viewer.entry().is_none().then_some(self.document.language() != Language::Worksheet));
+        let overview = || outline::overview(self.analysis.as_ref()?, &self.entries, &Target::default()).ok();
+        let overview =
+            overview().filter(|&at| self.entries[at].overview.as_ref().is_some_and(|it| !it.0.is_empty()));
+        let known = [wanted, shown].into_iter().flatten().find_map(|target| target.find(&self.entries));
+        self.selected = known.or(overview).or_else(|| Target::default().find(&self.entries));
+        let kernels =
+            self.entries.iter().filter(|entry| entry.overview.is_some()).filter_map(|entry| entry.kernel);
+        self.kernel = kernels.clone().find(|&own| Some(own) == self.kernel).or(kernels.min());
         match self.selected {
             Some(position) => self.open(position, jump == Some(true)),
             None => (self.viewer, self.details) = Default::default(),
@@ -152,7 +180,8 @@ impl Session {
         if jump {
             self.editor.jump_to(entry.bytes.start);
         }
-        (self.selected, self.must_reveal) = (Some(position), true);
+        (self.selected, self.must_reveal) = (Some(position), entry.overview.is_none());
+        self.kernel = entry.kernel.filter(|&kernel| self.overview_of(kernel).is_some()).or(self.kernel);
         self.details.forget_run();
     }
 
@@ -164,7 +193,38 @@ impl Session {
     }
 
     pub fn select_neighbour(&mut self, by: isize) {
-        self.select(self.selected.map_or(0, |position| position.saturating_add_signed(by)), true);
+        let order =
+            self.list.order(&Listed { entries: &self.entries, selected: self.selected, kernel: self.kernel });
+        let row = order.iter().position(|&position| Some(position) == self.selected);
+        if let Some(&position) = order.get(row.map_or(0, |row| row.saturating_add_signed(by))) {
+            self.select(position, true);
+        }
+    }
+
+    fn overview_of(&self, kernel: usize) -> Option<usize> {
+        self.entries.iter().position(|entry| entry.overview.is_some() && entry.kernel == Some(kernel))
+    }
+
+    pub fn has_overview(&self) -> bool {
+        self.kernel.is_some()
+    }
+
+    pub fn is_on_overview(&self) -> bool {
+        self.selected_entry().is_some_and(|entry| entry.overview.is_some())
+    }
+
+    /// Of this kernel, or else of the present one.
+    pub fn show_overview(&mut self, kernel: Option<usize>) {
+        if let Some(position) = kernel.or(self.kernel).and_then(|kernel| self.overview_of(kernel)) {
+            self.select(position, true);
+        }
+    }
+
+    /// Takes all values from this instance, wherever it has them.
+    pub fn choose(&mut self, instance: InstanceId) {
+        self.chosen.retain(|other| *other != instance);
+        self.chosen.insert(0, instance);
+        self.requested = None;
     }
 
     /// Selects `target` now, or when the analysis has caught up with the text.
@@ -182,7 +242,7 @@ impl Session {
 
     /// The drawer, with what it shows the details of.
     pub fn details<'a>(&'a mut self, runner: &'a mut Runner) -> Option<(&'a mut Details, Scope<'a>)> {
-        let entry = self.entries.get(self.selected?)?;
+        let entry = self.entries.get(self.selected?).filter(|entry| entry.overview.is_none())?;
         Some((&mut self.details, Scope { entry, entries: &self.entries, viewer: &mut self.viewer, runner }))
     }
 
@@ -190,13 +250,16 @@ impl Session {
         let (palette, width) = (Palette::of(ui), ui.available_width());
         let left = Panel::left("document")
             .resizable(true)
-            .default_size(446.0)
+            .default_size((width * 0.35).round())
             .size_range(240.0..=(width - 520.0).max(240.0));
         left.frame(Frame::new().fill(palette.page)).show(ui, |ui| {
             let most = (ui.available_height() - 120.0).max(60.0);
-            let list = Panel::bottom("list").resizable(true).default_size(200.0).size_range(60.0..=most);
+            let share = if self.document.language() == Language::Worksheet { 0.33 } else { 0.42 };
+            let height = (ui.available_height() * share).round();
+            let list = Panel::bottom("list").resizable(true).default_size(height).size_range(60.0..=most);
             list.frame(style::filled(palette.panel, 6, 6)).show(ui, |ui| {
-                list::show(ui, &self.entries, self.selected, std::mem::take(&mut self.must_reveal), commands);
+                let listed = Listed { entries: &self.entries, selected: self.selected, kernel: self.kernel };
+                self.list.show(ui, &listed, std::mem::take(&mut self.must_reveal), commands);
             });
             let are_current =
                 self.analysis.as_ref().is_some_and(|analysis| analysis.source.text() == self.document.text());
@@ -208,11 +271,18 @@ impl Session {
             self.editor.show(ui, &self.document, read_only, &marks, commands);
         });
         CentralPanel::no_frame().frame(Frame::new().fill(palette.page)).show(ui, |ui| {
-            if let Some(entry) = self.selected_entry() {
+            let can_fix = !read_only && !self.is_busy();
+            if let Some((analysis, kernel)) = self.analysis.as_ref().zip(self.kernel) {
+                let (kernels, is_on_overview) = (&analysis.kernels, self.is_on_overview());
+                let picker = Picker { kernels, kernel, chosen: &self.chosen, is_on_overview };
+                Panel::top("picker")
+                    .frame(style::filled(palette.panel, 10, 5))
+                    .show(ui, |ui| picker.show(ui, commands));
+            }
+            if let Some(entry) = self.selected_entry().filter(|entry| entry.overview.is_none()) {
                 let wash = entry
                     .severity()
                     .map_or(palette.page, |severity| palette.tint(palette.severity(severity)));
-                let can_fix = !read_only && !self.is_busy();
                 Panel::top("header")
                     .frame(style::filled(wash, 14, 8))
                     .show(ui, |ui| self.header(ui, entry, can_fix, commands));
@@ -222,12 +292,15 @@ impl Session {
                 details.show(ui, &mut scope, commands);
             }
             if self.analysis.is_none() {
+                if self.is_busy() && self.document.language() != Language::Worksheet {
+                    style::centred_note(ui, "Following the file and the code that launches its kernels…");
+                }
                 return;
             }
             if self.entries.is_empty() && self.document.language() != Language::Worksheet {
                 style::centred_note(ui, "There is no layout and no finding to show.");
             } else {
-                self.viewer.show(ui, &self.entries, commands);
+                self.viewer.show(ui, &self.entries, can_fix, commands);
             }
         });
     }

@@ -1,8 +1,8 @@
 //! The views of the selected entry: their tabs and controls, the picture, and the line that reads it out.
 
 use egui::{Align, ComboBox, Id, Layout, Panel, RichText, Slider, Ui};
-use stridewise_core::Subject;
 use stridewise_core::scene::{Body, Choices, Control, Picture, Scene, Spot, Theme, View};
+use stridewise_core::{Subject, Workbench};
 
 use super::canvas::{self, Canvas, Move};
 use super::command::Command;
@@ -44,6 +44,10 @@ pub(super) struct Viewer {
     canvas: Canvas,
     place: String,
     place_error: Option<String>,
+    /// Words about what was last asked for, which last while this spot is selected.
+    remark: Option<(String, Option<Spot>)>,
+    /// Made when its view is first opened.
+    workbench: Option<Workbench>,
 }
 
 pub(super) fn place_id() -> Id {
@@ -96,7 +100,9 @@ impl Viewer {
         let nearest = || entries.iter().filter(is_another).min_by_key(distance);
         self.other = remembered.map(|at| &entries[at]).filter(is_another).or_else(nearest).cloned();
         self.tabs = entry.views().into_iter().map(|(view, _)| Tab::View(view)).collect();
+        self.tabs.extend(entry.overview.as_ref().map(|_| Tab::View(View::Overview)));
         self.tabs.extend((entry.value.is_some() && self.other.is_some()).then_some(Tab::Compare));
+        self.workbench = None;
         let had_fault = self.picture().and_then(|picture| picture.first_fault);
         let kept = self.tab.filter(|tab| self.tabs.contains(tab));
         (self.entry, self.tab, self.mismatches) =
@@ -117,7 +123,15 @@ impl Viewer {
 
     fn redraw(&mut self) {
         let (Some(entry), Some(tab)) = (&self.entry, self.tab) else { return self.picture = None };
+        if let Some((View::Workbench, subject)) = self.subject().filter(|_| self.workbench.is_none()) {
+            self.workbench = subject.workbench().ok();
+        }
+        self.remark = None;
+        self.canvas.forget_drawing();
         let mut picture = match (tab, &self.other) {
+            (Tab::View(View::Workbench), _) if let Some(workbench) = &self.workbench => {
+                workbench.picture(&self.choices).map_err(Into::into)
+            }
             (Tab::View(view), _) => entry.picture(Some(view), &self.choices),
             (Tab::Compare, other) => entry.comparison(other.as_ref().unwrap_or(entry), &self.choices),
         };
@@ -165,6 +179,8 @@ impl Viewer {
                 }
                 self.place_error = None;
                 self.canvas.go_to(spot);
+                let remark = self.picture().and_then(|picture| picture.remark_on(&self.place));
+                self.remark = remark.map(|remark| (remark, Some(spot)));
             }
             failure => self.place_error = failure.and_then(Result::err).map(|error| error.to_string()),
         }
@@ -176,7 +192,7 @@ impl Viewer {
         Some(picture.sheet(&self.entry.as_ref()?.statement, self.canvas.scene(picture, theme), theme))
     }
 
-    pub fn show(&mut self, ui: &mut Ui, entries: &[Entry], commands: &mut Vec<Command>) {
+    pub fn show(&mut self, ui: &mut Ui, entries: &[Entry], can_edit: bool, commands: &mut Vec<Command>) {
         let palette = Palette::of(ui);
         let Some(tab) = self.tab else {
             let words = match &self.entry {
@@ -188,7 +204,11 @@ impl Viewer {
             };
             return style::centred_note(ui, &words);
         };
-        Panel::top("toolbar").frame(style::filled(palette.page, 10, 5)).show(ui, |ui| self.toolbar(ui, tab));
+        if tab != Tab::View(View::Overview) {
+            Panel::top("toolbar")
+                .frame(style::filled(palette.page, 10, 5))
+                .show(ui, |ui| self.toolbar(ui, tab));
+        }
         let has_controls =
             tab == Tab::Compare || self.picture().is_some_and(|picture| !picture.controls.is_empty());
         if has_controls {
@@ -196,12 +216,19 @@ impl Viewer {
             Panel::top("controls")
                 .frame(frame)
                 .show_separator_line(false)
-                .show(ui, |ui| self.controls(ui, entries));
+                .show(ui, |ui| self.controls(ui, entries, can_edit, commands));
         }
         let frame = style::filled(palette.page, 14, 5);
         Panel::bottom("readout").frame(frame).exact_size(46.0).show(ui, |ui| self.readout(ui, commands));
         match &self.picture {
-            Some(Ok(picture)) => self.canvas.show(ui, picture, tab.name()),
+            Some(Ok(picture)) => {
+                let links = self
+                    .entry
+                    .as_ref()
+                    .and_then(|entry| entry.overview.as_deref())
+                    .map_or(&[][..], |it| &it.1);
+                commands.extend(self.canvas.show(ui, picture, tab.name(), links).map(Command::Select));
+            }
             Some(Err(reason)) => {
                 style::centred_note(ui, reason);
                 // A slider can lead to values that have no picture, and must not strand the user there.
@@ -225,6 +252,9 @@ impl Viewer {
                     ui.ctx().request_repaint();
                 }
             }
+            if self.picture().is_some_and(|picture| matches!(picture.body, Body::Diagram(_))) {
+                return;
+            }
             let width = ui.available_size_before_wrap().x;
             let room = egui::vec2(if width < 310.0 { ui.max_rect().width() } else { width }, 23.0);
             ui.allocate_ui_with_layout(room, Layout::right_to_left(Align::Center), |ui| {
@@ -239,7 +269,9 @@ impl Viewer {
                     }
                 }
                 ui.add_space(6.0);
-                let field = style::field(ui, &mut self.place, "Go to (2,3) or @40").id(place_id());
+                let example =
+                    if current == Tab::View(View::Mma) { "Go to A(5,7)" } else { "Go to (2,3) or @40" };
+                let field = style::field(ui, &mut self.place, example).id(place_id());
                 let response = ui.add(field.desired_width(142.0)).accessible_name("Go to");
                 if response.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter)) {
                     self.go_to_place();
@@ -252,9 +284,12 @@ impl Viewer {
         });
     }
 
-    fn controls(&mut self, ui: &mut Ui, entries: &[Entry]) {
+    fn controls(&mut self, ui: &mut Ui, entries: &[Entry], can_edit: bool, commands: &mut Vec<Command>) {
         let controls = self.picture().map(|picture| picture.controls.clone()).unwrap_or_default();
         let mut changed = false;
+        let is_workbench = self.tab == Some(Tab::View(View::Workbench));
+        let slider = if is_workbench { 64.0 } else { ui.spacing().slider_width };
+        ui.spacing_mut().slider_width = slider;
         ui.horizontal_wrapped(|ui| {
             if let Some(current) = self.other().map(|other| (other.label.clone(), other.bytes.clone())) {
                 let label = ui.weak("with");
@@ -272,13 +307,27 @@ impl Viewer {
             }
             for control in &controls {
                 // A control is laid out as one piece, so that no line ends between it and its name.
-                if ui.available_size_before_wrap().x < 215.0 + 8.0 * control.name.len() as f32 {
+                if ui.available_size_before_wrap().x < 115.0 + slider + 8.0 * control.name.len() as f32 {
                     ui.end_row();
                 }
                 let value = ui.horizontal(|ui| show_control(ui, control)).inner;
                 if value != control.value {
                     self.choices.insert(control.name.clone(), value);
                     changed = true;
+                }
+            }
+            let Some(workbench) = self.workbench.as_ref().filter(|_| is_workbench) else { return };
+            if ui.button("Best").on_hover_text("Search all swizzles and paddings").clicked() {
+                (self.choices, changed) = (workbench.best(), true);
+            }
+            if ui
+                .add_enabled(can_edit, egui::Button::new("Apply"))
+                .on_hover_text("Write it into the source")
+                .clicked()
+            {
+                match workbench.fix(&self.choices) {
+                    Ok(fix) => commands.push(Command::Apply(fix)),
+                    Err(refusal) => self.remark = Some((refusal.to_string(), self.canvas.selected())),
                 }
             }
         });
@@ -303,14 +352,35 @@ impl Viewer {
             }
             ui.with_layout(Layout::top_down(Align::Min), |ui| {
                 ui.spacing_mut().item_spacing.y = 3.0;
-                let lines = self.canvas.readout(picture);
                 if let Some(error) = &self.place_error {
                     ui.label(style::prose(ui, error, palette.fault));
-                } else if lines.is_empty() {
-                    ui.weak("Point to see how a value comes about. Drag to pan, and Ctrl+scroll to zoom.");
+                    return;
                 }
-                for line in lines.iter().take(2).filter(|_| self.place_error.is_none()) {
-                    ui.add(egui::Label::new(RichText::new(line).monospace()).truncate());
+                let mut lines = self.canvas.readout(picture);
+                match &self.remark {
+                    Some((remark, spot)) if *spot == self.canvas.selected() => {
+                        lines.insert(0, remark.clone())
+                    }
+                    _ => {}
+                }
+                match (lines.split_first(), &picture.body) {
+                    (Some((first, rest)), _) => {
+                        for line in [first.clone(), rest.join("  ·  ")] {
+                            ui.add(egui::Label::new(RichText::new(line).monospace()).truncate());
+                        }
+                    }
+                    (None, _) if self.tab == Some(Tab::View(View::Overview)) => {
+                        ui.weak(
+                            format!("{} Click a tensor, a copy or a finding to open it.", picture.summary)
+                                .trim(),
+                        );
+                    }
+                    (None, Body::Diagram(_)) => _ = ui.weak("Point at a part to read more."),
+                    _ => {
+                        _ = ui.weak(
+                            "Point to see how a value comes about. Drag to pan, and Ctrl+scroll to zoom.",
+                        )
+                    }
                 }
             });
         });

@@ -148,7 +148,14 @@ fn a_hostile_file_is_refused_by_its_cause_and_the_window_goes_on() {
 }
 
 #[test]
-fn a_long_layout_without_spaces_does_not_widen_the_text() {
-    let width = |text: &str| Window::open(text).harness.get_by_label("Source text").rect().width();
-    assert_eq!(width(&format!("a = make_layout(({}2))", "1,".repeat(100))), width("4:1"));
+fn a_long_line_neither_wraps_nor_widens_its_panel() {
+    let sizes = |text: &str| {
+        let window = Window::open(text);
+        let line = window.harness.output().shapes.iter().find_map(|clipped| match &clipped.shape {
+            egui::Shape::Text(shape) if shape.galley.text() == text => Some(shape.galley.rows.len()),
+            _ => None,
+        });
+        (line, window.harness.get_by_label("Search").rect().width())
+    };
+    assert_eq!(sizes(&format!("a = make_layout(({}2))", "1, ".repeat(100))), sizes("a = 4:1"));
 }

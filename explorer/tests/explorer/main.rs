@@ -2,6 +2,7 @@
 
 mod export;
 mod files;
+mod kernels;
 mod pictures;
 mod runs;
 mod state;

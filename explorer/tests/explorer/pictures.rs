@@ -2,7 +2,7 @@
 
 use stridewise_core::num::Assignment;
 use stridewise_core::scene::{Body, Camera, Choices, Figure, Probe, Scene, Spot, Text, Theme, View};
-use stridewise_core::{Analysis, Subject};
+use stridewise_core::{Analysis, Severity, Subject};
 
 use crate::support::{analyze, examples};
 
@@ -17,7 +17,7 @@ fn subjects(analysis: &Analysis) -> impl Iterator<Item = &Subject> {
 fn figure(subject: &Subject, view: View) -> Option<Figure> {
     match subject.picture(view, &Choices::new()).ok()?.body {
         Body::Figure(figure) => Some(figure),
-        Body::Plot(_) => None,
+        Body::Plot(_) | Body::Diagram(_) => None,
     }
 }
 
@@ -120,4 +120,28 @@ fn awkward_operands_and_viewports_give_a_picture_or_a_reason() {
         }
     }
     assert!(drawn > 40, "only {drawn} pictures");
+}
+
+#[test]
+fn each_error_and_warning_of_the_cases_has_a_picture_of_its_own() {
+    let (mut seen, mut lacking) = (std::collections::BTreeSet::new(), Vec::new());
+    for folder in ["founding", "kernels", "libraries", "programs", "reports", "semantics", "triton"] {
+        for path in stridewise_host::walk(&examples().join("../tests/cases").join(folder), true).map(Result::unwrap) {
+            let analysis = analyze(path.to_str().unwrap(), &std::fs::read_to_string(&path).unwrap());
+            for found in analysis.diagnostics.iter().filter(|found| found.severity > Severity::Hint) {
+                match found.subject.as_ref().and_then(|subject| Some((subject, *subject.views().first()?))) {
+                    Some((subject, view)) => {
+                        assert!(subject.picture(view, &Choices::new()).is_ok(), "{}: {}", path.display(), found.message);
+                        seen.insert(view);
+                    }
+                    None => lacking.push(path.file_name().unwrap().to_str().unwrap().to_owned()),
+                }
+            }
+        }
+    }
+    assert!(seen.len() >= 10, "only {seen:?}");
+    // These have findings about types, about registers and about what a compiler cannot prove.
+    lacking.dedup();
+    lacking.sort();
+    assert_eq!(lacking, ["gluon_transpose.py", "integer_rules.py", "masks.py", "operands.cu", "operands.py"]);
 }

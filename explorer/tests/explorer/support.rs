@@ -73,6 +73,15 @@ impl Window {
         Self { _folder: Some(folder), ..Self::launch(launch) }
     }
 
+    /// Opens a source file of this name, with `adjust` for the rest of the launch.
+    pub fn open_as(name: &str, text: &str, adjust: impl FnOnce(&mut Launch)) -> Self {
+        let (folder, mut launch) = worksheet("");
+        std::fs::write(folder.path().join(name), text).unwrap();
+        launch.file = Some(folder.path().join(name));
+        adjust(&mut launch);
+        Self { _folder: Some(folder), ..Self::launch(launch) }
+    }
+
     pub fn wait_until(&mut self, holds: impl Fn(&Self) -> bool) {
         let start = Instant::now();
         self.harness.step();

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Reporter;
 use super::stated::comment_fix;
+use super::visit::Visit;
 use crate::api::provenance::Provenance;
 use crate::api::{Binding, Diagnostic, InstanceId, Kernel, Severity, Subject, Undetermined};
 use crate::eval::{Bound, Obligation, Record};
@@ -89,7 +90,7 @@ impl Reporter<'_> {
                     Err(_) => None,
                 };
                 let at = *firsts.entry((span, &bound.name, text.clone())).or_insert_with(|| {
-                    all.push(self.binding(bound, span, text, &provenance, &visit.job.transfers));
+                    all.push(self.binding(bound, span, text, &provenance, visit));
                     all.len() - 1
                 });
                 all[at].instances.extend(self.names_of(entry.0).cloned());
@@ -121,7 +122,7 @@ impl Reporter<'_> {
             let job = self.visits[entry.0].job;
             for record in &job.values.subjects {
                 let Some(place) = self.listed_at(entry, record.span) else { continue };
-                let subject = || self.subject(Arc::clone(record), &job.transfers, place);
+                let subject = || self.subject(Arc::clone(record), Some(&self.visits[entry.0]), place);
                 operations.entry((place, record.obligation.subject_kind())).or_insert_with(subject);
             }
             // A tiled copy or MMA has no one layout to list among the bindings, but it can be drawn.
@@ -145,7 +146,7 @@ impl Reporter<'_> {
         span: Span,
         text: Option<String>,
         provenance: &Provenance,
-        accesses: &Arc<[Arc<Record>]>,
+        visit: &Visit,
     ) -> Binding {
         let Bound { name, is_parameter, value, .. } = bound.clone();
         let layout = match &value {
@@ -167,7 +168,7 @@ impl Reporter<'_> {
         };
         let subject = value
             .ok()
-            .map(|shown| self.subject(Arc::new(Record::unconditional(shown, span)), accesses, span));
+            .map(|shown| self.subject(Arc::new(Record::unconditional(shown, span)), Some(visit), span));
         Binding {
             name: name.to_string(),
             location: self.location(span),

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Reporter;
 use super::visit::Visit;
+use crate::api::subject::Reported;
 use crate::api::suppression::Suppressions;
 use crate::api::{Diagnostic, Edit, Fix, Level, Related, Severity, Subject};
 use crate::instances::Judged;
@@ -105,7 +106,15 @@ impl Reporter<'_> {
                 .map(|call| (call, "called from here")),
         );
         let related = related.into_iter().filter(|(span, _)| span.start < span.end && *span != place);
-        let subject = self.subject(record.clone(), &visit.job.transfers, place);
+        let subject = Subject {
+            code: Some(code),
+            witness: finding.at.clone(),
+            reported: Some(
+                Reported { message: finding.message.clone(), numbers: finding.witness.clone() }.into(),
+            ),
+            ..self.subject(record.clone(), Some(visit), place)
+        };
+        let is_of_use = record.obligation.subject_kind().is_some() || !subject.views().is_empty();
         Diagnostic {
             code,
             severity,
@@ -124,11 +133,7 @@ impl Reporter<'_> {
                 .collect(),
             witness: finding.witness.clone(),
             fixes: self.fixes(visit, judged),
-            subject: record.obligation.subject_kind().map(|_| Subject {
-                code: Some(code),
-                witness: finding.at.clone(),
-                ..subject
-            }),
+            subject: is_of_use.then_some(subject),
         }
     }
 }

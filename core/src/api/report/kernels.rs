@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Reporter;
 use super::visit::Visit;
 use crate::api::kernel::ANY_LAUNCH;
+use crate::api::overview::Inside;
 use crate::api::{Instance, Kernel, Location, Severity};
 use crate::eval::Mode;
 use crate::instances;
@@ -180,6 +181,17 @@ impl Reporter<'_> {
             unchecked,
             has_faults: self.has_faults(visits[0]),
             places: accesses.iter().filter_map(anchored).collect(),
+            inside: self.inside(visit),
         }
+    }
+
+    fn inside(&self, visit: &Visit) -> Option<Inside> {
+        let siblings = &self.visits[visit.parent.filter(|_| !self.options.skip_values)?].job.children;
+        Some(Inside {
+            job: siblings.iter().find(|child| std::ptr::eq(&*child.result, visit.job))?.result.clone(),
+            places: self.places(visit),
+            dialect: self.toolchain.dialect,
+            architecture: self.options.architecture.clone(),
+        })
     }
 }

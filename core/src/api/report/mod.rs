@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 use self::kernels::Named;
 use self::visit::Visit;
+use super::places::Places;
 use super::{Analysis, Answer, Configuration, Coverage, Kernel, Location, Options, Subject};
 use crate::eval::{Limit, Mode, Obligation, Record, Toolchain};
 use crate::instances::Run;
@@ -176,20 +177,27 @@ impl<'a> Reporter<'a> {
         answers.collect()
     }
 
-    fn subject(&self, record: Arc<Record>, records: &Arc<[Arc<Record>]>, place: Span) -> Subject {
-        let (location, dialect) = (self.location(place), self.toolchain.dialect);
+    fn places(&self, visit: &Visit) -> Places {
+        let (file, now) = (self.own.file, self.own.texts[&self.own.file].clone());
+        Places { file, then: visit.job.text(file).cloned(), now }
+    }
+
+    /// `visit` is the one whose memory accesses it goes with.
+    fn subject(&self, record: Arc<Record>, visit: Option<&Visit>, place: Span) -> Subject {
         Subject {
-            location,
+            location: self.location(place),
             record,
-            records: records.clone(),
-            dialect,
+            records: visit.map(|visit| visit.job.transfers.clone()).unwrap_or_default(),
+            places: visit.map(|visit| self.places(visit)),
+            dialect: self.toolchain.dialect,
             code: None,
             witness: Assignment::default(),
+            reported: None,
         }
     }
 
     fn value_subject(&self, shown: Obligation, span: Span) -> Subject {
-        self.subject(Arc::new(Record::unconditional(shown, span)), &Arc::default(), span)
+        self.subject(Arc::new(Record::unconditional(shown, span)), None, span)
     }
 }
 

@@ -141,6 +141,11 @@ fn gemm(call: &mut Call) -> Outcome {
             sweep(call.machine, operand, End::Source, call.span_of(position));
         }
     }
+    let mma = super::mma_model::MmaModel::read(call, 0, "atom").ok().map(|mma| mma.tiled);
+    call.oblige(Obligation::Product(Arc::new(crate::eval::Product {
+        mma,
+        operands: [a.clone(), b.clone(), c.clone()],
+    })));
     let d = first.checked_sub(1).and_then(|position| call.tensor(position, "d").ok());
     agreement::of_gemm(call, d.as_ref(), [&a, &b, &c]).map(|()| Value::None)
 }

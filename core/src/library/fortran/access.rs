@@ -213,5 +213,7 @@ pub(super) fn must_conform(
         _ => format!("{first}, but {second}"),
     };
     machine.oblige(Obligation::Mismatch(message.into()), span);
+    let sides = [left, right].map(|array| (array.name.to_string(), Value::Tensor(array.tensor.clone())));
+    machine.note_operands(sides.iter().map(|(name, value)| (name.clone(), value)));
     false
 }

@@ -3,7 +3,8 @@
 use crate::ir::{Expr, ExprKind, Operator, UnaryOp};
 use crate::layout::Layout;
 use crate::num::BinOp;
-use crate::rules::Context;
+use crate::project::File;
+use crate::rules::code::Cursor;
 use crate::source::Span;
 use crate::view::{Elements, Tensor};
 
@@ -19,15 +20,15 @@ pub(super) fn all_rows(row: &Tensor) -> Option<Tensor> {
 }
 
 /// The edit that makes the contiguous dimension of the array at `declared` longer by `extra`.
-pub(super) fn lengthen(declared: Span, extra: i128, context: &Context) -> Option<(Span, String)> {
+pub(super) fn lengthen(declared: Span, extra: i128, file: &File) -> Option<(Span, String)> {
     let mut length = None;
-    context.code_at(declared).first()?.parent()?.search(&mut |at| {
+    Cursor::all_at(&file.module, declared).first()?.parent()?.search(&mut |at| {
         // Of a C array's nested types, that of a row comes last.
         length = at.expr().and_then(contiguous_length).or(length);
         true
     });
     let length = length.filter(|length| length.span.start < length.span.end)?;
-    let old = context.snippet(length.span);
+    let old = file.text.source.snippet(length.span);
     let text = if binds_tightly(length) { format!("{old} + {extra}") } else { format!("({old}) + {extra}") };
     Some((length.span, text))
 }

@@ -1,12 +1,15 @@
-//! `bank-conflict`: [`pattern`] finds the worst instruction of an access, and [`advice`] a layout that frees it.
+//! `bank-conflict`: [`pattern`] finds the worst instruction of an access, and [`advice`] a layout that
+//! frees it and the rest of the tile's [`usage`].
 
 mod advice;
 mod array;
 mod pattern;
+mod usage;
 
 pub(crate) use advice::{Advice, AdviceByTile};
 pub(crate) use pattern::Pattern;
 use serde_json::json;
+pub(crate) use usage::Usage;
 
 use super::{Context, Finding, Rule, Severity, is_dead};
 use crate::eval::{Obligation, Record};

@@ -1,4 +1,4 @@
-//! What lies under a figure's panes: a strip of memory, or bars that compare lengths.
+//! What lies under a figure's panes: a strip of memory, bars that compare lengths, or a table.
 
 use super::Camera;
 use super::arrange::CELL_FONT;
@@ -16,6 +16,7 @@ const BAR_PITCH: f32 = 40.0;
 pub(in crate::scene) enum Footer {
     Strip(Strip),
     Bars(Vec<Bar>),
+    Table(super::Table),
 }
 
 /// Memory in address order, one cell for each offset.
@@ -40,6 +41,7 @@ impl Footer {
         match self {
             Self::Strip(_) => 76.0,
             Self::Bars(bars) => bars.len() as f32 * BAR_PITCH + 12.0,
+            Self::Table(table) => table.height(),
         }
     }
 }

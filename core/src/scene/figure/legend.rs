@@ -15,6 +15,8 @@ pub(in crate::scene) enum Key {
     Swatch(Paint, String),
     /// The folded corner.
     Shared(&'static str),
+    /// The ring around a cell.
+    Outlined(&'static str),
     /// The diamond on a cell that a run found wrong.
     Measured(String),
     /// A run of colours, between what its two ends stand for.
@@ -44,7 +46,7 @@ impl Key {
         let text = |text: &str| Text::width(text, FONT) + 5.0;
         match self {
             Self::Swatch(_, meaning) | Self::Measured(meaning) => SWATCH + text(meaning),
-            Self::Shared(meaning) => SWATCH + text(meaning),
+            Self::Shared(meaning) | Self::Outlined(meaning) => SWATCH + text(meaning),
             Self::Scale(first, paints, last) => text(first) + step(paints) * paints.len() as f32 + text(last),
         }
     }
@@ -62,6 +64,10 @@ impl Key {
             Self::Shared(meaning) => {
                 scene.fill(swatch, theme.color(Paint::Muted));
                 corner(scene, swatch, theme);
+                meaning
+            }
+            Self::Outlined(meaning) => {
+                scene.frame(swatch, 2.0, theme.text);
                 meaning
             }
             Self::Measured(meaning) => {

@@ -10,11 +10,14 @@ mod legend;
 mod paint;
 mod pane;
 mod ruler;
+mod table;
 
 pub use camera::Camera;
 pub(super) use footer::{Bar, Footer, Strip};
 pub(super) use legend::Key;
+pub(super) use paint::heading;
 pub(super) use pane::{Axis, Cell, Fold, Labels, Pane, digits};
+pub(super) use table::{Row, Table};
 
 use super::shapes::{Point, Scene};
 use super::theme::Theme;
@@ -39,11 +42,13 @@ pub struct Probe {
     pub lines: Vec<String>,
     /// Arrows lead from the first of each pair to the second.
     pub(super) arrows: Vec<[Spot; 2]>,
+    /// What the figure's table says of it.
+    pub(super) rows: Vec<Row>,
 }
 
 impl Probe {
     pub(super) fn new(lit: Vec<Spot>, lines: Vec<String>) -> Self {
-        Self { lit, lines, arrows: Vec::new() }
+        Self { lit, lines, ..Self::default() }
     }
 
     /// The index of the element in the figure's subject, which every view of that subject shares.
@@ -69,6 +74,8 @@ pub struct Figure {
     pub(super) overview: bool,
     /// The panes line up with each other, and may not be rearranged to fill the viewport.
     pub(super) aligned: bool,
+    /// Cells that are outlined whatever is pointed at.
+    pub(super) pinned: Vec<Spot>,
     /// Only the cells are drawn.
     is_bare: bool,
     /// Elements of the subject that a run found wrong.
@@ -91,6 +98,7 @@ impl Figure {
             has_local_ramp: false,
             overview: false,
             aligned: false,
+            pinned: Vec::new(),
             is_bare: false,
             measured: Vec::new(),
             probe: Box::new(probe),
@@ -155,6 +163,14 @@ impl Figure {
                 strip.draw(&mut scene, (band, camera), &lit, in_sight, theme);
             }
             Some(Footer::Bars(bars)) => footer::draw_bars(&mut scene, bars, band, theme),
+            Some(Footer::Table(table)) => {
+                table.draw(
+                    &mut scene,
+                    band,
+                    if probe.rows.is_empty() { &table.rows } else { &probe.rows },
+                    theme,
+                );
+            }
             None => {}
         }
         let mut keys = self.legend.clone();
@@ -169,7 +185,7 @@ impl Figure {
             let rect = placed.cell_rect(self.panes.get(pane)?.fold.place(index)?);
             placed.rect().grow(3.0).contains(rect.center()).then_some((rect, placed.rect()))
         };
-        for (rect, _) in probe.lit.iter().filter_map(|&spot| visible(spot)) {
+        for (rect, _) in probe.lit.iter().chain(&self.pinned).filter_map(|&spot| visible(spot)) {
             paint::highlight(&mut scene, rect, theme);
         }
         for (rect, _) in self.measured.iter().filter_map(|&index| visible(Spot::Cell(0, index))) {

@@ -123,7 +123,7 @@ fn title(scene: &mut Scene, pane: &Pane, placed: &Placed, theme: &Theme) {
     heading(scene, at, width, &pane.name, &caption, theme);
 }
 
-pub(super) fn heading(
+pub(in crate::scene) fn heading(
     scene: &mut Scene,
     [x, y]: Point,
     width: f32,

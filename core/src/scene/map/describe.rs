@@ -45,6 +45,12 @@ impl Map {
         format!("index {index}, coordinate {} → {}", self.coordinate(index), self.sum(index))
     }
 
+    /// Where the element at `offset` lies in shared memory, if it does.
+    pub(in crate::scene) fn bank_in_words(&self, offset: i128) -> Option<String> {
+        self.shared_start
+            .map(|_| format!("bank {}, byte {} of shared memory", self.bank(offset), self.byte(offset)))
+    }
+
     /// The index that `place` names: an index, a coordinate of any nesting, or `@` and an offset.
     pub(in crate::scene) fn locate(&self, place: &str) -> Result<i128, String> {
         let place = place.trim();

@@ -9,6 +9,7 @@ use inverse::Inverse;
 
 use super::figure::{Axis, Fold, digits};
 use super::picture::PictureError;
+use crate::hardware::banks::{BANKS, WORD_BYTES};
 use crate::layout::{Basis, Concrete, FlatMode, Layout, Mode, Stride, Tree};
 use crate::num::{Assignment, Int};
 
@@ -21,6 +22,8 @@ pub(crate) struct Map {
     data: Arc<Data>,
     /// The width of an element, if the layout is a tensor's.
     pub(crate) element_bits: Option<u32>,
+    /// The byte of shared memory at which offset 0 lies, if the layout is over that.
+    shared_start: Option<i128>,
 }
 
 struct Data {
@@ -61,7 +64,7 @@ impl Map {
             shape,
             bases,
         };
-        Ok(Self { data: Arc::new(data), element_bits: None })
+        Ok(Self { data: Arc::new(data), element_bits: None, shared_start: None })
     }
 
     /// The column-major layout of a matrix.
@@ -72,6 +75,19 @@ impl Map {
 
     pub(crate) fn of_elements(self, element_bits: Option<u32>) -> Self {
         Self { element_bits, ..self }
+    }
+
+    pub(crate) fn in_shared_memory(self, start: i128) -> Self {
+        Self { shared_start: Some(start), ..self }
+    }
+
+    /// The byte in which the element at `offset` starts. Elements of unknown type count as a word.
+    fn byte(&self, offset: i128) -> i128 {
+        self.shared_start.unwrap_or(0) + (offset * i128::from(self.element_bits.unwrap_or(32))).div_euclid(8)
+    }
+
+    pub(super) fn bank(&self, offset: i128) -> i128 {
+        self.byte(offset).div_euclid(WORD_BYTES.into()).rem_euclid(BANKS as i128)
     }
 
     pub(crate) fn text(&self) -> &str {

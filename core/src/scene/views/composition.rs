@@ -75,7 +75,7 @@ impl Operands {
         });
         let lit = vec![Spot::Cell(RESULT, index), Spot::Cell(INNER, index), Spot::Cell(OUTER, between)];
         let arrows = vec![[lit[INNER], lit[OUTER]], [lit[OUTER], lit[RESULT]]];
-        Some(Probe { lit, lines: [path].into_iter().chain(verdict).collect(), arrows })
+        Some(Probe { lit, lines: [path].into_iter().chain(verdict).collect(), arrows, rows: Vec::new() })
     }
 }
 

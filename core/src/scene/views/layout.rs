@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::count;
-use crate::hardware::banks::{BANKS, WORD_BYTES};
+use crate::hardware::banks::BANKS;
 use crate::layout::Tree;
 use crate::scene::figure::{Cell, Figure, Fold, Footer, Key, Labels, Pane, Probe, Spot, Strip, digits};
 use crate::scene::map::Map;
@@ -22,19 +22,26 @@ pub(crate) fn layout_map(map: &Map, controls: &mut Controls) -> Picture {
     if !map.bases().is_empty() {
         return coordinate_map(map, fold);
     }
-    let (paint, key) = colouring(map, controls);
+    let (colouring, key) = Colouring::choose(map, controls);
+    let paint = {
+        let map = map.clone();
+        move |offset| colouring.paint(&map, offset)
+    };
     let cell = {
         let map = map.clone();
         move |index| {
             let offset = map.at(index);
-            Cell { shared: map.is_aliased(offset), ..Cell::number(paint(offset), offset) }
+            let number = if colouring == Colouring::Bank { map.bank(offset) } else { offset };
+            Cell { shared: map.is_aliased(offset), ..Cell::number(colouring.paint(&map, offset), number) }
         }
     };
     let probed = map.clone();
-    let pane = Pane::new(0, "Offsets", map.text(), fold, cell);
-    let mut figure = Figure::new(vec![pane], map.label_length(), move |spot| Some(probe(&probed, spot)));
+    let (name, digits) =
+        if colouring == Colouring::Bank { ("Banks", 2) } else { ("Offsets", map.label_length()) };
+    let pane = Pane::new(0, name, map.text(), fold, cell);
+    let mut figure = Figure::new(vec![pane], digits, move |spot| Some(probe(&probed, spot)));
     figure.footer = Some(Footer::Strip(strip(map, paint)));
-    figure.has_local_ramp = map.size() > MOST_IN_SIGHT && matches!(paint(0), Paint::Amount(_));
+    figure.has_local_ramp = map.size() > MOST_IN_SIGHT && colouring == Colouring::Offset;
     let key = if figure.has_local_ramp { Key::ramp(Key::IN_SIGHT, map.range()) } else { key };
     figure.legend = vec![key, Key::swatch(Paint::Empty, "hole")];
     figure.legend.extend(map.may_alias().then_some(Key::Shared("shares its offset")));
@@ -77,21 +84,31 @@ fn chosen_fold(map: &Map, controls: &mut Controls) -> Fold {
     Fold { axes: [map.axis(across..across + 1), map.axis(down..down + 1)], base, size: map.size() }
 }
 
-fn colouring(map: &Map, controls: &mut Controls) -> (impl Fn(i128) -> Paint + Copy + use<>, Key) {
-    let (range, bits) = (map.range(), map.element_bits.unwrap_or(32));
-    let banks = if map.element_bits.is_some() { "bank" } else { "bank, if 4-byte" };
-    let choice = controls.option("colour", ["offset", "offset mod 8", banks]);
-    let paint = move |offset: i128| match choice {
-        0 => Paint::amount(offset, range),
-        1 => Paint::group(offset),
-        _ => Paint::one_of_32((offset * i128::from(bits)).div_euclid(8 * i128::from(WORD_BYTES))),
-    };
-    let key = match choice {
-        0 => Key::ramp("offset", range),
-        1 => Key::numbered("offset mod 8:", 8, 8, Paint::group),
-        _ => Key::numbered("bank", BANKS as i128, 32, Paint::one_of_32),
-    };
-    (paint, key)
+/// What a map's colours stand for. Cells that are coloured by bank are numbered by bank too.
+#[derive(Clone, Copy, PartialEq)]
+enum Colouring {
+    Offset,
+    Remainder,
+    Bank,
+}
+
+impl Colouring {
+    fn choose(map: &Map, controls: &mut Controls) -> (Self, Key) {
+        let banks = if map.element_bits.is_some() { "bank" } else { "bank, if 4-byte" };
+        match controls.option("colour", ["offset", "offset mod 8", banks]) {
+            0 => (Self::Offset, Key::ramp("offset", map.range())),
+            1 => (Self::Remainder, Key::numbered("offset mod 8:", 8, 8, Paint::group)),
+            _ => (Self::Bank, Key::numbered("bank", BANKS as i128, 32, Paint::one_of_32)),
+        }
+    }
+
+    fn paint(self, map: &Map, offset: i128) -> Paint {
+        match self {
+            Self::Offset => Paint::amount(offset, map.range()),
+            Self::Remainder => Paint::group(offset),
+            Self::Bank => Paint::one_of_32(map.bank(offset)),
+        }
+    }
 }
 
 /// Memory, with the index of the element at each offset.
@@ -131,6 +148,7 @@ pub(super) fn probe(map: &Map, spot: Spot) -> Probe {
         let more = if others.len() > listed.len() || !complete { " and more" } else { "" };
         lines.push(format!("offset {offset} is shared with {}{more}", listed.join(", ")));
     }
+    lines.extend(map.bank_in_words(offset));
     let cells = [index].into_iter().chain(others).map(|index| Spot::Cell(0, index));
     Probe::new(cells.chain([Spot::Offset(offset)]).collect(), lines)
 }

@@ -15,17 +15,6 @@ pub(crate) fn overflow(
     (least, most): (i128, i128),
     at: &Assignment,
 ) -> Picture {
-    let mut narrowest = IntType::I64;
-    offset.visit(&mut |part| {
-        if !part.is_static()
-            && part.op().is_some_and(|op| op.operands().count() > 1)
-            && part.ty().bits().is_some()
-            && part.ty().range().hi() < narrowest.range().hi()
-        {
-            narrowest = part.ty();
-        }
-    });
-    let limit = narrowest.range().hi() + 1;
     let (plotted, varied, others) = (offset.clone(), input.clone(), at.clone());
     let evaluate = move |value: i128| {
         let at = others.clone().with(&varied, value);
@@ -45,7 +34,8 @@ pub(crate) fn overflow(
         wrong
     });
 
-    let name = input.name();
+    let narrowest = narrowest(offset, first_wrap.map(|first| at.clone().with(input, first)));
+    let (name, limit) = (input.name(), narrowest.range().hi() + 1);
     let mut properties =
         vec![("computed in", narrowest.to_string()), ("range", format!("{name} = {least} to {most}"))];
     let summary = match first_wrap.and_then(|first| Some((first, evaluate(first)?))) {
@@ -72,4 +62,19 @@ pub(crate) fn overflow(
         first_fault: first_wrap.map(Spot::Offset),
         ..Picture::new(summary, Body::Plot(plot))
     }
+}
+
+/// The narrowest type in which a part of `offset` is computed; of those that wrap `at` some values, if it does.
+fn narrowest(offset: &Int, at: Option<Assignment>) -> IntType {
+    let mut narrowest = IntType::I64;
+    offset.visit(&mut |part| {
+        let is_computed = match &at {
+            Some(at) => part.evaluate(at) != part.evaluate_as_written(at),
+            None => !part.is_static() && part.op().is_some_and(|op| op.operands().count() > 1),
+        };
+        if is_computed && part.ty().bits() >= Some(8) && part.ty().range().hi() < narrowest.range().hi() {
+            narrowest = part.ty();
+        }
+    });
+    narrowest
 }

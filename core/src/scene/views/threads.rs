@@ -236,7 +236,10 @@ pub(crate) fn mma([a, b, c]: [&Map; 3], [m, n, k]: [i128; 3], controls: &mut Con
             {
                 probe.lit.extend(tile.elements_of(thread).map(|element| Spot::Cell(pane, element)));
             }
-            probe.lines.push(format!("the other values of thread {thread} are outlined too"));
+            let (warp, lane) = (thread / LANES, thread % LANES);
+            probe.lines.push(format!(
+                "thread {thread} is lane {lane} of warp {warp}; its other values are outlined too"
+            ));
         }
         Some(probe)
     };
@@ -250,5 +253,11 @@ pub(crate) fn mma([a, b, c]: [&Map; 3], [m, n, k]: [i128; 3], controls: &mut Con
     );
     let mut figure = focus.figure(panes, &tiles.each_ref(), probe);
     figure.aligned = true;
-    Picture { properties, subject: Map::matrix([m, n]), ..Picture::new(summary, Body::Figure(figure)) }
+    let operands = vec![("C", [m, n]), ("A", [m, k]), ("B", [n, k])];
+    Picture {
+        properties,
+        operands,
+        subject: Map::matrix([m, n]),
+        ..Picture::new(summary, Body::Figure(figure))
+    }
 }
