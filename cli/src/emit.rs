@@ -60,10 +60,12 @@ pub(crate) fn run(args: Args) -> Outcome {
         What::Cpp(layout) => source(layout, Dialect::Cpp)?.unwrap_or_default(),
         What::Dsl(layout) => source(layout, Dialect::Dsl)?.unwrap_or_default(),
         What::Check { selection, project } => {
-            let Selected { checks, timings, .. } = selection.select(project)?;
-            // The timing kernel is configured by macros, so one file can hold only one.
-            match timings.first().filter(|_| checks.is_empty()) {
-                Some(timing) => timing.cuda(),
+            let Selected { checks, timings, trials, .. } = selection.select(project)?;
+            // The kernels of timings and trials are configured by macros, so one file can hold only one.
+            let timing = timings.first().filter(|_| checks.is_empty()).map(|timing| timing.cuda());
+            let trial = trials.iter().find_map(|trial| trial.cuda());
+            match trial.filter(|_| checks.is_empty() || selection.line.is_some()).or(timing) {
+                Some(cuda) => cuda,
                 None => stridewise_core::Check::cuda_of(&checks)?,
             }
         }

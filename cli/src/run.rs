@@ -25,7 +25,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
-    let Selected { checks, timings, places, mut skipped, is_complete } =
+    let Selected { checks, timings, trials, places, mut skipped, is_complete } =
         args.selection.select(&args.project)?;
     let (mut worker, device) = (args.worker.worker()?, Device::from(args.device));
     let (mut passes, mut fallback) = (Vec::new(), None);
@@ -76,11 +76,45 @@ pub(crate) fn run(args: Args) -> Outcome {
             return Ok(status(&passes));
         }
     }
+    let mut unobserved = 0;
+    for trial in &trials {
+        let place = places.find(&trial.location);
+        let tried = match device {
+            Device::Cpu => Err(RunError::Unavailable("the CPU was asked for".into())),
+            _ => trial.run(&mut worker, &Progress::new(printable(&place.to_string()))),
+        };
+        let report = match tried {
+            Ok(report) => report,
+            Err(RunError::Unavailable(why)) if device != Device::Gpu && !passes.is_empty() => {
+                note_skipped(
+                    &places,
+                    &trial.location,
+                    trial.code,
+                    &format!("only a GPU can show it, and {why}"),
+                );
+                skipped += 1;
+                continue;
+            }
+            Err(RunError::Unavailable(why)) => {
+                return Err(format!("{place}: only a GPU can show this, and {why}").into());
+            }
+            Err(error) => return Err(format!("{place}: {error}").into()),
+        };
+        passes.push(false);
+        unobserved += usize::from(report.agrees() && !report.written.is_wrong);
+        if !terminal::print(&run_output::trial(trial, &report, &place, args.format))? {
+            return Ok(status(&passes));
+        }
+    }
     if args.format == Format::Text {
         let (ran, passed) = (passes.len(), passes.iter().filter(|&&passed| passed).count());
         let rest = if skipped > 0 { format!(" {skipped} could not be run.") } else { String::new() };
-        let failed = ran - passed;
-        terminal::remark(&format!("Ran {}: {passed} passed, {failed} failed.{rest}\n", count(ran, "check")));
+        let failed = ran - passed - unobserved;
+        let unseen = if unobserved > 0 { format!(", {unobserved} not observed") } else { String::new() };
+        terminal::remark(&format!(
+            "Ran {}: {passed} passed, {failed} failed{unseen}.{rest}\n",
+            count(ran, "check")
+        ));
     }
     Ok(status(&passes))
 }

@@ -1,7 +1,7 @@
-//! What `stridewise run` prints for a check, and for the timing of an access to shared memory.
+//! What `stridewise run` prints for a check, for a trial, and for the timing of an access to shared memory.
 
 use serde_json::{Map, Value, json};
-use stridewise_core::{BankCost, BankReport, BankTiming, Check, Measurement, Report};
+use stridewise_core::{BankCost, BankReport, BankTiming, Check, Measurement, Report, Trial, TrialReport};
 
 use crate::device;
 use crate::report::{Place, json};
@@ -64,6 +64,35 @@ pub(crate) fn timing(timing: &BankTiming, report: &BankReport, place: &Place, fo
     }
     rows.push(("GPU", report.card.clone()));
     table(place, "bank-conflict", verdict, &rows)
+}
+
+pub(crate) fn trial(trial: &Trial, report: &TrialReport, place: &Place, format: Format) -> String {
+    let (written, (change, control)) = (&report.written, &report.control);
+    if format == Format::Json {
+        let own = json!({
+            "code": trial.code,
+            "device": "gpu",
+            "card": report.card,
+            "mismatches": u8::from(written.is_wrong),
+            "first_mismatch": null,
+            "message": format!("{} on {}: {}", report.verdict(), report.card, written.text),
+            "verdict": report.verdict(),
+            "observed": written.text,
+            "control": control.text,
+            "corrected": !control.is_wrong,
+            "passed": false,
+            "agrees": report.agrees(),
+        });
+        return json_line(&[json::place(place), own]);
+    }
+    let rows = [
+        ("trying", report.title.clone()),
+        ("predicted", report.prediction.clone()),
+        ("GPU", written.text.clone()),
+        ("control", format!("{change}: {}", control.text)),
+        ("", report.card.clone()),
+    ];
+    table(place, trial.code, report.verdict(), &rows)
 }
 
 fn table(place: &Place, code: &str, verdict: &str, rows: &[(&str, String)]) -> String {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use stridewise_core::scene::View;
 use stridewise_core::{
     BankReport, BenchOptions, BenchReport, Cancel, CopyBench, Device, Monitor, Report, RunError, RunOptions,
-    Subject,
+    Subject, Trial, TrialReport,
 };
 use stridewise_gpu::Worker;
 
@@ -17,6 +17,8 @@ pub(crate) enum Task {
     Check(Vec<(Option<View>, Subject)>, RunOptions),
     /// The timing of this access to shared memory, before and after the suggested fix.
     Banks(Subject),
+    /// A finding that only a GPU can show.
+    Trial(Trial),
     /// The copy out of each named layout into a compact buffer, with elements of so many bytes.
     Copies(Vec<(String, Subject)>, u32, RunOptions),
 }
@@ -25,6 +27,7 @@ pub(crate) enum Outcome {
     Checked { title: String, view: Option<View>, report: Box<Report> },
     Timed(Vec<(String, BenchReport)>),
     Banks { instruction: String, report: Box<BankReport> },
+    Tried(Box<TrialReport>),
 }
 
 /// A finished run. The generated CUDA is there even if it could not be run.
@@ -140,6 +143,10 @@ fn carry_out(order: &Order, worker: &mut Worker, cuda: &mut Option<String>) -> R
                 view,
                 report: Box::new(check.run(order.device, worker, &*order.progress)?),
             })
+        }
+        Task::Trial(trial) => {
+            *cuda = trial.cuda();
+            Ok(Outcome::Tried(Box::new(trial.run(worker, &*order.progress)?)))
         }
         Task::Banks(subject) => {
             let timing = subject

@@ -14,6 +14,7 @@ use stridewise_gpu::Worker;
 use crate::checks::{assert_random_layouts, cases};
 use crate::run::{FOUNDING, assert_founding};
 use crate::support::{BINARY, analyze, worker};
+use crate::trials::trials;
 
 /// One copy for each path of the planner, as arguments of `bench` and `emit copy`.
 const COPIES: [[&str; 3]; 12] = [
@@ -53,6 +54,7 @@ fn nvrtc_compiles_every_kind_of_kernel() {
     for (file, ..) in FOUNDING {
         sources.push(stridewise(&["emit", "check", file]));
     }
+    sources.extend(trials().iter().filter_map(|(_, trial)| trial.cuda()));
     let sizes = worker().compile(&sources, 90, &()).unwrap_or_else(|error| panic!("{error}"));
     assert!(sizes.len() == sources.len() && sizes.iter().all(|&bytes| bytes > 0));
     // Before Ampere, a tile is read with ordinary loads.
@@ -99,6 +101,18 @@ fn every_kind_of_check_runs_and_a_fault_does_not_harm_the_next() {
     let mut worker = worker();
     let faults = cases().into_iter().filter_map(|case| case.assert(Device::Gpu, &mut worker).gpu?.fault);
     assert_eq!(faults.filter(|fault| fault.contains("ILLEGAL_ADDRESS")).count(), 2);
+}
+
+#[test]
+#[ignore = "needs Hopper or a later GPU"]
+fn every_kind_of_trial_bears_out_its_finding() {
+    let (mut worker, mut wrong) = (worker(), Vec::new());
+    for (case, trial) in trials() {
+        let report = trial.run(&mut worker, &());
+        println!("{case}:{}: {report:?}", trial.location.start().line);
+        wrong.extend((!report.is_ok_and(|report| report.agrees())).then_some(case));
+    }
+    assert!(wrong.is_empty(), "{wrong:?}");
 }
 
 #[test]

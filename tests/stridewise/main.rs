@@ -24,6 +24,7 @@ mod python_hosts;
 mod rules;
 mod run;
 mod support;
+mod trials;
 mod triton;
 mod unrelated;
 mod views;

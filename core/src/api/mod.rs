@@ -19,6 +19,7 @@ mod report;
 mod run;
 mod run_banks;
 mod run_copy;
+mod run_trial;
 mod subject;
 mod suppression;
 mod tile_facts;
@@ -40,6 +41,8 @@ pub use run::{Check, Device, Report, RunOptions};
 pub use run_banks::{BankCost, BankReport, BankTiming};
 #[doc(hidden)]
 pub use run_copy::CopyBench;
+#[doc(hidden)]
+pub use run_trial::{Trial, TrialReport};
 pub use subject::Subject;
 #[doc(hidden)]
 pub use workbench::Workbench;
@@ -49,6 +52,8 @@ pub use worksheet::{Completion, RenameError, Signature, Symbol, Token, TokenKind
 pub use crate::codegen::check::{Measurement, Mismatch, Prediction};
 #[doc(hidden)]
 pub use crate::codegen::copy::{BenchOptions, BenchReport, Tuning};
+#[doc(hidden)]
+pub use crate::codegen::trial::Observation;
 #[doc(hidden)]
 pub use crate::codegen::{Gpu, Monitor, RunError};
 pub use crate::project::{LoadError, Loader, NoFiles, Project};

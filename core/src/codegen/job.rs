@@ -99,6 +99,26 @@ pub enum Step {
         /// How often to time it.
         repeats: u32,
     },
+    /// Runs a kernel once, unless the driver refuses. That is then the step's result, and the job goes on.
+    TryLaunch {
+        /// The position of its source in the job.
+        source: usize,
+        /// Its name.
+        kernel: String,
+        /// What to ask of the driver.
+        shape: LaunchShape,
+        /// Its arguments.
+        arguments: Vec<Argument>,
+    },
+    /// Makes a TMA descriptor, unless the driver refuses.
+    TryTensorMap {
+        /// The first element of the tensor.
+        tensor: Place,
+        /// What to ask of the driver.
+        descriptor: Descriptor,
+        /// Where its 128 bytes go.
+        into: Place,
+    },
     /// The device's own copy of consecutive bytes.
     Copy {
         /// The first byte read.
@@ -119,6 +139,42 @@ pub enum Step {
     },
 }
 
+/// The sizes of a launch.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LaunchShape {
+    /// Blocks along x, y and z.
+    pub grid: [u32; 3],
+    /// Threads along x, y and z.
+    pub block: [u32; 3],
+    /// Dynamic shared memory.
+    pub shared_bytes: u32,
+    /// The dynamic shared memory that the kernel opts in to first.
+    pub opted_in: Option<u32>,
+}
+
+impl Default for LaunchShape {
+    fn default() -> Self {
+        Self { grid: [1; 3], block: [1; 3], shared_bytes: 0, opted_in: None }
+    }
+}
+
+/// What `cuTensorMapEncodeTiled` is given. Dimension 0 is the contiguous one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Descriptor {
+    /// 1, 2, 4 or 8.
+    pub element_bytes: u32,
+    /// Those of the tensor.
+    pub extents: Vec<u64>,
+    /// Of all dimensions but the first, in bytes.
+    pub strides: Vec<u64>,
+    /// The extents of the box.
+    pub tile: Vec<u32>,
+    /// 32, 64 or 128, or 0 for no swizzle.
+    pub swizzle_bytes: u32,
+}
+
 /// What one step gave.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -127,6 +183,9 @@ pub struct StepResult {
     pub milliseconds: f64,
     /// What a read found.
     pub words: Vec<i64>,
+    /// Why the driver refused a step that was only to be tried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
 }
 
 /// What a job gave.
@@ -142,7 +201,12 @@ pub struct Outcome {
 impl Outcome {
     /// Records a finished step.
     pub fn record(&mut self, milliseconds: f64, words: Vec<i64>) {
-        self.steps.push(StepResult { milliseconds, words });
+        self.steps.push(StepResult { milliseconds, words, refusal: None });
+    }
+
+    /// Records a step that was tried and refused.
+    pub fn refuse(&mut self, why: String) {
+        self.steps.push(StepResult { refusal: Some(why), ..StepResult::default() });
     }
 
     /// The result of a step that was not expected to fault.

@@ -17,5 +17,8 @@ mod prune;
 mod sweep;
 #[cfg(test)]
 mod tests;
+pub(crate) mod trial;
 
-pub use job::{Argument, Buffer, Gpu, Job, Monitor, Outcome, Place, RunError, Step, StepResult};
+pub use job::{
+    Argument, Buffer, Descriptor, Gpu, Job, LaunchShape, Monitor, Outcome, Place, RunError, Step, StepResult,
+};

@@ -72,8 +72,10 @@ impl Details {
             Task::Copies(named.collect(), self.element_bytes(scope.entry), options)
         } else {
             self.page = Page::Run;
+            let trial = scope.entry.finding.as_ref().and_then(|finding| finding.subject.as_ref()?.trial());
             match scope.viewer.subject() {
-                Some((View::Banks, access)) => Task::Banks(access),
+                _ if let Some(trial) = trial => Task::Trial(trial),
+                Some((View::Banks | View::Workbench, access)) => Task::Banks(access),
                 shown => {
                     let shown = shown.map(|(view, subject)| (Some(view), subject));
                     let others = scope.entry.subjects.iter().map(|subject| (None, subject.clone()));
@@ -125,7 +127,7 @@ impl Details {
 
     pub fn show(&mut self, ui: &mut Ui, scope: &mut Scope, commands: &mut Vec<Command>) {
         let explanation = explanation(scope);
-        let is_check = matches!(self.task, Some((Task::Check(..) | Task::Banks(_), _)));
+        let is_check = matches!(self.task, Some((Task::Check(..) | Task::Banks(_) | Task::Trial(_), _)));
         let pages = [
             (Page::Properties, "Properties", true),
             (Page::Explanation, "Explanation", !explanation.is_empty()),

@@ -1,7 +1,7 @@
 //! What a run found: the prediction, the CPU and the GPU side by side, and charts of what was timed.
 
 use egui::{RichText, Role, Sense, Ui, WidgetInfo, vec2};
-use stridewise_core::{BankCost, BenchReport, Measurement, Prediction, Report};
+use stridewise_core::{BankCost, BenchReport, Measurement, Prediction, Report, TrialReport};
 
 use super::style::{self, Palette};
 use crate::render::chart::{self, Bars};
@@ -11,7 +11,7 @@ use crate::runner::Outcome;
 /// The chart of an outcome, if it has one.
 pub(super) fn bars(outcome: &Outcome) -> Option<Bars> {
     match outcome {
-        Outcome::Checked { .. } => None,
+        Outcome::Checked { .. } | Outcome::Tried(_) => None,
         Outcome::Timed(reports) => copy_bars(reports),
         Outcome::Banks { instruction, report } => {
             let costs = [("as written", Some(&report.before)), ("fixed", report.after.as_ref())];
@@ -45,6 +45,14 @@ pub(super) fn show(ui: &mut Ui, outcome: &Outcome) {
     let palette = Palette::of(ui);
     match outcome {
         Outcome::Checked { title, report, .. } => verdict(ui, title, report),
+        Outcome::Tried(report) => {
+            let (verdict, color) = match (report.agrees(), report.written.is_wrong) {
+                (false, _) => ("Not as predicted", palette.warning),
+                (true, false) => ("Not observed", palette.warning),
+                (true, true) => ("Fault confirmed", palette.fault),
+            };
+            headline(ui, RichText::new(format!("{verdict} on {}", report.card)).color(color), &report.title);
+        }
         Outcome::Banks { report, .. } => {
             let (verdict, color) = if report.agrees() {
                 ("As predicted", palette.accent)
@@ -76,6 +84,7 @@ pub(super) fn show(ui: &mut Ui, outcome: &Outcome) {
     }
     match outcome {
         Outcome::Checked { report, .. } => side_by_side(ui, report),
+        Outcome::Tried(report) => tried(ui, report),
         Outcome::Banks { .. } => {}
         Outcome::Timed(reports) => {
             for (name, report) in reports {
@@ -94,11 +103,24 @@ fn verdict(ui: &mut Ui, title: &str, report: &Report) {
         (true, true) => ("Passed", palette.accent),
         (true, false) => ("Fault confirmed", palette.fault),
     };
+    let device = report.principal().card.as_deref().unwrap_or("the CPU");
+    headline(ui, RichText::new(format!("{verdict} on {device}")).color(color), title);
+}
+
+fn headline(ui: &mut Ui, verdict: RichText, title: &str) {
     ui.horizontal(|ui| {
-        let device = report.principal().card.as_deref().unwrap_or("the CPU");
-        ui.label(RichText::new(format!("{verdict} on {device}")).size(15.0).color(color));
-        ui.add(egui::Label::new(style::prose(ui, title, palette.weak)).truncate());
+        ui.label(verdict.size(15.0));
+        ui.add(egui::Label::new(style::prose(ui, title, Palette::of(ui).weak)).truncate());
     });
+}
+
+fn tried(ui: &mut Ui, TrialReport { prediction, written, control: (change, control), .. }: &TrialReport) {
+    let cards = [
+        (0.24, ("Prediction".to_owned(), vec![prediction.clone(), "a CPU cannot show this".into()])),
+        (0.38, ("GPU, as written".to_owned(), vec![written.text.clone()])),
+        (0.38, ("GPU, corrected".to_owned(), vec![control.text.clone(), change.clone()])),
+    ];
+    show_cards(ui, cards);
 }
 
 /// The count, then the details.
@@ -114,7 +136,7 @@ fn findings(found: &Measurement, prediction: &Prediction) -> Vec<String> {
 }
 
 fn side_by_side(ui: &mut Ui, report: &Report) {
-    let (palette, prediction) = (Palette::of(ui), &report.prediction);
+    let prediction = &report.prediction;
     let timed = |device: &str, found: &Measurement| {
         (format!("{device}, {:.3} ms", found.milliseconds), findings(found, prediction))
     };
@@ -129,6 +151,12 @@ fn side_by_side(ui: &mut Ui, report: &Report) {
                 .map_or_else(|| ("GPU".into(), vec!["not run".into()]), |found| timed("GPU", found)),
         ),
     ];
+    show_cards(ui, cards);
+}
+
+/// Each has its share of the width, its heading and its lines.
+fn show_cards(ui: &mut Ui, cards: [(f32, (String, Vec<String>)); 3]) {
+    let palette = Palette::of(ui);
     let width = ui.available_width() - 2.0 * ui.spacing().item_spacing.x;
     ui.horizontal_top(|ui| {
         for (share, (heading, lines)) in cards {

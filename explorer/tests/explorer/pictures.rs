@@ -126,12 +126,19 @@ fn awkward_operands_and_viewports_give_a_picture_or_a_reason() {
 fn each_error_and_warning_of_the_cases_has_a_picture_of_its_own() {
     let (mut seen, mut lacking) = (std::collections::BTreeSet::new(), Vec::new());
     for folder in ["founding", "kernels", "libraries", "programs", "reports", "semantics", "triton"] {
-        for path in stridewise_host::walk(&examples().join("../tests/cases").join(folder), true).map(Result::unwrap) {
+        for path in
+            stridewise_host::walk(&examples().join("../tests/cases").join(folder), true).map(Result::unwrap)
+        {
             let analysis = analyze(path.to_str().unwrap(), &std::fs::read_to_string(&path).unwrap());
             for found in analysis.diagnostics.iter().filter(|found| found.severity > Severity::Hint) {
                 match found.subject.as_ref().and_then(|subject| Some((subject, *subject.views().first()?))) {
                     Some((subject, view)) => {
-                        assert!(subject.picture(view, &Choices::new()).is_ok(), "{}: {}", path.display(), found.message);
+                        assert!(
+                            subject.picture(view, &Choices::new()).is_ok(),
+                            "{}: {}",
+                            path.display(),
+                            found.message
+                        );
                         seen.insert(view);
                     }
                     None => lacking.push(path.file_name().unwrap().to_str().unwrap().to_owned()),

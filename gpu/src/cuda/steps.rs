@@ -4,7 +4,7 @@ use std::ffi::{CString, c_void};
 
 use cudarc::driver::sys::{self, CUresult};
 use cudarc::driver::{DriverError, result};
-use stridewise_core::codegen::{Argument, Job, Monitor, Outcome, RunError, Step};
+use stridewise_core::codegen::{Argument, Descriptor, Job, LaunchShape, Monitor, Outcome, RunError, Step};
 
 use super::card::{Context, describe, failed};
 use super::memory::Memory;
@@ -82,6 +82,16 @@ fn is_fault(error: DriverError) -> bool {
     )
 }
 
+/// Whether the driver turned down what it was given, and started nothing.
+fn is_refusal(error: DriverError) -> bool {
+    matches!(
+        error.0,
+        CUresult::CUDA_ERROR_INVALID_VALUE
+            | CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES
+            | CUresult::CUDA_ERROR_INVALID_CLUSTER_SIZE
+    )
+}
+
 pub(super) fn run(
     context: &Context,
     job: &Job,
@@ -100,6 +110,12 @@ pub(super) fn run(
                 outcome.fault = Some(describe(error));
                 break;
             }
+            Err(error)
+                if is_refusal(error)
+                    && matches!(step, Step::TryLaunch { .. } | Step::TryTensorMap { .. }) =>
+            {
+                outcome.refuse(describe(error));
+            }
             Err(error) => return Err(failed("run a step")(error)),
         }
     }
@@ -115,24 +131,50 @@ fn perform(
 ) -> Result<Result<f64, DriverError>, RunError> {
     let unknown = || RunError::Refused("the worker does not know this kind of step".into());
     let stream = result::stream::null();
+    let launch = |source: usize, kernel: &str, shape: &LaunchShape, arguments: &[Argument], repeats: u32| {
+        let function = modules.get(source).and_then(|module| module.function(kernel));
+        let function =
+            function.ok_or_else(|| RunError::Refused(format!("source {source} has no kernel `{kernel}`")))?;
+        let values = arguments.iter().map(|argument| match argument {
+            Argument::Pointer(place) => memory.address(*place, 0),
+            Argument::Integer(value) => Ok(*value as u64),
+            _ => Err(unknown()),
+        });
+        let mut values = values.collect::<Result<Vec<u64>, _>>()?;
+        let mut pointers: Vec<*mut c_void> =
+            values.iter_mut().map(|value| (value as *mut u64).cast()).collect();
+        let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the function's module is loaded.
+        let opt_in = |bytes: u32| {
+            unsafe { sys::cuFuncSetAttribute(function, attribute, bytes.min(i32::MAX as u32) as i32) }
+                .result()
+        };
+        // SAFETY: the values outlive the launches. That they suit the kernel is the job's promise;
+        // one that breaks it can harm only this process, which exists to be given up.
+        let run = || unsafe {
+            result::launch_kernel(
+                function,
+                shape.grid.into(),
+                shape.block.into(),
+                shape.shared_bytes,
+                stream,
+                &mut pointers,
+            )
+        };
+        Ok::<_, RunError>(shape.opted_in.map_or(Ok(()), opt_in).and_then(|()| time(repeats, run)))
+    };
     Ok(match step {
         Step::Launch { source, kernel, blocks, threads, arguments, repeats } => {
-            let function = modules.get(*source).and_then(|module| module.function(kernel));
-            let function = function
-                .ok_or_else(|| RunError::Refused(format!("source {source} has no kernel `{kernel}`")))?;
-            let values = arguments.iter().map(|argument| match argument {
-                Argument::Pointer(place) => memory.address(*place, 0),
-                Argument::Integer(value) => Ok(*value as u64),
-                _ => Err(unknown()),
-            });
-            let mut values = values.collect::<Result<Vec<u64>, _>>()?;
-            let mut pointers: Vec<*mut c_void> =
-                values.iter_mut().map(|value| (value as *mut u64).cast()).collect();
-            // SAFETY: the values outlive the launches. That they suit the kernel is the job's promise;
-            // one that breaks it can harm only this process, which exists to be given up.
-            time(*repeats, || unsafe {
-                result::launch_kernel(function, (*blocks, 1, 1), (*threads, 1, 1), 0, stream, &mut pointers)
-            })
+            let mut shape = LaunchShape::default();
+            (shape.grid[0], shape.block[0]) = (*blocks, *threads);
+            launch(*source, kernel, &shape, arguments, *repeats)?
+        }
+        Step::TryLaunch { source, kernel, shape, arguments } => launch(*source, kernel, shape, arguments, 1)?,
+        Step::TryTensorMap { tensor, descriptor, into } => {
+            let into = memory.address(*into, size_of::<sys::CUtensorMap>() as u64)?;
+            // SAFETY: the place has room for the descriptor.
+            let store = |map: sys::CUtensorMap| unsafe { result::memcpy_htod_sync(into, &map.opaque) };
+            encode(memory.address(*tensor, 0)?, descriptor)?.and_then(store).map(|()| 0.0)
         }
         Step::Copy { from, to, bytes, repeats } => {
             let (from, to) = (memory.address(*from, *bytes)?, memory.address(*to, *bytes)?);
@@ -147,4 +189,49 @@ fn perform(
         }
         _ => return Err(unknown()),
     })
+}
+
+fn encode(tensor: u64, descriptor: &Descriptor) -> Result<Result<sys::CUtensorMap, DriverError>, RunError> {
+    use sys::{CUtensorMapDataType as Type, CUtensorMapSwizzle as Swizzle};
+    let Descriptor { extents, strides, tile, .. } = descriptor;
+    let malformed = || RunError::Refused("a descriptor's sizes do not belong together".into());
+    let element = match descriptor.element_bytes {
+        1 => Type::CU_TENSOR_MAP_DATA_TYPE_UINT8,
+        2 => Type::CU_TENSOR_MAP_DATA_TYPE_UINT16,
+        4 => Type::CU_TENSOR_MAP_DATA_TYPE_UINT32,
+        8 => Type::CU_TENSOR_MAP_DATA_TYPE_UINT64,
+        _ => return Err(malformed()),
+    };
+    let swizzle = match descriptor.swizzle_bytes {
+        0 => Swizzle::CU_TENSOR_MAP_SWIZZLE_NONE,
+        32 => Swizzle::CU_TENSOR_MAP_SWIZZLE_32B,
+        64 => Swizzle::CU_TENSOR_MAP_SWIZZLE_64B,
+        128 => Swizzle::CU_TENSOR_MAP_SWIZZLE_128B,
+        _ => return Err(malformed()),
+    };
+    if tile.len() != extents.len() || strides.len() + 1 != extents.len() {
+        return Err(malformed());
+    }
+    let (mut map, steps) = (sys::CUtensorMap { opaque: [0; 16] }, vec![1; extents.len()]);
+    // SAFETY: each array is as long as the rank calls for, and the driver does not touch the tensor.
+    let status = unsafe {
+        sys::cuTensorMapEncodeTiled(
+            &mut map,
+            element,
+            extents.len() as u32,
+            tensor as *mut c_void,
+            extents.as_ptr(),
+            strides.as_ptr(),
+            tile.as_ptr(),
+            steps.as_ptr(),
+            sys::CUtensorMapInterleave::CU_TENSOR_MAP_INTERLEAVE_NONE,
+            swizzle,
+            sys::CUtensorMapL2promotion::CU_TENSOR_MAP_L2_PROMOTION_NONE,
+            sys::CUtensorMapFloatOOBfill::CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
+        )
+    };
+    if status == CUresult::CUDA_ERROR_NOT_SUPPORTED {
+        return Err(RunError::Unavailable("TMA takes Hopper or a later GPU".into()));
+    }
+    Ok(status.result().map(|()| map))
 }

@@ -31,6 +31,9 @@ pub(crate) fn execute(program: &Program, monitor: &dyn Monitor) -> Result<Outcom
                 launch(&program.kernels[*source], arguments, &buffers, monitor, &progress)
                     .map(|()| Vec::new())
             }
+            Step::TryLaunch { .. } | Step::TryTensorMap { .. } => {
+                return Err(RunError::Refused("only a driver can refuse this".into()));
+            }
             Step::Copy { from, to, bytes, .. } => copy(&buffers, *from, *to, *bytes).map(|()| Vec::new()),
             Step::Read { from, words } => (0..*words as i64)
                 .map(|word| buffers[from.buffer].load(from.offset as i64 + 8 * word, 8))
