@@ -14,7 +14,9 @@ fn worksheets_keep_their_values() {
         ("manual.layout", &released("manual.layout")),
         ("tour.layout", &released("tour.layout")),
     ]);
-    let values = project.run(&["values", "--format", "json"]).objects();
+    let mut values = project.run(&["values", "--format", "json"]).objects();
+    // These were not listed then.
+    values.retain(|value| !value["kind"].as_str().is_some_and(|kind| kind.starts_with("tiled-")));
     let line = |it: &serde_json::Value| {
         format!("{} {} {} {}", it["path"], it["line"], it["name"], it["layout"]).replace('"', "")
     };
