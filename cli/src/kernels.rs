@@ -40,12 +40,15 @@ pub(crate) fn run(args: Args) -> Outcome {
 fn text(kernel: &Kernel, places: &Places) -> String {
     let mut text =
         format!("{DIM}{}:{DIM:#} {BOLD}{}{BOLD:#}\n", places.find(&kernel.location), printable(&kernel.name));
-    for Instance { name, accesses, decided, unchecked, .. } in &kernel.instances {
+    for Instance { name, accesses, decided, unchecked, unfollowed, .. } in &kernel.instances {
         let outcome = match unchecked {
             Some(why) => format!("not checked: {why}"),
             None => format!("decided {decided} of {}", count(*accesses, "access")),
         };
         _ = writeln!(text, "  {}: {}", printable(name), printable(&outcome));
+        if let Some(why) = unfollowed.as_ref().filter(|_| unchecked.is_none()) {
+            _ = writeln!(text, "    {DIM}races may be missed: {}{DIM:#}", printable(why));
+        }
     }
     if let Some(why) = kernel.unchecked.as_ref().filter(|_| kernel.instances.is_empty()) {
         _ = writeln!(text, "  not checked: {}", printable(why));
@@ -61,6 +64,7 @@ fn objects(kernel: &Kernel, places: &Places) -> String {
         object["accesses"] = json!(instance.map_or(0, |own| own.accesses));
         object["decided"] = json!(instance.map_or(0, |own| own.decided));
         object["unchecked"] = json!(instance.map_or(&kernel.unchecked, |own| &own.unchecked));
+        object["unfollowed"] = json!(instance.and_then(|own| own.unfollowed.as_ref()));
         format!("{object}\n")
     };
     if kernel.instances.is_empty() {

@@ -28,6 +28,7 @@ mod run;
 mod run_output;
 mod selection;
 mod terminal;
+mod trace;
 mod values;
 mod worker;
 
@@ -58,6 +59,8 @@ enum Command {
     Kernels(kernels::Args),
     /// List the layout of every name that is bound to one
     Values(values::Args),
+    /// Follow one element through a kernel: who loads it, where it lands, and which lane multiplies it
+    Trace(trace::Args),
     /// Evaluate layout expressions; interactive on a terminal
     Eval(eval::Args),
     /// Open the desktop explorer
@@ -128,6 +131,7 @@ fn run(cli: Cli) -> Outcome {
         Command::Check(args) => check::run(args),
         Command::Kernels(args) => kernels::run(args),
         Command::Values(args) => values::run(args),
+        Command::Trace(args) => trace::run(args),
         Command::Eval(args) => eval::run(args),
         #[cfg(feature = "explorer")]
         Command::Explore(args) => explore::run(args),

@@ -13,6 +13,7 @@ mod api;
 #[doc(hidden)]
 pub mod codegen;
 mod eval;
+mod flow;
 mod hardware;
 mod instances;
 mod ir;

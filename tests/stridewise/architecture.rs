@@ -3,12 +3,13 @@
 use crate::support::{files_below, repository};
 
 /// A module may use only those before it.
-const LAYERS: [&str; 15] = [
+const LAYERS: [&str; 16] = [
     "source",
     "num",
     "layout",
     "view",
     "hardware",
+    "flow",
     "ir",
     "syntax",
     "project",

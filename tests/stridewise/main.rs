@@ -21,6 +21,7 @@ mod limits;
 mod partitions;
 mod python;
 mod python_hosts;
+mod races;
 mod rules;
 mod run;
 mod support;

@@ -70,6 +70,7 @@ impl Engine {
             fixes_hints: !options.skip_fixes_of_hints,
             keeps_values: !options.skip_values,
             is_quick: options.only.is_some(),
+            traced_block: options.traced_block,
         };
         let capability =
             options.architecture.as_deref().map(|name| name.trim_matches(|c: char| !c.is_ascii_digit()));

@@ -41,6 +41,10 @@ pub struct Instance {
     pub decided: usize,
     /// Why it was not checked, or not all of it, if that is so.
     pub unchecked: Option<String>,
+    /// Why a race in its shared memory may have gone unseen, if one may.
+    pub unfollowed: Option<String>,
+    /// How its data moves through the block that [`Options::traced_block`](super::Options::traced_block) names.
+    pub flow: Option<super::Flow>,
     /// Whether it has an error or a warning.
     pub has_faults: bool,
     pub(super) places: Vec<(Anchor, bool)>,

@@ -9,6 +9,7 @@ mod diagnostic;
 mod engine;
 mod evidence;
 mod facts;
+mod flow;
 mod kernel;
 mod options;
 mod overview;
@@ -31,6 +32,7 @@ mod worksheet;
 pub use analysis::{Analysis, Answer, Binding, Coverage, Fact, Location, Undetermined};
 pub use diagnostic::{Diagnostic, Edit, Fix, Related, RuleInfo, rule, rules};
 pub use engine::{Cancelled, Engine};
+pub use flow::{Flow, JourneyError, Space, Step};
 pub use kernel::{Instance, InstanceId, Kernel};
 pub use options::{Cancel, Configuration, Level, Options, architectures};
 #[doc(hidden)]

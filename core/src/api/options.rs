@@ -38,6 +38,8 @@ pub struct Options {
     pub instance: Option<String>,
     /// If set, each function's values come from one instance: from one of these, where they run it.
     pub shown: Option<Vec<InstanceId>>,
+    /// If set, each instance has the [`flow`](super::Instance::flow) of the block with these indices.
+    pub traced_block: Option<[u32; 3]>,
     /// Sets of stated inputs. The file is analysed once with each, or once with none if there are none.
     pub configurations: Vec<Configuration>,
     /// Whether to look for fixes that take a search, such as a swizzle that removes a bank conflict.

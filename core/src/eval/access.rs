@@ -27,15 +27,16 @@ fn memory_of(value: &Value) -> Option<Result<(), Unknown>> {
 
 impl Machine<'_> {
     /// The integer that the code at `span` reads from memory.
-    pub(crate) fn loaded(&self, ty: IntType, space: Option<AddressSpace>, span: Span) -> Int {
+    pub(crate) fn loaded(&mut self, ty: IntType, space: Option<AddressSpace>, span: Span) -> Int {
         let written = Some(self.snippet(span)).filter(|text| text.len() <= 48 && !text.contains('\n'));
         let name = written.or(self.assigned_name(span)).unwrap_or("?");
-        match space {
+        let loaded = match space {
             Some(AddressSpace::Generic | AddressSpace::Global) if self.mode == Mode::Device => {
                 Input::named(name, ty).loaded_at(span).int()
             }
             _ => Int::opaque(name, ty),
-        }
+        };
+        self.played_load(loaded, span)
     }
 
     pub(crate) fn note_access(&mut self, span: Span, doubt: Option<Unknown>) {

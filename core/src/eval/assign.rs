@@ -7,16 +7,26 @@ use crate::source::Span;
 
 impl Machine<'_> {
     pub(crate) fn assign(&mut self, target: &Target, value: Value) {
+        self.assign_from(target, value, Span::default());
+    }
+
+    /// The value is written at `source`.
+    pub(super) fn assign_from(&mut self, target: &Target, value: Value, source: Span) {
         match target {
             Target::Discard => {}
             Target::Bind(name, span) => {
                 let value = self.or_stated(name, *span, value);
                 self.note_binding(name, *span, &value, false);
+                self.name_in_script(name, &value);
                 self.store.set(self.scope, name.clone(), value);
             }
-            Target::Update(name, span) => self.update(name, value, *span),
-            Target::Attribute(object, name, span) => {
-                let object = self.evaluate(object);
+            Target::Update(name, span) => {
+                self.write_variable_in_script(name, Some(&value), *span);
+                self.update(name, value, *span);
+            }
+            Target::Attribute(holder, name, span) => {
+                let object = self.evaluate(holder);
+                self.doubt_load(holder.span);
                 if value.subject().is_some() || matches!(value, Value::Model(_)) {
                     let written = self.snippet(*span).into();
                     self.note_binding(&written, *span, &value, false);
@@ -25,7 +35,7 @@ impl Machine<'_> {
             }
             Target::Index(object, index, span) => {
                 let (object, index) = (self.evaluate(object), self.evaluate(index));
-                self.store_item(&object, &index, value, *span);
+                self.store_in_script(&object, &index, value, source, *span);
             }
             Target::Rest(inner) => self.assign(inner, value),
             Target::Unpack(targets) => match self.unpack(targets, &value) {

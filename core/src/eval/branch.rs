@@ -40,9 +40,9 @@ impl Machine<'_> {
             && let Some(Err(unknown)) =
                 self.ask(|library, machine| library.unary(machine, UnaryOp::Not, condition, span))
         {
-            return Truth::Unknown(unknown);
+            return self.played(Truth::Unknown(unknown));
         }
-        self.truth(condition)
+        self.played(self.truth(condition))
     }
 
     pub(super) fn branch(&mut self, condition: &Value, then: &[Stmt], otherwise: &[Stmt]) -> Flow {

@@ -38,6 +38,7 @@ impl Machine<'_> {
                     value
                 };
                 self.note_use(name, span, &value);
+                self.read_variable_in_script(name, span);
                 self.settle_name(value, span)
             }
             ExprKind::Builtin(path) => {
@@ -63,7 +64,12 @@ impl Machine<'_> {
                 let outcome = self.instantiate(callee, generics, span);
                 self.settle(outcome, span)
             }
-            ExprKind::Address(target) => Value::model(self.address_of(target)?),
+            ExprKind::Address(target) => {
+                if let crate::ir::Target::Update(name, written) = &**target {
+                    self.write_variable_in_script(name, None, *written);
+                }
+                Value::model(self.address_of(target)?)
+            }
             ExprKind::Tuple(items) => Value::tuple(self.sequence(items)?).within_limits()?,
             ExprKind::List(items) => {
                 let items = self.sequence(items)?;
@@ -104,8 +110,8 @@ impl Machine<'_> {
                 self.new_list(items)
             }
             ExprKind::Assign(target, value) => {
-                let value = self.evaluate(value);
-                self.assign(target, value.clone());
+                let (source, value) = (value.span, self.evaluate(value));
+                self.assign_from(target, value.clone(), source);
                 value
             }
             ExprKind::Unknown(reason, parts) => {
@@ -125,6 +131,9 @@ impl Machine<'_> {
         let arguments = self.arguments(arguments);
         if self.mode == super::Mode::Device && last_name(callee).is_some_and(self.toolchain.accesses_memory) {
             self.note_access_by(&function, &arguments, whole.span);
+        }
+        if self.is_scripting() {
+            self.call_in_script(callee, &function, &arguments, whole.span);
         }
         match self.call(&function, arguments, whole.span) {
             Value::Unknown(unknown) if last_name(callee).is_some_and(self.toolchain.gives_layout) => {
@@ -219,7 +228,7 @@ impl Machine<'_> {
     }
 }
 
-fn last_name(callee: &Expr) -> Option<&str> {
+pub(super) fn last_name(callee: &Expr) -> Option<&str> {
     match &callee.kind {
         ExprKind::Name(name) | ExprKind::Attribute(_, name) => Some(name),
         ExprKind::Instantiate(inner, _) => last_name(inner),

@@ -132,6 +132,11 @@ impl Machine<'_> {
         }
         let has_references = function.parameters.iter().any(|it| it.kind == ParameterKind::Reference);
         let places = if has_references { arguments.places.clone() } else { Vec::new() };
+        if has_references && self.is_scripting() {
+            let referred = function.parameters.iter().zip(&arguments.spans);
+            let referred = referred.filter(|(parameter, _)| parameter.kind == ParameterKind::Reference);
+            referred.filter_map(|(_, span)| *span).for_each(|span| self.doubt_load(span));
+        }
         let (scope, (result, checked)) = self.in_frame(closure, None, span, |machine| {
             machine.bind_parameters(function, arguments, None);
             (machine.scope, machine.run_body(closure))
@@ -302,6 +307,11 @@ impl Machine<'_> {
 
     pub(crate) fn is_in_compiled_function(&self) -> bool {
         self.frames.last().is_some_and(|frame| frame.is_compiled)
+    }
+
+    /// Equal for the calls of one instantiation of the current function.
+    pub(crate) fn current_instantiation(&self) -> Option<TableId> {
+        self.store.table(self.frames.last()?.scope).parent
     }
 
     pub(crate) fn current_function(&self) -> Option<&ir::Function> {

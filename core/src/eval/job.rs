@@ -10,6 +10,7 @@ use super::fingerprint::{Fingerprint, Key};
 use super::inputs::Inputs;
 use super::uncalled::Definition;
 use super::{Arguments, Closure, Guard, Launch, Machine, Mode, TableId, Trace, Value};
+use crate::flow::{Recording, Sample};
 use crate::ir::{Function, Name, Parameter};
 use crate::num::{Int, Search, Sizes, find};
 use crate::source::Span;
@@ -197,12 +198,44 @@ impl<'a> Job<'a> {
         machine
     }
 
+    /// That of a kernel which the code launches.
+    pub(crate) fn launch(&self) -> Option<Arc<Launch>> {
+        self.machine
+            .launch
+            .clone()
+            .filter(|_| self.mode() == Mode::Device && matches!(self.work, Work::Body { .. }))
+    }
+
+    pub(crate) fn is_speculative(&self) -> bool {
+        self.machine.is_speculative
+    }
+
+    /// The script of one block, and whether the steps ran out before its end. `None` if the launch does not show
+    /// the block, or does not have the one that is to be `traced`.
+    pub(crate) fn play(&self, traced: Option<[u32; 3]>) -> Option<(Recording, bool)> {
+        let (launch, mut machine) = (self.launch()?, self.start());
+        let conditions: Vec<Int> = machine.conditions().cloned().collect();
+        machine.start_play(Sample::new(&launch.grid, &launch.block, &conditions, traced)?, traced.is_some());
+        let mut machine = self.run_on(machine);
+        let (is_cut, sample) = (machine.is_spent(), machine.play.take()?.sample);
+        Some((Recording { script: machine.trace.script, sample }, is_cut))
+    }
+
     /// The machine at the end of the job.
     pub(crate) fn run(&self) -> Machine<'a> {
-        let mut machine = self.start();
+        self.run_on(self.start())
+    }
+
+    fn run_on(&self, mut machine: Machine<'a>) -> Machine<'a> {
         match &self.work {
             Work::Uncalled(definition) => machine = machine.run_definition(definition, || self.start()),
             Work::Body { closure, scope, call, entry } => {
+                if machine.is_scripting() {
+                    machine
+                        .fields(*scope)
+                        .iter()
+                        .for_each(|(name, value)| machine.name_in_script(name, value));
+                }
                 entry.before.iter().for_each(|claim| claim(&mut machine));
                 machine.in_frame(closure, Some(*scope), *call, |machine| machine.run_body(closure));
                 entry.after.iter().for_each(|claim| claim(&mut machine));

@@ -21,6 +21,9 @@ pub(crate) struct Toolchain {
     pub(crate) gives_layout: fn(&str) -> bool,
     /// Whether a function or method of this name reads or writes memory.
     pub(crate) accesses_memory: fn(&str) -> bool,
+    /// Adds to a kernel's script what the call of a function does to the order of threads. It is given the function's
+    /// path, and whether that is modelled.
+    pub(crate) synchronises: fn(&mut Machine, &str, bool, &super::Arguments, Span),
     /// The target that a file is written for, if its code shows one.
     pub(crate) implied_target: fn(&File) -> Option<&'static str>,
     /// Whether a file's imports are evaluated name by name, and an attribute of a module may be another file.
@@ -262,6 +265,11 @@ pub(crate) trait Model: Any + Debug + Send + Sync {
             return self.undetermined().map(Err);
         };
         (tensor.space()? != crate::view::AddressSpace::Register).then_some(Ok(()))
+    }
+
+    /// The memory that it stands for, if it is an array.
+    fn as_tensor(&self) -> Option<crate::view::Tensor> {
+        if let super::Obligation::Tensor(tensor) = self.subject()? { Some(tensor) } else { None }
     }
 
     /// What to list, draw and run for a name that is bound to it.

@@ -95,6 +95,26 @@ impl Machine<'_> {
             machine.assign(target, item);
             machine.rejoin(Flow::Continue, |machine| machine.execute_all(body))
         };
+        let rest;
+        let source = match source {
+            Value::Count(count)
+                if self.is_playing()
+                    && self.passes.depth == 0
+                    && !self.is_short(count, count.is_static()) =>
+            {
+                let mut left = None;
+                let flow = self.run_loop(|machine| {
+                    machine.play_count(count, turn, span).unwrap_or_else(|count| {
+                        left = Some(count);
+                        Flow::Next
+                    })
+                });
+                let Some(left) = left else { return flow };
+                rest = Value::Count(left.into());
+                &rest
+            }
+            _ => source,
+        };
         let (item, course) = match source {
             Value::Count(count) if !self.is_short(count, count.is_static()) => {
                 let name =
@@ -167,6 +187,17 @@ impl Machine<'_> {
             Flow::Next => machine.execute_all(step),
             exit => exit,
         };
+        if self.is_playing() && self.passes.depth == 0 {
+            let mut is_finished = true;
+            let flow = self.run_loop(|machine| {
+                let played =
+                    machine.play_rounds(|it, _| it.evaluate(condition), |it, _| turn(it), condition.span);
+                played.inspect_err(|_| is_finished = false).unwrap_or(Flow::Next)
+            });
+            if is_finished {
+                return flow;
+            }
+        }
         // Whether it runs at all is left to the condition, which is a guard.
         let mut course = Loop::uncounted(Ok(Int::opaque("?", IntType::Bool)), Some(condition));
         let inductions = self.inductions(body.iter().chain(step));
@@ -182,7 +213,8 @@ impl Machine<'_> {
             course = Loop { counter: Some(counter), inductions, bound: Some(bound), ..course };
         }
         self.run_loop(|machine| {
-            let unrolled = course.counter.is_none().then(|| machine.unroll_while(condition, turn)).flatten();
+            let may_unroll = course.counter.is_none() && !(machine.is_playing() && machine.passes.depth == 0);
+            let unrolled = may_unroll.then(|| machine.unroll_while(condition, turn)).flatten();
             unrolled.unwrap_or_else(|| machine.run_widened(course, turn))
         })
     }

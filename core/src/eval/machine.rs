@@ -46,6 +46,8 @@ pub(crate) struct Program<'a> {
     pub(crate) cancelled: &'a AtomicBool,
     /// Whether to note the values of parameters, and where names are read.
     pub(crate) notes_uses: bool,
+    /// Whether kernels leave a script of their accesses and barriers.
+    pub(crate) follows_data: bool,
     pub(crate) stated: Statements,
     pub(crate) modules: Modules,
 }
@@ -98,6 +100,9 @@ pub(crate) struct Machine<'a> {
     /// How many classes are being laid out, each for a field of the last.
     pub(crate) open_classes: usize,
     pub(super) trace: Trace,
+    pub(super) play: Option<Box<super::script::Play>>,
+    /// The variables that lie in shared memory, each with its scope.
+    pub(super) shared_variables: Vec<(TableId, Name, crate::view::Tensor)>,
     pub(super) jobs: Vec<Job<'a>>,
     pub(super) reads: Reads,
     /// The machine as it was before its job, which is what those reads were of.
@@ -152,6 +157,8 @@ impl<'a> Machine<'a> {
             templates: Templates::default(),
             open_classes: 0,
             trace: Trace::default(),
+            play: None,
+            shared_variables: Vec::new(),
             jobs: Vec::new(),
             reads: Reads::default(),
             start: None,

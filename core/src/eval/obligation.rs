@@ -52,6 +52,10 @@ pub(crate) enum Obligation {
     TmaBox(Pointer),
     /// Each phase of a barrier gets the bytes that it expects.
     Transaction(Transaction),
+    /// What playing one block has found.
+    Flow(Arc<crate::flow::Fault>),
+    /// What comparing the blocks' addresses has found.
+    Grid(Arc<crate::flow::GridFault>),
     /// A kernel allocates this many columns of tensor memory.
     TensorMemory(Option<i128>),
     /// This slice lies within its parent.

@@ -98,6 +98,7 @@ pub(crate) struct Answered {
 #[derive(Debug, Default)]
 pub(crate) struct Trace {
     pub(crate) records: Vec<Record>,
+    pub(crate) script: crate::flow::Script,
     pub(crate) bindings: Vec<Bound>,
     /// Places where a name is read, each with the index of its binding.
     pub(crate) uses: Vec<(Span, usize)>,
@@ -125,12 +126,15 @@ pub(crate) struct Limit {
 }
 
 /// The lengths of a trace, to return to when a loop is run again.
-pub(super) struct Checkpoint([usize; 5]);
+pub(super) struct Checkpoint([usize; 6]);
 
 impl Machine<'_> {
     /// Records that the code at `span` makes this claim.
     pub(crate) fn oblige(&mut self, obligation: Obligation, span: Span) {
-        if self.spend(STEPS_PER_RECORD + self.guards.len() as u64 / 4).is_err() || self.importing.is_some() {
+        if self.is_playing()
+            || self.spend(STEPS_PER_RECORD + self.guards.len() as u64 / 4).is_err()
+            || self.importing.is_some()
+        {
             return;
         }
         self.trace.records.push(Record {
@@ -167,11 +171,22 @@ impl Machine<'_> {
     }
 
     pub(super) fn checkpoint(&self) -> Checkpoint {
-        let Trace { records, bindings, uses, accesses, .. } = &self.trace;
-        Checkpoint([records.len(), bindings.len(), uses.len(), accesses.len(), self.jobs.len()])
+        let Trace { records, bindings, uses, accesses, script, .. } = &self.trace;
+        Checkpoint([
+            records.len(),
+            bindings.len(),
+            uses.len(),
+            accesses.len(),
+            self.jobs.len(),
+            script.events.len(),
+        ])
     }
 
-    pub(super) fn rewind(&mut self, Checkpoint([records, bindings, uses, accesses, jobs]): Checkpoint) {
+    pub(super) fn rewind(
+        &mut self,
+        Checkpoint([records, bindings, uses, accesses, jobs, events]): Checkpoint,
+    ) {
+        self.trace.script.events.truncate(events);
         self.trace.records.truncate(records);
         self.trace.accesses.truncate(accesses);
         self.jobs.truncate(jobs);

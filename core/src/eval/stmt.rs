@@ -67,10 +67,11 @@ impl Machine<'_> {
                 if let Target::Bind(name, _) = target {
                     self.assigning = Some((value.span, name.clone()));
                 }
+                let source = value.span;
                 let value =
                     self.survey_spread(target, value).unwrap_or_else(|| self.assigned_value(target, value));
                 if !self.has_aborted {
-                    self.assign(target, value);
+                    self.assign_from(target, value, source);
                 }
             }
             StmtKind::Field(name, annotation) => {

@@ -167,7 +167,7 @@ impl Machine<'_> {
         let (guards, mut tested, mut has_moved_bound) = (self.guards.len(), Writes::default(), false);
         let (path, premises) = self.try_path(|machine| {
             match &course.runs {
-                Ok(runs) if runs.is_shown() && runs.truth() != Some(true) => {
+                Ok(runs) if (runs.is_shown() || machine.is_playing()) && runs.truth() != Some(true) => {
                     machine.guards.push(Guard::Holds(runs.clone()))
                 }
                 Ok(_) => {}

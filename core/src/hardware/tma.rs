@@ -37,6 +37,8 @@ pub(crate) struct Tma {
     /// The strides of the coordinate tensor, or why they cannot be expressed.
     pub(crate) strides: Result<Tree<Stride>, Error>,
     pub(crate) dimensions: usize,
+    /// How many bits of an address in shared memory it swizzles.
+    pub(crate) swizzle: u32,
 }
 
 /// The part of a tensor laid out as `global` that `tiler` cuts, in coordinates.
@@ -95,7 +97,9 @@ impl Tma {
             elements * i128::from(element.bits()),
         )?;
         let map = tensor_map(request, &boxed, &modes, &dimensions);
-        Ok((Self { atom: CopyAtom::new(algebra, op, element)?, strides, dimensions: dimensions.len() }, map))
+        let (atom, swizzle) =
+            (CopyAtom::new(algebra, op, element)?, shared.swizzled().map_or(0, |it| it.swizzle.bits()));
+        Ok((Self { atom, strides, dimensions: dimensions.len(), swizzle }, map))
     }
 
     /// C++'s `make_tma_copy`: the blocks of a multicast are its threads, and each loads a part of the box.

@@ -39,6 +39,7 @@ impl Judged {
 pub(super) fn judge(trace: Trace, program: &Program, settings: &Settings) -> JobResult {
     let Trace {
         records,
+        script: _,
         bindings,
         uses,
         answers,

@@ -14,6 +14,7 @@
 mod assumptions;
 mod choice;
 mod devices;
+mod flow;
 mod judge;
 mod kernels;
 mod progress;
@@ -22,6 +23,7 @@ mod run;
 mod scheduler;
 
 pub(crate) use assumptions::{Assumptions, Lists};
+pub(crate) use flow::Gap;
 pub(crate) use judge::Judged;
 pub(crate) use kernels::Kernel;
 pub(crate) use result::{JobResult, Step};

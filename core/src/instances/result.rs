@@ -30,6 +30,7 @@ pub(crate) struct JobResult {
     /// Each place that touches memory, with the reason if it is not decided.
     pub(crate) accesses: Vec<(Span, Option<Unknown>)>,
     pub(crate) values: Values,
+    pub(crate) followed: super::flow::Followed,
     /// The inputs that its unknown layouts lack.
     pub(crate) missing: Vec<Name>,
     pub(crate) stated: FxHashSet<(usize, bool)>,

@@ -30,6 +30,8 @@ pub(crate) struct Settings {
     /// Whether this is the editor's answer to a keystroke, which must not wait for checks of a whole kernel.
     /// The full pass follows once typing pauses.
     pub(crate) is_quick: bool,
+    /// The block to keep a recording of.
+    pub(crate) traced_block: Option<[u32; 3]>,
 }
 
 #[derive(Clone, Copy)]
@@ -117,6 +119,7 @@ impl Runs {
             architecture: settings.architecture.as_deref(),
             cancelled,
             notes_uses: settings.keeps_values,
+            follows_data: !settings.is_quick || settings.traced_block.is_some(),
             stated,
             modules: Default::default(),
         };

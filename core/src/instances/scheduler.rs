@@ -236,7 +236,9 @@ impl<'a> Scheduler<'a> {
     }
 
     fn evaluate(&self, job: &Job<'a>, route: &[Step]) -> JobResult {
-        let machine = job.run();
+        let mut machine = job.run();
+        let is_followed = self.program.follows_data && job.mode() == Mode::Device;
+        let followed = is_followed.then(|| super::flow::follow(job, machine.trace_mut(), self.settings));
         let has_failed = machine.has_aborted();
         let (result, children) = self.finish(machine, job.function.span.file, route, &|_| true);
         let function = Some((job.function.name.clone(), job.function.span));
@@ -249,6 +251,7 @@ impl<'a> Scheduler<'a> {
                 labels,
                 architecture,
                 has_failed,
+                followed: followed.unwrap_or_default(),
                 key: job.key,
                 ..result
             },

@@ -12,7 +12,7 @@ use crate::eval::{
 use crate::num::{BinOp, Input, InputKind, Int, IntType, Op};
 use crate::source::Span;
 use crate::syntax::cpp::{CALL_OPERATOR, CLUSTER_DIMS, LAUNCH_BOUNDS};
-use crate::view::{AddressSpace, Bytes, ElementType, Pointer, SizeText};
+use crate::view::{AddressSpace, Allocation, Bytes, ElementType, Elements, Pointer, SizeText};
 
 pub(super) struct Cuda;
 
@@ -78,6 +78,8 @@ const FUNCTIONS: &[Native] = &[
     Native::new("cuda.shared", shared),
     Native::new("cuda.load", cpp::accessed),
     Native::new("cuda.store", cpp::accessed),
+    Native::new("cuda.store_later", cpp::accessed),
+    super::synchronisation::INSTRUCTION,
     Native::new(LAUNCH_BOUNDS, |call| {
         let span = call.machine.launch(IntType::U32).span;
         call.machine.oblige(Obligation::ThreadBound(call.int(0, "threads")?), span);
@@ -371,9 +373,9 @@ fn to_symbol(call: &mut Call) -> Outcome {
 }
 
 fn atomic(call: &mut Call) -> Outcome {
-    if let Some(address) = cpp::address_in(call.machine, &call.required(0, "address")?) {
-        call.machine.must_point_inside(&address, call.span);
-    }
+    let address = cpp::address_in(call.machine, &call.required(0, "address")?);
+    address.iter().for_each(|address| call.machine.must_point_inside(address, call.span));
+    super::synchronisation::atomic(call.machine, address, call.span);
     call.arguments.positional.truncate(1);
     cpp::forget_outputs(call);
     Err(Unknown::because("it is read from memory"))
@@ -386,12 +388,37 @@ fn shared(call: &mut Call) -> Outcome {
     // Variables are summed by their launch, so a kernel that nothing launches needs one too.
     let launch = call.machine.launch(IntType::U32);
     if let Some(element) = cpp::unsized_element(&ty) {
-        return Ok(cpp::pointer_to(call.machine, element, dynamic_shared(&launch), &fresh));
+        let start = once_in_a_play(call.machine, "<dynamic>".into(), |_| dynamic_shared(&launch).into());
+        let start = cpp::address_in(call.machine, &start).ok_or_else(|| start.is_not("a pointer"))?;
+        return Ok(cpp::pointer_to(call.machine, element, start, &fresh));
     }
     if let Ok(size) = cpp::size_of(call.machine, &ty) {
         claim_shared(call.machine, &Int::fixed(size.bytes), true, call.span);
     }
+    let key = format!("<shared {:?} {:?}>", call.span, call.machine.current_instantiation());
+    let Value::Element(element) = ty else {
+        return Ok(once_in_a_play(call.machine, key, |machine| cpp::instance(machine, &ty, &fresh)));
+    };
+    if call.machine.is_scripting() {
+        let cell = Allocation::new(AddressSpace::Shared, Elements(1.into()).size(element));
+        if let Value::Pointer(cell) = once_in_a_play(call.machine, key, |_| Pointer::to(cell, element).into())
+        {
+            call.machine.share_variable(name.as_text()?.clone(), Pointer::clone(&cell));
+        }
+    }
     Ok(cpp::instance(call.machine, &ty, &fresh))
+}
+
+/// Each call of a function that declares shared memory gets the same.
+fn once_in_a_play(machine: &mut Machine, key: String, make: impl FnOnce(&mut Machine) -> Value) -> Value {
+    if let Some(made) = machine.noted(&key) {
+        return made.clone();
+    }
+    let made = make(machine);
+    if machine.is_playing() && !matches!(made, Value::Object(_)) {
+        machine.note(key.as_str(), made.clone());
+    }
+    made
 }
 
 fn dynamic_shared(launch: &Launch) -> Pointer {

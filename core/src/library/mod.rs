@@ -16,6 +16,7 @@ mod fortran;
 mod names;
 mod python;
 mod slicing;
+mod synchronisation;
 mod tile;
 mod torch;
 mod torch_cpp;
@@ -85,6 +86,7 @@ pub(crate) fn toolchain(language: Language, worksheet_dialect: Dialect) -> Toolc
         libraries,
         gives_layout: names::gives_layout,
         accesses_memory: names::accesses_memory,
+        synchronises: synchronisation::of_call,
         implied_target: if language == Language::Python { cute_dsl::implied_target } else { |_| None },
         has_packages: language == Language::Python,
         ignores_case: language == Language::Fortran,

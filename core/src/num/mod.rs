@@ -19,6 +19,7 @@
 //! ```
 
 mod arithmetic;
+mod calls;
 mod condition;
 mod conversion;
 mod evaluate;
@@ -34,6 +35,7 @@ mod search_cache;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use calls::passing_call;
 pub use evaluate::Assignment;
 pub(crate) use input::InputKind;
 pub use input::{Input, InputBuilder};

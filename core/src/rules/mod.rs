@@ -8,17 +8,21 @@ mod barrier_bytes;
 mod breach;
 mod code;
 mod copy_bounds;
+mod data_race;
 mod finding;
+mod flow_words;
 mod guards;
 mod inadmissible_complement;
 mod inadmissible_composition;
 mod inadmissible_inverse;
+mod incomplete_coverage;
 mod index_overflow;
 mod invalid_directive;
 mod invalid_expression;
 mod invalid_slice;
 mod invalid_tma;
 mod launch_limit;
+mod layout_disagreement;
 mod misaligned_access;
 mod narrow_copy;
 mod out_of_bounds;
@@ -71,15 +75,18 @@ pub(crate) static RULES: &[&Rule] = &[
     &assertion_failed::RULE,
     &bank_conflict::RULE,
     &barrier_bytes::RULE,
+    &data_race::RULE,
     &inadmissible_complement::RULE,
     &inadmissible_composition::RULE,
     &inadmissible_inverse::RULE,
+    &incomplete_coverage::RULE,
     &index_overflow::RULE,
     &invalid_directive::RULE,
     &invalid_expression::RULE,
     &invalid_slice::RULE,
     &invalid_tma::RULE,
     &launch_limit::RULE,
+    &layout_disagreement::RULE,
     &misaligned_access::RULE,
     &narrow_copy::RULE,
     &out_of_bounds::RULE,

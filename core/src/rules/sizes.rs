@@ -9,6 +9,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::eval::{Arithmetic, Launch, Obligation, Purpose, Record};
+pub(super) use crate::num::passing_call;
 use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op};
 use crate::view::{AddressSpace, Elements, Pointer};
 
@@ -66,7 +67,7 @@ impl Address {
 
 /// Whether it runs over many values in one call. Any other input is a size, which has one.
 pub(super) fn is_index(input: &Input) -> bool {
-    is_far(input) || matches!(input.kind(), InputKind::Thread(_) | InputKind::Lane(_))
+    input.is_index()
 }
 
 /// Whether it is an index that runs further as the data grows.
@@ -122,7 +123,7 @@ impl Footprint {
         let mut block = Assignment::default();
         for (size, usual) in launch.block.iter().zip([128, 2, 1]) {
             if let Some(input) = size.as_input().filter(|input| input.value().is_none()) {
-                block.set(input, within(input, usual));
+                block.set(input, input.nearest_to(usual));
             }
         }
         let mut footprint = Footprint { addresses, block, scale: 1 };
@@ -141,7 +142,7 @@ impl Footprint {
 
     /// The value of a size in the ordinary call. An example in the code is the best guide.
     pub(super) fn ordinary(&self, size: &Input) -> i128 {
-        self.block.get(size).unwrap_or_else(|| within(size, self.scale))
+        self.block.get(size).unwrap_or_else(|| size.nearest_to(self.scale))
     }
 
     /// The values that `int` takes in the call with these `sizes`, and otherwise ordinary ones.
@@ -187,39 +188,4 @@ impl Footprint {
     fn combinations(&self, address: &Address, sizes: &Assignment) -> i128 {
         address.indices.iter().map(|index| self.range(index, sizes).hi() + 1).fold(1, i128::saturating_mul)
     }
-}
-
-/// Values for these `sizes`, each as near to the `usual` one as the checks among `conditions` allow.
-pub(super) fn passing_call(
-    sizes: &[Input],
-    conditions: &[Int],
-    usual: impl Fn(&Input) -> i128,
-) -> Assignment {
-    let checks: Vec<Int> =
-        conditions.iter().flat_map(Int::conjuncts).filter(|it| !it.depends_on(is_index)).collect();
-    let mut call = Assignment::default();
-    for size in sizes {
-        let passes = |&value: &i128| {
-            let range = |input: &Input| {
-                let given = if input == size { Some(value) } else { call.get(input) };
-                given.map_or(input.range(), Interval::point)
-            };
-            checks
-                .iter()
-                .filter(|it| it.has_input(size))
-                .all(|it| it.range_where(&range).truth() != Some(false))
-        };
-        let usual = within(size, usual(size));
-        let others = (1..13).flat_map(|shift| [usual >> shift, usual << shift]).filter(|&it| it > 0);
-        let value = [usual].into_iter().chain(others.map(|it| within(size, it))).find(passes);
-        value.into_iter().for_each(|value| call.set(size, value));
-    }
-    call
-}
-
-/// The value nearest to `wanted` that `size` may have.
-fn within(size: &Input, wanted: i128) -> i128 {
-    let (range, divisor) = (size.range(), size.divisor());
-    let up = (wanted.max(range.lo()) + divisor - 1).div_euclid(divisor) * divisor;
-    up.min(range.hi().div_euclid(divisor) * divisor)
 }

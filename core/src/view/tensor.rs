@@ -196,6 +196,11 @@ impl Tensor {
         self.0.root.as_ref().unwrap_or(self)
     }
 
+    /// Whether the two are copies of one value, and not merely equal.
+    pub(crate) fn is_identical(&self, other: &Tensor) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// Where [`Self::root`] was made.
     pub(crate) fn origin(&self) -> Option<Span> {
         self.root().0.made_at

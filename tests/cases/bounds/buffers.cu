@@ -17,7 +17,7 @@ __global__ void shared_tiles(float* g) {
   b(8, 0) = 0;  // expect: out-of-bounds
   auto e = b(_, 4);  // expect: out-of-bounds
   auto f = local_tile(b, Shape<_4,_4>{}, make_coord(2, 0));  // expect: out-of-bounds
-  for (int s2 = 16; s2 > 0; s2 >>= 1) { if (threadIdx.x < s2) t[threadIdx.x] += t[threadIdx.x + s2]; }
+  for (int s2 = 16; s2 > 0; s2 >>= 1) { if (threadIdx.x < s2) t[threadIdx.x] += t[threadIdx.x + s2]; }  // expect: data-race
 }
 __global__ void guards(float* x, int n) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -31,15 +31,22 @@ __global__ void reduce(const float* in, float* out, unsigned n) {
     i += Size * 2 * gridDim.x;
   }
   partial[tid] = sum;
+  __syncthreads();
   for (unsigned s = blockDim.x / 2; s > 32; s >>= 1) {
     if (tid < s) partial[tid] += partial[tid + s];
+    __syncthreads();
   }
   if (Size >= 512 && tid < 256) partial[tid] += partial[tid + 256];
-  for (int d = 1; d < Size; d *= 2)
-    if (tid >= d) partial[tid] += partial[tid - d];
+  for (int d = 1; d < Size; d *= 2) {
+    __syncthreads();
+    float before = tid >= d ? partial[tid - d] : 0;
+    __syncthreads();
+    partial[tid] += before;
+  }
   static __shared__ float warps[32];
   const int lane = tid & 31, warp = tid >> 5;
   if (lane == 0) warps[warp] = sum;
+  __syncthreads();
   sum = (tid < blockDim.x / warpSize) ? warps[lane] : 0;
   if (!tid) out[blockIdx.x] = partial[0];
 }
@@ -95,6 +102,7 @@ __global__ void tiled_product(const float* a, const float* b, float* c, int n) {
     if (column < n && t * 16 + threadIdx.y < n) bs[threadIdx.y][threadIdx.x] = b[(t * 16 + threadIdx.y) * n + column];
     a += 16;
   }
+  __syncthreads();
   if (row < n and column < n) c[row * n + column] = as[threadIdx.y][0];
 }
 

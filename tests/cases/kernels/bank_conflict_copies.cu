@@ -24,7 +24,7 @@ __global__ void stage(half_t const* source) {
   auto mine = load.get_slice(threadIdx.x);
   auto fragment = mma.get_slice(threadIdx.x).partition_fragment_B(plain);
   copy(load, mine.partition_S(plain), mine.retile_D(fragment));  // expect: bank-conflict
-  copy(load, mine.partition_S(mixed), mine.retile_D(fragment));
+  copy(load, mine.partition_S(mixed), mine.retile_D(fragment));  // expect: data-race
   copy(mma.get_slice(threadIdx.x).partition_B(plain), fragment);  // expect: bank-conflict
 }
 
@@ -32,7 +32,7 @@ __global__ void transpose(float* out) {
   __shared__ float square[32][32];
   __shared__ float padded[32][33];
   square[threadIdx.y][threadIdx.x] = 1;
-  out[0] = square[threadIdx.x][threadIdx.y];  // expect: bank-conflict
+  out[0] = square[threadIdx.x][threadIdx.y];  // expect: bank-conflict  // expect: data-race
   out[1] = padded[threadIdx.x][threadIdx.y];
 }
 

@@ -13,7 +13,7 @@ def transpose():
     for step in range(4):
         tile[y + 8 * step, x] = Float32(1.0)
     for step in range(4):
-        value = tile[x, y + 8 * step]  # expect: bank-conflict
+        value = tile[x, y + 8 * step]  # expect: bank-conflict  # expect: data-race
 
 
 @cute.kernel

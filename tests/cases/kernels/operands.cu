@@ -23,7 +23,7 @@ __global__ void matrices() {
   gemm(mma, partition_fragment_C(mma, Shape<_32, _64>{}), a, b, c);  // expect: shape-mismatch
   gemm(make_tensor<float>(Shape<_4, _2>{}), make_tensor<float>(Shape<_8, _2>{}), make_tensor<float>(Shape<_4, _8>{}));
   gemm(make_tensor<float>(Shape<_4, _2>{}), make_tensor<float>(Shape<_2, _8>{}), make_tensor<float>(Shape<_4, _8>{}));  // expect: shape-mismatch
-  axpby(1.f, make_tensor<half_t>(Shape<_2>{}), 0.f, local_partition(plain(_, 0), Layout<_32>{}, threadIdx.x % 32));  // expect: bank-conflict
+  axpby(1.f, make_tensor<half_t>(Shape<_2>{}), 0.f, local_partition(plain(_, 0), Layout<_32>{}, threadIdx.x % 32));  // expect: bank-conflict  // expect: data-race
 }
 
 __global__ void vectors(half_t* data, int pitch, int one) {

@@ -25,7 +25,7 @@ def matrices():
     cute.copy(load, load.get_slice(tid).partition_S(tile), b)  # expect: shape-mismatch
     store = cute.make_tiled_copy_C(cute.make_copy_atom(warp.StMatrix8x8x16bOp(False, 2), Float16), mma)
     halves = cute.make_rmem_tensor(c.shape, Float16)
-    cute.copy(store, store.retile(halves), store.get_slice(tid).partition_D(tile))
+    cute.copy(store, store.retile(halves), store.get_slice(tid).partition_D(tile))  # expect: data-race
 
     cute.gemm(mma, d=c, a=a, b=b, c=c)
     cute.gemm(mma, d=ragged, a=a, b=b, c=c)  # expect: shape-mismatch

@@ -77,11 +77,11 @@ def bounds():
     half = 64
     while half > 0:
         if tid < half:
-            row[tid] = row[tid + half]  # expect: out-of-bounds
+            row[tid] = row[tid + half]  # expect: out-of-bounds  # expect: data-race
         half //= 2
     filled = 0
     for _ in range(65):
-        row[filled] = 0.0  # expect: out-of-bounds
+        row[filled] = 0.0  # expect: out-of-bounds  # expect: data-race
         filled += 1
 
 

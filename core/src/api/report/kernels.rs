@@ -7,9 +7,9 @@ use super::Reporter;
 use super::visit::Visit;
 use crate::api::kernel::ANY_LAUNCH;
 use crate::api::overview::Inside;
-use crate::api::{Instance, Kernel, Location, Severity};
+use crate::api::{Flow, Instance, Kernel, Location, Severity};
 use crate::eval::Mode;
-use crate::instances;
+use crate::instances::{self, Gap};
 use crate::ir::Name;
 use crate::source::Span;
 
@@ -179,6 +179,24 @@ impl Reporter<'_> {
             accesses: accesses.len(),
             decided,
             unchecked,
+            unfollowed: visit.job.followed.gap.map(|gap| match gap {
+                Gap::Block => "the size of its block is not known".into(),
+                Gap::Steps => "playing one block takes too many steps".into(),
+                Gap::Synchronisation(span) => match visit.location(span) {
+                    Some(call) => {
+                        let (file, line) =
+                            (call.source.path().file_name().unwrap_or_default(), call.start().line);
+                        format!("the call at {}:{line} may synchronise, and is not followed", file.display())
+                    }
+                    None => "a call may synchronise, and is not followed".into(),
+                },
+            }),
+            flow: visit
+                .job
+                .followed
+                .recording
+                .clone()
+                .map(|recording| Flow::new(recording, |span| visit.location(span))),
             has_faults: self.has_faults(visits[0]),
             places: accesses.iter().filter_map(anchored).collect(),
             inside: self.inside(visit),

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::memory::{TRUSTED_ALIGNMENT, address_in};
 use crate::eval::{Call, Machine, Outcome, Unknown, Value};
+use crate::flow::{Action, Timing};
 use crate::num::{BinOp, Input, InputKind, Int, IntType, Op};
 use crate::view::{AddressSpace, Bytes, ElementType, Elements, Pointer};
 
@@ -74,12 +75,18 @@ pub(crate) fn accessed(call: &mut Call) -> Outcome {
             (x + width * (y + height * z)).rem_trunc(32).is_below(lanes).into()
         }
     };
-    let is_store = call.name == "cuda.store";
+    let (is_store, is_late) = (call.name != "cuda.load", call.name == "cuda.store_later");
+    if is_store && matches!(vector, Value::Unknown(_)) {
+        call.machine.act(Action::Lose(None), span);
+    }
     Ok(call.machine.choose(&takes_part, |machine, holds| {
         match (holds, is_store) {
             (false, _) => {}
             (true, true) => machine.store_item(&vector, &first, Value::None, span),
             (true, false) => drop(machine.index(&vector, &first, span)),
+        }
+        if holds && is_late {
+            machine.amend_move(span, |moved| moved.timing = Timing::InGroup);
         }
         Value::None
     }))

@@ -39,6 +39,10 @@ impl Model for Rows {
         into.pointer(&self.pointer);
         into.values([&self.ty, &self.row]);
     }
+
+    fn as_tensor(&self) -> Option<Tensor> {
+        Some(Tensor::new(self.pointer.clone(), Layout::unit()))
+    }
 }
 
 /// An array that is filled with the addresses of variables, as the arguments of `cudaLaunchKernel` are.

@@ -35,6 +35,9 @@ fn copy(call: &mut Call) -> Outcome {
         + ["atom", "src", "dst"].iter().filter(|name| call.arguments.keyword(name).is_some()).count();
     let has_atom = given > 2 + usize::from(has_predicate);
     let first = usize::from(has_atom) + usize::from(has_predicate);
+    if call.machine.is_scripting() {
+        super::script::copy(call, first, has_atom);
+    }
     let mut data = |position, keyword| match call.required(position, keyword)? {
         listed @ (Value::List(_) | Value::Tuple(_)) => match &call.machine.items(&listed)?[..] {
             [only] => only.as_tensor().cloned(),
@@ -43,6 +46,9 @@ fn copy(call: &mut Call) -> Outcome {
         other => other.as_tensor().cloned(),
     };
     let (source, destination) = (data(first, "src")?, data(first + 1, "dst")?);
+    if call.machine.is_playing() {
+        return Ok(Value::None);
+    }
     let op = match call.given(0, "atom").filter(|_| has_atom) {
         Some(atom) => Some(instruction(&atom)?),
         None => None,
@@ -112,12 +118,14 @@ fn automatic(
 }
 
 pub(crate) fn fill(call: &mut Call) -> Outcome {
+    super::script::fill(call);
     sweep(call.machine, &call.tensor(0, "tensor")?, End::Destination, call.span);
     Ok(Value::None)
 }
 
 /// C++'s `axpby(alpha, x, beta, y)`, which may have a predicate last.
 fn axpby(call: &mut Call) -> Outcome {
+    super::script::axpby(call);
     for (position, keyword, end) in [(1, "x", End::Source), (3, "y", End::Destination)] {
         if let Some(mut transfer) = one_by_one(TransferKind::Sweep, call.tensor(position, keyword)?, end) {
             transfer.is_predicated = call.arguments.positional.len() > 4;
@@ -135,6 +143,9 @@ fn gemm(call: &mut Call) -> Outcome {
     let Some(first) = (call.arguments.positional.len() + named).checked_sub(3) else {
         return Ok(Value::None);
     };
+    if call.machine.is_scripting() {
+        super::script::gemm(call, first);
+    }
     let (a, b, c) = (call.tensor(first, "a")?, call.tensor(first + 1, "b")?, call.tensor(first + 2, "c")?);
     for (position, operand) in [(first, &a), (first + 1, &b)] {
         if operand.space() == Some(AddressSpace::Shared) {
@@ -160,6 +171,10 @@ fn sweep(machine: &mut Machine, tensor: &Tensor, end: End, span: Span) {
 /// Records that a thread reads or writes the element of `tensor` at `offset`, if that is in shared memory
 /// or a cast may have left it between two of its own boundaries.
 pub(crate) fn touch(machine: &mut Machine, tensor: &Tensor, offset: &IntTuple, end: End, span: Span) {
+    super::script::element(machine, tensor, offset, end == End::Destination, span);
+    if machine.is_playing() {
+        return;
+    }
     note_global(machine, tensor, offset, end, span);
     let matters = |pointer: &Pointer| pointer.space == AddressSpace::Shared || pointer.may_straddle();
     if tensor.pointer().is_some_and(matters)

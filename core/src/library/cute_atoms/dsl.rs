@@ -28,6 +28,9 @@ pub(super) fn item(path: &str) -> Option<Value> {
     if name == "create" && within(&pipeline::CLASSES).is_some() && within(&["experimental"]).is_none() {
         return Some(pipeline::CREATE.into());
     }
+    if name == "make_pipeline_state" && within(&["experimental"]).is_none() {
+        return Some(pipeline::STATE.into());
+    }
     if within(&["experimental", "pipeline", "torch", "rubin_helpers"]).is_some() {
         return None;
     }

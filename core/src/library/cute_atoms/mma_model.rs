@@ -187,6 +187,8 @@ fn fragment(call: &mut Call, operand: Operand, share: &Value) -> Outcome {
             })?;
             return Ok(cute::registers(call, Some(element), layout));
         }
+        // A play follows the data that is described.
+        Residence::Descriptor if call.machine.is_playing() => share.as_tensor()?.clone(),
         Residence::Descriptor => {
             let bits = share.as_tensor()?.element().unwrap_or(element).bits();
             descriptor_tensor(quietly(call, |algebra| staging::descriptors(algebra, &layout, bits))?)

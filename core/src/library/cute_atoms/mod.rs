@@ -17,6 +17,7 @@ mod geforce;
 mod hopper;
 mod mma_model;
 mod pipeline;
+mod script;
 mod storage;
 mod symbol;
 mod tma;

@@ -1,8 +1,8 @@
 //! The DSL's pipelines, as far as their barriers go: where those lie, and the bytes that each stage expects.
 
-use crate::eval::{Barrier, Call, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::eval::{Barrier, Call, Machine, Model, Native, Outcome, TableId, Unknown, Value};
 use crate::layout::Layout;
-use crate::num::Int;
+use crate::num::{Int, IntType};
 use crate::source::Span;
 use crate::view::{AddressSpace, Allocation, Bytes, ElementType, Pointer, Tensor};
 
@@ -114,6 +114,67 @@ const METHODS: &[Native] = &[
         Ok(Value::tuple([call.required(0, "self")?, not_followed().into()]))
     }),
 ];
+
+/// A `PipelineState`. Its table has the stage that it is at, and its count.
+#[derive(Debug)]
+struct State {
+    stages: Int,
+    table: TableId,
+}
+
+/// Only a play follows the stage.
+pub(super) const STATE: Native = Native::new("make_pipeline_state", |call| {
+    let stages = call.int(1, "stages").ok().filter(|_| call.machine.is_playing()).ok_or_else(not_followed)?;
+    let table = call.machine.new_table();
+    for name in ["index", "count"] {
+        call.machine.set_field(table, name, Int::runtime(0, IntType::I32).into());
+    }
+    Ok(Value::model(State { stages, table }))
+});
+
+fn change_state(call: &mut Call) -> Outcome {
+    let this = call.required(0, "self")?;
+    let State { stages, table } = this.as_model().ok_or_else(not_followed)?;
+    let mut fields = call.machine.fields(*table);
+    let table = if call.name == "clone" { call.machine.new_table() } else { *table };
+    for (name, value) in &mut fields {
+        match (call.name, &**name, value.as_int()) {
+            ("advance", "index", Ok(index)) => *value = (index + 1).rem_trunc(stages).into(),
+            ("advance", _, Ok(count)) => *value = (count + 1).into(),
+            ("reset_count", "count", _) => *value = Int::runtime(0, IntType::I32).into(),
+            _ => {}
+        }
+        call.machine.set_field(table, name.clone(), value.clone());
+    }
+    Ok(Value::model(State { stages: stages.clone(), table }))
+}
+
+impl Model for State {
+    fn kind(&self) -> &'static str {
+        "the state of a pipeline"
+    }
+
+    fn attribute(&self, this: &Value, machine: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
+        const CHANGES: &[Native] = crate::library::natives![change_state => "advance" "clone" "reset_count",];
+        if let Some(method) = Native::find(CHANGES, name) {
+            return Some(Ok(method.bound_to(this.clone())));
+        } else if !["index", "count", "phase", "stages"].contains(&name) {
+            // Any other member may be what changes it.
+            self.set_attribute(machine, &name.into(), Value::None);
+        }
+        Some(machine.field(self.table, name).cloned().ok_or_else(not_followed))
+    }
+
+    fn set_attribute(&self, machine: &mut Machine, _: &crate::ir::Name, _: Value) {
+        for name in ["index", "count"] {
+            machine.set_field(self.table, name, Int::opaque(name, IntType::I32).into());
+        }
+    }
+
+    fn is_same(&self, other: &Value) -> bool {
+        other.as_model::<State>().is_some_and(|other| other.table == self.table)
+    }
+}
 
 fn not_followed() -> Unknown {
     Unknown::because("the state of a pipeline is not followed")

@@ -67,7 +67,11 @@ impl Model for Election {
 
 /// Whether a thread runs the block of a `with` statement that has these managers.
 pub(super) const ENTERS: Native = Native::new("enters", |call| {
-    match call.arguments.values().any(|manager| manager.as_model::<Election>().is_some()) {
+    let is_elected = call.arguments.values().any(|manager| manager.as_model::<Election>().is_some());
+    match is_elected {
+        true if call.machine.is_playing() => {
+            Ok(thread_in_block(call).rem_trunc(WARP_SIZE).is_equal_to(0).into())
+        }
         true => Err(Unknown::because("one thread of the warp is elected")),
         false => Ok(call
             .arguments

@@ -2,8 +2,10 @@
 
 use super::scalars::any_of;
 use crate::eval::{Call, Machine, Native, Outcome, Purpose, Unknown, Value};
+use crate::layout::Layout;
 use crate::library::cute::{self, advanced};
 use crate::library::python::method;
+use crate::library::synchronisation;
 use crate::library::torch::Address;
 use crate::num::{Input, InputKind, IntType};
 use crate::source::Span;
@@ -27,6 +29,7 @@ pub(super) const ALLOCATE: Native = Native::new("allocate_tensor", |call| {
 const METHODS: &[Native] = &[
     Native::new("toint", |call| {
         let pointer = this(call)?;
+        call.machine.lose(&pointer.clone().into(), call.span);
         let (ty, bits) = match pointer.space {
             AddressSpace::Global | AddressSpace::Generic => (IntType::I64, 56),
             _ => (IntType::I32, 24),
@@ -50,15 +53,22 @@ const METHODS: &[Native] = &[
 
 /// The function of `cute.arch` of that name, if it reads or writes through a pointer.
 pub(super) fn instruction(name: &str) -> Option<Value> {
-    let access = Native::new("access", |call| {
-        accessed(call).and_then(|_| Err(Unknown::because("it is read from memory")))
-    });
-    (name.starts_with("atomic_") || ["load", "store", "red"].contains(&name)).then_some(access.into())
+    let run = |call: &mut Call| accessed(call).and_then(|_| Err(Unknown::because("it is read from memory")));
+    let kind = ["load", "store"].into_iter().find(|own| *own == name);
+    let kind = kind.or((name.starts_with("atomic_") || name == "red").then_some("atomic"))?;
+    Some(Native::new(kind, run).into())
 }
 
 /// The pointer that the call reads or writes through.
 fn accessed(call: &mut Call) -> Result<Pointer, Unknown> {
-    let pointer = this(call)?;
+    let pointer = this(call);
+    match (call.name, &pointer) {
+        ("atomic", _) => synchronisation::atomic(call.machine, pointer.clone().ok(), call.span),
+        // It may be a vector that is stored, or a flag that another thread waits for.
+        ("store", _) => synchronisation::of_call(call.machine, call.name, false, &call.arguments, call.span),
+        _ => {}
+    }
+    let pointer = pointer?;
     call.machine.must_point_inside(&pointer, call.span);
     Ok(pointer)
 }
@@ -133,8 +143,15 @@ pub(super) fn subscript(machine: &mut Machine, tensor: &Tensor, index: &Value, s
 }
 
 /// `pointer[index]`
-pub(super) fn element(machine: &mut Machine, pointer: &Pointer, index: &Value, span: Span) -> Outcome {
+pub(super) fn element(
+    machine: &mut Machine,
+    pointer: &Pointer,
+    index: &Value,
+    is_store: bool,
+    span: Span,
+) -> Outcome {
     let moved = advanced(machine, pointer, index.as_int()?, span);
     machine.must_point_inside(&moved, span);
+    machine.act_on(Tensor::new(moved, Layout::unit()), is_store, span);
     Ok(any_of(element_of(pointer)?, machine.snippet(span)))
 }

@@ -108,7 +108,7 @@ impl Library for CuteDsl {
 
     fn index(&self, machine: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {
         match object {
-            Value::Pointer(pointer) => Some(memory::element(machine, pointer, index, span)),
+            Value::Pointer(pointer) => Some(memory::element(machine, pointer, index, false, span)),
             Value::Tensor(tensor) => Some(
                 signatures::check_subscript(machine, index, span)
                     .and_then(|()| memory::subscript(machine, tensor, index, span)),
@@ -129,7 +129,7 @@ impl Library for CuteDsl {
         span: Span,
     ) -> Option<()> {
         let Value::Pointer(pointer) = object else { return None };
-        memory::element(machine, pointer, index, span).ok();
+        memory::element(machine, pointer, index, true, span).ok();
         Some(())
     }
 

@@ -4,17 +4,20 @@ use super::scalars::{any_of, convert};
 use crate::eval::{
     Arguments, Call, Fingerprint, Machine, Model, Native, Obligation, Outcome, Unknown, Value,
 };
+use crate::flow::{Action, Move, Operand, Predicate, Source};
 use crate::ir::Operator;
-use crate::layout::{IntTuple, Tree};
+use crate::layout::{IntTuple, Layout, Tree};
 use crate::library::cute::{coord, int_tuple};
 use crate::library::python::method;
 use crate::source::Span;
-use crate::view::{AddressSpace, ElementType};
+use crate::view::{AddressSpace, ElementType, Tensor};
 
 #[derive(Clone, Debug)]
 pub(super) struct Vector {
     shape: IntTuple,
     element: Option<ElementType>,
+    /// In a play, the registers that it was loaded to. Arithmetic leaves each element in its place.
+    origin: Option<Tensor>,
 }
 
 pub(super) const TABLE: &[Native] = &[
@@ -64,7 +67,11 @@ fn element(call: &Call, position: usize) -> Option<ElementType> {
 }
 
 fn shaped(call: &mut Call, position: usize, element: Option<ElementType>) -> Outcome {
-    Ok(Value::model(Vector { shape: int_tuple(call.machine, &call.required(position, "shape")?)?, element }))
+    Ok(Value::model(Vector {
+        shape: int_tuple(call.machine, &call.required(position, "shape")?)?,
+        element,
+        origin: None,
+    }))
 }
 
 fn reshape(call: &mut Call) -> Outcome {
@@ -73,7 +80,7 @@ fn reshape(call: &mut Call) -> Outcome {
 }
 
 fn like(call: &mut Call, type_position: usize) -> Outcome {
-    let model = Vector::of(&call.required(0, "a")?)?;
+    let model = Vector { origin: None, ..Vector::of(&call.required(0, "a")?)? };
     Ok(model.of_type(if call.optional(type_position, "dtype").is_some() {
         element(call, type_position)
     } else {
@@ -84,15 +91,19 @@ fn like(call: &mut Call, type_position: usize) -> Outcome {
 /// Unless it is masked, a load or a store outside registers is a copy through them.
 fn transfer(call: &mut Call, is_load: bool) -> Outcome {
     let memory = call.required(0, "self")?;
-    let vector = Vector::of(&memory)?;
+    let mut vector = Vector::of(&memory)?;
     let data = call.given(1, "data").filter(|_| !is_load);
+    let origin = data.as_ref().and_then(|data| data.as_model::<Vector>()?.origin.clone());
     let stored = data.and_then(|data| data.as_model::<Vector>()?.shape.product().static_value());
     if let Some((have, need)) = stored.zip(vector.shape.product().static_value()).filter(|(a, b)| a != b) {
         call.oblige(Obligation::Mismatch(format!("{have} values are stored into {need} elements").into()));
     }
-    if memory.as_tensor()?.space() != Some(AddressSpace::Register)
-        && call.optional(usize::MAX, "mask").is_none()
-    {
+    let is_masked = call.optional(usize::MAX, "mask").is_some();
+    if call.machine.is_playing() {
+        vector.origin = played(call, memory.as_tensor()?, is_load, origin, is_masked);
+    } else if is_masked {
+        call.machine.lose(&memory, call.span);
+    } else if memory.as_tensor()?.space() != Some(AddressSpace::Register) {
         let mut run = |name: &str, arguments: &[&Value]| {
             let function = call.machine.library_item(name, call.span)?;
             Some(call.machine.call(&function, Arguments::of(arguments.iter().copied().cloned()), call.span))
@@ -107,23 +118,59 @@ fn transfer(call: &mut Call, is_load: bool) -> Outcome {
     Ok(Value::model(vector))
 }
 
+/// A load to new registers, which it returns, or a store from those of `origin`.
+fn played(
+    call: &mut Call,
+    memory: &Tensor,
+    is_load: bool,
+    origin: Option<Tensor>,
+    is_masked: bool,
+) -> Option<Tensor> {
+    let operand = |tensor: &Tensor| Operand::new(tensor.clone(), call.span);
+    let fresh = || {
+        Some(Tensor::allocate_at(
+            memory.element()?,
+            AddressSpace::Register,
+            Layout::compact(&memory.layout().shape()).ok()?,
+            None,
+        ))
+    };
+    let registers = if is_load { fresh() } else { origin };
+    let moved = match is_load {
+        true => Move::new(Source::Memory(operand(memory)), registers.as_ref().map(operand)),
+        false => Move::new(
+            registers.as_ref().map(operand).map_or(Source::Computed, Source::Memory),
+            Some(operand(memory)),
+        ),
+    };
+    let predicate = if is_masked { Predicate::Unknown } else { Predicate::None };
+    call.machine.act(Action::Move(Box::new(Move { predicate, ..moved })), call.span);
+    registers
+}
+
 impl Vector {
     /// A vector, or the one that a tensor would load.
     fn of(value: &Value) -> Result<Vector, Unknown> {
         match value {
-            Value::Tensor(tensor) => Ok(Vector { shape: tensor.layout().shape(), element: tensor.element() }),
+            Value::Tensor(tensor) => {
+                Ok(Vector { shape: tensor.layout().shape(), element: tensor.element(), origin: None })
+            }
             _ => value.as_model().cloned().ok_or_else(|| value.is_not("a vector")),
         }
     }
 
     pub(super) fn of_type(&self, element: Option<ElementType>) -> Value {
-        Value::model(Vector { shape: self.shape.clone(), element })
+        Value::model(Vector { element, ..self.clone() })
     }
 
     pub(super) fn index(&self, machine: &mut Machine, index: &Value, span: Span) -> Outcome {
         let place = coord(machine, index)?;
         if place.leaves().any(Option::is_none) {
-            return Ok(Value::model(Vector { shape: self.shape.slice(&place)?, element: self.element }));
+            return Ok(Value::model(Vector {
+                shape: self.shape.slice(&place)?,
+                element: self.element,
+                origin: None,
+            }));
         }
         Ok(any_of(self.element.ok_or_else(untyped)?, machine.snippet(span)))
     }
@@ -152,9 +199,15 @@ impl Model for Vector {
     }
 
     fn is_same(&self, other: &Value) -> bool {
-        other
-            .as_model::<Vector>()
-            .is_some_and(|other| (&other.shape, other.element) == (&self.shape, self.element))
+        other.as_model::<Vector>().is_some_and(|other| {
+            (&other.shape, other.element, &other.origin) == (&self.shape, self.element, &self.origin)
+        })
+    }
+
+    fn covering(&self, other: &Value) -> Option<Value> {
+        let other = other.as_model::<Vector>()?;
+        ((&other.shape, other.element) == (&self.shape, self.element))
+            .then(|| Value::model(Vector { origin: None, ..self.clone() }))
     }
 
     fn shape(&self) -> Option<IntTuple> {
@@ -173,7 +226,7 @@ pub(super) fn binary(op: Operator, left: &Value, right: &Value) -> Option<Value>
             let mut others = b.shape.leaves();
             let shape: Tree<_> =
                 a.shape.map(|own| others.next().map_or(own.clone(), |other| own.maximum(other)));
-            Vector { shape, element: a.element.filter(|_| a.element == b.element) }
+            Vector { shape, element: a.element.filter(|_| a.element == b.element), origin: None }
         }
         (Some(only), None) | (None, Some(only)) => only.clone(),
         _ => return None,

@@ -9,7 +9,7 @@ use crate::view::ElementType;
 
 pub(super) const TEMPLATES: &[Native] = natives![
     |call| Ok(Value::model(Pipeline(call.int(0, "stages")?))) => "PipelineAsync" "PipelineTmaAsync" "PipelineTmaUmmaAsync" "PipelineUmmaAsync",
-    |call| Ok(Value::model(Stage(call.int(0, "stages")?))) => "PipelineState",
+    |call| Ok(Value::model(Stage::any(call.int(0, "stages")?))) => "PipelineState",
 ];
 
 pub(super) const FUNCTIONS: &[Native] = natives![
@@ -43,15 +43,33 @@ impl Model for Pipeline {
     fn attribute(&self, _: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
         Some(match name {
             "Stages" => Ok(self.0.clone().into()),
-            "PipelineState" => Ok(Value::model(Stage(self.0.clone()))),
+            "PipelineState" => Ok(Value::model(Stage::any(self.0.clone()))),
             _ => Err(Unknown::because("a pipeline's barriers are not modelled")),
         })
     }
 }
 
-/// A `PipelineState` over this many stages, which may be at any of them.
-#[derive(Debug)]
-pub(super) struct Stage(Int);
+/// A `PipelineState`.
+#[derive(Clone, Debug)]
+pub(super) struct Stage {
+    stages: Int,
+    /// How often it has been advanced. Only a play follows that; otherwise it may be at any stage.
+    count: Option<Int>,
+}
+
+/// The note that some state has been changed in place, so that no count holds any longer.
+const ADVANCED: &str = "<a pipeline's state was advanced>";
+
+impl Stage {
+    fn any(stages: Int) -> Stage {
+        Stage { stages, count: None }
+    }
+
+    pub(super) fn moved(&self, op: BinOp, by: &Value) -> Value {
+        let count = self.count.as_ref().zip(by.as_int().ok()).map(|(count, by)| count.binary(op, by, None));
+        Value::model(Stage { count, ..self.clone() })
+    }
+}
 
 impl Model for Stage {
     fn kind(&self) -> &'static str {
@@ -59,26 +77,52 @@ impl Model for Stage {
     }
 
     fn fingerprint(&self, into: &mut Fingerprint) {
-        into.int(&self.0);
+        into.int(&self.stages);
     }
 
     fn is_same(&self, other: &Value) -> bool {
-        other.as_model().is_some_and(|Stage(stages)| *stages == self.0)
+        other
+            .as_model::<Stage>()
+            .is_some_and(|other| (&other.stages, &other.count) == (&self.stages, &self.count))
     }
 
-    fn call(&self, this: &Value, _: &mut Call) -> Option<Outcome> {
-        Some(Ok(this.clone()))
+    fn integer(&self) -> Option<&Int> {
+        self.count.as_ref()
     }
 
-    fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
+    fn with_integer(&self, count: Int) -> Option<Value> {
+        Some(Value::model(Stage { count: Some(count), ..self.clone() }))
+    }
+
+    fn covering(&self, other: &Value) -> Option<Value> {
+        (other.as_model::<Stage>()?.stages == self.stages)
+            .then(|| Value::model(Stage::any(self.stages.clone())))
+    }
+
+    fn call(&self, _: &Value, call: &mut Call) -> Option<Outcome> {
+        let is_first = call.machine.is_playing() && call.arguments.positional.is_empty();
+        Some(Ok(Value::model(Stage {
+            count: is_first.then(|| Int::runtime(0, IntType::I32)),
+            ..self.clone()
+        })))
+    }
+
+    fn attribute(&self, this: &Value, machine: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
+        let count = self.count.clone().filter(|_| machine.noted(ADVANCED).is_none());
         let below =
             |end: i128| Input::named(name, IntType::I32).kind(InputKind::Opaque).limited_to(0, end - 1).int();
         Some(Ok(match name {
-            "Stages" => self.0.clone().into(),
-            "index" => cpp::method_giving(below(self.0.range().hi().max(1)).into()),
+            "Stages" => self.stages.clone().into(),
+            "index" => {
+                let index = count.map(|count| count.rem_trunc(&self.stages));
+                cpp::method_giving(index.unwrap_or_else(|| below(self.stages.range().hi().max(1))).into())
+            }
             "phase" => cpp::method_giving(below(2).into()),
-            "count" => cpp::method_giving(below(1 << 31).into()),
-            "advance" => cpp::method_giving(this.clone()),
+            "count" => cpp::method_giving(count.unwrap_or_else(|| below(1 << 31)).into()),
+            "advance" => {
+                machine.note(ADVANCED, Value::None);
+                cpp::method_giving(this.clone())
+            }
             _ => return None,
         }))
     }

@@ -28,10 +28,9 @@ impl Library for CutlassCpp {
     }
 
     /// `++state`
-    fn binary(&self, _: &mut Machine, op: Operator, left: &Value, _: &Value, _: Span) -> Option<Outcome> {
-        left.as_model::<helpers::Stage>()
-            .filter(|_| matches!(op, Operator::Basic(BinOp::Add | BinOp::Sub)))?;
-        Some(Ok(left.clone()))
+    fn binary(&self, _: &mut Machine, op: Operator, left: &Value, right: &Value, _: Span) -> Option<Outcome> {
+        let Operator::Basic(op @ (BinOp::Add | BinOp::Sub)) = op else { return None };
+        Some(Ok(left.as_model::<helpers::Stage>()?.moved(op, right)))
     }
 }
 

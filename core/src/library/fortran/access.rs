@@ -133,7 +133,7 @@ pub(super) fn positions(array: &Array, index: &Value) -> Option<Vec<usize>> {
     (0..taken).map(|at| usize::try_from(first + at * step - lower).ok()).collect()
 }
 
-fn element(machine: &Machine, array: &Array, position: &Int, span: Span) -> Outcome {
+fn element(machine: &mut Machine, array: &Array, position: &Int, span: Span) -> Outcome {
     let at = position.known().and_then(|at| usize::try_from(at).ok());
     if let Some(item) = array.contents.as_ref().zip(at).and_then(|(items, at)| items.get(at)) {
         return Ok(item.clone().into());

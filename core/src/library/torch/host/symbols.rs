@@ -22,6 +22,8 @@ const KEEPING_SHAPE: &[&str] = &["bfloat16", "clone", "contiguous", "cuda", "det
 /// A function that uses one of these has thought of strides, or fails for those that do not suit it.
 const PACKING: &[&str] = &["flatten", "is_contiguous", "reshape", "view"];
 
+const FLATTENING: &[&str] = &["flatten", "numel", "reshape", "view"];
+
 fn part(input: &Unknown, name: &str) -> Unknown {
     input.part(format_args!(".{name}"))
 }
@@ -29,6 +31,10 @@ fn part(input: &Unknown, name: &str) -> Unknown {
 /// During a survey, gives one spelling to what has several, such as `x.size(0)` and `x.shape[0]`.
 pub(super) fn attribute(machine: &mut Machine, input: &Unknown, name: &str) -> Option<Value> {
     input.path().filter(|_| machine.is_surveying())?;
+    if FLATTENING.contains(&name) {
+        // It is noted of the shape, since that may be another tensor's too.
+        machine.read_part(&part(input, "shape"), format_args!(".flat"));
+    }
     let method: fn(&mut Call) -> Outcome = match name {
         "size" => |call| one_or_all(call, "size()", "shape"),
         "stride" => |call| one_or_all(call, "stride()", "stride"),
@@ -132,7 +138,7 @@ pub(super) fn tensor(machine: &mut Machine, parameter: &Parameter, turn: &mut Tu
     ranks.values.retain(|rank| rank.as_known().is_ok_and(|rank| (1..=MAX_RANK as i128).contains(&rank)));
     let named = turn.pick(ranks).and_then(|rank| usize::try_from(rank.as_known().ok()?).ok());
     let ends = shapes.iter().chain([&strides]).map(|sizes| ends_read(survey, sizes));
-    let is_flattened = uses(&["flatten", "numel", "reshape", "view"]);
+    let is_flattened = shapes.iter().any(|shape| survey.is_read(&part(shape, "flat")));
     let rank = named.unwrap_or_else(|| ends.map(|ends| least_rank(ends, is_flattened)).max().unwrap_or(1));
 
     let spellings = |sizes: &[Unknown], at: usize| -> Vec<Unknown> {

@@ -21,7 +21,8 @@ struct Access<'t> {
     address: &'t str,
     /// A number, or an operand such as `%2`.
     bytes: String,
-    is_store: bool,
+    /// The builtin that does it.
+    path: &'static str,
     /// How many lanes of a warp give an address.
     lanes: i128,
     is_predicated: bool,
@@ -39,7 +40,7 @@ fn accesses(instruction: &str) -> Option<Vec<Access<'_>>> {
     let access = |address, bytes: &dyn ToString, is_store| Access {
         address,
         bytes: bytes.to_string(),
-        is_store,
+        path: if is_store { "cuda.store" } else { "cuda.load" },
         lanes: WARP_SIZE,
         is_predicated,
     };
@@ -57,7 +58,10 @@ fn accesses(instruction: &str) -> Option<Vec<Access<'_>>> {
             let bytes = sizes.next()?;
             // A second size says how much is read, which may be nothing.
             let may_skip = is_predicated || sizes.next().is_some_and(|read| read != bytes);
-            vec![access(to, &bytes, true), Access { is_predicated: may_skip, ..access(from, &bytes, false) }]
+            vec![
+                Access { path: "cuda.store_later", ..access(to, &bytes, true) },
+                Access { is_predicated: may_skip, ..access(from, &bytes, false) },
+            ]
         }
         _ => return None,
     })
@@ -76,14 +80,27 @@ fn operand(text: &str, operands: &[Expr], span: Span) -> Option<Expr> {
 fn lowered(access: &Access, operands: &[Expr], span: Span) -> Option<Expr> {
     let (base, offset) = access.address.split_once('+').unwrap_or((access.address, "0"));
     let [base, offset, bytes] = [base, offset, &access.bytes].map(|text| operand(text, operands, span));
-    let (base, path) = (base?, if access.is_store { "cuda.store" } else { "cuda.load" });
+    let (base, path) = (base?, access.path);
     let at = base.span;
     let done = Expr::builtin(path, [base, offset?, bytes?, number(access.lanes, IntType::I32, span)], at);
-    if !access.is_predicated {
-        return Some(done);
-    }
+    Some(if access.is_predicated { predicated(done, span) } else { done })
+}
+
+/// What an instruction is to the order of threads: its opcode, and its first operand.
+fn announced(instruction: &str, operands: &[Expr], span: Span) -> Option<Expr> {
+    let mut words = instruction
+        .split([' ', '\t', '\n', ',', '{', '}'])
+        .filter(|word| !word.is_empty() && !word.ends_with(':'));
+    let first = words.next()?;
+    let opcode = if first.starts_with('@') { words.next()? } else { first };
+    let operand = words.next().and_then(|word| operand(word, operands, span));
+    let done = Expr::builtin("cuda.instruction", [Expr::text(opcode, span)].into_iter().chain(operand), span);
+    Some(if first.starts_with('@') { predicated(done, span) } else { done })
+}
+
+fn predicated(done: Expr, span: Span) -> Expr {
     let predicate = Expr::unknown("a predicate in inline assembly is not followed", span);
-    Some(ExprKind::Conditional(Box::new([predicate, done, Expr::none(span)])).at(span))
+    ExprKind::Conditional(Box::new([predicate, done, Expr::none(span)])).at(span)
 }
 
 impl<'t> Lowerer<'t> {
@@ -100,8 +117,19 @@ impl<'t> Lowerer<'t> {
             return Some(assignment(address.clone(), converted, span));
         }
         let operands = [&outputs[..], &inputs].concat();
-        let accesses = text.split(';').filter_map(accesses).flatten();
-        let accesses: Vec<Expr> = accesses.filter_map(|access| lowered(&access, &operands, span)).collect();
+        let effects = |instruction| {
+            let lowered: Vec<Option<Expr>> = accesses(instruction)
+                .iter()
+                .flatten()
+                .map(|access| lowered(access, &operands, span))
+                .collect();
+            let is_all = lowered.first().is_some_and(Option::is_some) && !instruction.contains(".sync");
+            // The lanes of a warp meet both before and after `ldmatrix`.
+            let meeting = || announced(instruction, &operands, span).filter(|_| !is_all);
+            let before = meeting().filter(|_| !lowered.is_empty());
+            before.into_iter().chain(lowered.into_iter().flatten()).chain(meeting()).collect::<Vec<_>>()
+        };
+        let accesses: Vec<Expr> = text.split(';').flat_map(effects).collect();
         let written = outputs
             .into_iter()
             .map(|place| assignment(place, Expr::unknown("it is written by inline assembly", span), span));

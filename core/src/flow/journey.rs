@@ -1,0 +1,141 @@
+//! The steps of one element, or of one thread, through a block.
+
+use std::sync::Arc;
+
+use super::addresses::Addresses;
+use super::memory::Content;
+use super::views::View;
+use super::{Sample, Script, Spot, Table};
+use crate::layout::{Coord, Dialect, Layout};
+use crate::source::Span;
+use crate::view::{AddressSpace, Tensor};
+
+/// A thread reads or writes one element.
+#[derive(Clone, Copy)]
+pub(super) struct Passage {
+    pub(super) event: usize,
+    /// `None` for an operand or a result of an MMA.
+    pub(super) space: Option<AddressSpace>,
+    pub(super) is_read: bool,
+    pub(super) view: u16,
+    pub(super) thread: u16,
+    pub(super) value: usize,
+    pub(super) byte: i64,
+    pub(super) content: Content,
+}
+
+/// A passage in the user's terms.
+#[derive(Clone, Debug)]
+pub(crate) struct Hop {
+    pub(crate) span: Span,
+    /// `None` for an operand or a result of an MMA.
+    pub(crate) space: Option<AddressSpace>,
+    pub(crate) is_read: bool,
+    pub(crate) thread: u16,
+    /// Its position among what the thread names in that call.
+    pub(crate) value: usize,
+    /// From the start of the allocation.
+    pub(crate) byte: i64,
+    pub(crate) spot: Spot,
+}
+
+/// All that it takes to play a block again.
+#[derive(Debug)]
+pub(crate) struct Recording {
+    pub(crate) script: Script,
+    pub(crate) sample: Sample,
+}
+
+impl Recording {
+    /// The tensors that are known by name, each once.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &(Arc<str>, Tensor)> {
+        let names = &self.script.names;
+        let is_first =
+            |(at, (name, _)): &(usize, &(Arc<str>, _))| names[..*at].iter().all(|(other, _)| other != name);
+        names.iter().enumerate().filter(is_first).map(|(_, named)| named).filter(|(_, tensor)| {
+            let is_used = |own: &Tensor| is_same_memory(own, tensor);
+            self.script
+                .events
+                .iter()
+                .flat_map(|event| event.operands())
+                .any(|operand| is_used(&operand.tensor))
+        })
+    }
+
+    /// Everywhere that the element of `tensor` at `coordinate` gets to, or came from. A thread's own tensor is that
+    /// of thread 0. `None` if its address is not known.
+    pub(crate) fn journey(&self, tensor: &Tensor, coordinate: &Coord) -> Option<Vec<Hop>> {
+        let offset = tensor.layout().offset(coordinate, Dialect::Exact).ok()?.value;
+        let element = tensor.moved(&offset, Layout::unit()).ok()?;
+        let start = Addresses::new(&element, &[0], &mut self.sample.clone())?;
+        let is_private = super::Operand::new(element, Span::default()).space() == AddressSpace::Register;
+        let byte = start.all()[0];
+
+        // The cell names the value that is first seen there. A vector may start some way before it.
+        let near =
+            self.passages(|it| (byte - 15..=byte).contains(&it.byte) && (!is_private || it.thread == 0));
+        let is_here = |(passage, view): &&(Passage, View)| {
+            is_same_memory(&view.root, tensor) && byte < passage.byte + view.width
+        };
+        let here: Vec<&(Passage, View)> = near.iter().filter(is_here).collect();
+        let is_followed = |content| matches!(content, Content::Element { .. } | Content::Product { .. });
+        let Some((first, _)) = here.iter().find(|(passage, _)| is_followed(passage.content)) else {
+            return Some(here.into_iter().map(|own| self.hop(own)).collect());
+        };
+        // An output may be read before it is written.
+        let is_product =
+            |(passage, _): &&&(Passage, View)| matches!(passage.content, Content::Product { .. });
+        let wanted = here.iter().find(is_product).map_or(first, |(passage, _)| passage).content;
+        let mut steps = self.passages(|it| {
+            let is_it = match (it.content, wanted) {
+                (Content::Product { rows, .. }, Content::Product { rows: other, .. }) => rows == other,
+                (content, _) => content == wanted,
+            };
+            // Where it is read from is where it was last put.
+            is_it && (!it.is_read || matches!(it.space, None | Some(AddressSpace::Global)))
+        });
+        let mut seen = rustc_hash::FxHashSet::default();
+        steps.retain(|(it, _)| {
+            seen.insert((
+                self.script.events[it.event].span,
+                it.space,
+                it.is_read,
+                it.view,
+                it.thread,
+                it.byte,
+            ))
+        });
+        Some(steps.iter().map(|own| self.hop(own)).collect())
+    }
+
+    /// All that `thread` touches outside its registers.
+    pub(crate) fn touched_by(&self, thread: u16) -> Vec<Hop> {
+        let is_its = |it: &Passage| {
+            it.thread == thread && it.space.is_some_and(|space| space != AddressSpace::Register)
+        };
+        self.passages(is_its).iter().map(|own| self.hop(own)).collect()
+    }
+
+    fn passages(&self, is_wanted: impl Fn(&Passage) -> bool) -> Vec<(Passage, View)> {
+        let mut kept = Vec::new();
+        let mut watcher = |passage| kept.extend(is_wanted(&passage).then_some(passage));
+        let mut table = Table::new(&self.script, self.sample.clone());
+        table.watcher = Some(&mut watcher);
+        table.play();
+        let views = table.views;
+        kept.into_iter().map(|passage| (passage, views[passage.view].clone())).collect()
+    }
+
+    fn hop(&self, (passage, view): &(Passage, View)) -> Hop {
+        let Passage { event, space, is_read, thread, value, byte, .. } = *passage;
+        let spot = view.spot(&self.script, byte);
+        Hop { span: self.script.events[event].span, space, is_read, thread, value, byte, spot }
+    }
+}
+
+fn is_same_memory(a: &Tensor, b: &Tensor) -> bool {
+    match (a.pointer(), b.pointer()) {
+        (Some(a), Some(b)) => Arc::ptr_eq(&a.allocation, &b.allocation),
+        _ => a.root().is_identical(b.root()),
+    }
+}

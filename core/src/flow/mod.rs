@@ -1,0 +1,36 @@
+//! Following the data through a kernel.
+//!
+//! Many faults are right at every single access and wrong as a whole. To find them, the accesses of one block
+//! are played in order. Each cell of memory holds no number but where its value came from, who wrote it and who
+//! has read it since:
+//!
+//! ```text
+//! tile[y][x] = in[i];     cell 1 holds in[1], from thread 1
+//! out[j] = tile[x][y];    thread 32 reads cell 1, and has passed no barrier since: a race
+//! ```
+//!
+//! Where a step is not understood, what flows from it is unknown, and nothing is reported.
+
+mod addresses;
+mod agreement;
+mod fault;
+mod grid;
+mod journey;
+mod memory;
+mod moves;
+mod multiply;
+mod order;
+mod sample;
+mod script;
+mod shared;
+mod table;
+mod views;
+
+pub(crate) use fault::{Fault, Lack, Spot, Touch};
+pub(crate) use grid::{Grid, GridAccess, GridFault};
+pub(crate) use journey::{Hop, Recording};
+pub(crate) use sample::Sample;
+pub(crate) use script::{
+    Action, Event, Move, Multiply, Operand, Predicate, Script, Source, Synchronisation, Timing,
+};
+pub(crate) use table::Table;

@@ -1,0 +1,128 @@
+//! Following the data through a kernel instance, once it has been evaluated.
+
+use std::sync::Arc;
+
+use super::Settings;
+use crate::eval::{AccessKind, Job, Launch, Obligation, Record, Trace};
+use crate::flow::{Action, Event, Grid, GridAccess, Predicate, Recording, Script, Synchronisation, Table};
+use crate::num::{Input, InputKind, Int};
+use crate::source::Span;
+use crate::view::{AddressSpace, widened};
+
+/// What is kept of it besides its faults.
+#[derive(Debug, Default)]
+pub(crate) struct Followed {
+    pub(crate) recording: Option<Arc<Recording>>,
+    /// Why races in its shared memory may have gone unseen.
+    pub(crate) gap: Option<Gap>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Gap {
+    /// The launch does not show the block.
+    Block,
+    /// The first synchronisation that is not understood.
+    Synchronisation(Span),
+    /// The play took all its steps.
+    Steps,
+}
+
+/// Adds a record to `trace` for each fault.
+pub(super) fn follow(job: &Job, trace: &mut Trace, settings: &Settings) -> Followed {
+    let script = std::mem::take(&mut trace.script);
+    let Some(launch) = job.launch().filter(|_| trace.limit.is_none()) else {
+        return Followed { recording: None, gap: script.shares_data().then_some(Gap::Block) };
+    };
+    let template = Record {
+        mode: job.mode(),
+        launch: Some(launch.clone()),
+        is_speculative: job.is_speculative(),
+        ..Record::unconditional(Obligation::TensorMemory(None), launch.span)
+    };
+    let record = |obligation, span| Record { obligation, span, ..template.clone() };
+    for fault in grid(&launch, &script, &trace.records).faults() {
+        let span = fault.span();
+        trace.records.push(record(Obligation::Grid(Arc::new(fault)), span));
+    }
+    if !script.shares_data() && settings.traced_block.is_none() {
+        return Followed::default();
+    }
+    let Some((recording, is_cut)) = job.play(settings.traced_block) else {
+        return Followed { recording: None, gap: Some(Gap::Block) };
+    };
+    let start = std::time::Instant::now();
+    let writes_whole_tiles = !is_cut && !script.events.iter().any(may_leave_out_elements);
+    for fault in Table::new(&recording.script, recording.sample.clone()).faults(writes_whole_tiles) {
+        let span = fault.span();
+        trace.records.push(record(Obligation::Flow(Arc::new(fault)), span));
+    }
+    tracing::debug!(events = recording.script.events.len(), micros = start.elapsed().as_micros(), "played");
+    let is_unknown = |event: &&Event| matches!(event.action, Action::Synchronise(Synchronisation::Unknown));
+    let unknown =
+        recording.script.events.iter().find(is_unknown).map(|event| Gap::Synchronisation(event.span));
+    let gap = is_cut.then_some(Gap::Steps).or(unknown).filter(|_| script.shares_data());
+    Followed { recording: settings.traced_block.map(|_| Arc::new(recording)), gap }
+}
+
+/// Whether sizes or data decide which elements of shared memory it writes. Those that it leaves out may rightly be
+/// read, into results that are thrown away.
+fn may_leave_out_elements(event: &Event) -> bool {
+    let Action::Move(moved) = &event.action else { return false };
+    let Some(to) = moved.to.as_ref().filter(|to| to.space() == AddressSpace::Shared) else { return false };
+    let is_thread = |input: &Input| matches!(input.kind(), InputKind::Thread(_));
+    let is_own = |input: &Input| is_thread(input) || input.kind() == InputKind::Loop && input.is_shown();
+    let is_part_of_a_tile = to.tensor.root().layout().size().known() != Some(1);
+    let is_by_size = |condition: &Int| {
+        let is_block_size = |input: &Input| input.value().is_some();
+        condition.depends_on(|input| !is_own(input) && !is_block_size(input))
+            || is_part_of_a_tile && condition.depends_on(is_thread)
+    };
+    event.is_doubtful
+        || !matches!(moved.predicate, Predicate::None)
+        || event.conditions.iter().any(is_by_size)
+}
+
+fn grid(launch: &Launch, script: &Script, records: &[Record]) -> Grid {
+    let sized =
+        launch.block_index.iter().zip(&launch.grid).chain(launch.thread_index.iter().zip(&launch.block));
+    // A size that the launch does not show has an input that nothing else knows of.
+    let is_shown =
+        |size: &Int| size.as_input().is_none_or(|input| input.value().is_some() || input.origin().is_some());
+    // One that is refused has been told so.
+    let is_launched = |(index, size): &(&Int, &Int)| size.range().lo() <= index.range().hi() + 1;
+    let indices = sized
+        .filter(|(_, size)| is_shown(size))
+        .filter(is_launched)
+        .filter_map(|(index, _)| index.as_input().cloned());
+    let mut grid = Grid {
+        indices: indices.collect(),
+        accesses: Vec::new(),
+        may_order_blocks: false,
+        may_order_threads: false,
+    };
+    grid.add(script);
+    for record in records {
+        let Obligation::TileAccess(access) = &record.obligation else { continue };
+        // A program's lanes are shared out among its threads by the compiler.
+        grid.may_order_threads = true;
+        grid.may_order_blocks |= access.kind == AccessKind::Atomic;
+        let start = &access.memory.start;
+        let width = start.element.map_or(1, |element| (element.bits() / 8).max(1));
+        let base = start.byte_offset().map(|bytes| bytes.0);
+        grid.accesses.push(GridAccess {
+            span: record.span,
+            is_write: access.kind != AccessKind::Read,
+            buffer: start.allocation.clone(),
+            name: Some(access.memory.name.clone()),
+            address: base
+                .filter(|_| access.kind != AccessKind::Atomic)
+                .map(|base| widened(&base) + widened(&access.offset) * width),
+            width: width.into(),
+            conditions: record.conditions(),
+            is_doubtful: record.has_opaque_guard(),
+            tensor: None,
+            source: None,
+        });
+    }
+    grid
+}

@@ -1,0 +1,141 @@
+//! Which of the toolchains' functions and instructions order the threads of a block.
+//!
+//! A function that is not known to be harmless may order anything, and may write through what it is given.
+
+use crate::eval::{Arguments, Call, Machine, Native, Outcome, Value};
+use crate::flow::{Action, Synchronisation, Timing};
+use crate::layout::Layout;
+use crate::num::Int;
+use crate::source::Span;
+use crate::view::{Pointer, Tensor};
+
+#[rustfmt::skip]
+const BLOCK: &[&str] = &[
+    "__syncthreads", "__syncthreads_and", "__syncthreads_count", "__syncthreads_or", "syncthreads", "sync_threads",
+    "syncthreads_and", "syncthreads_count", "syncthreads_or", "sync_block", "cluster_sync", "cluster_wait",
+];
+#[rustfmt::skip]
+const WARP: &[&str] = &[
+    "__syncwarp", "syncwarp", "sync_warp", "__shfl", "shuffle_sync", "__ballot", "__any", "__all", "__match_", "__reduce_",
+    "vote_", "warp_redux", "warp_reduction", "match_sync",
+];
+const COMMITS: &[&str] = &["cp_async_fence", "cp_async_commit_group", "__pipeline_commit"];
+const WAITS: &[&str] = &["cp_async_wait", "cp_async_wait_group", "__pipeline_wait_prior"];
+/// Parts of the names of the compilers' intrinsics that are not mere arithmetic.
+const ORDERING_INTRINSICS: &[&str] =
+    &["barrier", "fence", "pipeline", "sync", "atomic", "cluster", "nanosleep"];
+
+/// They neither wait for other threads nor write to a tile.
+#[rustfmt::skip]
+const HARMLESS: &[&str] = &[
+    "abs", "acos", "asin", "assert", "atan", "atan2", "cbrt", "ceil", "clamp", "copysign", "cos", "cosh", "erf", "erfc", "exp",
+    "exp10", "exp2", "expm1", "fabs", "floor", "fma", "fmax", "fmin", "fmod", "hypot", "isfinite", "isinf", "isnan", "ldexp",
+    "log", "log10", "log1p", "log2", "lowest", "max", "min", "infinity", "epsilon", "nearbyint", "pow", "print", "printf", "rint",
+    "round", "rsqrt", "rcp_approx", "sin", "sinh", "sqrt", "tan", "tanh", "trunc", "static_assert",
+    "float2", "float4", "make_float2", "make_float3", "make_float4", "make_half2",
+    // These announce bytes, or order a thread's own work.
+    "arrive_and_expect_tx", "mbarrier_arrive_and_expect_tx", "mbarrier_arrive_expect_tx", "mbarrier_expect_tx",
+    "set_barrier_transaction_bytes", "expect_transaction", "fence_proxy", "fence_view_async_shared", "tma_store_fence",
+    "prefetch_descriptor", "prefetch_tma_descriptor", "warpgroup_fence_operand", "CooperativeGroup",
+    "mbarrier_init", "mbarrier_init_fence", "initialize_barrier", "fence_barrier_init",
+];
+/// A warp group's own MMAs, by their modules too.
+const WARP_GROUP: &[&str] =
+    &["warpgroup_arrive", "warpgroup_commit_batch", "warpgroup.fence", "warpgroup.commit_group"];
+
+/// What a call of the function at `path` does to the order of threads. Of those that are modelled, few do anything.
+pub(super) fn of_call(
+    machine: &mut Machine,
+    path: &str,
+    is_modelled: bool,
+    arguments: &Arguments,
+    span: Span,
+) {
+    let name = path.rsplit('.').next().unwrap_or(path);
+    let first = arguments.values().next();
+    let how = match name {
+        "refer" => return arguments.spans.iter().flatten().for_each(|&it| machine.doubt_load(it)),
+        _ if BLOCK.contains(&name) => Synchronisation::Block,
+        "barrier" | "__barrier_sync" if first.is_none() => Synchronisation::Block,
+        "barrier" | "__barrier_sync" | "__barrier_sync_count" => {
+            named(arguments.keyword("barrier_id").or(arguments.positional.first()))
+        }
+        _ if WARP.iter().any(|start| name.starts_with(start)) => Synchronisation::Warp,
+        _ if WARP_GROUP.iter().any(|end| path.ends_with(end)) => Synchronisation::Warp,
+        _ if path.ends_with("Barrier.init") => return,
+        _ if COMMITS.contains(&name) => Synchronisation::Commit,
+        _ if WAITS.contains(&name) => wait(first),
+        _ if is_modelled && !name.contains("acquire") => return,
+        _ if HARMLESS.contains(&name)
+            || name.strip_suffix('f').is_some_and(|name| HARMLESS.contains(&name)) =>
+        {
+            return;
+        }
+        _ => {
+            arguments.values().for_each(|argument| machine.lose(argument, span));
+            if !name.starts_with("__") {
+                arguments.spans.iter().flatten().for_each(|&written| machine.doubt_load(written));
+            }
+            if name.starts_with("__") && !ORDERING_INTRINSICS.iter().any(|part| name.contains(part)) {
+                return;
+            }
+            // An address that is not known may be that of anything.
+            if arguments.values().any(|it| matches!(it, Value::Unknown(unknown) if unknown.is_layout())) {
+                machine.act(Action::Lose(None), span);
+            }
+            Synchronisation::Unknown
+        }
+    };
+    machine.synchronise(how, span);
+}
+
+/// An atomic operation. One on an address that is not known may be a lock's.
+pub(super) fn atomic(machine: &mut Machine, address: Option<Pointer>, span: Span) {
+    let Some(address) = address else { return machine.synchronise(Synchronisation::Unknown, span) };
+    machine.act_on(Tensor::new(address, Layout::unit()), true, span);
+    machine.amend_move(span, |moved| moved.timing = Timing::Atomic);
+}
+
+fn named(number: Option<&Value>) -> Synchronisation {
+    number
+        .and_then(|it| it.as_int().ok())
+        .map_or(Synchronisation::Unknown, |it| Synchronisation::Named(it.clone()))
+}
+
+fn wait(left: Option<&Value>) -> Synchronisation {
+    let left = left.and_then(|left| u32::try_from(left.as_known().ok()?).ok());
+    left.map_or(Synchronisation::Unknown, Synchronisation::WaitForGroups)
+}
+
+/// An instruction of inline PTX other than a load or a store. Takes its opcode, and then its first operand.
+pub(super) const INSTRUCTION: Native = Native::new("cuda.instruction", instruction);
+
+fn instruction(call: &mut Call) -> Outcome {
+    let (opcode, operand) = (call.required(0, "opcode")?, call.given(1, "operand"));
+    let parts: Vec<&str> = opcode.as_text()?.split('.').collect();
+    let (machine, span) = (&mut *call.machine, call.span);
+    let how = match parts[..] {
+        ["bar", "warp", "sync"] => Synchronisation::Warp,
+        ["bar" | "barrier", "sync", ..] | ["bar" | "barrier", "cta", "sync", ..] => named(operand.as_ref()),
+        ["cp", "async", "commit_group"] => Synchronisation::Commit,
+        ["cp", "async", "wait_group"] => wait(operand.as_ref()),
+        ["cp", "async", "wait_all"] => {
+            machine.synchronise(Synchronisation::Commit, span);
+            wait(Some(&Int::fixed(0).into()))
+        }
+        [
+            "mma" | "shfl" | "vote" | "match" | "redux" | "movmatrix" | "elect" | "ldmatrix" | "stmatrix",
+            ..,
+        ] => Synchronisation::Warp,
+        ["cp" | "st" | "red" | "atom" | "tcgen05" | "multimem", ..] => {
+            machine.act(Action::Lose(None), span);
+            Synchronisation::Unknown
+        }
+        ["bar" | "barrier" | "mbarrier" | "membar" | "fence" | "wgmma" | "wmma" | "ld" | "call", ..] => {
+            Synchronisation::Unknown
+        }
+        _ => return Ok(Value::None),
+    };
+    machine.synchronise(how, span);
+    Ok(Value::None)
+}

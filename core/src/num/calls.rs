@@ -1,0 +1,49 @@
+//! Choosing the sizes of a call, where the code does not show them.
+
+use super::{Assignment, Input, InputKind, Int, Interval};
+
+/// Values for these `sizes`, each as near to the `usual` one as the checks among `conditions` allow.
+pub(crate) fn passing_call(
+    sizes: &[Input],
+    conditions: &[Int],
+    usual: impl Fn(&Input) -> i128,
+) -> Assignment {
+    let checks: Vec<Int> =
+        conditions.iter().flat_map(Int::conjuncts).filter(|it| !it.depends_on(Input::is_index)).collect();
+    let mut call = Assignment::default();
+    for size in sizes {
+        let passes = |&value: &i128| {
+            let range = |input: &Input| {
+                let given = if input == size { Some(value) } else { call.get(input) };
+                given.map_or(input.range(), Interval::point)
+            };
+            checks
+                .iter()
+                .filter(|it| it.has_input(size))
+                .all(|it| it.range_where(&range).truth() != Some(false))
+        };
+        let usual = size.nearest_to(usual(size));
+        let others = (1..13).flat_map(|shift| [usual >> shift, usual << shift]).filter(|&it| it > 0);
+        let value = [usual].into_iter().chain(others.map(|it| size.nearest_to(it))).find(passes);
+        value.into_iter().for_each(|value| call.set(size, value));
+    }
+    call
+}
+
+impl Input {
+    /// Whether it runs over many values in one call. Any other input is a size, which has one.
+    pub(crate) fn is_index(&self) -> bool {
+        self.is_loaded()
+            || matches!(
+                self.kind(),
+                InputKind::Block(_) | InputKind::Loop | InputKind::Thread(_) | InputKind::Lane(_)
+            )
+    }
+
+    /// The value nearest to `wanted` that it may have.
+    pub(crate) fn nearest_to(&self, wanted: i128) -> i128 {
+        let (range, divisor) = (self.range(), self.divisor());
+        let up = (wanted.max(range.lo()) + divisor - 1).div_euclid(divisor) * divisor;
+        up.min(range.hi().div_euclid(divisor) * divisor)
+    }
+}

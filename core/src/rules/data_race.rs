@@ -1,0 +1,128 @@
+use serde_json::json;
+
+use super::flow_words::{element, runners, thread, verb, when, witness};
+use super::{Context, Finding, Rule, Severity, grouped, json_int};
+use crate::eval::{Obligation, Record};
+use crate::flow::{Fault, GridFault, Lack, Touch};
+use crate::source::Language;
+
+pub(super) static RULE: Rule = Rule {
+    code: "data-race",
+    summary: "Two threads touch one element, and nothing orders them",
+    explanation: "\
+Two threads touch one element, at least one of them writes, and no barrier lies between. What is read then depends \
+on which is faster, so the kernel passes its tests and is wrong now and then.
+
+In shared memory, the accesses of one block are played in order. That finds a missing `__syncthreads()` or \
+`__syncwarp()`, a tile that is refilled while it is read, stages that overlap, and a read of a `cp.async` or a TMA \
+load that nothing has waited for. Threads may write one value to one element, and atomics do not race with each other.
+
+In global memory, it finds blocks or threads that load an element and store it again, or that copy different \
+elements to one place.
+
+Nothing is reported across an mbarrier, a pipeline or a call that is not followed, since those may order anything. \
+`stridewise kernels` names the first of them.
+
+Bad:
+
+```cuda
+__global__ void reverse(int* x) {
+  __shared__ int staged[256];
+  staged[threadIdx.x] = x[threadIdx.x];
+  x[threadIdx.x] = staged[255 - threadIdx.x];
+}
+
+void run(int* x) { reverse<<<1, 256>>>(x); }
+```
+
+Good:
+
+```cuda
+__global__ void reverse(int* x) {
+  __shared__ int staged[256];
+  staged[threadIdx.x] = x[threadIdx.x];
+  __syncthreads();
+  x[threadIdx.x] = staged[255 - threadIdx.x];
+}
+
+void run(int* x) { reverse<<<1, 256>>>(x); }
+```
+
+In shared memory the witness has the `first` and the `second` access, each with its `thread`, `tensor`, `coordinate` and \
+`offset`. In global memory it has the `index` in which the two differ, and the `offset`.
+",
+    check,
+};
+
+fn check(record: &Record, context: &Context) -> Option<Finding> {
+    match &record.obligation {
+        Obligation::Flow(fault) => match &**fault {
+            Fault::Race { first, second, lack } => Some(in_a_block(first, second, *lack, context)),
+            _ => None,
+        },
+        Obligation::Grid(fault) => in_a_grid(fault, record, context),
+        _ => None,
+    }
+}
+
+fn in_a_block(first: &Touch, second: &Touch, lack: Lack, context: &Context) -> Finding {
+    let (who, what) = (thread(second), element(&second.spot));
+    let own = format!("{who} {} {what}", verb(second));
+    let other = format!("{} {}", thread(first), verb(first));
+    let warp_barrier = match context.language {
+        Language::Python => "`cute.arch.sync_warp()`",
+        Language::Fortran => "`syncwarp`",
+        _ => "`__syncwarp()`",
+    };
+    let message = match lack {
+        Lack::Barrier => format!("{own}, which {other}, and no barrier lies between"),
+        Lack::WarpBarrier => format!("{own}, which {other}, and no {warp_barrier} lies between"),
+        Lack::WaitForGroup => {
+            format!("{own} while a `cp.async` of {} may still be writing it", thread(first))
+        }
+        Lack::WaitForBarrier => format!("{own} while a TMA load may still be writing it"),
+    };
+    let mut finding = Finding::new(Severity::Warning, second.span, message);
+    finding.label = match (lack, first.is_write, second.is_write) {
+        (Lack::WaitForGroup | Lack::WaitForBarrier, ..) => "nothing has waited for the copy",
+        (_, true, true) => "either write may land last",
+        (_, true, false) => "it may not have been written yet",
+        (_, false, _) => "it may not have been read yet",
+    }
+    .into();
+    finding.related.push((first.span, format!("{other} {} here", element(&first.spot))));
+    if first.span.file == second.span.file && first.span.start > second.span.start {
+        finding.notes.push("the other access comes first, in an earlier iteration or an earlier call".into());
+    }
+    if lack == Lack::WarpBarrier {
+        finding.notes.push("the two are lanes of one warp, which since Volta need not run in step".into());
+    }
+    finding.witness = Some(json!({ "first": witness(first), "second": witness(second) }));
+    // One barrier is missing, however many accesses it would order.
+    finding.cause = Some(first.span.min(second.span));
+    finding
+}
+
+fn in_a_grid(fault: &GridFault, record: &Record, context: &Context) -> Option<Finding> {
+    let GridFault::Overlap { write, read, index, element, at } = fault else { return None };
+    let who = runners(index, context);
+    let name = write.name.as_ref().map_or("the output".into(), |name| format!("`{name}`"));
+    let what = format!("element {} of {name}", grouped(*element));
+    let deed = if read.is_some() {
+        format!("both load {what} and store it again")
+    } else {
+        format!("copy different values to {what}")
+    };
+    let message = format!("the {who} with `{}` = 0 and 1 {deed}{}", index.name(), when(at));
+    let mut finding = Finding::new(Severity::Warning, write.span, message);
+    finding.label =
+        if read.is_some() { "one of the two updates may be lost" } else { "either write may land last" }
+            .into();
+    finding.notes.extend(read.map(|_| "an atomic addition would keep both".into()));
+    finding.related.extend(read.map(|read| (read, "it is loaded here".into())));
+    finding
+        .related
+        .extend(record.launch.as_ref().map(|launch| (launch.span, "the kernel is launched here".into())));
+    finding.witness = Some(json!({ "index": index.name(), "offset": json_int(*element) }));
+    Some(Finding { at: at.clone(), ..finding })
+}
