@@ -34,7 +34,7 @@ pub(crate) struct Args {
     /// Set a run-time value or one of the view's controls: n=128, 'show=one thread', thread=5
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     set: Vec<(String, String)>,
-    /// Light this cell: a coordinate such as '(5,17)', an index, an offset such as @40, or 'A(5,17)' of an MMA
+    /// Light this cell: a coordinate such as '(5,17)', an index, an offset such as @40, or 'A(5,17)' of an MMA. A journey follows this element
     #[arg(long, value_name = "PLACE")]
     at: Option<String>,
     /// The size of the drawing; by default what its labels need
@@ -87,7 +87,10 @@ pub(crate) fn run(args: Args) -> Outcome {
         let text = other.map_or(String::new(), |other| format!("second = {other}\n")) + &args.input;
         Source::new(absolute("expression".as_ref()), Language::Worksheet, text)
     };
-    let analysis = args.project.analyze_for_fixes(&args.project.workspace()?, &source)?;
+    let analysis = args.project.analyze_with(&args.project.workspace()?, &source, |options| {
+        options.search_for_fixes = true;
+        options.traced_block = (args.view == Some(View::Journey)).then_some([0; 3]);
+    })?;
     // A fault that can be drawn is what a picture is for; any other mistake in an expression ends the job.
     let is_mistake =
         |found: &&Diagnostic| !is_file && found.severity == Severity::Error && found.subject.is_none();

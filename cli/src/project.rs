@@ -108,7 +108,7 @@ impl ProjectArgs {
         self.analyze_with(workspace, source, |options| options.search_for_fixes = true)
     }
 
-    fn analyze_with(
+    pub(crate) fn analyze_with(
         &self,
         workspace: &Workspace,
         source: &Source,

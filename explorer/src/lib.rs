@@ -123,11 +123,13 @@ impl Export {
             Some(reason) => Error::NotFound(format!("{error}; not all of the text was evaluated: {reason}")),
             None => error,
         };
-        let found = if self.view == Some(View::Overview) {
+        if matches!(self.view, Some(View::Overview | View::Journey)) {
             outline::add_overviews(analysis, &[], &mut entries);
-            outline::overview(analysis, &entries, &self.target)
-        } else {
-            self.target.require(&entries)
+        }
+        let found = match self.view {
+            Some(View::Overview) => outline::overview(analysis, &entries, &self.target),
+            Some(View::Journey) => outline::journey(&entries, &self.target),
+            _ => self.target.require(&entries),
         };
         let entry = &entries[found.map_err(with_cause)?];
         let other = self.against.as_ref().map(|name| Target::named(name).require(&entries)).transpose()?;
@@ -136,7 +138,10 @@ impl Export {
             None => entry.picture(self.view, choices),
         };
         // One choice can bring up another control, so they are made in order.
-        let mut choices = Choices::new();
+        let (mut choices, mut place) = (Choices::new(), self.place.as_deref());
+        if let Some(journeys) = entry.journeys.as_ref().filter(|_| self.view == Some(View::Journey)) {
+            choices = place.take().map(|place| journeys.choices_for(place)).transpose()?.unwrap_or_default();
+        }
         for (name, word) in &self.settings {
             let controls = picture(&choices)?.controls;
             let control = controls.iter().find(|control| control.name == *name).ok_or_else(|| {
@@ -147,7 +152,7 @@ impl Export {
             choices.insert(name.clone(), control.parse(word)?);
         }
         let (picture, theme) = (picture(&choices)?, if self.dark { Theme::DARK } else { Theme::LIGHT });
-        let spot = self.place.as_deref().map(|place| picture.locate(place)).transpose()?;
+        let spot = place.map(|place| picture.locate(place)).transpose()?;
         let drawing = render::opening_scene(&picture, spot, self.size, self.whole, &theme);
         render::write(&picture.sheet(&entry.statement, drawing, &theme), path)
     }

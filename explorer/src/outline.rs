@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use stridewise_core::scene::{Choices, Picture, View};
 use stridewise_core::{
-    Analysis, Diagnostic, Instance, InstanceId, Kernel, Language, Location, Overview, Part, PartKind,
-    Severity, Subject,
+    Analysis, Diagnostic, Instance, InstanceId, Journeys, Kernel, Language, Location, Overview, Part,
+    PartKind, Severity, Subject,
 };
 
 use stridewise_host::unknown_word;
@@ -93,6 +93,8 @@ pub(crate) struct Entry {
     pub kernel: Option<usize>,
     /// For a kernel: the overview of the instance on show, and the entry that each of its parts opens.
     pub overview: Option<Arc<(Overview, Vec<Option<usize>>)>>,
+    /// For a tensor whose elements its kernel moves.
+    pub journeys: Option<Journeys>,
 }
 
 impl Entry {
@@ -117,6 +119,7 @@ impl Entry {
             group: Group::of(own),
             kernel: None,
             overview: None,
+            journeys: None,
         }
     }
 
@@ -158,6 +161,9 @@ impl Entry {
     pub fn picture(&self, wanted: Option<View>, choices: &Choices) -> Result<Picture, Error> {
         if let Some((overview, _)) = self.overview.as_deref() {
             return Ok(overview.picture());
+        }
+        if let Some(journeys) = self.journeys.as_ref().filter(|_| wanted == Some(View::Journey)) {
+            return Ok(journeys.picture(choices)?);
         }
         let views = self.views();
         match views.iter().find(|(view, _)| wanted.is_none_or(|wanted| wanted == *view)) {
@@ -278,6 +284,16 @@ pub(crate) fn add_overviews(analysis: &Analysis, chosen: &[InstanceId], entries:
     for (number, instance, overview) in overviews {
         let kernel = &analysis.kernels[number];
         let links = overview.parts.iter().map(|part| link(part, number, entries)).collect();
+        let journeys = instance
+            .flow
+            .as_ref()
+            .map(|flow| Journeys::all(flow, analysis.source.path()))
+            .unwrap_or_default();
+        for entry in
+            entries.iter_mut().filter(|entry| entry.kernel == Some(number) && entry.finding.is_none())
+        {
+            entry.journeys = journeys.get(&entry.label).cloned();
+        }
         entries.push(Entry {
             statement: format!("{}: {}", kernel.name, instance.name),
             kernel: Some(number),
@@ -327,6 +343,22 @@ pub(crate) fn overview(analysis: &Analysis, entries: &[Entry], target: &Target) 
             _ if names.is_empty() => "there is no kernel with an instance, so there is no overview".into(),
             (Some(name), _) if !names.contains(&name.as_str()) => unknown_word("kernel", name, &names),
             (_, line) => format!("line {} is in no such kernel", line.unwrap_or_default()),
+        })
+    })
+}
+
+/// The tensor that `target` names, or else the first, of those whose elements a kernel moves.
+pub(crate) fn journey(entries: &[Entry], target: &Target) -> Result<usize, Error> {
+    let moved = entries.iter().enumerate().filter(|(_, entry)| entry.journeys.is_some());
+    let mut names: Vec<&str> = moved.clone().map(|(_, entry)| entry.label.as_str()).collect();
+    let wanted = moved.filter(|(_, entry)| target.name.as_ref().is_none_or(|name| entry.label == *name));
+    let nearest = wanted.min_by_key(|(_, entry)| entry.line.abs_diff(target.line.unwrap_or(0)));
+    names.sort_unstable();
+    names.dedup();
+    nearest.map(|(at, _)| at).ok_or_else(|| {
+        Error::NotFound(match &target.name {
+            Some(name) if !names.is_empty() => unknown_word("tensor with a journey", name, &names),
+            _ => "no kernel with a known block moves a named tensor, so there is no journey".into(),
         })
     })
 }

@@ -8,7 +8,7 @@ use stridewise_core::{Gpu, Language, Monitor, RunError, Trial};
 use crate::support::{BINARY, analyze, repository};
 
 /// Between them they have every kind of trial.
-const CASES: [&str; 15] = [
+const CASES: [&str; 20] = [
     "kernels/alignment.cu",
     "kernels/barrier_expects_both_stages.cu",
     "kernels/barrier_expects_two_tiles_and_gets_one.cu",
@@ -17,6 +17,11 @@ const CASES: [&str; 15] = [
     "kernels/launch_opt_ins.cu",
     "kernels/launch_rows_on_grid_y_past_65535.cu",
     "kernels/pipeline_bytes_and_storage.py",
+    "kernels/race_copy_not_waited_for.cu",
+    "kernels/race_split_sum_without_atomics.cu",
+    "kernels/race_tile_refilled_while_read.cu",
+    "kernels/race_transpose_without_barrier.cu",
+    "kernels/race_zeroing_and_warp_sums_without_barrier.cu",
     "kernels/shared_storage.py",
     "kernels/tma_pitch_not_a_multiple_of_16_bytes.cu",
     "kernels/tma_rows_not_16_bytes_apart.py",
@@ -56,6 +61,28 @@ impl Gpu for Scripted {
     }
 
     fn remember(&self, _: &str, _: &str) {}
+}
+
+#[test]
+fn holes_and_disagreeing_swizzles_are_borne_out_by_generated_kernels() {
+    for (case, line, found) in [
+        ("coverage_grid_rounded_down.cu", "7", "232 mismatches in 525,056; element 768 is never written"),
+        (
+            "layout_swizzle_dropped_from_view.py",
+            "15",
+            "992 mismatches in 1024; the read of element 1 gets element 33",
+        ),
+    ] {
+        let path = repository("tests/cases/kernels").join(case);
+        let output = Command::new(BINARY)
+            .arg("run")
+            .arg(path)
+            .args(["--device", "cpu", "--line", line])
+            .output()
+            .unwrap();
+        let text = String::from_utf8_lossy(&output.stdout);
+        assert!(text.contains("fault confirmed") && text.contains(found), "{text}");
+    }
 }
 
 #[test]

@@ -19,12 +19,15 @@ impl Subject {
         number.as_i64().map(i128::from).or_else(|| number.as_str()?.parse().ok())
     }
 
-    fn message(&self) -> String {
+    pub(super) fn message(&self) -> String {
         self.reported.as_ref().map_or(String::new(), |reported| reported.message.replace('`', ""))
     }
 
     /// The views of this module that it has, the most telling first.
     pub(super) fn evidence(&self) -> Vec<View> {
+        if matches!(self.record.obligation, Obligation::Flow(_) | Obligation::Grid(_)) {
+            return vec![View::Elements];
+        }
         let mut views =
             Vec::from_iter(self.gauges().iter().any(|gauge| !gauge.holds()).then_some(View::Limits));
         views.extend((!self.outlines().is_empty()).then_some(View::Shapes));
@@ -151,7 +154,11 @@ impl Subject {
                     .collect(),
             }
         };
-        self.record.operands.iter().flat_map(|operands| operands.iter()).map(outline).collect()
+        let all: Vec<Outline> =
+            self.record.operands.iter().flat_map(|operands| operands.iter()).map(outline).collect();
+        // A literal number says nothing that the line does not.
+        let has_others = all.iter().any(|it| it.name != it.text);
+        all.into_iter().filter(|it| it.name != it.text || !has_others).collect()
     }
 
     /// The end of its access whose addresses are worth a look: a global one, or one that is misaligned.

@@ -17,12 +17,12 @@ const BANK_BYTES: i64 = 4;
 /// How data moves through one block of a kernel instance. Each question plays the block anew, so keep its answer.
 #[derive(Clone, Debug)]
 pub struct Flow {
-    recording: Arc<Recording>,
-    places: Arc<FxHashMap<Span, Location>>,
+    pub(super) recording: Arc<Recording>,
+    pub(super) places: Arc<FxHashMap<Span, Location>>,
 }
 
 /// Where an element is during one step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Space {
     /// The GPU's main memory.
     Global,

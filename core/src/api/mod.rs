@@ -2,6 +2,7 @@
 
 mod access_facts;
 mod analysis;
+mod boards;
 mod configurations;
 mod costs;
 mod data;
@@ -10,6 +11,8 @@ mod engine;
 mod evidence;
 mod facts;
 mod flow;
+mod flow_evidence;
+mod journey;
 mod kernel;
 mod options;
 mod overview;
@@ -33,6 +36,8 @@ pub use analysis::{Analysis, Answer, Binding, Coverage, Fact, Location, Undeterm
 pub use diagnostic::{Diagnostic, Edit, Fix, Related, RuleInfo, rule, rules};
 pub use engine::{Cancelled, Engine};
 pub use flow::{Flow, JourneyError, Space, Step};
+#[doc(hidden)]
+pub use journey::Journeys;
 pub use kernel::{Instance, InstanceId, Kernel};
 pub use options::{Cancel, Configuration, Level, Options, architectures};
 #[doc(hidden)]

@@ -18,6 +18,7 @@ use crate::view::Allocation;
 
 /// The places of one move whose costs are worked out.
 const MOST_PLACES: usize = 6;
+const MOST_MISSING: usize = 5;
 /// Stand for the rest where no architecture is set.
 const USUAL_ARCHITECTURES: [&str; 3] = ["sm_86", "sm_80", "sm_90"];
 
@@ -63,6 +64,8 @@ pub struct Part {
 pub struct Overview {
     /// What the regions of its picture lead to.
     pub parts: Vec<Part>,
+    /// The inputs that most of its unknown values lack, if some of its accesses are not known.
+    pub missing: Vec<String>,
     chart: Arc<Chart>,
     summary: String,
 }
@@ -94,9 +97,29 @@ impl Analysis {
         builder.chart.remark = remark(instance, traffic.moves.is_empty());
         Some(Overview {
             parts: builder.parts,
+            missing: if instance.decided < instance.accesses {
+                self.missing(kernel, instance)
+            } else {
+                Vec::new()
+            },
             chart: Arc::new(builder.chart),
             summary: inside.launch_in_words(),
         })
+    }
+
+    fn missing(&self, kernel: &Kernel, instance: &Instance) -> Vec<String> {
+        let own = self.bindings.iter().filter(|binding| {
+            kernel.bytes.contains(&binding.location.bytes.start)
+                && (binding.instances.is_empty() || binding.instances.contains(&instance.name))
+        });
+        let mut counts: indexmap::IndexMap<&String, usize> = Default::default();
+        for name in
+            own.filter_map(|binding| binding.layout.as_ref().err()).flat_map(|unknown| &unknown.missing)
+        {
+            *counts.entry(name).or_default() += 1;
+        }
+        counts.sort_by_key(|_, count| std::cmp::Reverse(*count));
+        counts.into_keys().take(MOST_MISSING).cloned().collect()
     }
 }
 

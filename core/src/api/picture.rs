@@ -178,6 +178,7 @@ impl Subject {
         }
         let drawn = match (view, &self.record.obligation) {
             (View::Map, _) => Some(views::layout_map(&self.map(inputs)?, &mut inputs.controls)),
+            (View::Elements, _) => Some(self.touches()?),
             (View::Limits, _) => Some(self.limits()),
             (View::Shapes, _) => Some(self.shapes()),
             (View::Sectors, _) => Some(self.sectors()?),

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use super::costs::is_global;
 use super::{Analysis, Location, Severity, Subject};
-use crate::codegen::trial::{self, Observation, Plan};
+use crate::codegen::trial::{self, First, Observation, Plan};
 use crate::codegen::{Descriptor, Gpu, LaunchShape, Monitor, RunError};
 use crate::eval::{LaunchRequest, Obligation};
+use crate::flow::{Fault, GridFault, Lack, Touch};
 use crate::hardware::TensorMap;
 use crate::hardware::banks::WARP;
 use crate::hardware::limits::STATIC_SHARED_BYTES;
 use crate::hardware::stream::{Crowd, Effort};
-use crate::num::{Assignment, Int};
+use crate::num::{Assignment, InputKind, Int};
 
 /// A finding's numbers in a generated kernel, beside corrected ones. Cheap to clone.
 #[derive(Clone)]
@@ -130,6 +131,15 @@ impl Subject {
             ("barrier-bytes", _) => trial::barrier(self.number("expected")?, self.number("delivered")?),
             ("misaligned-access", _) => self.alignment_trial(),
             ("uncoalesced-access", _) => self.coalescing_trial(),
+            ("data-race", Obligation::Flow(fault)) => self.race_trial(fault),
+            ("data-race", Obligation::Grid(fault)) => match &**fault {
+                GridFault::Overlap { read: Some(_), index, .. } => {
+                    Ok(trial::lost_update(!matches!(index.kind(), InputKind::Thread(_))))
+                }
+                _ => refuse(
+                    "one of the two writes lands last in every run, and no run can say which was meant",
+                ),
+            },
             _ => return None,
         };
         Some(Trial { location: self.location.clone(), code, plan: plan.map(Arc::new) })
@@ -197,6 +207,34 @@ impl Subject {
             [launch(grid, block, cluster), launch(right_grid, right_block, right_cluster)],
             None,
         ))
+    }
+
+    fn race_trial(&self, fault: &Fault) -> Result<Plan, RunError> {
+        let (Fault::Race { first, second, lack }, Some(launch)) = (fault, &self.record.launch) else {
+            return refuse("its block is not known");
+        };
+        let extents = launch.block.each_ref().map(|extent| extent.evaluate(&self.witness).unwrap_or(1));
+        let position = |touch: &Touch| {
+            narrow(
+                touch
+                    .thread
+                    .iter()
+                    .zip(extents)
+                    .rev()
+                    .fold(0, |position, (at, extent)| position * extent + at),
+            )
+        };
+        let deed = match lack {
+            Lack::WaitForBarrier => {
+                return refuse("no kernel is generated for a TMA load that nothing waits for");
+            }
+            Lack::WaitForGroup => First::Copies,
+            _ if first.is_write => First::Writes,
+            _ => First::Reads,
+        };
+        let pair = [first, second].map(position);
+        let threads = narrow(extents.iter().product()).max(pair[0].max(pair[1]) + 1).min(1024);
+        Ok(trial::race(threads, pair, deed, second.is_write))
     }
 
     fn alignment_trial(&self) -> Result<Plan, RunError> {

@@ -40,11 +40,13 @@ pub(super) struct Traffic<'a> {
     /// By their two buffers and their instruction, in the order of the code. Each has a record for each place.
     pub(super) moves: IndexMap<([usize; 2], String), Vec<&'a Arc<Record>>>,
     places: &'a Places,
+    handovers: Vec<(&'a Record, &'a [Tensor; 2])>,
 }
 
 impl<'a> Traffic<'a> {
     pub(super) fn of(job: &'a JobResult, places: &'a Places) -> Self {
-        let mut traffic = Traffic { buffers: Vec::new(), moves: IndexMap::new(), places };
+        let mut traffic =
+            Traffic { buffers: Vec::new(), moves: IndexMap::new(), places, handovers: Vec::new() };
         for record in job.transfers.iter() {
             match &record.obligation {
                 Obligation::Transfer(transfer) => traffic.transfer(transfer, record),
@@ -55,9 +57,16 @@ impl<'a> Traffic<'a> {
                     ends.rotate_left(is_store.into());
                     traffic.add(ends, if is_store { "store" } else { "load" }, record);
                 }
+                Obligation::Handover(ends) => traffic.handovers.push((record, ends)),
                 Obligation::Product(product) => {
                     let [a, b, c] = &product.operands;
-                    let [a, b] = [a, b].map(|operand| traffic.tensor(operand, false, record));
+                    let [a, b] = [a, b].map(|operand| {
+                        let described =
+                            traffic.handovers.iter().find(|(_, [_, it])| share_memory(it, operand));
+                        let described = described.map(|(_, [tile, _])| tile);
+                        let tile = described.filter(|tile| tile.space() == Some(AddressSpace::Shared));
+                        traffic.tensor(tile.unwrap_or(operand), false, record)
+                    });
                     let c = traffic.tensor(c, true, record);
                     let is_same = |own: &Buffer| matches!(own.content, Content::Mma(_, own) if own == c);
                     let mma = traffic.buffers.iter().position(is_same).unwrap_or_else(|| {
@@ -125,6 +134,11 @@ impl<'a> Traffic<'a> {
 
     /// What a line loads and what it stores are taken to be the same values.
     fn values(&mut self, record: &'a Record) -> usize {
+        let handed =
+            self.handovers.iter().rfind(|(own, _)| own.span == record.span).map(|(_, [from, _])| from);
+        if let Some(from) = handed.filter(|from| from.space() == Some(AddressSpace::Register)) {
+            return self.tensor(from, false, record);
+        }
         let line = |record: &Record| self.places.of(record).map(|place| place.start().line);
         let own = line(record);
         let is_same = |other: &Buffer| matches!(other.content, Content::Values(other) if line(other) == own);
@@ -159,7 +173,13 @@ impl<'a> Traffic<'a> {
                     && (other.origin(), other.layout()) == (root.origin(), root.layout());
                 share_memory(other, root) || is_alike && other.element() == root.element()
             }),
-            None => find(&|_, other| share_memory(other, root)),
+            // And it may compute a pointer of its own.
+            None => find(&|own, other| {
+                let is_same_place = (own.record.span, &own.record.calls) == (record.span, &record.calls);
+                let is_alike =
+                    root.origin().is_some() && other.origin() == root.origin() && own.is_written == is_write;
+                share_memory(other, root) || is_same_place && is_alike
+            }),
             Some(bytes) => find(&|_, other| other == root && other.origin() == root.origin()).or_else(|| {
                 find(&|own, other| {
                     let holds_it = bytes_of(other).is_some_and(|theirs| theirs.contains(&bytes.start));

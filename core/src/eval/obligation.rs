@@ -32,6 +32,8 @@ pub(crate) enum Obligation {
     Transfer(Arc<Transfer>),
     /// An MMA adds the product of two operands to a third. It claims nothing.
     Product(Arc<Product>),
+    /// The second tensor stands for the first, or is computed from it. It claims nothing.
+    Handover(Arc<[Tensor; 2]>),
     /// A program reads or writes a tile's worth of elements.
     TileAccess(Arc<super::TileAccess>),
     /// One of Gluon's layouts on a shape, which claims nothing either.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::layout::Swizzle;
+use crate::layout::{Layout, Swizzle, Swizzled};
 use crate::source::Span;
 use crate::view::Tensor;
 
@@ -16,6 +16,17 @@ pub(crate) struct Spot {
     pub(crate) coordinate: Option<Vec<i64>>,
     /// In elements from the start of the allocation.
     pub(crate) offset: i64,
+}
+
+impl Spot {
+    /// Its tile under a swizzle of bytes, in place of its own.
+    pub(crate) fn under(&self, swizzle: Option<Swizzle>) -> Option<Layout> {
+        let (plain, bits) = (self.tensor.layout().plain(), self.tensor.element()?.bits());
+        Some(match swizzle {
+            Some(swizzle) => plain.with_swizzle(Swizzled::new(swizzle.recast(8, bits).ok()?, 0)),
+            None => plain,
+        })
+    }
 }
 
 /// One thread's access to one element.

@@ -39,6 +39,9 @@ pub(crate) struct Hop {
     pub(crate) spot: Spot,
 }
 
+/// A thread and its value for each element of a tensor, by its coordinate or else its offset, in the order of the code.
+pub(crate) type Movers = indexmap::IndexMap<Vec<i64>, (u16, usize), rustc_hash::FxBuildHasher>;
+
 /// All that it takes to play a block again.
 #[derive(Debug)]
 pub(crate) struct Recording {
@@ -114,6 +117,19 @@ impl Recording {
             it.thread == thread && it.space.is_some_and(|space| space != AddressSpace::Register)
         };
         self.passages(is_its).iter().map(|own| self.hop(own)).collect()
+    }
+
+    /// The first thread to touch each element of a whole tensor in global memory.
+    pub(crate) fn movers(&self, tensor: &Tensor) -> Movers {
+        let mut movers = Movers::default();
+        for (passage, view) in self.passages(|it| it.space == Some(AddressSpace::Global)) {
+            if is_same_memory(&view.root, tensor) {
+                let place =
+                    view.coordinate(passage.byte).map_or(vec![passage.byte / view.width], |at| at.to_vec());
+                movers.entry(place).or_insert((passage.thread, passage.value));
+            }
+        }
+        movers
     }
 
     fn passages(&self, is_wanted: impl Fn(&Passage) -> bool) -> Vec<(Passage, View)> {

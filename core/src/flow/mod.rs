@@ -28,7 +28,7 @@ mod views;
 
 pub(crate) use fault::{Fault, Lack, Spot, Touch};
 pub(crate) use grid::{Grid, GridAccess, GridFault};
-pub(crate) use journey::{Hop, Recording};
+pub(crate) use journey::{Hop, Movers, Recording};
 pub(crate) use sample::Sample;
 pub(crate) use script::{
     Action, Event, Move, Multiply, Operand, Predicate, Script, Source, Synchronisation, Timing,

@@ -75,7 +75,7 @@ pub(super) fn judge(trace: Trace, program: &Program, settings: &Settings) -> Job
         use Obligation::*;
         matches!(record.obligation, Transfer(_) | TileAccess(_))
             || settings.keeps_values
-                && matches!(record.obligation, GlobalElement(_) | SharedMemory(..) | Product(_))
+                && matches!(record.obligation, GlobalElement(_) | SharedMemory(..) | Product(_) | Handover(_))
     };
     let needs_transfers = settings.keeps_values || findings.iter().any(|found| is_transfer(&found.record));
     let mut values = Values::default();

@@ -18,6 +18,8 @@ const SUMMARY_FONT: f32 = 11.5;
 pub enum View {
     /// The routes of a kernel's data, and its shared memory.
     Overview,
+    /// The elements that a race, a hole or a disagreement of layouts is about.
+    Elements,
     /// A, B and the result of a composition, with the path from one to the next.
     Composition,
     /// The tiles of a divide or a product.
@@ -50,6 +52,8 @@ pub enum View {
     Map,
     /// A layout of (thread, value), drawn on the tile that it covers.
     Threads,
+    /// The way of one element through a block, or all that one thread touches.
+    Journey,
     /// The conflicts of all accesses to a tile of shared memory, under a swizzle or a padding that can be changed.
     Workbench,
 }
@@ -58,6 +62,7 @@ impl View {
     /// Every view, the more particular ones first.
     pub const ALL: &[View] = &[
         View::Overview,
+        View::Elements,
         View::Composition,
         View::Tiles,
         View::Operand,
@@ -74,6 +79,7 @@ impl View {
         View::Swizzle,
         View::Map,
         View::Threads,
+        View::Journey,
         View::Workbench,
     ];
 
@@ -90,6 +96,8 @@ impl View {
     fn names(self) -> (&'static str, &'static str) {
         match self {
             View::Overview => ("Overview", "overview"),
+            View::Elements => ("Elements", "elements"),
+            View::Journey => ("Journey", "journey"),
             View::Composition => ("Composition", "composition"),
             View::Tiles => ("Tiles", "tiles"),
             View::Operand => ("Operand", "operand"),
@@ -236,7 +244,10 @@ pub struct Picture {
     pub(super) subject: Option<Map>,
     /// The name and the extents of the matrix in each grid, where these are one tile of larger ones.
     pub(super) operands: Vec<(&'static str, [i128; 2])>,
+    pub(super) leads: Option<Box<Leads>>,
 }
+
+type Leads = dyn Fn(Spot) -> Option<Choices> + Send + Sync;
 
 impl Picture {
     pub(super) fn new(summary: impl Into<String>, body: Body) -> Self {
@@ -250,6 +261,7 @@ impl Picture {
             anchor: None,
             subject: None,
             operands: Vec::new(),
+            leads: None,
         }
     }
 
@@ -265,6 +277,15 @@ impl Picture {
 
     pub(crate) fn with_steps(self, steps: Vec<String>) -> Self {
         Self { steps, ..self }
+    }
+
+    pub(crate) fn leading_to(self, leads: impl Fn(Spot) -> Option<Choices> + Send + Sync + 'static) -> Self {
+        Self { leads: Some(Box::new(leads)), ..self }
+    }
+
+    /// The choices that a click on `spot` makes, in place of all others.
+    pub fn choices_for(&self, spot: Spot) -> Option<Choices> {
+        self.leads.as_ref()?(spot)
     }
 
     /// The spot to light and bring into sight when the picture opens.

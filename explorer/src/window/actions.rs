@@ -149,6 +149,7 @@ impl Explorer {
         let document = &mut session.document;
         match command {
             Command::Select(position) => session.select(position, true),
+            Command::Follow(position) => session.follow(position),
             Command::SelectLine(line) => session.seek(Target::at(line), false),
             Command::SelectNeighbour(by) => session.select_neighbour(by),
             Command::ShowOverview(kernel) => session.show_overview(kernel),

@@ -45,6 +45,8 @@ pub(super) struct Canvas {
     drawing: Option<(Drawing, f32, Theme)>,
     /// The region of it that is pointed at.
     region: Option<usize>,
+    /// Whether the selection was clicked in this frame, or Enter pressed on it.
+    is_activated: bool,
 }
 
 pub(super) fn id() -> Id {
@@ -88,6 +90,10 @@ impl Canvas {
 
     pub fn selected(&self) -> Option<Spot> {
         self.selected
+    }
+
+    pub fn activated(&self) -> Option<Spot> {
+        self.selected.filter(|_| self.is_activated)
     }
 
     pub fn ask(&mut self, change: Move) {
@@ -154,6 +160,7 @@ impl Canvas {
         self.must_reveal |= std::mem::replace(&mut self.size, size) != size;
         let before = (self.pointed, self.selected);
         let gestures = self.gestures(ui, &response);
+        self.is_activated = response.clicked();
         match &picture.body {
             Body::Figure(figure) => self.steer_figure(figure, &gestures),
             Body::Plot(plot) => self.steer_plot(plot, &gestures),

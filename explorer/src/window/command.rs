@@ -32,6 +32,8 @@ pub(super) enum Command {
     Undo,
     Redo,
     Select(usize),
+    /// A part of the overview.
+    Follow(usize),
     SelectLine(u32),
     SelectNeighbour(isize),
     /// Of the kernel at this position, or else of the present one.

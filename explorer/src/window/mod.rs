@@ -109,7 +109,8 @@ impl Explorer {
 
     /// Whether an analysis or a run is under way, after which the window will change by itself.
     pub fn is_busy(&self) -> bool {
-        self.runner.is_busy() || self.session.as_ref().map_or(self.home.is_busy(), Session::is_busy)
+        let is_busy = |session: &Session| session.is_busy() || session.viewer.is_playing();
+        self.runner.is_busy() || self.session.as_ref().map_or(self.home.is_busy(), is_busy)
     }
 
     /// Draws one frame into `ui`, and acts on its input.

@@ -1,7 +1,7 @@
 //! One open document, its analysis, and what is selected in it.
 
 use egui::{CentralPanel, Context, Frame, Panel, Ui};
-use stridewise_core::{Analysis, Cancel, InstanceId, Language, Source};
+use stridewise_core::{Analysis, Cancel, Configuration, InstanceId, Language, Source};
 use stridewise_host::Workspace;
 
 use super::command::Command;
@@ -25,7 +25,7 @@ pub(super) struct Session {
     pub editor: Editor,
     pub viewer: Viewer,
     pub details: Details,
-    analyst: Latest<(Source, Vec<InstanceId>, Cancel), Analysed>,
+    analyst: Latest<(Source, Vec<InstanceId>, String, Cancel), Analysed>,
     cancel: Cancel,
     watch: Watch,
     /// The revision of the document that was last sent to be analysed.
@@ -40,6 +40,9 @@ pub(super) struct Session {
     kernel: Option<usize>,
     /// The instances that were picked, the latest first.
     chosen: Vec<InstanceId>,
+    /// Values for inputs, as they would follow `stridewise: assume`, and as they stand in their field.
+    stated: String,
+    being_stated: String,
     /// What the window was opened with, until that has been looked for.
     opened_with: Option<Target>,
     /// What to select once the present text is analysed, and whether to scroll the text to it.
@@ -50,10 +53,15 @@ pub(super) struct Session {
 impl Session {
     pub fn new(context: &Context, document: Document, target: Option<Target>) -> Self {
         let workspace = Workspace::new();
-        let analyse = move |(source, chosen, cancel): (Source, Vec<InstanceId>, Cancel)| {
+        let analyse = move |(source, chosen, stated, cancel): (Source, Vec<InstanceId>, String, Cancel)| {
             let analysis = workspace.analyze(&source, |options| {
                 (options.cancel, options.search_for_fixes, options.skip_facts) = (cancel, true, true);
-                options.shown = Some(chosen.clone());
+                (options.shown, options.traced_block) = (Some(chosen.clone()), Some([0; 3]));
+                if !stated.trim().is_empty() {
+                    let stand_in = || Configuration::new("the stated values", Vec::new());
+                    options.configurations.extend(options.configurations.is_empty().then(stand_in));
+                    options.configurations.iter_mut().for_each(|it| it.assume.push(stated.clone()));
+                }
             })?;
             let mut entries = outline::entries(&analysis);
             outline::add_overviews(&analysis, &chosen, &mut entries);
@@ -75,6 +83,8 @@ impl Session {
             selected: None,
             kernel: None,
             chosen: Vec::new(),
+            stated: String::new(),
+            being_stated: String::new(),
             wanted: target.clone().map(|target| (target, true)),
             opened_with: target.filter(|target| *target != Target::default()),
             must_reveal: false,
@@ -112,7 +122,12 @@ impl Session {
     pub fn request_analysis(&mut self) {
         if self.requested.replace(self.document.revision()) != Some(self.document.revision()) {
             std::mem::take(&mut self.cancel).cancel();
-            self.analyst.ask((self.document.source(), self.chosen.clone(), self.cancel.clone()));
+            self.analyst.ask((
+                self.document.source(),
+                self.chosen.clone(),
+                self.stated.clone(),
+                self.cancel.clone(),
+            ));
         }
     }
 
@@ -154,8 +169,9 @@ impl Session {
         let jump =
             jump.or(self.viewer.entry().is_none().then_some(self.document.language() != Language::Worksheet));
         let overview = || outline::overview(self.analysis.as_ref()?, &self.entries, &Target::default()).ok();
-        let overview =
-            overview().filter(|&at| self.entries[at].overview.as_ref().is_some_and(|it| !it.0.is_empty()));
+        let overview = overview().filter(|&at| {
+            self.entries[at].overview.as_ref().is_some_and(|it| !it.0.is_empty() || !it.0.missing.is_empty())
+        });
         let known = [wanted, shown].into_iter().flatten().find_map(|target| target.find(&self.entries));
         self.selected = known.or(overview).or_else(|| Target::default().find(&self.entries));
         let kernels =
@@ -190,6 +206,12 @@ impl Session {
             self.viewer.close();
             self.open(position, jump);
         }
+    }
+
+    /// Opens a part of the overview, on its journey if it has one.
+    pub fn follow(&mut self, position: usize) {
+        self.select(position, true);
+        self.viewer.open_journey();
     }
 
     pub fn select_neighbour(&mut self, by: isize) {
@@ -242,7 +264,10 @@ impl Session {
 
     /// The drawer, with what it shows the details of.
     pub fn details<'a>(&'a mut self, runner: &'a mut Runner) -> Option<(&'a mut Details, Scope<'a>)> {
-        let entry = self.entries.get(self.selected?).filter(|entry| entry.overview.is_none())?;
+        let entry = self
+            .entries
+            .get(self.selected?)
+            .filter(|entry| entry.overview.is_none() && !self.viewer.is_on_journey())?;
         Some((&mut self.details, Scope { entry, entries: &self.entries, viewer: &mut self.viewer, runner }))
     }
 
@@ -279,6 +304,7 @@ impl Session {
                     .frame(style::filled(palette.panel, 10, 5))
                     .show(ui, |ui| picker.show(ui, commands));
             }
+            self.ask_for_inputs(ui);
             if let Some(entry) = self.selected_entry().filter(|entry| entry.overview.is_none()) {
                 let wash = entry
                     .severity()
@@ -302,6 +328,31 @@ impl Session {
             } else {
                 self.viewer.show(ui, &self.entries, can_fix, commands);
             }
+        });
+    }
+
+    /// Over an overview that lacks some: a field for their values, which changes no file.
+    fn ask_for_inputs(&mut self, ui: &mut Ui) {
+        let missing =
+            self.selected_entry().and_then(|entry| Some(entry.overview.as_deref()?.0.missing.clone()));
+        let Some(missing) = missing.filter(|missing| !missing.is_empty() || !self.stated.is_empty()) else {
+            return;
+        };
+        let palette = Palette::of(ui);
+        Panel::top("inputs").frame(style::filled(palette.page, 14, 6)).show(ui, |ui| {
+            if !missing.is_empty() {
+                let words = format!("Nothing gives a value to `{}`.", missing.join("`, `"));
+                ui.label(style::prose(ui, &words, palette.text));
+            }
+            ui.horizontal(|ui| {
+                let label = ui.weak("Assume");
+                let field =
+                    style::field(ui, &mut self.being_stated, "head_dim = 128, dtype = cutlass.Float16");
+                let field = ui.add(field.desired_width(f32::INFINITY)).labelled_by(label.id);
+                if field.lost_focus() && self.stated != self.being_stated {
+                    (self.stated, self.requested) = (self.being_stated.clone(), None);
+                }
+            });
         });
     }
 

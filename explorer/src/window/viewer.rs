@@ -2,11 +2,13 @@
 
 use egui::{Align, ComboBox, Id, Layout, Panel, RichText, Slider, Ui};
 use stridewise_core::scene::{Body, Choices, Control, Picture, Scene, Spot, Theme, View};
-use stridewise_core::{Subject, Workbench};
+use stridewise_core::{Journeys, Subject, Workbench};
 
 use super::canvas::{self, Canvas, Move};
 use super::command::Command;
 use super::style::{self, Palette};
+use super::waker;
+use crate::background::Latest;
 use crate::outline::{Entry, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +50,13 @@ pub(super) struct Viewer {
     remark: Option<(String, Option<Spot>)>,
     /// Made when its view is first opened.
     workbench: Option<Workbench>,
+    /// Each picture of a journey plays the block, so a thread makes them. It starts with the first.
+    player: Option<Latest<(Journeys, Choices), Result<Picture, String>>>,
+    /// Whether the journey on show is not yet the one that is asked for.
+    must_play: bool,
 }
+
+const JOURNEY: Tab = Tab::View(View::Journey);
 
 pub(super) fn place_id() -> Id {
     Id::unique("go to")
@@ -100,6 +108,7 @@ impl Viewer {
         let nearest = || entries.iter().filter(is_another).min_by_key(distance);
         self.other = remembered.map(|at| &entries[at]).filter(is_another).or_else(nearest).cloned();
         self.tabs = entry.views().into_iter().map(|(view, _)| Tab::View(view)).collect();
+        self.tabs.extend(entry.journeys.as_ref().map(|_| JOURNEY));
         self.tabs.extend(entry.overview.as_ref().map(|_| Tab::View(View::Overview)));
         self.tabs.extend((entry.value.is_some() && self.other.is_some()).then_some(Tab::Compare));
         self.workbench = None;
@@ -118,7 +127,7 @@ impl Viewer {
     /// Forgets the entry and how it was looked at.
     pub fn close(&mut self) {
         let other = self.other.take().filter(|_| self.tab == Some(Tab::Compare));
-        *self = Self { other, ..Self::default() };
+        *self = Self { other, player: self.player.take(), ..Self::default() };
     }
 
     fn redraw(&mut self) {
@@ -126,7 +135,10 @@ impl Viewer {
         if let Some((View::Workbench, subject)) = self.subject().filter(|_| self.workbench.is_none()) {
             self.workbench = subject.workbench().ok();
         }
-        self.remark = None;
+        (self.remark, self.must_play) = (None, tab == JOURNEY);
+        if self.must_play {
+            return;
+        }
         self.canvas.forget_drawing();
         let mut picture = match (tab, &self.other) {
             (Tab::View(View::Workbench), _) if let Some(workbench) = &self.workbench => {
@@ -143,6 +155,44 @@ impl Viewer {
         self.picture = Some(picture.map_err(|error| error.to_string()));
     }
 
+    pub fn is_on_journey(&self) -> bool {
+        self.tab == Some(JOURNEY)
+    }
+
+    pub fn open_journey(&mut self) {
+        self.tabs
+            .iter()
+            .position(|&tab| tab == JOURNEY)
+            .into_iter()
+            .for_each(|position| self.switch(position));
+    }
+
+    pub fn is_playing(&self) -> bool {
+        self.is_on_journey() && (self.must_play || self.player.as_ref().is_some_and(Latest::is_busy))
+    }
+
+    fn journeys(&self) -> Option<&Journeys> {
+        self.entry.as_ref()?.journeys.as_ref().filter(|_| self.is_on_journey())
+    }
+
+    /// Asks for the journey that the choices describe, and takes it in once it is drawn.
+    fn play(&mut self, context: &egui::Context) {
+        let Some(journeys) = self.journeys().cloned() else { return };
+        let draw = |(journeys, choices): (Journeys, Choices)| {
+            journeys.picture(&choices).map_err(|it| it.to_string())
+        };
+        let player = self.player.get_or_insert_with(|| Latest::start(draw, waker(context)));
+        if std::mem::take(&mut self.must_play) {
+            player.ask((journeys, self.choices.clone()));
+        }
+        if let Some(answer) = player.answer() {
+            self.picture = Some(answer.unwrap_or_else(|panic| Err(panic.to_string())));
+            self.canvas.select(self.picture().and_then(Picture::focus));
+            // The summary was laid out earlier in this frame.
+            context.request_repaint();
+        }
+    }
+
     pub fn mark_mismatches(&mut self, mismatches: Option<Mismatches>) {
         self.mismatches = mismatches;
         self.redraw();
@@ -152,7 +202,13 @@ impl Viewer {
     pub fn switch(&mut self, position: usize) {
         let Some(&tab) = self.tabs.get(position) else { return };
         let element = self.picture().and_then(|picture| self.canvas.element(picture));
+        let element = element.filter(|_| !self.is_on_journey());
+        let is_of_value = self.picture().is_some_and(|picture| picture.locate("0").is_ok());
         (self.tab, self.canvas, self.place_error) = (Some(tab), Canvas::default(), None);
+        if let Some((journeys, index)) = self.journeys().zip(element).filter(|_| is_of_value) {
+            self.choices = journeys.choices_at(&[index as i64]);
+        }
+        self.picture = None;
         self.redraw();
         let Some(picture) = self.picture() else { return };
         let kept = element
@@ -171,6 +227,10 @@ impl Viewer {
     }
 
     fn go_to_place(&mut self) {
+        if let Some(choices) = self.journeys().map(|journeys| journeys.choices_for(&self.place)) {
+            self.place_error = choices.map(|choices| self.choices = choices).err().map(|it| it.to_string());
+            return self.redraw();
+        }
         match self.picture().map(|picture| picture.locate(&self.place)) {
             Some(Ok(spot)) => {
                 // The place may lie outside the plane that is shown; the default plane holds everything.
@@ -204,6 +264,7 @@ impl Viewer {
             };
             return style::centred_note(ui, &words);
         };
+        self.play(ui.ctx());
         if tab != Tab::View(View::Overview) {
             Panel::top("toolbar")
                 .frame(style::filled(palette.page, 10, 5))
@@ -227,7 +288,13 @@ impl Viewer {
                     .as_ref()
                     .and_then(|entry| entry.overview.as_deref())
                     .map_or(&[][..], |it| &it.1);
-                commands.extend(self.canvas.show(ui, picture, tab.name(), links).map(Command::Select));
+                commands.extend(self.canvas.show(ui, picture, tab.name(), links).map(Command::Follow));
+                // The Enter that ends a typed place also reaches the picture.
+                let activated = self.canvas.activated().filter(|_| !self.must_play);
+                if let Some(choices) = activated.and_then(|spot| picture.choices_for(spot)) {
+                    self.choices = choices;
+                    self.redraw();
+                }
             }
             Some(Err(reason)) => {
                 style::centred_note(ui, reason);
@@ -239,7 +306,11 @@ impl Viewer {
                     self.redraw();
                 }
             }
+            None if tab == JOURNEY => style::centred_note(ui, "Playing the first block…"),
             None => {}
+        }
+        if self.must_play {
+            ui.ctx().request_repaint();
         }
     }
 
@@ -269,8 +340,11 @@ impl Viewer {
                     }
                 }
                 ui.add_space(6.0);
-                let example =
-                    if current == Tab::View(View::Mma) { "Go to A(5,7)" } else { "Go to (2,3) or @40" };
+                let example = match current {
+                    Tab::View(View::Mma) => "Go to A(5,7)",
+                    JOURNEY => "Follow (5,17)",
+                    _ => "Go to (2,3) or @40",
+                };
                 let field = style::field(ui, &mut self.place, example).id(place_id());
                 let response = ui.add(field.desired_width(142.0)).accessible_name("Go to");
                 if response.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter)) {
@@ -285,7 +359,11 @@ impl Viewer {
     }
 
     fn controls(&mut self, ui: &mut Ui, entries: &[Entry], can_edit: bool, commands: &mut Vec<Command>) {
-        let controls = self.picture().map(|picture| picture.controls.clone()).unwrap_or_default();
+        let mut controls = self.picture().map(|picture| picture.controls.clone()).unwrap_or_default();
+        // A slider must not spring back while its picture is being made.
+        for control in controls.iter_mut().filter(|_| self.is_playing()) {
+            control.value = self.choices.get(&control.name).copied().unwrap_or(control.value);
+        }
         let mut changed = false;
         let is_workbench = self.tab == Some(Tab::View(View::Workbench));
         let slider = if is_workbench { 64.0 } else { ui.spacing().slider_width };

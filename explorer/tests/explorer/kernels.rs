@@ -39,7 +39,7 @@ fn a_click_opens_a_finding_a_copy_or_a_tensor_and_a_key_leads_back() {
         ("bank-conflict", "warning[bank-conflict]"),
         ("rC → mC", "A warp's 4-byte store touches 8 sectors, and its data would fit 4."),
         ("sB → rB", "This ldmatrix.x4 is free of conflicts"),
-        ("sB in shared memory", "Tensor sB = "),
+        ("sB in shared memory", "sB(0,0) is loaded by thread 0, lands in bank 0"),
     ] {
         window.click(part);
         window.expect(opened);
@@ -148,4 +148,82 @@ void run(float* data) { turn<<<1, dim3(32, 32)>>>(data); }
     window.click("Best");
     window.click("Apply");
     assert!(window.source().contains("tile[32][32 + 1]"), "{}", window.source());
+}
+
+#[test]
+fn an_element_is_followed_to_its_thread_its_bank_and_its_lane() {
+    let mut window = gemm();
+    window.click("mB in global memory");
+    window.expect("Journey picture");
+    window.enter("Go to", "(5,17)");
+    // Thread 5 * 8 + 17 / 8. Offset 5 * 64 + 17 is 377 under the swizzle, and 377 / 2 % 32 is 28.
+    window.expect(
+        "mB(5,17) is loaded by thread 42, lands in bank 28 and is multiplied in lane 20 of warps 0 and 1.",
+    );
+    set(&mut window, "pass", 2.0);
+    window.expect("mB(5,145) is loaded by thread 42");
+
+    // The cell beside it, by keyboard.
+    for key in [Key::F7, Key::ArrowDown, Key::Enter] {
+        window.press(Modifiers::NONE, key);
+    }
+    window.expect("mB(6,145) is loaded by thread 50");
+    window.enter("Go to", "(5,1000)");
+    window.expect("and so no element there");
+}
+
+#[test]
+fn a_click_on_a_cell_follows_that_element() {
+    let mut window = gemm();
+    window.click("mA in global memory");
+    // No bank, register or lane has that number.
+    let cell = window.painted("40").unwrap();
+    window.harness.hover_at(cell);
+    window.harness.drag_at(cell);
+    window.harness.drop_at(cell);
+    window.settle();
+    window.expect("mA(5,0) is loaded by thread 40");
+}
+
+#[test]
+fn a_thread_shows_all_that_it_touches() {
+    let mut window = gemm();
+    window.click("sA in shared memory");
+    window.click("follow");
+    window.click("a thread");
+    set(&mut window, "thread", 37.0);
+    window.expect("Thread 37, lane 5 of warp 1, touches");
+    assert!(window.painted("global store").is_some());
+}
+
+#[test]
+fn an_element_that_is_selected_in_a_map_is_the_one_that_is_followed() {
+    let mut window = open("tiled_gemm.cu", |launch| launch.target.name = Some("sA".into()));
+    window.enter("Go to", "(5,17)");
+    window.click("Journey");
+    window.expect("sA(5,17) is loaded by thread 42, lands in bank 8");
+}
+
+#[test]
+fn an_overview_asks_for_the_inputs_that_it_lacks() {
+    let text = "import cutlass
+import cutlass.cute as cute
+
+@cute.kernel
+def stage(rows: cutlass.Constexpr):
+    thread, _, _ = cute.arch.thread_idx()
+    tile = cutlass.utils.SmemAllocator().allocate_tensor(cutlass.Float32, make_tile(rows))
+    tile[0, thread] = 1.0
+
+def make_tile(rows):
+    return cute.make_layout((rows, 32)) if rows > 8 else cute.make_layout((8, 32))
+
+@cute.jit
+def run(rows: cutlass.Constexpr):
+    stage(rows).launch(grid=(1, 1, 1), block=(32, 1, 1))
+";
+    let mut window = Window::open_as("stage.py", text, |_| ());
+    window.expect("Nothing gives a value to rows.");
+    window.enter("Assume", "rows = 16");
+    assert!(window.painted("16-way conflict").is_some());
 }

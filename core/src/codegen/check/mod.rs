@@ -1,9 +1,11 @@
 //! Checks: each turns one claim of the code into kernels that can refute it.
 
+mod agreement;
 mod allocation;
 mod bounds;
 mod complement;
 mod composition;
+mod coverage;
 mod layout;
 mod result;
 mod setting;
@@ -20,6 +22,7 @@ pub(crate) use setting::{Setting, inputs_of, mapping, named};
 use super::job::{Monitor, Outcome, RunError};
 use super::program::{Executor, Program};
 use crate::eval::{Obligation, Purpose};
+use crate::flow::{Fault, GridFault};
 use crate::layout::{Dialect, Layout, Report, Spell, Subject};
 
 /// The most indices that a check can number, and the largest offset in a buffer that it lays out.
@@ -64,6 +67,15 @@ pub(crate) fn of(
         }
         Obligation::TileAccess(access) => {
             ("out-of-bounds", bounds::experiment(vec![(access.offset.clone(), access.bounds()?)], setting))
+        }
+        Obligation::Flow(fault) => {
+            let Fault::Swizzles { write, swizzles, .. } = &**fault else { return None };
+            let [written, read] = swizzles.map(|swizzle| write.spot.under(swizzle));
+            return Some(("layout-disagreement", agreement::experiment([&written?, &read?])));
+        }
+        Obligation::Grid(fault) => {
+            let GridFault::Hole { write, index, reach, element, .. } = &**fault else { return None };
+            ("incomplete-coverage", coverage::experiment(write, index, [*reach, *element], setting))
         }
         other => ("layout", layout::experiment(other.layout()?, setting)),
     };

@@ -7,12 +7,14 @@ mod alignment;
 mod barrier;
 mod coalescing;
 mod launch;
+mod race;
 mod tensor_map;
 
 pub(crate) use alignment::alignment;
 pub(crate) use barrier::barrier;
 pub(crate) use coalescing::coalescing;
 pub(crate) use launch::launch;
+pub(crate) use race::{First, lost_update, race};
 pub(crate) use tensor_map::{box_start, tensor_map};
 
 use super::{Argument, Buffer, Job, Outcome, RunError, Step};

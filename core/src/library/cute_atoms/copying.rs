@@ -126,6 +126,7 @@ pub(crate) fn fill(call: &mut Call) -> Outcome {
 /// C++'s `axpby(alpha, x, beta, y)`, which may have a predicate last.
 fn axpby(call: &mut Call) -> Outcome {
     super::script::axpby(call);
+    call.oblige(Obligation::Handover(Arc::new([call.tensor(1, "x")?, call.tensor(3, "y")?])));
     for (position, keyword, end) in [(1, "x", End::Source), (3, "y", End::Destination)] {
         if let Some(mut transfer) = one_by_one(TransferKind::Sweep, call.tensor(position, keyword)?, end) {
             transfer.is_predicated = call.arguments.positional.len() > 4;

@@ -191,7 +191,10 @@ fn fragment(call: &mut Call, operand: Operand, share: &Value) -> Outcome {
         Residence::Descriptor if call.machine.is_playing() => share.as_tensor()?.clone(),
         Residence::Descriptor => {
             let bits = share.as_tensor()?.element().unwrap_or(element).bits();
-            descriptor_tensor(quietly(call, |algebra| staging::descriptors(algebra, &layout, bits))?)
+            let made =
+                descriptor_tensor(quietly(call, |algebra| staging::descriptors(algebra, &layout, bits))?);
+            call.oblige(crate::eval::Obligation::Handover([share.as_tensor()?.clone(), made.clone()].into()));
+            made
         }
         Residence::TensorMemory => {
             let layout = quietly(call, |algebra| tmem::fragment(algebra, &atom, operand, &layout.shape()))?;

@@ -13,8 +13,8 @@ const LARGEST_SCALE: f64 = 5.0;
 pub struct Camera {
     pub(super) scale: Option<f64>,
     pub(super) fitted: bool,
-    /// One for each track; a figure has at most four panes.
-    pub(super) origins: [Origin; 8],
+    /// One for each track; a figure has at most six panes.
+    pub(super) origins: [Origin; 12],
     pub(super) strip_cell: Option<f64>,
     pub(super) strip_origin: Origin,
 }

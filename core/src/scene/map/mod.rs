@@ -125,7 +125,7 @@ impl Map {
         self.data.inverse.indices(offset, limit)
     }
 
-    pub(super) fn index_at(&self, offset: i128) -> Option<i128> {
+    pub(crate) fn index_at(&self, offset: i128) -> Option<i128> {
         self.indices_at(offset, 1).0.pop()
     }
 
@@ -139,7 +139,7 @@ impl Map {
     }
 
     /// The size of each top-level mode.
-    pub(super) fn extents(&self) -> Vec<i128> {
+    pub(crate) fn extents(&self) -> Vec<i128> {
         self.data.shape.items().iter().map(|mode| mode.leaves().product()).collect()
     }
 

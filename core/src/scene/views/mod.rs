@@ -15,6 +15,7 @@ mod shared_map;
 mod slice;
 mod threads;
 mod tiles;
+mod touches;
 mod workbench;
 
 pub(crate) use allocation::allocation;
@@ -32,6 +33,7 @@ pub(crate) use shared_map::{SharedMap, size_in_words};
 pub(crate) use slice::{slice_along, slice_at};
 pub(crate) use threads::{copy, mma, thread_values};
 pub(crate) use tiles::tiles;
+pub(crate) use touches::{Board, MOST_BOARDS, Mark, Numbering, Touches, touches};
 pub(crate) use workbench::{Access, Grid, Load, Storage, workbench};
 
 /// The cells in a line of a rank-1 layout that shares the viewport with others.

@@ -19,8 +19,17 @@ pub(crate) struct Lane {
 }
 
 pub(crate) fn sectors(instruction: &str, warp: i128, element_bytes: i128, lanes: Vec<Lane>) -> Picture {
-    let mut sectors: Vec<i128> =
-        lanes.iter().flat_map(|lane| &lane.bytes).map(|byte| byte.div_euclid(SECTOR)).collect();
+    // A cell is small enough for every lane to start at one.
+    let starts =
+        lanes.iter().flat_map(|lane| &lane.bytes).fold(element_bytes | SECTOR, |bits, byte| bits | byte);
+    let (whole, element_bytes) = (element_bytes, 1 << starts.trailing_zeros());
+    let parts = |byte: &i128| (*byte..*byte + whole).step_by(element_bytes as usize);
+    let mut sectors: Vec<i128> = lanes
+        .iter()
+        .flat_map(|lane| &lane.bytes)
+        .flat_map(parts)
+        .map(|byte| byte.div_euclid(SECTOR))
+        .collect();
     sectors.sort_unstable();
     sectors.dedup();
     let (columns, rows) = ((SECTOR / element_bytes).max(1), sectors.len() as i128);
@@ -30,12 +39,18 @@ pub(crate) fn sectors(instruction: &str, warp: i128, element_bytes: i128, lanes:
     };
     let mut takers = vec![Vec::new(); (rows * columns) as usize];
     for (position, lane) in lanes.iter().enumerate() {
-        lane.bytes.iter().for_each(|&byte| takers[index_of(byte)].push(position));
+        lane.bytes.iter().flat_map(parts).for_each(|byte| takers[index_of(byte)].push(position));
     }
     let first_fault = lanes
         .iter()
         .find(|lane| lane.is_misaligned)
         .map(|lane| Spot::Cell(0, index_of(lane.bytes[0]) as i128));
+    let blame = lanes.iter().find(|lane| lane.is_misaligned).map(|lane| {
+        format!(
+            "Lane {} starts at byte {}, and its data is not one aligned vector. ",
+            lane.number, lane.bytes[0]
+        )
+    });
     let used = takers.iter().filter(|own| !own.is_empty()).count() as i128 * element_bytes;
     let (lanes, takers) = (Arc::new(lanes), Arc::new(takers));
 
@@ -50,9 +65,9 @@ pub(crate) fn sectors(instruction: &str, warp: i128, element_bytes: i128, lanes:
             }
         }
     };
-    let across = Axis { label_scale: element_bytes, ..Axis::new(columns, 1) };
-    let fold = Fold { axes: [across, Axis::new(rows.max(1), columns)], base: 0, size: rows * columns };
-    let pane = Pane::new(0, "Lanes", "sectors down, bytes across", fold, cell);
+    let down = Axis { label_scale: element_bytes, ..Axis::new(columns, 1) };
+    let fold = Fold { axes: [Axis::new(rows.max(1), columns), down], base: 0, size: rows * columns };
+    let pane = Pane::new(0, "Lanes", "sectors across, bytes down", fold, cell);
     let probe = move |spot| {
         let Spot::Cell(_, index) = spot else { return None };
         let byte = sectors[(index / columns) as usize] * SECTOR + index % columns * element_bytes;
@@ -74,8 +89,11 @@ pub(crate) fn sectors(instruction: &str, warp: i128, element_bytes: i128, lanes:
         vec![Key::numbered("lane", 32, 32, Paint::one_of_32), Key::swatch(Paint::Empty, "moved for nothing")];
     figure.legend.extend(first_fault.map(|_| Key::swatch(Paint::Wrong, "not one aligned vector")));
     let needed = (used + SECTOR - 1) / SECTOR;
-    let summary =
-        format!("A warp's {instruction} touches {}, and its data would fit {needed}.", count(rows, "sector"));
+    let summary = format!(
+        "{}A warp's {instruction} touches {}, and its data would fit {needed}.",
+        blame.unwrap_or_default(),
+        count(rows, "sector")
+    );
     let properties = vec![
         ("instruction", instruction.to_owned()),
         ("sectors", rows.to_string()),
