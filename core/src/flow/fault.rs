@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::layout::{Layout, Swizzle, Swizzled};
 use crate::source::Span;
-use crate::view::Tensor;
+use crate::view::{Pick, Tensor};
 
 /// One element of a whole tensor.
 #[derive(Clone, Debug)]
@@ -53,6 +53,8 @@ pub(crate) enum Lack {
 pub(crate) enum Fault {
     /// Nothing orders the two, and the first in the text comes first here.
     Race { first: Touch, second: Touch, lack: Lack },
+    /// `thread` uses a slice that was taken at `index`, outside its mode. A loop that is not unrolled may get there.
+    Outside { span: Span, thread: u16, pick: Arc<Pick>, index: i64, extent: i64 },
     /// Nothing ever writes what is read. `unread` is a write that nothing reads in turn, if there is one.
     Unwritten { read: Touch, write: Span, unread: Option<Touch> },
     /// One cell is written and read through these two swizzles.
@@ -76,7 +78,7 @@ impl Fault {
             | Fault::Swizzles { read: touch, .. }
             | Fault::Elements { read: touch, .. }
             | Fault::Misplaced { store: touch, .. } => touch.span,
-            Fault::Scrambled { span, .. } | Fault::Depths { span, .. } => *span,
+            Fault::Outside { span, .. } | Fault::Scrambled { span, .. } | Fault::Depths { span, .. } => *span,
         }
     }
 }

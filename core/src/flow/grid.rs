@@ -11,9 +11,7 @@ use super::sample::{USUAL_SIZE, open_sizes};
 use super::views::View;
 use super::{Action, Event, Operand, Sample, Script, Synchronisation, Timing};
 use crate::layout::Dialect;
-use crate::num::{
-    Assignment, BinOp, Input, InputKind, Int, IntType, Interval, Op, Search, find_among, passing_call,
-};
+use crate::num::{Assignment, BinOp, Input, InputKind, Int, IntType, Op, Search, find_in_call, passing_call};
 use crate::source::Span;
 use crate::view::{AddressSpace, Allocation, Tensor, widened};
 
@@ -40,8 +38,8 @@ pub(crate) struct GridAccess {
 
 #[derive(Clone, Debug)]
 pub(crate) enum GridFault {
-    /// Two blocks or threads that differ in `index` write one element. `read` is where they load it first.
-    Overlap { write: GridAccess, read: Option<Span>, index: Input, element: i128, at: Assignment },
+    /// Two blocks or threads that differ in `index` write one element.
+    Overlap { write: GridAccess, cause: Overlap, index: Input, element: i128, at: Assignment },
     /// An element would be written if `index` went on to `reach`, and nothing else writes it.
     Hole {
         write: GridAccess,
@@ -51,6 +49,17 @@ pub(crate) enum GridFault {
         coordinate: Option<Vec<i64>>,
         at: Assignment,
     },
+}
+
+/// What shows that two writers do not store one value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Overlap {
+    /// Each loads the element here first.
+    Updated(Span),
+    /// They copy different elements.
+    Copied,
+    /// They load different data here.
+    Computed(Span),
 }
 
 impl GridFault {
@@ -109,21 +118,6 @@ fn is_lost(int: &Int) -> bool {
     let is_open =
         |input: &Input| matches!(input.kind(), InputKind::Opaque | InputKind::Constant | InputKind::Address);
     int.inputs_with_bounds().iter().any(|input| is_open(input) && input.value().is_none())
-}
-
-/// The first values of the indices for which all `goals` hold in `call`.
-fn search(goals: &[Int], call: &Assignment) -> Search {
-    let mut ranges: Vec<(Input, Interval)> =
-        call.iter().map(|(size, value)| (size.clone(), Interval::point(value))).collect();
-    for input in goals.iter().flat_map(Int::inputs_with_bounds) {
-        if input.value().is_none() && ranges.iter().all(|(own, _)| *own != input) {
-            ranges.push((input.clone(), input.range()));
-        }
-    }
-    match goals.iter().any(|goal| goal.evaluate(call) == Some(0)) {
-        true => Search::Impossible,
-        false => find_among(goals, &ranges),
-    }
 }
 
 /// The value of `int` at `at`, where the indices that it leaves out are 0.
@@ -190,7 +184,9 @@ impl Grid {
     }
 
     pub(crate) fn faults(&self) -> Vec<GridFault> {
-        let (mut places, mut buffers, mut faults) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
+        let (mut places, mut buffers, mut faults): (_, _, Vec<GridFault>) =
+            (FxHashSet::default(), FxHashSet::default(), Vec::new());
+        faults.extend(self.indices.iter().find_map(|index| self.ignored_by_writes(index)));
         for (at, write) in self.accesses.iter().enumerate().filter(|(_, it)| it.is_write && it.is_followed())
         {
             if places.insert(write.span) {
@@ -207,6 +203,42 @@ impl Grid {
         let indices: Vec<Int> = self.indices.iter().cloned().map(Int::from).collect();
         let formulas = accesses.iter().flat_map(|access| access.formulas().chain(&access.source));
         passing_call(&open_sizes(formulas.chain(&indices)), &accesses[0].conditions, |_| usual)
+    }
+
+    /// Blocks that differ in `index` read different data, and yet nothing that they write depends on it.
+    fn ignored_by_writes(&self, index: &Input) -> Option<GridFault> {
+        let bears = |int: &Int| int.inputs_with_bounds().contains(index);
+        let is_unknown = |input: &Input| matches!(input.kind(), InputKind::Opaque | InputKind::Address);
+        let may_bear = |int: &Int| bears(int) || int.depends_on(is_unknown);
+        let is_alike =
+            |it: &&GridAccess| !it.is_doubtful && it.address.is_some() && !it.formulas().any(may_bear);
+        let mut writes = self.accesses.iter().filter(|it| it.is_write);
+        let write = writes.clone().next().filter(|_| writes.all(|it| is_alike(&it)))?;
+        let read = self
+            .accesses
+            .iter()
+            .find(|it| !it.is_write && it.address.as_ref().is_some_and(|it| it.has_input(index)))?;
+        // A sum that is loaded first has a finding of its own.
+        let is_reloaded =
+            self.accesses.iter().any(|it| !it.is_write && Arc::ptr_eq(&it.buffer, &write.buffer));
+        let call = self.call(&[write], USUAL_SIZE);
+        if !matches!(index.kind(), InputKind::Block(_))
+            || self.may_order_blocks
+            || is_reloaded
+            || write.source.is_some()
+            || reach(index, &call)? < 2
+        {
+            return None;
+        }
+        let at = find_in_call(&write.conditions, &call).found()?;
+        let element = value_at(write.address.as_ref()?, &at)? / write.width;
+        Some(GridFault::Overlap {
+            write: write.clone(),
+            cause: Overlap::Computed(read.span),
+            index: index.clone(),
+            element,
+            at,
+        })
     }
 
     /// Many may rightly store one value. So it takes a sum that is loaded first, or a copy of different elements.
@@ -262,9 +294,15 @@ impl Grid {
                     .filter(|_| read.is_none())
                     .map(|it| first(it).is_equal_to(second(it)).negated()),
             );
-            let at = search(&goals, &call).found()?;
+            let at = find_in_call(&goals, &call).found()?;
             let element = value_at(&first(address), &at)? / write.width;
-            Some(GridFault::Overlap { write: write.clone(), read, index: index.clone(), element, at })
+            Some(GridFault::Overlap {
+                write: write.clone(),
+                cause: read.map_or(Overlap::Copied, Overlap::Updated),
+                index: index.clone(),
+                element,
+                at,
+            })
         })
     }
 
@@ -292,7 +330,7 @@ impl Grid {
             let has_room = write.tensor.as_ref().is_some_and(|tensor| is_laid_out_for_more(tensor, &index));
             let reach = reach(&index, call).filter(|_| has_room || is_tested(&index, &write.conditions))?;
             let goals: Vec<Int> = write.conditions.iter().map(|it| with_index(it, &index, reach)).collect();
-            let at = search(&goals, call).found()?;
+            let at = find_in_call(&goals, call).found()?;
             let byte = value_at(&with_index(address, &index, reach), &at)?;
             let coordinate = match &write.tensor {
                 Some(tensor) => Some(
@@ -306,7 +344,7 @@ impl Grid {
                 let mut goals: Vec<Int> =
                     other.conditions.iter().filter(|it| !is_lost(it)).cloned().collect();
                 goals.extend([start.is_at_most(byte), Int::from(byte).is_below(start + other.width)]);
-                matches!(search(&goals, call), Search::Impossible)
+                matches!(find_in_call(&goals, call), Search::Impossible)
             };
             tracing::trace!(index = index.name(), reach, byte, "an element past the launch");
             (size.is_none_or(|size| byte < size) && writes.iter().all(is_missed)).then(|| GridFault::Hole {

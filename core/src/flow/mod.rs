@@ -27,7 +27,7 @@ mod table;
 mod views;
 
 pub(crate) use fault::{Fault, Lack, Spot, Touch};
-pub(crate) use grid::{Grid, GridAccess, GridFault};
+pub(crate) use grid::{Grid, GridAccess, GridFault, Overlap};
 pub(crate) use journey::{Hop, Movers, Recording};
 pub(crate) use sample::Sample;
 pub(crate) use script::{

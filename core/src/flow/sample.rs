@@ -50,6 +50,8 @@ pub(super) struct Crowd {
 pub(crate) struct Sample {
     pub(crate) block: [i128; 3],
     pub(crate) block_index: [i128; 3],
+    /// Whether some branch was decided by a size that the code does not show.
+    pub(super) has_guessed: bool,
     columns: FxHashMap<u64, Column>,
 }
 
@@ -63,14 +65,19 @@ impl Sample {
         conditions: &[Int],
         chosen: Option<[u32; 3]>,
     ) -> Option<Sample> {
-        let mut sample = Sample { block: [1; 3], block_index: [0; 3], columns: FxHashMap::default() };
-        if block.iter().any(|size| size.known().is_none() && size.as_input().is_some()) {
-            return None;
-        }
+        let mut sample =
+            Sample { block: [1; 3], block_index: [0; 3], has_guessed: false, columns: FxHashMap::default() };
         let shaping: Vec<Input> = block.iter().flat_map(Int::inputs).collect();
         for (size, value) in usual_call(conditions.iter().chain(block), conditions).iter() {
             // The block is that of this very call, so nothing can be out of step with the sizes behind it.
             sample.set(size, value, !shaping.contains(size));
+        }
+        let pins: Vec<(Input, i128)> = conditions.iter().flat_map(Int::pins).collect();
+        pins.iter().for_each(|(input, value)| sample.set(input, *value, false));
+        // Any block may be given to a kernel whose launch does not work it out, and most would be wrong.
+        let is_open = |input: &Input| input.value().is_none() && pins.iter().all(|(own, _)| own != input);
+        if block.iter().any(|size| size.as_input().is_some_and(is_open)) {
+            return None;
         }
         for axis in 0..3 {
             sample.block[axis] = sample.value(&block[axis]).filter(|size| (1..=1024).contains(size))?;
@@ -86,7 +93,8 @@ impl Sample {
 
     /// For sizes alone, which no thread or block bears on.
     pub(super) fn of_call(call: &Assignment) -> Sample {
-        let mut sample = Sample { block: [1; 3], block_index: [0; 3], columns: FxHashMap::default() };
+        let mut sample =
+            Sample { block: [1; 3], block_index: [0; 3], has_guessed: false, columns: FxHashMap::default() };
         call.iter().for_each(|(size, value)| sample.set(size, value, true));
         sample
     }
@@ -127,6 +135,7 @@ impl Sample {
         premises: impl IntoIterator<Item = &'a Int>,
     ) -> Option<bool> {
         let column = self.column(condition);
+        self.has_guessed |= column.is_guess;
         if column.is_uniform() {
             return column.get(0).map(|value| value != 0);
         }

@@ -11,7 +11,7 @@ use super::order::{Order, Stamp};
 use super::sample::Crowd;
 use super::shared::Buffer;
 use super::views::Views;
-use super::{Action, Fault, Lack, Operand, Sample, Script, Spot, Synchronisation, Timing, Touch};
+use super::{Action, Fault, Lack, Operand, Predicate, Sample, Script, Spot, Synchronisation, Timing, Touch};
 use crate::source::Span;
 use crate::view::AddressSpace;
 
@@ -118,12 +118,40 @@ impl<'a> Table<'a> {
                 self.shared.values_mut().for_each(Buffer::blur);
                 self.registers.values_mut().for_each(Registers::keep_only_products);
             }
+            let is_masked =
+                matches!(&event.action, Action::Move(moved) if !matches!(moved.predicate, Predicate::None));
+            // A predicate may keep a tile of global memory inside, but is no reason to name a stage that is not there.
+            for operand in event.operands().filter(|it| !is_masked || it.space() == AddressSpace::Shared) {
+                self.check_slices(at, operand, &threads);
+            }
             match &event.action {
                 Action::Move(moved) => self.play_move(at, moved, &threads),
                 Action::Multiply(product) => self.multiply(at, product, &threads),
                 Action::Synchronise(how) => self.synchronise(how, &threads),
                 Action::Lose(Some(allocation)) => self.lose(key_of(allocation)),
                 Action::Lose(None) => self.lose_shared(),
+            }
+        }
+    }
+
+    fn check_slices(&mut self, event: usize, operand: &Operand, threads: &[u16]) {
+        // Sizes that were made up may have steered the play here.
+        let is_shown =
+            self.is_certain(event) && self.crowds[event].doubts.is_empty() && !self.sample.has_guessed;
+        for pick in operand.tensor.picks().iter().filter(|_| is_shown) {
+            let (index, extent) = (self.sample.column(&pick.index), self.sample.column(&pick.extent));
+            let outside = threads.iter().find_map(|&thread| {
+                let (index, extent) = (index.get(thread.into())?, extent.get(thread.into())?);
+                (!(0..extent).contains(&index)).then_some((thread, index, extent))
+            });
+            if let Some((thread, index, extent)) = outside {
+                self.report(Fault::Outside {
+                    span: self.script.events[event].span,
+                    thread,
+                    pick: pick.clone(),
+                    index,
+                    extent,
+                });
             }
         }
     }

@@ -35,6 +35,11 @@ impl Transfer {
         if end == End::Source { self.source.as_ref() } else { self.destination.as_ref() }
     }
 
+    /// Whether an element that its predicate leaves out is still written.
+    pub(crate) fn fills_with_zeros(&self) -> bool {
+        matches!(&self.kind, TransferKind::Atom(name) if name.ends_with("_ZFILL") || name.contains("CopyG2S"))
+    }
+
     pub(crate) fn tensors(&self) -> impl Iterator<Item = (End, &Tensor)> {
         [End::Source, End::Destination].into_iter().filter_map(|end| Some((end, self.tensor(end)?)))
     }

@@ -1,6 +1,6 @@
 //! Choosing the sizes of a call, where the code does not show them.
 
-use super::{Assignment, Input, InputKind, Int, Interval};
+use super::{Assignment, Input, InputKind, Int, Interval, Search, find_among};
 
 /// Values for these `sizes`, each as near to the `usual` one as the checks among `conditions` allow.
 pub(crate) fn passing_call(
@@ -28,6 +28,21 @@ pub(crate) fn passing_call(
         value.into_iter().for_each(|value| call.set(size, value));
     }
     call
+}
+
+/// The first values of the indices for which all `goals` hold in `call`.
+pub(crate) fn find_in_call(goals: &[Int], call: &Assignment) -> Search {
+    let mut ranges: Vec<(Input, Interval)> =
+        call.iter().map(|(size, value)| (size.clone(), Interval::point(value))).collect();
+    for input in goals.iter().flat_map(Int::inputs_with_bounds) {
+        if input.value().is_none() && ranges.iter().all(|(own, _)| *own != input) {
+            ranges.push((input.clone(), input.range()));
+        }
+    }
+    match goals.iter().any(|goal| goal.evaluate(call) == Some(0)) {
+        true => Search::Impossible,
+        false => find_among(goals, &ranges),
+    }
 }
 
 impl Input {

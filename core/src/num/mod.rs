@@ -35,7 +35,7 @@ mod search_cache;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use calls::passing_call;
+pub(crate) use calls::{find_in_call, passing_call};
 pub use evaluate::Assignment;
 pub(crate) use input::InputKind;
 pub use input::{Input, InputBuilder};

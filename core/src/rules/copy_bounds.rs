@@ -6,7 +6,7 @@ use super::guards::Guards;
 use super::{Finding, Severity, grouped, json_int, witness};
 use crate::eval::Record;
 use crate::hardware::stream::{Stream, ordinary};
-use crate::hardware::{Transfer, TransferKind};
+use crate::hardware::{End, Transfer, TransferKind};
 use crate::num::{Assignment, Int};
 use crate::view::{AddressSpace, Tensor};
 
@@ -15,7 +15,7 @@ const MAX_ELEMENTS: i128 = 1 << 16;
 
 pub(super) fn check(record: &Record, transfer: &Transfer) -> Option<Finding> {
     // A predicate, or a condition that we cannot read, is how authors keep inside.
-    if transfer.is_predicated {
+    if transfer.is_predicated && !transfer.fills_with_zeros() {
         return None;
     }
     let is_unguarded = |values: &[&Int]| {
@@ -25,13 +25,19 @@ pub(super) fn check(record: &Record, transfer: &Transfer) -> Option<Finding> {
     };
     let mut streams = transfer
         .streams()
+        .filter(|(end, _)| !transfer.is_predicated || *end == End::Destination)
         .map(|(_, stream)| stream)
         .filter(|stream| stream.tensor.space() != Some(AddressSpace::Register));
-    streams.find_map(|stream| {
+    let mut finding = streams.find_map(|stream| {
         let is_element = matches!(transfer.kind, TransferKind::Element);
         spare_thread(record, &stream.tensor, &is_unguarded)
             .or_else(|| if is_element { None } else { past_the_end(record, &stream, &is_unguarded) })
-    })
+    })?;
+    if transfer.is_predicated {
+        finding.notes =
+            vec!["a `cp.async` whose predicate is false still writes zeros, so skip it with an `if`".into()];
+    }
+    Some(finding)
 }
 
 /// Whether the guards on some values can all be read.
@@ -96,7 +102,7 @@ fn past_the_end(record: &Record, stream: &Stream, is_unguarded: IsUnguarded) -> 
         .find(|&index| index >= 0 && share.address(index) >= size)?;
     let byte = share.address(index);
     let message = format!(
-        "element {index} of this share is at byte {}, past the end of a buffer of {} bytes",
+        "value {index} of a thread's part is at byte {}, past the end of a buffer of {} bytes",
         grouped(byte),
         grouped(size)
     );

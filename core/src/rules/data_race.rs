@@ -3,7 +3,7 @@ use serde_json::json;
 use super::flow_words::{element, runners, thread, verb, when, witness};
 use super::{Context, Finding, Rule, Severity, grouped, json_int};
 use crate::eval::{Obligation, Record};
-use crate::flow::{Fault, GridFault, Lack, Touch};
+use crate::flow::{Fault, GridFault, Lack, Overlap, Touch};
 use crate::source::Language;
 
 pub(super) static RULE: Rule = Rule {
@@ -17,8 +17,8 @@ In shared memory, the accesses of one block are played in order. That finds a mi
 `__syncwarp()`, a tile that is refilled while it is read, stages that overlap, and a read of a `cp.async` or a TMA \
 load that nothing has waited for. Threads may write one value to one element, and atomics do not race with each other.
 
-In global memory, it finds blocks or threads that load an element and store it again, or that copy different \
-elements to one place.
+In global memory, it finds blocks or threads that load an element and store it again, or that put different \
+data in one place.
 
 Nothing is reported across an mbarrier, a pipeline or a call that is not followed, since those may order anything. \
 `stridewise kernels` names the first of them.
@@ -104,22 +104,28 @@ fn in_a_block(first: &Touch, second: &Touch, lack: Lack, context: &Context) -> F
 }
 
 fn in_a_grid(fault: &GridFault, record: &Record, context: &Context) -> Option<Finding> {
-    let GridFault::Overlap { write, read, index, element, at } = fault else { return None };
+    let GridFault::Overlap { write, cause, index, element, at } = fault else { return None };
     let who = runners(index, context);
     let name = write.name.as_ref().map_or("the output".into(), |name| format!("`{name}`"));
     let what = format!("element {} of {name}", grouped(*element));
-    let deed = if read.is_some() {
-        format!("both load {what} and store it again")
-    } else {
-        format!("copy different values to {what}")
+    let deed = match cause {
+        Overlap::Updated(_) => format!("both load {what} and store it again"),
+        Overlap::Copied => format!("copy different values to {what}"),
+        Overlap::Computed(_) => format!("work on different data, and both store to {what}"),
     };
     let message = format!("the {who} with `{}` = 0 and 1 {deed}{}", index.name(), when(at));
     let mut finding = Finding::new(Severity::Warning, write.span, message);
-    finding.label =
-        if read.is_some() { "one of the two updates may be lost" } else { "either write may land last" }
-            .into();
-    finding.notes.extend(read.map(|_| "an atomic addition would keep both".into()));
-    finding.related.extend(read.map(|read| (read, "it is loaded here".into())));
+    finding.label = "either write may land last".into();
+    match *cause {
+        Overlap::Updated(read) => {
+            finding.notes.push("an atomic addition would keep both updates".into());
+            finding.related.push((read, "it is loaded here".into()));
+        }
+        Overlap::Computed(read) => {
+            finding.related.push((read, format!("this depends on `{}`", index.name())))
+        }
+        Overlap::Copied => {}
+    }
     finding
         .related
         .extend(record.launch.as_ref().map(|launch| (launch.span, "the kernel is launched here".into())));

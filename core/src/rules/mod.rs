@@ -3,6 +3,7 @@
 mod algebra;
 mod allocation_too_small;
 mod assertion_failed;
+mod assumed_contiguous;
 mod bank_conflict;
 mod barrier_bytes;
 mod breach;
@@ -73,6 +74,7 @@ pub(crate) struct Rule {
 pub(crate) static RULES: &[&Rule] = &[
     &allocation_too_small::RULE,
     &assertion_failed::RULE,
+    &assumed_contiguous::RULE,
     &bank_conflict::RULE,
     &barrier_bytes::RULE,
     &data_race::RULE,

@@ -1,6 +1,7 @@
 use super::breach::{Bound, Breach};
 use super::{Context, Finding, Rule, Severity};
 use crate::eval::{Obligation, Record, Subscript, Subscripting};
+use crate::flow::Fault;
 use crate::hardware::TransferKind;
 use crate::num::Int;
 use crate::view::{AddressSpace, Elements, Pointer, Tensor, widened};
@@ -41,7 +42,21 @@ The witness has `index` and `extent`, counted from 0, and the `inputs` that give
 };
 
 fn check(record: &Record, context: &Context) -> Option<Finding> {
+    if let Obligation::Flow(fault) = &record.obligation {
+        return in_a_play(fault);
+    }
     with_the_sizes_shown(record, context).or_else(|| super::ragged::check(record, context))
+}
+
+fn in_a_play(fault: &Fault) -> Option<Finding> {
+    let Fault::Outside { span, thread, pick, index, extent } = fault else { return None };
+    let message = format!("index {index} is outside {}, which runs from 0 to {}", pick.label, extent - 1);
+    let mut finding = Finding::new(Severity::Warning, *span, message);
+    finding.label = format!("thread {thread} uses that slice here");
+    finding.related.push((pick.span, "the slice is taken here".into()));
+    finding.witness = Some(serde_json::json!({ "index": index, "extent": extent, "thread": thread }));
+    finding.cause = Some(pick.span);
+    Some(finding)
 }
 
 fn with_the_sizes_shown(record: &Record, context: &Context) -> Option<Finding> {

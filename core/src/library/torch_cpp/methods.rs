@@ -30,7 +30,8 @@ pub(super) const METHODS: &[Native] = natives![
     reshape => "view" "reshape",
     |call| Ok(Value::model(this(call).map(|own| own.clone().reshaped(vec![own.count]))?)) => "ravel",
     rearrange => "transpose" "t" "permute" "unsqueeze",
-    another => "flatten" "squeeze" "slice" "narrow" "select" "index" "expand" "view_as" "sum" "cumsum",
+    narrow => "narrow",
+    another => "flatten" "squeeze" "slice" "select" "index" "expand" "view_as" "sum" "cumsum",
 ];
 
 pub(super) fn this(call: &Call) -> Result<Tensor, Unknown> {
@@ -95,6 +96,19 @@ fn rearrange(call: &mut Call) -> Outcome {
         Ok(axes) => Ok(Value::model(tensor.viewed(axes))),
         Err(_) => another(call),
     }
+}
+
+/// The strides stay. Where in its buffer the part starts is not followed.
+fn narrow(call: &mut Call) -> Outcome {
+    let tensor = this(call)?;
+    let narrowed = tensor.ranked_axes().and_then(|axes| {
+        let mut axes = axes.to_vec();
+        let at = torch::dimension(call.required(1, "dim")?.as_known()?, axes.len())?;
+        axes[at].extent = call.int(3, "length")?.to_runtime(IntType::I64, None);
+        Ok(axes)
+    });
+    let Ok(axes) = narrowed else { return another(call) };
+    Ok(Value::model(Tensor { memory: cpp::outside(AddressSpace::Generic, None), ..tensor.viewed(axes) }))
 }
 
 fn rearranged(call: &mut Call, mut axes: Vec<torch::Axis>) -> Result<Vec<torch::Axis>, Unknown> {

@@ -1,0 +1,168 @@
+use serde_json::json;
+
+use super::{Context, Finding, Rule, Severity, grouped, json_int};
+use crate::eval::{Obligation, Record};
+use crate::num::{Assignment, Input, InputKind, Int, find_in_call, passing_call};
+use crate::view::Pointer;
+
+pub(super) static RULE: Rule = Rule {
+    code: "assumed-contiguous",
+    summary: "A kernel addresses a tensor as if it were contiguous, and nothing sees to that",
+    explanation: "\
+A kernel gets only a pointer. If it steps from row to row by the row's length, it is wrong for a slice of a wider \
+tensor, such as one head's columns or logits cut from a padded vocabulary. The wrapper has to pass each stride, check \
+it, or make the tensor contiguous.
+
+It is a warning if the code passes such a slice, or if the wrapper tests one of the tensor's strides and so lets \
+others through. Where a wrapper never looks at the strides, its callers may see to them, and it is a hint.
+
+Bad:
+
+```python
+import triton
+import triton.language as tl
+
+@triton.jit
+def clear(x_ptr, width, BLOCK: tl.constexpr):
+    lanes = tl.arange(0, BLOCK)
+    tl.store(x_ptr + tl.program_id(0).to(tl.int64) * width + lanes, 0, mask=lanes < width)
+
+def run(x):
+    rows, width = x.shape
+    assert x.stride(1) == 1 and width <= 1024
+    clear[(rows,)](x, width, BLOCK=1024)
+```
+
+Good:
+
+```python
+import triton
+import triton.language as tl
+
+@triton.jit
+def clear(x_ptr, stride, width, BLOCK: tl.constexpr):
+    lanes = tl.arange(0, BLOCK)
+    tl.store(x_ptr + tl.program_id(0).to(tl.int64) * stride + lanes, 0, mask=lanes < width)
+
+def run(x):
+    rows, width = x.shape
+    assert x.stride(1) == 1 and width <= 1024
+    clear[(rows,)](x, x.stride(0), width, BLOCK=1024)
+```
+
+The witness has the `axis`, its `stride`, and the one that the kernel has `assumed`.
+",
+    check,
+};
+
+/// For a size that the code does not show.
+const USUAL_SIZE: i128 = 64;
+
+/// An access to one of the host's tensors.
+struct Access<'a> {
+    name: &'a str,
+    start: &'a Pointer,
+    offset: &'a Int,
+    /// Extents and strides.
+    axes: Vec<(Int, Int)>,
+}
+
+fn access_of(record: &Record) -> Option<Access<'_>> {
+    match &record.obligation {
+        Obligation::TileAccess(access) => {
+            let modes = access.memory.layout.as_ref()?.modes().leaves();
+            let axes = modes.map(|mode| (mode.extent.clone(), mode.stride.scale.clone())).collect();
+            Some(Access {
+                name: &access.memory.name,
+                start: &access.memory.start,
+                offset: &access.offset,
+                axes,
+            })
+        }
+        Obligation::Subscripting(claim) if !claim.is_view => {
+            let start = claim.address.as_ref()?;
+            let tensor = start.host_tensor.as_ref().filter(|tensor| tensor.is_ranked)?;
+            Some(Access { name: &tensor.name, start, offset: &start.offset().0, axes: tensor.axes.clone() })
+        }
+        _ => None,
+    }
+}
+
+fn check(record: &Record, context: &Context) -> Option<Finding> {
+    let launch = record.launch.as_ref()?;
+    let Access { name, start, offset, axes } = access_of(record)?;
+    // Through a vector type, an offset counts other things than the tensor's elements.
+    let is_vector = matches!(start.element, Some(crate::view::ElementType::Opaque(_)));
+    let is_lost = offset.depends_on(|input| input.kind() == InputKind::Opaque && !input.is_loaded());
+    if is_vector || is_lost || record.has_opaque_guard() {
+        return None;
+    }
+    let conditions = record.conditions();
+    let is_used = |stride: &Int| {
+        let mut is_part = false;
+        offset.visit(&mut |part| {
+            is_part |= part == stride || part.known().is_some() && part.known() == stride.known()
+        });
+        is_part || stride.as_input().is_some_and(|input| conditions.iter().any(|it| it.has_input(input)))
+    };
+    let mut packed = Int::fixed(1);
+    for (axis, (extent, stride)) in axes.iter().enumerate().rev() {
+        let assumed = packed.clone();
+        packed = if is_used(stride) { extent * stride } else { extent * &assumed };
+        let is_open = stride.known().is_none() && stride.as_input().is_some();
+        let has_gap = stride.known().zip(assumed.known()).is_some_and(|(stride, assumed)| stride > assumed);
+        if !(is_open || has_gap) || is_used(stride) || extent.range().hi() < 2 {
+            continue;
+        }
+        // The kernel has to get as far as the second step along it, by the stride that it assumes.
+        let goals = [&conditions[..], &[offset.is_equal_to(&assumed)]].concat();
+        let inputs: Vec<Input> = goals.iter().chain([extent]).flat_map(Int::inputs_with_bounds).collect();
+        let sizes: Vec<Input> =
+            inputs.iter().filter(|it| !it.is_index() && it.value().is_none()).cloned().collect();
+        if !context.is_first_look(
+            launch.span,
+            std::sync::Arc::as_ptr(&start.allocation).addr() as u64 ^ offset.key(),
+        ) {
+            return None;
+        }
+        let call: Assignment = passing_call(&sizes, &conditions, |_| USUAL_SIZE);
+        let at = find_in_call(&goals, &call).found()?;
+        let assumed = assumed.evaluate(&call)?;
+        let is_tested = axes.iter().any(|(_, stride)| stride.known() == Some(1));
+        // In a permuted tensor, the elements that are stepped over belong to another axis.
+        let is_between = || axes.iter().all(|(_, other)| other.known().is_some_and(|other| other != assumed));
+        if has_gap && !is_between() {
+            return None;
+        }
+        let message = match stride.known() {
+            Some(stride) => format!(
+                "`{name}` is addressed as if its axis {axis} had the stride {}, but it has {}",
+                grouped(assumed),
+                grouped(stride)
+            ),
+            None => format!(
+                "`{name}` is addressed as if it were contiguous, but `{}` is neither passed nor checked",
+                stride.formula()
+            ),
+        };
+        let mut finding = Finding::new(
+            if is_tested || has_gap { Severity::Warning } else { Severity::Hint },
+            record.span,
+            message,
+        );
+        finding.label = "a slice of a wider tensor is misread".into();
+        if is_open {
+            finding.notes.push(format!(
+                "with sizes of {USUAL_SIZE}, it has to be {}; pass it, check it, or make the tensor contiguous",
+                grouped(assumed)
+            ));
+        }
+        finding.related.push((launch.span, "the kernel is launched here".into()));
+        finding.witness = Some(
+            json!({ "axis": axis, "stride": stride.known().map(json_int), "assumed": json_int(assumed) }),
+        );
+        finding.cause = stride.as_input().and_then(Input::origin).or(Some(launch.span));
+        return Some(Finding { at, ..finding });
+    }
+    None
+}
