@@ -17,6 +17,7 @@ mod gluon;
 mod gpu;
 mod host_arrays;
 mod interfaces;
+mod journeys;
 mod limits;
 mod partitions;
 mod python;

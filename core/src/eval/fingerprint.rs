@@ -304,7 +304,8 @@ impl<'m> Fingerprint<'m> {
     }
 
     pub(super) fn launch(&mut self, launch: &Launch) {
-        let Launch { span, grid, block, block_index, thread_index, shared_bytes } = launch;
+        let Launch { span, grid, block, block_index, thread_index, shared_bytes, cluster } = launch;
+        self.data(cluster);
         self.span(*span);
         self.ints([grid, block, block_index, thread_index].into_iter().flatten().chain(shared_bytes));
     }

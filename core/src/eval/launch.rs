@@ -34,6 +34,8 @@ pub(crate) struct Launch {
     pub(crate) thread_index: [Int; 3],
     /// The dynamic shared memory that the launch asks for, in bytes.
     pub(crate) shared_bytes: Option<Int>,
+    /// The blocks of a cluster, where the launch shows them.
+    pub(crate) cluster: Option<[i128; 3]>,
 }
 
 impl Launch {
@@ -72,6 +74,7 @@ impl Launch {
             grid,
             block,
             shared_bytes: None,
+            cluster: None,
         }
     }
 }

@@ -51,8 +51,9 @@ pub(crate) enum Lack {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Fault {
-    /// Nothing orders the two, and the first in the text comes first here.
-    Race { first: Touch, second: Touch, lack: Lack },
+    /// Nothing orders the two, and the first in the text comes first here. If they `may_meet`, no branch
+    /// that holds both leaves a thread out.
+    Race { first: Touch, second: Touch, lack: Lack, may_meet: bool },
     /// `thread` uses a slice that was taken at `index`, outside its mode. A loop that is not unrolled may get there.
     Outside { span: Span, thread: u16, pick: Arc<Pick>, index: i64, extent: i64 },
     /// Nothing ever writes what is read. `unread` is a write that nothing reads in turn, if there is one.

@@ -275,7 +275,9 @@ impl Table<'_> {
             {
                 let first = self.touch(earlier, clash.is_write, clash.earlier.thread, byte);
                 let second = self.touch(later, is_write, now.thread, byte);
-                self.report(Fault::Race { first, second, lack: clash.lack });
+                let [one, other] = [before, event].map(|at| self.script.events[at].conditions.first());
+                let may_meet = one.is_none() || one != other;
+                self.report(Fault::Race { first, second, lack: clash.lack, may_meet });
             }
         }
     }

@@ -57,7 +57,13 @@ In shared memory the witness has the `first` and the `second` access, each with 
 fn check(record: &Record, context: &Context) -> Option<Finding> {
     match &record.obligation {
         Obligation::Flow(fault) => match &**fault {
-            Fault::Race { first, second, lack } => Some(in_a_block(first, second, *lack, context)),
+            Fault::Race { first, second, lack, may_meet } => {
+                let mut finding = in_a_block(first, second, *lack, context);
+                if *lack == Lack::Barrier && *may_meet {
+                    finding.repairs.extend(super::barrier_fix::between(first.span, second.span, context));
+                }
+                Some(finding)
+            }
             _ => None,
         },
         Obligation::Grid(fault) => in_a_grid(fault, record, context),

@@ -6,6 +6,7 @@ mod assertion_failed;
 mod assumed_contiguous;
 mod bank_conflict;
 mod barrier_bytes;
+mod barrier_fix;
 mod breach;
 mod code;
 mod copy_bounds;

@@ -1,5 +1,8 @@
 //! Launching a kernel, and the indices that `cute.arch` gives inside one. All are `Int32`.
 
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
 use super::boundary::cross;
 use crate::eval::{
     Arguments, Call, Entry, Launch, LaunchRequest, Machine, Model, Native, Outcome, Unknown, Value,
@@ -33,11 +36,27 @@ const INDICES: &[Native] = &[
         Value::Int(int) if int.is_static() => Ok(int.to_runtime(IntType::I32, None).into()),
         other => Ok(other),
     }),
-    Native::new("block_idx_in_cluster", |call| Ok(within(call.name, 0, MAX_CLUSTER - 1))),
-    Native::new("block_in_cluster_idx", |call| Ok(three_within(call.name, 0, MAX_CLUSTER - 1))),
-    Native::new("block_in_cluster_dim", |call| Ok(three_within(call.name, 1, MAX_CLUSTER))),
-    Native::new("cluster_idx", |call| Ok(three_within(call.name, 0, i32::MAX.into()))),
-    Native::new("cluster_dim", |call| Ok(three_within(call.name, 1, i32::MAX.into()))),
+    Native::new("block_idx_in_cluster", |call| {
+        let rank = played_cluster(call).map(|(launch, sizes)| {
+            let axes = launch.block_index.iter().zip(sizes).rev();
+            axes.fold(Int::runtime(0, IntType::I32), |rank, (index, size)| {
+                rank * size + index.rem_trunc(size)
+            })
+        });
+        Ok(rank.map_or_else(|| within(call.name, 0, MAX_CLUSTER - 1), Value::Int))
+    }),
+    Native::new("block_in_cluster_idx", |call| {
+        of_cluster(call, 0..=MAX_CLUSTER - 1, |index, _, size| index.rem_trunc(size))
+    }),
+    Native::new("block_in_cluster_dim", |call| {
+        of_cluster(call, 1..=MAX_CLUSTER, |_, _, size| Int::runtime(size, IntType::I32))
+    }),
+    Native::new("cluster_idx", |call| {
+        of_cluster(call, 0..=i32::MAX.into(), |index, _, size| index.div_trunc(size))
+    }),
+    Native::new("cluster_dim", |call| {
+        of_cluster(call, 1..=i32::MAX.into(), |_, blocks, size| blocks.div_trunc(size))
+    }),
     Native::new("shuffle_sync", from_another_lane),
     Native::new("shuffle_sync_up", from_another_lane),
     Native::new("shuffle_sync_down", from_another_lane),
@@ -103,8 +122,22 @@ fn within(name: &str, least: i128, most: i128) -> Value {
     Input::named(name, IntType::I32).kind(InputKind::Opaque).limited_to(least, most).int().into()
 }
 
-fn three_within(name: &str, least: i128, most: i128) -> Value {
-    Value::tuple(["x", "y", "z"].map(|axis| within(&format!("{name}.{axis}"), least, most)))
+/// Only a play follows where in its cluster a block lies.
+fn played_cluster(call: &mut Call) -> Option<(Arc<Launch>, [i128; 3])> {
+    let launch = call.machine.is_playing().then(|| call.machine.launch(IntType::I32))?;
+    launch.cluster.map(|sizes| (launch, sizes))
+}
+
+/// For each axis, what `value` makes of the block's index, the grid's size and the cluster's.
+fn of_cluster(call: &mut Call, range: RangeInclusive<i128>, value: fn(&Int, &Int, i128) -> Int) -> Outcome {
+    Ok(Value::tuple(match played_cluster(call) {
+        Some((launch, sizes)) => {
+            [0, 1, 2].map(|axis| value(&launch.block_index[axis], &launch.grid[axis], sizes[axis]).into())
+        }
+        None => {
+            ["x", "y", "z"].map(|axis| within(&format!("{}.{axis}", call.name), *range.start(), *range.end()))
+        }
+    }))
 }
 
 fn from_another_lane(call: &mut Call) -> Outcome {
@@ -123,6 +156,9 @@ fn launch(call: &mut Call) -> Outcome {
     let [grid, block, cluster] =
         [grid, block, call.optional(usize::MAX, "cluster")].map(|sizes| call.machine.launch_sizes(sizes));
     let mut launch = Launch::new(grid.clone(), block.clone(), IntType::I32, call.span);
+    if let [Some(x), Some(y), Some(z)] = cluster.each_ref().map(|size| size.as_ref()?.known()) {
+        launch.cluster = Some([x, y, z]);
+    }
     call.machine
         .request_launch(LaunchRequest { grid, block, cluster, ..LaunchRequest::default() }, call.span);
     launch.shared_bytes = call.optional(usize::MAX, "smem").and_then(|bytes| bytes.as_int().ok().cloned());
