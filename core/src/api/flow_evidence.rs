@@ -50,6 +50,7 @@ impl Subject {
                 }
                 vec![Named::touch(write)]
             }
+            Fault::Outside { .. } => return Err(PictureError("no element is named here".into())),
             Fault::Race { first, second, .. } | Fault::Elements { write: first, read: second } => {
                 vec![Named::touch(first), Named::touch(second)]
             }

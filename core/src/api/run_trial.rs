@@ -133,7 +133,7 @@ impl Subject {
             ("uncoalesced-access", _) => self.coalescing_trial(),
             ("data-race", Obligation::Flow(fault)) => self.race_trial(fault),
             ("data-race", Obligation::Grid(fault)) => match &**fault {
-                GridFault::Overlap { read: Some(_), index, .. } => {
+                GridFault::Overlap { cause: crate::flow::Overlap::Updated(_), index, .. } => {
                     Ok(trial::lost_update(!matches!(index.kind(), InputKind::Thread(_))))
                 }
                 _ => refuse(
@@ -210,7 +210,7 @@ impl Subject {
     }
 
     fn race_trial(&self, fault: &Fault) -> Result<Plan, RunError> {
-        let (Fault::Race { first, second, lack }, Some(launch)) = (fault, &self.record.launch) else {
+        let (Fault::Race { first, second, lack, .. }, Some(launch)) = (fault, &self.record.launch) else {
             return refuse("its block is not known");
         };
         let extents = launch.block.each_ref().map(|extent| extent.evaluate(&self.witness).unwrap_or(1));
