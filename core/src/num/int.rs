@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::interval::LIMIT;
 use super::{BinOp, Input, InputKind, IntType, Interval};
@@ -45,6 +45,8 @@ struct Node {
     is_static: bool,
     is_shown: bool,
     flaw: Option<Flaw>,
+    /// Listed when they are first asked for, since rules ask again and again.
+    inputs: OnceLock<Box<[Input]>>,
 }
 
 #[derive(Clone, Debug)]
@@ -142,7 +144,9 @@ impl Int {
         };
         let arity = op.operands().count() as u64 + u64::from(matches!(op, Op::Invalid(_))) * 4;
         let key = key_of([arity, tag, ty as u64].into_iter().chain(op.operands().map(Int::key)));
-        let node = Node { op, ty, site, range, divisor, key, weight, depth, is_static, is_shown, flaw };
+        let inputs = OnceLock::new();
+        let node =
+            Node { op, ty, site, range, divisor, key, weight, depth, is_static, is_shown, flaw, inputs };
         Int(Repr::Node { node: Arc::new(node), mention: Span::default() })
     }
 
@@ -280,12 +284,23 @@ impl Int {
 
     /// The inputs that it depends on, each once, in order of appearance.
     pub fn inputs(&self) -> Vec<Input> {
-        let mut inputs = Vec::new();
-        self.visit(&mut |int| match int.op() {
-            Some(Op::Input(input)) if !inputs.contains(input) => inputs.push(input.clone()),
-            _ => {}
-        });
-        inputs
+        self.input_list().to_vec()
+    }
+
+    fn input_list(&self) -> &[Input] {
+        let Some(node) = self.node() else { return &[] };
+        if let Op::Input(input) = &node.op {
+            return std::slice::from_ref(input);
+        }
+        node.inputs.get_or_init(|| {
+            let mut inputs: Vec<Input> = Vec::new();
+            for input in node.op.operands().flat_map(Int::input_list) {
+                if !inputs.contains(input) {
+                    inputs.push(input.clone());
+                }
+            }
+            inputs.into()
+        })
     }
 
     /// Its inputs, and those of the bounds that they count up to.
@@ -302,9 +317,7 @@ impl Int {
 
     /// Whether any of its inputs passes `test`.
     pub(crate) fn depends_on(&self, test: impl Fn(&Input) -> bool) -> bool {
-        let mut found = false;
-        self.visit(&mut |int| found = found || matches!(int.op(), Some(Op::Input(input)) if test(input)));
-        found
+        self.input_list().iter().any(test)
     }
 
     /// Whether part of it was read from memory, or computed in a way that was not followed.
@@ -322,7 +335,10 @@ impl Int {
     }
 
     pub(crate) fn has_part(&self, part: &Int) -> bool {
-        self == part || self.op().is_some_and(|op| op.operands().any(|operand| operand.has_part(part)))
+        if self.weight() <= part.weight() {
+            return self == part;
+        }
+        self.op().is_some_and(|op| op.operands().any(|operand| operand.has_part(part)))
     }
 
     /// Calls `f` on every part of the graph, operands before their operation.

@@ -8,7 +8,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use rustc_hash::FxHashMap;
 
 use super::arithmetic::select_range;
-use super::{Assignment, BinOp, Input, Int, Interval, Op, search_cache};
+use super::search_cache::{self, Outcome};
+use super::{Assignment, BinOp, Input, Int, Interval, Op};
 
 /// Interval operations that one search may spend.
 const BUDGET: usize = 120_000;
@@ -116,57 +117,26 @@ fn search(
     budget: usize,
 ) -> Search {
     let mut tape = Tape::default();
-    conditions.iter().for_each(|condition| tape.require(condition));
+    let asked: Vec<usize> = conditions.iter().map(|condition| tape.require(condition)).collect();
     let mut order: Vec<usize> = (0..tape.inputs.len()).collect();
     let given = |input: &Input| ranges.iter().position(|(own, _)| own == input);
     let rank = |input: &Input| (given(input).unwrap_or(usize::MAX), input.kind(), input.id());
     order.sort_by_cached_key(|&at| rank(&tape.inputs[at]));
     let range = |input| given(input).map_or_else(|| values_to_try(input, sizes, least), |at| ranges[at].1);
-    let Some(start) = tape.inputs.iter().map(|input| multiples(input, range(input))).collect() else {
+    let Some(start) =
+        tape.inputs.iter().map(|input| multiples(input, range(input))).collect::<Option<Vec<_>>>()
+    else {
         return Search::Impossible;
     };
-    let mut boxes: Vec<Vec<Interval>> = vec![Vec::clone(&start)];
-    let mut values = Values::default();
-    // Until a candidate is evaluated, the search depends on nothing but what this key is made of.
-    let (mut key, mut has_evaluated) = (None, false);
-    for round in 0..=budget / tape.steps.len().max(1) {
-        if round == LONG_SEARCH && !has_evaluated {
-            let divisors: Vec<_> = tape.inputs.iter().map(Input::divisor).collect();
-            let course = (&tape.steps, &tape.conditions, divisors, &order, &start, budget);
-            key = Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(course));
-            if let Some(outcome) = key.and_then(search_cache::recall) {
-                return outcome;
-            }
-        }
-        let Some(mut lower) = boxes.pop() else { return search_cache::remember(key, Search::Impossible) };
-        let Some(is_certain) = tape.admits(&lower, &mut values) else { continue };
-        match order.iter().find(|&&at| lower[at].single().is_none()) {
-            Some(&at) if !is_certain => {
-                let (lo, hi) = (lower[at].lo(), lower[at].hi());
-                // Most inputs have no bearing on the goal, and their least value will do.
-                let middle = if lower[at] == start[at] { lo } else { lo + (hi - lo) / 2 };
-                let mut upper = lower.clone();
-                (lower[at], upper[at]) = (Interval::new(lo, middle), Interval::new(middle + 1, hi));
-                boxes.extend([upper, lower]);
-            }
-            _ => {
-                (key, has_evaluated) = (None, true);
-                let mut at = Assignment::default();
-                for &index in &order {
-                    at.set(&tape.inputs[index], lower[index].lo() * tape.inputs[index].divisor());
-                }
-                // Intervals ignore undefined operations, so a candidate is confirmed by evaluation.
-                if conditions.iter().all(|condition| condition.evaluate(&at).is_some_and(|value| value != 0))
-                {
-                    return Search::Found(at);
-                }
-                if is_certain && lower.iter().any(|range| range.single().is_none()) {
-                    return Search::Undecided;
-                }
-            }
-        }
+    match tape.search(&asked, &order, &start, budget) {
+        Outcome::Found(values) => Search::Found(
+            order
+                .iter()
+                .fold(Assignment::default(), |at, &index| at.with(&tape.inputs[index], values[index])),
+        ),
+        Outcome::Impossible => Search::Impossible,
+        Outcome::Undecided => Search::Undecided,
     }
-    search_cache::remember(key, Search::Undecided)
 }
 
 fn values_to_try(input: &Input, sizes: Sizes, least: i128) -> Interval {
@@ -216,7 +186,63 @@ struct Values {
 }
 
 impl Tape {
-    fn require(&mut self, condition: &Int) {
+    /// The first point of the box `start` at which the steps that are `asked` for hold. Inputs are split in `order`.
+    fn search(&self, asked: &[usize], order: &[usize], start: &[Interval], budget: usize) -> Outcome {
+        let (mut boxes, mut values, mut key) = (vec![start.to_vec()], Values::default(), None);
+        for round in 0..=budget / self.steps.len().max(1) {
+            if round == LONG_SEARCH {
+                let divisors: Vec<_> = self.inputs.iter().map(Input::divisor).collect();
+                let course = (&self.steps, &self.conditions, asked, divisors, order, start, budget);
+                key = Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(course));
+                if let Some(outcome) = key.and_then(search_cache::recall) {
+                    return outcome;
+                }
+            }
+            let Some(mut lower) = boxes.pop() else {
+                return search_cache::remember(key, Outcome::Impossible);
+            };
+            let Some(is_certain) = self.admits(&lower, &mut values) else { continue };
+            let open = order.iter().find(|&&at| lower[at].single().is_none());
+            if let Some(&at) = open.filter(|_| !is_certain) {
+                let (lo, hi) = (lower[at].lo(), lower[at].hi());
+                // Most inputs have no bearing on the goal, and their least value will do.
+                let middle = if lower[at] == start[at] { lo } else { lo + (hi - lo) / 2 };
+                let mut upper = lower.clone();
+                (lower[at], upper[at]) = (Interval::new(lo, middle), Interval::new(middle + 1, hi));
+                boxes.extend([upper, lower]);
+                continue;
+            }
+            // Intervals ignore undefined operations, so a candidate is confirmed by evaluation.
+            let point: Vec<i128> =
+                lower.iter().zip(&self.inputs).map(|(range, it)| range.lo() * it.divisor()).collect();
+            let exact = self.evaluate(&point);
+            if asked.iter().all(|&at| exact[at].is_some_and(|value| value != 0)) {
+                return search_cache::remember(key, Outcome::Found(point.into()));
+            } else if open.is_some() {
+                break;
+            }
+        }
+        search_cache::remember(key, Outcome::Undecided)
+    }
+
+    /// The exact value of each step, if it has one.
+    fn evaluate(&self, inputs: &[i128]) -> Vec<Option<i128>> {
+        let mut values: Vec<Option<i128>> = Vec::with_capacity(self.steps.len());
+        for step in &self.steps {
+            values.push(match *step {
+                Step::Constant(range) => range.single(),
+                Step::Input(at, _) => Some(inputs[at]),
+                Step::Binary(op, a, b) => values[a].zip(values[b]).and_then(|(a, b)| op.apply(a, b)),
+                Step::Select(test, a, b) => {
+                    values[test].and_then(|holds| values[if holds != 0 { a } else { b }])
+                }
+            });
+        }
+        values
+    }
+
+    /// Returns the position of `condition`.
+    fn require(&mut self, condition: &Int) -> usize {
         let position = self.add(condition);
         self.conditions.push(position);
         if let Step::Binary(op @ (BinOp::Lt | BinOp::Le), lesser, greater) = self.steps[position] {
@@ -224,11 +250,12 @@ impl Tape {
             let (at, limit) = match (&self.steps[lesser], &self.steps[greater]) {
                 (_, Step::Constant(most)) => (lesser, Interval::new(i128::MIN, most.hi() - gap)),
                 (Step::Constant(least), _) => (greater, Interval::new(least.lo() + gap, i128::MAX)),
-                _ => return,
+                _ => return position,
             };
             // Of two limits that exclude each other one is kept, and the other's condition then fails.
             self.limits[at] = self.limits[at].intersect(limit).unwrap_or(limit);
         }
+        position
     }
 
     fn add(&mut self, int: &Int) -> usize {

@@ -7,7 +7,9 @@ use crate::eval::{OptIn, Record};
 use crate::hardware::limits::STATIC_SHARED_BYTES;
 use crate::ir::{self, Node};
 use crate::num::{InputKind, Int};
+use crate::project::File;
 use crate::rules::code::last_name;
+use crate::syntax::Words;
 use crate::view::widened;
 
 pub(super) fn check(opt_in: &OptIn, record: &Record, context: &Context) -> Option<Finding> {
@@ -50,7 +52,8 @@ pub(super) fn check(opt_in: &OptIn, record: &Record, context: &Context) -> Optio
 fn is_named_elsewhere(OptIn { kernel, allowed, .. }: &OptIn, record: &Record, context: &Context) -> bool {
     let own = || record.calls.iter().chain([&record.span]).chain(allowed.iter().map(|(_, span)| span));
     let mut is_named = false;
-    for file in context.files.iter() {
+    let has_name = |file: &&File| context.files.around.cache.words(&file.text.source).has(Words::id(kernel));
+    for file in context.files.iter().filter(has_name) {
         ir::walk(&file.module.body, &mut |node| match node {
             Node::Function(function) => !own().any(|span| function.span.contains(*span)),
             Node::Expr(expr) if let Some(("cuda.launch", _)) = expr.as_builtin_call() => false,

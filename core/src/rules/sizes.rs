@@ -4,6 +4,7 @@
 //! the ordinary call all sizes are equal, so a tensor with one more axis is many times larger. That is what
 //! tells the data from the rest: before a table of one number per row has 2^31 entries, the rows fill the GPU.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -100,6 +101,8 @@ pub(crate) struct Footprint {
     /// The sizes of the block, where the launch does not show them, with usual values.
     block: Assignment,
     scale: i128,
+    /// The keys of the operations that go only into the addresses of lesser tensors.
+    lesser_parts: OnceCell<FxHashSet<u64>>,
 }
 
 impl Footprint {
@@ -126,7 +129,7 @@ impl Footprint {
                 block.set(input, input.nearest_to(usual));
             }
         }
-        let mut footprint = Footprint { addresses, block, scale: 1 };
+        let mut footprint = Footprint { addresses, block, scale: 1, lesser_parts: OnceCell::new() };
         let largest = |footprint: &Footprint| {
             footprint.addresses.iter().map(|it| footprint.elements(it, &Assignment::default())).max()
         };
@@ -176,16 +179,31 @@ impl Footprint {
     /// Whether each address that `part` goes into is that of a much smaller tensor than some other's. Where strides
     /// are arguments, only the number of elements that are touched shows that.
     pub(super) fn serves_lesser_tensors(&self, part: &Int) -> bool {
-        let count = |address: &Address| self.combinations(address, &Assignment::default());
-        let most = self.addresses.iter().map(count).max().unwrap_or(0);
-        let is_lesser = |it: &Address| {
-            count(it).saturating_mul(LESSER) <= most && !it.offset.depends_on(Input::is_loaded)
-        };
-        let mut own = self.addresses.iter().filter(|it| it.is_whole() && it.offset.has_part(part)).peekable();
-        own.peek().is_some() && own.all(is_lesser)
+        let lesser_parts = self.lesser_parts.get_or_init(|| {
+            let counts: Vec<i128> =
+                self.addresses.iter().map(|it| self.combinations(it, &Assignment::default())).collect();
+            let most = counts.iter().copied().max().unwrap_or(0);
+            let (mut lesser, mut others) = (FxHashSet::default(), FxHashSet::default());
+            for (address, count) in self.addresses.iter().zip(counts).filter(|(it, _)| it.is_whole()) {
+                let is_lesser =
+                    count.saturating_mul(LESSER) <= most && !address.offset.depends_on(Input::is_loaded);
+                add_parts(&address.offset, if is_lesser { &mut lesser } else { &mut others });
+            }
+            &lesser - &others
+        });
+        lesser_parts.contains(&part.key())
     }
 
     fn combinations(&self, address: &Address, sizes: &Assignment) -> i128 {
         address.indices.iter().map(|index| self.range(index, sizes).hi() + 1).fold(1, i128::saturating_mul)
+    }
+}
+
+/// Adds the keys of the operations in `int`.
+fn add_parts(int: &Int, keys: &mut FxHashSet<u64>) {
+    if let Some(op) = int.op()
+        && keys.insert(int.key())
+    {
+        op.operands().for_each(|operand| add_parts(operand, keys));
     }
 }

@@ -1,6 +1,7 @@
 //! Overflow in a kernel that takes any call: does a right call go wrong just by growing, while its tensors
 //! still fit the GPU?
 
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
@@ -76,10 +77,13 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
     let limits = &limits(arithmetic, record);
     let mut operations = operations(arithmetic, limits);
     // An unrolled loop repeats a product with other constants, and many addresses share one.
-    let way = FxBuildHasher.hash_one(&record.calls);
+    // So does a recursion, which comes to it through the same calls again.
+    let way: BTreeSet<_> = record.calls.iter().collect();
     operations.retain(|int| {
+        let inputs = int.inputs().iter().filter(|_| int.site().is_none()).map(Input::id).collect::<Vec<_>>();
+        let factor = int.op().and_then(|op| op.operands().nth(1)).filter(|_| int.site().is_none());
         context
-            .is_first_look(int.site().unwrap_or(record.span), int.site().map_or(int.key(), |_| 0) ^ way ^ 1)
+            .is_first_look(int.site().unwrap_or(record.span), FxBuildHasher.hash_one((&way, inputs, factor)))
     });
     if operations.is_empty() {
         return Growth::Harmless;
