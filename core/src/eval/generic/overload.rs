@@ -230,6 +230,13 @@ impl Machine<'_> {
         candidates.retain(|(fit, closure)| {
             rival.is_none() || *fit != Fit::Maybe || !self.extends_library(closure.scope)
         });
+        // Of two methods that differ only in `const`, one calls the other and not itself.
+        let twins: Vec<Fit> =
+            candidates.iter().filter(|it| !self.is_running(&it.1.function)).map(|it| it.0).collect();
+        candidates.retain(|(fit, closure)| {
+            let is_twin = closure.function.is_method && matches!(fit, Fit::Yes(_)) && twins.contains(fit);
+            !is_twin || !self.is_running(&closure.function)
+        });
         let unmatched = || Value::unknown(format!("no definition of `{name}` takes these arguments"));
         match best(&name, candidates) {
             Some(Ok(closure)) => Ok(Resolved::Own(closure)),
