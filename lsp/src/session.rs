@@ -214,7 +214,7 @@ impl Session {
         let (choices, stop) = (document.choices.clone(), cancel.clone());
         tokio::spawn(async move {
             let take = move |workspace: &Workspace| {
-                Some(Snapshot::take(workspace, text, preferences, choices, cancel))
+                Some(Snapshot::take(workspace, text, preferences, choices, cancel, !unasked))
             };
             let Some(first) = session.analyze(&turn, &stop, take).await else { return };
             done.send_replace(Some(first.clone()));
@@ -242,7 +242,8 @@ impl Session {
             if diagnostics::of_parts(&whole, &[]) != published {
                 diagnostics::publish(&session.client, &whole, &[]).await;
             }
-            if !whole.choices.shows_the_same_as(&first.choices) {
+            let was_provisional = first.analysis.as_ref().is_some_and(|analysis| analysis.is_provisional);
+            if was_provisional || !whole.choices.shows_the_same_as(&first.choices) {
                 session.refresh_views();
             }
         });

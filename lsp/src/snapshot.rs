@@ -36,6 +36,7 @@ impl Snapshot {
         preferences: Preferences,
         choices: Choices,
         cancel: Cancel,
+        may_be_provisional: bool,
     ) -> Self {
         let (reader, path) = (workspace.reader(), text.source.path());
         let mut problem = None;
@@ -49,7 +50,7 @@ impl Snapshot {
             select_configuration(&mut options, name);
         }
         options.cancel = cancel;
-        options.skip_facts = true;
+        (options.skip_facts, options.may_be_provisional) = (true, may_be_provisional);
         (options.only, options.shown) = (Some(choices.followed()), Some(choices.shown()));
         options.project = choices.survey.project.clone();
         let baseline = settings.baseline().map(|file| reader.baseline(file));
@@ -84,12 +85,12 @@ impl Snapshot {
             Survey::new(options.project, &whole, whole.diagnostics.iter().filter(|found| self.shows(found)));
         let choices = Choices { survey: Arc::new(survey), picked: self.choices.picked.clone() };
         let (text, preferences) = (self.text.clone(), self.preferences.clone());
-        let mut snapshot = Snapshot::take(workspace, text, preferences, choices, self.options.cancel.clone());
+        let mut snapshot =
+            Snapshot::take(workspace, text, preferences, choices, self.options.cancel.clone(), false);
         snapshot.analysis.as_mut()?.diagnostics = whole.diagnostics;
         // The oldest state of each file goes last, so that a change since the first analysis is still noticed.
         snapshot.inputs.extend(reader.into_inputs());
         // The survey ran under the settings as they were at first, so a change since then must still be noticed.
-        snapshot.inputs.extend(self.inputs.clone());
         snapshot.inputs.extend(self.inputs.clone());
         Some(snapshot)
     }
@@ -129,6 +130,7 @@ impl Snapshot {
 
     fn again(&self, workspace: &Workspace, adjust: impl FnOnce(&mut Options)) -> Option<Analysis> {
         let mut options = self.options.clone();
+        options.may_be_provisional = false;
         adjust(&mut options);
         analyze(&workspace.reader(), &self.text.source, &options, self.baseline.as_deref()).ok()
     }

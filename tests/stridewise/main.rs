@@ -23,6 +23,7 @@ mod partitions;
 mod python;
 mod python_hosts;
 mod races;
+mod reuse;
 mod rules;
 mod run;
 mod support;

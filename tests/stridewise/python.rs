@@ -211,17 +211,18 @@ fn brackets_that_are_never_closed_count_as_nesting() {
 /// Each call of `busy` takes about 128,000 steps, most of them cheap ones that copy a tuple.
 const BUSY: &str = "import cutlass.cute as cute
 TABLE = tuple(range(16000))
+def copies(n):
+    return len(TABLE) if n == 0 else copies(n - 1) + copies(n - 1)
 def busy(sizes):
-    for _ in (0,) * 64:
-        len(TABLE)
+    copies(6)
     sizes.append(2)
 ";
 
 #[test]
 fn costly_host_code_is_given_up_and_costs_the_rest_nothing() {
     let rest = "sizes = []
-for _ in range(40):
-    busy(sizes)
+for _ in range(3):
+    busy(sizes), busy(sizes), busy(sizes)
 changed = cute.make_layout(len(sizes))
 @cute.kernel
 def kernel():

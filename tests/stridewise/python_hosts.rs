@@ -127,9 +127,12 @@ fn a_costly_program_varies_only_the_settings_that_reach_new_code() {
 import cutlass
 import cutlass.cute as cute
 
+def count(n):
+    return 1 if n == 0 else count(n - 1) + count(n - 1)
+
 @cute.kernel
 def kernel(tile: cutlass.Constexpr, masked: cutlass.Constexpr):
-    work = [[a + b for a in range(200)] for b in range(200)]
+    work = count(13)
     if cutlass.const_expr(masked):
         mask = cute.make_layout(tile)
 

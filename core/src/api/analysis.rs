@@ -39,6 +39,8 @@ pub struct Analysis {
     pub calls_left_out: usize,
     /// How many of the other files that call into the text were not run, to save time.
     pub callers_left_out: usize,
+    /// Whether some of it was found in an earlier text: see [`Options::may_be_provisional`](super::Options::may_be_provisional).
+    pub is_provisional: bool,
     /// Where each layout is bound, and whether it is determined.
     pub(super) layouts: Vec<(u32, bool)>,
 }

@@ -31,6 +31,7 @@ pub(super) fn merged(mut analyses: Vec<(&str, Analysis)>) -> Option<Analysis> {
         all.dependencies.extend(other.dependencies);
         all.left_out.extend(other.left_out);
         all.calls_left_out += other.calls_left_out;
+        all.is_provisional |= other.is_provisional;
         all.layouts.extend(other.layouts);
         for (kernel, same) in all.kernels.iter_mut().zip(other.kernels) {
             kernel.instances.extend(same.instances);

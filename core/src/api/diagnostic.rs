@@ -21,7 +21,7 @@ pub struct Diagnostic {
     pub definition: String,
     /// The names of the kernel instances that have it. Empty for a fault in host code.
     pub instances: Vec<String>,
-    /// The way to it, if it is the code of another file that leads there. See [`Options::only`](super::Options::only).
+    /// The way to it, unless it is at the top level of the text. See [`Options::only`](super::Options::only).
     pub origin: Option<InstanceId>,
     /// One line that stands alone.
     pub message: String,

@@ -92,8 +92,12 @@ impl Engine {
             cancelled: options.cancel.flag(),
             stating: (source.path(), configuration.map_or(&[], |own| &own.assume)),
             routes: None,
+            shown: &[],
         };
-        let own = self.runs.get(request).expect("the analysed text is always at hand");
+        let shown = options.only.iter().flatten().filter(|_| options.may_be_provisional);
+        let shown: Vec<_> = shown.map(|instance| &*instance.route).collect();
+        let own =
+            self.runs.get(Request { shown: &shown, ..request }).expect("the analysed text is always at hand");
         let callers: Vec<PathBuf> = callers(&own, request, options).into_iter().collect();
         let run_caller = |path: &PathBuf| {
             let wanted = options.only.iter().flatten().filter(|instance| instance.program == *path);

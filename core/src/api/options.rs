@@ -34,6 +34,9 @@ pub struct Options {
     /// If set, other files are run only as far as it takes to get to these instances, which an earlier analysis
     /// found. That is quick, and misses what only their other instances show.
     pub only: Option<Vec<InstanceId>>,
+    /// With [`only`](Self::only): the text's other instances of those kernels are not evaluated either, and keep what
+    /// the last analysis found. See [`Analysis::is_provisional`](super::Analysis::is_provisional).
+    pub may_be_provisional: bool,
     /// Keeps only the instances whose names hold this text, with the findings and values on the way to them.
     pub instance: Option<String>,
     /// If set, each function's values come from one instance: from one of these, where they run it.

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use super::limits::MAX_ITEMS;
 use super::machine::with_stack;
+use super::stall::{Stall, stalled};
+use super::stmt::Flow;
 use super::{Count, Machine, Outcome, Truth, Unknown, Value};
 use crate::ir::{Argument, Clause, Expr, ExprKind, Literal, Operator};
 use crate::num::{BinOp, IntType};
@@ -27,7 +29,7 @@ impl Machine<'_> {
         let span = expr.span;
         Ok(match &expr.kind {
             ExprKind::Literal(Literal::None) => Value::None,
-            ExprKind::Literal(Literal::Int(int)) => Value::Int(int.clone()).within_limits()?,
+            ExprKind::Literal(Literal::Int(int)) => Value::int(&**int).within_limits()?,
             ExprKind::Literal(Literal::Float(float)) => Value::Float(*float),
             ExprKind::Literal(Literal::Text(text)) => Value::Text(text.clone()),
             ExprKind::Name(name) => {
@@ -218,11 +220,19 @@ impl Machine<'_> {
             }
             Some((Clause::For(target, source), rest)) => {
                 let source = self.evaluate(source);
-                self.items(&source)?.into_iter().try_for_each(|item| {
+                let (mut left, mut stall) = (self.items(&source)?.into_iter(), Stall::default());
+                while !stall.is_reached(self, left.len()) {
+                    let Some(item) = left.next() else { return Ok(()) };
                     self.spend(1)?;
                     self.assign(target, item);
-                    self.comprehend(element, rest, items)
-                })
+                    self.comprehend(element, rest, items)?;
+                }
+                self.run_stalled(|machine, item| {
+                    machine.assign(target, item);
+                    _ = machine.comprehend(element, rest, &mut Vec::new());
+                    Flow::Next
+                });
+                Err(stalled())
             }
         }
     }

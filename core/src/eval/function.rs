@@ -56,6 +56,11 @@ impl Closure {
         Value::Function(Arc::new(Closure { intercept: Some(intercept), is_compiled: true, ..self.clone() }))
     }
 
+    /// The same function, whose calls go to `intercept`, unless they already go elsewhere.
+    pub(crate) fn intercepted_by(&self, intercept: Native) -> Value {
+        Value::Function(Arc::new(Closure { intercept: self.intercept.or(Some(intercept)), ..self.clone() }))
+    }
+
     pub(crate) fn with_receiver(&self, receiver: Receiver) -> Value {
         Value::Function(Arc::new(Closure { receiver, ..self.clone() }))
     }

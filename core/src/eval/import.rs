@@ -17,7 +17,7 @@ use crate::source::{FileId, Span};
 use crate::syntax::submodule;
 
 /// What working out one name may take. A library may build large tables, which no layout depends on.
-const MAX_STEPS: u64 = 100_000;
+pub(super) const MAX_STEPS: u64 = 100_000;
 const MAX_DEPTH: usize = 200;
 
 /// Starts the path of a [`Value::External`] that no library models and no file holds.

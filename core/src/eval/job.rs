@@ -104,6 +104,18 @@ impl<'a> Machine<'a> {
             let (function, calls) = (closure.function.clone(), self.calls().chain([call]).collect());
             let work = Work::Body { closure: closure.clone(), scope, call, entry };
             self.jobs.push(Job { machine, work, function, calls, key, arguments });
+            self.stop_if_all_are_left();
+        }
+    }
+
+    fn stop_if_all_are_left(&mut self) {
+        let is_left = |(name, before): &(Name, u32)| {
+            self.jobs.iter().filter(|job| job.function.name == *name).count() > *before as usize
+        };
+        // A survey and a pass over a loop may yet be thrown away.
+        let is_final = self.passes.depth == 0 && !self.is_surveying();
+        if is_final && !self.awaited.is_empty() && self.awaited.iter().all(is_left) {
+            self.max_steps = 0;
         }
     }
 
@@ -221,9 +233,11 @@ impl<'a> Job<'a> {
         Some((Recording { script: machine.trace.script, sample }, is_cut))
     }
 
-    /// The machine at the end of the job.
-    pub(crate) fn run(&self) -> Machine<'a> {
-        self.run_on(self.start())
+    /// The machine at the end of the job, or once it has left all the `awaited` jobs if there are any.
+    pub(crate) fn run(&self, awaited: Vec<(Name, u32)>) -> Machine<'a> {
+        let mut machine = self.start();
+        machine.awaited = awaited;
+        self.run_on(machine)
     }
 
     fn run_on(&self, mut machine: Machine<'a>) -> Machine<'a> {

@@ -1,6 +1,7 @@
 //! Loops. Short static ones are unrolled, and so is any loop over a tuple. The others are widened.
 
 use super::induction::Induction;
+use super::stall::Stall;
 use super::stmt::Flow;
 use super::widening::{Counter, Loop};
 use super::{Count, Machine, Mode, Truth, Unknown, Value};
@@ -12,8 +13,9 @@ use crate::view::widened;
 /// The most iterations to unroll: of one counted loop, and of all loops around a statement.
 pub(super) const MAX_UNROLLED: usize = 64;
 const MAX_UNROLLED_IN_ALL: usize = 256;
-/// The steps after which a `while` is no longer unrolled, such as one that runs a benchmark for each size.
-const MAX_UNROLLED_STEPS: u64 = 20_000;
+/// The steps after which a `while` is no longer unrolled, such as one that runs a benchmark for each size. Any other
+/// loop may take as many while it shows nothing.
+pub(super) const MAX_UNROLLED_STEPS: u64 = 20_000;
 
 /// The loops around the current statement. A widened loop's first pass is usually thrown away, so the
 /// loops inside that pass make only one each. Otherwise each level of nesting would double the work.
@@ -177,9 +179,15 @@ impl Machine<'_> {
     fn unroll(&mut self, items: Vec<Value>, turn: impl Fn(&mut Self, Value) -> Flow) -> Flow {
         let outer = self.unrolled;
         self.unrolled = outer.saturating_mul(items.len().max(1));
-        let exit = items.into_iter().map(|item| turn(self, item)).find(|flow| *flow != Flow::Next);
+        let (mut items, mut stall, mut flow) = (items.into_iter(), Stall::default(), Flow::Next);
+        while flow == Flow::Next
+            && !stall.is_reached(self, items.len())
+            && let Some(item) = items.next()
+        {
+            flow = turn(self, item);
+        }
         self.unrolled = outer;
-        exit.unwrap_or(Flow::Next)
+        if flow == Flow::Next && items.len() > 0 { self.run_stalled(turn) } else { flow }
     }
 
     pub(super) fn run_while(&mut self, condition: &Expr, body: &[Stmt], step: &[Stmt]) -> Flow {

@@ -21,7 +21,7 @@ use crate::project::Files;
 use crate::source::{FileId, Language, Span};
 
 /// Expressions and statements that one job may evaluate, with all that it calls.
-const MAX_STEPS: u64 = 2_000_000;
+const MAX_STEPS: u64 = 10_000_000;
 
 /// Where the code being evaluated runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -57,6 +57,7 @@ pub(crate) struct Program<'a> {
 pub(crate) struct Modules {
     pub(super) heaps: Frozen,
     pub(super) values: Imports,
+    pub(super) calls: super::cached::Calls,
 }
 
 pub(crate) struct Machine<'a> {
@@ -104,6 +105,8 @@ pub(crate) struct Machine<'a> {
     /// The variables that lie in shared memory, each with its scope.
     pub(super) shared_variables: Vec<(TableId, Name, crate::view::Tensor)>,
     pub(super) jobs: Vec<Job<'a>>,
+    /// If there are any, the job ends once it has left these: each a function, and how many calls of it come before.
+    pub(super) awaited: Vec<(Name, u32)>,
     pub(super) reads: Reads,
     /// The machine as it was before its job, which is what those reads were of.
     pub(super) start: Option<Box<Machine<'a>>>,
@@ -160,6 +163,7 @@ impl<'a> Machine<'a> {
             play: None,
             shared_variables: Vec::new(),
             jobs: Vec::new(),
+            awaited: Vec::new(),
             reads: Reads::default(),
             start: None,
             binding_index: BindingIndex::default(),
@@ -366,7 +370,7 @@ impl<'a> Machine<'a> {
     /// Notes that part of the code goes unevaluated.
     pub(super) fn give_up(&mut self, reason: String) -> Unknown {
         let unknown = Unknown::because(reason.as_str());
-        if self.trace.limit.is_none() {
+        if self.trace.limit.is_none() && self.max_steps > 0 {
             self.trace.limit = Some(Limit { calls: self.calls().chain([self.statement]).collect(), reason });
         }
         unknown

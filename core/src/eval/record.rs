@@ -21,6 +21,16 @@ pub(crate) enum Guard {
     Opaque(Unknown),
 }
 
+impl PartialEq for Guard {
+    fn eq(&self, other: &Guard) -> bool {
+        match (self, other) {
+            (Guard::Holds(a), Guard::Holds(b)) => a == b,
+            (Guard::Opaque(a), Guard::Opaque(b)) => a.is_same(b),
+            _ => false,
+        }
+    }
+}
+
 impl Guard {
     fn may_discard(&self) -> bool {
         matches!(self, Guard::Opaque(condition) if condition.decides_what_is_compiled())
@@ -36,7 +46,8 @@ impl Guard {
 pub(crate) struct Record {
     pub(crate) obligation: Obligation,
     pub(crate) span: Span,
-    pub(crate) guards: Vec<Guard>,
+    /// Neighbouring records share them, since a large kernel has a hundred around each of its accesses.
+    pub(crate) guards: Arc<[Guard]>,
     /// The calls in its job that led here, outermost first.
     pub(crate) calls: Vec<Span>,
     pub(crate) mode: super::Mode,
@@ -53,7 +64,7 @@ impl Record {
         Record {
             obligation,
             span,
-            guards: Vec::new(),
+            guards: Arc::default(),
             calls: Vec::new(),
             mode: super::Mode::Host,
             launch: None,
@@ -137,10 +148,14 @@ impl Machine<'_> {
         {
             return;
         }
+        let guards = match self.trace.records.last() {
+            Some(last) if *last.guards == *self.guards => last.guards.clone(),
+            _ => self.guards.as_slice().into(),
+        };
         self.trace.records.push(Record {
             obligation,
             span,
-            guards: self.guards.clone(),
+            guards,
             calls: self.calls().collect(),
             mode: self.mode,
             launch: self.launch.clone(),
@@ -158,7 +173,9 @@ impl Machine<'_> {
     pub(crate) fn settle(&mut self, outcome: super::Outcome, span: Span) -> Value {
         match outcome.and_then(Value::within_limits) {
             Ok(Value::Unknown(unknown)) | Err(unknown) if unknown.is_mistake() => {
-                self.oblige(Obligation::Mistake(unknown.reason().into()), span);
+                if self.toolchain.reports_mistakes {
+                    self.oblige(Obligation::Mistake(unknown.reason().into()), span);
+                }
                 unknown.reported().into()
             }
             outcome => outcome.unwrap_or_else(Value::Unknown),

@@ -31,14 +31,16 @@ impl Machine<'_> {
         span: Span,
         seen: &mut Vec<TableId>,
     ) -> Option<Value> {
-        if let Some(global) = self.store.global(table) {
+        let own = self.store.table(table);
+        let (value, is_closed) = (own.get(name).cloned(), own.opened.is_empty());
+        if let Some(global) = own.global(table) {
             self.note_variable_read(global, name);
         }
-        if let Some(value) = self.store.get(table, name) {
-            return Some(value.clone());
+        if value.is_some() {
+            return value;
         } else if let Some(file) = table.module() {
             return self.imported_variable(file, name, seen);
-        } else if self.store.table(table).opened.is_empty() || seen.contains(&table) {
+        } else if is_closed || seen.contains(&table) {
             return None;
         }
         seen.push(table);

@@ -50,10 +50,15 @@ impl Machine<'_> {
         }
         let guards =
             &self.guards[self.play.as_ref().map_or(0, |play| play.premises).min(self.guards.len())..];
+        let conditions = guards.iter().filter_map(Guard::condition);
+        let conditions = match self.trace.script.events.last() {
+            Some(last) if last.conditions.iter().eq(conditions.clone()) => last.conditions.clone(),
+            _ => conditions.cloned().collect(),
+        };
         let event = Event {
             action,
             span,
-            conditions: guards.iter().filter_map(Guard::condition).cloned().collect(),
+            conditions,
             is_doubtful: guards.iter().any(|guard| guard.condition().is_none()),
         };
         if let Some(play) = &mut self.play {

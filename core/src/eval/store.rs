@@ -55,6 +55,17 @@ pub(super) struct Table {
     is_captured: bool,
 }
 
+impl Table {
+    pub(super) fn get(&self, name: &str) -> Option<&Value> {
+        self.entries.get(name)
+    }
+
+    /// Which global scope it is, if any, given its `id`.
+    pub(super) fn global(&self, id: TableId) -> Option<Global> {
+        id.module().map(Global::Imported).or(self.path.map(Global::Program))
+    }
+}
+
 /// A table is `None` once its scope has ended.
 type Heap = super::heap::Heap<Option<Arc<Table>>>;
 
@@ -101,6 +112,10 @@ impl<'a> Store<'a> {
         Store { heap: frozen.0.push(OnceLock::new()) as u32, ..Store::new(frozen) }
     }
 
+    pub(super) fn is_to_freeze(&self) -> bool {
+        self.heap != PRIVATE
+    }
+
     pub(super) fn freeze(self) {
         _ = self.frozen.0[self.heap as usize].set(self.own);
     }
@@ -139,11 +154,11 @@ impl<'a> Store<'a> {
     }
 
     pub(super) fn global(&self, id: TableId) -> Option<Global> {
-        id.module().map(Global::Imported).or_else(|| self.table(id).path.map(Global::Program))
+        self.table(id).global(id)
     }
 
     pub(super) fn get(&self, id: TableId, name: &str) -> Option<&Value> {
-        self.table(id).entries.get(name)
+        self.table(id).get(name)
     }
 
     pub(super) fn entries(&self, id: TableId) -> impl Iterator<Item = (&Name, &Value)> {
@@ -151,10 +166,11 @@ impl<'a> Store<'a> {
     }
 
     pub(super) fn set(&mut self, id: TableId, name: Name, value: Value) {
-        let before = self.table_mut(id).entries.insert(name.clone(), value);
-        if self.open_trials > 0 {
-            self.journal.push(((id, name), before));
+        if self.open_trials == 0 {
+            return self.set_for_good(id, name, value);
         }
+        let before = self.table_mut(id).entries.insert(name.clone(), value);
+        self.journal.push(((id, name), before));
     }
 
     /// Writes past the journal.

@@ -210,6 +210,7 @@ impl<'a> Machine<'a> {
             return self;
         }
         let mut machine = start();
+        machine.awaited.clone_from(&self.awaited);
         for example in &examples {
             machine.aside(|machine| machine.call_definition(definition, example));
         }

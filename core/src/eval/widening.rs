@@ -3,6 +3,8 @@
 //! First whatever the body changes is widened to a value that covers all iterations. That takes passes
 //! over the body until one changes nothing more. Then variables that only go round are narrowed again.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 
 use super::induction::{Bound, Induction};
@@ -267,16 +269,16 @@ impl Machine<'_> {
     /// An iteration runs only if the loop `stays` in each before it. That is known once the body has run.
     fn guard_later_iterations(&mut self, records: usize, counter: &Counter, stays: &[Guard]) {
         let steps = counter.steps();
-        for guard in stays {
-            let reached = match guard {
-                Guard::Holds(condition) => counter.held_for(&steps, condition),
-                Guard::Opaque(_) => None,
-            };
-            let reached = reached.unwrap_or_else(|| steps.is_at_most(0) | Int::opaque("?", IntType::Bool));
-            if reached.truth() != Some(true) {
-                let later = self.trace.records.iter_mut().skip(records);
-                later.for_each(|record| record.guards.push(Guard::Holds(reached.clone())));
-            }
+        let reached = |guard: &Guard| {
+            let held = guard.condition().and_then(|condition| counter.held_for(&steps, condition));
+            held.unwrap_or_else(|| steps.is_at_most(0) | Int::opaque("?", IntType::Bool))
+        };
+        let added: Vec<Guard> =
+            stays.iter().map(reached).filter(|it| it.truth() != Some(true)).map(Guard::Holds).collect();
+        let later = self.trace.records.get_mut(records..).filter(|_| !added.is_empty()).unwrap_or_default();
+        for alike in later.chunk_by_mut(|a, b| Arc::ptr_eq(&a.guards, &b.guards)) {
+            let guards: Arc<[Guard]> = alike[0].guards.iter().chain(&added).cloned().collect();
+            alike.iter_mut().for_each(|record| record.guards = guards.clone());
         }
     }
 

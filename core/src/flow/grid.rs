@@ -27,7 +27,7 @@ pub(crate) struct GridAccess {
     /// In bytes, or `None` if it is not known.
     pub(crate) address: Option<Int>,
     pub(crate) width: i128,
-    pub(crate) conditions: Vec<Int>,
+    pub(crate) conditions: Arc<[Int]>,
     /// Whether there is a further condition that was not understood.
     pub(crate) is_doubtful: bool,
     /// The part of a CuTe tensor that it takes.
@@ -110,7 +110,7 @@ impl GridAccess {
     }
 
     fn formulas(&self) -> impl Iterator<Item = &Int> {
-        self.address.iter().chain(&self.conditions)
+        self.address.iter().chain(&*self.conditions)
     }
 }
 
@@ -173,7 +173,7 @@ impl Grid {
                     name: None,
                     address: None,
                     width: 1,
-                    conditions: Vec::new(),
+                    conditions: Arc::default(),
                     is_doubtful: true,
                     tensor: None,
                     source: None,
@@ -248,7 +248,7 @@ impl Grid {
             !it.is_write && Arc::ptr_eq(&it.buffer, &write.buffer) && it.address.as_ref() == Some(address)
         };
         let read = earlier.iter().rfind(is_same_element).filter(|read| read.is_followed());
-        let conditions: Vec<&Int> = read.into_iter().chain([write]).flat_map(|it| &it.conditions).collect();
+        let conditions: Vec<&Int> = read.into_iter().chain([write]).flat_map(|it| &*it.conditions).collect();
         let read = read.map(|read| read.span);
         read.map(drop).or(write.source.as_ref().filter(|source| !is_lost(source)).map(drop))?;
         let call = self.call(&[write], USUAL_SIZE);

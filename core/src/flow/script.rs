@@ -20,7 +20,7 @@ pub(crate) struct Event {
     pub(crate) action: Action,
     pub(crate) span: Span,
     /// A thread takes part if all of them hold for it.
-    pub(crate) conditions: Vec<Int>,
+    pub(crate) conditions: Arc<[Int]>,
     /// Whether there is a further condition that was not understood.
     pub(crate) is_doubtful: bool,
 }

@@ -69,7 +69,7 @@ pub(crate) struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub(crate) fn new(script: &'a Script, mut sample: Sample) -> Table<'a> {
-        let crowds: Vec<Crowd> = script.events.iter().map(|event| sample.crowd(&event.conditions)).collect();
+        let crowds: Vec<Crowd> = script.events.iter().map(|event| sample.crowd(&*event.conditions)).collect();
         let meetings = script.events.iter().zip(&crowds);
         let meetings =
             meetings.filter(|(event, _)| matches!(event.action, Action::Synchronise(Synchronisation::Block)));

@@ -11,7 +11,7 @@ use crate::layout::{Algebra, Error, Layout};
 use crate::view::ElementType;
 
 /// One side of a copy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum End {
     Source,
     Destination,
@@ -24,7 +24,7 @@ impl std::fmt::Display for End {
 }
 
 /// How a copy reaches memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Transport {
     /// Each thread loads and stores this many consecutive bits.
     Vector(u32),
@@ -41,7 +41,7 @@ pub(crate) enum Transport {
 }
 
 /// The form of a `tcgen05.ld` or `tcgen05.st`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TmemAccess {
     /// 16 or 32 of tensor memory's lanes.
     pub(crate) lanes: i128,
@@ -54,7 +54,7 @@ pub(crate) struct TmemAccess {
 }
 
 /// One copy instruction, in bits.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub(crate) struct CopyOp {
     pub(crate) name: Arc<str>,
     pub(crate) transport: Transport,
@@ -178,7 +178,7 @@ impl CopyOp {
 }
 
 /// A copy instruction in units of one element type.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub(crate) struct CopyAtom {
     pub(crate) op: CopyOp,
     pub(crate) element: ElementType,

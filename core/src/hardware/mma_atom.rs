@@ -11,7 +11,7 @@ use crate::layout::{Dialect, Error, Layout};
 use crate::view::ElementType;
 
 /// One of the three matrices of `C += A * B^T`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operand {
     A,
     B,
@@ -30,7 +30,7 @@ impl Operand {
 }
 
 /// Where an instruction expects an operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Residence {
     Registers,
     /// In shared memory, named by a descriptor.
@@ -39,7 +39,7 @@ pub(crate) enum Residence {
 }
 
 /// One matrix instruction.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub(crate) struct MmaAtom {
     pub(crate) name: Arc<str>,
     /// M, N and K.

@@ -10,7 +10,7 @@ use super::{CopyAtom, End, Operand, Partition, ThreadValueMap, TiledMma};
 use crate::layout::{Algebra, Error, IntTuple, Layout, Tile, Tiler, Tree};
 use crate::num::Int;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub(crate) struct TiledCopy {
     pub(crate) atom: CopyAtom,
     pub(crate) tv: Layout,

@@ -8,7 +8,7 @@ use super::{MmaAtom, Operand, Partition, ThreadValueMap};
 use crate::layout::{Algebra, Dialect, Error, IntTuple, Layout, Tile, Tiler, Tree};
 use crate::num::Int;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub(crate) struct TiledMma {
     pub(crate) atom: Arc<MmaAtom>,
     /// From `(thread in the atom, atom in M, atom in N, atom in K)` to a thread index.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::JobResult;
 use super::result::Child;
-use super::scheduler::Scheduler;
+use super::scheduler::{Earlier, Scheduler};
 use crate::eval::{Device, Machine, Program, Targets};
 use crate::source::Span;
 
@@ -47,7 +47,22 @@ impl<'a> Scheduler<'a> {
         asked.sort_unstable();
         asked.dedup();
         let mut runs = Vec::new();
-        while let Some(capability) = if self.routes.is_some() { asked.pop() } else { left.most_usual() }
+        for Earlier { top, shown } in self.earlier.iter() {
+            for Child { step, result, .. } in top.children.iter().filter(|it| it.result.function.is_none()) {
+                if shown.iter().any(|route| route.first() == Some(step)) {
+                    asked.insert(0, step.1);
+                } else {
+                    runs.push(Child {
+                        step: step.clone(),
+                        calls: Vec::new(),
+                        result: result.clone(),
+                        is_old: true,
+                    });
+                }
+            }
+        }
+        let are_given = self.routes.is_some() || self.earlier.is_some();
+        while let Some(capability) = if are_given { asked.pop() } else { left.most_usual() }
             && !self.program.is_cancelled()
         {
             let program = program_for(Device::new(capability, false));
@@ -72,7 +87,12 @@ impl<'a> Scheduler<'a> {
                     .collect();
                 left = left.without(Targets::such_that(|own| families.contains(&Targets::family(own))));
             }
-            runs.push(Child { step, calls: Vec::new(), result: Arc::new(scheduler.complete(top, children)) });
+            runs.push(Child {
+                step,
+                calls: Vec::new(),
+                result: Arc::new(scheduler.complete(top, children)),
+                is_old: false,
+            });
         }
         runs
     }

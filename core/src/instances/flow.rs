@@ -118,7 +118,7 @@ fn grid(launch: &Launch, script: &Script, records: &[Record]) -> Grid {
                 .filter(|_| access.kind != AccessKind::Atomic)
                 .map(|base| widened(&base) + widened(&access.offset) * width),
             width: width.into(),
-            conditions: record.conditions(),
+            conditions: record.conditions().into(),
             is_doubtful: record.has_opaque_guard(),
             tensor: None,
             source: None,

@@ -11,6 +11,8 @@
 //! d=64  causal=True   heads=3    is left out, and counted
 //! ```
 //!
+//! The calls of one function that reach nothing new may take that many steps too.
+//!
 //! In a file of tests, those that reach nothing new may take that many steps more than those that do, for each GPU.
 //! The rest of the tests are then left out.
 //!
@@ -58,6 +60,8 @@ pub(super) struct Tried {
     values: FxHashSet<(u64, u64)>,
     /// The settings of which a new value reached nothing new.
     exhausted: FxHashSet<u64>,
+    /// The steps of the calls that did so.
+    wasted: u64,
 }
 
 impl Progress {
@@ -96,7 +100,9 @@ impl Progress {
         let (mut state, mut varied, mut is_first) = (lock(&self.state), Vec::new(), false);
         with_tried(&mut state, &mut |tried| {
             let is_new = |setting: &&(u64, u64)| {
-                !tried.values.contains(setting) && !tried.exhausted.contains(&setting.0)
+                !tried.values.contains(setting)
+                    && !tried.exhausted.contains(&setting.0)
+                    && tried.wasted <= MAX_STEPS_IN_FULL
             };
             (varied, is_first) =
                 (settings.iter().filter(is_new).map(|setting| setting.0).collect(), tried.calls == 0);
@@ -132,6 +138,7 @@ impl Progress {
         {
             with_tried(&mut state, &mut |tried| {
                 tried.calls += 1;
+                tried.wasted = tried.wasted.saturating_add(if is_futile { result.steps } else { 0 });
                 tried.values.extend(&settings);
                 tried.exhausted.extend(varied.iter().filter(|_| is_futile));
             });

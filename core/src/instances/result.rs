@@ -50,6 +50,8 @@ pub(crate) struct JobResult {
     pub(crate) steps: u64,
     /// Whether it holds wherever its arguments were written, since no finding mentions those places.
     pub(super) is_portable: bool,
+    /// Whether some result below it is [old](Child::is_old).
+    pub(crate) is_provisional: bool,
 }
 
 /// What an analysis that only wants findings leaves empty.
@@ -68,6 +70,8 @@ pub(crate) struct Child {
     /// The calls in the parent that led to it.
     pub(crate) calls: Vec<Span>,
     pub(crate) result: Arc<JobResult>,
+    /// Whether it is that of an earlier text, and stands in until typing pauses.
+    pub(super) is_old: bool,
 }
 
 impl JobResult {
@@ -87,6 +91,13 @@ impl JobResult {
         edits.all(|(span, _)| {
             self.text(span.file).is_some_and(|old| old.imports == files.get(span.file).text.imports)
         })
+    }
+
+    /// The result that `route` leads to from this one.
+    pub(super) fn below(&self, route: &[Step]) -> Option<&Arc<JobResult>> {
+        let (step, rest) = route.split_first()?;
+        let result = &self.children.iter().find(|child| child.step == *step)?.result;
+        if rest.is_empty() { Some(result) } else { result.below(rest) }
     }
 
     /// This one and all below it, each once, parents first.

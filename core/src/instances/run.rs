@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::scheduler::{Results, Scheduler};
+use super::scheduler::{Earlier, Results, Scheduler};
 use super::{Assumptions, JobResult, Kernel, Lists, Step, kernels};
 use crate::eval::{Answered, Device, Limit, Machine, Obligation, Program, Record, Statements, Targets};
 use crate::hardware::limits;
@@ -45,6 +45,8 @@ pub(crate) struct Request<'a> {
     pub(crate) stating: (&'a Path, Lists<'a>),
     /// If set, only the jobs on the way to these are run.
     pub(crate) routes: Option<&'a [&'a [Step]]>,
+    /// The instances on show, if their kernels' other instances may keep the results of the last run.
+    pub(crate) shown: &'a [&'a [Step]],
 }
 
 #[derive(Debug)]
@@ -72,7 +74,7 @@ pub(crate) struct Runs {
 impl Runs {
     /// `None` if the file cannot be read.
     pub(crate) fn get(&self, request: Request) -> Option<Arc<Run>> {
-        let Request { path, around, project, settings, stating, routes, .. } = request;
+        let Request { path, around, project, settings, stating, routes, shown, .. } = request;
         let key = (
             path.to_owned(),
             FxBuildHasher.hash_one((
@@ -91,12 +93,13 @@ impl Runs {
             false => true,
         };
         let earlier = lock(&self.latest).get(&key).cloned();
-        if let Some(run) = earlier.filter(|run| run.project == project.serial && routes.is_none())
+        if let Some(run) = earlier.as_ref().filter(|run| run.project == project.serial && routes.is_none())
+            && (!run.top.is_provisional || !shown.is_empty())
             && run.texts.values().all(is_current)
         {
-            return Some(run);
+            return Some(run.clone());
         }
-        let run = Arc::new(self.run(request)?);
+        let run = Arc::new(self.run(request, earlier.as_deref())?);
         if !request.cancelled.load(Ordering::Relaxed) {
             let replaced = lock(&self.latest).insert(key, run.clone());
             drop(replaced);
@@ -104,8 +107,8 @@ impl Runs {
         Some(run)
     }
 
-    fn run(&self, request: Request) -> Option<Run> {
-        let Request { path, around, project, settings, cancelled, stating: (stating, lists), routes } =
+    fn run(&self, request: Request, earlier: Option<&Run>) -> Option<Run> {
+        let Request { path, around, project, settings, cancelled, stating: (stating, lists), routes, shown } =
             request;
         let _span = tracing::info_span!("program", path = %path.display()).entered();
         let files = Files::new(around);
@@ -161,6 +164,7 @@ impl Runs {
             results: &self.results,
             settings_key,
             routes,
+            earlier: earlier.filter(|_| !shown.is_empty()).map(|run| Earlier { top: &run.top, shown }),
         };
         let wanted =
             |function: Span| wants_all || leading.iter().any(|statement| statement.contains(function));

@@ -1,10 +1,11 @@
 //! Running jobs: each alone, side by side, and not at all if an equal one has been run.
 
+use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, Weak};
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::progress::{Progress, Tried};
 use super::result::{Child, JobResult, Step};
@@ -61,6 +62,25 @@ pub(super) struct Scheduler<'a> {
     pub(super) progress: &'a Progress,
     /// If set, only the jobs on the way to these are run.
     pub(super) routes: Option<Vec<&'a [Step]>>,
+    pub(super) earlier: Option<Earlier<'a>>,
+}
+
+/// The program's last run. A keystroke waits for the instances on show, and this has results for the others.
+#[derive(Clone, Copy)]
+pub(super) struct Earlier<'a> {
+    pub(super) top: &'a JobResult,
+    pub(super) shown: &'a [&'a [Step]],
+}
+
+impl Earlier<'_> {
+    /// What stands in for the instance at `route`, if another one of its kernel is on show.
+    fn instance(&self, route: &[Step]) -> Option<Arc<JobResult>> {
+        let kernel = |route: &[Step]| route.last().map(|(name, _)| name.clone());
+        if self.shown.contains(&route) || !self.shown.iter().any(|own| kernel(own) == kernel(route)) {
+            return None;
+        }
+        self.top.below(route).filter(|result| result.mode == Mode::Device).cloned()
+    }
 }
 
 /// A job with its place among those that its parent left.
@@ -136,6 +156,9 @@ impl<'a> Scheduler<'a> {
         };
         let mut children = Vec::new();
         for (place, (done, left_out)) in places.iter().zip(outcomes) {
+            if done.iter().any(|child| child.is_old) {
+                parent.trace_mut().entered.insert(place[0][0].job.function.span);
+            }
             children.extend(done);
             if left_out > 0 {
                 parent.leave_out(place[0][0].step.0.clone(), left_out);
@@ -208,7 +231,11 @@ impl<'a> Scheduler<'a> {
 
     fn run(&self, Pending { step, job }: &Pending<'a>, route: &[Step]) -> Child {
         let _span = tracing::debug_span!("job", function = &*step.0, call = step.1).entered();
-        let key = (job.key.meaning, self.settings_key);
+        let route = [route, std::slice::from_ref(step)].concat();
+        // The result of a job on the way to an instance has only the children on that way.
+        let ways =
+            self.routes.as_ref().filter(|_| job.mode() != Mode::Device).map(|_| self.routes_after(&route));
+        let key = (job.key.meaning, FxBuildHasher.hash_one((self.settings_key, ways)));
         // What was left out for the sake of other jobs holds only beside those.
         let (own_key, left_out) = ((key.0, key.1 ^ self.progress.serial), self.progress.left_out());
         let holds = |result: &Arc<JobResult>| {
@@ -223,20 +250,38 @@ impl<'a> Scheduler<'a> {
             .chain(self.results.get(own_key))
             .find(holds)
             .inspect(|_| tracing::debug!("an equal job has been run"));
-        let result = cached.unwrap_or_else(|| {
-            let route = [route, std::slice::from_ref(step)].concat();
+        let old = self.earlier.filter(|_| cached.is_none()).and_then(|earlier| earlier.instance(&route));
+        let is_old = old.is_some();
+        let result = cached.or(old).unwrap_or_else(|| {
             let result = Arc::new(stacker::maybe_grow(1 << 20, 8 << 20, || self.evaluate(job, &route)));
-            let is_whole = self.routes.is_none() || job.mode() == Mode::Device;
-            if is_whole && !self.program.is_cancelled() {
+            if !result.is_provisional && !self.program.is_cancelled() {
                 self.results.add(if self.progress.left_out() > left_out { own_key } else { key }, &result);
             }
             result
         });
-        Child { step: step.clone(), calls: job.calls.clone(), result }
+        Child { step: step.clone(), calls: job.calls.clone(), result, is_old }
+    }
+
+    /// The routes that go on from `route`, or end there.
+    fn routes_after(&self, route: &[Step]) -> Vec<&'a [Step]> {
+        self.routes.iter().flatten().filter_map(|whole| whole.strip_prefix(route)).collect()
+    }
+
+    /// The jobs after which `job` may stop, if it is in another file and is run only for their sake.
+    fn awaited(&self, job: &Job, route: &[Step]) -> Vec<Step> {
+        let files = self.program.files;
+        if job.mode() == Mode::Device
+            || files.source(job.function.span.file).path() == files.around.focus.path()
+        {
+            return Vec::new();
+        }
+        let next: Option<Vec<Step>> =
+            self.routes_after(route).iter().map(|rest| rest.first().cloned()).collect();
+        next.unwrap_or_default()
     }
 
     fn evaluate(&self, job: &Job<'a>, route: &[Step]) -> JobResult {
-        let mut machine = job.run();
+        let mut machine = job.run(self.awaited(job, route));
         let is_followed = self.program.follows_data && job.mode() == Mode::Device;
         let followed = is_followed.then(|| super::flow::follow(job, machine.trace_mut(), self.settings));
         let has_failed = machine.has_aborted();
@@ -293,6 +338,7 @@ impl<'a> Scheduler<'a> {
         result.texts = used.into_iter().map(|file| (file, files.get(file).text.clone())).collect();
         result.steps =
             children.iter().map(|child| child.result.steps).fold(result.steps, u64::saturating_add);
+        result.is_provisional = children.iter().any(|child| child.is_old || child.result.is_provisional);
         result.has_claims |= result.mode != Mode::Host || children.iter().any(|it| it.result.has_claims);
         JobResult { children, ..result }
     }

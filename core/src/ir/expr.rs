@@ -59,8 +59,8 @@ pub(crate) enum ExprKind {
 pub(crate) enum Literal {
     /// Python's `None`, and CuTe's `_`.
     None,
-    /// Also truth values, whose type is `IntType::Bool`.
-    Int(Int),
+    /// Also truth values, whose type is `IntType::Bool`. Boxed, or it would set the size of every expression.
+    Int(Box<Int>),
     Float(f64),
     Text(Name),
 }
@@ -146,7 +146,7 @@ impl Expr {
     }
 
     pub(crate) fn int(value: impl Into<Int>, span: Span) -> Expr {
-        ExprKind::Literal(Literal::Int(value.into())).at(span)
+        ExprKind::Literal(Literal::Int(Box::new(value.into()))).at(span)
     }
 
     pub(crate) fn text(text: &str, span: Span) -> Expr {

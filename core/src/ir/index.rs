@@ -158,6 +158,9 @@ impl Index {
 
     /// Whether the module at the dotted `path`, or something in it, is imported.
     pub(crate) fn imports(&self, path: &str) -> bool {
+        if !path.split('.').all(|word| self.imports_word(word)) {
+            return false;
+        }
         let is_inside = |module: &str| {
             module.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };

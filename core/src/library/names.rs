@@ -3,6 +3,10 @@
 //! Some calls give a layout or a tensor. When such a call cannot be evaluated, its result counts as
 //! a layout that was met and not determined.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 const PREFIXES: &[&str] = &["partition_fragment_", "make_fragment", "make_smem_layout", "make_rmem_tensor"];
 
 const SUFFIXES: &[&str] = &["_divide", "_product", "_inverse"];
@@ -22,7 +26,8 @@ const NAMES: &[&str] = &[
 ];
 
 pub(super) fn gives_layout(name: &str) -> bool {
-    NAMES.contains(&name)
+    static ALL: LazyLock<FxHashSet<&str>> = LazyLock::new(|| NAMES.iter().copied().collect());
+    ALL.contains(name)
         || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         || SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
 }

@@ -85,12 +85,7 @@ fn total(events: &[Event]) -> Option<i128> {
 
 /// Whether all of them run equally often.
 fn are_in_step(expectations: &[Event], copies: &[Event]) -> bool {
-    let is_same = |a: &Guard, b: &Guard| match (a, b) {
-        (Guard::Holds(a), Guard::Holds(b)) => a == b,
-        (Guard::Opaque(a), Guard::Opaque(b)) => a.is_same(b),
-        _ => false,
-    };
-    let lacks = |guard: &Guard, other: &Record| !other.guards.iter().any(|own| is_same(guard, own));
+    let lacks = |guard: &Guard, other: &Record| !other.guards.contains(guard);
     let is_uniform = |run: &[Event]| {
         run.iter().all(|(own, _)| {
             own.guards.len() == run[0].0.guards.len()

@@ -122,7 +122,7 @@ impl Reporter<'_> {
             happens_at: visit.location(fault).filter(|_| place != fault),
             definition: visit.run.texts[&fault.file].pieces.definition_at(fault.start),
             instances: Vec::new(),
-            origin: (!std::ptr::eq(visit.run, self.own)).then(|| visit.id()),
+            origin: (!std::ptr::eq(visit.job, &self.own.top)).then(|| visit.id()),
             message: finding.message.clone(),
             label: finding.label.clone(),
             notes: finding.notes.clone(),

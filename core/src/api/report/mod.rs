@@ -122,6 +122,7 @@ impl<'a> Reporter<'a> {
             idle_assumptions: self.idle_assumptions(incomplete.is_some()),
             left_out: left_out.into_iter().map(|name| name.to_string()).collect(),
             callers_left_out: 0,
+            is_provisional: self.own.top.is_provisional,
             calls_left_out: own_visits()
                 .flat_map(|visit| &visit.job.left_out)
                 .fold(0, |sum, it| sum.saturating_add(it.1)),

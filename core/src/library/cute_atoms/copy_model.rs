@@ -91,7 +91,8 @@ impl Model for CopyModel {
     }
 
     fn fingerprint(&self, into: &mut Fingerprint) {
-        into.plain(&(&self.atom, &self.tiled, &self.tma, &self.barrier));
+        into.data((&self.atom, &self.tiled));
+        into.plain(&(&self.tma, &self.barrier));
         into.ints(&self.thread);
         into.value(&self.op);
     }

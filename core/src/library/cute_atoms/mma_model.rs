@@ -87,7 +87,7 @@ impl Model for MmaModel {
     }
 
     fn fingerprint(&self, into: &mut Fingerprint) {
-        into.plain(&self.tiled);
+        into.data(&self.tiled);
         into.ints(&self.thread);
         into.value(&self.op);
     }

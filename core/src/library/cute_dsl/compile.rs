@@ -49,7 +49,7 @@ fn runtime_parameters(machine: &mut Machine, function: &Value, span: Span) -> Op
         (callee, bound) = (applied.0.clone(), bound + applied.1.positional.len());
     }
     let Value::Function(closure) = callee else { return None };
-    closure.intercept?;
+    closure.intercept.filter(|_| closure.is_compiled)?;
     let mut names = Vec::new();
     for (at, parameter) in closure.function.parameters.iter().skip(bound).enumerate() {
         let declared =

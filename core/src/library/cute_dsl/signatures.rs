@@ -202,7 +202,11 @@ pub(in crate::library) fn refuse(machine: &mut Machine, what: &str, why: &str, s
 }
 
 pub(super) fn check(call: &mut Call) -> Result<(), Unknown> {
-    let Some(signature) = SIGNATURES.iter().find(|own| own.names.contains(&call.name)) else { return Ok(()) };
+    static BY_NAME: std::sync::LazyLock<rustc_hash::FxHashMap<&str, &Signature>> =
+        std::sync::LazyLock::new(|| {
+            SIGNATURES.iter().rev().flat_map(|own| own.names.iter().map(move |name| (*name, own))).collect()
+        });
+    let Some(signature) = BY_NAME.get(call.name) else { return Ok(()) };
     // Lists and other libraries' objects have methods of these names, whose first argument was not written.
     let is_method = call.written(0).is_none()
         && call

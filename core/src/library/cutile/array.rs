@@ -39,7 +39,7 @@ const MAX_RANK: i128 = 8;
 /// Which of cuTile, `cuda.lang` and CUTLASS a file imports.
 fn imports(machine: &Machine, file: FileId) -> [bool; 3] {
     let index = machine.files.get(file).index();
-    let [tile, lang] = MODULES.map(|module| index.imports_word("cuda") && index.imports(module));
+    let [tile, lang] = MODULES.map(|module| index.imports(module));
     [tile, lang, (tile || lang) && index.imports("cutlass")]
 }
 

@@ -45,8 +45,8 @@ const FUNCTOOLS: &[Native] = &[
     Native::new("cached_property", objects::property),
     Native::new("wraps", transparent_decorator),
     Native::new("update_wrapper", super::first_argument),
-    Native::new("cache", super::first_argument),
-    Native::new("lru_cache", transparent),
+    Native::new("cache", cache),
+    Native::new("lru_cache", cache),
 ];
 
 const OPERATOR: &[Native] = &[
@@ -109,6 +109,20 @@ pub(in crate::library) fn transparent(call: &mut Call) -> Outcome {
         None | Some(Value::None | Value::Int(_) | Value::Text(_)) => transparent_decorator(call),
         Some(function) => Ok(function.clone()),
     }
+}
+
+/// It may first be called with options.
+fn cache(call: &mut Call) -> Outcome {
+    const CACHED: Native = Native::new("cached", |call| {
+        let mut arguments = std::mem::take(&mut call.arguments);
+        let function = arguments.shift().unwrap_or(Value::None);
+        Ok(call.machine.call_cached(&function, arguments, call.span))
+    });
+    Ok(match call.arguments.positional.first() {
+        None | Some(Value::None | Value::Int(_)) => Native::new("cache", cache).into(),
+        Some(Value::Function(closure)) => closure.intercepted_by(CACHED),
+        Some(other) => other.clone(),
+    })
 }
 
 fn transparent_decorator(_: &mut Call) -> Outcome {

@@ -70,7 +70,7 @@ impl Lowering<'_> {
         let span = self.span(node);
         let kind = match node.kind() {
             "identifier" if self.is_in_hole(node) => return None,
-            "identifier" => ExprKind::Name(self.text(node).into()),
+            "identifier" => ExprKind::Name(self.name(node)),
             "integer" => return Some(self.integer(node)),
             "float" => return Some(self.float(node)),
             "string" | "concatenated_string" => return Some(self.string(node)),
@@ -83,8 +83,8 @@ impl Lowering<'_> {
                 return Some(self.expression(first_child(node)?));
             }
             "attribute" => {
-                let name = self.text(node.child_by_field_name("attribute")?);
-                ExprKind::Attribute(self.boxed(node, "object"), name.into())
+                let name = self.name(node.child_by_field_name("attribute")?);
+                ExprKind::Attribute(self.boxed(node, "object"), name)
             }
             "subscript" => ExprKind::Index(self.boxed(node, "value"), Box::new(self.subscript(node)?)),
             "slice" => self.slice(node),
@@ -240,10 +240,9 @@ impl Lowering<'_> {
 
     fn arguments(&mut self, items: Vec<Node>) -> Vec<Argument> {
         let mut argument = |item: Node| match (item.kind(), item.child_by_field_name("name")) {
-            ("keyword_argument", Some(name)) => Argument {
-                kind: ArgumentKind::Keyword(self.text(name).into()),
-                value: self.field(item, "value"),
-            },
+            ("keyword_argument", Some(name)) => {
+                Argument { kind: ArgumentKind::Keyword(self.name(name)), value: self.field(item, "value") }
+            }
             ("dictionary_splat", _) => {
                 Argument { kind: ArgumentKind::SpreadKeywords, value: self.entry(item).1 }
             }

@@ -13,7 +13,7 @@ mod statements;
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::Node;
 
 pub(crate) use self::reparse::Memory;
@@ -40,6 +40,7 @@ pub(crate) fn lower_again(source: &Source, file: FileId, memory: &mut Memory) ->
         depth: 0,
         scope: Scope::default(),
         refusal: None,
+        names: FxHashSet::default(),
     };
     if let Some(hole) = parsed.holes.iter().find(|hole| is_too_deep(source.text(), hole)) {
         lowering.refuse(Span::new(file, hole.clone()));
@@ -72,6 +73,7 @@ struct Lowering<'a> {
     depth: usize,
     scope: Scope,
     refusal: Option<(Span, String)>,
+    names: FxHashSet<Name>,
 }
 
 /// What is known of the innermost function or class while its body is lowered.
@@ -98,6 +100,16 @@ impl<'a> Lowering<'a> {
 
     fn text(&self, node: Node) -> &'a str {
         self.text.get(node.byte_range()).unwrap_or("")
+    }
+
+    /// Its text, which is kept once for all its mentions.
+    fn name(&mut self, node: Node) -> Name {
+        let text = self.text(node);
+        self.names.get(text).cloned().unwrap_or_else(|| {
+            let name = Name::from(text);
+            self.names.insert(name.clone());
+            name
+        })
     }
 
     fn is_in_hole(&self, node: Node) -> bool {

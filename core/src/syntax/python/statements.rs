@@ -45,6 +45,7 @@ impl Lowering<'_> {
                 }
             }
         });
+        statements.shrink_to_fit();
         statements
     }
 

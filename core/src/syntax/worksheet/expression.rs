@@ -219,7 +219,7 @@ impl Parser<'_> {
             Some(Kind::Symbol("?")) => return self.run_time_entry(),
             Some(Kind::Symbol("!")) if self.sees_at(1, "cute") => return self.mlir_type(),
             Some(Kind::Symbol(open @ ("(" | "["))) => return self.bracketed(open),
-            Some(Kind::Integer(value)) => Literal::Int(value.into()),
+            Some(Kind::Integer(value)) => Literal::Int(Box::new(value.into())),
             Some(Kind::Float(value)) => Literal::Float(value),
             Some(Kind::Text) => Literal::Text(self.spelling(self.unquoted(start)).into()),
             _ => return Err(self.expected("a value")),
@@ -257,8 +257,8 @@ impl Parser<'_> {
         }
         let kind = match name {
             "_" | "None" => ExprKind::Literal(Literal::None),
-            "true" | "True" => ExprKind::Literal(Literal::Int(true.into())),
-            "false" | "False" => ExprKind::Literal(Literal::Int(false.into())),
+            "true" | "True" => ExprKind::Literal(Literal::Int(Box::new(true.into()))),
+            "false" | "False" => ExprKind::Literal(Literal::Int(Box::new(false.into()))),
             _ => ExprKind::Name(name.into()),
         };
         Ok(kind.at(start.to(self.last)))
@@ -305,7 +305,7 @@ fn chain(mut left: Expr, right: Expr, continues: bool) -> Expr {
 fn negated(mut operand: Expr, span: crate::source::Span) -> Expr {
     let is_basis = is_call_of(&operand, &[BASIS]);
     match &mut operand.kind {
-        ExprKind::Literal(Literal::Int(value)) => Expr::int(-&*value, span),
+        ExprKind::Literal(Literal::Int(value)) => Expr::int(-&**value, span),
         ExprKind::Call(_, parts) if is_basis && !parts.is_empty() => {
             let scale = parts.remove(0).value;
             parts.insert(0, negated(scale, span).into());
