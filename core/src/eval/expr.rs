@@ -134,10 +134,11 @@ impl Machine<'_> {
         if self.mode == super::Mode::Device && last_name(callee).is_some_and(self.toolchain.accesses_memory) {
             self.note_access_by(&function, &arguments, whole.span);
         }
-        if self.is_scripting() {
-            self.call_in_script(callee, &function, &arguments, whole.span);
-        }
-        match self.call(&function, arguments, whole.span) {
+        let result = match self.is_scripting() {
+            true => self.call_in_script(callee, &function, arguments, whole.span),
+            false => self.call(&function, arguments, whole.span),
+        };
+        match result {
             Value::Unknown(unknown) if last_name(callee).is_some_and(self.toolchain.gives_layout) => {
                 unknown.into_layout().into()
             }

@@ -188,6 +188,7 @@ impl Machine<'_> {
     /// host code has checked on its only way out, which then holds for the caller too.
     pub(super) fn run_body(&mut self, closure: &Closure) -> (Value, Vec<Int>) {
         let function = &closure.function;
+        self.trace.bodies_run += 1;
         if self.trace.entered.insert(function.span) {
             self.note_file_read(function.span.file);
         }

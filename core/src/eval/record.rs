@@ -126,6 +126,8 @@ pub(crate) struct Trace {
     /// The first place at which host code was given up.
     pub(crate) given_up: Option<Limit>,
     pub(crate) steps: u64,
+    /// How many calls have got as far as a function's body.
+    pub(crate) bodies_run: u64,
 }
 
 /// Why a job stopped short, or lost a layout.

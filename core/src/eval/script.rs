@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::{Arguments, Guard, Machine, Mode, TableId, Truth, Value};
+use super::{Arguments, Guard, Machine, Mode, Overloads, TableId, Truth, Value};
 use crate::flow::{Action, Event, Move, Operand, Sample, Source, Synchronisation};
 use crate::ir::{Expr, ExprKind, Name};
 use crate::layout::Layout;
@@ -254,26 +254,45 @@ impl Machine<'_> {
         }
     }
 
-    /// Tells the toolchain of a call that is not of one of the user's functions.
+    /// Makes a call, and tells the toolchain of it unless one of the user's functions takes it.
     pub(super) fn call_in_script(
         &mut self,
         written: &Expr,
         callee: &Value,
-        arguments: &Arguments,
+        mut arguments: Arguments,
         span: Span,
-    ) {
+    ) -> Value {
         let inner = if let Value::Applied(applied) = callee { &applied.0 } else { callee };
-        let (name, is_modelled) = match inner {
-            Value::Native(native) => (Name::from(native.name), true),
-            Value::External(path) => (path.clone(), false),
-            Value::Unknown(_) => (super::expr::last_name(written).unwrap_or_default().into(), false),
-            _ => return,
-        };
-        let mut arguments = std::borrow::Cow::Borrowed(arguments);
-        if let (ExprKind::Instantiate(_, generics), false) = (&written.kind, is_modelled) {
-            arguments.to_mut().generics = self.arguments(generics).positional;
+        let (tell, name) = (self.toolchain.synchronises, super::expr::last_name(written).unwrap_or_default());
+        match inner {
+            Value::Native(native) => tell(self, native.name, true, &arguments, span),
+            Value::External(_) | Value::Unknown(_) => {
+                if let ExprKind::Instantiate(_, generics) = &written.kind {
+                    arguments.generics = self.arguments(generics).positional;
+                }
+                tell(
+                    self,
+                    if let Value::External(path) = inner { path } else { name },
+                    false,
+                    &arguments,
+                    span,
+                );
+                arguments.generics.clear();
+            }
+            _ if matches!(inner, Value::Function(_) | Value::Object(_))
+                || inner.as_model::<Overloads>().is_some() =>
+            {
+                // It may not be known which overload is meant.
+                let (given, calls) = (arguments.clone(), self.trace.bodies_run);
+                let result = self.call(callee, arguments, span);
+                if self.trace.bodies_run == calls && matches!(result, Value::Unknown(_)) {
+                    tell(self, name, false, &given, span);
+                }
+                return result;
+            }
+            _ => {}
         }
-        (self.toolchain.synchronises)(self, &name, is_modelled, &arguments, span);
+        self.call(callee, arguments, span)
     }
 
     /// In a play, a condition is known if all threads that get here agree on it.

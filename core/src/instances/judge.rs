@@ -40,6 +40,7 @@ pub(super) fn judge(trace: Trace, program: &Program, settings: &Settings) -> Job
     let Trace {
         records,
         script: _,
+        bodies_run: _,
         bindings,
         uses,
         answers,

@@ -109,7 +109,11 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     for (axis, (extent, stride)) in axes.iter().enumerate().rev() {
         let assumed = packed.clone();
         packed = if is_used(stride) { extent * stride } else { extent * &assumed };
-        let is_open = stride.known().is_none() && stride.as_input().is_some();
+        // In a packed tensor, a stride may be an extent.
+        let is_own = |input: &Input| {
+            input.origin().is_some() && axes.iter().all(|(extent, _)| !extent.has_input(input))
+        };
+        let is_open = stride.known().is_none() && stride.as_input().is_some_and(is_own);
         let has_gap = stride.known().zip(assumed.known()).is_some_and(|(stride, assumed)| stride > assumed);
         if !(is_open || has_gap) || is_used(stride) || extent.range().hi() < 2 {
             continue;
