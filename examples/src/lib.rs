@@ -54,6 +54,11 @@ pub const EXAMPLES: &[Example] = &[
         "The size leaves out the constant extent between two run-time ones."
     ),
     example!(
+        "tiled_gemm.cu",
+        "A whole kernel",
+        "Follow an element of a GEMM to its thread, its bank and its lane, and try swizzles."
+    ),
+    example!(
         "triton_ragged_tiles.py",
         "A Triton mask that lacks an axis",
         "Which lanes one program has on, and which program covers what."

@@ -105,7 +105,7 @@ impl Journeys {
         {
             let movers = first.name.as_deref().and_then(|name| self.movers(name)).unwrap_or_default();
             let alike = movers.iter().filter(|(_, own)| **own == (first.thread as u16, first.value));
-            let mut passes: Vec<Vec<i64>> = alike.map(|(place, _)| place.clone()).collect();
+            let mut passes: Vec<Vec<i64>> = alike.map(|(place, _)| place.to_vec()).collect();
             let own = passes.iter().position(|place| Some(place) == place_of(&first).as_ref()).unwrap_or(0);
             let pass = controls.within("pass", 0..=passes.len().max(1) as i128 - 1, own as i128) as usize;
             if let Some(root) = first.name.filter(|_| pass != own) {
@@ -319,7 +319,8 @@ impl Journeys {
             (Space::Shared, Some(tensor)) => ("banks", banks(tensor, &plane).map(|of| (Numbering::Bank, of))),
             (Space::Global, Some(_)) => {
                 let (movers, plane) = (self.movers(name).unwrap_or_default(), plane.clone());
-                let of: Numbers = Arc::new(move |index| Some(movers.get(&plane.coordinate(index))?.0.into()));
+                let of: Numbers =
+                    Arc::new(move |index| Some(movers.get(&plane.coordinate(index)[..])?.0.into()));
                 ("threads", Some((Numbering::Thread, of)))
             }
             _ => (space.name(), None),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::addresses::Addresses;
 use super::memory::Content;
 use super::views::View;
-use super::{Sample, Script, Spot, Table};
+use super::{Action, Event, Move, Operand, Sample, Script, Source, Spot, Table};
 use crate::layout::{Coord, Dialect, Layout};
 use crate::source::Span;
 use crate::view::{AddressSpace, Tensor};
@@ -40,7 +40,8 @@ pub(crate) struct Hop {
 }
 
 /// A thread and its value for each element of a tensor, by its coordinate or else its offset, in the order of the code.
-pub(crate) type Movers = indexmap::IndexMap<Vec<i64>, (u16, usize), rustc_hash::FxBuildHasher>;
+pub(crate) type Movers =
+    indexmap::IndexMap<super::views::Coordinate, (u16, usize), rustc_hash::FxBuildHasher>;
 
 /// All that it takes to play a block again.
 #[derive(Debug)]
@@ -71,16 +72,18 @@ impl Recording {
         let offset = tensor.layout().offset(coordinate, Dialect::Exact).ok()?.value;
         let element = tensor.moved(&offset, Layout::unit()).ok()?;
         let start = Addresses::new(&element, &[0], &mut self.sample.clone())?;
-        let is_private = super::Operand::new(element, Span::default()).space() == AddressSpace::Register;
+        let is_private = Operand::new(element, Span::default()).space() == AddressSpace::Register;
         let byte = start.all()[0];
 
         // The cell names the value that is first seen there. A vector may start some way before it.
-        let near =
-            self.passages(|it| (byte - 15..=byte).contains(&it.byte) && (!is_private || it.thread == 0));
+        // What global memory holds there is known beforehand, which most often saves a second play.
+        let is_loaded = |content| matches!(content, Content::Element { byte: from, .. } if (byte - 15..=byte).contains(&from));
+        let is_near = |it: &Passage| (byte - 15..=byte).contains(&it.byte) && (!is_private || it.thread == 0);
+        let met = self.passages(|it| is_near(it) || is_loaded(it.content));
         let is_here = |(passage, view): &&(Passage, View)| {
-            is_same_memory(&view.root, tensor) && byte < passage.byte + view.width
+            is_near(passage) && is_same_memory(&view.root, tensor) && byte < passage.byte + view.width
         };
-        let here: Vec<&(Passage, View)> = near.iter().filter(is_here).collect();
+        let here: Vec<&(Passage, View)> = met.iter().filter(is_here).collect();
         let is_followed = |content| matches!(content, Content::Element { .. } | Content::Product { .. });
         let Some((first, _)) = here.iter().find(|(passage, _)| is_followed(passage.content)) else {
             return Some(here.into_iter().map(|own| self.hop(own)).collect());
@@ -89,14 +92,18 @@ impl Recording {
         let is_product =
             |(passage, _): &&&(Passage, View)| matches!(passage.content, Content::Product { .. });
         let wanted = here.iter().find(is_product).map_or(first, |(passage, _)| passage).content;
-        let mut steps = self.passages(|it| {
+        let is_step = |it: &Passage| {
             let is_it = match (it.content, wanted) {
                 (Content::Product { rows, .. }, Content::Product { rows: other, .. }) => rows == other,
                 (content, _) => content == wanted,
             };
             // Where it is read from is where it was last put.
             is_it && (!it.is_read || matches!(it.space, None | Some(AddressSpace::Global)))
-        });
+        };
+        let mut steps = match is_loaded(wanted) {
+            true => met.iter().filter(|(it, _)| is_step(it)).cloned().collect(),
+            false => self.passages(is_step),
+        };
         let mut seen = rustc_hash::FxHashSet::default();
         steps.retain(|(it, _)| {
             seen.insert((
@@ -121,13 +128,30 @@ impl Recording {
 
     /// The first thread to touch each element of a whole tensor in global memory.
     pub(crate) fn movers(&self, tensor: &Tensor) -> Movers {
-        let mut movers = Movers::default();
-        for (passage, view) in self.passages(|it| it.space == Some(AddressSpace::Global)) {
-            if is_same_memory(&view.root, tensor) {
-                let place =
-                    view.coordinate(passage.byte).map_or(vec![passage.byte / view.width], |at| at.to_vec());
-                movers.entry(place).or_insert((passage.thread, passage.value));
-            }
+        // Only their own ends of the moves that touch it are played.
+        let is_it = |operand: &&Operand| is_same_memory(&operand.tensor, tensor);
+        let own_end = |event: &Event| {
+            let Action::Move(moved) = &event.action else { return None };
+            let (from, to) = (moved.read().filter(is_it).cloned(), moved.to.as_ref().filter(is_it).cloned());
+            let is_touched = from.is_some() || to.is_some();
+            let end = || Move {
+                predicate: moved.predicate.clone(),
+                ..Move::new(from.map_or(Source::Computed, Source::Memory), to)
+            };
+            is_touched.then(|| Event { action: Action::Move(Box::new(end())), ..event.clone() })
+        };
+        let script =
+            Script { events: self.script.events.iter().filter_map(own_end).collect(), names: Vec::new() };
+        let (mut movers, mut passages) = (Movers::default(), Vec::new());
+        let mut watcher = |it: Passage| passages.push((it.view, it.byte, it.thread, it.value));
+        let mut table = Table::new(&script, self.sample.clone());
+        table.watcher = Some(&mut watcher);
+        table.play();
+        let views = table.views;
+        for (view, byte, thread, value) in passages {
+            let place =
+                views[view].coordinate(byte).unwrap_or_else(|| smallvec::smallvec![byte / views[view].width]);
+            movers.entry(place).or_insert((thread, value));
         }
         movers
     }

@@ -8,7 +8,7 @@ use crate::layout::{Swizzle, Tree};
 use crate::view::Tensor;
 
 /// One entry for each top-level mode.
-pub(super) type Coordinate = SmallVec<[i64; 4]>;
+pub(crate) type Coordinate = SmallVec<[i64; 4]>;
 
 #[derive(Clone, Debug)]
 struct Leaf {

@@ -44,11 +44,13 @@ pub(super) fn follow(job: &Job, trace: &mut Trace, settings: &Settings) -> Follo
         let span = fault.span();
         trace.records.push(record(Obligation::Grid(Arc::new(fault)), span));
     }
-    if !script.shares_data() && settings.traced_block.is_none() {
-        return Followed::default();
+    // A traced block has all turns of its loops. Faults are looked for in the usual, shorter play.
+    let traced = settings.traced_block.and_then(|block| job.play(Some(block))).map(|(it, _)| Arc::new(it));
+    if !script.shares_data() {
+        return Followed { recording: traced, gap: None };
     }
-    let Some((recording, is_cut)) = job.play(settings.traced_block) else {
-        return Followed { recording: None, gap: Some(Gap::Block) };
+    let Some((recording, is_cut)) = job.play(None) else {
+        return Followed { recording: traced, gap: Some(Gap::Block) };
     };
     let start = std::time::Instant::now();
     let writes_whole_tiles = !is_cut && !script.events.iter().any(may_leave_out_elements);
@@ -60,8 +62,8 @@ pub(super) fn follow(job: &Job, trace: &mut Trace, settings: &Settings) -> Follo
     let is_unknown = |event: &&Event| matches!(event.action, Action::Synchronise(Synchronisation::Unknown));
     let unknown =
         recording.script.events.iter().find(is_unknown).map(|event| Gap::Synchronisation(event.span));
-    let gap = is_cut.then_some(Gap::Steps).or(unknown).filter(|_| script.shares_data());
-    Followed { recording: settings.traced_block.map(|_| Arc::new(recording)), gap }
+    let gap = is_cut.then_some(Gap::Steps).or(unknown);
+    Followed { recording: traced, gap }
 }
 
 /// Whether sizes or data decide which elements of shared memory it writes. Those that it leaves out may rightly be

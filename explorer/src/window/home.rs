@@ -19,6 +19,8 @@ use crate::outline::{self, Target};
 use crate::render::{self, screen};
 
 const NARROWEST_CARD: f32 = 270.0;
+/// The example that is pictured by its overview.
+const WHOLE_KERNEL: &str = "tiled_gemm.cu";
 const GAP: f32 = 14.0;
 const THUMBNAIL_HEIGHT: f32 = 150.0;
 const WORDS_HEIGHT: f32 = 72.0;
@@ -98,7 +100,11 @@ impl Home {
             self.thumbnails.as_mut().and_then(|thumbnails| thumbnails.get_mut(number))
         {
             // A plot's axes need more room than a card has, so it is drawn large and shrunk.
-            let scale = if matches!(picture.body, Body::Plot(_)) { 0.55 } else { 1.0 };
+            let scale = match picture.body {
+                Body::Plot(_) => 0.55,
+                Body::Diagram(_) => 0.4,
+                Body::Figure(_) => 1.0,
+            };
             let size = (frame.size() / scale).into();
             scene.take_if(|scene| scene.size != size || scene.background != palette.picture.background);
             let scene = scene.get_or_insert_with(|| {
@@ -123,8 +129,14 @@ impl Home {
 /// The picture that an example opens with, bare of labels.
 fn thumbnail(example: &Example) -> Option<Picture> {
     let source = Document::untitled(example.file, example.text).source();
-    let entries = outline::entries(&Engine::default().analyze(&source, &Options::default(), &NoFiles).ok()?);
-    let mut picture = entries[Target::default().find(&entries)?].picture(None, &Choices::new()).ok()?;
+    let analysis = Engine::default().analyze(&source, &Options::default(), &NoFiles).ok()?;
+    let mut entries = outline::entries(&analysis);
+    let mut shown = Target::default().find(&entries)?;
+    if example.file == WHOLE_KERNEL {
+        outline::add_overviews(&analysis, &[], &mut entries);
+        shown = outline::overview(&analysis, &entries, &Target::default()).ok()?;
+    }
+    let mut picture = entries[shown].picture(None, &Choices::new()).ok()?;
     if let Body::Figure(figure) = &mut picture.body {
         figure.strip_down();
     }

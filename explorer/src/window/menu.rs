@@ -81,7 +81,10 @@ pub(super) fn bar(ui: &mut Ui, explorer: &Explorer, commands: &mut Vec<Command>)
             ui.spacing_mut().item_spacing.x = 10.0;
             ui.spacing_mut().button_padding.x = 12.0;
             let run = ui.add_enabled(
-                picture.is_some() && !session.is_on_overview() && !explorer.runner.is_busy(),
+                picture.is_some()
+                    && !session.is_on_overview()
+                    && !session.viewer.is_on_journey()
+                    && !explorer.runner.is_busy(),
                 style::primary(ui, "Run on GPU"),
             );
             commands.extend(run.clicked().then_some(Command::RunOnGpu));

@@ -394,6 +394,9 @@ impl Viewer {
                     changed = true;
                 }
             }
+            if self.is_playing() {
+                ui.weak("playing the block…");
+            }
             let Some(workbench) = self.workbench.as_ref().filter(|_| is_workbench) else { return };
             if ui.button("Best").on_hover_text("Search all swizzles and paddings").clicked() {
                 (self.choices, changed) = (workbench.best(), true);
