@@ -64,8 +64,13 @@ impl Gpu for Scripted {
 }
 
 #[test]
-fn holes_and_disagreeing_swizzles_are_borne_out_by_generated_kernels() {
+fn holes_and_disagreeing_layouts_are_borne_out_by_generated_kernels() {
     for (case, line, found) in [
+        (
+            "contiguous_heads_assumed_for_sliced_query.cu",
+            "8",
+            "the read of element 1 gets what was never written",
+        ),
         ("coverage_grid_rounded_down.cu", "7", "232 mismatches in 525,056; element 768 is never written"),
         (
             "layout_swizzle_dropped_from_view.py",

@@ -25,7 +25,9 @@ impl Subject {
 
     /// The views of this module that it has, the most telling first.
     pub(super) fn evidence(&self) -> Vec<View> {
-        if matches!(self.record.obligation, Obligation::Flow(_) | Obligation::Grid(_)) {
+        if matches!(self.record.obligation, Obligation::Flow(_) | Obligation::Grid(_))
+            || self.strided_rows().is_some()
+        {
             return vec![View::Elements];
         }
         let mut views =

@@ -6,7 +6,7 @@ use super::Subject;
 use super::boards::{Plane, element_in_words};
 use crate::eval::Obligation;
 use crate::flow::{Fault, GridAccess, GridFault, Spot, Touch};
-use crate::layout::Swizzle;
+use crate::layout::{Layout, Mode, Swizzle, Tree};
 use crate::num::{Assignment, Input, InputKind, Int};
 use crate::scene::views::{self, Mark, Touches};
 use crate::scene::{Map, Picture, PictureError, Tone};
@@ -14,6 +14,10 @@ use crate::source::Span;
 
 /// The most elements whose addresses are worked out, for each value of the index that matters.
 const MOST_ELEMENTS: usize = 1 << 14;
+
+/// The part of a strided tensor that stands for all of it.
+const ROWS: i128 = 4;
+const LONGEST_ROW: i128 = 1 << 12;
 
 /// One element that a fault names, what is done to it and by whom.
 struct Named<'a> {
@@ -35,7 +39,23 @@ impl<'a> Named<'a> {
 }
 
 impl Subject {
+    /// For a tensor that is taken to be contiguous: its first rows as they lie, and as they are addressed. A
+    /// stride that the code leaves open is taken to be twice the assumed one.
+    pub(super) fn strided_rows(&self) -> Option<[Layout; 2]> {
+        let assumed = self.number("assumed").filter(|_| self.code == Some("assumed-contiguous"))?;
+        let rows = |stride: i128| {
+            let modes = [Mode::new(ROWS, stride), Mode::new(assumed.min(LONGEST_ROW), 1)];
+            Layout::from_modes(Tree::flat(modes)).ok()
+        };
+        Some([rows(self.number("stride").unwrap_or(2 * assumed))?, rows(assumed)?])
+    }
+
     pub(super) fn touches(&self) -> Result<Picture, PictureError> {
+        if let Some(layouts) = self.strided_rows() {
+            let [stored, addressed] = layouts.map(|layout| Map::new(&layout, &self.witness));
+            let name = if self.number("stride").is_some() { "As it lies" } else { "If it is a slice" };
+            return Ok(views::comparison([(name, &stored?), ("As addressed", &addressed?)]));
+        }
         let fault = match &self.record.obligation {
             Obligation::Flow(fault) => &**fault,
             Obligation::Grid(fault) => return Ok(self.of_a_grid(fault)),

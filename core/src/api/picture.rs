@@ -65,7 +65,11 @@ impl Subject {
         };
         // A finding opens on what shows it, and the banks of an access show only their own conflicts.
         let is_beside_it = offered == [View::Banks] && self.code.is_some_and(|code| code != "bank-conflict");
-        let at = if is_beside_it || self.code == Some("invalid-slice") { 0 } else { offered.len() };
+        let at = if is_beside_it || matches!(self.code, Some("invalid-slice" | "assumed-contiguous")) {
+            0
+        } else {
+            offered.len()
+        };
         offered.splice(at..at, self.evidence());
         offered.extend(self.held_by_threads().map(|_| View::Threads));
         if let Some(layout) = self.drawn_layout() {

@@ -146,7 +146,10 @@ impl Analysis {
 impl Subject {
     /// The checks that test it.
     pub fn checks(&self, options: &RunOptions) -> Vec<Check> {
-        let Some((code, experiment)) = check::of(&self.record.obligation, &self.setting(options)) else {
+        let of_rows = self.code.zip(self.strided_rows().map(|rows| check::agreement(rows.each_ref())));
+        let Some((code, experiment)) =
+            of_rows.or_else(|| check::of(&self.record.obligation, &self.setting(options)))
+        else {
             return Vec::new();
         };
         let experiment = experiment.map(Arc::new);

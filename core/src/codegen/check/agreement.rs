@@ -15,7 +15,7 @@ const MOST_ELEMENTS: i64 = 1 << 20;
 
 struct Agreement([Mapping; 2]);
 
-pub(super) fn experiment(layouts: [&Layout; 2]) -> Result<Experiment, RunError> {
+pub(crate) fn experiment(layouts: [&Layout; 2]) -> Result<Experiment, RunError> {
     let at = Assignment::default();
     let (Some(written), Some(read)) = (layouts[0].concrete(&at), layouts[1].concrete(&at)) else {
         return refuse("the tile's layout is not static");

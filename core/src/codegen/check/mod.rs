@@ -15,6 +15,7 @@ mod width;
 
 use std::ops::Range;
 
+pub(crate) use agreement::experiment as agreement;
 pub(crate) use layout::index_function;
 pub use result::{Measurement, Mismatch, Prediction};
 pub(crate) use setting::{Setting, inputs_of, mapping, named};
