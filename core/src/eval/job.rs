@@ -222,12 +222,17 @@ impl<'a> Job<'a> {
         self.machine.is_speculative
     }
 
-    /// The script of one block, and whether the steps ran out before its end. `None` if the launch does not show
-    /// the block, or does not have the one that is to be `traced`.
-    pub(crate) fn play(&self, traced: Option<[u32; 3]>) -> Option<(Recording, bool)> {
-        let (launch, mut machine) = (self.launch()?, self.start());
-        let conditions: Vec<Int> = machine.conditions().cloned().collect();
-        machine.start_play(Sample::new(&launch.grid, &launch.block, &conditions, traced)?, traced.is_some());
+    /// One of its blocks, if the launch shows their size and has the one that is `chosen`.
+    pub(crate) fn sample(&self, chosen: Option<[u32; 3]>) -> Option<Sample> {
+        let (launch, conditions): (_, Vec<Int>) =
+            (self.launch()?, self.machine.conditions().cloned().collect());
+        Sample::new(&launch.grid, &launch.block, launch.shared_bytes.as_ref(), &conditions, chosen)
+    }
+
+    /// The script of one block, and whether the steps ran out before its end.
+    pub(crate) fn play(&self, sample: Sample, is_traced: bool) -> Option<(Recording, bool)> {
+        let mut machine = self.start();
+        machine.start_play(sample, is_traced);
         let mut machine = self.run_on(machine);
         let (is_cut, sample) = (machine.is_spent(), machine.play.take()?.sample);
         Some((Recording { script: machine.trace.script, sample }, is_cut))

@@ -30,6 +30,8 @@ pub(crate) struct GridAccess {
     pub(crate) conditions: Arc<[Int]>,
     /// Whether there is a further condition that was not understood.
     pub(crate) is_doubtful: bool,
+    /// The size of its buffer, if the host makes that as an output.
+    pub(crate) bytes: Option<Int>,
     /// The part of a CuTe tensor that it takes.
     pub(crate) tensor: Option<Tensor>,
     /// The address that it copies from, if it is a write of what was loaded.
@@ -97,6 +99,7 @@ impl GridAccess {
             width: tensor.element().map_or(1, |element| (element.bits() / 8).max(1).into()),
             conditions: event.conditions.clone(),
             is_doubtful: event.is_doubtful,
+            bytes: operand.allocation()?.size.as_ref().map(|size| size.0.clone()),
             tensor: Some(tensor.clone()).filter(|tensor| tensor.root().layout().size().known() != Some(1)),
             source: None,
         })
@@ -175,6 +178,7 @@ impl Grid {
                     width: 1,
                     conditions: Arc::default(),
                     is_doubtful: true,
+                    bytes: None,
                     tensor: None,
                     source: None,
                 }),
@@ -187,6 +191,9 @@ impl Grid {
         let (mut places, mut buffers, mut faults): (_, _, Vec<GridFault>) =
             (FxHashSet::default(), FxHashSet::default(), Vec::new());
         faults.extend(self.indices.iter().find_map(|index| self.ignored_by_writes(index)));
+        for write in self.accesses.iter().filter(|it| it.is_write && !it.is_followed()) {
+            tracing::trace!(address = ?write.address, conditions = ?write.conditions, "a write is not followed");
+        }
         for (at, write) in self.accesses.iter().enumerate().filter(|(_, it)| it.is_write && it.is_followed())
         {
             if places.insert(write.span) {
@@ -250,10 +257,22 @@ impl Grid {
         let read = earlier.iter().rfind(is_same_element).filter(|read| read.is_followed());
         let conditions: Vec<&Int> = read.into_iter().chain([write]).flat_map(|it| &*it.conditions).collect();
         let read = read.map(|read| read.span);
-        read.map(drop).or(write.source.as_ref().filter(|source| !is_lost(source)).map(drop))?;
+        let is_copy = write.source.as_ref().is_some_and(|source| !is_lost(source));
         let call = self.call(&[write], USUAL_SIZE);
         self.indices.iter().find_map(|index| {
             let is_thread = matches!(index.kind(), InputKind::Thread(_));
+            // Tiles that overlap as their inputs do, by a halo, get the same values twice.
+            let step = |it: &GridAccess| {
+                Some(it.address.as_ref()?.coefficient_of(index, Input::is_index)?.known()? / it.width)
+            };
+            let mut inputs = earlier
+                .iter()
+                .filter(|it| !it.is_write)
+                .filter_map(|it| Some((it.span, step(it).filter(|&step| step != 0)?)));
+            let computed = step(write)
+                .filter(|&own| !is_thread && own > 0 && inputs.clone().all(|(_, step)| step > own));
+            let cause = read.map(Overlap::Updated).or(is_copy.then_some(Overlap::Copied));
+            let cause = cause.or(computed.and(inputs.next()).map(|(span, _)| Overlap::Computed(span)))?;
             let may_be_ordered = if is_thread { self.may_order_threads } else { self.may_order_blocks };
             // Strides that were made up may overlap where real ones do not.
             let is_guess = address.has_input(index) && !open_sizes([address]).is_empty();
@@ -296,18 +315,12 @@ impl Grid {
             );
             let at = find_in_call(&goals, &call).found()?;
             let element = value_at(&first(address), &at)? / write.width;
-            Some(GridFault::Overlap {
-                write: write.clone(),
-                cause: read.map_or(Overlap::Copied, Overlap::Updated),
-                index: index.clone(),
-                element,
-                at,
-            })
+            Some(GridFault::Overlap { write: write.clone(), cause, index: index.clone(), element, at })
         })
     }
 
     /// A launch may rightly write only part of a buffer. So the kernel itself has to show that there is more to do:
-    /// one index further on, its own tests still pass, or its tensor still has elements.
+    /// one index further on, its own tests still pass, or its tensor still has elements, or less than a tile is left over.
     fn hole(&self, write: &GridAccess) -> Option<GridFault> {
         let address = write.address.as_ref()?;
         let mut writes = vec![write];
@@ -328,7 +341,20 @@ impl Grid {
         let mut tries = indices.flat_map(|index| calls.iter().map(move |call| (index.clone(), call)));
         tries.find_map(|(index, call)| {
             let has_room = write.tensor.as_ref().is_some_and(|tensor| is_laid_out_for_more(tensor, &index));
-            let reach = reach(&index, call).filter(|_| has_room || is_tested(&index, &write.conditions))?;
+            let reach = reach(&index, call)?;
+            let is_rounded_down = || {
+                let step = address.coefficient_of(&index, Input::is_index)?.evaluate(call)?;
+                let left = write.bytes.as_ref()?.evaluate(call)?
+                    - value_at(&with_index(address, &index, reach), call)?;
+                Some(
+                    matches!(index.kind(), InputKind::Block(_))
+                        && write.conditions.iter().all(|it| !it.depends_on(Input::is_index))
+                        && (1..step).contains(&left),
+                )
+            };
+            if !has_room && !is_tested(&index, &write.conditions) && is_rounded_down() != Some(true) {
+                return None;
+            }
             let goals: Vec<Int> = write.conditions.iter().map(|it| with_index(it, &index, reach)).collect();
             let at = find_in_call(&goals, call).found()?;
             let byte = value_at(&with_index(address, &index, reach), &at)?;
@@ -344,9 +370,10 @@ impl Grid {
                 let mut goals: Vec<Int> =
                     other.conditions.iter().filter(|it| !is_lost(it)).cloned().collect();
                 goals.extend([start.is_at_most(byte), Int::from(byte).is_below(start + other.width)]);
-                matches!(find_in_call(&goals, call), Search::Impossible)
+                let writer = find_in_call(&goals, call);
+                tracing::trace!(index = index.name(), reach, byte, ?writer, "an element past the launch");
+                matches!(writer, Search::Impossible)
             };
-            tracing::trace!(index = index.name(), reach, byte, "an element past the launch");
             (size.is_none_or(|size| byte < size) && writes.iter().all(is_missed)).then(|| GridFault::Hole {
                 write: write.clone(),
                 index,

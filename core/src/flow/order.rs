@@ -25,6 +25,10 @@ impl Stamp {
         Stamp { event, thread, phase: u32::MAX, warp_phase: 0 }
     }
 
+    pub(super) fn has_phase_of(self, other: Stamp) -> bool {
+        self.phase == other.phase
+    }
+
     /// The barrier that the two would need.
     #[inline]
     pub(super) fn lacks(self, other: Stamp) -> Option<Lack> {

@@ -62,14 +62,15 @@ impl Sample {
     pub(crate) fn new(
         grid: &[Int; 3],
         block: &[Int; 3],
+        shared_bytes: Option<&Int>,
         conditions: &[Int],
         chosen: Option<[u32; 3]>,
     ) -> Option<Sample> {
-        let mut sample =
-            Sample { block: [1; 3], block_index: [0; 3], has_guessed: false, columns: FxHashMap::default() };
-        let shaping: Vec<Input> = block.iter().flat_map(Int::inputs).collect();
-        for (size, value) in usual_call(conditions.iter().chain(block), conditions).iter() {
-            // The block is that of this very call, so nothing can be out of step with the sizes behind it.
+        let mut sample = Sample::of_block([1; 3]);
+        let shaping: Vec<Input> = block.iter().chain(shared_bytes).flat_map(Int::inputs).collect();
+        for (size, value) in usual_call(conditions.iter().chain(block).chain(shared_bytes), conditions).iter()
+        {
+            // The block and its memory are made to fit these sizes, whatever they are.
             sample.set(size, value, !shaping.contains(size));
         }
         let pins: Vec<(Input, i128)> = conditions.iter().flat_map(Int::pins).collect();
@@ -91,10 +92,19 @@ impl Sample {
         (sample.threads() <= 1024).then_some(sample)
     }
 
+    fn of_block(block: [i128; 3]) -> Sample {
+        Sample { block, block_index: [0; 3], has_guessed: false, columns: FxHashMap::default() }
+    }
+
+    /// The first few threads of a block of unknown size. Any that works together has them, and a second row if
+    /// its kernel `has_rows`.
+    pub(crate) fn corner(has_rows: bool) -> Sample {
+        Sample { has_guessed: true, ..Sample::of_block([8, 1 + i128::from(has_rows), 1]) }
+    }
+
     /// For sizes alone, which no thread or block bears on.
     pub(super) fn of_call(call: &Assignment) -> Sample {
-        let mut sample =
-            Sample { block: [1; 3], block_index: [0; 3], has_guessed: false, columns: FxHashMap::default() };
+        let mut sample = Sample::of_block([1; 3]);
         call.iter().for_each(|(size, value)| sample.set(size, value, true));
         sample
     }

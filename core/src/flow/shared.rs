@@ -76,6 +76,13 @@ impl Cell {
         let mut joint = None;
         match self.write.map(|earlier| (earlier, earlier.lacks(now))) {
             None => {}
+            // The atomics of other threads still race with the plain write.
+            Some((earlier, None))
+                if is_atomic && earlier.timing == Timing::AtOnce && earlier.stamp.has_phase_of(now) =>
+            {
+                self.content = Content::Unknown;
+                return None;
+            }
             // To write what is already there races with no later read.
             Some((_, None)) => joint = is_unchanged.then_some(Lack::Barrier),
             Some((earlier, _)) if is_atomic && earlier.timing == Timing::Atomic => {}

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use super::Settings;
 use crate::eval::{AccessKind, Job, Launch, Obligation, Record, Trace};
-use crate::flow::{Action, Event, Grid, GridAccess, Predicate, Recording, Script, Synchronisation, Table};
+use crate::flow::{
+    Action, Event, Fault, Grid, GridAccess, Lack, Predicate, Recording, Sample, Script, Synchronisation,
+    Table,
+};
 use crate::num::{Input, InputKind, Int};
 use crate::source::Span;
 use crate::view::{AddressSpace, widened};
@@ -30,40 +33,68 @@ pub(crate) enum Gap {
 /// Adds a record to `trace` for each fault.
 pub(super) fn follow(job: &Job, trace: &mut Trace, settings: &Settings) -> Followed {
     let script = std::mem::take(&mut trace.script);
-    let Some(launch) = job.launch().filter(|_| trace.limit.is_none()) else {
-        return Followed { recording: None, gap: script.shares_data().then_some(Gap::Block) };
-    };
-    let template = Record {
+    if trace.limit.is_some() {
+        return Followed::default();
+    }
+    let launch = job.launch();
+    let record = |obligation, span| Record {
         mode: job.mode(),
-        launch: Some(launch.clone()),
+        launch: launch.clone(),
         is_speculative: job.is_speculative(),
-        ..Record::unconditional(Obligation::TensorMemory(None), launch.span)
+        ..Record::unconditional(obligation, span)
     };
-    let record = |obligation, span| Record { obligation, span, ..template.clone() };
-    for fault in grid(&launch, &script, &trace.records).faults() {
+    for fault in
+        launch.as_ref().map(|launch| grid(launch, &script, &trace.records).faults()).unwrap_or_default()
+    {
         let span = fault.span();
         trace.records.push(record(Obligation::Grid(Arc::new(fault)), span));
     }
     // A traced block has all turns of its loops. Faults are looked for in the usual, shorter play.
-    let traced = settings.traced_block.and_then(|block| job.play(Some(block))).map(|(it, _)| Arc::new(it));
+    let traced = settings
+        .traced_block
+        .and_then(|block| job.play(job.sample(Some(block))?, true))
+        .map(|(it, _)| Arc::new(it));
     if !script.shares_data() {
         return Followed { recording: traced, gap: None };
     }
-    let Some((recording, is_cut)) = job.play(None) else {
+    let whole = job.sample(None);
+    let is_corner = whole.is_none();
+    let Some((recording, is_cut)) = whole.or_else(|| corner(&script)).and_then(|it| job.play(it, false))
+    else {
         return Followed { recording: traced, gap: Some(Gap::Block) };
     };
     let start = std::time::Instant::now();
-    let writes_whole_tiles = !is_cut && !script.events.iter().any(may_leave_out_elements);
-    for fault in Table::new(&recording.script, recording.sample.clone()).faults(writes_whole_tiles) {
+    let writes_whole_tiles = !is_cut && !is_corner && !script.events.iter().any(may_leave_out_elements);
+    for mut fault in Table::new(&recording.script, recording.sample.clone()).faults(writes_whole_tiles) {
         let span = fault.span();
+        // Which threads of a corner are lanes of one warp is not known.
+        if let Fault::Race { lack: lack @ Lack::WarpBarrier, .. } = &mut fault
+            && is_corner
+        {
+            *lack = Lack::Barrier;
+        }
         trace.records.push(record(Obligation::Flow(Arc::new(fault)), span));
     }
     tracing::debug!(events = recording.script.events.len(), micros = start.elapsed().as_micros(), "played");
     let is_unknown = |event: &&Event| matches!(event.action, Action::Synchronise(Synchronisation::Unknown));
     let unknown =
         recording.script.events.iter().find(is_unknown).map(|event| Gap::Synchronisation(event.span));
-    let gap = is_cut.then_some(Gap::Steps).or(unknown);
+    let gap = is_corner.then_some(Gap::Block).or(is_cut.then_some(Gap::Steps)).or(unknown);
     Followed { recording: traced, gap }
+}
+
+/// The threads to play of a block of unknown size, if it is known where some of them touch shared memory.
+fn corner(script: &Script) -> Option<Sample> {
+    let shared =
+        script.events.iter().flat_map(Event::operands).filter(|it| it.space() == AddressSpace::Shared);
+    let starts: Vec<Int> = shared.filter_map(|it| Some(it.tensor.pointer()?.byte_offset()?.0)).collect();
+    let moves_along =
+        |axis| starts.iter().any(|start| start.depends_on(|it| it.kind() == InputKind::Thread(axis)));
+    let mut conditions = script.events.iter().flat_map(|event| event.conditions.iter());
+    // A kernel that never asks for its thread may have only one.
+    let has_threads =
+        moves_along(0) || conditions.any(|it| it.depends_on(|input| input.kind() == InputKind::Thread(0)));
+    (has_threads && !starts.is_empty()).then(|| Sample::corner(moves_along(1)))
 }
 
 /// Whether sizes or data decide which elements of shared memory it writes. Those that it leaves out may rightly be
@@ -122,6 +153,10 @@ fn grid(launch: &Launch, script: &Script, records: &[Record]) -> Grid {
             width: width.into(),
             conditions: record.conditions().into(),
             is_doubtful: record.has_opaque_guard(),
+            bytes: access
+                .bounds()
+                .filter(|_| start.allocation.declared.is_some())
+                .map(|it| widened(&it.end) * width),
             tensor: None,
             source: None,
         });

@@ -130,3 +130,8 @@ pub(crate) fn marks_helpers_too(decorator: &str) -> bool {
 pub(crate) fn is_test_name(function: &str) -> bool {
     function.starts_with("test")
 }
+
+/// Whether a function of this name is by convention not for a library's users.
+pub(crate) fn is_private_name(function: &str) -> bool {
+    function.starts_with('_') && !function.ends_with("__")
+}

@@ -3,11 +3,11 @@
 //! A function that is not known to be harmless may order anything, and may write through what it is given.
 
 use crate::eval::{Arguments, Call, Machine, Native, Outcome, Value};
-use crate::flow::{Action, Synchronisation, Timing};
+use crate::flow::{Action, Move, Operand, Source, Synchronisation, Timing};
 use crate::layout::Layout;
-use crate::num::Int;
+use crate::num::{Input, Int};
 use crate::source::Span;
-use crate::view::{Pointer, Tensor};
+use crate::view::{ElementType, Elements, Pointer, Tensor};
 
 #[rustfmt::skip]
 const BLOCK: &[&str] = &[
@@ -63,6 +63,9 @@ pub(super) fn of_call(
         _ if WARP.iter().any(|start| name.starts_with(start)) => Synchronisation::Warp,
         _ if WARP_GROUP.iter().any(|end| path.ends_with(end)) => Synchronisation::Warp,
         _ if path.ends_with("Barrier.init") => return,
+        "__pipeline_memcpy_async" if let Some(copy) = copied_later(arguments, span) => {
+            return machine.act(copy, span);
+        }
         _ if COMMITS.contains(&name) => Synchronisation::Commit,
         _ if WAITS.contains(&name) => wait(first),
         _ if is_modelled && !name.contains("acquire") => return,
@@ -92,8 +95,23 @@ pub(super) fn of_call(
 /// An atomic operation. One on an address that is not known may be a lock's.
 pub(super) fn atomic(machine: &mut Machine, address: Option<Pointer>, span: Span) {
     let Some(address) = address else { return machine.synchronise(Synchronisation::Unknown, span) };
-    machine.act_on(Tensor::new(address, Layout::unit()), true, span);
+    // Data may well send all threads to one counter, which is what the atomic is for.
+    let is_data = |input: &Input| input.is_loaded() && machine.is_playing();
+    let offset =
+        address.offset().0.replace_inputs(&|input| is_data(input).then(|| Int::runtime(0, input.ty())));
+    machine.act_on(Tensor::new(address.with_offset(Elements(offset)), Layout::unit()), true, span);
     machine.amend_move(span, |moved| moved.timing = Timing::Atomic);
+}
+
+/// `(destination, source, bytes)`
+fn copied_later(arguments: &Arguments, span: Span) -> Option<Action> {
+    let [Value::Pointer(to), from, bytes, ..] = &arguments.positional[..] else { return None };
+    let vector = ElementType::Opaque(
+        u32::try_from(bytes.as_known().ok()?).ok().filter(|bytes| (1..=16).contains(bytes))? * 8,
+    );
+    let operand = |start: &Pointer| Operand::new(Tensor::new(start.recast(vector), Layout::unit()), span);
+    let from = if let Value::Pointer(from) = from { Source::Memory(operand(from)) } else { Source::Computed };
+    Some(Action::Move(Box::new(Move { timing: Timing::InGroup, ..Move::new(from, Some(operand(to))) })))
 }
 
 fn named(number: Option<&Value>) -> Synchronisation {

@@ -34,7 +34,10 @@ pub(crate) fn passing_call(
 pub(crate) fn find_in_call(goals: &[Int], call: &Assignment) -> Search {
     let mut ranges: Vec<(Input, Interval)> =
         call.iter().map(|(size, value)| (size.clone(), Interval::point(value))).collect();
-    for input in goals.iter().flat_map(Int::inputs_with_bounds) {
+    // Blocks move an address furthest, so fixing them first rules out the most.
+    let mut inputs: Vec<Input> = goals.iter().flat_map(Int::inputs_with_bounds).collect();
+    inputs.sort_by_key(Input::kind);
+    for input in inputs {
         if input.value().is_none() && ranges.iter().all(|(own, _)| *own != input) {
             ranges.push((input.clone(), input.range()));
         }

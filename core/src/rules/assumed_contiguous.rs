@@ -13,8 +13,8 @@ A kernel gets only a pointer. If it steps from row to row by the row's length, i
 tensor, such as one head's columns or logits cut from a padded vocabulary. The wrapper has to pass each stride, check \
 it, or make the tensor contiguous.
 
-It is a warning if the code passes such a slice, or if the wrapper tests one of the tensor's strides and so lets \
-others through. Where a wrapper never looks at the strides, its callers may see to them, and it is a hint.
+It is only a hint where a wrapper tests none of the tensor's strides, and the library's own code calls it and may \
+see to them.
 
 Bad:
 
@@ -97,6 +97,7 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     if is_vector || is_lost || record.has_opaque_guard() {
         return None;
     }
+    let name = if name == "?" { "a tensor".into() } else { format!("`{name}`") };
     let conditions = record.conditions();
     let is_used = |stride: &Int| {
         let mut is_part = false;
@@ -130,30 +131,29 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
             return None;
         }
         let call: Assignment = passing_call(&sizes, &conditions, |_| USUAL_SIZE);
+        tracing::trace!(name, axis, ?goals, "a stride is not used");
         let at = find_in_call(&goals, &call).found()?;
         let assumed = assumed.evaluate(&call)?;
         let is_tested = axes.iter().any(|(_, stride)| stride.known() == Some(1));
-        // In a permuted tensor, the elements that are stepped over belong to another axis.
-        let is_between = || axes.iter().all(|(_, other)| other.known().is_some_and(|other| other != assumed));
-        if has_gap && !is_between() {
+        // Any order of the axes will do for a kernel that takes the elements as one run, and so knows no row's length.
+        let is_permuted = axes.iter().any(|(_, other)| other.known().is_none_or(|other| other == assumed));
+        let is_length = |input: &Input| input.value().is_some() && input.value() == extent.known();
+        if has_gap && is_permuted && !offset.depends_on(is_length) {
             return None;
         }
         let message = match stride.known() {
             Some(stride) => format!(
-                "`{name}` is addressed as if its axis {axis} had the stride {}, but it has {}",
+                "{name} is addressed as if its axis {axis} had the stride {}, but it has {}",
                 grouped(assumed),
                 grouped(stride)
             ),
             None => format!(
-                "`{name}` is addressed as if it were contiguous, but `{}` is neither passed nor checked",
+                "{name} is addressed as if it were contiguous, but `{}` is neither passed nor checked",
                 stride.formula()
             ),
         };
-        let mut finding = Finding::new(
-            if is_tested || has_gap { Severity::Warning } else { Severity::Hint },
-            record.span,
-            message,
-        );
+        let mut finding = Finding::new(Severity::Warning, record.span, message);
+        finding.may_be_up_to_callers = is_open && !is_tested;
         finding.label = "a slice of a wider tensor is misread".into();
         if is_open {
             finding.notes.push(format!(

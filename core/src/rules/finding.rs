@@ -25,6 +25,8 @@ pub(crate) struct Finding {
     pub(crate) is_one_for_its_kernel: bool,
     /// Whether it takes larger sizes than the code gives. Those are bounds in a program, and examples in a library.
     pub(crate) outgrows_examples: bool,
+    /// Whether it takes a call that the library's own callers, if it has any, may never make.
+    pub(crate) may_be_up_to_callers: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -72,6 +74,7 @@ impl Finding {
             cause: None,
             is_one_for_its_kernel: false,
             outgrows_examples: false,
+            may_be_up_to_callers: false,
         }
     }
 }

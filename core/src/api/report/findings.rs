@@ -10,6 +10,7 @@ use crate::api::subject::Reported;
 use crate::api::suppression::Suppressions;
 use crate::api::{Diagnostic, Edit, Fix, Level, Related, Severity, Subject};
 use crate::instances::Judged;
+use crate::library::{is_private_name, is_test_name};
 use crate::source::{FileId, Span};
 
 impl Reporter<'_> {
@@ -34,10 +35,9 @@ impl Reporter<'_> {
                 {
                     continue;
                 }
-                let (key, severity) = (
-                    (place.start, judged.code),
-                    self.severity(judged.code, visit.severity_of(&judged.finding)),
-                );
+                let is_internal = judged.finding.may_be_up_to_callers && self.has_other_callers(visit);
+                let severity = if is_internal { Severity::Hint } else { visit.severity_of(&judged.finding) };
+                let (key, severity) = ((place.start, judged.code), self.severity(judged.code, severity));
                 if found.get(&key).is_none_or(|(earlier, _)| earlier.severity < severity) {
                     let kernel = visit
                         .job
@@ -66,6 +66,19 @@ impl Reporter<'_> {
         diagnostics.extend(self.directives(own, is_incomplete));
         diagnostics.sort_by_key(|found| (found.location.bytes.start, found.code));
         diagnostics
+    }
+
+    /// Whether the job's outermost function is not how users get to it: it is private, or code in another file, and
+    /// not a test, gets there too.
+    fn has_other_callers(&self, visit: &Visit) -> bool {
+        let starts =
+            |visit: &Visit, test: fn(&str) -> bool| visit.route.first().is_some_and(|(name, _)| test(name));
+        let is_caller = |other: &Visit| {
+            !std::ptr::eq(other.run, visit.run)
+                && other.function() == visit.function()
+                && !starts(other, is_test_name)
+        };
+        starts(visit, is_private_name) || self.visits.iter().any(is_caller)
     }
 
     /// Where in the analysed text to show a finding: at the fault, or at the call that led there.
