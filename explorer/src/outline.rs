@@ -106,13 +106,24 @@ impl Entry {
             .next()
             .filter(|code| !code.trim().is_empty())
             .unwrap_or(code);
+        // A call whose arguments are on the lines below goes on to them.
+        let arguments = code.trim_end().ends_with('(').then(|| {
+            let rest = source.line_bytes(line).and_then(|bytes| source.text().get(bytes.end..)).unwrap_or("");
+            let indent = |line: &str| line.len() - line.trim_start().len();
+            let lines = rest
+                .lines()
+                .filter(|line| !line.trim().is_empty())
+                .take_while(|line| indent(line) > indent(code));
+            let text = lines.take(8).map(str::trim).collect::<Vec<_>>().join(" ");
+            format!("{}{} …", code.trim_end(), text.trim_end_matches(','))
+        });
         let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         Self {
             label: one_line(label),
             detail: one_line(detail),
             line,
             bytes: location.bytes.clone(),
-            statement: one_line(code),
+            statement: one_line(arguments.as_deref().unwrap_or(code)),
             finding: None,
             value: None,
             subjects: own.cloned().into_iter().collect(),
@@ -317,7 +328,13 @@ fn link(part: &Part, kernel: usize, entries: &mut Vec<Entry>) -> Option<usize> {
     }
     let entry = Entry::new(&part.label, &part.detail, &part.location, own);
     let value = own.filter(|own| own.layout().is_some()).cloned();
-    entries.push(Entry { kernel: Some(kernel), value, subjects: part.subjects.clone(), ..entry });
+    // A box that only an access stands for is no second copy.
+    let group = if part.kind == PartKind::Value && entry.group == Group::Copies {
+        Group::Others
+    } else {
+        entry.group
+    };
+    entries.push(Entry { group, kernel: Some(kernel), value, subjects: part.subjects.clone(), ..entry });
     Some(entries.len() - 1)
 }
 

@@ -96,6 +96,9 @@ pub enum JourneyError {
 }
 
 impl Flow {
+    /// See [`touched_by`](Self::touched_by).
+    pub const MOST_TOUCHES: usize = 1 << 13;
+
     pub(super) fn new(recording: Arc<Recording>, locate: impl Fn(Span) -> Option<Location>) -> Flow {
         let mut places = FxHashMap::default();
         for event in &recording.script.events {
@@ -148,10 +151,13 @@ impl Flow {
         Ok(self.steps(hops.ok_or_else(|| JourneyError::Unknown(name.into()))?))
     }
 
-    /// Each element of global or shared memory that `thread` reads or writes, in order.
+    /// Each element of global or shared memory that `thread` reads or writes, in order. A place in the code that
+    /// reads or writes more than [`MOST_TOUCHES`](Self::MOST_TOUCHES) has only its first ones.
     pub fn touched_by(&self, thread: u32) -> Vec<Step> {
-        u16::try_from(thread)
-            .map_or_else(|_| Vec::new(), |thread| self.steps(self.recording.touched_by(thread)))
+        u16::try_from(thread).map_or_else(
+            |_| Vec::new(),
+            |thread| self.steps(self.recording.touched_by(thread, Self::MOST_TOUCHES)),
+        )
     }
 
     fn steps(&self, hops: Vec<Hop>) -> Vec<Step> {

@@ -184,7 +184,14 @@ impl Journeys {
             vec![
                 (line.to_string(), Tone::Weak),
                 (deed.to_string(), Tone::Weak),
-                (steps.len().to_string(), Tone::Plain),
+                (
+                    format!(
+                        "{}{}",
+                        steps.len(),
+                        if steps.len() < Flow::MOST_TOUCHES { "" } else { " or more" }
+                    ),
+                    Tone::Plain,
+                ),
                 (
                     element_in_words(first.name.as_deref(), first.coordinate.as_deref(), first.offset),
                     Tone::Plain,
@@ -200,10 +207,8 @@ impl Journeys {
             advice: "click an element to follow it",
             ..Touches::default()
         };
-        let (warp, lane, count) = (thread / WARP as u32, thread % WARP as u32, steps.len());
-        let summary = format!(
-            "Thread {thread}, lane {lane} of warp {warp}, touches {count} elements of memory in the passes that are played."
-        );
+        let (warp, lane) = (thread / WARP as u32, thread % WARP as u32);
+        let summary = format!("Thread {thread}, lane {lane} of warp {warp}, touches the marked elements.");
         finish(touches, self.boards(&steps, false), summary)
     }
 

@@ -384,7 +384,12 @@ impl Builder<'_> {
         let mut details = vec![format!("{label}, line{plural} {lines}"), detail.clone()];
         details.extend(unknown.first().map(|line| format!("its banks are not known on line {line}")));
         let mark = self.mark(&places);
-        let subjects = vec![self.inside.subject((*record).clone(), place.clone())];
+        let mut subjects = vec![self.inside.subject((*record).clone(), place.clone())];
+        // No thread has an address in a TMA copy, so what there is to see is the tile in shared memory.
+        if let Some(tile) = subjects[0].shared_tensor().filter(|_| subjects[0].views().is_empty()) {
+            let tile = Record::unconditional(Obligation::Tensor(tile.root().clone()), record.span);
+            subjects.push(self.inside.subject(Arc::new(tile), place.clone()));
+        }
         let part = Part { kind: PartKind::Copy, label, detail, location: place.clone(), subjects };
         let part = mma.unwrap_or_else(|| self.add_part(part));
         self.chart.arrows.push((ends, Label { name: brief(name).into(), notes, details, mark, part }));

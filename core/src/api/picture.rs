@@ -412,7 +412,7 @@ fn part(tensor: &Tensor, inputs: &mut Inputs) -> Result<Option<Picture>, Picture
         tensor.layout().shape().product_each().leaves().filter_map(Int::known).max().unwrap_or(1),
     );
     let (parent, view) = (inputs.map(root.layout())?, inputs.map(tensor.layout())?);
-    let base = inputs.value(&own.offset().0)? - inputs.value(&first.offset().0)?;
+    let base = inputs.offset(&own.offset().0)? - inputs.value(&first.offset().0)?;
     Ok(Some(views::slice_at(
         &parent,
         &view.of_elements(tensor.element().map(|element| element.bits())),

@@ -118,10 +118,15 @@ impl Recording {
         Some(steps.iter().map(|own| self.hop(own)).collect())
     }
 
-    /// All that `thread` touches outside its registers.
-    pub(crate) fn touched_by(&self, thread: u16) -> Vec<Hop> {
+    /// What `thread` touches outside its registers, up to `most` reads and as many writes at each place in the code.
+    pub(crate) fn touched_by(&self, thread: u16, most: usize) -> Vec<Hop> {
+        let mut counts = rustc_hash::FxHashMap::<_, usize>::default();
         let is_its = |it: &Passage| {
-            it.thread == thread && it.space.is_some_and(|space| space != AddressSpace::Register)
+            it.thread == thread && it.space.is_some_and(|space| space != AddressSpace::Register) && {
+                let count = counts.entry((self.script.events[it.event].span, it.is_read)).or_default();
+                *count += 1;
+                *count <= most
+            }
         };
         self.passages(is_its).iter().map(|own| self.hop(own)).collect()
     }
@@ -142,8 +147,16 @@ impl Recording {
         };
         let script =
             Script { events: self.script.events.iter().filter_map(own_end).collect(), names: Vec::new() };
-        let (mut movers, mut passages) = (Movers::default(), Vec::new());
-        let mut watcher = |it: Passage| passages.push((it.view, it.byte, it.thread, it.value));
+        let (mut movers, mut passages, mut issuer) = (Movers::default(), Vec::new(), (usize::MAX, 0));
+        let mut watcher = |it: Passage| {
+            if issuer.0 != it.event {
+                issuer = (it.event, it.thread);
+            }
+            // Each thread that reaches a TMA copy names the whole box.
+            if tensor.pointer().is_some() || issuer.1 == it.thread {
+                passages.push((it.view, it.byte, it.thread, it.value));
+            }
+        };
         let mut table = Table::new(&script, self.sample.clone());
         table.watcher = Some(&mut watcher);
         table.play();
@@ -156,7 +169,7 @@ impl Recording {
         movers
     }
 
-    fn passages(&self, is_wanted: impl Fn(&Passage) -> bool) -> Vec<(Passage, View)> {
+    fn passages(&self, mut is_wanted: impl FnMut(&Passage) -> bool) -> Vec<(Passage, View)> {
         let mut kept = Vec::new();
         let mut watcher = |passage| kept.extend(is_wanted(&passage).then_some(passage));
         let mut table = Table::new(&self.script, self.sample.clone());

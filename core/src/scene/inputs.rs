@@ -72,6 +72,15 @@ impl<'a> Inputs<'a> {
         value.ok_or_else(|| PictureError(format!("`{}` is undefined for these values", int.formula())))
     }
 
+    /// The same for where a part lies. What is not understood there, such as a pipeline's stage, starts at 0.
+    pub(crate) fn offset(&mut self, int: &Int) -> Result<i128, PictureError> {
+        int.inputs()
+            .iter()
+            .filter(|input| input.kind() == InputKind::Opaque)
+            .for_each(|input| self.choose(input, 0));
+        self.value(int)
+    }
+
     pub(crate) fn map(&mut self, layout: &Layout) -> Result<Map, PictureError> {
         let modes = || layout.modes().leaves();
         for input in modes().flat_map(|mode| mode.extent.inputs()) {

@@ -48,6 +48,8 @@ pub(super) struct Session {
     /// What to select once the present text is analysed, and whether to scroll the text to it.
     wanted: Option<(Target, bool)>,
     must_reveal: bool,
+    /// The window's width in the last frame, and the text's share of it.
+    widths: Option<[f32; 2]>,
 }
 
 impl Session {
@@ -58,7 +60,7 @@ impl Session {
                 (options.cancel, options.search_for_fixes, options.skip_facts) = (cancel, true, true);
                 (options.shown, options.traced_block) = (Some(chosen.clone()), Some([0; 3]));
                 if !stated.trim().is_empty() {
-                    let stand_in = || Configuration::new("the stated values", Vec::new());
+                    let stand_in = || Configuration::new("Assume", Vec::new());
                     options.configurations.extend(options.configurations.is_empty().then(stand_in));
                     options.configurations.iter_mut().for_each(|it| it.assume.push(stated.clone()));
                 }
@@ -88,6 +90,7 @@ impl Session {
             wanted: target.clone().map(|target| (target, true)),
             opened_with: target.filter(|target| *target != Target::default()),
             must_reveal: false,
+            widths: None,
         }
     }
 
@@ -277,7 +280,21 @@ impl Session {
             .resizable(true)
             .default_size((width * 0.35).round())
             .size_range(240.0..=(width - 520.0).max(240.0));
+        // The text keeps its share of a window that is resized.
+        let left = match self.widths {
+            Some([window, share]) if window != width => {
+                left.exact_size((share * width).round().min(width - 520.0).max(240.0))
+            }
+            _ => left,
+        };
         left.frame(Frame::new().fill(palette.page)).show(ui, |ui| {
+            let is_kept = |&[window, share]: &[f32; 2]| {
+                window != width || (share * width - ui.available_width()).abs() < 3.0
+            };
+            self.widths = Some([
+                width,
+                self.widths.filter(is_kept).map_or(ui.available_width() / width, |[_, share]| share),
+            ]);
             let most = (ui.available_height() - 120.0).max(60.0);
             let share = if self.document.language() == Language::Worksheet { 0.33 } else { 0.42 };
             let height = (ui.available_height() * share).round();

@@ -227,3 +227,13 @@ def run(rows: cutlass.Constexpr):
     window.enter("Assume", "rows = 16");
     assert!(window.painted("16-way conflict").is_some());
 }
+
+#[test]
+fn a_tma_copy_opens_on_its_tile_in_shared_memory() {
+    let case = examples().join("../tests/cases/kernels/tma_stage_not_on_128_byte_boundary.py");
+    let mut window = Window::open_as("stages.py", &std::fs::read_to_string(case).unwrap(), |_| ());
+    let copy =
+        window.words().into_iter().find(|words| words.contains(" → ") && !words.contains(", line")).unwrap();
+    window.click(&copy);
+    window.expect("Map");
+}
