@@ -89,6 +89,19 @@ fn a_cached_function_runs_once_for_each_argument_and_keeps_its_effects() {
 }
 
 #[test]
+fn a_function_that_is_given_up_before_any_launch_is_not_tried_on_other_gpus() {
+    let host = "import torch\nTABLE = tuple(range(16000))\n\
+                def work(n):\n    return len(TABLE) if n == 0 else work(n - 1) + work(n - 1)\n\
+                def tune():\n    if torch.cuda.get_device_capability()[0] == 9:\n        work(DEPTH)\n        launch(16, 1)\n    else:\n        launch(32, 1)\n";
+    let from_tune = |depth: &str| {
+        let analysis = analyze(Language::Python, &format!("{KERNEL}{}", host.replace("DEPTH", depth)));
+        let count = analysis.kernels[0].instances.iter().filter(|it| it.name.contains("from tune")).count();
+        (count, analysis.given_up.is_some())
+    };
+    assert_eq!([from_tune("1"), from_tune("10")], [(2, false), (0, true)]);
+}
+
+#[test]
 fn a_keystroke_evaluates_only_the_instance_on_show() {
     let (engine, text) = (Engine::default(), format!("{KERNEL}launch(16, 1)\nlaunch(64, 1)\n"));
     let analyze = |text: &str, options: &Options| {

@@ -26,7 +26,9 @@ impl<'a> Scheduler<'a> {
         let jobs = children.iter().flat_map(|child| child.result.subtree()).chain([top]);
         let mut called: FxHashSet<_> = jobs.flat_map(|job| &job.entered).copied().collect();
         let anchor = |span: Span| self.program.files.get(span.file).text.pieces.anchor(span);
-        for root in children.iter().filter(|child| child.calls.is_empty()) {
+        // Nor does a function that was given up before it launched anything, such as a tuner's, get another try.
+        let is_hopeless = |result: &JobResult| result.given_up.is_some() && result.children.is_empty();
+        for root in children.iter().filter(|child| child.calls.is_empty() && !is_hopeless(&child.result)) {
             root.result.function.iter().zip(root.result.text(self.program.file)).for_each(
                 |((_, span), text)| {
                     called.remove(&text.pieces.anchor(*span));
