@@ -4,14 +4,16 @@
 //! the same if its piece of the text is, so an edit to one kernel leaves the results of the others standing.
 
 use std::hash::BuildHasher;
+use std::sync::{Arc, Mutex};
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::fingerprint::Fingerprint;
 use super::store::Global;
 use super::{Machine, TableId};
 use crate::ir::Name;
+use crate::project::lock;
 use crate::source::{FileId, Span};
 
 #[derive(Clone, Debug, Hash)]
@@ -32,7 +34,11 @@ pub(super) type Reads = IndexMap<u64, Read, FxBuildHasher>;
 
 /// Each read, with the fingerprint of its answer.
 #[derive(Debug, Default)]
-pub(crate) struct Inputs(Vec<(Read, u64)>);
+pub(crate) struct Inputs(Vec<(Arc<Read>, u64)>);
+
+/// The reads of a program's jobs, by their hashes. Most jobs make the same few hundred, which are kept once.
+#[derive(Default)]
+pub(super) struct SharedReads(Mutex<FxHashMap<u64, Arc<Read>>>);
 
 impl Inputs {
     /// Equal for two jobs that read the same.
@@ -42,7 +48,9 @@ impl Inputs {
 
     /// The GPUs for which the job would go the same way.
     pub(crate) fn targets(&self) -> impl Iterator<Item = super::Targets> {
-        self.0.iter().filter_map(|(read, _)| if let Read::Device(alike) = read { Some(*alike) } else { None })
+        self.0
+            .iter()
+            .filter_map(|(read, _)| if let Read::Device(alike) = **read { Some(alike) } else { None })
     }
 }
 
@@ -74,7 +82,13 @@ impl Machine<'_> {
     }
 
     pub(super) fn inputs(mut self, reads: &Reads) -> Inputs {
-        Inputs(reads.values().map(|read| (read.clone(), self.answer(read))).collect())
+        let SharedReads(shared) = &self.program.modules.reads;
+        let input = |(hash, read): (&u64, &Read)| {
+            let read = lock(shared).entry(*hash).or_insert_with(|| Arc::new(read.clone())).clone();
+            let answer = self.answer(&read);
+            (read, answer)
+        };
+        Inputs(reads.iter().map(input).collect())
     }
 
     pub(super) fn sees<'i>(mut self, inputs: impl Iterator<Item = &'i Inputs>) -> bool {

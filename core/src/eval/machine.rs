@@ -58,6 +58,7 @@ pub(crate) struct Modules {
     pub(super) heaps: Frozen,
     pub(super) values: Imports,
     pub(super) calls: super::cached::Calls,
+    pub(super) reads: super::inputs::SharedReads,
 }
 
 pub(crate) struct Machine<'a> {

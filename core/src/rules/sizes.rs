@@ -166,14 +166,15 @@ impl Footprint {
         self.combinations(address, sizes).max(self.range(&address.offset, sizes).hi())
     }
 
-    /// The memory that all buffers take in that call.
-    pub(super) fn bytes(&self, sizes: &Assignment) -> i128 {
-        let mut buffers: FxHashMap<usize, i128> = FxHashMap::default();
-        for address in &self.addresses {
-            let bytes = buffers.entry(address.buffer).or_default();
-            *bytes = (*bytes).max(self.elements(address, sizes).saturating_mul(address.bits) / 8);
-        }
-        buffers.into_values().fold(0, i128::saturating_add)
+    /// Whether all buffers take at most `memory` bytes in that call.
+    pub(super) fn fits(&self, sizes: &Assignment, memory: i128) -> bool {
+        let (mut buffers, mut total) = (FxHashMap::<usize, i128>::default(), 0i128);
+        self.addresses.iter().all(|address| {
+            let so_far = buffers.entry(address.buffer).or_default();
+            let bytes = (*so_far).max(self.elements(address, sizes).saturating_mul(address.bits) / 8);
+            total = total.saturating_add(bytes - std::mem::replace(so_far, bytes));
+            total <= memory
+        })
     }
 
     /// Whether each address that `part` goes into is that of a much smaller tensor than some other's. Where strides

@@ -124,11 +124,11 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
         let found = calls.candidates(operation, arithmetic).find_map(|grown| {
             let at = calls.least(operation, grown)?;
             has_wrapped = true;
-            let bytes = footprint.bytes(&at);
-            tracing::trace!(?operation, gibibytes = bytes >> 30);
             // What wraps while the tensor is still small counts something else, such as heads.
             let is_own = footprint.elements(&address, &at) >= 1 << 30;
-            (bytes <= context.device_memory && is_own).then_some(at)
+            let is_possible = is_own && footprint.fits(&at, context.device_memory);
+            tracing::trace!(?operation, is_own, is_possible);
+            is_possible.then_some(at)
         });
         is_harmless &= has_wrapped;
         if let Some(at) = found {
