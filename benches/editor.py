@@ -79,6 +79,11 @@ class Server:
         while self.receive().get("params", {}).get("version") != self.version:
             pass
 
+    def cpu_seconds(self) -> float:
+        """Of all its threads. Other work on the machine changes this less than it does the waiting time."""
+        threads = Path(f"/proc/{self.process.pid}/task").iterdir()
+        return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+
     def mebibytes(self, field: str) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.split(f"{field}:")[1].split()[0]) / 1024
@@ -106,14 +111,16 @@ def generated_kernels() -> str:
 
 def time_edits(binary: str, path: Path, edits: int) -> tuple[Server, float]:
     """The server after so many edits, and the 95th percentile of their times."""
-    server, times = Server(binary, path), []
+    server, times, work = Server(binary, path), [], []
     for _ in range(edits):
-        start = time.perf_counter()
+        before, start = server.cpu_seconds(), time.perf_counter()
         server.edit()
         server.wait_for_diagnostics()
         times.append(time.perf_counter() - start)
+        work.append(server.cpu_seconds() - before)
     median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
-    print(f"  {binary}: median {median * 1e3:.1f} ms, 95th percentile {slow * 1e3:.1f} ms", flush=True)
+    print(f"  {binary}: median {median * 1e3:.1f} ms, 95th percentile {slow * 1e3:.1f} ms", end="")
+    print(f"; median CPU time {statistics.median(work) * 1e3:.1f} ms", flush=True)
     return server, slow
 
 
