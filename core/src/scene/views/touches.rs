@@ -142,6 +142,7 @@ pub(crate) fn touches(touches: Touches, summary: impl Into<String>) -> Picture {
         .find_map(|board| spots(board, &|mark| mark == Mark::Wrong).first().copied());
     let anchor = firsts.iter().copied().find(|spot| matches!(spot, Spot::Cell(pane, _) if *pane >= start));
 
+    let label_length = if boards.iter().any(|board| board.numbers.is_some()) { 3 } else { 1 };
     let probe = move |spot| {
         let Spot::Cell(pane, index) = spot else { return None };
         let board = &boards[pane];
@@ -154,7 +155,7 @@ pub(crate) fn touches(touches: Touches, summary: impl Into<String>) -> Picture {
         let others = firsts.iter().copied().filter(|_| is_marked);
         Some(Probe::new([spot].into_iter().chain(others).collect(), vec![line, advice.into()]))
     };
-    let mut figure = Figure::new(panes, 3, probe);
+    let mut figure = Figure::new(panes, label_length, probe);
     (figure.aligned, figure.labels, figure.pinned) = (true, Labels::Inline, pinned);
     figure.footer = (room > 0).then_some(Footer::Table(Table { header, rows, room }));
     figure.legend = legend.into_iter().map(|(mark, meaning)| Key::swatch(mark.paint(), meaning)).collect();
