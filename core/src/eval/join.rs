@@ -170,7 +170,7 @@ impl Machine<'_> {
                 Some(Value::Object(object))
             }
             (Value::Model(model), _) => match a.integer().zip(b.integer()) {
-                Some((own, other)) if a.with_integer(other.clone()).is_same(b) => {
+                Some((own, other)) if a.with_integer(other.clone()).is_same(&b.with_integer(other.clone())) => {
                     merge(own, other).map(|both| a.with_integer(both))
                 }
                 _ => model.covering(b),

@@ -36,6 +36,8 @@ pub(crate) enum Obligation {
     Handover(Arc<[Tensor; 2]>),
     /// A program reads or writes a tile's worth of elements.
     TileAccess(Arc<super::TileAccess>),
+    /// There are no such lanes in what a reduction or a product combines.
+    Padding(Box<crate::hardware::Padding>),
     /// One of Gluon's layouts on a shape, which claims nothing either.
     Linear(Arc<crate::hardware::Linear>),
     /// A value of a kernel that is listed by its shape and type, and claims nothing.

@@ -35,7 +35,7 @@ pub(crate) use names::{copy_named, mma_named};
 pub(crate) use partition::{Partition, ThreadValueMap, Tiling};
 pub(crate) use staging::{Major, SmemAtom};
 pub(crate) use tensor_map::TensorMap;
-pub(crate) use tile::{Memory, Tile, extents, strided};
+pub(crate) use tile::{Filler, Memory, Padding, Tile, extents, strided};
 pub(crate) use tiled_copy::{TiledCopy, layout_tv};
 pub(crate) use tiled_mma::TiledMma;
 pub(crate) use transfer::{Transfer, TransferKind};

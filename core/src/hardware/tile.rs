@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::{Encoding, Linear};
 use crate::layout::{Layout, Mode, Tree};
 use crate::num::{Input, InputKind, Int, IntType};
+use crate::source::Span;
 use crate::view::{ElementType, Pointer};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -24,6 +25,42 @@ pub(crate) struct Tile {
     pub(crate) memory: Option<Arc<Memory>>,
     /// Which thread holds which lane, where Gluon states that.
     pub(crate) encoding: Option<Arc<Encoding>>,
+    /// What is known of the lanes that lay past the end when it was loaded.
+    pub(crate) padding: Vec<Padding>,
+}
+
+/// The lanes along one axis that a load filled up.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Padding {
+    /// The condition that a lane is one of them.
+    pub(crate) outside: Int,
+    /// The array's, where the load has no mask and knows that itself.
+    pub(crate) extent: Option<Int>,
+    pub(crate) filler: Filler,
+    pub(crate) load: Span,
+}
+
+/// What padding holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Filler {
+    Number(f64),
+    /// Something that depends on the data.
+    Computed,
+    Undefined,
+}
+
+impl Padding {
+    /// The one lane that it depends on.
+    pub(crate) fn lane(&self) -> Option<Input> {
+        let mut lanes = self.outside.inputs().into_iter().filter(|it| matches!(it.kind(), InputKind::Lane(_)));
+        lanes.next().filter(|_| lanes.next().is_none())
+    }
+
+    /// How many axes come after its own.
+    pub(crate) fn later_axes(&self) -> Option<usize> {
+        let InputKind::Lane(later) = self.lane()?.kind() else { return None };
+        Some(later.into())
+    }
 }
 
 /// What a kernel was given a pointer to.
@@ -42,7 +79,7 @@ pub(crate) struct Memory {
 impl Tile {
     /// A tile whose values are not followed.
     pub(crate) fn new(shape: Vec<Int>, element: Option<ElementType>) -> Tile {
-        Tile { shape, element, lane: None, memory: None, encoding: None }
+        Tile { shape, element, lane: None, memory: None, encoding: None, padding: Vec::new() }
     }
 
     pub(crate) fn integers(shape: Vec<Int>, lane: Int) -> Tile {
@@ -53,13 +90,8 @@ impl Tile {
     /// One pointer to the start of `memory`.
     pub(crate) fn pointer_to(memory: Memory) -> Tile {
         let start = Int::runtime(0, IntType::I64);
-        Tile {
-            shape: Vec::new(),
-            element: memory.start.element,
-            lane: Some(start),
-            memory: Some(memory.into()),
-            encoding: None,
-        }
+        let scalar = Tile::new(Vec::new(), memory.start.element);
+        Tile { lane: Some(start), memory: Some(memory.into()), ..scalar }
     }
 
     pub(crate) fn linear(&self) -> Option<Linear> {

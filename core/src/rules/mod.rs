@@ -26,6 +26,7 @@ mod invalid_tma;
 mod launch_limit;
 mod layout_disagreement;
 mod misaligned_access;
+mod missing_mask;
 mod narrow_copy;
 mod out_of_bounds;
 mod ragged;
@@ -91,6 +92,7 @@ pub(crate) static RULES: &[&Rule] = &[
     &launch_limit::RULE,
     &layout_disagreement::RULE,
     &misaligned_access::RULE,
+    &missing_mask::RULE,
     &narrow_copy::RULE,
     &out_of_bounds::RULE,
     &shape_mismatch::RULE,

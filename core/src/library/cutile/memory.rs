@@ -5,9 +5,9 @@ use super::elements::check_rank;
 use super::shapes::loaded;
 use super::tile::shape_argument;
 use crate::eval::{Call, Fingerprint, Machine, Model, Native, Outcome, Purpose, Subscript, Unknown, Value};
-use crate::hardware::Tile;
+use crate::hardware::{Filler, Padding, Tile};
 use crate::library::python::{flag, method};
-use crate::library::tile::{axis_of, constants, mismatch, one_or_many, stretched};
+use crate::library::tile::{axis_of, constants, lanes, mismatch, one_or_many, padding, stretched};
 use crate::num::{Int, IntType};
 use crate::source::Span;
 use crate::view::widened;
@@ -74,6 +74,8 @@ struct TiledView {
     /// How far apart the tiles start.
     steps: Vec<Int>,
     order: Order,
+    /// What a load puts past the array's end, if that is known.
+    filler: Option<Filler>,
 }
 
 /// Which axis of the array each axis of a tile runs along.
@@ -106,7 +108,17 @@ impl TiledView {
                 Err(_) => Order::NotKnown,
             },
         };
-        Ok(TiledView { array, steps: shape.clone(), shape, order })
+        let filler = match call.optional(usize::MAX, "padding_mode") {
+            None => Some(Filler::Undefined),
+            Some(Value::External(path)) => match path.rsplit('.').next() {
+                Some("UNDETERMINED") => Some(Filler::Undefined),
+                Some("ZERO") => Some(Filler::Number(0.0)),
+                Some("NEG_INF") => Some(Filler::Number(f64::NEG_INFINITY)),
+                _ => None,
+            },
+            Some(_) => None,
+        };
+        Ok(TiledView { array, steps: shape.clone(), shape, order, filler })
     }
 
     /// The axis of the array that axis `at` of `rank` runs along, and its extent.
@@ -142,7 +154,15 @@ impl TiledView {
 
     fn load(&self, call: &mut Call) -> Outcome {
         self.check_index(call)?;
-        loaded(call, self.shape.clone(), self.array.as_ref().and_then(Array::element))
+        let tile = loaded(call, self.shape.clone(), self.array.as_ref().and_then(Array::element))?;
+        let indices = one_or_many(call.machine, &call.required(1, "index")?).unwrap_or_default();
+        let lanes = lanes(call.machine, &self.shape);
+        let along = |(at, (index, lane)): (usize, (&Value, &Int))| {
+            let (_, extent) = self.axis(at, lanes.len())?;
+            let outside = extent.is_at_most(widened(index.as_int().ok()?) * self.step(at) + widened(lane));
+            Some(Padding { outside, extent: Some(extent), filler: self.filler?, load: call.span })
+        };
+        Ok(padding::padded(tile, indices.iter().zip(&lanes).enumerate().filter_map(along).collect()))
     }
 
     /// A tile that lies wholly outside its array is undefined. It may hang over the end while bounds are checked.

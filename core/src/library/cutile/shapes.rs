@@ -6,7 +6,7 @@ use crate::eval::{Call, Machine, Native, Outcome, Subscript, Unknown, Value};
 use crate::hardware::Tile;
 use crate::library::python::flag;
 use crate::library::tile::{
-    self, Words, checked_shape, common_shape, constant, constants, differ, mismatch, one_or_many,
+    self, Words, checked_shape, common_shape, constant, constants, differ, mismatch, one_or_many, padding,
 };
 use crate::num::Int;
 use crate::source::Span;
@@ -100,8 +100,8 @@ fn filled(call: &mut Call, value: Value, type_at: usize) -> Outcome {
 
 pub(super) fn converted(tile: Tile, element: Option<ElementType>, span: Span) -> Value {
     let lane = tile.lane.zip(element.and_then(ElementType::int_type));
-    Tile { lane: lane.map(|(lane, ty)| lane.to_runtime(ty, Some(span))), ..Tile::new(tile.shape, element) }
-        .into()
+    let lane = lane.map(|(lane, ty)| lane.to_runtime(ty, Some(span)));
+    padding::padded(Tile { lane, ..Tile::new(tile.shape, element) }.into(), tile.padding)
 }
 
 fn scan(call: &mut Call) -> Outcome {
@@ -205,7 +205,9 @@ pub(super) fn product(
     right: &Value,
     span: Span,
 ) -> Result<Vec<Int>, Unknown> {
-    let (left, right) = (Tile::of(left)?.shape, Tile::of(right)?.shape);
+    let (left, right) = (Tile::of(left)?, Tile::of(right)?);
+    padding::must_not_be_multiplied(machine, [&left, &right], span);
+    let (left, right) = (left.shape, right.shape);
     let (ours, own) = left.split_at(left.len().saturating_sub(2));
     let (theirs, other) = right.split_at(right.len().saturating_sub(2));
     let shape =
@@ -253,6 +255,7 @@ fn reduce(call: &mut Call) -> Outcome {
     let tile = operand(call)?;
     let axes = call.optional(1, "axis").map(|axes| constants(call.machine, &axes)).transpose()?;
     let keeps_axes = flag(call, usize::MAX, "keepdims", false)?;
+    padding::must_not_count(call.machine, &tile, axes.as_deref(), call.name == "sum", call.span);
     let shape = tile::reduced_shape(call.machine, &tile, axes, keeps_axes, call.span)?;
     loaded(
         call,

@@ -4,7 +4,7 @@ use super::shapes;
 use crate::eval::{Call, Machine, Native, Outcome, Unknown, Value};
 use crate::hardware::Tile;
 use crate::ir::{Operator, UnaryOp};
-use crate::library::tile::{broadcast, checked_shape, constants};
+use crate::library::tile::{broadcast, checked_shape, constants, padding};
 use crate::num::{BinOp, Int};
 use crate::source::Span;
 use crate::view::ElementType;
@@ -37,15 +37,15 @@ pub(super) fn binary(
     }
     let mut tiles = [Tile::of(left)?, Tile::of(right)?];
     broadcast(machine, &mut tiles, span)?;
-    let [left, right] = tiles;
+    let (operands, [left, right]) = ([left, right], tiles);
     let lanes = left.lane.zip(right.lane).map(|(a, b)| machine.binary(op, &a.into(), &b.into(), span));
     let keeps_type =
         matches!(op, Operator::Basic(op) if !op.is_comparison()) && left.element == right.element;
-    Ok(match lanes {
+    let result = match lanes {
         Some(Value::Int(lane)) => Tile::integers(left.shape, lane),
         _ => Tile::new(left.shape, left.element.filter(|_| keeps_type)),
-    }
-    .into())
+    };
+    Ok(padding::combined(op, operands, result.into()))
 }
 
 /// `op tile`
@@ -53,7 +53,7 @@ pub(super) fn unary(machine: &mut Machine, op: UnaryOp, tile: &Tile, span: Span)
     let op = if op == UnaryOp::Invert && tile.element == Some(ElementType::Bool) { UnaryOp::Not } else { op };
     let lane =
         tile.lane.clone().and_then(|lane| machine.unary(op, &lane.into(), span).as_int().ok().cloned());
-    Tile { lane, ..tile.clone() }.into()
+    Tile { lane, padding: Vec::new(), ..tile.clone() }.into()
 }
 
 fn operate(call: &mut Call, op: Operator) -> Outcome {
@@ -108,9 +108,13 @@ const ELEMENTWISE: &[&str] = &[
 ];
 
 pub(super) fn function(name: &str) -> Option<Value> {
-    let elementwise = Native::new("elementwise", |call| {
+    let elementwise = |call: &mut Call| {
         let tiles = together(call.machine, &call.arguments.positional, call.span)?;
-        Ok(Tile::new(tiles.into_iter().next().map(|tile| tile.shape).unwrap_or_default(), None).into())
-    });
-    Native::find(OPERATORS, name).or_else(|| ELEMENTWISE.contains(&name).then(|| elementwise.into()))
+        let result = Tile::new(tiles.into_iter().next().map(|tile| tile.shape).unwrap_or_default(), None);
+        // `isnan` is how code finds what is undefined.
+        let operand = call.given(0, "x").filter(|_| call.name != "isnan").unwrap_or(Value::None);
+        Ok(padding::through(Some(call.name), &operand, result.into()))
+    };
+    let listed = ELEMENTWISE.iter().find(|own| **own == name);
+    Native::find(OPERATORS, name).or_else(|| listed.map(|name| Native::new(name, elementwise).into()))
 }

@@ -5,7 +5,7 @@
 //! that moves axes rewrites the formula: in `r[:, None] - r[None, :]` the two sides are independent.
 
 use crate::eval::Machine;
-use crate::hardware::Tile;
+use crate::hardware::{Padding, Tile};
 use crate::num::{Input, InputKind, Int, IntType, Op};
 
 /// No compiler takes a longer axis.
@@ -39,12 +39,16 @@ pub(in crate::library) fn mapped(
     shape: Vec<Int>,
     source: impl FnOnce(&[Int]) -> Vec<Int>,
 ) -> Tile {
-    let lane = tile.lane.as_ref().map(|formula| {
-        let (old, new) = (lanes(machine, &tile.shape), source(&lanes(machine, &shape)));
+    if tile.lane.is_none() && tile.padding.is_empty() {
+        return Tile { shape, encoding: None, ..tile.clone() };
+    }
+    let (old, new) = (lanes(machine, &tile.shape), source(&lanes(machine, &shape)));
+    let moved = |formula: &Int| {
         formula.replace_inputs(&|input| {
             let at = old.iter().position(|own| matches!(own.op(), Some(Op::Input(own)) if own == input))?;
             new.get(at).filter(|new| **new != old[at]).cloned()
         })
-    });
-    Tile { shape, lane, encoding: None, ..tile.clone() }
+    };
+    let padding = tile.padding.iter().map(|it| Padding { outside: moved(&it.outside), ..it.clone() }).collect();
+    Tile { shape, lane: tile.lane.as_ref().map(moved), padding, encoding: None, ..tile.clone() }
 }

@@ -1,6 +1,7 @@
 //! What Triton and cuTile share: how a [`Tile`] is a value, its lanes, and the rules for its shape.
 
 mod lanes;
+pub(super) mod padding;
 mod shapes;
 
 pub(super) use lanes::{lane, lanes, mapped};
@@ -99,7 +100,7 @@ impl Model for Tile {
     fn with_integer(&self, lane: Int) -> Option<Value> {
         let is_typed = self.memory.is_none() && self.element.is_some();
         let element = if is_typed { ElementType::of_int(lane.ty()) } else { self.element };
-        Some(Value::model(Tile { element, lane: Some(lane), ..self.clone() }))
+        Some(Value::model(Tile { element, lane: Some(lane), padding: Vec::new(), ..self.clone() }))
     }
 
     fn covering(&self, other: &Value) -> Option<Value> {
@@ -109,6 +110,7 @@ impl Model for Tile {
         Some(Value::model(Tile {
             element: self.element.filter(|_| self.element == other.element),
             lane: None,
+            padding: padding::common(self, other),
             encoding: self.encoding.clone().filter(|_| self.encoding == other.encoding),
             ..self.clone()
         }))

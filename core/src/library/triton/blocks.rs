@@ -6,7 +6,7 @@ use super::{computed, operand, types};
 use crate::eval::{Call, Launch, Machine, Native, Outcome, Truth, Unknown, Value};
 use crate::hardware::Tile;
 use crate::library::python::{first_argument, nothing};
-use crate::library::tile::{self, broadcast, constant, constants, mapped, mismatch, refusal};
+use crate::library::tile::{self, broadcast, constant, constants, mapped, mismatch, padding, refusal};
 use crate::num::{InputKind, Int, IntType};
 use crate::source::Span;
 use crate::view::ElementType;
@@ -23,7 +23,7 @@ pub(super) const TABLE: &[Native] = &[
     Native::new("zeros_like", |call| {
         let like = operand(call, 0, "input")?;
         let lane = like.lane.map(|lane| Int::runtime(0, lane.ty()));
-        Ok(Tile { lane, ..like }.into())
+        Ok(Tile { lane, padding: Vec::new(), ..like }.into())
     }),
     Native::new("broadcast_to", |call| {
         let (block, shape) =
@@ -57,7 +57,8 @@ pub(super) const TABLE: &[Native] = &[
     Native::new("swizzle2d", swizzle),
     Native::new("abs", |call| {
         let block = operand(call, 0, "x")?;
-        Ok(Tile { lane: block.lane.as_ref().map(Int::abs), ..block }.into())
+        let result = Tile { lane: block.lane.as_ref().map(Int::abs), ..block }.into();
+        Ok(padding::through(Some("abs"), &call.required(0, "x")?, result))
     }),
     Native::new("inline_asm_elementwise", |call| {
         let given = call.machine.items(&call.required(2, "args")?)?;
@@ -91,16 +92,17 @@ const ELEMENTWISE: &[&str] = &[
     "sigmoid", "sin", "sqrt", "sqrt_rn", "tanh",
 ];
 
-const OF_EACH: Native = Native::new("elementwise", |call| {
+fn of_each(call: &mut Call) -> Outcome {
     let first = common(call, &call.arguments.positional.clone())?;
     // What a mix of types gives depends on the version.
     let mut blocks = call.arguments.positional.iter().filter_map(Value::as_model::<Tile>);
     let element = first.element.filter(|own| own.is_float() && blocks.all(|it| it.element == Some(*own)));
-    Ok(like(Tile::new(first.shape, element).into(), &call.arguments.positional))
-});
+    let result = like(Tile::new(first.shape, element).into(), &call.arguments.positional);
+    Ok(padding::through(Some(call.name), &call.required(0, "x")?, result))
+}
 
 pub(super) fn elementwise(name: &str) -> Option<Value> {
-    ELEMENTWISE.contains(&name).then(|| OF_EACH.into())
+    ELEMENTWISE.iter().find(|own| **own == name).map(|name| Native::new(name, of_each).into())
 }
 
 /// Each function of NVIDIA's maths library works on each element. Those that are not listed may change the type.
@@ -237,7 +239,7 @@ fn joined(call: &mut Call) -> Result<Tile, Unknown> {
     let [a, b] = blocks.map(|block| mapped(call.machine, &block, shape.clone(), <[Int]>::to_vec));
     let is_second = tile::lane(call.machine, 0, &Int::fixed(2)).cast(IntType::Bool);
     let lane = a.lane.as_ref().zip(b.lane.as_ref()).filter(|_| a.memory == b.memory);
-    Ok(Tile { lane: lane.map(|(a, b)| is_second.select(b, a)), ..a })
+    Ok(Tile { lane: lane.map(|(a, b)| is_second.select(b, a)), padding: Vec::new(), ..a })
 }
 
 fn split(call: &mut Call) -> Outcome {

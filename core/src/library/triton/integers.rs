@@ -15,7 +15,7 @@ use crate::eval::{Call, Count, Machine, Native, Outcome, Purpose, Unknown, Value
 use crate::hardware::{Memory, Tile};
 use crate::ir::{Operator, UnaryOp};
 use crate::library::python::{range, range_bounds};
-use crate::library::tile::{broadcast, loaded_integer, refusal};
+use crate::library::tile::{broadcast, loaded_integer, padding, refusal};
 use crate::num::{BinOp, InputKind, Int, IntType, Op};
 use crate::source::Span;
 use crate::view::{AddressSpace, ElementType, Pointer, widened};
@@ -252,7 +252,8 @@ pub(super) fn binary(
     }
     let checked =
         broadcast(machine, &mut blocks, span).and_then(|()| within_limit(machine, &blocks[0].shape, span));
-    Some(checked.and_then(|()| on_blocks(machine, op, blocks, is_literal, span)))
+    let result = checked.and_then(|()| on_blocks(machine, op, blocks, is_literal, span));
+    Some(result.map(|result| padding::combined(op, [left, right], result)))
 }
 
 /// `MODE == "sum"` or `SCALE is None`, where the launch does not show the argument.
@@ -325,7 +326,7 @@ fn on_blocks(
 }
 
 pub(super) fn unary(machine: &mut Machine, op: UnaryOp, operand: &Value, span: Span) -> Option<Outcome> {
-    let block = Tile::of(operand).ok().filter(|_| !is_constexpr(operand))?;
+    let block = Tile { padding: Vec::new(), ..Tile::of(operand).ok().filter(|_| !is_constexpr(operand))? };
     let lane = match (op, block.integer_lane()) {
         (UnaryOp::Not | UnaryOp::Invert, Ok(lane)) if op == UnaryOp::Not || lane.ty() == IntType::Bool => {
             return Some(Ok(Tile::integers(block.shape.clone(), lane.cast(IntType::Bool).negated()).into()));
@@ -335,7 +336,7 @@ pub(super) fn unary(machine: &mut Machine, op: UnaryOp, operand: &Value, span: S
         }
         (UnaryOp::Negate, Ok(lane)) => Int::runtime(0, lane.ty()).binary(BinOp::Sub, lane, Some(span)),
         (UnaryOp::Invert, Ok(lane)) => Int::runtime(lane.ty().wrap(-1), lane.ty()) - lane,
-        _ => return Some(Ok(operand.clone())),
+        _ => return Some(Ok(block.into())),
     };
     Some(Ok(Tile { lane: Some(lane), ..block }.into()))
 }
@@ -351,7 +352,7 @@ fn choose(call: &mut Call) -> Outcome {
     let is_literal = [call.required(1, "x")?, call.required(2, "y")?].map(|value| is_constexpr(&value));
     let mut blocks = [operand(call, 0, "condition")?, operand(call, 1, "x")?, operand(call, 2, "y")?];
     broadcast(call.machine, &mut blocks, call.span)?;
-    let [condition, x, y] = blocks;
+    let [condition, x, y] = blocks.map(|block| Tile { padding: Vec::new(), ..block });
     if x.memory != y.memory {
         return Err(Unknown::because("it points into either of two tensors"));
     }
@@ -370,7 +371,7 @@ fn choose(call: &mut Call) -> Outcome {
 }
 
 pub(super) fn convert(machine: &mut Machine, value: &Value, ty: &Value, span: Span) -> Outcome {
-    Ok(like(in_type(machine, value, ty, span)?, [value]))
+    Ok(padding::through(None, value, like(in_type(machine, value, ty, span)?, [value])))
 }
 
 fn in_type(machine: &mut Machine, value: &Value, ty: &Value, span: Span) -> Outcome {

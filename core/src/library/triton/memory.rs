@@ -5,7 +5,7 @@ use super::integers::at_run_time;
 use super::windows::Window;
 use crate::eval::{AccessKind, Call, Native, Outcome, TileAccess, Unknown, Value};
 use crate::hardware::Tile;
-use crate::library::tile::{self, broadcast, mismatch, refusal, stretched};
+use crate::library::tile::{self, broadcast, mismatch, padding, refusal, stretched};
 use crate::num::IntType;
 use crate::view::ElementType;
 
@@ -97,11 +97,18 @@ fn load(call: &mut Call) -> Outcome {
         [pointers, *own] = both;
     }
     let is_unread = matches!(mask, Some(Err(_)));
+    let tested = mask.iter().flatten().find_map(|mask| Some(mask.integer_lane().ok()?.cast(IntType::Bool)));
     touch(call, AccessKind::Read, &pointers, mask);
     if is_unread {
         return Ok(Value::unknown("the shape of a mask is not known"));
     }
-    Ok(computed(call.machine, pointers, call.span))
+    let loaded = computed(call.machine, pointers, call.span);
+    // With no `other`, the compiled code fills in 0.
+    let filler = padding::literal(&call.optional(2, "other").unwrap_or(Value::int(0)));
+    Ok(match tested.zip(filler) {
+        Some((mask, filler)) => padding::masked(loaded, &mask, filler, call.span),
+        None => loaded,
+    })
 }
 
 /// The values and the mask are broadcast to the pointers, and never the reverse.

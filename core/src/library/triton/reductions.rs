@@ -80,6 +80,7 @@ fn each(call: &mut Call, one: fn(&mut Call, Tile) -> Outcome) -> Outcome {
 fn shape_after(call: &mut Call, block: &Tile, keep_at: usize) -> Result<Vec<Int>, Unknown> {
     let axes = call.optional(1, "axis").map(|axis| tile::constants(call.machine, &axis)).transpose()?;
     let keeps_axes = flag(call, keep_at, "keep_dims", false)?;
+    tile::padding::must_not_count(call.machine, block, axes.as_deref(), call.name == "sum", call.span);
     tile::reduced_shape(call.machine, block, axes, keeps_axes, call.span)
 }
 

@@ -10,9 +10,9 @@ use crate::eval::{
     AccessKind, Call, Fingerprint, Guard, Machine, Model, Native, Outcome, Subscript, TileAccess, Unknown,
     Value,
 };
-use crate::hardware::Tile;
+use crate::hardware::{Filler, Tile};
 use crate::library::python::method;
-use crate::library::tile::{self, differ, mismatch, one_or_many, refusal};
+use crate::library::tile::{self, differ, mismatch, one_or_many, padding, refusal};
 use crate::num::{Int, IntType};
 use crate::source::Span;
 use crate::view::widened;
@@ -259,13 +259,17 @@ impl Window {
         machine.guarded(mask.iter().cloned().map(Guard::Holds).collect(), |machine| {
             machine.must_be_within(None, unchecked, span)
         });
+        let tested = mask.clone().unwrap_or(true.into());
         machine.access_tile(
             TileAccess { kind, memory, offset, shape: self.block.clone(), lanes, mask, coordinates },
             None,
             span,
         );
         Ok(match kind {
-            AccessKind::Read => computed(machine, Tile::new(self.block.clone(), self.base.element), span),
+            AccessKind::Read => {
+                let loaded = computed(machine, Tile::new(self.block.clone(), self.base.element), span);
+                padding::masked(loaded, &tested, Filler::Number(0.0), span)
+            }
             _ => Value::None,
         })
     }
