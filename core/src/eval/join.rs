@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use super::{Machine, Mode, Obligation, Unknown, Value};
 use crate::layout::{Layout, Stride, Tree};
-use crate::num::{Input, InputKind, Int, IntType, gcd};
+use crate::num::{BinOp, Input, InputKind, Int, IntType, Op, gcd};
 use crate::source::Span;
 use crate::view::{Elements, Pointer, Storage, Tensor};
 
@@ -106,7 +106,11 @@ impl Machine<'_> {
                 return Some(a.clone());
             }
             let divisor = if times + 1 < MAX_WIDENINGS { gcd(a.divisor(), b.divisor()) } else { 1 };
-            let wider = Input::named(name, ty).kind(InputKind::Opaque).divisible_by(divisor).int();
+            let wider = Input::named(name, ty).kind(InputKind::Opaque).divisible_by(divisor);
+            let wider = match running_total(b).filter(|_| is_compiled) {
+                Some(load) => wider.loaded_at(load).int(),
+                None => wider.int(),
+            };
             integers.borrow_mut().push(wider.clone());
             Some(wider)
         };
@@ -170,7 +174,9 @@ impl Machine<'_> {
                 Some(Value::Object(object))
             }
             (Value::Model(model), _) => match a.integer().zip(b.integer()) {
-                Some((own, other)) if a.with_integer(other.clone()).is_same(&b.with_integer(other.clone())) => {
+                Some((own, other))
+                    if a.with_integer(other.clone()).is_same(&b.with_integer(other.clone())) =>
+                {
                     merge(own, other).map(|both| a.with_integer(both))
                 }
                 _ => model.covering(b),
@@ -186,6 +192,15 @@ impl Machine<'_> {
             let is_layout = a.subject().is_some() && b.subject().is_some();
             if is_layout { unknown.into_layout() } else { unknown }.into()
         })
+    }
+}
+
+/// Where the last term of `sum` is loaded. A total of lengths from memory is an index from memory too.
+fn running_total(sum: &Int) -> Option<Span> {
+    match sum.op()? {
+        Op::Binary(BinOp::Add, _, term) | Op::Select(_, term, _) | Op::Cast(term) => running_total(term),
+        Op::Input(input) => input.origin().filter(|_| input.is_loaded()),
+        _ => None,
     }
 }
 

@@ -1,7 +1,7 @@
 //! The grid and the block that a kernel runs with.
 
-use super::{Machine, Value};
-use crate::num::{Input, InputKind, Int, IntType};
+use super::{Guard, Machine, Value};
+use crate::num::{BinOp, Input, InputKind, Int, IntType, Op};
 use crate::source::Span;
 
 /// What a language calls the indices and the sizes of its grid, and how large the grid may be.
@@ -80,6 +80,16 @@ impl Launch {
 }
 
 impl Machine<'_> {
+    /// `size`, or the constant that a condition on the way here makes it, as `switch (threads)` does.
+    pub(crate) fn as_tested(&self, size: Int) -> Int {
+        let tests = self.guards.iter().filter_map(Guard::condition).flat_map(Int::conjuncts);
+        let value = |test: Int| match test.op()? {
+            Op::Binary(BinOp::Eq, tested, value) if tested.equals(&size) == Some(true) => value.known(),
+            _ => None,
+        };
+        tests.into_iter().find_map(value).map_or(size.clone(), |value| Int::runtime(value, size.ty()))
+    }
+
     /// A grid or a block: up to three sizes, of which any may be unknown.
     pub(crate) fn launch_sizes(&mut self, given: Option<Value>) -> [Option<Int>; 3] {
         let sizes = match given {

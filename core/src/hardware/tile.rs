@@ -52,7 +52,8 @@ pub(crate) enum Filler {
 impl Padding {
     /// The one lane that it depends on.
     pub(crate) fn lane(&self) -> Option<Input> {
-        let mut lanes = self.outside.inputs().into_iter().filter(|it| matches!(it.kind(), InputKind::Lane(_)));
+        let mut lanes =
+            self.outside.inputs().into_iter().filter(|it| matches!(it.kind(), InputKind::Lane(_)));
         lanes.next().filter(|_| lanes.next().is_none())
     }
 

@@ -340,6 +340,7 @@ fn extents(call: &mut Call, sizes: Option<&Value>) -> [Option<Int>; 3] {
 fn launch(call: &mut Call, kernel: Option<Value>, [grid, block, shared]: [Option<&Value>; 3]) -> Outcome {
     let span = call.span;
     let (grid, block) = (extents(call, grid), extents(call, block));
+    let block = block.map(|size| size.map(|size| call.machine.as_tested(size)));
     let mut launch = Launch::new(grid.clone(), block.clone(), IntType::U32, span);
     launch.shared_bytes =
         shared.map_or(Some(Int::runtime(0, IntType::U64)), |bytes| bytes.as_int().ok().cloned());

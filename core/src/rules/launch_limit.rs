@@ -1,8 +1,9 @@
 use serde_json::json;
 
+use super::sizes::is_data;
 use super::{Context, Finding, Rule, Severity, grouped, is_dead, json_int, witness};
 use crate::eval::{LaunchRequest, Obligation, Record};
-use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op, Search, find_among};
+use crate::num::{Assignment, BinOp, Input, Int, Interval, Op, Search, find_among};
 use crate::view::widened;
 
 pub(super) static RULE: Rule = Rule {
@@ -93,14 +94,13 @@ fn limits(request: &LaunchRequest, record: &Record) -> Vec<Limit> {
         all.extend(value.map(|value| Limit { value, most, words, advice, grows }));
     };
     let (threads, fewer) = (product(block), "use a smaller block, in which each thread loops");
-    let is_of_sizes = threads.as_ref().is_some_and(|threads| whole_sizes(threads, InputKind::Extent) > 1);
+    let is_of_sizes = threads.as_ref().is_some_and(|threads| whole_sizes(threads) > 1);
     add(threads, MAX_THREADS, ("the block has".into(), " threads"), fewer, is_of_sizes);
     add(block[2].clone(), MAX_THREADS_ALONG_Z, ("the block's z is".into(), ""), fewer, false);
     add(product(cluster), MAX_CLUSTER, ("the cluster has".into(), " blocks"), "8 blocks are portable", false);
 
     // With the rows on x, a lone size on another axis counts heads, experts or splits.
-    let factors =
-        |size: &Option<Int>| size.as_ref().map_or(0, |size| whole_sizes(size, InputKind::Parameter));
+    let factors = |size: &Option<Int>| size.as_ref().map_or(0, whole_sizes);
     for (axis, size) in grid.iter().enumerate() {
         let advice = if axis == 0 {
             "loop inside the kernel"
@@ -133,17 +133,13 @@ fn limits(request: &LaunchRequest, record: &Record) -> Vec<Limit> {
     all
 }
 
-/// How many of the factors of `int` are hidden sizes that nothing divides. Extents count, and inputs of `kind`.
-fn whole_sizes(int: &Int, kind: InputKind) -> usize {
+/// How many of the factors of `int` are hidden sizes that nothing divides.
+fn whole_sizes(int: &Int) -> usize {
     match int.op() {
-        Some(Op::Input(input)) => {
-            usize::from(!input.is_shown() && [kind, InputKind::Extent].contains(&input.kind()))
-        }
-        Some(Op::Cast(inner)) => whole_sizes(inner, kind),
-        Some(Op::Binary(BinOp::Mul, left, right)) => whole_sizes(left, kind) + whole_sizes(right, kind),
-        Some(Op::Binary(BinOp::Add | BinOp::Sub, left, right)) => {
-            whole_sizes(left, kind).max(whole_sizes(right, kind))
-        }
+        Some(Op::Input(input)) => usize::from(!input.is_shown() && is_data(input)),
+        Some(Op::Cast(inner)) => whole_sizes(inner),
+        Some(Op::Binary(BinOp::Mul, left, right)) => whole_sizes(left) + whole_sizes(right),
+        Some(Op::Binary(BinOp::Add | BinOp::Sub, left, right)) => whole_sizes(left).max(whole_sizes(right)),
         _ => 0,
     }
 }
@@ -152,9 +148,7 @@ impl Limit {
     fn breach(&self, record: &Record, context: &Context) -> Option<Finding> {
         let value = &self.value;
         let hidden: Vec<Input> = value.inputs().into_iter().filter(|input| !input.is_shown()).collect();
-        let is_size = |it: &Input| {
-            matches!(it.kind(), InputKind::Extent | InputKind::Parameter) && it.origin().is_some()
-        };
+        let is_size = |it: &Input| is_data(it) && it.origin().is_some();
         if value.range().hi() <= self.most || !hidden.iter().all(is_size) {
             return None;
         }

@@ -66,7 +66,8 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     let mut sizes: Vec<Input> = reach.iter().chain([&padding.outside]).flat_map(open).collect();
     sizes.sort_by_key(Input::id);
     sizes.dedup();
-    if padding.outside.inputs_with_bounds().iter().any(|it| it.kind() == InputKind::Opaque && !it.is_loaded()) {
+    if padding.outside.inputs_with_bounds().iter().any(|it| it.kind() == InputKind::Opaque && !it.is_loaded())
+    {
         return None;
     }
 
@@ -74,7 +75,8 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     // are cut into them, and one that a single tile spans is chosen to fit.
     let is_tied = |size: Input| reach.iter().flat_map(open).any(|own| own == size);
     let is_loose = padding.extent.as_ref().is_some_and(|extent| !open(extent).all(is_tied));
-    if is_loose && !(padding.outside.depends_on(is_far) && reach.iter().flat_map(open).any(|it| is_data(&it))) {
+    if is_loose && !(padding.outside.depends_on(is_far) && reach.iter().flat_map(open).any(|it| is_data(&it)))
+    {
         return None;
     }
     let at = RAGGED_SIZES.into_iter().find_map(|ragged| {

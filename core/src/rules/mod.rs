@@ -37,6 +37,7 @@ mod shared_opt_in;
 mod sizes;
 mod syntax_error;
 mod tensor_memory;
+mod tested_elsewhere;
 mod tile_bounds;
 mod toolchain_rejects;
 mod uncoalesced_access;

@@ -3,24 +3,25 @@
 
 use super::sizes::{is_data, is_far, is_index, limits, passing_call};
 use super::{Context, Finding, Severity, grouped, json_int};
-use crate::eval::{Obligation, Record, Subscript, TileAccess};
-use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op, Search, find_among};
-
+use crate::eval::{Obligation, Record, Subscript};
+use crate::num::{Assignment, Input, InputKind, Int, Interval, Search, find_among};
 use crate::view::{ElementType, Elements};
 
 /// How far past a round size to look for one that the code's own checks let through.
-const STEPS: [i128; 4] = [1, -1, 8, 64];
+const STEPS: [i128; 5] = [1, -1, 8, 16, 64];
 /// Sizes that tiles divide: most, and the largest.
 const ROUND_SIZES: [i128; 2] = [4096, 65_536];
 
 /// The claim `0 <= position < extent`.
-struct Claim<'a> {
-    position: &'a Int,
-    extent: &'a Int,
+pub(super) struct Claim<'a> {
+    pub(super) position: &'a Int,
+    pub(super) extent: &'a Int,
     /// What `position` counts, and in what: `element`, and `` `x` ``.
-    words: [String; 2],
+    pub(super) words: [String; 2],
     /// Another access that tests it, if that is how the extent is known.
-    tested_by: Option<&'a Record>,
+    pub(super) tested_by: Option<&'a Record>,
+    /// Indices that the claim is made for only where they are 0.
+    pub(super) at_zero: Assignment,
 }
 
 pub(super) fn check(record: &Record, context: &Context) -> Option<Finding> {
@@ -29,27 +30,24 @@ pub(super) fn check(record: &Record, context: &Context) -> Option<Finding> {
     {
         return None;
     }
-    let element_of = |position: &Int, extent: &Int, name: &str| {
+    let within = |position: &Int, extent: &Int, words: [String; 2]| {
         judge(
-            &Claim { position, extent, words: ["element".into(), name.into()], tested_by: None },
+            &Claim { position, extent, words, tested_by: None, at_zero: Assignment::default() },
             record,
             context,
         )
     };
+    let element_of =
+        |position: &Int, extent: &Int, name: &str| within(position, extent, ["element".into(), name.into()]);
     match &record.obligation {
         Obligation::TileAccess(access) => {
             let name = format!("`{}`", access.memory.name);
             let along = |it: &Subscript| {
-                let words = ["index".into(), format!("{} of {name}", it.label)];
-                judge(
-                    &Claim { position: &it.index, extent: &it.extent, words, tested_by: None },
-                    record,
-                    context,
-                )
+                within(&it.index, &it.extent, ["index".into(), format!("{} of {name}", it.label)])
             };
             (access.coordinates.iter().find_map(along))
                 .or_else(|| element_of(&access.offset, &access.bounds()?.end, &name))
-                .or_else(|| lacks_a_test(access, &name, record, context))
+                .or_else(|| super::tested_elsewhere::check(access, &name, record, context))
         }
         Obligation::Subscripting(claim) if !claim.is_view => {
             let pointer = claim.address.as_ref()?;
@@ -71,27 +69,7 @@ pub(super) fn check(record: &Record, context: &Context) -> Option<Finding> {
     }
 }
 
-/// Separate tensors have shapes that agree. So an index that one access keeps below an extent is bounded by it in
-/// the others too, unless the launch shows that their tensors are padded.
-fn lacks_a_test(access: &TileAccess, name: &str, record: &Record, context: &Context) -> Option<Finding> {
-    if access.memory.start.allocation.declared.is_some() {
-        return None;
-    }
-    let own: Vec<Int> = record.conditions().iter().flat_map(Int::conjuncts).collect();
-    context.records.iter().find_map(|other| {
-        let Obligation::TileAccess(tile) = &other.obligation else { return None };
-        tile.mask.iter().flat_map(Int::conjuncts).filter(|test| !own.contains(test)).find_map(|test| {
-            let Some(Op::Binary(BinOp::Lt, position, extent)) = test.op() else { return None };
-            let has_lane = position.depends_on(|input| matches!(input.kind(), InputKind::Lane(_)));
-            let is_shared = has_lane && !extent.depends_on(is_index) && access.offset.has_part(position);
-            let words = ["index".into(), format!("an axis of {name}")];
-            is_shared
-                .then(|| judge(&Claim { position, extent, words, tested_by: Some(other) }, record, context))?
-        })
-    })
-}
-
-fn judge(claim: &Claim, record: &Record, context: &Context) -> Option<Finding> {
+pub(super) fn judge(claim: &Claim, record: &Record, context: &Context) -> Option<Finding> {
     let Claim { position, extent, .. } = *claim;
     let is_open =
         |input: &Input| !is_index(input) && input.value().is_none() && input.range().single().is_none();
@@ -106,9 +84,12 @@ fn judge(claim: &Claim, record: &Record, context: &Context) -> Option<Finding> {
     let indices: Vec<Input> = position.inputs_with_bounds().into_iter().filter(is_index).collect();
     let is_unread = |int: &Int| int.depends_on(|input| input.kind() == InputKind::Opaque);
     let bears = |it: &&Int| it.depends_on(|input| indices.contains(input) || sizes.contains(input));
+    // A mask shows that its author expects any size, whatever the others are.
+    let is_expected = claim.tested_by.is_some();
+    let others: Vec<Input> = open(position).into_iter().filter(|size| !sizes.contains(size)).collect();
     if !sizes.iter().all(|size| is_data(size) && tied.contains(size))
-        || !open(position).iter().all(|size| sizes.contains(size))
-        || is_unread(position)
+        || !(others.is_empty() || is_expected)
+        || is_unread(&position.substitute(&claim.at_zero))
         || conditions.iter().filter(bears).any(is_unread)
     {
         return None;
@@ -117,16 +98,20 @@ fn judge(claim: &Claim, record: &Record, context: &Context) -> Option<Finding> {
     let search = |call: &Assignment, goal: Int| {
         let ranges: Vec<_> =
             call.iter().map(|(size, value)| (size.clone(), Interval::point(value))).collect();
-        let ranges = [ranges, indices.iter().map(|index| (index.clone(), index.range())).collect()].concat();
+        let range =
+            |index: &Input| (index.clone(), claim.at_zero.get(index).map_or(index.range(), Interval::point));
+        let ranges = [ranges, indices.iter().map(range).collect()].concat();
         find_among(&[&conditions[..], &[goal]].concat(), &ranges)
     };
     let is_right =
         |call: &Assignment| matches!(search(call, extent.is_at_most(position)), Search::Impossible);
+    let all = [&sizes[..], &others].concat();
     let round =
-        ROUND_SIZES.into_iter().map(|usual| passing_call(&sizes, &conditions, |_| usual)).find(is_right)?;
+        ROUND_SIZES.into_iter().map(|usual| passing_call(&all, &conditions, |_| usual)).find(is_right)?;
     // Only a size that is cut into tiles is data. One that a single tile spans, such as a head's, is chosen to fit.
     let is_tiled = |size: &&Input| {
-        indices.iter().any(|it| is_far(it) && it.below().is_some_and(|bound| bound.has_input(size)))
+        is_expected
+            || indices.iter().any(|it| is_far(it) && it.below().is_some_and(|bound| bound.has_input(size)))
     };
     let tiled: Vec<&Input> = sizes.iter().filter(is_tiled).collect();
     let moved = |step: i128, only: Option<&Input>| {
@@ -139,7 +124,7 @@ fn judge(claim: &Claim, record: &Record, context: &Context) -> Option<Finding> {
     // A count is a multiple of the tile as long as one of its factors is, so the sizes also move together.
     let choices = || tiled.iter().copied().map(Some).chain((tiled.len() > 1).then_some(None));
     let mut calls = STEPS.into_iter().flat_map(|step| choices().map(move |only| moved(step, only)));
-    let below = || search(&round, position.is_below(0)).found().filter(|_| claim.tested_by.is_none());
+    let below = || search(&round, position.is_below(0)).found().filter(|_| !is_expected);
     let at = below().or_else(|| calls.find_map(|call| search(&call, extent.is_at_most(position)).found()))?;
     worded(claim, &sizes, at, record)
 }

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::eval::{Arithmetic, Launch, Obligation, Purpose, Record};
 pub(super) use crate::num::passing_call;
 use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op};
-use crate::view::{AddressSpace, Elements, Pointer};
+use crate::view::{AddressSpace, Elements, Pointer, Tensor};
 
 /// The sizes of an ordinary call are the first of these with which no tensor passes `ORDINARY_ELEMENTS`.
 const SCALES: [i128; 6] = [4096, 256, 64, 32, 16, 8];
@@ -50,14 +50,31 @@ impl Address {
         let counts = |input: &Input| {
             is_index(input) && !input.is_loaded() && (input.below().is_some() || input.is_shown())
         };
+        let indices_of =
+            |offset: &Int| offset.inputs().into_iter().filter(counts).map(Int::from).collect::<Vec<_>>();
+        // A tile of constant size that is laid over a block's part is all touched, whoever takes which element.
+        let tile = tensor.as_ref().map(Tensor::root).and_then(|root| {
+            let (start, last) = (&root.pointer()?.offset().0, root.layout().size().static_value()? - 1);
+            start.depends_on(is_far).then(|| [indices_of(start), vec![Int::fixed(last)]].concat())
+        });
         Some(Address {
             buffer: pointer.map_or(value.key() as usize, |pointer| Arc::as_ptr(&pointer.allocation).addr()),
-            indices: offset.inputs().into_iter().filter(counts).map(Int::from).collect(),
+            is_accessed: tile.is_some(),
+            indices: tile.unwrap_or_else(|| indices_of(&offset)),
             offset,
-            is_accessed: false,
             bits,
             capacity: pointer.and_then(|it| Some(it.allocation.size.as_ref()?.capacity(it.element?).0)),
         })
+    }
+
+    /// Whether the code multiplies a far index in 64 bits on the way to it.
+    fn is_widened(&self) -> bool {
+        let mut found = false;
+        self.offset.visit(&mut |part| {
+            let is_product = matches!(part.op(), Some(Op::Binary(BinOp::Mul, ..))) && part.site().is_some();
+            found |= is_product && part.ty().bits() == Some(64) && part.depends_on(is_far);
+        });
+        found
     }
 
     /// Whether all its indices are there. A pointer that is only moved to a block's part gets more elsewhere.
@@ -151,6 +168,13 @@ impl Footprint {
     /// The values that `int` takes in the call with these `sizes`, and otherwise ordinary ones.
     pub(super) fn range(&self, int: &Int, sizes: &Assignment) -> Interval {
         int.range_where(&|input| match input.below() {
+            // A grid that the launch does not show goes as far as the call needs.
+            Some(bound)
+                if bound.as_input().is_some_and(|it| it.origin().is_none())
+                    && let Some(last) = sizes.get(input) =>
+            {
+                Interval::new(0, last)
+            }
             Some(bound) => Interval::new(0, (self.range(bound, sizes).hi() - 1).min(input.open_range().hi())),
             None if input.is_loaded() => {
                 Interval::new(0, sizes.get(input).unwrap_or(0).max(self.ordinary(input)))
@@ -178,16 +202,19 @@ impl Footprint {
     }
 
     /// Whether each address that `part` goes into is that of a much smaller tensor than some other's. Where strides
-    /// are arguments, only the number of elements that are touched shows that.
+    /// are arguments, only the number of elements that are touched shows that. An author who has widened the largest
+    /// tensors' addresses has chosen to leave any smaller one.
     pub(super) fn serves_lesser_tensors(&self, part: &Int) -> bool {
         let lesser_parts = self.lesser_parts.get_or_init(|| {
             let counts: Vec<i128> =
                 self.addresses.iter().map(|it| self.combinations(it, &Assignment::default())).collect();
             let most = counts.iter().copied().max().unwrap_or(0);
+            let mut largest = self.addresses.iter().zip(&counts).filter(|(_, count)| **count == most);
+            let ratio = if largest.all(|(address, _)| address.is_widened()) { 2 } else { LESSER };
             let (mut lesser, mut others) = (FxHashSet::default(), FxHashSet::default());
             for (address, count) in self.addresses.iter().zip(counts).filter(|(it, _)| it.is_whole()) {
                 let is_lesser =
-                    count.saturating_mul(LESSER) <= most && !address.offset.depends_on(Input::is_loaded);
+                    count.saturating_mul(ratio) <= most && !address.offset.depends_on(Input::is_loaded);
                 add_parts(&address.offset, if is_lesser { &mut lesser } else { &mut others });
             }
             &lesser - &others

@@ -87,6 +87,7 @@ __global__ void indexed(float* x, int n) {
   partial[threadIdx.x / 2] = 0;
   grid[threadIdx.x / 32][threadIdx.x % 32] = 0;
   grid[threadIdx.x / 16][0] = 0;  // expect: out-of-bounds
+  __syncthreads();
   for (int half = 64; half > 0; half >>= 1)
     if (threadIdx.x < half) partial[threadIdx.x] += partial[threadIdx.x + half];  // expect: data-race
   for (int j = threadIdx.x; j < 128; j += blockDim.x) partial[j] = 0;  // expect: data-race

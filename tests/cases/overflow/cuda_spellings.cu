@@ -27,6 +27,7 @@ __global__ void hashed(unsigned* x) {
   s[threadIdx.x] = 0;
   if (threadIdx.x > 0) s[threadIdx.x - 1] += 1;  // expect: data-race
   s[threadIdx.x + 1] = 0;  // expect: out-of-bounds
+  __syncthreads();
   for (int o = blockDim.x / 2; o > 0; o >>= 1) { if (threadIdx.x < o) s[threadIdx.x] += s[threadIdx.x + o]; }  // expect: data-race
 }
 __global__ void huge() { __shared__ float s[128][128]; s[0][threadIdx.x] = 0; }  // expect: shared-memory-limit

@@ -49,6 +49,7 @@ pub(in crate::library) fn mapped(
             new.get(at).filter(|new| **new != old[at]).cloned()
         })
     };
-    let padding = tile.padding.iter().map(|it| Padding { outside: moved(&it.outside), ..it.clone() }).collect();
+    let padding =
+        tile.padding.iter().map(|it| Padding { outside: moved(&it.outside), ..it.clone() }).collect();
     Tile { shape, lane: tile.lane.as_ref().map(moved), padding, encoding: None, ..tile.clone() }
 }

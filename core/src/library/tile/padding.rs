@@ -97,7 +97,9 @@ fn filled_by(op: Operator, left: Option<Filler>, right: Option<Filler>) -> Optio
 
 /// The claims that hold whichever of two tiles a branch gives.
 pub(super) fn common(one: &Tile, other: &Tile) -> Vec<Padding> {
-    let holds = |own: &&Padding| other.padding.iter().any(|it| (&it.outside, it.filler) == (&own.outside, own.filler));
+    let holds = |own: &&Padding| {
+        other.padding.iter().any(|it| (&it.outside, it.filler) == (&own.outside, own.filler))
+    };
     one.padding.iter().filter(holds).cloned().collect()
 }
 
@@ -111,7 +113,8 @@ pub(in crate::library) fn must_not_count(
 ) {
     let rank = tile.shape.len() as i128;
     let is_reduced = |later: usize| {
-        let is_it = |axis: &Int| axis.known().is_some_and(|axis| rank - 1 - axis.rem_euclid(rank) == later as i128);
+        let is_it =
+            |axis: &Int| axis.known().is_some_and(|axis| rank - 1 - axis.rem_euclid(rank) == later as i128);
         axes.is_none_or(|axes| axes.iter().any(is_it))
     };
     for padding in tile.padding.iter().filter(|it| it.later_axes().is_some_and(is_reduced)) {

@@ -5,7 +5,7 @@ use super::copies::Format;
 use super::geometry::{self, Axis, dimension, dimensions};
 use crate::eval::{Call, Native, Outcome, Unknown, Value};
 use crate::library::python::first_argument;
-use crate::num::Int;
+use crate::num::{Input, InputKind, Int, IntType};
 use crate::view::{ElementType, Elements};
 
 const METHODS: &[Native] = &[
@@ -18,6 +18,19 @@ const METHODS: &[Native] = &[
         Ok(Value::tuple(geometry::slowest_first(&this(call)?.axes).into_iter().map(Value::int)))
     }),
     Native::new("is_floating_point", |call| Ok(this(call)?.element()?.is_float().into())),
+    Native::new("item", |call| match this(call)?.element()?.int_type() {
+        Some(ty) if ty.bits() > Some(1) => {
+            let (name, range) = (call.machine.assigned_name(call.span), ty.range());
+            let item = Input::named(name.unwrap_or(call.machine.snippet(call.span)), IntType::Unbounded);
+            Ok(item
+                .kind(InputKind::Opaque)
+                .limited_to(range.lo(), range.hi())
+                .originating_at(call.span)
+                .int()
+                .into())
+        }
+        _ => Err(Unknown::because("the values in an array are not followed")),
+    }),
     Native::new("storage_offset", |call| this(call).map(|array| array.plain(&array.pointer.offset().0))),
     Native::new("data_ptr", |call| Ok(Value::model(Address(this(call)?.pointer)))),
     Native::new("numpy", |call| Array { family: Family::Numpy, ..this(call)? }.into_value()),

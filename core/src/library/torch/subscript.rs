@@ -39,7 +39,7 @@ pub(super) fn view(array: &Array, index: &Value, span: Span) -> Outcome {
         }
     }
     axes.extend(rest.cloned());
-    if axes.is_empty() {
+    if axes.is_empty() && array.family == Family::Numpy {
         return Err(Unknown::because("the values in an array are not followed"));
     }
     Array { pointer: array.pointer.advanced(&Elements(distance)), ..array.viewed(axes) }.into_value()

@@ -116,7 +116,11 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
         let is_later = wraps.iter().any(|wrap| operation.has_part(&wrap.operation));
         // With no launch in sight, a layout's own product says no more than which types its author chose.
         let is_vague = !is_launched && (is_flat && is_unbounded || operation.site().is_none());
-        if is_later || is_vague || footprint.serves_lesser_tensors(operation) {
+        if is_later
+            || is_vague
+            || counts_rows(operation, &address.offset)
+            || footprint.serves_lesser_tensors(operation)
+        {
             is_harmless = false;
             continue;
         }
@@ -150,6 +154,21 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
         (true, true) => Growth::Harmless,
         (true, false) => Growth::Open,
     }
+}
+
+/// Whether `offset` multiplies the result of `operation` by a row's length, which the code does not show. There is no
+/// room for 2^31 rows of any usual length.
+fn counts_rows(operation: &Int, offset: &Int) -> bool {
+    let is_length =
+        |int: &Int| !int.depends_on(is_index) && int.depends_on(|it| is_data(it) && !it.is_shown());
+    let mut found = false;
+    offset.visit(&mut |part| {
+        if let Some(Op::Binary(BinOp::Mul, a, b)) = part.op() {
+            found |=
+                [(a, b), (b, a)].iter().any(|(rows, length)| is_length(length) && rows.has_part(operation));
+        }
+    });
+    found && operation.depends_on(is_index)
 }
 
 /// The calls with which the code gets to one address.

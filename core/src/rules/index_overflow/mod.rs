@@ -58,6 +58,7 @@ the value was promised to be divisible, since a cast forgets that and the pointe
 
 /// More would not fit a line. The witness has all.
 const MAX_SIZES: usize = 4;
+const MAX_QUOTED: usize = 80;
 
 fn check(record: &Record, context: &Context) -> Option<Finding> {
     let Obligation::Arithmetic(arithmetic) = &record.obligation else { return None };
@@ -240,8 +241,11 @@ impl Wording<'_> {
         let is_operation = std::ptr::eq(int, &self.wrap.operation);
         let written =
             if is_operation { int.site() } else { int.mention() }.map(|span| self.context.snippet(span));
-        match (written.filter(|text| text.len() <= 80), int.op()) {
-            (Some(text), _) => text.split_whitespace().collect::<Vec<_>>().join(" "),
+        match (written.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ")), int.op()) {
+            (Some(text), _) => match text.char_indices().nth(MAX_QUOTED) {
+                Some((end, _)) => format!("{}...", &text[..end]),
+                None => text,
+            },
             (None, Some(Op::Binary(op, left, right))) if is_operation => {
                 let operand = |int: &Int| match self.text(int) {
                     text if *op == BinOp::Mul && text.contains(['+', '-']) && text.contains(' ') => {
