@@ -174,11 +174,12 @@ impl Machine<'_> {
                 Some(Value::Object(object))
             }
             (Value::Model(model), _) => match a.integer().zip(b.integer()) {
-                Some((own, other))
-                    if a.with_integer(other.clone()).is_same(&b.with_integer(other.clone())) =>
-                {
+                Some((own, other)) if a.with_integer(other.clone()).is_same(b) => {
                     merge(own, other).map(|both| a.with_integer(both))
                 }
+                Some((own, other)) if own.ty() == other.ty() => model
+                    .covering(b)
+                    .map(|rest| merge(own, other).map_or(rest.clone(), |both| rest.with_integer(both))),
                 _ => model.covering(b),
             },
             (Value::Layout(a), Value::Layout(b)) => cover_layouts(a, b, merge).map(Value::Layout),

@@ -2,7 +2,7 @@ use super::sizes::{is_data, is_far, is_index, limits, passing_call};
 use super::{Context, Finding, Rule, Severity, grouped, json_int};
 use crate::eval::{Obligation, Record};
 use crate::hardware::{Filler, Padding};
-use crate::num::{Assignment, Input, InputKind, Int, find_in_call};
+use crate::num::{Assignment, BinOp, Input, InputKind, Int, Op, find_in_call};
 
 pub(super) static RULE: Rule = Rule {
     code: "missing-mask",
@@ -79,12 +79,27 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     {
         return None;
     }
+    // Where the launch has lost which extent a check is about, it may be this one.
+    let is_about_another =
+        |check: &Int| has_remainder(check) && !check.depends_on(|it| is_index(it) || sizes.contains(it));
+    if padding.extent.is_some() && conditions.iter().any(is_about_another) {
+        return None;
+    }
+    tracing::trace!(at = context.snippet(record.span), ?goals, ?sizes, "padding may count");
     let at = RAGGED_SIZES.into_iter().find_map(|ragged| {
         let call = passing_call(&sizes, &conditions, |size| if is_data(size) { ragged } else { USUAL_TILE });
         let agree = call.iter().all(|(size, value)| !is_data(size) || value == ragged);
         (agree || !is_loose).then(|| find_in_call(&goals, &call).found())?
     })?;
     Some(worded(padding, at.get(&lane)?, at, record))
+}
+
+fn has_remainder(int: &Int) -> bool {
+    let mut found = false;
+    int.visit(&mut |part| {
+        found |= matches!(part.op(), Some(Op::Binary(BinOp::RemFloor | BinOp::RemTrunc, ..)))
+    });
+    found
 }
 
 fn worded(padding: &Padding, lane: i128, at: Assignment, record: &Record) -> Finding {

@@ -95,6 +95,7 @@ pub(super) fn judge(claim: &Claim, record: &Record, context: &Context) -> Option
         return None;
     }
 
+    tracing::trace!(at = context.snippet(record.span), ?position, ?extent, ?conditions, "may hang over");
     let search = |call: &Assignment, goal: Int| {
         let ranges: Vec<_> =
             call.iter().map(|(size, value)| (size.clone(), Interval::point(value))).collect();

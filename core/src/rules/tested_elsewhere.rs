@@ -7,6 +7,7 @@ use super::ragged::{Claim, judge};
 use super::sizes::is_index;
 use super::{Context, Finding};
 use crate::eval::{Obligation, Record, TileAccess};
+use crate::layout::Mode;
 use crate::num::{Assignment, BinOp, Input, InputKind, Int, Op};
 use crate::view::widened;
 
@@ -14,7 +15,7 @@ use crate::view::widened;
 struct Test<'a> {
     tile: &'a TileAccess,
     position: &'a Int,
-    extent: &'a Int,
+    extent: Int,
     lane: Input,
 }
 
@@ -26,8 +27,15 @@ impl<'a> Test<'a> {
     fn of(tile: &'a TileAccess, conjunct: &'a Int) -> Option<Test<'a>> {
         let Op::Binary(BinOp::Lt, position, extent) = conjunct.op()? else { return None };
         let mut lanes = position.inputs().into_iter().filter(is_lane);
-        let lane = lanes.next().filter(|_| lanes.next().is_none() && !extent.depends_on(is_index))?;
-        Some(Test { tile, position, extent, lane })
+        let lane = lanes.next().filter(|_| lanes.next().is_none())?;
+        // An extent may be written as the end of a batch less its start.
+        let same = extent.replace_inputs(&|it| is_index(it).then(|| Int::runtime(0, it.ty())));
+        (same == *extent || same.equals(extent) == Some(true)).then_some(Test {
+            tile,
+            position,
+            extent: same,
+            lane,
+        })
     }
 
     /// The same index in the offset of `access`, along any of its axes that is as long.
@@ -57,7 +65,9 @@ impl<'a> Test<'a> {
 }
 
 pub(super) fn check(access: &TileAccess, name: &str, record: &Record, context: &Context) -> Option<Finding> {
-    if access.memory.start.allocation.declared.is_some() {
+    let is_computed = |mode: &Mode| mode.extent.as_input().is_none();
+    let is_made_to_fit = access.memory.layout.as_ref().is_some_and(|it| it.modes().leaves().any(is_computed));
+    if is_made_to_fit && access.memory.start.allocation.declared.is_some() {
         return None;
     }
     let own: Vec<Int> = record.conditions().iter().flat_map(Int::conjuncts).collect();
@@ -67,11 +77,11 @@ pub(super) fn check(access: &TileAccess, name: &str, record: &Record, context: &
             let test = Test::of(tile, &conjunct)?;
             let claim = |position: &Int, what: &str, at_zero: Assignment| {
                 let words = [what.into(), format!("an axis of {name}")];
-                let claim = Claim { position, extent: test.extent, words, tested_by: Some(other), at_zero };
+                let claim = Claim { position, extent: &test.extent, words, tested_by: Some(other), at_zero };
                 judge(&claim, record, context)
             };
             if let Some(position) = test.same_index(access) {
-                let is_tested = own.contains(&position.is_below(test.extent));
+                let is_tested = own.contains(&position.is_below(&test.extent));
                 return if is_tested { None } else { claim(&position, "index", Assignment::default()) };
             }
             // In the first batch and the first head, an offset shows its row.

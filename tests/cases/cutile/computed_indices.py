@@ -58,6 +58,7 @@ def threads():
     staged = cl.shared_array((128, 128), cl.float32)
 
 
+@cl.kernel
 def any_array(values):
     for at in range(values.shape[0] + 1):
         values[at] = 0  # expect: out-of-bounds

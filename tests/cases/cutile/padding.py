@@ -24,11 +24,11 @@ def whole_depth(A, B, C, TILE: ct.Constant[int]):
 
 
 def multiply(a, b, c):
-    grid = (ct.cdiv(c.shape[0], 64), ct.cdiv(c.shape[1], 64), 1)
+    grid = (ct.cdiv(c.shape[0], 64), 4, 1)
     ct.launch(torch.cuda.current_stream(), grid, undefined, (a, b, c, 64))
 
 
 def multiply_whole_tiles(a, b, c):
     assert a.shape[1] % 64 == 0
-    grid = (ct.cdiv(c.shape[0], 64), ct.cdiv(c.shape[1], 64), 1)
+    grid = (ct.cdiv(c.shape[0], 64), 4, 1)
     ct.launch(torch.cuda.current_stream(), grid, whole_depth, (a, b, c, 64))

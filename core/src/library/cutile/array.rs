@@ -60,7 +60,10 @@ pub(super) fn is_member(machine: &mut Machine, name: &str, span: Span) -> bool {
         return false;
     }
     let [tile, lang, cutlass] = imports(machine, span.file);
-    (tile || lang) && !(cutlass && name == "shape")
+    // In host code, a shape may be that of torch's tensor.
+    let is_on_host =
+        machine.mode() == crate::eval::Mode::Host && machine.files.get(span.file).index().imports("torch");
+    (tile || lang) && !((cutlass || is_on_host) && name == "shape")
 }
 
 /// Whether the function being entered uses its parameter `name` as a number in a call of `slice`.
@@ -77,6 +80,21 @@ pub(super) fn is_slice_bound(machine: &mut Machine, name: &str, span: Span) -> b
         !is_bound
     });
     is_bound
+}
+
+/// The rank of the parameter `name` of the function being entered, if a call takes it with a tuple for an index.
+pub(super) fn rank_in_use(machine: &Machine, name: &str) -> Option<usize> {
+    let mut rank = None;
+    ir::walk(&machine.current_function()?.body, &mut |node| {
+        if let Node::Expr(Expr { kind: ExprKind::Call(_, arguments), .. }) = node
+            && let [array, index, ..] = &arguments[..]
+            && let (ExprKind::Name(own), ExprKind::Tuple(indices)) = (&array.value.kind, &index.value.kind)
+        {
+            rank = rank.or((**own == *name).then_some(indices.len()));
+        }
+        rank.is_none()
+    });
+    rank
 }
 
 /// Whether `expr` is the variable `name`, or arithmetic on it.

@@ -1,6 +1,6 @@
 //! Kernels, their launches, and what becomes of an argument on its way into one.
 
-use super::array::{Array, is_slice_bound};
+use super::array::{Array, is_slice_bound, rank_in_use};
 use crate::eval::{
     Arguments, Call, Entry, Fingerprint, GridWords, Launch, LaunchRequest, Machine, Model, Native, Outcome,
     Truth, Value,
@@ -76,6 +76,7 @@ pub(super) const KERNEL_OF_THREADS: Native = Native::new("kernel", |call| match 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Annotation {
     Constant,
+    ConstantInteger,
     WideArray,
     WideScalar,
 }
@@ -102,6 +103,10 @@ impl Annotation {
 
     /// `Constant[int]`, and `Annotated[T, annotation]`.
     pub(super) fn subscripted(object: &Value, index: &Value) -> Option<Value> {
+        let is_integer = matches!(index, Value::Native(builtin) if builtin.name == "int");
+        if is_integer && object.as_model() == Some(&Annotation::Constant) {
+            return Some(Value::model(Annotation::ConstantInteger));
+        }
         let extras = match (object, index) {
             (Value::External(path), Value::Tuple(items)) if path.ends_with(".Annotated") => &items[..],
             _ => &[],
@@ -191,7 +196,17 @@ fn cross(
     };
     let says_integer = matches!(declared, Some(Value::Native(builtin)) if builtin.name == "int");
     let (pointer, axes): (_, Vec<(Int, Int)>) = match (value, value.as_model::<torch::Array>(), annotation) {
-        (.., Some(Annotation::Constant)) => return Some(value.clone()),
+        (Value::Unknown(_), _, Some(Annotation::ConstantInteger)) => {
+            let constant = Input::named(&parameter.name, IntType::Unbounded).kind(InputKind::Constant);
+            return Some(
+                constant
+                    .limited_to(i32::MIN.into(), i32::MAX.into())
+                    .originating_at(parameter.span)
+                    .int()
+                    .into(),
+            );
+        }
+        (.., Some(Annotation::Constant | Annotation::ConstantInteger)) => return Some(value.clone()),
         (Value::Int(int), ..) => return Some(run_time(&parameter.name, InputKind::Parameter, int).into()),
         (Value::Unknown(_), ..) if is_bound || says_integer || annotation == Some(Annotation::WideScalar) => {
             return Some(input(&parameter.name).int().into());
@@ -199,7 +214,9 @@ fn cross(
         (Value::Unknown(unknown), _, Some(Annotation::WideArray)) => {
             return Array::outside(machine, unknown, ty).ok().map(Value::model);
         }
-        (_, Some(host), _) if !host.has_certain_rank() => {
+        (_, Some(host), _)
+            if !host.has_certain_rank() && rank_in_use(machine, &parameter.name) != Some(host.axes.len()) =>
+        {
             return Some(crate::eval::Unknown::input(&parameter.name, parameter.span).into());
         }
         (_, Some(host), _) => (

@@ -100,7 +100,7 @@ impl Model for Tile {
     fn with_integer(&self, lane: Int) -> Option<Value> {
         let is_typed = self.memory.is_none() && self.element.is_some();
         let element = if is_typed { ElementType::of_int(lane.ty()) } else { self.element };
-        Some(Value::model(Tile { element, lane: Some(lane), padding: Vec::new(), ..self.clone() }))
+        Some(Value::model(Tile { element, lane: Some(lane), ..self.clone() }))
     }
 
     fn covering(&self, other: &Value) -> Option<Value> {

@@ -97,10 +97,16 @@ fn filled_by(op: Operator, left: Option<Filler>, right: Option<Filler>) -> Optio
 
 /// The claims that hold whichever of two tiles a branch gives.
 pub(super) fn common(one: &Tile, other: &Tile) -> Vec<Padding> {
-    let holds = |own: &&Padding| {
-        other.padding.iter().any(|it| (&it.outside, it.filler) == (&own.outside, own.filler))
+    let both = |own: &Padding| {
+        let other = other.padding.iter().find(|it| (it.filler, it.lane()) == (own.filler, own.lane()))?;
+        let is_covered = own.outside.conjuncts().contains(&other.outside);
+        Some(if is_covered {
+            own.clone()
+        } else {
+            Padding { outside: &own.outside & &other.outside, ..own.clone() }
+        })
     };
-    one.padding.iter().filter(holds).cloned().collect()
+    one.padding.iter().filter_map(both).collect()
 }
 
 /// Claims that no padding counts in a reduction of `tile` along `axes`. Unless it `is_a_sum`, any number may do.

@@ -159,8 +159,7 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
 /// Whether `offset` multiplies the result of `operation` by a row's length, which the code does not show. There is no
 /// room for 2^31 rows of any usual length.
 fn counts_rows(operation: &Int, offset: &Int) -> bool {
-    let is_length =
-        |int: &Int| !int.depends_on(is_index) && int.depends_on(|it| is_data(it) && !it.is_shown());
+    let is_length = |int: &Int| !int.depends_on(is_index) && int.depends_on(|it| !it.is_shown());
     let mut found = false;
     offset.visit(&mut |part| {
         if let Some(Op::Binary(BinOp::Mul, a, b)) = part.op() {
