@@ -23,6 +23,15 @@ fn is_lane(input: &Input) -> bool {
     matches!(input.kind(), InputKind::Lane(_))
 }
 
+/// Whether `index` goes into `offset` with nothing between that could bring it back inside, as `% n` does.
+fn grows_with(offset: &Int, index: &Int) -> bool {
+    offset == index
+        || match offset.op() {
+            Some(op @ (Op::Cast(_) | Op::Binary(BinOp::Add | BinOp::Mul, ..))) => op.operands().any(|it| grows_with(it, index)),
+            _ => false,
+        }
+}
+
 impl<'a> Test<'a> {
     fn of(tile: &'a TileAccess, conjunct: &'a Int) -> Option<Test<'a>> {
         let Op::Binary(BinOp::Lt, position, extent) = conjunct.op()? else { return None };
@@ -43,13 +52,13 @@ impl<'a> Test<'a> {
         let is_as_long =
             |lane: &Input| (lane.below(), lane.range()) == (self.lane.below(), self.lane.range());
         let mut lanes = access.offset.inputs().into_iter().filter(|it| is_lane(it) && is_as_long(it));
-        if access.offset.has_part(self.position) {
+        if grows_with(&access.offset, self.position) {
             return Some(self.position.clone());
         }
         lanes.find_map(|lane| {
             let moved = self.position.replace_inputs(&|it| (*it == self.lane).then(|| lane.clone().into()));
             // A bare lane could be any index.
-            (moved.as_input().is_none() && access.offset.has_part(&moved)).then_some(moved)
+            (moved.as_input().is_none() && grows_with(&access.offset, &moved)).then_some(moved)
         })
     }
 

@@ -36,8 +36,7 @@ def copy_state(state, out, K, V):
 
 
 def run_copy_state(state, out, K: int, V: int):
-    assert V <= 65536
-    copy_state[(triton.cdiv(K, 32), triton.cdiv(V, 32))](state, out, K, V)
+    copy_state[(triton.cdiv(K, 32), triton.cdiv(V, 32))](state, out, K, V)  # hint: launch-limit
 
 
 @triton.jit
