@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::{Fact, access_facts};
 use crate::eval::{Arithmetic, Obligation, Purpose, Record};
 use crate::layout::{Dialect, Layout, Mode};
+use crate::num::grouped;
 use crate::num::{Int, IntType};
-use crate::rules::grouped;
 use crate::view::Tensor;
 
 pub(super) fn of(record: &Record, records: &[Arc<Record>], dialect: Dialect) -> Vec<Fact> {

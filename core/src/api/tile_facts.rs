@@ -6,8 +6,8 @@ use super::Fact;
 use super::facts::fact;
 use crate::eval::{Obligation, Record, TileAccess};
 use crate::hardware::{Bases, Linear, Memory, Tile, strided};
+use crate::num::grouped;
 use crate::num::{Assignment, BinOp, Input, InputKind, Int, IntType, Op};
-use crate::rules::grouped;
 
 /// The most lanes that are counted one by one.
 const MAX_COUNTED: i128 = 1 << 14;

@@ -163,7 +163,12 @@ impl Machine<'_> {
                         arguments.positional.extend(items);
                         arguments.spans.resize(arguments.positional.len(), None);
                     }
-                    Err(unknown) => arguments.rest = Some(unknown.derived()),
+                    Err(unknown) => {
+                        if let Value::Unknown(input) = &value {
+                            self.read_part(input, format_args!(".spread"));
+                        }
+                        arguments.rest = Some(unknown.derived());
+                    }
                 },
             }
         }

@@ -131,6 +131,11 @@ impl Machine<'_> {
             (Receiver::Property, Value::Object(_)) => {
                 self.call(&member, Arguments::of([owner.clone()]), span)
             }
+            (Receiver::CachedProperty, Value::Object(object)) => {
+                let result = self.call(&member, Arguments::of([owner.clone()]), span);
+                self.set_field(object.fields, closure.function.name.clone(), result.clone());
+                result
+            }
             _ => member,
         }
     }

@@ -217,7 +217,7 @@ impl<'m> Fingerprint<'m> {
             Op::Binary(op, ..) => self.data(op),
             Op::Input(input) => {
                 self.data((input.name(), input.kind(), input.range(), input.value(), input.is_shown()));
-                self.data(input.is_loaded());
+                self.data((input.is_loaded(), input.is_inner()));
                 self.span(input.origin());
                 self.ints(input.below());
             }

@@ -23,6 +23,8 @@ pub(crate) enum Receiver {
     Nothing,
     /// The object, and reading the member already calls it.
     Property,
+    /// The same, and the object keeps the result.
+    CachedProperty,
 }
 
 #[derive(Clone, Debug)]

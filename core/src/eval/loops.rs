@@ -153,8 +153,11 @@ impl Machine<'_> {
         }
     }
 
-    /// How many iterations of one more loop may be unrolled.
+    /// How many iterations of one more loop may be unrolled. A job that has grown long stops, so as to get to its end.
     fn room(&self) -> usize {
+        if self.steps() > super::machine::MAX_STEPS / 10 {
+            return 1;
+        }
         MAX_UNROLLED.min(MAX_UNROLLED_IN_ALL / self.unrolled).max(1)
     }
 

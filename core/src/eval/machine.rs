@@ -21,7 +21,7 @@ use crate::project::Files;
 use crate::source::{FileId, Language, Span};
 
 /// Expressions and statements that one job may evaluate, with all that it calls.
-const MAX_STEPS: u64 = 10_000_000;
+pub(super) const MAX_STEPS: u64 = 10_000_000;
 
 /// Where the code being evaluated runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

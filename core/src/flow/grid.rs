@@ -393,6 +393,8 @@ fn is_tested(index: &Input, conditions: &[Int]) -> bool {
         Some(Op::Binary(BinOp::Lt | BinOp::Le, position, size)) => {
             position.coefficient_of(index, Input::is_index).is_some_and(|step| step.range().lo() > 0)
                 && !size.depends_on(Input::is_index)
+                // Below a constant lie the parts of one tile, which other kernels may fill.
+                && !size.inputs().is_empty()
                 && open_sizes([&test]).iter().all(|size| known.contains(size))
         }
         _ => false,

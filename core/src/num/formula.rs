@@ -70,3 +70,16 @@ impl Writer {
         self.sum(int).map(|text| if text.contains([' ', '*']) { format!("({text})") } else { text })
     }
 }
+
+/// `1,048,576`
+pub(crate) fn grouped(value: i128) -> String {
+    let digits = value.unsigned_abs().to_string();
+    let mut text = String::from(if value < 0 { "-" } else { "" });
+    for (at, digit) in digits.char_indices() {
+        if at > 0 && digits.len() > 4 && (digits.len() - at).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}

@@ -57,6 +57,7 @@ pub struct InputBuilder {
     below: Option<(Int, Interval)>,
     origin: Option<Span>,
     is_loaded: bool,
+    is_inner: bool,
 }
 
 impl InputBuilder {
@@ -108,6 +109,11 @@ impl InputBuilder {
         InputBuilder { is_loaded: true, ..self.kind(InputKind::Opaque).originating_at(span) }
     }
 
+    /// Says whether it is an extent of one of the host's tensors, and not the first.
+    pub(crate) fn inner(self, is_inner: bool) -> Self {
+        InputBuilder { is_inner, ..self }
+    }
+
     /// The input.
     pub fn build(self) -> Input {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
@@ -136,6 +142,7 @@ impl Input {
             below: None,
             origin: None,
             is_loaded: false,
+            is_inner: false,
         }
     }
 
@@ -182,6 +189,11 @@ impl Input {
 
     pub(crate) fn is_loaded(&self) -> bool {
         self.0.is_loaded
+    }
+
+    /// Whether it is an extent after a tensor's first, which is as likely to count heads or channels as data.
+    pub(crate) fn is_inner(&self) -> bool {
+        self.0.is_inner
     }
 
     /// The run-time bound that it counts up to.

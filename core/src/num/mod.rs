@@ -37,6 +37,7 @@ mod tests;
 
 pub(crate) use calls::{find_in_call, passing_call};
 pub use evaluate::Assignment;
+pub(crate) use formula::grouped;
 pub(crate) use input::InputKind;
 pub use input::{Input, InputBuilder};
 pub use int::Int;

@@ -14,7 +14,7 @@ tensor, such as one head's columns or logits cut from a padded vocabulary. The w
 it, or make the tensor contiguous.
 
 It is only a hint where a wrapper tests none of the tensor's strides, and the library's own code calls it and may \
-see to them.
+see to them, or where the tensor has only one axis.
 
 Bad:
 
@@ -152,7 +152,9 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
                 stride.formula()
             ),
         };
-        let mut finding = Finding::new(Severity::Warning, record.span, message);
+        // A vector is seldom a slice of anything.
+        let severity = if is_open && axes.len() == 1 { Severity::Hint } else { Severity::Warning };
+        let mut finding = Finding::new(severity, record.span, message);
         finding.may_be_up_to_callers = is_open && !is_tested;
         finding.label = "a slice of a wider tensor is misread".into();
         if is_open {

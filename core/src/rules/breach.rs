@@ -16,6 +16,9 @@ use crate::source::Language;
 /// no matter of overhang.
 const SAMPLE_SIZES: [i128; 2] = [61_440, 430_080];
 
+/// In characters. Numbers say more than a longer one.
+const MAX_FORMULA: usize = 60;
+
 /// The claim `lesser <= greater`.
 pub(super) struct Bound<'a> {
     pub(super) lesser: &'a Int,
@@ -77,7 +80,11 @@ impl Bound<'_> {
 
         let open = broken.inputs().into_iter().filter(|input| Int::from(input.clone()).known().is_none());
         let example = open.filter_map(|input| Some(setting_of(&input, at.get(&input)?, context.language)));
-        let is_general = severity == Severity::Error && !hidden.is_empty();
+        let is_short = |side: &Int| side.formula().len() <= MAX_FORMULA;
+        let is_general = severity == Severity::Error
+            && !hidden.is_empty()
+            && is_short(self.lesser)
+            && is_short(self.greater);
         Some(Breach { severity, is_general, example: example.collect::<Vec<_>>().join(", "), at })
     }
 

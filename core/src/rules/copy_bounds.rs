@@ -7,6 +7,7 @@ use super::{Finding, Severity, grouped, json_int, witness};
 use crate::eval::Record;
 use crate::hardware::stream::{Stream, ordinary};
 use crate::hardware::{End, Transfer, TransferKind};
+use crate::layout::{Mode, Tree};
 use crate::num::{Assignment, Int};
 use crate::view::{AddressSpace, Tensor};
 
@@ -67,6 +68,25 @@ fn spare_thread(record: &Record, tensor: &Tensor, is_unguarded: IsUnguarded) -> 
     Some(finding)
 }
 
+/// The coordinate that `byte` would have if the slowest axis of a flat tensor went on, and the tensor's shape.
+fn coordinate(tensor: &Tensor, byte: i128, at: &Assignment) -> Option<[String; 2]> {
+    let start =
+        tensor.pointer()?.byte_offset().filter(|_| tensor.layout().swizzled().is_none())?.0.evaluate(at)?;
+    let mut rest = (byte - start) * 8 / i128::from(tensor.element()?.bits());
+    let axis = |mode: &Tree<Mode>| {
+        Some((mode.as_leaf()?.extent.evaluate(at)?, mode.as_leaf()?.stride.scale.evaluate(at)?))
+    };
+    let axes: Vec<(i128, i128)> = tensor.layout().modes().items().iter().map(axis).collect::<Option<_>>()?;
+    let mut order: Vec<usize> = (0..axes.len()).filter(|&at| axes[at].0 > 1 && axes[at].1 > 0).collect();
+    order.sort_by_key(|&at| -axes[at].1);
+    let mut coordinate = vec![0; axes.len()];
+    for at in order {
+        (coordinate[at], rest) = (rest / axes[at].1, rest % axes[at].1);
+    }
+    let listed = |all: Vec<i128>| all.iter().map(i128::to_string).collect::<Vec<_>>().join(",");
+    (rest == 0).then(|| [listed(coordinate), listed(axes.iter().map(|axis| axis.0).collect())])
+}
+
 fn past_the_end(record: &Record, stream: &Stream, is_unguarded: IsUnguarded) -> Option<Finding> {
     let tensor = &stream.tensor;
     let (size, end) = (&tensor.pointer()?.allocation.size.as_ref()?.0, tensor.bytes_touched()?.end.0);
@@ -101,21 +121,22 @@ fn past_the_end(record: &Record, stream: &Stream, is_unguarded: IsUnguarded) -> 
         .chain([count - 1])
         .find(|&index| index >= 0 && share.address(index) >= size)?;
     let byte = share.address(index);
-    let message = format!(
-        "value {index} of a thread's part is at byte {}, past the end of a buffer of {} bytes",
-        grouped(byte),
-        grouped(size)
-    );
+    let message = match coordinate(tensor.root(), byte, &at) {
+        Some([coordinate, shape]) => {
+            format!("a thread reaches element ({coordinate}) of a tensor of the shape ({shape})")
+        }
+        None => format!("a thread reaches byte {} of a buffer of {} bytes", grouped(byte), grouped(size)),
+    };
     let mut finding = Finding::new(Severity::Warning, record.span, message);
     let values: Vec<String> = at
         .iter()
         .filter(|(input, _)| input.value().is_none())
-        .map(|(input, value)| format!("{} = {value}", input.name()))
+        .map(|(input, value)| format!("{} = {}", input.name(), grouped(value)))
         .collect();
     finding.label = if values.is_empty() { String::new() } else { format!("when {}", values.join(", ")) };
     finding
         .notes
-        .push("The tile hangs over the end of the tensor, and nothing predicates this access.".into());
+        .push("the tile hangs over the end of the tensor, and no condition here keeps it inside".into());
     finding.related.extend(tensor.origin().map(|origin| (origin, "the tensor is made here".into())));
     finding.witness =
         Some(json!({ "index": json_int(index), "byte": json_int(byte), "size": json_int(size) }));

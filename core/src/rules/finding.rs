@@ -83,16 +83,3 @@ impl Finding {
 pub(crate) fn json_int(value: i128) -> serde_json::Value {
     serde_json::Number::from_i128(value).map_or_else(|| value.to_string().into(), Into::into)
 }
-
-/// `1,048,576`
-pub(crate) fn grouped(value: i128) -> String {
-    let digits = value.unsigned_abs().to_string();
-    let mut text = String::from(if value < 0 { "-" } else { "" });
-    for (at, digit) in digits.char_indices() {
-        if at > 0 && digits.len() > 4 && (digits.len() - at).is_multiple_of(3) {
-            text.push(',');
-        }
-        text.push(digit);
-    }
-    text
-}

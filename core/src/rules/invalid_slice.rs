@@ -70,7 +70,7 @@ fn check_bounds(slicing: &Slicing, record: &Record, context: &Context) -> Option
     if let Some(slice) = slicing.parent.sliced_from().filter(|slice| slice.axis == slicing.axis) {
         finding.notes.push(format!("the parent is itself a slice, of {}", slice.parent.layout().formula()));
     }
-    finding.related.extend(slicing.parent.origin().map(|span| (span, "the memory is laid out here".into())));
+    finding.related.extend(slicing.parent.origin().map(|span| (span, "the tensor comes from here".into())));
     let [start, count, _] = slicing.range.taken();
     finding.witness = Some(breach.json(&[("start", &start), ("count", &count), ("extent", &extent)]));
     finding.at = breach.at;

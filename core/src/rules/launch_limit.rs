@@ -18,7 +18,7 @@ the output unwritten.
 
 It is an error when the values in the code pass a limit. Where the code shows no sizes, it is a warning if \
 a size of up to a million passes the limit, that size is not already spread over x, and no check rules it \
-out. Any other way to the limit with sizes of up to ten million is a hint.
+out. An extent after a tensor's first does not count by itself, since it may be that of the heads. Any other way to the limit with sizes of up to ten million is a hint.
 
 Bad:
 
@@ -108,7 +108,9 @@ fn limits(request: &LaunchRequest, record: &Record) -> Vec<Limit> {
             "put it on x, or cap it and loop inside the kernel"
         };
         let has_example = grid.iter().flatten().any(|size| size.depends_on(|input| input.value().is_some()));
-        let grows = axis > 0 && (factors(&grid[0]) == 0 && !has_example || factors(size) > 1);
+        let is_of_rows =
+            size.as_ref().is_some_and(|size| size.depends_on(|it| is_data(it) && !it.is_inner()));
+        let grows = axis > 0 && is_of_rows && (factors(&grid[0]) == 0 && !has_example || factors(size) > 1);
         if axis > 0 || size.as_ref().is_some_and(Int::is_shown) {
             add(
                 size.clone(),

@@ -26,6 +26,9 @@ def variance(x, out, n, BLOCK: tl.constexpr):
     row = tl.load(x + columns, mask=columns < n, other=0.0)
     centred = row - tl.sum(row) / n
     tl.store(out, tl.sum(centred * centred) / n)
+
+def run(x, out):
+    variance[(1,)](x, out, 1000, BLOCK=1024)
 ```
 
 Good:
@@ -40,6 +43,9 @@ def variance(x, out, n, BLOCK: tl.constexpr):
     row = tl.load(x + columns, mask=columns < n, other=0.0)
     centred = tl.where(columns < n, row - tl.sum(row) / n, 0.0)
     tl.store(out, tl.sum(centred * centred) / n)
+
+def run(x, out):
+    variance[(1,)](x, out, 1000, BLOCK=1024)
 ```
 
 The witness has the first `lane` that is padding, and the `inputs` that make it so.

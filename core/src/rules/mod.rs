@@ -48,8 +48,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::num::grouped;
 pub(crate) use bank_conflict::{Advice, Pattern, Usage};
-pub(crate) use finding::{Finding, Repair, grouped, json_int};
+pub(crate) use finding::{Finding, Repair, json_int};
 pub(crate) use invalid_directive::INVALID_DIRECTIVE;
 pub use severity::Severity;
 pub(crate) use unused_suppression::UNUSED_SUPPRESSION;

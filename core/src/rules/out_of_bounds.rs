@@ -137,7 +137,7 @@ fn check_subscript(
     finding.label = format!("{index} is not in {first}..={last}");
     if let Some(tensor) = &claim.tensor {
         finding.notes.push(format!("the layout is {}", tensor.layout().formula()));
-        finding.related.extend(tensor.origin().map(|span| (span, "the memory is laid out here".into())));
+        finding.related.extend(tensor.origin().map(|span| (span, "the tensor comes from here".into())));
     }
     Some(with_witness(finding, breach, &position, &extent))
 }

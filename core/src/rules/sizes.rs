@@ -120,6 +120,7 @@ pub(crate) struct Footprint {
     scale: i128,
     /// The keys of the operations that go only into the addresses of lesser tensors.
     lesser_parts: OnceCell<FxHashSet<u64>>,
+    is_widened: OnceCell<bool>,
 }
 
 impl Footprint {
@@ -146,7 +147,13 @@ impl Footprint {
                 block.set(input, input.nearest_to(usual));
             }
         }
-        let mut footprint = Footprint { addresses, block, scale: 1, lesser_parts: OnceCell::new() };
+        let mut footprint = Footprint {
+            addresses,
+            block,
+            scale: 1,
+            lesser_parts: OnceCell::new(),
+            is_widened: OnceCell::new(),
+        };
         let largest = |footprint: &Footprint| {
             footprint.addresses.iter().map(|it| footprint.elements(it, &Assignment::default())).max()
         };
@@ -209,8 +216,7 @@ impl Footprint {
             let counts: Vec<i128> =
                 self.addresses.iter().map(|it| self.combinations(it, &Assignment::default())).collect();
             let most = counts.iter().copied().max().unwrap_or(0);
-            let mut largest = self.addresses.iter().zip(&counts).filter(|(_, count)| **count == most);
-            let ratio = if largest.all(|(address, _)| address.is_widened()) { 2 } else { LESSER };
+            let ratio = if self.is_widened() { 2 } else { LESSER };
             let (mut lesser, mut others) = (FxHashSet::default(), FxHashSet::default());
             for (address, count) in self.addresses.iter().zip(counts).filter(|(it, _)| it.is_whole()) {
                 let is_lesser =
@@ -220,6 +226,15 @@ impl Footprint {
             &lesser - &others
         });
         lesser_parts.contains(&part.key())
+    }
+
+    /// Whether the addresses of the largest tensors are all computed in 64 bits.
+    pub(super) fn is_widened(&self) -> bool {
+        *self.is_widened.get_or_init(|| {
+            let count = |address: &Address| self.combinations(address, &Assignment::default());
+            let most = self.addresses.iter().map(count).max();
+            self.addresses.iter().filter(|it| Some(count(it)) == most).all(Address::is_widened)
+        })
     }
 
     fn combinations(&self, address: &Address, sizes: &Assignment) -> i128 {

@@ -27,7 +27,9 @@ fn is_lane(input: &Input) -> bool {
 fn grows_with(offset: &Int, index: &Int) -> bool {
     offset == index
         || match offset.op() {
-            Some(op @ (Op::Cast(_) | Op::Binary(BinOp::Add | BinOp::Mul, ..))) => op.operands().any(|it| grows_with(it, index)),
+            Some(op @ (Op::Cast(_) | Op::Binary(BinOp::Add | BinOp::Mul, ..))) => {
+                op.operands().any(|it| grows_with(it, index))
+            }
             _ => false,
         }
 }
@@ -90,7 +92,9 @@ pub(super) fn check(access: &TileAccess, name: &str, record: &Record, context: &
                 judge(&claim, record, context)
             };
             if let Some(position) = test.same_index(access) {
-                let is_tested = own.contains(&position.is_below(&test.extent));
+                // A looser test may rightly let lanes run into the next row, if they are thrown away.
+                let bounds_it = |own: &Int| matches!(own.op(), Some(Op::Binary(BinOp::Lt, lesser, _)) if grows_with(lesser, &position));
+                let is_tested = own.iter().any(bounds_it);
                 return if is_tested { None } else { claim(&position, "index", Assignment::default()) };
             }
             // In the first batch and the first head, an offset shows its row.

@@ -67,7 +67,7 @@ macro_rules! unit {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 match self.0.known() {
                     Some(1) => write!(f, "1 {}", $name),
-                    Some(count) => write!(f, "{count} {}s", $name),
+                    Some(count) => write!(f, "{} {}s", crate::num::grouped(count), $name),
                     None => write!(f, "{} {}s", self.0.formula(), $name),
                 }
             }

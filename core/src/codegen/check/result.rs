@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use crate::codegen::sweep::Tally;
-use crate::rules::grouped;
+use crate::num::grouped;
 
 /// What the analysis says that a check will find, worked out without running it.
 #[derive(Clone, Debug, PartialEq, Eq)]

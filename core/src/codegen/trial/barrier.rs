@@ -2,7 +2,7 @@
 
 use super::{Observation, Plan, RESULT, UNSUPPORTED, each, launch_once, needs, refuse, source};
 use crate::codegen::{Buffer, RunError};
-use crate::rules::grouped;
+use crate::num::grouped;
 
 /// A barrier counts its pending bytes in 20 bits.
 const MOST_BYTES: i128 = (1 << 20) - 1;

@@ -2,7 +2,7 @@
 
 use super::{LAUNCH, Observation, Plan, RESULT, RESULT_WORDS, each, source};
 use crate::codegen::{Argument, Buffer, Job, LaunchShape, Step};
-use crate::rules::grouped;
+use crate::num::grouped;
 
 fn in_words(shape: &LaunchShape, cluster: [u32; 3]) -> String {
     let sizes = |sizes: [u32; 3]| format!("({})", sizes.map(|size| size.to_string()).join(","));

@@ -2,7 +2,7 @@
 
 use super::{Observation, Plan, RESULT, UNSUPPORTED, each, launch_once, needs, source};
 use crate::codegen::Buffer;
-use crate::rules::grouped;
+use crate::num::grouped;
 
 const BLOCKS: u32 = 1 << 14;
 const ROUNDS: i128 = 8;

@@ -9,7 +9,7 @@ use crate::source::Span;
 pub(super) const BUILTINS: &[Native] = &[
     Native::new("staticmethod", |call| receiving(call, Receiver::Nothing)),
     Native::new("classmethod", |call| receiving(call, Receiver::Class)),
-    Native::new("property", property),
+    Native::new("property", |call| receiving(call, Receiver::Property)),
     Native::new("super", parent),
 ];
 
@@ -20,8 +20,8 @@ fn receiving(call: &mut Call, receiver: Receiver) -> Outcome {
     }
 }
 
-pub(super) fn property(call: &mut Call) -> Outcome {
-    receiving(call, Receiver::Property)
+pub(super) fn cached_property(call: &mut Call) -> Outcome {
+    receiving(call, Receiver::CachedProperty)
 }
 
 pub(super) fn attribute(machine: &mut Machine, object: &Value, name: &str, span: Span) -> Option<Outcome> {

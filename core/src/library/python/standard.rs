@@ -42,7 +42,7 @@ const FUNCTOOLS: &[Native] = &[
             all.reduce(|so_far, item| call.machine.call(&function, Arguments::of([so_far, item]), call.span));
         result.ok_or_else(|| Unknown::because("`reduce` is given no items"))
     }),
-    Native::new("cached_property", objects::property),
+    Native::new("cached_property", objects::cached_property),
     Native::new("wraps", transparent_decorator),
     Native::new("update_wrapper", super::first_argument),
     Native::new("cache", cache),

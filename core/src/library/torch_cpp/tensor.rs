@@ -11,7 +11,7 @@ use crate::eval::{Fingerprint, Machine, Model, Native, Outcome, Unknown, Value};
 use crate::ir::Name;
 use crate::library::cpp;
 use crate::library::torch::{self, Axis};
-use crate::num::{BinOp, Input, InputKind, Int, IntType, Op};
+use crate::num::{BinOp, Input, InputBuilder, InputKind, Int, IntType, Op};
 use crate::source::Span;
 use crate::view::{AddressSpace, Elements, HostTensor, Pointer};
 
@@ -37,18 +37,22 @@ pub(super) fn size(value: i128) -> Int {
     Int::runtime(value, IntType::I64)
 }
 
-fn input(tensor: &str, fact: std::fmt::Arguments, ty: IntType, most: i128, span: Span) -> Int {
-    let input = Input::named(&format!("{tensor}.{fact}"), ty).kind(InputKind::Extent);
-    input.limited_to(0, most).originating_at(span).int()
+fn input(tensor: &str, fact: std::fmt::Arguments, ty: IntType, most: i128, span: Span) -> InputBuilder {
+    Input::named(&format!("{tensor}.{fact}"), ty)
+        .kind(InputKind::Extent)
+        .limited_to(0, most)
+        .originating_at(span)
 }
 
 /// One extent stays below 2^31, although a count of elements need not.
 pub(super) fn open_extent(tensor: &str, dimension: i128, span: Span) -> Int {
     input(tensor, format_args!("size({dimension})"), IntType::I64, i32::MAX.into(), span)
+        .inner(dimension != 0)
+        .int()
 }
 
 fn open_stride(tensor: &str, dimension: i128, span: Span) -> Int {
-    input(tensor, format_args!("stride({dimension})"), IntType::I64, i64::MAX.into(), span)
+    input(tensor, format_args!("stride({dimension})"), IntType::I64, i64::MAX.into(), span).int()
 }
 
 impl Tensor {
@@ -59,11 +63,11 @@ impl Tensor {
             name: name.into(),
             span,
             memory: cpp::outside(AddressSpace::Generic, None),
-            dtype: input(name, format_args!("scalar_type()"), IntType::I32, dtype::LAST, span),
-            rank: input(name, format_args!("dim()"), IntType::I64, 64, span),
-            count: input(name, format_args!("numel()"), IntType::I64, i64::MAX.into(), span),
+            dtype: input(name, format_args!("scalar_type()"), IntType::I32, dtype::LAST, span).int(),
+            rank: input(name, format_args!("dim()"), IntType::I64, 64, span).int(),
+            count: input(name, format_args!("numel()"), IntType::I64, i64::MAX.into(), span).int(),
             axes: (0..LEADING).chain(-TRAILING..0).map(axis).collect(),
-            is_contiguous: input(name, format_args!("is_contiguous()"), IntType::Bool, 1, span),
+            is_contiguous: input(name, format_args!("is_contiguous()"), IntType::Bool, 1, span).int(),
         }
     }
 
@@ -74,7 +78,8 @@ impl Tensor {
     /// Its memory seen along other axes.
     pub(super) fn viewed(self, axes: Vec<Axis>) -> Tensor {
         let count = axes.iter().fold(size(1), |count, axis| count * &axis.extent);
-        let is_contiguous = input(&self.name, format_args!("is_contiguous()"), IntType::Bool, 1, self.span);
+        let is_contiguous =
+            input(&self.name, format_args!("is_contiguous()"), IntType::Bool, 1, self.span).int();
         Tensor { rank: size(axes.len() as i128), count, axes, is_contiguous, ..self }
     }
 

@@ -158,8 +158,12 @@ impl Wording<'_> {
                 let power = bits - u32::from(operation.ty().is_signed());
                 format!("`{text}` is computed in {bits} bits: safe while it stays below 2^{power}")
             }
-            (_, Some(Threshold { coordinate, first })) => format!("{subject} from `{coordinate}` = {first}"),
-            (_, None) => format!("{subject}: {exact} becomes {}", operation.ty().wrap(exact)),
+            (_, Some(Threshold { coordinate, first })) => {
+                format!("{subject} from `{coordinate}` = {}", grouped(*first))
+            }
+            (_, None) => {
+                format!("{subject}: {} becomes {}", grouped(exact), grouped(operation.ty().wrap(exact)))
+            }
         })
     }
 
@@ -181,7 +185,7 @@ impl Wording<'_> {
 
     fn consequence(&self, expected: i128, got: i128) -> String {
         let inputs: Vec<String> =
-            self.inputs().iter().map(|(name, value)| format!("{name} = {value}")).collect();
+            self.inputs().iter().map(|(name, value)| format!("{name} = {}", grouped(*value))).collect();
         let with = if inputs.is_empty() { String::new() } else { format!("with {}, ", inputs.join(", ")) };
         let what = self.arithmetic.purpose.noun();
         let landing = match self.bytes(got).zip(self.bytes(expected)) {
@@ -288,8 +292,8 @@ impl Wording<'_> {
                     format!("`{name}` gets its range here")
                 }
                 _ if self.wrap.call.is_some() => format!("`{name}` comes from here"),
-                Some(value) => format!("`{name}` gets the value {value} here"),
-                None if input.is_shown() => format!("`{name}` runs up to {} here", range.hi()),
+                Some(value) => format!("`{name}` gets the value {} here", grouped(value)),
+                None if input.is_shown() => format!("`{name}` runs up to {} here", grouped(range.hi())),
                 None => format!("`{name}` comes from here, with no bound"),
             };
             related.extend(input.origin().map(|origin| (origin, message)));

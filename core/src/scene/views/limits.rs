@@ -1,6 +1,6 @@
 //! Numbers against what they may be: a launch against the GPU's limits, an address against its boundaries.
 
-use crate::rules::grouped;
+use crate::num::grouped;
 use crate::scene::diagram::{Diagram, NOTE_FONT, Sheet, Tone};
 use crate::scene::picture::{Body, Picture};
 use crate::scene::shapes::{Align, Rect, Text};

@@ -1,7 +1,7 @@
 //! A block's shared memory: which tensor lies where, and how much of the limit they take together.
 
 use super::overview::Label;
-use crate::rules::grouped;
+use crate::num::grouped;
 use crate::scene::diagram::{NOTE_FONT, Sheet, Tone};
 use crate::scene::shapes::{Align, Rect, Text};
 use crate::scene::theme::Paint;

@@ -139,6 +139,11 @@ pub(super) fn tensor(machine: &mut Machine, parameter: &Parameter, turn: &mut Tu
     let named = turn.pick(ranks).and_then(|rank| usize::try_from(rank.as_known().ok()?).ok());
     let ends = shapes.iter().chain([&strides]).map(|sizes| ends_read(survey, sizes));
     let is_flattened = shapes.iter().any(|shape| survey.is_read(&part(shape, "flat")));
+    // What is made with all of its extents would have a rank that is a guess, and look certain.
+    let is_copied = shapes.iter().any(|shape| survey.is_read(&part(shape, "spread")));
+    if named.is_none() && is_copied && !is_flattened {
+        return None;
+    }
     let rank = named.unwrap_or_else(|| ends.map(|ends| least_rank(ends, is_flattened)).max().unwrap_or(1));
 
     let spellings = |sizes: &[Unknown], at: usize| -> Vec<Unknown> {
@@ -147,9 +152,10 @@ pub(super) fn tensor(machine: &mut Machine, parameter: &Parameter, turn: &mut Tu
         };
         sizes.iter().flat_map(both).collect()
     };
-    let symbol = |name: String, most: i128| {
+    let symbol = |name: String, most: i128, is_inner: bool| {
         Input::named(&name, IntType::Unbounded)
             .kind(InputKind::Extent)
+            .inner(is_inner)
             .limited_to(1, most)
             .originating_at(parameter.span)
             .int()
@@ -157,14 +163,14 @@ pub(super) fn tensor(machine: &mut Machine, parameter: &Parameter, turn: &mut Tu
     let extent = |at| match turn.pick_integer(&spellings(&shapes, at)).and_then(|value| value.as_known().ok())
     {
         Some(extent @ 1..) => Int::fixed(extent),
-        _ => symbol(format!("{}.shape[{at}]", parameter.name), i32::MAX.into()),
+        _ => symbol(format!("{}.shape[{at}]", parameter.name), i32::MAX.into(), at > 0),
     };
     let mut axes = geometry::contiguous(&(0..rank).map(extent).collect::<Vec<_>>());
     for (at, axis) in axes.iter_mut().enumerate().filter(|_| !uses(PACKING)) {
         let tested = survey.named(&spellings(std::slice::from_ref(&strides), at)).values;
         axis.stride = match tested.iter().any(|value| value.as_known().ok() == Some(1)) {
             true => Int::fixed(1),
-            false => symbol(format!("{}.stride({at})", parameter.name), i64::MAX.into()),
+            false => symbol(format!("{}.stride({at})", parameter.name), i64::MAX.into(), false),
         };
     }
 
