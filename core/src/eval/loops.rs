@@ -142,7 +142,13 @@ impl Machine<'_> {
                 Err(unknown) => (unknown.derived().into(), Loop::uncounted(Err(unknown.derived()), None)),
             },
         };
-        self.run_loop(|machine| machine.run_widened(course, |machine| turn(machine, item.clone())))
+        let has_own_scope = self.compiler.is_some() && !course.is_static;
+        let flow =
+            self.run_loop(|machine| machine.run_widened(course, |machine| turn(machine, item.clone())));
+        if let (Target::Bind(name, _), true) = (target, has_own_scope) {
+            self.store.set(self.scope, name.clone(), Value::unknown("the counter ends with its loop"));
+        }
+        flow
     }
 
     /// The step is taken before the test, so the value after the last one has to fit too.

@@ -15,7 +15,7 @@ use super::stmt::Flow;
 use super::store::{Mark, Writes};
 use super::{Guard, Machine, TableId, Unknown};
 use crate::ir::ParameterKind;
-use crate::num::Int;
+use crate::num::{Input, Int};
 
 /// What some code did, since taken back.
 pub(super) struct Path {
@@ -188,6 +188,12 @@ impl Machine<'_> {
                         .and_then(|condition| self.refusal_to_join(&place.1, [&a, &b], Some(condition)));
                     refusal.into_iter().for_each(|(refusal, span)| self.oblige(refusal, span));
                     self.join(condition, &a, &b)
+                }
+                // To a compiler, what only one side of a run-time branch defines ends there.
+                _ if self.compiler.is_some()
+                    && condition.as_ref().is_ok_and(|it| it.depends_on(Input::is_index)) =>
+                {
+                    return None;
                 }
                 (a, b) => a.or(b)?,
             };

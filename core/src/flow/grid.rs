@@ -352,7 +352,8 @@ impl Grid {
                         && (1..step).contains(&left),
                 )
             };
-            if !has_room && !is_tested(&index, &write.conditions) && is_rounded_down() != Some(true) {
+            if !has_room && !is_tested(&index, address, &write.conditions) && is_rounded_down() != Some(true)
+            {
                 return None;
             }
             let goals: Vec<Int> = write.conditions.iter().map(|it| with_index(it, &index, reach)).collect();
@@ -387,14 +388,16 @@ impl Grid {
 }
 
 /// Whether a condition keeps `index` below a size, and the launch has taken that same size into account.
-fn is_tested(index: &Input, conditions: &[Int]) -> bool {
+fn is_tested(index: &Input, address: &Int, conditions: &[Int]) -> bool {
+    let is_another_block = |input: &Input| input != index && matches!(input.kind(), InputKind::Block(_));
     let known = open_sizes(index.below());
     conditions.iter().flat_map(Int::conjuncts).any(|test| match test.op() {
         Some(Op::Binary(BinOp::Lt | BinOp::Le, position, size)) => {
             position.coefficient_of(index, Input::is_index).is_some_and(|step| step.range().lo() > 0)
                 && !size.depends_on(Input::is_index)
-                // Below a constant lie the parts of one tile, which other kernels may fill.
-                && !size.inputs().is_empty()
+                && !position.depends_on(is_another_block)
+                // Beside another block's index, a constant bounds the parts of one tile, which other kernels may fill.
+                && !(size.inputs().is_empty() && address.depends_on(is_another_block))
                 && open_sizes([&test]).iter().all(|size| known.contains(size))
         }
         _ => false,

@@ -12,6 +12,12 @@ def two_loops(x, n):
     # The first loop's variable has ended with it.
     for i in range(n):
         value = tl.load(x + lanes)
+    if tl.program_id(0) > 0:
+        part = tl.zeros([16, 16], tl.float32)
+        for i in range(n.to(tl.int64)):
+            pass
+    for i in range(n):
+        part = tl.load(x + lanes)
 
 
 @triton.jit
@@ -32,6 +38,7 @@ def first_columns(x, out, T, COLUMNS: tl.constexpr):
 def run(x, bias):
     assert x.is_contiguous() and bias.is_contiguous()
     H, D = x.shape
+    assert H <= 1024 and D <= 1024
     two_loops[(1,)](torch.ones(16, device="cuda"), H)
     biased[(H,)](x, bias, H, D, BD=triton.next_power_of_2(D))
     first_columns[(H,)](x, torch.empty((H, 64), device="cuda"), H, COLUMNS=64)

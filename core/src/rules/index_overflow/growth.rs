@@ -223,7 +223,7 @@ impl<'a> Calls<'a> {
         let factors =
             self.factors.iter().filter(|it| is_data(it) && it.origin().is_some() && operation.has_input(it));
         // An author who has widened the main addresses has judged which strides can be large.
-        let factors = factors.filter(|_| !self.footprint.is_widened());
+        let factors = factors.filter(|it| is_strided(it) || !self.footprint.is_widened());
         let factors: Vec<&Input> = factors.filter(|it| moves_far || is_count || is_strided(it)).collect();
         let each = FACTOR_LIMITS
             .into_iter()

@@ -144,6 +144,8 @@ pub(super) fn tensor(machine: &mut Machine, parameter: &Parameter, turn: &mut Tu
     if named.is_none() && is_copied && !is_flattened {
         return None;
     }
+    let from_the_end =
+        if named.is_some() { 0 } else { ends.clone().map(|(_, last)| last).max().unwrap_or(0) };
     let rank = named.unwrap_or_else(|| ends.map(|ends| least_rank(ends, is_flattened)).max().unwrap_or(1));
 
     let spellings = |sizes: &[Unknown], at: usize| -> Vec<Unknown> {
@@ -163,6 +165,9 @@ pub(super) fn tensor(machine: &mut Machine, parameter: &Parameter, turn: &mut Tu
     let extent = |at| match turn.pick_integer(&spellings(&shapes, at)).and_then(|value| value.as_known().ok())
     {
         Some(extent @ 1..) => Int::fixed(extent),
+        _ if rank - at <= from_the_end => {
+            symbol(format!("{}.shape[-{}]", parameter.name, rank - at), i32::MAX.into(), true)
+        }
         _ => symbol(format!("{}.shape[{at}]", parameter.name), i32::MAX.into(), at > 0),
     };
     let mut axes = geometry::contiguous(&(0..rank).map(extent).collect::<Vec<_>>());
