@@ -93,6 +93,25 @@ impl Count {
 
 impl Machine<'_> {
     pub(super) fn run_for(&mut self, target: &Target, source: &Value, body: &[Stmt], span: Span) -> Flow {
+        let is_static =
+            matches!(source, Value::Tuple(_)) || matches!(source, Value::Count(it) if it.start.is_static());
+        if self.compiler.is_none() || is_static {
+            return self.iterate(target, source, body, span);
+        }
+        // To a compiler, what a run-time loop defines ends with it.
+        let before = self.fields(self.scope);
+        let flow = self.iterate(target, source, body, span);
+        for (at, (name, _)) in self.fields(self.scope).into_iter().enumerate() {
+            match before.get(at) {
+                None => self.store.set(self.scope, name, Value::unknown("it is defined only inside a loop")),
+                Some((_, unknown @ Value::Unknown(_))) => self.store.set(self.scope, name, unknown.clone()),
+                Some(_) => {}
+            }
+        }
+        flow
+    }
+
+    fn iterate(&mut self, target: &Target, source: &Value, body: &[Stmt], span: Span) -> Flow {
         let turn = |machine: &mut Self, item: Value| {
             machine.assign(target, item);
             machine.rejoin(Flow::Continue, |machine| machine.execute_all(body))
@@ -142,13 +161,7 @@ impl Machine<'_> {
                 Err(unknown) => (unknown.derived().into(), Loop::uncounted(Err(unknown.derived()), None)),
             },
         };
-        let has_own_scope = self.compiler.is_some() && !course.is_static;
-        let flow =
-            self.run_loop(|machine| machine.run_widened(course, |machine| turn(machine, item.clone())));
-        if let (Target::Bind(name, _), true) = (target, has_own_scope) {
-            self.store.set(self.scope, name.clone(), Value::unknown("the counter ends with its loop"));
-        }
-        flow
+        self.run_loop(|machine| machine.run_widened(course, |machine| turn(machine, item.clone())))
     }
 
     /// The step is taken before the test, so the value after the last one has to fit too.

@@ -315,12 +315,7 @@ impl Machine<'_> {
         match path.flow {
             // The widened places cover the last iteration already; the others are new or unchanged.
             Flow::Next => {
-                // To a compiler, a variable that the body of a run-time loop defines ends with that body.
-                let has_own_scope = self.compiler.is_some() && !course.is_static;
-                path.writes.retain(|place, _| {
-                    !carried.contains_key(place)
-                        && (!has_own_scope || self.field(place.0, &place.1).is_some())
-                });
+                path.writes.retain(|place, _| !carried.contains_key(place));
                 self.store.apply(path.writes);
             }
             Flow::Break if always_runs => self.store.apply(path.writes),
