@@ -88,6 +88,8 @@ pub(super) fn left_out(files: &[Checked]) -> String {
     };
     let calls = match files.iter().fold(0, |sum: usize, file| sum.saturating_add(file.calls_left_out)) {
         0 => "some calls".into(),
+        // Such a count is that of all combinations of the parameters' values.
+        100_000.. => "many calls".into(),
         calls => count(calls, "call"),
     };
     format!("Left out {calls} of `{first}`{others} to save time.\n")

@@ -131,7 +131,8 @@ impl Input {
     pub fn named(name: &str, ty: IntType) -> InputBuilder {
         InputBuilder {
             id: 0,
-            name: name.into(),
+            // Some are named after the code that gives them, and a message has one line.
+            name: name.split_once('\n').map_or(name.into(), |(first, _)| format!("{first}...").into()),
             ty,
             kind: InputKind::Parameter,
             range: ty.range(),

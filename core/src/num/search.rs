@@ -61,7 +61,8 @@ pub(crate) fn find_quickly(guards: &[Int], goals: &[Int], sizes: Sizes) -> Searc
 /// ones small first.
 pub(crate) fn find_among(conditions: &[Int], ranges: &[(Input, Interval)]) -> Search {
     let bears = |condition: &Int| {
-        condition.inputs_with_bounds().iter().any(|it| ranges.iter().any(|(own, _)| own == it))
+        condition.truth() == Some(false)
+            || condition.inputs_with_bounds().iter().any(|it| ranges.iter().any(|(own, _)| own == it))
     };
     let conditions: Vec<Int> = conditions.iter().flat_map(Int::conjuncts).filter(bears).collect();
     search(&conditions, ranges, Sizes::AsInCode, 0, BUDGET)

@@ -48,6 +48,10 @@ impl Bound<'_> {
         if self.lesser.at_most(self.greater) == Some(true) || self.holds_from(1) == Some(true) {
             return None;
         }
+        // An empty tensor stands in for one that is absent, behind a test that may not be followed.
+        if record.launch.is_some() && self.sizes.iter().any(|size| size.known() == Some(0)) {
+            return None;
+        }
         let broken = self.greater.is_below(self.lesser);
         let inputs = broken.inputs_with_bounds();
         let mut guards = Guards::of(record);

@@ -3,7 +3,7 @@ use serde_json::json;
 use super::sizes::is_data;
 use super::{Context, Finding, Rule, Severity, grouped, is_dead, json_int, witness};
 use crate::eval::{LaunchRequest, Obligation, Record};
-use crate::num::{Assignment, BinOp, Input, Int, Interval, Op, Search, find_among};
+use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op, Search, find_among};
 use crate::view::widened;
 
 pub(super) static RULE: Rule = Rule {
@@ -18,7 +18,8 @@ the output unwritten.
 
 It is an error when the values in the code pass a limit. Where the code shows no sizes, it is a warning if \
 a size of up to a million passes the limit, that size is not already spread over x, and no check rules it \
-out. An extent after a tensor's first does not count by itself, since it may be that of the heads. Any other way to the limit with sizes of up to ten million is a hint.
+out. By itself, a size may count heads. So it has to be a tensor's first extent, or have 64 bits, or be the \
+rows of a grid of two axes. Any other way to the limit with sizes of up to ten million is a hint.
 
 Bad:
 
@@ -94,13 +95,15 @@ fn limits(request: &LaunchRequest, record: &Record) -> Vec<Limit> {
         all.extend(value.map(|value| Limit { value, most, words, advice, grows }));
     };
     let (threads, fewer) = (product(block), "use a smaller block, in which each thread loops");
-    let is_of_sizes = threads.as_ref().is_some_and(|threads| whole_sizes(threads) > 1);
+    let is_of_sizes = threads.as_ref().is_some_and(|it| whole_sizes(it) > 1 && it.depends_on(may_count_rows));
     add(threads, MAX_THREADS, ("the block has".into(), " threads"), fewer, is_of_sizes);
     add(block[2].clone(), MAX_THREADS_ALONG_Z, ("the block's z is".into(), ""), fewer, false);
     add(product(cluster), MAX_CLUSTER, ("the cluster has".into(), " blocks"), "8 blocks are portable", false);
 
     // With the rows on x, a lone size on another axis counts heads, experts or splits.
     let factors = |size: &Option<Int>| size.as_ref().map_or(0, whole_sizes);
+    let is_a_matrix = grid[0].as_ref().is_some_and(|x| !x.is_shown())
+        && grid[2].as_ref().is_some_and(|z| z.known() == Some(1));
     for (axis, size) in grid.iter().enumerate() {
         let advice = if axis == 0 {
             "loop inside the kernel"
@@ -108,9 +111,10 @@ fn limits(request: &LaunchRequest, record: &Record) -> Vec<Limit> {
             "put it on x, or cap it and loop inside the kernel"
         };
         let has_example = grid.iter().flatten().any(|size| size.depends_on(|input| input.value().is_some()));
-        let is_of_rows =
-            size.as_ref().is_some_and(|size| size.depends_on(|it| is_data(it) && !it.is_inner()));
-        let grows = axis > 0 && is_of_rows && (factors(&grid[0]) == 0 && !has_example || factors(size) > 1);
+        let has = |test: fn(&Input) -> bool| size.as_ref().is_some_and(|size| size.depends_on(test));
+        let is_alone =
+            factors(&grid[0]) == 0 && !has_example && (has(may_count_rows) || is_a_matrix && has(is_outer));
+        let grows = axis > 0 && (is_alone || factors(size) > 1 && has(is_outer));
         if axis > 0 || size.as_ref().is_some_and(Int::is_shown) {
             add(
                 size.clone(),
@@ -133,6 +137,15 @@ fn limits(request: &LaunchRequest, record: &Record) -> Vec<Limit> {
         }
     }
     all
+}
+
+fn is_outer(size: &Input) -> bool {
+    is_data(size) && !size.is_inner()
+}
+
+/// Whether it is a tensor's first extent, or a size that its author keeps in 64 bits. Any other may count heads.
+fn may_count_rows(size: &Input) -> bool {
+    is_outer(size) && (size.kind() == InputKind::Extent || size.ty().bits() == Some(64))
 }
 
 /// How many of the factors of `int` are hidden sizes that nothing divides.

@@ -229,7 +229,7 @@ pub(super) fn as_pointer_to(machine: &mut Machine, pointee: &Value, value: Value
             }) =>
         {
             place.write(machine, Int::opaque(&place.name, whole.ty()).into());
-            pointer_to(machine, pointee, outside(AddressSpace::Generic, None), fresh)
+            pointer_to(machine, pointee, outside(AddressSpace::Register, None), fresh)
         }
         _ if value.as_model::<Addresses>().is_some()
             && matches!(pointee.as_model(), Some(Type::Pointer(_))) =>

@@ -124,7 +124,7 @@ fn integral_constant(call: &mut Call) -> Outcome {
 }
 
 pub(super) const TEMPLATES: &[Native] = crate::library::natives![
-    conditional => "conditional" "conditional_t",
+    conditional => "conditional",
     enable_if => "enable_if" "enable_if_t",
     unchanged => "decay" "decay_t" "remove_cv" "remove_cv_t" "remove_cvref" "remove_cvref_t" "remove_const" "remove_const_t",
     unchanged => "remove_reference" "remove_reference_t" "type_identity" "type_identity_t",

@@ -92,7 +92,15 @@ impl<'t> Lowerer<'t> {
             return template;
         }
         let span = template.span;
-        ExprKind::Instantiate(Box::new(template), self.template_arguments(word)).at(span)
+        let is_choice = matches!(&template.kind, ExprKind::Name(name) | ExprKind::Attribute(_, name) if &**name == "conditional_t");
+        match <[Argument; 3]>::try_from(self.template_arguments(word)) {
+            // The type that is not chosen is only named, so what it would refuse is no fault.
+            Ok(parts) if is_choice => ExprKind::Conditional(Box::new(parts.map(|part| part.value))),
+            arguments => {
+                ExprKind::Instantiate(Box::new(template), arguments.map_or_else(|all| all, Vec::from))
+            }
+        }
+        .at(span)
     }
 
     pub(super) fn template_arguments(&mut self, word: &Token) -> Vec<Argument> {
