@@ -56,6 +56,11 @@ impl Machine<'_> {
         }
         self.statement = stmt.span;
         let flow = with_stack(|| self.execute_kind(stmt));
+        if self.has_aborted
+            || flow == Flow::Abort && matches!(stmt.kind, StmtKind::Abort | StmtKind::Assert(_))
+        {
+            tracing::trace!(at = self.snippet(stmt.span).lines().next(), "a path ends");
+        }
         if std::mem::take(&mut self.has_aborted) { Flow::Abort } else { flow }
     }
 

@@ -40,7 +40,7 @@ pub(crate) struct JobResult {
     pub(crate) left_out: Vec<(Name, usize)>,
     pub(crate) children: Vec<Child>,
     /// Whether it certainly raises.
-    pub(super) has_failed: bool,
+    pub(crate) has_failed: bool,
     pub(super) key: Key,
     pub(super) inputs: Inputs,
     pub(super) entered: Vec<Anchor>,

@@ -286,7 +286,7 @@ impl Storage {
 /// Tensors are equal if they are the same view, however they were derived.
 impl PartialEq for Tensor {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || (self.layout(), self.storage()) == (other.layout(), other.storage())
+        Arc::ptr_eq(&self.0, &other.0) || (self.storage(), self.layout()) == (other.storage(), other.layout())
     }
 }
 

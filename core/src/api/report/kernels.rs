@@ -169,6 +169,9 @@ impl Reporter<'_> {
         let doubt = accesses.iter().find_map(|(_, doubt)| doubt.as_ref()).filter(|_| decided == 0);
         let unchecked = (visit.job.limit.as_ref().map(|limit| limit.reason.clone()))
             .or_else(|| unread.map(|found| format!("line {} cannot be read", self.line(found.finding.span))))
+            .or_else(|| {
+                visit.job.has_failed.then(|| "an assertion fails, or it raises, before its end".into())
+            })
             .or_else(|| doubt.map(|doubt| format!("none of its accesses is decided: {}", doubt.reason())));
         let anchored = |(span, doubt): &(Span, Option<_>)| {
             Some((visit.job.text(span.file)?.pieces.anchor(*span), doubt.is_none()))

@@ -163,7 +163,13 @@ fn is_instance(machine: &Machine, value: &Value, class: &Value) -> Option<bool> 
 fn is_subclass(value: &Value, class: &Value) -> Option<bool> {
     match (value, class) {
         (Value::Class(own), Value::Class(other)) => {
+            // A protocol is met by having its members, and not only by descent.
+            let is_protocol = other
+                .bases
+                .iter()
+                .any(|base| matches!(base, Value::External(path) if path.ends_with(".Protocol")));
             Some(own.lineage().any(|one| one.members == other.members))
+                .filter(|&descends| descends || !is_protocol)
         }
         (Value::Class(own), _) => {
             let bases = || own.lineage().flat_map(|one| &one.bases);
