@@ -1,5 +1,8 @@
 //! Playing an MMA: putting its operands together from the lanes that hold them.
 
+use std::rc::Rc;
+use std::sync::Arc;
+
 use super::journey::Passage;
 use super::memory::{Content, key_of};
 use super::moves::Mask;
@@ -18,8 +21,11 @@ pub(super) struct Matrix {
     pub(super) contents: Vec<Content>,
 }
 
+/// By the atom, the operand, the number of threads and the operand's extents.
+pub(super) type Fragments = rustc_hash::FxHashMap<(Option<usize>, u8, [usize; 4]), Rc<Fragment>>;
+
 /// Which entry of a matrix each thread of a group holds as each of its values.
-struct Fragment {
+pub(super) struct Fragment {
     rows: usize,
     columns: usize,
     /// Values for each thread.
@@ -126,8 +132,8 @@ impl Table<'_> {
             && self.is_written_by_threads(operand);
         let loaded =
             self.read(event, operand, &readers, if is_own { &Mask::Doubtful } else { &Mask::All })?;
-        let Fragment { rows, columns: depth, count, entries } =
-            self.fragment(product, operand, side, holders)?;
+        let Fragment { rows, columns: depth, count, ref entries } =
+            *self.fragment(product, operand, side, holders)?;
         if count != loaded.count {
             return None;
         }
@@ -175,10 +181,18 @@ impl Table<'_> {
         operand: &Operand,
         side: hardware::Operand,
         threads: usize,
-    ) -> Option<Fragment> {
+    ) -> Option<Rc<Fragment>> {
         let modes = operand.tensor.layout().shape().product_each();
         let extents = modes.leaves().map(|extent| usize::try_from(self.sample.value(extent)?).ok());
         let [values, down, across] = extents.collect::<Option<Vec<_>>>()?[..] else { return None };
+        let key = (
+            product.atom.as_ref().map(|atom| Arc::as_ptr(atom).addr()),
+            side as u8,
+            [threads, values, down, across],
+        );
+        if let Some(known) = self.fragments.get(&key) {
+            return Some(known.clone());
+        }
         let ([height, width], places, stride) = match &product.atom {
             Some(atom) => (
                 side.modes().map(|mode| atom.shape[mode] as usize),
@@ -209,11 +223,8 @@ impl Table<'_> {
                 );
             }
         }
-        Some(Fragment {
-            rows: down * height,
-            columns: across * width,
-            count: values * down * across,
-            entries,
-        })
+        let fragment =
+            Fragment { rows: down * height, columns: across * width, count: values * down * across, entries };
+        Some(self.fragments.entry(key).or_insert(Rc::new(fragment)).clone())
     }
 }

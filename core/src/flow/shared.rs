@@ -117,11 +117,18 @@ pub(super) struct Buffer {
     pub(super) cells: Vec<Cell>,
     /// Whether some access to it went to places that are not known.
     pub(super) is_partly_followed: bool,
+    /// Whether no cell has been touched since all were blurred.
+    is_blurred: bool,
 }
 
 impl Buffer {
     pub(super) fn new(cell_size: i64) -> Buffer {
-        Buffer { shift: cell_size.trailing_zeros(), cells: Vec::new(), is_partly_followed: false }
+        Buffer {
+            shift: cell_size.trailing_zeros(),
+            cells: Vec::new(),
+            is_partly_followed: false,
+            is_blurred: false,
+        }
     }
 
     pub(super) fn cell_size(&self) -> i64 {
@@ -130,6 +137,7 @@ impl Buffer {
 
     pub(super) fn reserve(&mut self, bytes: i64) {
         let cells = (bytes >> self.shift) as usize + 1;
+        self.is_blurred = false;
         if cells > self.cells.len() {
             self.cells.resize(cells, Cell::default());
         }
@@ -142,6 +150,8 @@ impl Buffer {
 
     pub(super) fn blur(&mut self) {
         self.is_partly_followed = true;
-        self.cells.iter_mut().for_each(Cell::blur);
+        if !std::mem::replace(&mut self.is_blurred, true) {
+            self.cells.iter_mut().for_each(Cell::blur);
+        }
     }
 }

@@ -48,6 +48,7 @@ pub(crate) struct Table<'a> {
     pub(super) shared: FxHashMap<usize, Buffer>,
     pub(super) registers: FxHashMap<usize, Registers>,
     cell_sizes: FxHashMap<usize, i64>,
+    pub(super) fragments: super::multiply::Fragments,
     pub(super) flights: Vec<Flight>,
     /// How many groups of `cp.async` each thread has ended.
     pub(super) groups: Vec<u32>,
@@ -82,6 +83,7 @@ impl<'a> Table<'a> {
             shared: FxHashMap::default(),
             registers: FxHashMap::default(),
             cell_sizes: cell_sizes(script),
+            fragments: FxHashMap::default(),
             flights: Vec::new(),
             common_doubts: meetings.flat_map(|(_, crowd)| crowd.doubts.iter().copied()).collect(),
             crowds,
