@@ -132,34 +132,30 @@ impl Engine {
     /// Parses `source` and nothing more, as a baseline for timings. Returns its number of statements.
     #[doc(hidden)]
     pub fn parse(&self, source: &Source) -> usize {
-        let around = Surroundings {
-            cache: &self.cache,
-            loader: &NoFiles,
-            search_paths: &[],
-            focus: source,
-            capability: None,
-            defines: &[],
-        };
-        Files::new(around).load(source.path()).map_or(0, |file| file.module.body.len())
+        self.alone(source).load(source.path()).map_or(0, |file| file.module.body.len())
     }
 
     /// Whether `source` is Python that imports a library in which kernels are written.
     #[doc(hidden)]
     pub fn imports_kernel_library(&self, source: &Source) -> bool {
-        let around = Surroundings {
+        let (files, project) = (self.alone(source), Project::new([]));
+        let references = project.references(&files, library::module_kind);
+        library::KERNEL_PACKAGES
+            .iter()
+            .any(|package| self.cache.words(source).has(crate::syntax::Words::id(package)))
+            && files.load(source.path()).is_ok_and(|file| references.imports_kernel_library(file))
+    }
+
+    /// `source` with no other file around it.
+    fn alone<'a>(&'a self, source: &'a Source) -> Files<'a> {
+        Files::new(Surroundings {
             cache: &self.cache,
             loader: &NoFiles,
             search_paths: &[],
             focus: source,
             capability: None,
             defines: &[],
-        };
-        let (files, project) = (Files::new(around), Project::new([]));
-        let references = project.references(&files, library::module_kind);
-        library::KERNEL_PACKAGES
-            .iter()
-            .any(|package| self.cache.words(source).has(crate::syntax::Words::id(package)))
-            && files.load(source.path()).is_ok_and(|file| references.imports_kernel_library(file))
+        })
     }
 }
 

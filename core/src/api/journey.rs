@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::boards::{Plane, element_in_words};
 use super::{Flow, Space, Step};
 use crate::flow::{Action, Movers};
-use crate::hardware::banks::{BANKS, WARP, WORD_BYTES};
+use crate::hardware::banks::{WARP, bank_of};
 use crate::hardware::{MmaAtom, Residence};
 use crate::num::Assignment;
 use crate::scene::views::{self, Board, MOST_BOARDS, Mark, Numbering, Touches};
@@ -395,7 +395,7 @@ type Numbers = Arc<dyn Fn(i128) -> Option<i128> + Send + Sync>;
 fn banks(tensor: &Tensor, plane: &Plane) -> Option<Numbers> {
     let (at, pointer) = (Assignment::default(), tensor.pointer()?);
     let (bits, swizzle) = (i128::from(pointer.element?.bits()), pointer.swizzle);
-    let bank = |byte: i128| Some(byte.div_euclid(WORD_BYTES.into()).rem_euclid(BANKS as i128));
+    let bank = |byte: i128| Some(bank_of(byte));
     let Plane::Matrix([rows, columns], rest) = plane else {
         return Some(Arc::new(move |offset| bank(offset * bits / 8)));
     };

@@ -5,7 +5,7 @@ use crate::codegen::check::{Setting, inputs_of, mapping, named};
 use crate::codegen::copy::{self, BenchOptions, BenchReport, Problem};
 use crate::codegen::index::Mapping;
 use crate::codegen::program::Executor;
-use crate::codegen::{Gpu, Monitor, RunError};
+use crate::codegen::{Gpu, Monitor, RunError, refuse};
 use crate::layout::{Error, Layout};
 use crate::num::{Assignment, Int};
 
@@ -26,10 +26,6 @@ pub struct CopyBench {
     layouts: [Layout; 2],
     origins: [Int; 2],
     problem: Problem,
-}
-
-fn refuse<T>(why: String) -> Result<T, RunError> {
-    Err(RunError::Refused(why))
 }
 
 fn refused(error: Error) -> RunError {

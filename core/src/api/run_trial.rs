@@ -5,14 +5,14 @@ use std::sync::Arc;
 use super::costs::is_global;
 use super::{Analysis, Location, Severity, Subject};
 use crate::codegen::trial::{self, First, Observation, Plan};
-use crate::codegen::{Descriptor, Gpu, LaunchShape, Monitor, RunError};
+use crate::codegen::{Descriptor, Gpu, LaunchShape, Monitor, RunError, refuse};
 use crate::eval::{LaunchRequest, Obligation};
 use crate::flow::{Fault, GridFault, Lack, Touch};
 use crate::hardware::TensorMap;
 use crate::hardware::banks::WARP;
 use crate::hardware::limits::STATIC_SHARED_BYTES;
 use crate::hardware::stream::{Crowd, Effort};
-use crate::num::{Assignment, InputKind, Int};
+use crate::num::{Assignment, Int};
 
 /// A finding's numbers in a generated kernel, beside corrected ones. Cheap to clone.
 #[derive(Clone)]
@@ -101,10 +101,6 @@ impl Analysis {
     }
 }
 
-fn refuse<T>(why: &str) -> Result<T, RunError> {
-    Err(RunError::Refused(why.into()))
-}
-
 #[doc(hidden)]
 impl Subject {
     /// The trial of its finding, if that is of a kind that has one.
@@ -134,7 +130,7 @@ impl Subject {
             ("data-race", Obligation::Flow(fault)) => self.race_trial(fault),
             ("data-race", Obligation::Grid(fault)) => match &**fault {
                 GridFault::Overlap { cause: crate::flow::Overlap::Updated(_), index, .. } => {
-                    Ok(trial::lost_update(!matches!(index.kind(), InputKind::Thread(_))))
+                    Ok(trial::lost_update(!index.is_thread()))
                 }
                 _ => refuse(
                     "one of the two writes lands last in every run, and no run can say which was meant",

@@ -76,11 +76,10 @@ fn narrow_terms<'a>(int: &'a Int, terms: &mut Vec<&'a Int>) {
     if int.ty().bits() != Some(32) {
         return int.op().into_iter().flat_map(Op::operands).for_each(|operand| narrow_terms(operand, terms));
     }
-    let mut grows = false;
-    int.visit(&mut |part| {
-        grows |= matches!(part.op(), Some(Op::Binary(BinOp::Mul | BinOp::Shl, ..)))
+    let grows = int.any_part(&|part| {
+        matches!(part.op(), Some(Op::Binary(BinOp::Mul | BinOp::Shl, ..)))
             && part.ty().bits() == Some(32)
-            && part.depends_on(|input| !matches!(input.kind(), InputKind::Lane(_)));
+            && part.depends_on(|input| !input.is_lane())
     });
     terms.extend(grows.then_some(int));
 }
@@ -113,8 +112,7 @@ pub(super) fn lane_inputs<'a>(
     access: &'a TileAccess,
     shape: &'a [i128],
 ) -> impl Iterator<Item = (Option<&'a Input>, i128)> {
-    let input = |lane: &'a Int| if let Some(Op::Input(input)) = lane.op() { Some(input) } else { None };
-    access.lanes.iter().map(input).zip(shape.iter().copied()).rev()
+    access.lanes.iter().map(Int::as_input).zip(shape.iter().copied()).rev()
 }
 
 /// Gives the lanes the coordinates of the element `index`, in row-major order.

@@ -53,9 +53,7 @@ impl Subject {
         let guards = record.conditions().into_iter().filter(|guard| guard.depends_on(is_index));
         let is_on = guards.fold(Int::from(true), |all, guard| all & guard);
         let all = (&access.offset + &is_on).inputs();
-        all.iter()
-            .filter(|input| matches!(input.kind(), InputKind::Lane(_)))
-            .for_each(|lane| inputs.fix(lane, 0));
+        all.iter().filter(|input| input.is_lane()).for_each(|lane| inputs.fix(lane, 0));
         let mut indices: Vec<Input> = all
             .iter()
             .filter(|input| matches!(input.kind(), InputKind::Block(_) | InputKind::Loop))

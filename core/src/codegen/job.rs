@@ -248,6 +248,10 @@ pub enum RunError {
     Cancelled,
 }
 
+pub(crate) fn refuse<T>(why: impl Into<String>) -> Result<T, RunError> {
+    Err(RunError::Refused(why.into()))
+}
+
 /// Follows a run and may stop it. `()` does neither.
 pub trait Monitor: Sync {
     /// The stage that the run is in, and how much of that stage is done, from 0 to 1.

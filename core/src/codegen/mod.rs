@@ -19,6 +19,7 @@ mod sweep;
 mod tests;
 pub(crate) mod trial;
 
+pub(crate) use job::refuse;
 pub use job::{
     Argument, Buffer, Descriptor, Gpu, Job, LaunchShape, Monitor, Outcome, Place, RunError, Step, StepResult,
 };

@@ -1,9 +1,10 @@
 //! Calls: their arguments, and which kind of callee takes them.
 
-use super::{Machine, Place, Unknown, Value};
+use super::{Machine, Model, Place, Unknown, Value};
 use crate::ir::{Argument, ArgumentKind, Name};
 use crate::num::Int;
 use crate::source::Span;
+use crate::view::ElementType;
 
 pub(crate) type Outcome = Result<Value, Unknown>;
 
@@ -110,6 +111,22 @@ impl Call<'_, '_> {
 
     pub(crate) fn int(&self, position: usize, keyword: &str) -> Result<Int, Unknown> {
         self.required(position, keyword)?.as_int().cloned()
+    }
+
+    /// An argument that has to be a `T`. `what` names that for the user, as in "a copy atom".
+    pub(crate) fn model<T: Model + Clone>(
+        &self,
+        position: usize,
+        keyword: &str,
+        what: &str,
+    ) -> Result<T, Unknown> {
+        let value = self.required(position, keyword)?;
+        value.as_model().cloned().ok_or_else(|| value.is_not(what))
+    }
+
+    /// The argument `dtype`, if it is given and known.
+    pub(crate) fn dtype(&self, position: usize) -> Option<ElementType> {
+        self.given(position, "dtype")?.as_element()
     }
 
     /// Where the argument at `position` was written, or else the whole call.

@@ -120,17 +120,12 @@ impl Recurrence {
 
     /// Whether anything but sums and products is done to it.
     fn may_go_round(&self) -> bool {
-        let mut found = false;
-        self.next.visit(&mut |part| {
-            let operand = match part.op() {
-                Some(Op::Binary(BinOp::Add | BinOp::Sub | BinOp::Mul, ..)) => return,
-                Some(Op::Binary(..)) => part,
-                Some(Op::Select(condition, ..)) => condition,
-                _ => return,
-            };
-            found = found || operand.depends_on(|input| *input == self.current);
-        });
-        found
+        self.next.any_part(&|part| match part.op() {
+            Some(Op::Binary(BinOp::Add | BinOp::Sub | BinOp::Mul, ..)) => false,
+            Some(Op::Binary(..)) => part.has_input(&self.current),
+            Some(Op::Select(condition, ..)) => condition.has_input(&self.current),
+            _ => false,
+        })
     }
 
     /// The least range around `start` that holds the next value of each of its own.

@@ -229,7 +229,7 @@ impl Grid {
         let is_reloaded =
             self.accesses.iter().any(|it| !it.is_write && Arc::ptr_eq(&it.buffer, &write.buffer));
         let call = self.call(&[write], USUAL_SIZE);
-        if !matches!(index.kind(), InputKind::Block(_))
+        if !index.is_block()
             || self.may_order_blocks
             || is_reloaded
             || write.source.is_some()
@@ -260,7 +260,7 @@ impl Grid {
         let is_copy = write.source.as_ref().is_some_and(|source| !is_lost(source));
         let call = self.call(&[write], USUAL_SIZE);
         self.indices.iter().find_map(|index| {
-            let is_thread = matches!(index.kind(), InputKind::Thread(_));
+            let is_thread = index.is_thread();
             // Tiles that overlap as their inputs do, by a halo, get the same values twice.
             let step = |it: &GridAccess| {
                 Some(it.address.as_ref()?.coefficient_of(index, Input::is_index)?.known()? / it.width)
@@ -283,10 +283,7 @@ impl Grid {
                 return None;
             }
             // The second has indices of its own inside it.
-            let is_inner = |input: &Input| {
-                matches!(input.kind(), InputKind::Lane(_))
-                    || !is_thread && matches!(input.kind(), InputKind::Thread(_))
-            };
+            let is_inner = |input: &Input| input.is_lane() || !is_thread && input.is_thread();
             let twin = |input: &Input| {
                 let bound = input.below().cloned().unwrap_or_else(|| (input.range().hi() + 1).into());
                 Input::named(input.name(), input.ty()).kind(input.kind()).counting_below(&bound).int()
@@ -333,7 +330,7 @@ impl Grid {
             return None;
         }
         tracing::trace!(?address, conditions = ?write.conditions, indices = self.indices.len(), "an output");
-        let is_lane = |input: &Input| write.tensor.is_none() && matches!(input.kind(), InputKind::Lane(_));
+        let is_lane = |input: &Input| write.tensor.is_none() && input.is_lane();
         let mut calls: Vec<Assignment> = SIZES.iter().map(|&usual| self.call(&writes, usual)).collect();
         calls.dedup();
         let indices =
@@ -347,7 +344,7 @@ impl Grid {
                 let left = write.bytes.as_ref()?.evaluate(call)?
                     - value_at(&with_index(address, &index, reach), call)?;
                 Some(
-                    matches!(index.kind(), InputKind::Block(_))
+                    index.is_block()
                         && write.conditions.iter().all(|it| !it.depends_on(Input::is_index))
                         && (1..step).contains(&left),
                 )
@@ -389,15 +386,18 @@ impl Grid {
 
 /// Whether a condition keeps `index` below a size, and the launch has taken that same size into account.
 fn is_tested(index: &Input, address: &Int, conditions: &[Int]) -> bool {
-    let is_another_block = |input: &Input| input != index && matches!(input.kind(), InputKind::Block(_));
+    let is_another_block = |input: &Input| input != index && input.is_block();
     let known = open_sizes(index.below());
     conditions.iter().flat_map(Int::conjuncts).any(|test| match test.op() {
         Some(Op::Binary(BinOp::Lt | BinOp::Le, position, size)) => {
-            position.coefficient_of(index, Input::is_index).is_some_and(|step| step.range().lo() > 0)
+            let rises =
+                position.coefficient_of(index, Input::is_index).is_some_and(|step| step.range().lo() > 0);
+            // Beside another block's index, a constant bounds the parts of one tile, which other kernels may fill.
+            let bounds_one_tile = size.inputs().is_empty() && address.depends_on(is_another_block);
+            rises
                 && !size.depends_on(Input::is_index)
                 && !position.depends_on(is_another_block)
-                // Beside another block's index, a constant bounds the parts of one tile, which other kernels may fill.
-                && !(size.inputs().is_empty() && address.depends_on(is_another_block))
+                && !bounds_one_tile
                 && open_sizes([&test]).iter().all(|size| known.contains(size))
         }
         _ => false,
@@ -411,8 +411,8 @@ fn is_laid_out_for_more(part: &Tensor, index: &Input) -> bool {
             let known = open_sizes(index.below());
             let extents = part.root().layout().modes().leaves().map(|mode| &mode.extent);
             let sizes = open_sizes(extents);
-            let is_thread = |input: &Input| matches!(input.kind(), InputKind::Thread(_));
-            let is_shared_out = part.pointer().is_some_and(|start| start.offset().0.depends_on(is_thread));
+            let is_shared_out =
+                part.pointer().is_some_and(|start| start.offset().0.depends_on(Input::is_thread));
             if !is_shared_out && part.layout().size().known() == Some(1) {
                 return false;
             }

@@ -234,8 +234,7 @@ fn computed(op: &Op, ty: IntType, operand: impl Fn(usize) -> Option<i128>) -> Op
 pub(super) fn open_sizes<'a>(ints: impl IntoIterator<Item = &'a Int>) -> Vec<Input> {
     let mut sizes: Vec<Input> = Vec::new();
     for input in ints.into_iter().flat_map(Int::inputs_with_bounds) {
-        let is_size = matches!(input.kind(), InputKind::Extent | InputKind::Parameter);
-        if is_size && input.value().is_none() && !sizes.contains(&input) {
+        if input.is_data() && input.value().is_none() && !sizes.contains(&input) {
             sizes.push(input);
         }
     }

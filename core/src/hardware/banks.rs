@@ -18,6 +18,11 @@ pub(crate) const WORD_BYTES: u32 = 4;
 /// Bytes after which the banks repeat.
 pub(crate) const ROW_BYTES: u32 = WORD_BYTES * BANKS as u32;
 
+/// The bank that holds this byte of shared memory.
+pub(crate) fn bank_of(byte: i128) -> i128 {
+    byte.div_euclid(WORD_BYTES.into()).rem_euclid(BANKS as i128)
+}
+
 /// A shared-memory instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Instruction {

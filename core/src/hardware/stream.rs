@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use super::Transport;
 use super::banks::{Instruction, WARP, WarpAccess};
 use crate::layout::{Concrete, Swizzle};
-use crate::num::{Assignment, Input, InputKind, Int, Op};
+use crate::num::{Assignment, Input, InputKind, Int};
 use crate::view::Tensor;
 
 /// Stands in for a size that the code does not show: large, and a multiple of any vector.
@@ -299,21 +299,12 @@ pub(crate) fn ordinary(input: &Input) -> i128 {
 
 /// Whether the code leaves its value open, rather than stepping it through a range.
 pub(crate) fn is_open(input: &Input) -> bool {
-    input.value().is_none()
-        && input.range().single().is_none()
-        && !matches!(input.kind(), InputKind::Block(_) | InputKind::Thread(_) | InputKind::Loop)
+    input.may_vary() && !matches!(input.kind(), InputKind::Block(_) | InputKind::Thread(_) | InputKind::Loop)
 }
 
 /// Whether a guard tells threads apart in a way that can be evaluated.
 fn picks_lanes(guard: &Int) -> bool {
-    let (mut on_thread, mut is_opaque) = (false, false);
-    guard.visit(&mut |part| {
-        if let Some(Op::Input(input)) = part.op() {
-            on_thread |= matches!(input.kind(), InputKind::Thread(_));
-            is_opaque |= input.kind() == InputKind::Opaque;
-        }
-    });
-    on_thread && !is_opaque
+    guard.depends_on(Input::is_thread) && !guard.depends_on(|input| input.kind() == InputKind::Opaque)
 }
 
 fn distinct<'a>(ints: impl Iterator<Item = &'a Int>) -> Vec<Input> {

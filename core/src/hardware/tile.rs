@@ -52,8 +52,7 @@ pub(crate) enum Filler {
 impl Padding {
     /// The one lane that it depends on.
     pub(crate) fn lane(&self) -> Option<Input> {
-        let mut lanes =
-            self.outside.inputs().into_iter().filter(|it| matches!(it.kind(), InputKind::Lane(_)));
+        let mut lanes = self.outside.inputs().into_iter().filter(Input::is_lane);
         lanes.next().filter(|_| lanes.next().is_none())
     }
 
@@ -118,10 +117,9 @@ pub(crate) fn strided(shape: &[Int], offset: &Int) -> Option<Layout> {
     let inputs = offset.inputs();
     let mode = |(later, extent): (usize, &Int)| {
         let lane = inputs.iter().find(|input| input.kind() == InputKind::Lane(later as u8));
-        let is_lane = |input: &Input| matches!(input.kind(), InputKind::Lane(_));
         Some(Mode::new(
             extent,
-            lane.map_or(Some(Int::fixed(0)), |lane| offset.coefficient_of(lane, is_lane))?,
+            lane.map_or(Some(Int::fixed(0)), |lane| offset.coefficient_of(lane, Input::is_lane))?,
         ))
     };
     let modes: Vec<Mode> = (0..shape.len()).rev().zip(shape).map(mode).collect::<Option<_>>()?;

@@ -102,13 +102,12 @@ fn corner(script: &Script) -> Option<Sample> {
 fn may_leave_out_elements(event: &Event) -> bool {
     let Action::Move(moved) = &event.action else { return false };
     let Some(to) = moved.to.as_ref().filter(|to| to.space() == AddressSpace::Shared) else { return false };
-    let is_thread = |input: &Input| matches!(input.kind(), InputKind::Thread(_));
-    let is_own = |input: &Input| is_thread(input) || input.kind() == InputKind::Loop && input.is_shown();
+    let is_own = |input: &Input| input.is_thread() || input.kind() == InputKind::Loop && input.is_shown();
     let is_part_of_a_tile = to.tensor.root().layout().size().known() != Some(1);
     let is_by_size = |condition: &Int| {
         let is_block_size = |input: &Input| input.value().is_some();
         condition.depends_on(|input| !is_own(input) && !is_block_size(input))
-            || is_part_of_a_tile && condition.depends_on(is_thread)
+            || is_part_of_a_tile && condition.depends_on(Input::is_thread)
     };
     event.is_doubtful
         || !matches!(moved.predicate, Predicate::None)

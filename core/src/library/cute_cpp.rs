@@ -50,10 +50,6 @@ fn filled(machine: &mut Machine, ty: &Value, span: Span) -> Value {
     }
 }
 
-fn tuple(call: &mut Call) -> Outcome {
-    call.arguments.rest.clone().map_or_else(|| Ok(Value::tuple(call.arguments.positional.clone())), Err)
-}
-
 /// `Int<v>` is an `int`, and `C<v>` has the type of `v`.
 fn static_integer(call: &mut Call) -> Outcome {
     let value = call.required(0, "value")?;
@@ -118,12 +114,12 @@ fn tuple_element(call: &mut Call) -> Outcome {
 const TEMPLATES: &[Native] = &[
     Native::new("Int", static_integer),
     Native::new("C", static_integer),
-    Native::new("Shape", tuple),
-    Native::new("Stride", tuple),
-    Native::new("Step", tuple),
-    Native::new("Coord", tuple),
-    Native::new("Tile", tuple),
-    Native::new("tuple", tuple),
+    Native::new("Shape", cute::make_tuple),
+    Native::new("Stride", cute::make_tuple),
+    Native::new("Step", cute::make_tuple),
+    Native::new("Coord", cute::make_tuple),
+    Native::new("Tile", cute::make_tuple),
+    Native::new("tuple", cute::make_tuple),
     Native::new("Layout", |call| match call.arguments.positional.as_slice() {
         [layout @ Value::Layout(_)] => Ok(layout.clone()),
         _ => on_instances(call, "make_layout"),
@@ -135,7 +131,9 @@ const TEMPLATES: &[Native] = &[
         call.arguments.positional.extend(shift);
         on_instances(call, "make_swizzle")
     }),
-    Native::new("E", |own| tuple(own).map(|path| call(own.machine, "E", Arguments::of([path]), own.span))),
+    Native::new("E", |own| {
+        cute::make_tuple(own).map(|path| call(own.machine, "E", Arguments::of([path]), own.span))
+    }),
     Native::new("Tensor", |own| match own.arguments.positional.as_slice() {
         [tensor @ Value::Tensor(_)] => Ok(tensor.clone()),
         _ => {
@@ -264,7 +262,7 @@ fn checked_tuple(call: &mut Call, purpose: Purpose) -> Outcome {
     for entry in call.arguments.positional.iter().filter_map(|entry| entry.as_int().ok()) {
         call.machine.must_not_wrap(entry, purpose, call.span);
     }
-    tuple(call)
+    cute::make_tuple(call)
 }
 
 /// `make_smem_ptr(p)`, `make_smem_ptr<T>(p)` or `make_smem_ptr(p, swizzle)`.

@@ -1,6 +1,6 @@
 //! Choosing the sizes of a call, where the code does not show them.
 
-use super::{Assignment, Input, InputKind, Int, Interval, Search, find_among};
+use super::{Assignment, Input, Int, Interval, Search, find_among};
 
 /// Values for these `sizes`, each as near to the `usual` one as the checks among `conditions` allow.
 pub(crate) fn passing_call(
@@ -49,15 +49,6 @@ pub(crate) fn find_in_call(goals: &[Int], call: &Assignment) -> Search {
 }
 
 impl Input {
-    /// Whether it runs over many values in one call. Any other input is a size, which has one.
-    pub(crate) fn is_index(&self) -> bool {
-        self.is_loaded()
-            || matches!(
-                self.kind(),
-                InputKind::Block(_) | InputKind::Loop | InputKind::Thread(_) | InputKind::Lane(_)
-            )
-    }
-
     /// The value nearest to `wanted` that it may have.
     pub(crate) fn nearest_to(&self, wanted: i128) -> i128 {
         let (range, divisor) = (self.range(), self.divisor());

@@ -184,6 +184,38 @@ impl Input {
         self.0.kind
     }
 
+    pub(crate) fn is_block(&self) -> bool {
+        matches!(self.kind(), InputKind::Block(_))
+    }
+
+    pub(crate) fn is_thread(&self) -> bool {
+        matches!(self.kind(), InputKind::Thread(_))
+    }
+
+    pub(crate) fn is_lane(&self) -> bool {
+        matches!(self.kind(), InputKind::Lane(_))
+    }
+
+    /// Whether it counts blocks, threads, lanes or the rounds of a loop.
+    pub(crate) fn is_counter(&self) -> bool {
+        self.is_block() || self.is_thread() || self.is_lane() || self.kind() == InputKind::Loop
+    }
+
+    /// Whether it runs over many values in one call. Any other input is a size, which has one.
+    pub(crate) fn is_index(&self) -> bool {
+        self.is_counter() || self.is_loaded()
+    }
+
+    /// Whether it is a size that comes with the call's data. What is compiled in, or was not followed, never grows.
+    pub(crate) fn is_data(&self) -> bool {
+        matches!(self.kind(), InputKind::Extent | InputKind::Parameter)
+    }
+
+    /// Whether the code leaves it more than one value.
+    pub(crate) fn may_vary(&self) -> bool {
+        self.value().is_none() && self.range().single().is_none()
+    }
+
     pub(crate) fn origin(&self) -> Option<Span> {
         self.0.origin
     }

@@ -214,6 +214,11 @@ impl Int {
         }
     }
 
+    /// Its machine type, or for an integer that has none the usual one that holds it.
+    pub(crate) fn machine_type(&self) -> IntType {
+        if self.ty() == IntType::Unbounded { IntType::holding(self.range()) } else { self.ty() }
+    }
+
     /// Bounds on its exact value, given the values in the code.
     pub(crate) fn range(&self) -> Interval {
         match &self.0 {
@@ -330,6 +335,11 @@ impl Int {
         if let Some(Op::Input(input)) = self.op() { Some(input) } else { None }
     }
 
+    /// What it is a conversion of, through any number of them.
+    pub(crate) fn without_casts(&self) -> &Int {
+        if let Some(Op::Cast(inner)) = self.op() { inner.without_casts() } else { self }
+    }
+
     pub(crate) fn has_input(&self, input: &Input) -> bool {
         self.depends_on(|own| own == input)
     }
@@ -339,6 +349,11 @@ impl Int {
             return self == part;
         }
         self.op().is_some_and(|op| op.operands().any(|operand| operand.has_part(part)))
+    }
+
+    /// Whether any part of the graph, itself included, passes `test`.
+    pub(crate) fn any_part(&self, test: &impl Fn(&Int) -> bool) -> bool {
+        test(self) || self.op().is_some_and(|op| op.operands().any(|operand| operand.any_part(test)))
     }
 
     /// Calls `f` on every part of the graph, operands before their operation.

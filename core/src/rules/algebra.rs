@@ -3,7 +3,7 @@
 
 use serde_json::json;
 
-use super::{Context, Finding, Repair, Severity, is_dead, json_int, witness};
+use super::{Context, Finding, Repair, Severity, inputs, is_dead, json_int, witness};
 use crate::eval::{Obligation, Operation, Record, Replacement};
 use crate::layout::{Condition, Dialect, Layout, Refutation, Report, Scope, Spell, Subject, Verdict};
 use crate::num::Search;
@@ -174,7 +174,6 @@ fn allowed_by_guards(report: &Report, record: &Record) -> Option<Severity> {
 }
 
 fn witness_fields(report: &Report, wrong: &Refutation) -> serde_json::Value {
-    let inputs = wrong.example.iter().map(|(input, value)| (input.name().to_owned(), json_int(value)));
     json!({
         "index": wrong.witness.map(|witness| json_int(witness.index)),
         "got": wrong.witness.map(|witness| json_int(witness.got)),
@@ -183,6 +182,6 @@ fn witness_fields(report: &Report, wrong: &Refutation) -> serde_json::Value {
         "step": report.subject.to_string(),
         "result": report.toolchain.as_ref().ok().map(Layout::formula),
         "lawful": report.lawful.as_ref().map(Layout::formula),
-        "inputs": inputs.collect::<serde_json::Map<_, _>>(),
+        "inputs": inputs::json(&wrong.example),
     })
 }

@@ -1,4 +1,4 @@
-use super::{Context, Finding, Rule, Severity, grouped, json_int, witness};
+use super::{Context, Finding, Rule, Severity, grouped, inputs, witness};
 use crate::eval::{Obligation, Record};
 use crate::num::Search;
 
@@ -45,9 +45,7 @@ fn check(record: &Record, _: &Context) -> Option<Finding> {
     let sides = sides.as_ref().map_or(String::new(), |sides| format!(": {sides}"));
     let mut finding =
         Finding::new(Severity::Error, record.span, format!("this assertion fails{when}{sides}"));
-    let inputs: serde_json::Value =
-        at.iter().map(|(input, value)| (input.name().to_owned(), json_int(value))).collect();
-    finding.witness = Some(serde_json::json!({ "inputs": inputs }));
+    finding.witness = Some(serde_json::json!({ "inputs": inputs::json(&at) }));
     finding.at = at;
     Some(finding)
 }

@@ -100,10 +100,8 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     let name = if name == "?" { "a tensor".into() } else { format!("`{name}`") };
     let conditions = record.conditions();
     let is_used = |stride: &Int| {
-        let mut is_part = false;
-        offset.visit(&mut |part| {
-            is_part |= part == stride || part.known().is_some() && part.known() == stride.known()
-        });
+        let is_part = offset
+            .any_part(&|part| part == stride || part.known().is_some() && part.known() == stride.known());
         is_part || stride.as_input().is_some_and(|input| conditions.iter().any(|it| it.has_input(input)))
     };
     let mut packed = Int::fixed(1);

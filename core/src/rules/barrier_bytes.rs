@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::{Context, Finding, Rule, Severity, grouped, is_dead, json_int};
 use crate::eval::{Barrier, Guard, Obligation, Record, Transaction};
-use crate::num::InputKind;
+use crate::num::{Input, InputKind};
 
 pub(super) static RULE: Rule = Rule {
     code: "barrier-bytes",
@@ -94,8 +94,8 @@ fn are_in_step(expectations: &[Event], copies: &[Event]) -> bool {
     };
     // An elected thread or the leading block may expect for the others.
     let picks_who = |guard: &Guard| {
-        let is_data = |kind| matches!(kind, InputKind::Loop | InputKind::Parameter | InputKind::Extent);
-        guard.condition().is_none_or(|condition| !condition.depends_on(|input| is_data(input.kind())))
+        let is_uniform = |input: &Input| input.is_data() || input.kind() == InputKind::Loop;
+        guard.condition().is_none_or(|condition| !condition.depends_on(is_uniform))
     };
     let (first, copy) = (expectations[0].0, copies[0].0);
     let differ_only_in_who =

@@ -7,7 +7,7 @@
 use std::cell::RefCell;
 
 use super::guards::{Guards, is_hidden};
-use super::{Context, Severity, grouped, json_int};
+use super::{Context, Severity, grouped, inputs, json_int};
 use crate::eval::Record;
 use crate::num::{Assignment, Input, InputKind, Int, Search, Sizes, find_under};
 use crate::source::Language;
@@ -223,9 +223,7 @@ impl Breach {
 
     /// `fields` in the witness, and the inputs that give them.
     pub(super) fn json(&self, fields: &[(&str, &Int)]) -> serde_json::Value {
-        let inputs =
-            self.at.iter().map(|(input, value)| (input.name().to_owned(), json_int(value))).collect();
         let fields = fields.iter().map(|&(name, int)| (name.to_owned(), json_int(self.value(int))));
-        fields.chain([("inputs".into(), serde_json::Value::Object(inputs))]).collect()
+        fields.chain([("inputs".into(), inputs::json(&self.at))]).collect()
     }
 }

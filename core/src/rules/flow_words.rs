@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Context, grouped};
+use super::{Context, grouped, inputs};
 use crate::eval::Obligation;
 use crate::flow::{Spot, Touch};
 use crate::num::{Assignment, Input, InputKind};
@@ -62,8 +62,6 @@ pub(super) fn runners(index: &Input, context: &Context) -> &'static str {
 
 /// `` when `n` = 4097``, if the code does not show the sizes.
 pub(super) fn when(at: &Assignment) -> String {
-    let sizes = at.iter().filter(|(input, _)| !input.is_index() && input.value().is_none());
-    let sizes: Vec<String> =
-        sizes.map(|(size, value)| format!("`{}` = {}", size.name(), grouped(value))).collect();
-    if sizes.is_empty() { String::new() } else { format!(" when {}", sizes.join(", ")) }
+    let sizes = at.iter().map(|(input, _)| input).filter(|it| !it.is_index() && it.value().is_none());
+    inputs::clause("when", sizes, at)
 }

@@ -205,16 +205,15 @@ fn unproved(record: &Record, transfer: &Transfer, end: End, stream: &Stream) -> 
 /// `None` if any part of the offset was not followed, since the DSL may know more of that.
 fn unpromised_size(offset: &Int, bytes: u64) -> Option<Input> {
     let inputs = offset.inputs();
-    let is_size = |input: &Input| matches!(input.kind(), InputKind::Extent | InputKind::Parameter);
     let is_aligned_but_for = |left_out: Option<&Input>| {
         let promised = |input: &Input| {
-            (is_size(input) && Some(input) != left_out).then(|| Int::from(input.clone()) * (8 * bytes))
+            (input.is_data() && Some(input) != left_out).then(|| Int::from(input.clone()) * (8 * bytes))
         };
         offset.replace_inputs(&promised).divisor() % i128::from(bytes) == 0
     };
     if inputs.iter().any(|input| input.kind() == InputKind::Opaque) || !is_aligned_but_for(None) {
         return None;
     }
-    let mut sizes = inputs.iter().filter(|input| is_size(input));
+    let mut sizes = inputs.iter().filter(|input| input.is_data());
     sizes.clone().find(|input| !is_aligned_but_for(Some(input))).or(sizes.next()).cloned()
 }

@@ -19,6 +19,7 @@ mod inadmissible_composition;
 mod inadmissible_inverse;
 mod incomplete_coverage;
 mod index_overflow;
+mod inputs;
 mod invalid_directive;
 mod invalid_expression;
 mod invalid_slice;
@@ -67,7 +68,7 @@ const DEVICE_MEMORY: u64 = 80 << 30;
 pub(crate) struct Rule {
     pub(crate) code: &'static str,
     pub(crate) summary: &'static str,
-    /// Markdown. Each ```` ```layout ```` example that follows "Bad:" must trigger the rule, and each
+    /// Markdown. Each fenced example that follows "Bad:" must trigger the rule, and each
     /// that follows "Good:" must not; a test holds them to that.
     pub(crate) explanation: &'static str,
     pub(crate) check: fn(&Record, &Context) -> Option<Finding>,
@@ -116,7 +117,6 @@ pub(crate) struct Context<'a> {
     /// The bytes that the tensors of one call may take.
     pub(crate) device_memory: i128,
     pub(crate) footprint: OnceCell<sizes::Footprint>,
-
     /// Every record of the job, in the order in which the code makes them.
     pub(crate) records: &'a [Arc<Record>],
     pub(crate) looked_at: RefCell<FxHashSet<(Span, u64)>>,
@@ -135,7 +135,6 @@ impl<'a> Context<'a> {
             fixes_hints: true,
             device_memory: DEVICE_MEMORY.into(),
             footprint: OnceCell::new(),
-
             records,
             looked_at: RefCell::default(),
             first_uses: RefCell::default(),

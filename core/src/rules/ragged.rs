@@ -1,8 +1,8 @@
 //! `out-of-bounds` where no sizes are shown: a call that is right while the tile divides its sizes, and goes past
 //! the end once it does not.
 
-use super::sizes::{is_data, is_far, is_index, limits, passing_call};
-use super::{Context, Finding, Severity, grouped, json_int};
+use super::sizes::{is_far, limits, passing_call};
+use super::{Context, Finding, Severity, grouped, inputs, json_int};
 use crate::eval::{Obligation, Record, Subscript};
 use crate::num::{Assignment, Input, InputKind, Int, Interval, Search, find_among};
 use crate::view::{ElementType, Elements};
@@ -71,8 +71,7 @@ pub(super) fn check(record: &Record, context: &Context) -> Option<Finding> {
 
 pub(super) fn judge(claim: &Claim, record: &Record, context: &Context) -> Option<Finding> {
     let Claim { position, extent, .. } = *claim;
-    let is_open =
-        |input: &Input| !is_index(input) && input.value().is_none() && input.range().single().is_none();
+    let is_open = |input: &Input| !input.is_index() && input.may_vary();
     let open = |int: &Int| int.inputs_with_bounds().into_iter().filter(is_open).collect::<Vec<_>>();
     let sizes = open(extent);
     if sizes.is_empty() || !context.is_first_look(record.span, position.key() ^ extent.key()) {
@@ -81,13 +80,13 @@ pub(super) fn judge(claim: &Claim, record: &Record, context: &Context) -> Option
     // The code itself must tie the extent to how far the indices run, with nothing that was not followed between.
     let conditions = record.conditions();
     let tied: Vec<Input> = limits(position, &conditions).iter().chain([position]).flat_map(open).collect();
-    let indices: Vec<Input> = position.inputs_with_bounds().into_iter().filter(is_index).collect();
+    let indices: Vec<Input> = position.inputs_with_bounds().into_iter().filter(Input::is_index).collect();
     let is_unread = |int: &Int| int.depends_on(|input| input.kind() == InputKind::Opaque);
     let bears = |it: &&Int| it.depends_on(|input| indices.contains(input) || sizes.contains(input));
     // A mask shows that its author expects any size, whatever the others are.
     let is_expected = claim.tested_by.is_some();
     let others: Vec<Input> = open(position).into_iter().filter(|size| !sizes.contains(size)).collect();
-    if !sizes.iter().all(|size| is_data(size) && tied.contains(size))
+    if !sizes.iter().all(|size| size.is_data() && tied.contains(size))
         || !(others.is_empty() || is_expected)
         || is_unread(&position.substitute(&claim.at_zero))
         || conditions.iter().filter(bears).any(is_unread)
@@ -132,26 +131,25 @@ pub(super) fn judge(claim: &Claim, record: &Record, context: &Context) -> Option
 
 fn worded(claim: &Claim, sizes: &[Input], at: Assignment, record: &Record) -> Option<Finding> {
     let (index, extent) = (claim.position.evaluate(&at)?, claim.extent.evaluate(&at)?);
-    let given = |input: &Input| Some(format!("`{}` = {}", input.name(), grouped(at.get(input)?)));
-    let listed = |inputs: &[Input]| inputs.iter().filter_map(given).collect::<Vec<_>>().join(", ");
     let [what, of] = &claim.words;
     let message = format!(
         "{what} {} is outside {of}, which runs from 0 to {}, when {}",
         grouped(index),
         grouped(extent - 1),
-        listed(sizes)
+        inputs::listed(sizes, &at)
     );
     let mut finding = Finding::new(Severity::Warning, record.span, message);
     finding.label =
         if index < 0 { "nothing keeps it from going below 0" } else { "the last tile hangs over the end" }
             .into();
-    let indices: Vec<Input> = claim.position.inputs().into_iter().filter(is_index).collect();
-    finding.notes.extend((!indices.is_empty()).then(|| format!("it happens at {}", listed(&indices))));
+    let indices: Vec<Input> = claim.position.inputs().into_iter().filter(Input::is_index).collect();
+    finding
+        .notes
+        .extend((!indices.is_empty()).then(|| format!("it happens at {}", inputs::listed(&indices, &at))));
     finding
         .related
         .extend(claim.tested_by.map(|other| (other.span, "this access has the test that is missing".into())));
-    let inputs: serde_json::Map<_, _> =
-        at.iter().map(|(input, value)| (input.name().into(), json_int(value))).collect();
+    let inputs = inputs::json(&at);
     finding.witness =
         Some(serde_json::json!({ "index": json_int(index), "extent": json_int(extent), "inputs": inputs }));
     Some(Finding { at, ..finding })

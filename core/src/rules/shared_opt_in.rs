@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use super::{Context, Finding, Severity, grouped, json_int, witness};
+use super::{Context, Finding, Severity, grouped, inputs, json_int, witness};
 use crate::eval::{OptIn, Record};
 use crate::hardware::limits::STATIC_SHARED_BYTES;
 use crate::ir::{self, Node};
-use crate::num::{InputKind, Int};
+use crate::num::Int;
 use crate::project::File;
 use crate::rules::code::last_name;
 use crate::syntax::Words;
@@ -14,8 +14,7 @@ use crate::view::widened;
 
 pub(super) fn check(opt_in: &OptIn, record: &Record, context: &Context) -> Option<Finding> {
     let OptIn { kernel, bytes, allowed } = opt_in;
-    let is_given = |kind| matches!(kind, InputKind::Extent | InputKind::Parameter);
-    if bytes.depends_on(|input| !input.is_shown() && !is_given(input.kind())) {
+    if bytes.depends_on(|input| !input.is_shown() && !input.is_data()) {
         return None;
     }
     let limits = allowed.iter().map(|(bytes, _)| widened(bytes)).chain([Int::fixed(STATIC_SHARED_BYTES)]);
@@ -24,10 +23,7 @@ pub(super) fn check(opt_in: &OptIn, record: &Record, context: &Context) -> Optio
         return None;
     }
     let asked = bytes.evaluate(&at)?;
-    let inputs = bytes.inputs().into_iter().filter(|input| !input.is_shown());
-    let example = inputs.filter_map(|it| Some(format!("`{}` = {}", it.name(), grouped(at.get(&it)?))));
-    let example = example.collect::<Vec<_>>().join(", ");
-    let when = if example.is_empty() { String::new() } else { format!(" when {example}") };
+    let when = inputs::clause("when", bytes.inputs().iter().filter(|input| !input.is_shown()), &at);
     let granted = allowed.iter().filter_map(|(bytes, span)| Some((bytes.evaluate(&at)?, *span))).max();
     let limit = granted.map_or(STATIC_SHARED_BYTES, |(bytes, _)| bytes);
     let allows = match granted {

@@ -48,7 +48,7 @@ impl Address {
         let offset =
             pointer.map_or(value.clone(), |it| it.advanced(&Elements(value.clone())).offset().0.clone());
         let counts = |input: &Input| {
-            is_index(input) && !input.is_loaded() && (input.below().is_some() || input.is_shown())
+            input.is_index() && !input.is_loaded() && (input.below().is_some() || input.is_shown())
         };
         let indices_of =
             |offset: &Int| offset.inputs().into_iter().filter(counts).map(Int::from).collect::<Vec<_>>();
@@ -69,21 +69,18 @@ impl Address {
 
     /// Whether the code multiplies a far index in 64 bits on the way to it.
     fn is_widened(&self) -> bool {
-        let mut found = false;
-        self.offset.visit(&mut |part| {
+        self.offset.any_part(&|part| {
             let is_product = matches!(part.op(), Some(Op::Binary(BinOp::Mul, ..))) && part.site().is_some();
-            found |= is_product && part.ty().bits() == Some(64) && part.depends_on(is_far);
-        });
-        found
+            is_product && part.ty().bits() == Some(64) && part.depends_on(is_far)
+        })
     }
 
     /// Whether all its indices are there. A pointer that is only moved to a block's part gets more elsewhere.
     fn is_whole(&self) -> bool {
-        self.is_accessed || self.offset.depends_on(|input| matches!(input.kind(), InputKind::Thread(_)))
+        self.is_accessed || self.offset.depends_on(Input::is_thread)
     }
 }
 
-/// Whether it runs over many values in one call. Any other input is a size, which has one.
 pub(super) fn is_index(input: &Input) -> bool {
     input.is_index()
 }
@@ -93,14 +90,13 @@ pub(super) fn is_far(input: &Input) -> bool {
     matches!(input.kind(), InputKind::Block(_) | InputKind::Loop) || input.is_loaded()
 }
 
-/// Whether a size comes with the call's data. What is compiled in, or was not followed, never grows.
 pub(super) fn is_data(size: &Input) -> bool {
-    matches!(size.kind(), InputKind::Extent | InputKind::Parameter)
+    size.is_data()
 }
 
 /// What the indices in `value` are kept below: by their loops and their launch, and by `conditions`.
 pub(super) fn limits(value: &Int, conditions: &[Int]) -> Vec<Int> {
-    let indices: Vec<Input> = value.inputs().into_iter().filter(is_index).collect();
+    let indices: Vec<Input> = value.inputs().into_iter().filter(Input::is_index).collect();
     let mut limits: Vec<Int> = indices.iter().filter_map(Input::below).cloned().collect();
     for condition in conditions.iter().flat_map(Int::conjuncts) {
         if let Some(Op::Binary(BinOp::Lt | BinOp::Le, lesser, greater)) = condition.op()
@@ -186,7 +182,7 @@ impl Footprint {
             None if input.is_loaded() => {
                 Interval::new(0, sizes.get(input).unwrap_or(0).max(self.ordinary(input)))
             }
-            None if is_index(input) => input.range(),
+            None if input.is_index() => input.range(),
             None => Interval::point(sizes.get(input).unwrap_or_else(|| self.ordinary(input))),
         })
     }

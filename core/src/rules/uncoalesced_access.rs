@@ -122,8 +122,7 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
 
 /// An access by the same thread indices that is fine as it is.
 fn rival<'a>(stream: &Stream, record: &Record, context: &Context<'a>) -> Option<&'a Record> {
-    let threads: Vec<Input> =
-        stream.inputs().into_iter().filter(|it| matches!(it.kind(), InputKind::Thread(_))).collect();
+    let threads: Vec<Input> = stream.inputs().into_iter().filter(Input::is_thread).collect();
     let arranged_at = |stream: &Stream| stream.tensor.owner().is_some();
     let mut seen = BTreeSet::from([record.span]);
     context.records.iter().map(|other| &**other).find(|other| {

@@ -56,10 +56,7 @@ impl<'a> Inputs<'a> {
             name.push('\'');
         }
         let step = input.divisor();
-        let sample = match input.kind() {
-            InputKind::Block(_) | InputKind::Thread(_) | InputKind::Loop | InputKind::Lane(_) => 0,
-            _ => sample + (-sample).rem_euclid(step),
-        };
+        let sample = if input.is_counter() { 0 } else { sample + (-sample).rem_euclid(step) };
         let value = self.witness.get(input).unwrap_or(sample);
         let control = Control { name, value, least, most, step, options: Vec::new(), is_input: true };
         let value = self.controls.offer(control);

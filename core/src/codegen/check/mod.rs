@@ -20,7 +20,7 @@ pub(crate) use layout::index_function;
 pub use result::{Measurement, Mismatch, Prediction};
 pub(crate) use setting::{Setting, inputs_of, mapping, named};
 
-use super::job::{Monitor, Outcome, RunError};
+use super::job::{Monitor, Outcome, RunError, refuse};
 use super::program::{Executor, Program};
 use crate::eval::{Obligation, Purpose};
 use crate::flow::{Fault, GridFault};
@@ -169,8 +169,4 @@ fn brief(layout: &Layout) -> String {
     Some(layout.formula())
         .filter(|text| text.len() <= 60)
         .unwrap_or_else(|| layout.display(Dialect::Exact).to_string())
-}
-
-fn refuse<T>(why: impl Into<String>) -> Result<T, RunError> {
-    Err(RunError::Refused(why.into()))
 }

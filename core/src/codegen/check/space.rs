@@ -31,10 +31,6 @@ pub(super) struct Space {
     conditions: Vec<Int>,
 }
 
-fn without_casts(int: &Int) -> &Int {
-    if let Some(Op::Cast(inner)) = int.op() { without_casts(inner) } else { int }
-}
-
 impl Space {
     /// The space over which `values` are computed. `coordinates` are kept below their extents.
     pub fn new(setting: &Setting, values: &[Int], coordinates: &[(Int, Int)]) -> Result<Space, RunError> {
@@ -68,13 +64,12 @@ impl Space {
         );
         let mut space = Space { axes: Vec::new(), fixed: Vec::new(), at, conditions };
         for input in inputs {
-            let is_coordinate =
-                |int: &Int| matches!(without_casts(int).op(), Some(Op::Input(other)) if *other == input);
+            let is_coordinate = |int: &Int| int.without_casts().as_input() == Some(&input);
             let extent = coordinates
                 .iter()
                 .find(|(at, _)| is_coordinate(at))
                 .and_then(|(_, extent)| extent.evaluate(&space.at));
-            let is_size = input.kind() == InputKind::Extent || sizes.contains(&input) && !is_counter(&input);
+            let is_size = input.kind() == InputKind::Extent || sizes.contains(&input) && !input.is_counter();
             let axis =
                 (!is_size && setting.given(&input).is_none()).then(|| space.axis(&input, extent)).flatten();
             match axis.filter(|axis| i128::from(axis.count) * i128::from(space.size()) <= MOST_INDICES) {
@@ -93,12 +88,12 @@ impl Space {
             (Some(value), Some(_)) => (0, value),
             (None, Some(extent)) => (range.lo().max(0), range.hi().min(extent - 1)),
             (None, None) if input.is_shown() || input.below().is_some() => (range.lo(), range.hi()),
-            (None, None) if is_counter(input) => (0, own),
+            (None, None) if input.is_counter() => (0, own),
             _ => return None,
         };
         // A bound that depends on other counters is swept to its largest, and the rest is left to the conditions.
         if let Some(bound) = input.below() {
-            let range = |other: &Input| match self.at.get(other).filter(|_| !is_counter(other)) {
+            let range = |other: &Input| match self.at.get(other).filter(|_| !other.is_counter()) {
                 Some(value) => Interval::point(value),
                 None => other.range(),
             };
@@ -220,8 +215,4 @@ impl Space {
     pub fn focus(&self, prediction: &Prediction) -> i64 {
         prediction.index.map_or(self.size() - 1, |index| index as i64)
     }
-}
-
-fn is_counter(input: &Input) -> bool {
-    matches!(input.kind(), InputKind::Block(_) | InputKind::Thread(_) | InputKind::Loop | InputKind::Lane(_))
 }

@@ -17,7 +17,7 @@ pub(crate) use launch::launch;
 pub(crate) use race::{First, lost_update, race};
 pub(crate) use tensor_map::{box_start, tensor_map};
 
-use super::{Argument, Buffer, Job, Outcome, RunError, Step};
+use super::{Argument, Buffer, Job, Outcome, RunError, Step, refuse};
 
 /// What one run showed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,8 +86,4 @@ const UNSUPPORTED: i64 = -1;
 
 fn needs(card: &str) -> RunError {
     RunError::Unavailable(format!("this takes {card} or a later GPU"))
-}
-
-fn refuse<T>(why: &str) -> Result<T, RunError> {
-    Err(RunError::Refused(why.into()))
 }

@@ -27,11 +27,7 @@ impl Model for Holder {
 
 /// A constant of the language, such as `Int<4>::value`. To CuTe it is a run-time value.
 pub(crate) fn constant(int: &Int) -> Value {
-    int.to_runtime(
-        if int.ty() == IntType::Unbounded { IntType::holding(int.range()) } else { int.ty() },
-        None,
-    )
-    .into()
+    int.to_runtime(int.machine_type(), None).into()
 }
 
 /// The answer of a trait, or of its `_t` form.

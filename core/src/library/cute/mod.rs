@@ -20,6 +20,7 @@ pub(crate) use access::{advanced, lay, moved, record_offset, subscript};
 pub(crate) use convert::{coord, int_tuple, layout, layout_or_compact, tiler, with_layout};
 pub(crate) use operation::algebra;
 pub(crate) use tensors::registers;
+pub(crate) use tuples::make_tuple;
 
 use crate::eval::{Call, Library, Machine, Native, Outcome, Unknown, Value};
 use crate::ir::{Operator, UnaryOp};

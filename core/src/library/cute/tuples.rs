@@ -57,7 +57,7 @@ fn first(call: &Call) -> Result<IntTuple, Unknown> {
     convert::shape(call.machine, &target(call)?)
 }
 
-fn make_tuple(call: &mut Call) -> Outcome {
+pub(crate) fn make_tuple(call: &mut Call) -> Outcome {
     call.arguments.rest.clone().map_or_else(|| Ok(Value::tuple(call.arguments.positional.clone())), Err)
 }
 

@@ -3,7 +3,7 @@
 use crate::eval::{Call, Obligation, Unknown};
 use crate::hardware::{CopyOp, End, Transport};
 use crate::layout::{Dialect, IntTuple, Spell};
-use crate::num::{InputKind, Int};
+use crate::num::{Input, Int};
 use crate::view::Tensor;
 
 /// A copy by the instruction `op`, or by one that the toolchain picks.
@@ -94,10 +94,7 @@ fn unequal_sizes(
 /// Whether a stride within the first vector of `each` elements is certainly not static.
 fn hides_its_run(tensor: &Tensor, each: i128) -> bool {
     // A swizzle gives strides that depend on the thread, and those are misaligned rather than hidden.
-    let is_given = |stride: &Int| {
-        let mut kinds = stride.inputs().into_iter().map(|input| input.kind());
-        !stride.is_static() && kinds.all(|kind| matches!(kind, InputKind::Extent | InputKind::Parameter))
-    };
+    let is_given = |stride: &Int| !stride.is_static() && stride.inputs().iter().all(Input::is_data);
     let mut before = 1;
     tensor.layout().modes().leaves().any(|mode| {
         let is_hidden = before < each && !mode.is_unit() && is_given(&mode.stride.scale);

@@ -3,7 +3,7 @@
 use super::copy_model::CopyModel;
 use super::pipeline::PipelineBarrier;
 use crate::eval::{Barrier, Call, Machine, Mode, Obligation, Value};
-use crate::num::{InputKind, Int};
+use crate::num::{Input, Int};
 use crate::view::{AddressSpace, Tensor};
 
 /// Which barrier a value stands for. In C++ that may be its address or its contents.
@@ -79,7 +79,7 @@ fn delivers_unknown_bytes(module: &str, name: &str, count: usize) -> bool {
 }
 
 fn depends_on_thread(int: Int) -> bool {
-    int.depends_on(|input| matches!(input.kind(), InputKind::Thread(_)))
+    int.depends_on(Input::is_thread)
 }
 
 /// Notes what a call of `copy` delivers to a barrier, and where a TMA box lies in shared memory.

@@ -53,8 +53,7 @@ impl CopyModel {
     }
 
     pub(super) fn read(call: &Call, position: usize, keyword: &str) -> Result<CopyModel, Unknown> {
-        let value = call.required(position, keyword)?;
-        value.as_model().cloned().ok_or_else(|| value.is_not("a copy atom"))
+        call.model(position, keyword, "a copy atom")
     }
 
     pub(super) fn with_tiling(self, tiled: TiledCopy) -> Value {

@@ -10,7 +10,7 @@ use crate::hardware::stream::Stream;
 use crate::hardware::vector::{self, Limit, Vector};
 use crate::hardware::{CopyOp, End, Transfer, TransferKind, Transport};
 use crate::layout::{Dialect, IntTuple, Layout};
-use crate::num::{Input, InputKind};
+use crate::num::Input;
 use crate::source::Span;
 use crate::view::{AddressSpace, ElementType, Pointer, Tensor};
 
@@ -187,11 +187,10 @@ pub(crate) fn touch(machine: &mut Machine, tensor: &Tensor, offset: &IntTuple, e
 }
 
 fn note_global(machine: &mut Machine, tensor: &Tensor, offset: &IntTuple, end: End, span: Span) {
-    let is_thread = |input: &Input| matches!(input.kind(), InputKind::Thread(_));
     if matches!(tensor.space(), Some(AddressSpace::Global | AddressSpace::Generic))
         && let Some(bits) = tensor.element().map(ElementType::bits)
         && let Ok(element) = tensor.moved(offset, Layout::unit())
-        && element.pointer().is_some_and(|pointer| pointer.offset().0.depends_on(is_thread))
+        && element.pointer().is_some_and(|pointer| pointer.offset().0.depends_on(Input::is_thread))
         && let Some(stream) = Stream::new(element, Transport::Vector(bits), end == End::Destination)
     {
         machine.oblige(Obligation::GlobalElement(stream), span);

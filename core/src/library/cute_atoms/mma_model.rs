@@ -30,8 +30,7 @@ impl MmaModel {
     }
 
     pub(super) fn read(call: &Call, position: usize, keyword: &str) -> Result<MmaModel, Unknown> {
-        let value = call.required(position, keyword)?;
-        value.as_model().cloned().ok_or_else(|| value.is_not("an MMA"))
+        call.model(position, keyword, "an MMA")
     }
 
     /// Its atom repeated as `atoms`, a layout or a shape, says.

@@ -88,8 +88,7 @@ impl Pipeline {
     }
 
     fn read(call: &Call) -> Result<Pipeline, Unknown> {
-        let this = call.required(0, "self")?;
-        this.as_model().cloned().ok_or_else(|| this.is_not("a pipeline"))
+        call.model(0, "self", "a pipeline")
     }
 }
 

@@ -241,8 +241,7 @@ struct Part {
 
 impl Part {
     fn read(call: &Call) -> Result<Part, Unknown> {
-        let this = call.required(0, "self")?;
-        this.as_model().cloned().ok_or_else(|| this.is_not("a field"))
+        call.model(0, "self", "a field")
     }
 }
 

@@ -15,7 +15,7 @@ use crate::view::ElementType;
 /// A loop that is compiled as one. Its counter is 32-bit unless a bound is wider.
 const RANGE: Native = Native::new("range", |call| {
     let [start, stop, step] = range_bounds(call)?;
-    let typed = |bound: &Value| bound.as_int().map_or(IntType::I32, machine_type);
+    let typed = |bound: &Value| bound.as_int().map_or(IntType::I32, Int::machine_type);
     let ty = [&start, &stop, &step].into_iter().map(typed).fold(IntType::I32, IntType::promote);
     let start = start.as_int().map_or_else(|_| Int::opaque("?", ty), |start| start.to_runtime(ty, None));
     Ok(Value::Count(Arc::new(Count::between(&start.into(), &stop, &step)?)))
@@ -51,7 +51,7 @@ const CARRIED_BY_WHILE: Native = Native::new("loop_carried", |call| match call.r
 
 fn at_run_time(value: &Value) -> Value {
     match value {
-        Value::Int(int) if int.is_static() => int.to_runtime(machine_type(int), None).into(),
+        Value::Int(int) if int.is_static() => int.to_runtime(int.machine_type(), None).into(),
         Value::Tuple(items) => Value::tuple(items.iter().map(at_run_time)),
         _ => value.clone(),
     }
@@ -87,7 +87,7 @@ pub(super) const TABLE: &[Native] = &[
     }),
     Native::new("dynamic_expr", first_argument),
     Native::new("as_numeric", |call| match call.required(0, "obj")? {
-        Value::Int(int) => Ok(int.to_runtime(machine_type(&int), None).into()),
+        Value::Int(int) => Ok(int.to_runtime(int.machine_type(), None).into()),
         other => Ok(other),
     }),
     Native::new("dtype", |call| {
@@ -132,11 +132,6 @@ pub(super) fn class(name: &str) -> Option<Value> {
         "SymInt" => Some(Native::new("SymInt", super::fake::symbol_of_width).into()),
         _ => name.starts_with("FastDivmodDivisor").then_some(DIVISOR.into()),
     }
-}
-
-/// The type that the DSL computes with: a Python integer is 32-bit if it fits.
-fn machine_type(int: &Int) -> IntType {
-    if int.ty() == IntType::Unbounded { IntType::holding(int.range()) } else { int.ty() }
 }
 
 fn connect(call: &mut Call, op: BinOp) -> Outcome {

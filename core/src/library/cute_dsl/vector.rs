@@ -21,8 +21,8 @@ pub(super) struct Vector {
 }
 
 pub(super) const TABLE: &[Native] = &[
-    Native::new("TensorSSA", |call| shaped(call, 1, element(call, 2))),
-    Native::new("full", |call| shaped(call, 0, element(call, 2))),
+    Native::new("TensorSSA", |call| shaped(call, 1, call.dtype(2))),
+    Native::new("full", |call| shaped(call, 0, call.dtype(2))),
     Native::new("full_like", |call| like(call, 2)),
     Native::new("zeros_like", |call| like(call, 1)),
     Native::new("ones_like", |call| like(call, 1)),
@@ -49,7 +49,7 @@ pub(super) const TENSOR_METHODS: &[Native] = &[
 ];
 
 const METHODS: &[Native] = &[
-    Native::new("to", |call| match (call.required(0, "self")?, element(call, 1)) {
+    Native::new("to", |call| match (call.required(0, "self")?, call.dtype(1)) {
         (vector, Some(element)) => convert(call.machine, &vector, element, call.span),
         (vector, None) => Ok(Vector::of(&vector)?.of_type(None)),
     }),
@@ -61,10 +61,6 @@ const METHODS: &[Native] = &[
         vector.index(call.machine, &call.required(3, "reduction_profile")?, call.span)
     }),
 ];
-
-fn element(call: &Call, position: usize) -> Option<ElementType> {
-    call.given(position, "dtype")?.as_element()
-}
 
 fn shaped(call: &mut Call, position: usize, element: Option<ElementType>) -> Outcome {
     Ok(Value::model(Vector {
@@ -82,7 +78,7 @@ fn reshape(call: &mut Call) -> Outcome {
 fn like(call: &mut Call, type_position: usize) -> Outcome {
     let model = Vector { origin: None, ..Vector::of(&call.required(0, "a")?)? };
     Ok(model.of_type(if call.optional(type_position, "dtype").is_some() {
-        element(call, type_position)
+        call.dtype(type_position)
     } else {
         model.element
     }))

@@ -1,7 +1,6 @@
 //! `cuda.lang`'s arrays in shared and local memory, and their single elements.
 
 use super::array::Array;
-use super::element_type;
 use super::scattered::must_not_wrap;
 use crate::eval::{Call, Machine, Native, Outcome, Subscript, Unknown, Value};
 use crate::hardware::End;
@@ -29,7 +28,7 @@ fn allocate(call: &mut Call, space: AddressSpace, alignment_at: usize) -> Outcom
     if extents.iter().any(|extent| extent.range().hi() < 0) {
         return Err(Unknown::because("an extent is negative"));
     }
-    let element = element_type(call, 1);
+    let element = call.dtype(1);
     let size = element.map(|element| Elements(Int::product(extents.iter().map(widened))).size(element));
     if let Some(size) = size.as_ref().filter(|_| space == AddressSpace::Shared) {
         // It compiles for targets such as `sm_90a`, where static arrays too may take all that a block has.

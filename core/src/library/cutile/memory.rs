@@ -62,8 +62,7 @@ const STORE: Native = Native::new("store", |call| {
 });
 
 fn view(call: &Call) -> Result<TiledView, Unknown> {
-    let given = call.required(0, "self")?;
-    given.as_model().cloned().ok_or_else(|| given.is_not("a tiled view"))
+    call.model(0, "self", "a tiled view")
 }
 
 /// An array as a grid of tiles. With the shape `()`, each element is a tile.

@@ -122,7 +122,3 @@ impl Library for CuTile {
         kernel::parameter(machine, parameter, declared, value)
     }
 }
-
-fn element_type(call: &Call, position: usize) -> Option<ElementType> {
-    call.given(position, "dtype")?.as_element()
-}

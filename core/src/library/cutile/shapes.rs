@@ -1,6 +1,5 @@
 //! The functions that make tiles or change their shapes.
 
-use super::element_type;
 use super::tile::{lane_of, shape_argument};
 use crate::eval::{Call, Machine, Native, Outcome, Subscript, Unknown, Value};
 use crate::hardware::Tile;
@@ -17,8 +16,8 @@ pub(super) const TABLE: &[Native] = &[
     Native::new("full", |call| filled(call, call.required(1, "fill_value")?, 2)),
     Native::new("zeros", |call| filled(call, Value::int(0), 1)),
     Native::new("ones", |call| filled(call, Value::int(1), 1)),
-    Native::new("astype", |call| Ok(converted(operand(call)?, element_type(call, 1), call.span))),
-    Native::new("bitcast", |call| loaded(call, operand(call)?.shape, element_type(call, 1))),
+    Native::new("astype", |call| Ok(converted(operand(call)?, call.dtype(1), call.span))),
+    Native::new("bitcast", |call| loaded(call, operand(call)?.shape, call.dtype(1))),
     Native::new("cumsum", scan),
     Native::new("cumprod", scan),
     Native::new("scan", scan),
@@ -77,8 +76,7 @@ fn axis_argument(call: &mut Call, position: usize, name: &str, rank: usize) -> R
 
 fn arange(call: &mut Call) -> Outcome {
     let size = constant(&call.int(0, "size")?);
-    let (shape, element) =
-        (checked_shape(call.machine, vec![size], call.span)?, element_type(call, usize::MAX));
+    let (shape, element) = (checked_shape(call.machine, vec![size], call.span)?, call.dtype(usize::MAX));
     let position = tile::lane(call.machine, 0, &shape[0]);
     let lane = element.and_then(ElementType::int_type).and_then(|ty| {
         let given = |name, default: i32| {
@@ -90,7 +88,7 @@ fn arange(call: &mut Call) -> Outcome {
 }
 
 fn filled(call: &mut Call, value: Value, type_at: usize) -> Outcome {
-    let (shape, element) = (shape_argument(call, 0, "shape")?, element_type(call, type_at));
+    let (shape, element) = (shape_argument(call, 0, "shape")?, call.dtype(type_at));
     let lane = lane_of(&value)
         .ok()
         .zip(element.and_then(ElementType::int_type))

@@ -6,7 +6,7 @@
 
 use crate::eval::Machine;
 use crate::hardware::{Padding, Tile};
-use crate::num::{Input, InputKind, Int, IntType, Op};
+use crate::num::{Input, InputKind, Int, IntType};
 
 /// No compiler takes a longer axis.
 const MAX_EXTENT: i128 = 1 << 30;
@@ -45,7 +45,7 @@ pub(in crate::library) fn mapped(
     let (old, new) = (lanes(machine, &tile.shape), source(&lanes(machine, &shape)));
     let moved = |formula: &Int| {
         formula.replace_inputs(&|input| {
-            let at = old.iter().position(|own| matches!(own.op(), Some(Op::Input(own)) if own == input))?;
+            let at = old.iter().position(|own| own.as_input() == Some(input))?;
             new.get(at).filter(|new| **new != old[at]).cloned()
         })
     };

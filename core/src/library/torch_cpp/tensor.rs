@@ -131,9 +131,9 @@ impl Tensor {
 
     /// `dimension` may count from the end, also as `x.dim() - 1`.
     pub(super) fn axis(&self, dimension: &Value) -> Result<&Axis, Unknown> {
-        let given = uncast(dimension.as_int()?);
+        let given = dimension.as_int()?.without_casts();
         let written = match given.op() {
-            Some(Op::Binary(BinOp::Sub, rank, back)) if *uncast(rank) == self.rank => {
+            Some(Op::Binary(BinOp::Sub, rank, back)) if *rank.without_casts() == self.rank => {
                 back.known().map(|back| -back)
             }
             _ => given.known(),
@@ -223,10 +223,6 @@ impl Model for Tensor {
     }
 }
 
-fn uncast(int: &Int) -> &Int {
-    if let Some(Op::Cast(inner)) = int.op() { uncast(inner) } else { int }
-}
-
 /// Pairs of inputs and constants that some conditions make equal.
 #[derive(Default)]
 struct Equalities(Vec<(Int, Int)>);
@@ -246,8 +242,10 @@ impl Equalities {
             Some(Op::Binary(BinOp::Eq, a, b)) if a.ty() == IntType::Bool && b.constant() == Some(0) => {
                 self.add(a, !holds);
             }
-            Some(Op::Binary(BinOp::Eq, a, b)) if holds && is_plain(uncast(a)) && is_plain(uncast(b)) => {
-                self.0.push((uncast(a).clone(), uncast(b).clone()));
+            Some(Op::Binary(BinOp::Eq, a, b))
+                if holds && is_plain(a.without_casts()) && is_plain(b.without_casts()) =>
+            {
+                self.0.push((a.without_casts().clone(), b.without_casts().clone()));
             }
             _ => {}
         }

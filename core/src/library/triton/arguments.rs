@@ -129,14 +129,7 @@ pub(super) fn typed(
     grid: &[Option<Int>; 3],
 ) -> Vec<(Named, Vec<Int>)> {
     let most = IntType::I32.range().hi();
-    let sizes_the_grid = |int: &Int| {
-        let mut found = false;
-        grid.iter()
-            .flatten()
-            .filter(|size| *size != int)
-            .for_each(|size| size.visit(&mut |part| found |= part == int));
-        found
-    };
+    let sizes_the_grid = |int: &Int| grid.iter().flatten().any(|size| size != int && size.has_part(int));
     let (mut narrow, mut wide, mut has_count) =
         ((Named::new(), Vec::new()), (Named::new(), Vec::new()), false);
     for parameter in &kernel.closure.function.parameters {

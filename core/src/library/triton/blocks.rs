@@ -2,7 +2,7 @@
 
 use super::gluon::{laid_out, like};
 use super::integers::{at_run_time, convert, is_constexpr};
-use super::{computed, operand, types};
+use super::{computed, operand};
 use crate::eval::{Call, Launch, Machine, Native, Outcome, Truth, Unknown, Value};
 use crate::hardware::Tile;
 use crate::library::python::{first_argument, nothing};
@@ -191,7 +191,7 @@ fn filled(call: &mut Call, value: Value, type_at: usize) -> Outcome {
     let shape = extents.iter().map(|extent| constexpr(call, extent)).collect::<Result<_, _>>()?;
     let (shape, ty) = (checked(call, shape)?, call.required(type_at, "dtype")?);
     let scalar = convert(call.machine, &value, &ty, call.span).and_then(|scalar| Tile::of(&scalar));
-    let scalar = scalar.unwrap_or_else(|_| Tile::new(Vec::new(), types::argument(call, type_at)));
+    let scalar = scalar.unwrap_or_else(|_| Tile::new(Vec::new(), call.dtype(type_at)));
     Ok(laid_out(call, type_at + 1, Tile { shape, ..scalar }))
 }
 

@@ -22,7 +22,7 @@ use super::tile;
 use crate::eval::{self, Call, Library, Machine, Native, Obligation, Outcome, Unknown, Value};
 use crate::hardware::{Encoding, Tile};
 use crate::ir::{Operator, Parameter, UnaryOp};
-use crate::num::{Input, InputKind, Int, IntType};
+use crate::num::{Input, Int, IntType};
 use crate::source::Span;
 
 pub(super) struct Triton;
@@ -118,8 +118,7 @@ impl eval::Compiler for Compiler {
         condition: Option<&Int>,
     ) -> Option<String> {
         // Any other condition may be one that the compiler decides.
-        let is_run_time =
-            |input: &Input| matches!(input.kind(), InputKind::Block(_)) || input.value().is_some();
+        let is_run_time = |input: &Input| input.is_block() || input.value().is_some();
         if condition.is_some_and(|condition| !condition.depends_on(is_run_time)) {
             return None;
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{computed, operand, types};
+use super::{computed, operand};
 use crate::eval::{Call, Native, Outcome, Unknown, Value};
 use crate::hardware::{Encoding, Tile};
 use crate::library::python::flag;
@@ -12,7 +12,7 @@ use crate::view::ElementType::{self, BF16, Bool, F32, F64, Signed, Unsigned};
 
 pub(super) const TABLE: &[Native] = &[
     Native::new("sum", |call| {
-        let element = types::argument(call, 3).or(operand(call, 0, "input")?.element.map(summed));
+        let element = call.dtype(3).or(operand(call, 0, "input")?.element.map(summed));
         reduced(call, 2, element)
     }),
     Native::new("xor_sum", |call| reduced(call, 2, operand(call, 0, "input")?.element)),
@@ -33,7 +33,7 @@ pub(super) const TABLE: &[Native] = &[
         let block = operand(call, 0, "input")?;
         let axis = call.given(1, "axis").unwrap_or(Value::int(0));
         tile::axis_of(call.machine, axis.as_int()?, block.shape.len(), call.span)?;
-        let element = types::argument(call, 3).or(block.element.map(summed));
+        let element = call.dtype(3).or(block.element.map(summed));
         Ok(computed(call.machine, Tile::new(block.shape, element), call.span))
     }),
     Native::new("cumprod", alike),

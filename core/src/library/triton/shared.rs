@@ -84,8 +84,7 @@ const METHODS: &[Native] = &[
 ];
 
 fn this(call: &Call) -> Result<Shared, Unknown> {
-    let given = call.required(0, "self")?;
-    given.as_model().cloned().ok_or_else(|| given.is_not("shared memory"))
+    call.model(0, "self", "shared memory")
 }
 
 impl Shared {

@@ -1,6 +1,6 @@
 //! Triton's types: `tl.int32`, pointers to them, and `tl.constexpr`.
 
-use crate::eval::{Call, Fingerprint, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::eval::{Fingerprint, Machine, Model, Native, Outcome, Unknown, Value};
 use crate::hardware::Tile;
 use crate::library::python::first_argument;
 use crate::source::Span;
@@ -96,9 +96,4 @@ pub(super) fn attribute(element: ElementType, name: &str) -> Option<Value> {
         _ => ElementType::from_name(name.strip_prefix("is_")?)? == element,
     };
     Some(Value::from(Native::new("test of a type", first_argument)).bound_to(answer.into()))
-}
-
-/// The argument `dtype`, if it is known.
-pub(super) fn argument(call: &Call, position: usize) -> Option<ElementType> {
-    call.given(position, "dtype")?.as_element()
 }

@@ -8,10 +8,10 @@ use serde_json::json;
 
 use self::growth::Call;
 use self::wraps::Wrap;
-use super::{Context, Finding, Rule, Severity, grouped, json_int};
+use super::{Context, Finding, Rule, Severity, grouped, inputs, json_int};
 use crate::eval::{Arithmetic, Obligation, Purpose, Record};
 use crate::layout::Dialect;
-use crate::num::{BinOp, Input, InputKind, Int, Op};
+use crate::num::{BinOp, Input, Int, Op};
 use crate::source::Span;
 
 pub(super) static RULE: Rule = Rule {
@@ -170,10 +170,8 @@ impl Wording<'_> {
     /// `` from `rows` = 524,289, with `columns` = 4096 (a tensor of 4 GiB)``
     fn call_in_words(&self, Call { grown, others, bytes }: &Call) -> String {
         let listed = |word: &str, sizes: &[Input]| {
-            let given =
-                |size: &Input| Some(format!("`{}` = {}", size.name(), grouped(self.wrap.at.get(size)?)));
-            let all: Vec<String> = sizes.iter().filter_map(given).take(MAX_SIZES).collect();
-            if all.is_empty() { String::new() } else { format!(" {word} {}", all.join(", ")) }
+            let given = sizes.iter().filter(|size| self.wrap.at.get(size).is_some());
+            inputs::clause(word, given.take(MAX_SIZES), &self.wrap.at)
         };
         let grown = listed("from", grown);
         format!(
@@ -270,7 +268,7 @@ impl Wording<'_> {
         let term = terms
             .iter()
             .find(|term| self.context.dialect == Dialect::Dsl && term.product == self.wrap.operation)?;
-        let is_block = matches!(term.coordinate.op(), Some(Op::Input(input)) if matches!(input.kind(), InputKind::Block(_)));
+        let is_block = term.coordinate.as_input().is_some_and(Input::is_block);
         let has_wide_term =
             terms.iter().any(|other| other.product.ty().bits() == Some(64) && !other.product.is_static());
         match (has_wide_term, is_block) {

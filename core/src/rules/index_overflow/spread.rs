@@ -96,31 +96,23 @@ impl Widening<'_> {
                 _ => self.cast.edit(partner, self.context),
             };
         }
-        let mut is_integer = is_literal(expr);
-        self.arithmetic
-            .value
-            .visit(&mut |int| is_integer |= [int.site(), int.mention()].contains(&Some(expr.span)));
+        let is_written_here = |int: &Int| [int.site(), int.mention()].contains(&Some(expr.span));
+        let is_integer = is_literal(expr) || self.arithmetic.value.any_part(&is_written_here);
         if is_integer { self.cast.edit(partner, self.context) } else { None }
     }
 
     pub(super) fn holds_a_wrap(&self, value: &Int) -> bool {
-        let mut found = false;
-        value.visit(&mut |part| {
-            let is_it = |wrap: &Wrap| {
+        value.any_part(&|part| {
+            self.wraps.iter().any(|wrap| {
                 wrap.operation == *part || part.site().is_some() && part.site() == wrap.operation.site()
-            };
-            found |= self.wraps.iter().any(is_it);
-        });
-        found
+            })
+        })
     }
 
     /// Whether the wrapped value is computed, or computed with, in `span` on its way to the address.
     fn passes_through(&self, span: Span) -> bool {
-        let mut found = false;
-        self.arithmetic.value.visit(&mut |int| {
-            found |= int.site().is_some_and(|site| span.contains(site)) && self.holds_a_wrap(int);
-        });
-        found
+        let is_inside = |int: &Int| int.site().is_some_and(|site| span.contains(site));
+        self.arithmetic.value.any_part(&|int| is_inside(int) && self.holds_a_wrap(int))
     }
 
     fn arithmetic_at(&self, span: Span, purpose: Purpose) -> Option<&Arithmetic> {
@@ -291,11 +283,8 @@ impl<'c> Walk<'_, 'c> {
         if offset.tensor.is_none() {
             self.waiting.push(call);
         }
-        let mut is_coordinate = false;
-        for term in &offset.terms {
-            term.coordinate
-                .visit(&mut |int| is_coordinate |= int.mention().is_some_and(|it| self.wide.contains(&it)));
-        }
+        let is_wide = |int: &Int| int.mention().is_some_and(|it| self.wide.contains(&it));
+        let is_coordinate = offset.terms.iter().any(|term| term.coordinate.any_part(&is_wide));
         if is_coordinate { self.end_in(offset) } else { None }
     }
 

@@ -235,18 +235,13 @@ fn has_one_type<'a>(parameter: &'a Parameter, scope: &Cursor<'a>, language: Lang
 /// alignment, which a wide copy needs. A layout's own strides keep theirs.
 fn loses_a_divisor(widening: &Widening) -> bool {
     let Arithmetic { value, terms, .. } = widening.arithmetic;
-    let mut found = false;
-    let mut look = |int: &Int| {
-        found |= match int.op() {
-            Some(Op::Input(input)) => input.divisor() > 1 && input.kind() != InputKind::Loop,
-            Some(Op::Cast(inner)) => int.divisor() != inner.divisor() && !widening.holds_a_wrap(inner),
-            _ => false,
-        };
+    let has_divisor = |int: &Int| match int.op() {
+        Some(Op::Input(input)) => input.divisor() > 1 && input.kind() != InputKind::Loop,
+        Some(Op::Cast(inner)) => int.divisor() != inner.divisor() && !widening.holds_a_wrap(inner),
+        _ => false,
     };
-    if terms.is_empty() {
-        value.visit(&mut look);
-    }
-    terms.iter().for_each(|term| term.coordinate.visit(&mut look));
+    let found = terms.is_empty() && value.any_part(&has_divisor)
+        || terms.iter().any(|term| term.coordinate.any_part(&has_divisor));
     found && widening.cast.library == Some(Library::Dsl)
 }
 

@@ -9,7 +9,7 @@ use inverse::Inverse;
 
 use super::figure::{Axis, Fold, digits};
 use super::picture::PictureError;
-use crate::hardware::banks::{BANKS, WORD_BYTES};
+use crate::hardware::banks::bank_of;
 use crate::layout::{Basis, Concrete, FlatMode, Layout, Mode, Stride, Tree};
 use crate::num::{Assignment, Int};
 
@@ -87,7 +87,7 @@ impl Map {
     }
 
     pub(super) fn bank(&self, offset: i128) -> i128 {
-        self.byte(offset).div_euclid(WORD_BYTES.into()).rem_euclid(BANKS as i128)
+        bank_of(self.byte(offset))
     }
 
     pub(crate) fn text(&self) -> &str {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::hardware::banks::{BANKS, WORD_BYTES};
+use crate::hardware::banks::{BANKS, bank_of};
 use crate::scene::diagram::Tone;
 use crate::scene::figure::{Axis, Cell, Figure, Fold, Footer, Key, Labels, Pane, Probe, Spot, Table};
 use crate::scene::picture::{Body, Picture};
@@ -40,10 +40,6 @@ pub(crate) struct Grid {
     pub served_together: Vec<i128>,
 }
 
-fn bank(byte: i128) -> i128 {
-    byte.div_euclid(WORD_BYTES.into()).rem_euclid(BANKS as i128)
-}
-
 fn in_words(load: &Result<Load, String>) -> (String, Tone) {
     match load {
         Ok(Load { degree: ..=1, .. }) => ("no conflict".into(), Tone::Good),
@@ -70,7 +66,7 @@ pub(crate) fn workbench(
     let pane = |(column, name): (usize, &str)| {
         let byte = storages[column].byte.clone();
         let cell = move |index| {
-            let bank = bank(byte(index));
+            let bank = bank_of(byte(index));
             Cell::number(Paint::one_of_32(bank), bank)
         };
         Pane::new(column, name, &storages[column].caption, fold.clone(), cell).following(0)
@@ -80,7 +76,7 @@ pub(crate) fn workbench(
         let Spot::Cell(_, index) = spot else { return None };
         let line = |(storage, name): (&Storage, &str)| {
             let byte = (storage.byte)(index);
-            format!("({},{}) {name}: bank {}, byte {byte}", index % rows, index / rows, bank(byte))
+            format!("({},{}) {name}: bank {}, byte {byte}", index % rows, index / rows, bank_of(byte))
         };
         let lines = storages.iter().zip(["as written", "as tried"]).map(line).collect();
         Some(Probe::new(vec![Spot::Cell(0, index), Spot::Cell(1, index)], lines))
