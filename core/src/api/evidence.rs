@@ -65,6 +65,9 @@ impl Subject {
             (_, Obligation::Transaction(_)) => {
                 gauge("bytes delivered to the barrier", "delivered", Demand::Exactly, "expected")
             }
+            (_, Obligation::Padding(_)) => {
+                gauge("lanes that count, against those with data", "lanes", Demand::AtMost, "lane")
+            }
             (_, Obligation::Slicing(slicing)) => {
                 let [start, count, _] = slicing.range.taken().map(|int| int.evaluate(&self.witness));
                 let start_and_stop = start.zip(count).filter(|(_, count)| *count < 0);

@@ -48,7 +48,7 @@ def run(x, out):
     variance[(1,)](x, out, 1000, BLOCK=1024)
 ```
 
-The witness has the first `lane` that is padding, and the `inputs` that make it so.
+The witness has the first `lane` that is padding, the number of `lanes`, and the `inputs` that make it so.
 ",
     check,
 };
@@ -97,7 +97,7 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         let agree = call.iter().all(|(size, value)| !is_data(size) || value == ragged);
         (agree || !is_loose).then(|| find_in_call(&goals, &call).found())?
     })?;
-    Some(worded(padding, at.get(&lane)?, at, record))
+    Some(worded(padding, at.get(&lane)?, lane.range().hi() + 1, at, record))
 }
 
 fn has_remainder(int: &Int) -> bool {
@@ -108,7 +108,7 @@ fn has_remainder(int: &Int) -> bool {
     found
 }
 
-fn worded(padding: &Padding, lane: i128, at: Assignment, record: &Record) -> Finding {
+fn worded(padding: &Padding, lane: i128, lanes: i128, at: Assignment, record: &Record) -> Finding {
     let sizes = padding.outside.inputs().into_iter().filter(|it| is_data(it) || it.is_loaded());
     let given: Vec<String> =
         sizes.filter_map(|it| Some(format!("`{}` = {}", it.name(), grouped(at.get(&it)?)))).collect();
@@ -126,6 +126,7 @@ fn worded(padding: &Padding, lane: i128, at: Assignment, record: &Record) -> Fin
     finding.cause = Some(padding.load);
     let inputs: serde_json::Map<_, _> =
         at.iter().map(|(input, value)| (input.name().into(), json_int(value))).collect();
-    finding.witness = Some(serde_json::json!({ "lane": json_int(lane), "inputs": inputs }));
+    finding.witness =
+        Some(serde_json::json!({ "lane": json_int(lane), "lanes": json_int(lanes), "inputs": inputs }));
     Finding { at, ..finding }
 }
