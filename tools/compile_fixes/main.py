@@ -58,6 +58,13 @@ def batches(fixes: list[Fix]) -> list[list[Fix]]:
     return groups
 
 
+def probe(edit: Edit, undefined: str, statement_end: str) -> Edit:
+    """`edit`, with an undefined name for its text. One that adds a line still adds a line."""
+    _, newline, indent = edit.text.partition("\n")
+    adds_a_line = newline and edit.start == edit.end and not indent.strip()
+    return edit._replace(text=undefined + statement_end + newline + indent if adds_a_line else undefined)
+
+
 def judge(toolchain: Toolchain, text: str, fixes: list[Fix]) -> dict[Fix, list[str] | None]:
     """The errors that each fix adds, or None if the compiler does not get to it."""
     before = Counter(toolchain.errors(text, []))
@@ -68,7 +75,10 @@ def judge(toolchain: Toolchain, text: str, fixes: list[Fix]) -> dict[Fix, list[s
     verdicts: dict[Fix, list[str] | None] = {}
     for group in batches(fixes) if toolchain.goes_on_after_an_error else [[fix] for fix in fixes]:
         names = [f"undefined_{number}_" for number in range(len(group))]
-        probes = [fix.edits[0]._replace(text=toolchain.undefined(name)) for fix, name in zip(group, names, strict=True)]
+        probes = [
+            probe(fix.edits[0], toolchain.undefined(name), toolchain.statement_end)
+            for fix, name in zip(group, names, strict=True)
+        ]
         said = "\n".join(Counter(toolchain.errors(text, probes)) - before)
         together = added(group)
         for fix, name in zip(group, names, strict=True):

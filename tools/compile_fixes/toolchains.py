@@ -14,6 +14,7 @@ from edits import Edit, applied, offset, overlap
 
 class Toolchain(Protocol):
     goes_on_after_an_error: bool
+    statement_end: str
 
     def undefined(self, name: str) -> str:
         """An expression that is refused with `name` in the message."""
@@ -56,6 +57,7 @@ def precompile(headers: Path, folder: Path) -> list[str]:
 
 class Cpp:
     goes_on_after_an_error = True
+    statement_end = ";"
 
     def __init__(self, draft: Path, flags: list[str], precompiled: Path) -> None:
         self.draft, self.flags, self.precompiled = draft, flags, precompiled
@@ -89,6 +91,7 @@ end module
 
 class Fortran:
     goes_on_after_an_error = True
+    statement_end = ""
 
     def __init__(self, draft: Path) -> None:
         self.draft = draft.with_suffix(".F90")
@@ -108,6 +111,7 @@ class Python:
     """Tracing stops at the first error, so the statements that fail before any fix are taken out."""
 
     goes_on_after_an_error = False
+    statement_end = ""
 
     def __init__(self, draft: Path, imports: Path) -> None:
         self.draft, self.imports = draft, imports
