@@ -99,6 +99,13 @@ impl<'a> Preprocessed<'a> {
     }
 }
 
+/// What CuTe's headers say that a GPU has, from each compute capability on. Code waits and synchronises behind these.
+const FEATURES: [(u32, &[&str]); 3] = [
+    (75, &["LDSM_SM75", "MMA_SM75"]),
+    (80, &["CP_ASYNC_SM80", "MMA_SM80"]),
+    (90, &["CLUSTER_SM90", "ELECT_ONE_SM90", "STSM_SM90", "TMA_SM90"]),
+];
+
 /// The macros in force at the top of a file, for a compute capability, which is 90 unless given.
 /// `defines` are written as they are after `-D`.
 pub(crate) fn predefined(capability: Option<u32>, defines: &[String]) -> Macros {
@@ -110,7 +117,11 @@ pub(crate) fn predefined(capability: Option<u32>, defines: &[String]) -> Macros 
         macros
     });
     let mut macros = COMMON.clone();
-    macros.define_text(&format!("__CUDA_ARCH__ {}0", capability.unwrap_or(90)));
+    let target = capability.unwrap_or(90);
+    macros.define_text(&format!("__CUDA_ARCH__ {target}0"));
+    for (_, features) in FEATURES.iter().filter(|(since, _)| *since <= target) {
+        features.iter().for_each(|feature| macros.define_text(&format!("CUTE_ARCH_{feature}_ENABLED")));
+    }
     for (name, is_open) in
         [(unflagged::ANY_TARGET, capability.is_none()), (unflagged::ANY_FLAGS, defines.is_empty())]
     {
