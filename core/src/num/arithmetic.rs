@@ -178,7 +178,10 @@ impl Int {
         }
         let range = select_range(self.range(), then.range(), otherwise.range());
         let ty = match common_type(then, otherwise) {
-            IntType::Unbounded => IntType::holding(then.range().hull(otherwise.range())),
+            // A choice that the interpreter makes, by its own integers, is one of those.
+            IntType::Unbounded if self.depends_on(|input| input.ty() != IntType::Unbounded) => {
+                IntType::holding(then.range().hull(otherwise.range()))
+            }
             ty => ty,
         };
         let op = Op::Select(self.clone(), then.clone(), otherwise.clone());
