@@ -5,7 +5,7 @@ use super::stall::Stall;
 use super::stmt::Flow;
 use super::widening::{Counter, Loop};
 use super::{Count, Machine, Mode, Truth, Unknown, Value};
-use crate::ir::{Expr, Stmt, Target};
+use crate::ir::{self, Expr, ExprKind, Node, Stmt, StmtKind, Target};
 use crate::num::{BinOp, Input, InputKind, Int, IntType};
 use crate::source::Span;
 use crate::view::widened;
@@ -27,6 +27,20 @@ pub(super) struct Passes {
     /// Whether a loop inside this pass wanted another one, so that this pass cannot be the last.
     pub(super) needs_another_pass: bool,
     pub(super) waiting: super::path::Waiting,
+}
+
+/// Whether it has neither a loop nor a call, so that many iterations cost little.
+fn only_computes(body: &[Stmt]) -> bool {
+    let mut is_plain = true;
+    ir::walk(body, &mut |node| {
+        is_plain &= match node {
+            Node::Expr(expr) => !matches!(expr.kind, ExprKind::Call(..)) || expr.as_builtin_call().is_some(),
+            Node::Stmt(stmt) => !matches!(stmt.kind, StmtKind::For(..) | StmtKind::While { .. }),
+            _ => true,
+        };
+        is_plain
+    });
+    is_plain
 }
 
 impl Count {
@@ -242,11 +256,50 @@ impl Machine<'_> {
             self.store.set(table, name, value.into());
             course = Loop { counter: Some(counter), inductions, bound: Some(bound), ..course };
         }
+        let may_be_capped = course.counter.is_none()
+            && self.mode == Mode::Host
+            && matches!(condition.kind, ExprKind::And(..))
+            && only_computes(body);
+        if may_be_capped && let Some(flow) = self.run_capped(condition, turn) {
+            return flow;
+        }
         self.run_loop(|machine| {
             let may_unroll = course.counter.is_none() && !(machine.is_playing() && machine.passes.depth == 0);
             let unrolled = may_unroll.then(|| machine.unroll_while(condition, turn)).flatten();
             unrolled.unwrap_or_else(|| machine.run_widened(course, turn))
         })
+    }
+
+    /// Unrolls a loop such as `while (n < size && n < 1024) n *= 2`, in which each iteration may be the last and
+    /// one soon has to be. Does nothing if it does not end so.
+    fn run_capped(&mut self, condition: &Expr, turn: impl Fn(&mut Self) -> Flow) -> Option<Flow> {
+        let (checkpoint, leave) = (self.checkpoint(), [Stmt { kind: StmtKind::Break, span: condition.span }]);
+        let (path, has_ended) = self.try_path(|machine| {
+            let mut end = None;
+            let flow = machine.run_loop(|machine| {
+                for _ in 0..machine.room() {
+                    let holds = machine.evaluate(condition);
+                    let goes_on = match machine.truth(&holds) {
+                        Truth::Unknown(_) => break,
+                        Truth::Runtime(never) if never.truth() == Some(false) => false.into(),
+                        _ => holds,
+                    };
+                    let flow = match machine.branch(&goes_on, &[], &leave) {
+                        Flow::Next => turn(machine),
+                        flow => flow,
+                    };
+                    if flow != Flow::Next {
+                        return *end.insert(flow);
+                    }
+                }
+                Flow::Next
+            });
+            (flow, end.is_some())
+        });
+        if !has_ended {
+            self.rewind(checkpoint);
+        }
+        has_ended.then(|| self.follow(path))
     }
 
     /// Runs the first iterations, for as long as they are certain. Returns how the loop ended, if it did.
