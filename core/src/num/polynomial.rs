@@ -173,7 +173,46 @@ fn above_least(factor: &Int) -> Option<Polynomial> {
     Polynomial::constant(least).add_scaled(&Polynomial::factor(factor), 1)
 }
 
+impl Term {
+    fn depends_on(&self, test: impl Fn(&Input) -> bool) -> bool {
+        self.factors.iter().any(|factor| factor.depends_on(&test))
+    }
+
+    fn divided_by(&self, divisor: &Term) -> Option<Term> {
+        Polynomial(vec![self.clone()]).exact_quotient(&Polynomial(vec![divisor.clone()]))?.0.pop()
+    }
+
+    fn value(&self) -> Int {
+        Int::product(self.factors.iter().map(|factor| factor.cast(IntType::Unbounded))) * self.coefficient
+    }
+}
+
 impl Int {
+    /// The coordinate of this offset along the axis on which `position` moves with the block, in the first batch.
+    ///
+    /// For the position `64*block + thread`, that of `(batch*rows + 64*block + i) * stride + j` is `64*block + i`.
+    /// A constant stride does not tell its axis from the next, so the offset must then move just as the position does.
+    pub(crate) fn coordinate_like(&self, position: &Int) -> Option<Int> {
+        let [offset, mut moving] = [self, position].map(|int| Polynomial::of(int, Known::Folded).0);
+        moving.retain(|term| term.depends_on(Input::is_index));
+        let lead = moving.iter().find(|term| term.depends_on(Input::is_block))?;
+        let is_stride = |term: &Term| !term.depends_on(Input::is_index);
+        let strides: Vec<Term> =
+            offset.iter().filter_map(|it| it.divided_by(lead)).filter(is_stride).collect();
+        let [stride @ Term { coefficient: 1.., .. }] = &strides[..] else { return None };
+        let mut along: Vec<Term> = offset.iter().filter_map(|term| term.divided_by(stride)).collect();
+        let is_there = |term: &Term| {
+            along.iter().any(|own| (own.coefficient, &own.factors) == (term.coefficient, &term.factors))
+        };
+        let is_needed = |term: &&Term| stride.factors.is_empty() || term.depends_on(Input::is_block);
+        moving.iter().filter(is_needed).all(is_there).then_some(())?;
+        let is_foreign = |input: &Input| {
+            !position.has_input(input) && !input.is_thread() && input.kind() != super::InputKind::Loop
+        };
+        along.retain(|term| !term.depends_on(is_foreign));
+        Some(Int::sum(if stride.factors.is_empty() { &moving } else { &along }.iter().map(Term::value)))
+    }
+
     /// Its terms, in which an input stays a name even if the code gives it a value.
     pub(super) fn named_terms(&self) -> Vec<Term> {
         Polynomial::of(self, Known::Named).0

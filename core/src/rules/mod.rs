@@ -42,6 +42,7 @@ mod tested_elsewhere;
 mod tile_bounds;
 mod toolchain_rejects;
 mod uncoalesced_access;
+mod unguarded;
 mod unused_suppression;
 
 use std::cell::{OnceCell, RefCell};
@@ -117,6 +118,7 @@ pub(crate) struct Context<'a> {
     /// The bytes that the tensors of one call may take.
     pub(crate) device_memory: i128,
     pub(crate) footprint: OnceCell<sizes::Footprint>,
+    tests: OnceCell<Vec<unguarded::Test>>,
     /// Every record of the job, in the order in which the code makes them.
     pub(crate) records: &'a [Arc<Record>],
     pub(crate) looked_at: RefCell<FxHashSet<(Span, u64)>>,
@@ -135,6 +137,7 @@ impl<'a> Context<'a> {
             fixes_hints: true,
             device_memory: DEVICE_MEMORY.into(),
             footprint: OnceCell::new(),
+            tests: OnceCell::new(),
             records,
             looked_at: RefCell::default(),
             first_uses: RefCell::default(),

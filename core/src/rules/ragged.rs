@@ -49,6 +49,7 @@ pub(super) fn check(record: &Record, context: &Context) -> Option<Finding> {
                 .or_else(|| element_of(&access.offset, &access.bounds()?.end, &name))
                 .or_else(|| super::tested_elsewhere::check(access, &name, record, context))
         }
+        Obligation::GlobalElement(stream) => super::unguarded::check(stream, record, context),
         Obligation::Subscripting(claim) if !claim.is_view => {
             let pointer = claim.address.as_ref()?;
             let offset = pointer.offset().0.clone();
