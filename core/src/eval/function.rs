@@ -191,8 +191,14 @@ impl Machine<'_> {
     pub(super) fn run_body(&mut self, closure: &Closure) -> (Value, Vec<Int>) {
         let function = &closure.function;
         self.trace.bodies_run += 1;
-        if self.trace.entered.insert(function.span) {
+        let is_first = self.trace.entered.insert(function.span);
+        if is_first {
             self.note_file_read(function.span.file);
+        }
+        if !self.is_blind(function) {
+            self.trace.entered_blindly.remove(&function.span);
+        } else if is_first {
+            self.trace.entered_blindly.insert(function.span);
         }
         for (parameters, scope) in [(&function.generics, closure.scope), (&function.parameters, self.scope)] {
             for Parameter { name, span, .. } in parameters.iter().filter(|_| self.program.notes_uses) {
@@ -231,6 +237,13 @@ impl Machine<'_> {
             }
         };
         (result, checked)
+    }
+
+    fn is_blind(&self, function: &ir::Function) -> bool {
+        let first = || self.store.get(self.scope, &function.parameters.first()?.name);
+        self.mode == super::Mode::Host
+            && (self.toolchain.is_public)(&function.name)
+            && matches!(first(), Some(Value::Unknown(lost)) if lost.path().is_none())
     }
 
     fn check_recursion(

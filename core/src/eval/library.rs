@@ -26,6 +26,8 @@ pub(crate) struct Toolchain {
     pub(crate) synchronises: fn(&mut Machine, &str, bool, &super::Arguments, Span),
     /// The target that a file is written for, if its code shows one.
     pub(crate) implied_target: fn(&File) -> Option<&'static str>,
+    /// Whether any user of a library may call a function of this name, without its being exported.
+    pub(crate) is_public: fn(&str) -> bool,
     /// Whether a file's imports are evaluated name by name, and an attribute of a module may be another file.
     pub(crate) has_packages: bool,
     pub(crate) ignores_case: bool,

@@ -118,6 +118,9 @@ pub(crate) struct Trace {
     pub(crate) accesses: Vec<(Span, Option<Unknown>)>,
     /// The functions and templates that were run.
     pub(crate) entered: FxHashSet<Span>,
+    /// The public ones among them that got only first arguments of which nothing is known. Such a run shows
+    /// less than one with any call.
+    pub(crate) entered_blindly: FxHashSet<Span>,
     /// The stated inputs that were asked for, by their positions, and whether each had a value.
     pub(crate) stated: FxHashSet<(usize, bool)>,
     /// The functions of which a library made no job for some calls, with the number of those.

@@ -152,7 +152,8 @@ impl<'a> Machine<'a> {
     ) -> Vec<Job<'a>> {
         let file = self.files.get(self.program.file);
         let is_entered = |machine: &Machine, span| {
-            machine.trace.entered.contains(&span) || others.contains(&file.text.pieces.anchor(span))
+            machine.trace.entered.contains(&span) && !machine.trace.entered_blindly.contains(&span)
+                || others.contains(&file.text.pieces.anchor(span))
         };
         let mut waiting = std::mem::take(&mut self.definitions.waiting);
         let is_due = |span| self.definitions.exported.contains(&span) || !is_entered(self, span);

@@ -46,6 +46,7 @@ pub(super) fn judge(trace: Trace, program: &Program, settings: &Settings) -> Job
         answers,
         accesses,
         entered,
+        entered_blindly,
         stated,
         left_out,
         given_up,
@@ -88,6 +89,7 @@ pub(super) fn judge(trace: Trace, program: &Program, settings: &Settings) -> Job
         values =
             Values { bindings, uses, answers, subjects: records.iter().filter(is_first).cloned().collect() };
     }
+    let anchor = |span: Span| program.files.get(span.file).text.pieces.anchor(span);
     JobResult {
         findings,
         transfers: records.into_iter().filter(|record| needs_transfers && is_transfer(record)).collect(),
@@ -100,10 +102,8 @@ pub(super) fn judge(trace: Trace, program: &Program, settings: &Settings) -> Job
         left_out,
         given_up,
         has_claims,
-        entered: entered
-            .into_iter()
-            .map(|span| program.files.get(span.file).text.pieces.anchor(span))
-            .collect(),
+        entered: entered.into_iter().map(anchor).collect(),
+        entered_blindly: entered_blindly.into_iter().map(anchor).collect(),
         steps,
         ..JobResult::default()
     }

@@ -44,6 +44,7 @@ pub(crate) struct JobResult {
     pub(super) key: Key,
     pub(super) inputs: Inputs,
     pub(super) entered: Vec<Anchor>,
+    pub(super) entered_blindly: Vec<Anchor>,
     /// Whether it, or a job below it, is compiled code or has anything to judge.
     pub(super) has_claims: bool,
     /// With those of its children.

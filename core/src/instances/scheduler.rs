@@ -110,8 +110,9 @@ impl<'a> Scheduler<'a> {
                 jobs.into_iter().map(number).filter(|own| self.is_on_a_route(route, &own.step)).collect();
             let done = self.run_some(pending, home, route, &mut machine);
             let below = done.iter().flat_map(|child| child.result.subtree());
-            entered
-                .extend(below.flat_map(|result| &result.entered).filter(|at| at.file() == self.program.file));
+            let seen =
+                below.flat_map(|own| own.entered.iter().filter(|at| !own.entered_blindly.contains(at)));
+            entered.extend(seen.filter(|at| at.file() == self.program.file));
             children.extend(done);
             jobs = machine.uncalled(&entered, wanted);
             jobs.extend(machine.take_jobs());

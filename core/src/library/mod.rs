@@ -3,6 +3,7 @@
 
 mod cooperative_groups;
 mod cpp;
+mod cub;
 mod cuda;
 mod cuda_opt_in;
 mod cuda_tensor_map;
@@ -59,6 +60,7 @@ static PYTHON: &[&dyn Library] = &[
 static CPP: &[&dyn Library] = &[
     &cuda::Cuda,
     &cooperative_groups::CooperativeGroups,
+    &cub::Cub,
     &torch_cpp::TorchCpp,
     &cutlass_cpp::CutlassCpp,
     &cpp::Cpp,
@@ -88,6 +90,7 @@ pub(crate) fn toolchain(language: Language, worksheet_dialect: Dialect) -> Toolc
         accesses_memory: names::accesses_memory,
         synchronises: synchronisation::of_call,
         implied_target: if language == Language::Python { cute_dsl::implied_target } else { |_| None },
+        is_public: if language == Language::Python { |name| !is_private_name(name) } else { |_| false },
         has_packages: language == Language::Python,
         ignores_case: language == Language::Fortran,
         reports_mistakes: language == Language::Worksheet,

@@ -79,7 +79,9 @@ pub(super) fn of_call(
             if !name.starts_with("__") {
                 arguments.spans.iter().flatten().for_each(|&written| machine.doubt_load(written));
             }
-            if name.starts_with("__") && !ORDERING_INTRINSICS.iter().any(|part| name.contains(part)) {
+            let is_arithmetic =
+                name.starts_with("__") && !ORDERING_INTRINSICS.iter().any(|part| name.contains(part));
+            if is_arithmetic || name.starts_with("curand") {
                 return;
             }
             // An address that is not known may be that of anything.

@@ -8,7 +8,7 @@ use super::deduce::{Deduction, Fit, best};
 use crate::eval::inputs::Reads;
 use crate::eval::machine::with_stack;
 use crate::eval::{Arguments, Call, Fingerprint, Machine, Model, Outcome, TableId, Unknown, Value};
-use crate::ir::{ArgumentKind, StmtKind, Template};
+use crate::ir::{self, ArgumentKind, Expr, ExprKind, Node, StmtKind, Template};
 use crate::source::Span;
 
 const MAX_DEPTH: usize = 100;
@@ -132,6 +132,27 @@ impl Machine<'_> {
             Value::Class(class) => self.templates.origins.get(&class.members).map(|(family, _)| *family),
             _ => value.as_model().copied(),
         }
+    }
+
+    /// The class that a template's bare name stands for, if its constructors have no say in that.
+    pub(crate) fn instance_by_default(&mut self, template: &Value, constructor: &str) -> Option<Outcome> {
+        let family = *template.as_model::<Handle>()?;
+        let (definition, _) = self.family(family).primary.pop()?;
+        let Template { generics, body, .. } = &*definition;
+        let mut is_settled = generics.iter().all(|generic| generic.default.is_some());
+        let mut look_at = |node: Node| {
+            if let Node::Expr(Expr { kind: ExprKind::Name(name), .. }) = node {
+                is_settled &= generics.iter().all(|generic| generic.name != *name);
+            }
+            true
+        };
+        ir::walk(body, &mut |node| {
+            let Node::Function(method) = node else { return true };
+            let parameters = method.parameters.iter().filter(|_| &*method.name == constructor);
+            parameters.flat_map(|it| &it.annotation).for_each(|ty| Node::Expr(ty).walk(&mut look_at));
+            false
+        });
+        is_settled.then(|| self.instantiate_template(family, Arguments::default()))
     }
 
     pub(super) fn instantiate_template(&mut self, family: Handle, given: Arguments) -> Outcome {

@@ -5,9 +5,10 @@ use super::types::{MAX_DEPTH, Type, unaligned};
 use super::{memory, optional, record, vector};
 use crate::eval::{Arguments, Generic, Machine, Outcome, Overloads, Unknown, Value};
 use crate::layout::Layout;
-use crate::library::{cuda, torch_cpp};
+use crate::library::{cub, cuda, torch_cpp};
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::Span;
+use crate::syntax::cpp::CONSTRUCTOR;
 use crate::view::{AddressSpace, Storage, Tensor};
 
 /// How to make up the parts of a value that the code does not give.
@@ -149,7 +150,12 @@ pub(super) fn construct(
 ) -> Outcome {
     let text = if label.is_empty() { label_at(machine, span) } else { label.into() };
     let (fresh, bare) = (&Fresh::local(&text, span), unaligned(ty));
-    let is_function = bare.as_model::<Generic>().is_some() || bare.as_model::<Overloads>().is_some();
+    if let Some(class) = machine.instance_by_default(bare, CONSTRUCTOR) {
+        return construct(machine, &class?, arguments, label, span);
+    }
+    let is_function = bare.as_model::<Generic>().is_some()
+        || bare.as_model::<Overloads>().is_some()
+        || bare.as_model::<cub::BlockReduce>().is_some();
     if is_function || matches!(bare, Value::Native(_) | Value::Applied(_) | Value::Function(_)) {
         return Ok(machine.call(bare, arguments, span));
     } else if let Value::Class(class) = bare {
