@@ -18,8 +18,8 @@ the output unwritten.
 
 It is an error when the values in the code pass a limit. Where the code shows no sizes, it is a warning if \
 a size of up to a million passes the limit, that size is not already spread over x, and no check rules it \
-out. By itself, a size may count heads. So it has to be a tensor's first extent, or have 64 bits, or be the \
-rows of a grid of two axes. Any other way to the limit with sizes of up to ten million is a hint.
+out. By itself, a size may count heads. So it has to be a tensor's first extent, or be on y and have 64 bits, or \
+be the rows of a grid of two axes. Any other way to the limit with sizes of up to ten million is a hint.
 
 Bad:
 
@@ -112,8 +112,15 @@ fn limits(request: &LaunchRequest, record: &Record) -> Vec<Limit> {
         };
         let has_example = grid.iter().flatten().any(|size| size.depends_on(|input| input.value().is_some()));
         let has = |test: fn(&Input) -> bool| size.as_ref().is_some_and(|size| size.depends_on(test));
-        let is_alone =
-            factors(&grid[0]) == 0 && !has_example && (has(may_count_rows) || is_a_matrix && has(is_outer));
+        // Rows are one size, and not a sum of several. They go on z only if a tensor's shape says so.
+        let are_rows =
+            size.as_ref().is_some_and(|size| size.inputs().iter().filter(|it| is_data(it)).count() == 1)
+                && if axis == 1 {
+                    has(may_count_rows) || is_a_matrix && has(is_outer)
+                } else {
+                    has(is_first_extent)
+                };
+        let is_alone = factors(&grid[0]) == 0 && !has_example && are_rows;
         let grows = axis > 0 && (is_alone || factors(size) > 1 && has(is_outer));
         if axis > 0 || size.as_ref().is_some_and(Int::is_shown) {
             add(
@@ -143,9 +150,13 @@ fn is_outer(size: &Input) -> bool {
     is_data(size) && !size.is_inner()
 }
 
+fn is_first_extent(size: &Input) -> bool {
+    is_outer(size) && size.kind() == InputKind::Extent
+}
+
 /// Whether it is a tensor's first extent, or a size that its author keeps in 64 bits. Any other may count heads.
 fn may_count_rows(size: &Input) -> bool {
-    is_outer(size) && (size.kind() == InputKind::Extent || size.ty().bits() == Some(64))
+    is_first_extent(size) || is_outer(size) && size.ty().bits() == Some(64)
 }
 
 /// How many of the factors of `int` are hidden sizes that nothing divides.
@@ -162,7 +173,9 @@ fn whole_sizes(int: &Int) -> usize {
 impl Limit {
     fn breach(&self, record: &Record, context: &Context) -> Option<Finding> {
         let value = &self.value;
-        let hidden: Vec<Input> = value.inputs().into_iter().filter(|input| !input.is_shown()).collect();
+        let mut hidden: Vec<Input> = value.inputs().into_iter().filter(|input| !input.is_shown()).collect();
+        // The search keeps small what comes first, and it is the batch that grows, not the heads.
+        hidden.sort_by_key(|size| !size.is_inner());
         let is_size = |it: &Input| is_data(it) && it.origin().is_some();
         if value.range().hi() <= self.most || !hidden.iter().all(is_size) {
             return None;

@@ -160,6 +160,10 @@ impl Footprint {
                 break;
             }
         }
+        for it in &footprint.addresses {
+            let elements = || footprint.combinations(it, &Assignment::default());
+            tracing::trace!(offset = ?it.offset, elements = elements(), is_whole = it.is_whole(), "an address");
+        }
         footprint
     }
 

@@ -15,7 +15,8 @@ use crate::rules::{Context, Severity};
 
 /// A size this near the end of its own type breaks `n + 255`, which nobody means to guard against.
 const MAX_NARROW_SIZE: i128 = 3 << 29;
-/// A factor grows through these, so that the witness has an index and a factor of like plausibility.
+/// A factor grows through these, so that the witness has an index and a factor of like plausibility. Only a count of
+/// rows, or the stride of a transposed tensor, gets to the second.
 const FACTOR_LIMITS: [i128; 2] = [1 << 17, 1 << 25];
 
 /// The least call that wraps.
@@ -116,8 +117,11 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
         let is_later = wraps.iter().any(|wrap| operation.has_part(&wrap.operation));
         // With no launch in sight, a layout's own product says no more than which types its author chose.
         let is_vague = !is_launched && (is_flat && is_unbounded || operation.site().is_none());
+        // The test that keeps the call small would keep this small too, by a way that was not followed.
+        let is_lost = |input: &Input| input.kind() == InputKind::Opaque && !input.is_loaded();
         if is_later
             || is_vague
+            || (!is_launched || own.iter().any(is_lost)) && calls.conditions.iter().any(keeps_a_count_narrow)
             || counts_rows(operation, &address.offset)
             || footprint.serves_lesser_tensors(operation)
         {
@@ -154,6 +158,16 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
         (true, true) => Growth::Harmless,
         (true, false) => Growth::Open,
     }
+}
+
+/// Whether it says that a product of sizes fits 32 bits.
+fn keeps_a_count_narrow(condition: &Int) -> bool {
+    let Some(Op::Binary(BinOp::Le | BinOp::Lt, count, most)) = condition.op() else { return false };
+    let is_scaled =
+        |size: &Input| count.coefficient_of(size, is_index).is_some_and(|it| it.known().is_none());
+    count.inputs().iter().any(is_scaled)
+        && !count.depends_on(is_index)
+        && most.known().is_some_and(|most| (1 << 30..=1 << 32).contains(&most))
 }
 
 /// Whether `offset` multiplies the result of `operation` by a row's length, which the code does not show. There is no
@@ -225,9 +239,15 @@ impl<'a> Calls<'a> {
         // An author who has widened the main addresses has judged which strides can be large.
         let factors = factors.filter(|it| is_strided(it) || !self.footprint.is_widened());
         let factors: Vec<&Input> = factors.filter(|it| moves_far || is_count || is_strided(it)).collect();
-        let each = FACTOR_LIMITS
-            .into_iter()
-            .flat_map(move |most| factors.clone().into_iter().map(move |it| Some((it, most))));
+        let indices = operation.inputs();
+        let is_bound = |size: &Input| {
+            indices.iter().any(|it| it.is_block() && it.below().is_some_and(|bound| bound.has_input(size)))
+        };
+        let long = factors.iter().filter(|it| is_bound(it));
+        let long = long.chain(factors.iter().filter(|it| is_count || is_strided(it)));
+        let [usual, most] = FACTOR_LIMITS;
+        let each: Vec<_> =
+            factors.iter().map(|it| Some((*it, usual))).chain(long.map(|it| Some((*it, most)))).collect();
         let loaded = self.indices.iter().filter(move |it| it.is_loaded() && operation.has_input(it));
         let loaded: Vec<_> = loaded.map(|index| Some((index, MAX_NARROW_SIZE))).collect();
         (moves_far || is_count).then_some(None).into_iter().chain(loaded).chain(each)

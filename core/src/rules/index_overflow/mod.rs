@@ -11,7 +11,7 @@ use self::wraps::Wrap;
 use super::{Context, Finding, Rule, Severity, grouped, inputs, json_int};
 use crate::eval::{Arithmetic, Obligation, Purpose, Record};
 use crate::layout::Dialect;
-use crate::num::{BinOp, Input, Int, Op};
+use crate::num::{BinOp, Input, Int, IntType, Op};
 use crate::source::Span;
 
 pub(super) static RULE: Rule = Rule {
@@ -198,7 +198,8 @@ impl Wording<'_> {
     /// The inputs of the witness that matter: those of the operation, and any other that is not 0.
     fn inputs(&self) -> Vec<(String, i128)> {
         let own = self.wrap.operation.inputs();
-        let values = self.arithmetic.value.inputs().into_iter().filter_map(|input| {
+        let numbers = self.arithmetic.value.inputs().into_iter().filter(|it| it.ty() != IntType::Bool);
+        let values = numbers.filter_map(|input| {
             let value = self.wrap.at.get(&input).filter(|&value| value != 0 || own.contains(&input))?;
             Some((input.name().to_owned(), value))
         });
