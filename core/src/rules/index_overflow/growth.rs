@@ -160,6 +160,19 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
     }
 }
 
+/// Whether `size` says how far the blocks in `operation` run, or takes a tile's lanes back, as in `rows % size`.
+fn counts_its_rows(size: &Input, operation: &Int) -> bool {
+    operation.any_part(&|part| match part.op() {
+        Some(Op::Input(index)) => {
+            index.is_block() && index.below().is_some_and(|bound| bound.has_input(size))
+        }
+        Some(Op::Binary(BinOp::RemTrunc | BinOp::RemFloor, rows, count)) => {
+            rows.depends_on(Input::is_lane) && count.has_input(size)
+        }
+        _ => false,
+    })
+}
+
 /// Whether it says that a product of sizes fits 32 bits.
 fn keeps_a_count_narrow(condition: &Int) -> bool {
     let Some(Op::Binary(BinOp::Le | BinOp::Lt, count, most)) = condition.op() else { return false };
@@ -239,11 +252,7 @@ impl<'a> Calls<'a> {
         // An author who has widened the main addresses has judged which strides can be large.
         let factors = factors.filter(|it| is_strided(it) || !self.footprint.is_widened());
         let factors: Vec<&Input> = factors.filter(|it| moves_far || is_count || is_strided(it)).collect();
-        let indices = operation.inputs();
-        let is_bound = |size: &Input| {
-            indices.iter().any(|it| it.is_block() && it.below().is_some_and(|bound| bound.has_input(size)))
-        };
-        let long = factors.iter().filter(|it| is_bound(it));
+        let long = factors.iter().filter(|it| counts_its_rows(it, operation));
         let long = long.chain(factors.iter().filter(|it| is_count || is_strided(it)));
         let [usual, most] = FACTOR_LIMITS;
         let each: Vec<_> =
