@@ -15,6 +15,9 @@ use crate::ir::{Function, Name, Parameter};
 use crate::num::{Int, Search, Sizes, find};
 use crate::source::Span;
 
+/// The jobs that one run may leave. Each holds a copy of the machine until that run has ended.
+const MAX_WAITING: usize = 4_096;
+
 /// What a parameter of the declared type holds when it is given a value, if not that value.
 pub(crate) type Conversion = fn(&mut Machine, &Parameter, Option<&Value>, &Value) -> Option<Value>;
 
@@ -70,6 +73,8 @@ impl<'a> Machine<'a> {
     pub(super) fn defer(&mut self, closure: &Arc<Closure>, arguments: Arguments, entry: Entry, call: Span) {
         if self.importing.is_some() {
             return;
+        } else if self.jobs.len() >= MAX_WAITING {
+            return self.leave_out(closure.function.name.clone(), 1);
         }
         let launch = std::mem::replace(&mut self.launch, entry.launch.clone());
         let (scope, mut machine) = self.in_mode(entry.mode, |machine| {
