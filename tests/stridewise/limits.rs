@@ -85,6 +85,15 @@ fn endless_recursion_ends() {
 }
 
 #[test]
+fn a_kernel_that_calls_and_launches_itself_is_run_once() {
+    let text = "__global__ void again(int n) { again<<<1, 32>>>(n + 1); again(n + 1); }\n\
+                void run() { again<<<1, 32>>>(0); }";
+    assert_refused(Language::Cpp, text, "limit");
+    let analysis = analyze(Language::Cpp, text);
+    assert_eq!(analysis.kernels.iter().map(|kernel| kernel.instances.len()).sum::<usize>(), 1);
+}
+
+#[test]
 fn a_loop_of_any_length_costs_one_iteration() {
     let python = format!(
         "{PYTHON}n = 0\nfor i in range(10**12):\n    n += i\nwhile n != 1:\n    n += 2\nx = cute.make_layout(8)"

@@ -101,6 +101,10 @@ impl<'a> Scheduler<'a> {
         let (mut children, mut entered) = (Vec::new(), FxHashSet::<Anchor>::default());
         let mut counts: FxHashMap<Name, u32> = FxHashMap::default();
         let mut jobs = machine.take_jobs();
+        // A kernel that launches itself would meet its limit again at every depth, while this run holds its memory.
+        if machine.mode() == Mode::Device && machine.trace_mut().limit.is_some() {
+            jobs.drain(..).for_each(|job| machine.leave_out(job.function.name.clone(), 1));
+        }
         loop {
             let number = |job: Job<'a>| {
                 let count = counts.entry(job.function.name.clone()).or_default();
