@@ -86,10 +86,10 @@ fn endless_recursion_ends() {
 
 #[test]
 fn a_kernel_that_calls_and_launches_itself_is_run_once() {
-    let text = "__global__ void again(int n) { again<<<1, 32>>>(n + 1); again(n + 1); }\n\
-                void run() { again<<<1, 32>>>(0); }";
-    assert_refused(Language::Cpp, text, "limit");
-    let analysis = analyze(Language::Cpp, text);
+    let text = "module m\ncontains\nattributes(global) recursive subroutine again(a, n)\ninteger, value :: n\n\
+                real :: a(n)\ncall again<<<1, 32>>>(a, n + 1)\ncall again(a, n + 1)\nend subroutine\nend module\n";
+    assert_refused(Language::Fortran, text, "limit");
+    let analysis = analyze(Language::Fortran, text);
     assert_eq!(analysis.kernels.iter().map(|kernel| kernel.instances.len()).sum::<usize>(), 1);
 }
 
