@@ -78,6 +78,17 @@ def test_any():
 }
 
 #[test]
+fn a_mark_of_the_module_skips_all_its_tests() {
+    let mark = "pytest.mark.skipif(torch.cuda.get_device_capability()[0] != 10, reason='')";
+    for marks in [mark.to_owned(), format!("[pytest.mark.slow, {mark}]")] {
+        let host = format!(
+            "def test_before():\n    launch(1)\npytestmark = {marks}\ndef test_after():\n    launch(2)\n"
+        );
+        assert_eq!(instances_of(&host), ["tile=1 sm_100", "tile=2 sm_100"], "{marks}");
+    }
+}
+
+#[test]
 fn a_named_architecture_is_the_only_device() {
     let mut options = Options::default();
     options.architecture = Some("sm_100a".into());

@@ -269,6 +269,11 @@ impl<'a> Machine<'a> {
             .map(|(_, name)| &**name)
     }
 
+    /// Whether `span` lies in the value that is being assigned to the variable `name`.
+    pub(crate) fn is_part_of(&self, name: &str, span: Span) -> bool {
+        self.assigning.as_ref().is_some_and(|(value, own)| value.contains(span) && **own == *name)
+    }
+
     /// The first answer of a library.
     pub(super) fn ask<T>(
         &mut self,

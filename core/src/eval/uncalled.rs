@@ -144,6 +144,13 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// None of the file's functions is run unless something calls it. In a class's body, this does nothing.
+    pub(crate) fn forget_uncalled(&mut self) {
+        if self.definitions.open_class.is_none() && self.is_program(self.statement) {
+            self.definitions = Definitions::default();
+        }
+    }
+
     /// The next functions to run of those that are `wanted`, and that neither this job nor the `others` has entered.
     pub(crate) fn uncalled(
         &mut self,

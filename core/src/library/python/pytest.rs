@@ -18,6 +18,9 @@ pub(super) const MODULE: &[Native] = &[
     Native::new("mark.skipif", |call| {
         let is_skipped =
             call.machine.has_asked_device() && super::flag(call, 0, "condition", false).unwrap_or(false);
+        if is_skipped && call.machine.is_part_of("pytestmark", call.span) {
+            call.machine.forget_uncalled();
+        }
         Ok(Native::new("skipif", if is_skipped { skipped } else { super::first_argument }).into())
     }),
     Native::new("param", |call| Ok(Value::model(Values(call.arguments.positional.clone())))),
