@@ -76,6 +76,9 @@ fn endless_recursion_ends() {
         &format!("{PYTHON}def f(n):\n    return f(n + 1)\nx = cute.make_layout(f(0))"),
         "limit",
     );
+    // It is the depth that is reported, and not the steps that 2^100 calls would run out of.
+    let twice = "def f(n):\n    return f(n + 1) + f(n + 2)\nx = cute.make_layout(f(0))";
+    assert_eq!(analyze(Language::Python, &format!("{PYTHON}{twice}")).given_up, None);
     // A C++ function has a declared type, so its result is simply a run-time integer.
     assert_last_layout(
         Language::Cpp,

@@ -251,7 +251,11 @@ impl Machine<'_> {
         function: &Arc<ir::Function>,
         arguments: &Arguments,
     ) -> Result<(), Unknown> {
-        if self.frames.len() >= MAX_CALL_DEPTH {
+        // A recursion that has met the limit is left at once. Each of its other calls would go as deep again.
+        self.is_unwinding =
+            self.frames.len() >= MAX_CALL_DEPTH || self.is_unwinding && !self.frames.is_empty();
+        let is_running = || self.frames.iter().any(|frame| Arc::ptr_eq(&frame.function, function));
+        if self.frames.len() >= MAX_CALL_DEPTH || self.is_unwinding && is_running() {
             return Err(self.give_up(format!("calls are nested more than {MAX_CALL_DEPTH} deep, the limit")));
         }
         let mut guards_at_entry: Vec<usize> = self

@@ -85,6 +85,8 @@ pub(crate) struct Machine<'a> {
     pub(super) assigning: Option<(Span, Name)>,
     /// Set when an expression certainly ended its path; the statement around it then ends too.
     pub(super) has_aborted: bool,
+    /// Whether a call in the present statement outside any function has met the limit of depth.
+    pub(super) is_unwinding: bool,
     pub(super) is_speculative: bool,
     /// Set while a stated value is worked out, which must not ask for itself.
     pub(super) is_stating: bool,
@@ -150,6 +152,7 @@ impl<'a> Machine<'a> {
             statement: Span::default(),
             assigning: None,
             has_aborted: false,
+            is_unwinding: false,
             is_speculative: false,
             is_stating: false,
             unrolled: 1,
