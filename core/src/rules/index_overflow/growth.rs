@@ -16,7 +16,7 @@ use crate::rules::{Context, Severity};
 /// A size this near the end of its own type breaks `n + 255`, which nobody means to guard against.
 const MAX_NARROW_SIZE: i128 = 3 << 29;
 /// A factor grows through these, so that the witness has an index and a factor of like plausibility. Only a count of
-/// rows, or the stride of a transposed tensor, gets to the second.
+/// rows or a stride gets to the second: the extent of another axis may count heads.
 const FACTOR_LIMITS: [i128; 2] = [1 << 17, 1 << 25];
 
 /// The least call that wraps.
@@ -253,7 +253,9 @@ impl<'a> Calls<'a> {
         let factors = factors.filter(|it| is_strided(it) || !self.footprint.is_widened());
         let factors: Vec<&Input> = factors.filter(|it| moves_far || is_count || is_strided(it)).collect();
         let long = factors.iter().filter(|it| counts_its_rows(it, operation));
-        let long = long.chain(factors.iter().filter(|it| is_count || is_strided(it)));
+        let is_stride =
+            |size: &Input| !self.indices.iter().filter_map(Input::below).any(|it| it.has_input(size));
+        let long = long.chain(factors.iter().filter(|it| is_count || is_strided(it) || is_stride(it)));
         let [usual, most] = FACTOR_LIMITS;
         let each: Vec<_> =
             factors.iter().map(|it| Some((*it, usual))).chain(long.map(|it| Some((*it, most)))).collect();
