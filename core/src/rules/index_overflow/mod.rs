@@ -24,8 +24,8 @@ gigabytes away from the tensor. That often raises no error, because the address 
 allocation.
 
 It is an error when the values in the code wrap, and a warning when the launch or the extents in the \
-code reach a coordinate that does. Where nothing shows the sizes it is a hint, which says how far the \
-code is safe.
+code reach a coordinate that does. Where nothing shows the sizes, it is a warning if a call wraps just by \
+growing while its tensors fit the GPU. Otherwise it is a hint, which says how far the code is safe.
 
 Bad:
 
