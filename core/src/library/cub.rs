@@ -6,6 +6,7 @@
 use super::cpp::{Type, address_in};
 use crate::eval::{Call, Fingerprint, Generic, Library, Machine, Model, Native, Outcome, Unknown, Value};
 use crate::flow::Synchronisation;
+use crate::hardware::banks::WARP;
 use crate::layout::Layout;
 use crate::num::{Int, IntType};
 use crate::source::Span;
@@ -13,7 +14,6 @@ use crate::view::{ElementType, Elements, Tensor};
 
 pub(super) struct Cub;
 
-const WARP: i128 = 32;
 /// Stands for one warp's part, whatever its type.
 const PART: ElementType = ElementType::Unsigned(8);
 

@@ -227,9 +227,7 @@ impl Int {
                 if factors.iter().any(|factor| factor.depends_on(&vary)) {
                     return None;
                 }
-                sum = sum
-                    + Int::product(factors.iter().map(|factor| factor.cast(IntType::Unbounded)))
-                        * coefficient;
+                sum = sum + Term { coefficient, factors }.value();
             }
         }
         Some(sum)

@@ -1,5 +1,5 @@
 use super::sizes::{is_data, is_far, is_index, limits, passing_call};
-use super::{Context, Finding, Rule, Severity, grouped, json_int};
+use super::{Context, Finding, Rule, Severity, grouped, inputs, json_int};
 use crate::eval::{Obligation, Record};
 use crate::hardware::{Filler, Padding};
 use crate::num::{Assignment, BinOp, Input, InputKind, Int, Op, find_in_call};
@@ -66,7 +66,7 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     let (lane, conditions) = (padding.lane()?, record.conditions());
     let first_is_outside = padding.outside.substitute(&Assignment::default().with(&lane, 0));
     let goals = [&conditions[..], &[padding.outside.clone(), first_is_outside.negated()]].concat();
-    let is_open = |it: &Input| !is_index(it) && it.value().is_none() && it.range().single().is_none();
+    let is_open = |it: &Input| !is_index(it) && it.may_vary();
     let open = |int: &Int| int.inputs_with_bounds().into_iter().filter(is_open);
     let reach = limits(&padding.outside, &conditions);
     let mut sizes: Vec<Input> = reach.iter().chain([&padding.outside]).flat_map(open).collect();
@@ -101,18 +101,15 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
 }
 
 fn has_remainder(int: &Int) -> bool {
-    let mut found = false;
-    int.visit(&mut |part| {
-        found |= matches!(part.op(), Some(Op::Binary(BinOp::RemFloor | BinOp::RemTrunc, ..)))
-    });
-    found
+    int.any_part(&|part| matches!(part.op(), Some(Op::Binary(BinOp::RemFloor | BinOp::RemTrunc, ..))))
 }
 
 fn worded(padding: &Padding, lane: i128, lanes: i128, at: Assignment, record: &Record) -> Finding {
-    let sizes = padding.outside.inputs().into_iter().filter(|it| is_data(it) || it.is_loaded());
-    let given: Vec<String> =
-        sizes.filter_map(|it| Some(format!("`{}` = {}", it.name(), grouped(at.get(&it)?)))).collect();
-    let when = if given.is_empty() { String::new() } else { format!(" when {}", given.join(", ")) };
+    let when = inputs::clause(
+        "when",
+        padding.outside.inputs().iter().filter(|it| is_data(it) || it.is_loaded()),
+        &at,
+    );
     let (holds, advice) = match padding.filler {
         Filler::Undefined => ("is undefined".into(), "load with `padding_mode=ct.PaddingMode.ZERO`"),
         Filler::Number(number) => (format!("holds {number}"), "set those lanes to 0 with `where` first"),
@@ -124,8 +121,7 @@ fn worded(padding: &Padding, lane: i128, lanes: i128, at: Assignment, record: &R
     finding.notes.push(advice.into());
     finding.related.push((padding.load, "the tile is padded here".into()));
     finding.cause = Some(padding.load);
-    let inputs: serde_json::Map<_, _> =
-        at.iter().map(|(input, value)| (input.name().into(), json_int(value))).collect();
+    let inputs = inputs::json(&at);
     finding.witness =
         Some(serde_json::json!({ "lane": json_int(lane), "lanes": json_int(lanes), "inputs": inputs }));
     Finding { at, ..finding }

@@ -252,10 +252,11 @@ impl<'a> Calls<'a> {
         // An author who has widened the main addresses has judged which strides can be large.
         let factors = factors.filter(|it| is_strided(it) || !self.footprint.is_widened());
         let factors: Vec<&Input> = factors.filter(|it| moves_far || is_count || is_strided(it)).collect();
-        let long = factors.iter().filter(|it| counts_its_rows(it, operation));
+        let (rows, others): (Vec<&Input>, Vec<_>) =
+            factors.iter().partition(|it| counts_its_rows(it, operation));
         let is_stride =
             |size: &Input| !self.indices.iter().filter_map(Input::below).any(|it| it.has_input(size));
-        let long = long.chain(factors.iter().filter(|it| is_count || is_strided(it) || is_stride(it)));
+        let long = rows.iter().chain(others.iter().filter(|it| is_count || is_strided(it) || is_stride(it)));
         let [usual, most] = FACTOR_LIMITS;
         let each: Vec<_> =
             factors.iter().map(|it| Some((*it, usual))).chain(long.map(|it| Some((*it, most)))).collect();
