@@ -107,7 +107,7 @@ fn a_few_calls_cover_the_values_that_a_function_accepts_and_the_rest_are_counted
 }
 
 #[test]
-fn a_symbolic_size_is_no_run_time_value_and_a_guessed_rank_gives_no_layout() {
+fn a_size_that_is_compiled_in_gets_a_value_and_a_guessed_rank_gives_no_layout() {
     let host = "\
 @cute.jit
 def take(x: cute.Tensor):
@@ -120,7 +120,42 @@ def public(x: torch.Tensor):
     let analysis = analyze(Language::Python, &format!("{KERNEL}{host}"));
     let listed = analysis.bindings.iter().filter(|binding| ["layout", "whole"].contains(&&*binding.name));
     let reasons: Vec<_> = listed.map(|binding| binding.layout.clone().map_err(|why| why.reason)).collect();
-    assert_eq!(reasons, vec![Err("nothing gives `x` a value".to_owned()); 2]);
+    assert_eq!(reasons, [Ok("128:1".to_owned()), Err("nothing gives `x` a value".to_owned())]);
+}
+
+#[test]
+fn a_size_that_is_made_up_passes_the_checks() {
+    let host = "\
+def public(x: torch.Tensor):
+    rows, width = x.shape
+    assert width <= 40
+    launch(width)
+";
+    assert_eq!(instances_of(host), ["tile=32"]);
+}
+
+#[test]
+fn sizes_that_are_tested_together_get_a_call() {
+    let host = "\
+def public(q: torch.Tensor, v: torch.Tensor):
+    (_, d), (_, dv) = q.shape, v.shape
+    is_wide = d == 192 and dv == 320
+    launch(d + dv if is_wide else 8)
+";
+    assert!(instances_of(host).contains(&"tile=512".to_owned()));
+}
+
+#[test]
+fn an_example_that_is_refused_is_mended() {
+    let host = "\
+def public(x: torch.Tensor, bias: torch.Tensor | None = None, mask: torch.Tensor | None = None):
+    if bias is not None:
+        assert mask is None
+        launch(24)
+    else:
+        launch(8)
+";
+    assert_eq!(instances_of(host), ["tile=24", "tile=8"]);
 }
 
 #[test]

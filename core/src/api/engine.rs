@@ -10,7 +10,7 @@ use super::report::Reporter;
 use super::{Analysis, Configuration, Level, Options, configurations};
 use crate::instances::{Request, Run, Runs, Settings};
 use crate::library;
-use crate::project::{Files, Loader, NoFiles, ParseCache, Project, Surroundings};
+use crate::project::{File, Files, Loader, NoFiles, ParseCache, Project, Surroundings};
 use crate::rules::RULES;
 use crate::source::{Language, Source};
 
@@ -180,7 +180,12 @@ fn callers(
         (None, Language::Python) => {
             let files = Files::new(around);
             let references = project.references(&files, library::module_kind);
-            files.load(path).map(|file| project.importers(file, &references)).unwrap_or_default()
+            let callers = files.load(path).map(|file| project.importers(file, &references));
+            let (tests, others): (Vec<_>, Vec<_>) =
+                callers.into_iter().flatten().partition(|it| files.load(it).is_ok_and(has_tests));
+            // Tests show values and the library's own code shows every path, so they take turns.
+            let turns = (0..tests.len().max(others.len())).flat_map(|at| [others.get(at), tests.get(at)]);
+            turns.flatten().cloned().collect()
         }
         (None, Language::Cpp) if !is_translation_unit(path) => varied_first(project.includers(path, &around)),
         _ => IndexSet::new(),
@@ -189,6 +194,10 @@ fn callers(
     callers.retain(|caller| caller != path && project.may_drive(caller));
     tracing::info!(path = %path.display(), ?callers);
     callers
+}
+
+fn has_tests(file: &File) -> bool {
+    !crate::instances::tests_in(file).is_empty()
 }
 
 /// Generated files of instantiations differ by a word of their names: `fwd_hdim64_fp16.cu`. Not all may be run,

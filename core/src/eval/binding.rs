@@ -98,7 +98,7 @@ impl Bound {
 impl Machine<'_> {
     pub(super) fn note_binding(&mut self, name: &Name, span: Span, value: &Value, is_parameter: bool) {
         let is_wanted = self.importing.is_none() && (self.program.notes_uses || !is_parameter);
-        if !is_wanted || span.start == span.end || self.is_spent() {
+        if !is_wanted || span.start == span.end || self.is_spent() || self.is_playing() {
             return;
         }
         let present = self.present(value);
@@ -138,7 +138,7 @@ impl Machine<'_> {
             Value::Int(_) => self.compiler.is_some(),
             _ => matches!(value, Value::Layout(_) | Value::Tensor(_) | Value::Model(_)),
         };
-        if !self.program.notes_uses || !is_listed {
+        if !self.program.notes_uses || !is_listed || self.is_playing() {
             return;
         }
         let present = self.present(value);

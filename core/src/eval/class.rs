@@ -63,8 +63,19 @@ fn ancestors_of(bases: &[Value]) -> Vec<Arc<Class>> {
 
 impl Machine<'_> {
     pub(crate) fn define_class(&mut self, definition: &Arc<ir::Class>) -> Value {
-        let bases: Vec<Value> = definition.bases.iter().map(|base| self.evaluate(base)).collect();
+        let bases = definition.bases.iter().map(|base| self.evaluate(base)).collect();
+        self.define_class_with(definition, bases, Vec::new())
+    }
+
+    /// The same with bases, and some members, that are values already.
+    pub(crate) fn define_class_with(
+        &mut self,
+        definition: &Arc<ir::Class>,
+        bases: Vec<Value>,
+        given: Vec<(Name, Value)>,
+    ) -> Value {
         let members = self.store.new_table(Some(self.scope));
+        given.into_iter().for_each(|(name, value)| self.set_field(members, name, value));
         self.store.capture(members);
         let class = Arc::new(Class {
             definition: definition.clone(),

@@ -96,7 +96,7 @@ impl Machine<'_> {
                 let (left, right) = (self.evaluate(left), self.evaluate(right));
                 self.binary(*op, &left, &right, span)
             }
-            ExprKind::And(left, right) => self.short_circuit(left, right, true),
+            ExprKind::And(left, right) => self.survey_together(|it| it.short_circuit(left, right, true)),
             ExprKind::Or(left, right) => self.short_circuit(left, right, false),
             ExprKind::Conditional(parts) => {
                 let [condition, then, otherwise] = &**parts;

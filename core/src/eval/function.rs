@@ -224,9 +224,13 @@ impl Machine<'_> {
             .filter_map(super::Guard::condition);
         let checked = checked.filter(|condition| !condition.is_opaque()).cloned().collect();
         // The last way out is taken when no earlier one was, so its condition does not matter.
+        // A function that declares a result never gets to its end without one.
+        let has_result = self.types().is_some() && returns.iter().any(|(_, it)| matches!(it, Value::Int(_)));
         let mut returns = returns.into_iter().rev();
-        let last =
-            if flow == Flow::Next { Some(Value::None) } else { returns.next().map(|(_, value)| value) };
+        let last = match flow {
+            Flow::Next if !has_result => Some(Value::None),
+            _ => returns.next().map(|(_, value)| value),
+        };
         let result = match last {
             Some(last) => {
                 returns.fold(last, |later, (condition, value)| self.join(&condition, &value, &later))

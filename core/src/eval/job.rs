@@ -80,6 +80,9 @@ impl<'a> Machine<'a> {
         let (scope, mut machine) = self.in_mode(entry.mode, |machine| {
             machine.in_frame(closure, None, call, |machine| {
                 machine.bind_parameters(&closure.function, arguments, entry.convert);
+                if entry.mode == Mode::Traced {
+                    machine.need_constants_in(machine.scope);
+                }
                 (machine.scope, machine.fork())
             })
         });
@@ -98,7 +101,8 @@ impl<'a> Machine<'a> {
         let conditions = self.conditions_on(&fingerprint);
         conditions.iter().for_each(|condition| fingerprint.int(condition));
         fingerprint.data(entry.before.map(|claim| claim as usize));
-        fingerprint.data((entry.mode, machine.target, machine.is_speculative, call.start == call.end));
+        fingerprint.data((entry.mode, machine.target, call.start == call.end));
+        fingerprint.data((machine.is_speculative, machine.is_made_up));
         // Host code serves every GPU that it does not tell apart. An instance is named for one.
         fingerprint
             .data((machine.has_asked_device, machine.architecture().filter(|_| entry.mode == Mode::Device)));
@@ -113,7 +117,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn stop_if_all_are_left(&mut self) {
+    pub(super) fn stop_if_all_are_left(&mut self) {
         let is_left = |(name, before): &(Name, u32)| {
             self.jobs.iter().filter(|job| job.function.name == *name).count() > *before as usize
         };
@@ -225,6 +229,10 @@ impl<'a> Job<'a> {
 
     pub(crate) fn is_speculative(&self) -> bool {
         self.machine.is_speculative
+    }
+
+    pub(crate) fn is_made_up(&self) -> bool {
+        self.machine.is_made_up
     }
 
     /// One of its blocks, if the launch shows their size and has the one that is `chosen`.

@@ -56,7 +56,8 @@ impl Machine<'_> {
             Err(_) => Some(select(&Int::opaque("?", IntType::Bool), a, b)),
         };
         let differs = || match condition {
-            Ok(_) => Unknown::because("it differs between the branches of a run-time condition"),
+            Ok(condition) => Unknown::because("it differs between the branches of a run-time condition")
+                .made_of(condition.symbols()),
             Err(unknown) => unknown.derived(),
         };
         match decided {
@@ -92,11 +93,15 @@ impl Machine<'_> {
             return None;
         }
         let (is_compiled, times) = (self.mode != Mode::Host, widened.times);
+        // A plain function that compiled code calls is still run by the interpreter.
+        let is_interpreted = !is_compiled || self.compiler.is_none() && !self.is_in_compiled_function();
         let integers = RefCell::new(&mut widened.integers);
         let merge = |a: &Int, b: &Int| {
             let ty = match a.ty().promote(b.ty()) {
                 // The interpreter's own integers never become run-time values.
-                _ if !is_compiled && a.ty() == IntType::Unbounded => return None,
+                _ if is_interpreted && a.ty() == IntType::Unbounded && (!is_compiled || b.ty() == a.ty()) => {
+                    return None;
+                }
                 IntType::Unbounded => IntType::holding(a.range().hull(b.range())),
                 ty => ty,
             };
@@ -153,6 +158,9 @@ impl Machine<'_> {
         let covered = match (a, b) {
             _ if a.is_same(b) => Some(a.clone()),
             (Value::Int(a), Value::Int(b)) => merge(a, b).map(Value::Int),
+            (Value::Unknown(_), _) | (_, Value::Unknown(_)) if self.is_surveying() => {
+                self.survey_either(a, b)
+            }
             (Value::Tuple(a), Value::Tuple(b)) if a.len() == b.len() => Some(Value::tuple(
                 a.iter().zip(b.iter()).map(|(a, b)| self.cover(a, b, merge, differs, depth)),
             )),

@@ -88,6 +88,8 @@ pub(crate) struct Machine<'a> {
     /// Whether a call in the present statement outside any function has met the limit of depth.
     pub(super) is_unwinding: bool,
     pub(super) is_speculative: bool,
+    /// Whether some argument was [made up](super::retries) to get here.
+    pub(super) is_made_up: bool,
     /// Set while a stated value is worked out, which must not ask for itself.
     pub(super) is_stating: bool,
     /// How many times the loops being unrolled repeat the current statement.
@@ -100,6 +102,8 @@ pub(crate) struct Machine<'a> {
     pub(super) definitions: Definitions,
     /// Set while a function that nothing calls is run to learn about its parameters.
     pub(super) survey: Option<Box<super::Survey>>,
+    /// Set while such a function is run with an example.
+    pub(super) needed: Option<Box<super::retries::Needed>>,
     pub(super) templates: Templates,
     /// How many classes are being laid out, each for a field of the last.
     pub(crate) open_classes: usize,
@@ -154,6 +158,7 @@ impl<'a> Machine<'a> {
             has_aborted: false,
             is_unwinding: false,
             is_speculative: false,
+            is_made_up: false,
             is_stating: false,
             unrolled: 1,
             passes: Default::default(),
@@ -161,6 +166,7 @@ impl<'a> Machine<'a> {
             importing: None,
             definitions: Definitions::default(),
             survey: None,
+            needed: None,
             templates: Templates::default(),
             open_classes: 0,
             trace: Trace::default(),
@@ -187,6 +193,7 @@ impl<'a> Machine<'a> {
             target: self.implied_target(),
             has_asked_device: self.has_asked_device,
             is_speculative: self.is_speculative,
+            is_made_up: self.is_made_up,
             templates: self.templates.fork(),
             ..Machine::over(self.program, self.store.fork())
         }

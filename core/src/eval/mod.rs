@@ -44,6 +44,7 @@ mod path;
 mod place;
 mod record;
 mod recurrence;
+mod retries;
 mod rounds;
 mod scope;
 mod script;

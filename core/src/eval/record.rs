@@ -54,6 +54,8 @@ pub(crate) struct Record {
     pub(crate) launch: Option<Arc<Launch>>,
     /// Whether the code was run with values that it may never be run with.
     pub(crate) is_speculative: bool,
+    /// Whether sizes were made up for a function that takes any.
+    pub(crate) is_made_up: bool,
     /// What a call that is refused was given.
     pub(crate) operands: Option<Arc<Vec<super::Shaped>>>,
 }
@@ -69,6 +71,7 @@ impl Record {
             mode: super::Mode::Host,
             launch: None,
             is_speculative: false,
+            is_made_up: false,
             operands: None,
         }
     }
@@ -165,6 +168,7 @@ impl Machine<'_> {
             mode: self.mode,
             launch: self.launch.clone(),
             is_speculative: self.is_speculative || self.guards.iter().any(Guard::may_discard),
+            is_made_up: self.is_made_up,
             operands: None,
         });
     }

@@ -1,7 +1,7 @@
 //! Executing statements.
 
 use super::machine::with_stack;
-use super::{Answered, Machine, Obligation, Truth, Value};
+use super::{Answered, Machine, Mode, Obligation, Truth, Value};
 use crate::ir::{Expr, Stmt, StmtKind, Target};
 use crate::source::Span;
 
@@ -90,7 +90,7 @@ impl Machine<'_> {
             StmtKind::If(written, then, otherwise) => {
                 let condition = self.evaluate(written);
                 if let Some(Stmt { kind: StmtKind::Abort, .. }) = then.last() {
-                    self.survey_requirement(written, false);
+                    self.survey_requirement(written, &condition, false);
                 }
                 if !self.has_aborted {
                     return self.branch(&condition, then, otherwise);
@@ -105,6 +105,10 @@ impl Machine<'_> {
             StmtKind::While { condition, body, step } => return self.run_while(condition, body, step),
             StmtKind::Return(value) => {
                 let value = value.as_ref().map_or(Value::None, |value| self.evaluate(value));
+                // Nothing here calls the outermost function, so a function that it hands out takes any call.
+                if self.frames.len() == 1 && self.mode == Mode::Host && self.types().is_some() {
+                    self.export(&value, stmt.span);
+                }
                 let since = self.frames.last().map_or(0, |frame| frame.guards);
                 let condition = self.condition_since(since);
                 if let Some(frame) = self.frames.last_mut().filter(|_| !self.has_aborted) {
@@ -161,7 +165,7 @@ impl Machine<'_> {
 
     fn assert(&mut self, written: &Expr, span: Span) -> Flow {
         let condition = self.evaluate(written);
-        self.survey_requirement(written, true);
+        self.survey_requirement(written, &condition, true);
         let holds = match self.truth(&condition) {
             Truth::Known(holds) => holds,
             Truth::Runtime(condition) if condition.decide() == Some(false) => false,

@@ -13,8 +13,8 @@
 use rustc_hash::FxHashSet;
 
 use super::facts::is_constant;
-use super::{Machine, Unknown, Value};
-use crate::ir::{ArgumentKind, Expr, ExprKind, Name, Operator, Target, UnaryOp};
+use super::{Machine, Truth, Unknown, Value};
+use crate::ir::{ArgumentKind, Expr, ExprKind, Literal, Name, Operator, Target, UnaryOp};
 use crate::num::BinOp;
 use crate::source::Span;
 
@@ -25,7 +25,14 @@ type Path = (Span, Name);
 pub(crate) struct Survey {
     read: FxHashSet<Path>,
     tests: Vec<Test>,
+    /// What the code tests together, as in `d == 192 and dv == 128`, each with its first test.
+    cases: Vec<(usize, Case)>,
+    /// The inputs that are items of a tuple which another input is compared with, each with the tuple's length.
+    items: FxHashSet<(Path, usize)>,
 }
+
+/// Constants that the code names together, each with its input.
+pub(super) type Case = Vec<(Path, Value)>;
 
 /// A comparison of an input with some values.
 struct Test {
@@ -57,11 +64,28 @@ impl Survey {
         input.path().is_some_and(|path| self.read.contains(path))
     }
 
+    /// Whether `input` is among so many items that another input is compared with, as in `k.shape == (b, s, h, d)`.
+    pub(crate) fn is_one_of(&self, input: &Unknown, length: usize) -> bool {
+        input.path().is_some_and(|path| self.items.contains(&(path.clone(), length)))
+    }
+
     /// `input`, and the inputs that the code requires to equal it.
     pub(crate) fn equal_to(&self, input: &Unknown) -> Vec<Unknown> {
+        self.related_to(input, |test| test.is_required)
+    }
+
+    /// The same with all that it is compared with.
+    pub(crate) fn compared_with(&self, input: &Unknown) -> Vec<Unknown> {
+        let mut all = self.related_to(input, |_| true);
+        // Each of them gets the same list.
+        all.sort_by(|a, b| a.path().cmp(&b.path()));
+        all
+    }
+
+    fn related_to(&self, input: &Unknown, counts: fn(&&Test) -> bool) -> Vec<Unknown> {
         let (mut found, mut seen) = (vec![input.clone()], 0);
         while let Some(next) = found.get(seen).cloned() {
-            for value in self.tests_of(&next).filter(|test| test.is_required).flat_map(|test| &test.values) {
+            for value in self.tests_of(&next).filter(counts).flat_map(|test| &test.values) {
                 if let Value::Unknown(other) = value
                     && !found.iter().any(|own| own.is_same(other))
                 {
@@ -75,8 +99,20 @@ impl Survey {
 
     /// What the code names for a value that it spells in these ways.
     pub(crate) fn named(&self, spellings: &[Unknown]) -> Named {
+        self.named_by(spellings, |_| true)
+    }
+
+    /// The same without the values that go with others in a [case](Self::cases).
+    pub(super) fn named_alone(&self, spellings: &[Unknown]) -> Named {
+        let mut inputs = spellings.iter().flat_map(|input| self.equal_to(input));
+        let is_cased = |path: &Path| self.cases.iter().flat_map(|(_, case)| case).any(|(own, _)| own == path);
+        let has_cases = inputs.any(|input| input.path().is_some_and(is_cased));
+        self.named_by(spellings, |test| !has_cases || test.values.len() > 1)
+    }
+
+    fn named_by(&self, spellings: &[Unknown], counts: impl Fn(&&Test) -> bool) -> Named {
         let inputs: Vec<Unknown> = spellings.iter().flat_map(|input| self.equal_to(input)).collect();
-        let tests = inputs.iter().flat_map(|input| self.tests_of(input));
+        let tests = inputs.iter().flat_map(|input| self.tests_of(input)).filter(counts);
         let (required, others): (Vec<&Test>, Vec<&Test>) =
             tests.filter(|test| test.values.iter().all(is_constant)).partition(|test| test.is_required);
         let mut values: Vec<Value> = Vec::new();
@@ -94,6 +130,44 @@ impl Survey {
             values.retain(meets_all);
         }
         Named { values, are_all: !required.is_empty() }
+    }
+
+    /// Each once.
+    pub(super) fn cases(&self) -> Vec<Case> {
+        let mut cases: Vec<Case> = Vec::new();
+        for (_, case) in &self.cases {
+            let is_same = |other: &Case| {
+                other.len() == case.len()
+                    && other.iter().zip(case).all(|(a, b)| a.0 == b.0 && a.1.is_same(&b.1))
+            };
+            cases.extend((!cases.iter().any(is_same)).then(|| case.clone()));
+        }
+        cases
+    }
+
+    /// What the check at `span` asks for.
+    pub(super) fn demands(&self, span: Span) -> Case {
+        let tests = self.tests.iter().filter(|test| test.is_required && span.contains(test.span));
+        let demand =
+            |test: &Test| Some((test.input.clone(), test.values.iter().find(|it| is_constant(it))?.clone()));
+        tests.filter_map(demand).collect()
+    }
+
+    /// The tests from `start` on are made together.
+    fn group(&mut self, start: usize) {
+        let mut case = Case::new();
+        for test in &self.tests[start..] {
+            if let [value @ Value::Int(_)] = &test.values[..]
+                && is_constant(value)
+                && case.iter().all(|(input, _)| *input != test.input)
+            {
+                case.push((test.input.clone(), value.clone()));
+            }
+        }
+        if case.len() > 1 {
+            self.cases.retain(|(first, _)| *first < start);
+            self.cases.push((start, case));
+        }
     }
 
     fn tests_of(&self, input: &Unknown) -> impl Iterator<Item = &Test> {
@@ -114,7 +188,10 @@ impl Survey {
             (Value::Unknown(input), Value::Tuple(items)) => {
                 self.add(&input.length(), vec![Value::int(items.len())], false, span);
                 for (at, item) in items.iter().enumerate() {
-                    let part = Value::Unknown(input.part(format_args!("[{at}]")));
+                    let part = Value::Unknown(input.part(format_args!("[{at} of {}]", items.len())));
+                    if let Value::Unknown(item) = item {
+                        self.items.extend(item.path().map(|path| (path.clone(), items.len())));
+                    }
                     self.add_equality(&part, item, span);
                     self.add_equality(item, &part, span);
                 }
@@ -131,6 +208,10 @@ impl Survey {
             (ExprKind::And(left, right), true) | (ExprKind::Or(left, right), false) => {
                 self.require(left, holds);
                 self.require(right, holds);
+            }
+            // An input that is absent is not looked at.
+            (ExprKind::Or(left, right), true) if is_test_of_absence(left) && !is_test_of_absence(right) => {
+                self.require(right, true)
             }
             (ExprKind::Or(left, right), true) | (ExprKind::And(left, right), false) => {
                 let (ours, theirs) = (self.required(left, holds), self.required(right, holds));
@@ -168,6 +249,10 @@ impl Survey {
     }
 }
 
+fn is_test_of_absence(condition: &Expr) -> bool {
+    matches!(&condition.kind, ExprKind::Binary(Operator::Is, _, none) if matches!(none.kind, ExprKind::Literal(Literal::None)))
+}
+
 impl Machine<'_> {
     /// Whether this run is only to learn about the parameters of a function that nothing calls.
     pub(crate) fn is_surveying(&self) -> bool {
@@ -203,13 +288,41 @@ impl Machine<'_> {
                 survey.add_equality(left, right, span);
                 survey.add_equality(right, left, span);
             }
+            (Operator::In, Value::Tuple(_)) => {
+                for choice in &choices {
+                    let start = survey.tests.len();
+                    survey.add_equality(left, choice, Span::default());
+                    survey.group(start);
+                }
+            }
             (Operator::In, Value::Unknown(input)) => survey.add(input, choices, false, span),
             _ => {}
         }
     }
 
-    pub(super) fn survey_requirement(&mut self, condition: &Expr, holds: bool) {
-        self.survey.iter_mut().for_each(|survey| survey.require(condition, holds));
+    /// What code does with an optional input, or with one of two, says something of the first.
+    pub(super) fn survey_either(&self, a: &Value, b: &Value) -> Option<Value> {
+        let is_input = |value: &&Value| matches!(value, Value::Unknown(it) if it.path().is_some());
+        let are_inputs = [a, b].iter().all(|it| is_input(it) || matches!(it, Value::None));
+        [a, b].into_iter().find(is_input).filter(|_| are_inputs).cloned()
+    }
+
+    /// Evaluates `a and b` with `run`.
+    pub(super) fn survey_together(&mut self, run: impl FnOnce(&mut Self) -> Value) -> Value {
+        let start = self.survey.as_ref().map_or(0, |survey| survey.tests.len());
+        let value = run(self);
+        self.survey.iter_mut().for_each(|survey| survey.group(start));
+        value
+    }
+
+    /// The code fails unless `condition`, which has this `value`, is as `holds` says.
+    pub(super) fn survey_requirement(&mut self, condition: &Expr, value: &Value, holds: bool) {
+        if matches!(self.truth(value), Truth::Known(is) if is != holds) {
+            self.note_refusal(condition.span);
+        }
+        if let (Some(survey), Value::Unknown(_)) = (&mut self.survey, value) {
+            survey.require(condition, holds);
+        }
     }
 
     /// The value of `*k.shape, d` where it is unpacked, which shows how many items are spread.

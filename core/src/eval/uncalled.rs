@@ -219,8 +219,12 @@ impl<'a> Machine<'a> {
         }
         let mut machine = start();
         machine.awaited.clone_from(&self.awaited);
-        for example in &examples {
-            machine.aside(|machine| machine.call_definition(definition, example));
+        for (turn, example) in examples {
+            let mut example = Some(example);
+            machine.with_retries(&parameters, turn, |machine, turn| {
+                let example = example.take().unwrap_or_else(|| self.example(&parameters, turn));
+                machine.aside(|machine| machine.call_definition(definition, &example));
+            });
         }
         if left_out > 0 {
             machine.leave_out(definition.function.name.clone(), left_out);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::ir::Name;
 use crate::layout::Tree;
+use crate::num::Input;
 use crate::source::Span;
 
 /// More missing inputs than this would not help anyone to state them.
@@ -16,6 +17,7 @@ pub(crate) struct Unknown(Arc<Details>);
 struct Details {
     reason: Name,
     missing: Vec<Name>,
+    symbols: Vec<Input>,
     path: Option<(Span, Name)>,
     partial: Option<Name>,
     outline: Option<Tree<Name>>,
@@ -62,6 +64,20 @@ impl Unknown {
     /// The inputs that it depends on and that have no value.
     pub(crate) fn missing(&self) -> &[Name] {
         &self.0.missing
+    }
+
+    /// The [symbols](crate::num::Int::symbols) for whose values it would be known.
+    pub(super) fn symbols(&self) -> &[Input] {
+        &self.0.symbols
+    }
+
+    pub(super) fn made_of(mut self, symbols: impl IntoIterator<Item = Input>) -> Unknown {
+        for symbol in symbols {
+            if !self.symbols().contains(&symbol) {
+                self = self.with(|details| details.symbols.push(symbol));
+            }
+        }
+        self
     }
 
     /// For an input or a part of one: its declaration and the way to the part, such as `a.shape[0]`.
@@ -129,6 +145,7 @@ impl Unknown {
         Unknown(Arc::new(Details {
             reason,
             missing,
+            symbols: details.symbols.clone(),
             is_past_limit: details.is_past_limit,
             ..Details::default()
         }))
@@ -151,7 +168,7 @@ impl Unknown {
                 self = self.with(|details| details.missing.push(name.clone()));
             }
         }
-        self
+        self.made_of(other.symbols().iter().cloned())
     }
 
     pub(super) fn reported(self) -> Unknown {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Arguments, Class, Closure, Model, Native, Object, TableId, Unknown};
 use crate::ir::Name;
 use crate::layout::{Layout, Stride, Swizzle};
-use crate::num::{Int, IntType};
+use crate::num::Int;
 use crate::view::{ElementType, Pointer, Tensor};
 
 #[derive(Clone, Debug)]
@@ -167,9 +167,9 @@ impl Value {
     /// a template's parameters, or one of the interpreter's own that is made of symbols such as `x.shape[0]`.
     pub(crate) fn open_constant(&self) -> Option<Unknown> {
         let int = self.as_int().ok().filter(|int| !int.is_shown())?;
-        let is_own = [IntType::Unbounded, IntType::Bool].contains(&int.ty());
+        let symbols = int.symbols();
         let lacking = int.inputs().into_iter().filter_map(|input| {
-            let is_symbol = is_own && input.ty() == IntType::Unbounded && input.origin().is_some();
+            let is_symbol = symbols.contains(&input);
             let name = input
                 .name()
                 .split('.')
@@ -177,7 +177,7 @@ impl Value {
                 .filter(|_| is_symbol || input.kind() == crate::num::InputKind::Constant)?;
             Some(Unknown::input(name, input.origin().unwrap_or_default()).derived())
         });
-        lacking.reduce(|first, other| first.also_lacking(&other))
+        Some(lacking.reduce(|first, other| first.also_lacking(&other))?.made_of(symbols))
     }
 
     /// A type that the elements of a tensor can have.

@@ -86,7 +86,7 @@ impl Recording {
         let here: Vec<&(Passage, View)> = met.iter().filter(is_here).collect();
         let is_followed = |content| matches!(content, Content::Element { .. } | Content::Product { .. });
         let Some((first, _)) = here.iter().find(|(passage, _)| is_followed(passage.content)) else {
-            return Some(here.into_iter().map(|own| self.hop(own)).collect());
+            return Some(self.distinct(here));
         };
         // An output may be read before it is written.
         let is_product =
@@ -100,12 +100,17 @@ impl Recording {
             // Where it is read from is where it was last put.
             is_it && (!it.is_read || matches!(it.space, None | Some(AddressSpace::Global)))
         };
-        let mut steps = match is_loaded(wanted) {
+        let steps = match is_loaded(wanted) {
             true => met.iter().filter(|(it, _)| is_step(it)).cloned().collect(),
             false => self.passages(is_step),
         };
+        Some(self.distinct(&steps))
+    }
+
+    /// Without the steps that later rounds of a loop repeat.
+    fn distinct<'p>(&self, steps: impl IntoIterator<Item = &'p (Passage, View)>) -> Vec<Hop> {
         let mut seen = rustc_hash::FxHashSet::default();
-        steps.retain(|(it, _)| {
+        let is_new = |(it, _): &&(Passage, View)| {
             seen.insert((
                 self.script.events[it.event].span,
                 it.space,
@@ -114,8 +119,8 @@ impl Recording {
                 it.thread,
                 it.byte,
             ))
-        });
-        Some(steps.iter().map(|own| self.hop(own)).collect())
+        };
+        steps.into_iter().filter(is_new).map(|own| self.hop(own)).collect()
     }
 
     /// What `thread` touches outside its registers, up to `most` reads and as many writes at each place in the code.

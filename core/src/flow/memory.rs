@@ -80,13 +80,25 @@ pub(super) struct Registers {
     shift: u32,
     threads: usize,
     cells: Vec<Content>,
+    /// How many of them hold anything that is followed.
+    followed: usize,
     /// Whether anything has been copied out since an MMA last added to it.
     pub(super) was_read: bool,
 }
 
 impl Registers {
     pub(super) fn new(cell_size: i64, threads: usize) -> Registers {
-        Registers { shift: cell_size.trailing_zeros(), threads, cells: Vec::new(), was_read: false }
+        Registers {
+            shift: cell_size.trailing_zeros(),
+            threads,
+            cells: Vec::new(),
+            followed: 0,
+            was_read: false,
+        }
+    }
+
+    pub(super) fn is_blank(&self) -> bool {
+        self.followed == 0
     }
 
     pub(super) fn cell_size(&self) -> i64 {
@@ -111,16 +123,21 @@ impl Registers {
             self.cells.resize(at + self.threads, Content::Unknown);
         }
         if let Some(cell) = self.cells.get_mut(at) {
-            *cell = content;
+            self.followed += usize::from(content != Content::Unknown);
+            self.followed -= usize::from(std::mem::replace(cell, content) != Content::Unknown);
         }
     }
 
     pub(super) fn keep_only_products(&mut self) {
         let others = self.cells.iter_mut().filter(|cell| !matches!(cell, Content::Product { .. }));
-        others.for_each(|cell| *cell = Content::Unknown);
+        self.followed -= others.map(std::mem::take).filter(|&was| was != Content::Unknown).count();
+        if self.is_blank() {
+            self.forget();
+        }
     }
 
     pub(super) fn forget(&mut self) {
         self.cells.clear();
+        self.followed = 0;
     }
 }

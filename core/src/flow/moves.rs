@@ -1,7 +1,7 @@
 //! Playing a copy, a load or a store.
 
 use super::journey::Passage;
-use super::memory::{Content, key_of};
+use super::memory::{Content, Registers, key_of};
 use super::order::{Stamp, WARP};
 use super::sample::Column;
 use super::shared::Clash;
@@ -52,6 +52,7 @@ impl Table<'_> {
         together(self);
         let is_wanted = moved.to.is_some() || self.watcher.is_some();
         let source = moved.read().filter(|read| is_wanted || read.space() == AddressSpace::Shared);
+        let source = source.filter(|read| !self.is_blank(read));
         let mut loaded = source.and_then(|operand| self.read(event, operand, threads, &mask));
         if let Some(atom) = &moved.exchange {
             loaded = loaded.and_then(|loaded| exchanged(atom, &loaded, threads));
@@ -62,9 +63,32 @@ impl Table<'_> {
             } else {
                 Content::Unknown
             };
-            self.write(event, operand, threads, &mask, moved.timing, loaded.ok_or(fill));
+            let is_lost = loaded.is_none() && source.is_some_and(|it| it.space() == AddressSpace::Global);
+            if is_lost && self.watcher.is_some() {
+                loaded = self.named_after(operand, threads);
+            }
+            if loaded.is_some() || fill != Content::Unknown || !self.is_blank(operand) {
+                self.write(event, operand, threads, &mask, moved.timing, loaded.ok_or(fill));
+            }
         }
         together(self);
+    }
+
+    /// Whether it is in registers of which nothing is known. Most moves of a large kernel are between such.
+    fn is_blank(&self, operand: &Operand) -> bool {
+        let registers = operand.allocation().and_then(|it| self.registers.get(&key_of(it)));
+        operand.space() == AddressSpace::Register
+            && self.watcher.is_none()
+            && registers.is_none_or(Registers::is_blank)
+    }
+
+    /// What is loaded from places that are not known can still be followed from where it lands.
+    fn named_after(&mut self, operand: &Operand, threads: &[u16]) -> Option<Loaded> {
+        let Located { home: Home::Shared(_), view, addresses } = self.locate(operand, threads)? else {
+            return None;
+        };
+        let contents = addresses.all().iter().map(|&byte| Content::Element { view, byte }).collect();
+        Some(Loaded { count: addresses.count, width: Some(addresses.width), contents })
     }
 
     pub(super) fn read(

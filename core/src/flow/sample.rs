@@ -41,7 +41,7 @@ fn packed(value: Option<i128>) -> i64 {
 /// The threads that may get past some conditions.
 #[derive(Clone, Debug)]
 pub(super) struct Crowd {
-    pub(super) threads: Vec<u16>,
+    pub(super) threads: Arc<[u16]>,
     /// The keys of the conditions whose outcome is not known for all of them.
     pub(super) doubts: Vec<u64>,
 }
@@ -96,10 +96,11 @@ impl Sample {
         Sample { block, block_index: [0; 3], has_guessed: false, columns: FxHashMap::default() }
     }
 
-    /// The first few threads of a block of unknown size. Any that works together has them, and a second row if
-    /// its kernel `has_rows`.
-    pub(crate) fn corner(has_rows: bool) -> Sample {
-        Sample { has_guessed: true, ..Sample::of_block([8, 1 + i128::from(has_rows), 1]) }
+    /// The first few threads of a block of unknown size. Any that works together has them, a second warp if its
+    /// kernel tells warps apart, and a second row if it `has_rows`.
+    pub(crate) fn corner(has_warps: bool, has_rows: bool) -> Sample {
+        let width = if has_warps { 2 * i128::from(super::order::WARP) } else { 8 };
+        Sample { has_guessed: true, ..Sample::of_block([width, 1 + i128::from(has_rows), 1]) }
     }
 
     /// For sizes alone, which no thread or block bears on.
@@ -164,12 +165,14 @@ impl Sample {
         let columns: Vec<(u64, Column)> =
             conditions.into_iter().map(|it| (it.key(), self.column(it))).collect();
         let mut threads: Vec<u16> = (0..self.threads() as u16).collect();
-        for (_, column) in &columns {
+        for (_, column) in columns.iter().filter(|(_, column)| column.values.contains(&0)) {
             threads.retain(|&thread| column.get(thread.into()) != Some(0));
         }
-        let is_open = |column: &Column| threads.iter().any(|&thread| column.get(thread.into()).is_none());
+        let is_open = |column: &Column| {
+            column.values.contains(&UNKNOWN) && threads.iter().any(|&it| column.get(it.into()).is_none())
+        };
         let doubts = columns.iter().filter(|(_, column)| is_open(column)).map(|(key, _)| *key).collect();
-        Crowd { threads, doubts }
+        Crowd { threads: threads.into(), doubts }
     }
 
     pub(super) fn column(&mut self, int: &Int) -> Column {

@@ -1,6 +1,7 @@
 //! Playing a script for one block.
 
 use std::mem::{Discriminant, discriminant};
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -70,7 +71,10 @@ pub(crate) struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub(crate) fn new(script: &'a Script, mut sample: Sample) -> Table<'a> {
-        let crowds: Vec<Crowd> = script.events.iter().map(|event| sample.crowd(&*event.conditions)).collect();
+        let mut crowds: Vec<Crowd> = Vec::new();
+        for alike in script.events.chunk_by(|a, b| Arc::ptr_eq(&a.conditions, &b.conditions)) {
+            crowds.extend(std::iter::repeat_n(sample.crowd(&*alike[0].conditions), alike.len()));
+        }
         let meetings = script.events.iter().zip(&crowds);
         let meetings =
             meetings.filter(|(event, _)| matches!(event.action, Action::Synchronise(Synchronisation::Block)));
@@ -142,7 +146,8 @@ impl<'a> Table<'a> {
             self.is_certain(event) && self.crowds[event].doubts.is_empty() && !self.sample.has_guessed;
         for pick in operand.tensor.picks().iter().filter(|_| is_shown) {
             let (index, extent) = (self.sample.column(&pick.index), self.sample.column(&pick.extent));
-            let outside = threads.iter().find_map(|&thread| {
+            let distinct = if index.is_uniform() && extent.is_uniform() { &threads[..1] } else { threads };
+            let outside = distinct.iter().find_map(|&thread| {
                 let (index, extent) = (index.get(thread.into())?, extent.get(thread.into())?);
                 (!(0..extent).contains(&index)).then_some((thread, index, extent))
             });

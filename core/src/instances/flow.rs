@@ -8,7 +8,7 @@ use crate::flow::{
     Action, Event, Fault, Grid, GridAccess, Lack, Predicate, Recording, Sample, Script, Synchronisation,
     Table,
 };
-use crate::num::{Input, InputKind, Int};
+use crate::num::{BinOp, Input, InputKind, Int, Op};
 use crate::source::Span;
 use crate::view::{AddressSpace, widened};
 
@@ -41,6 +41,7 @@ pub(super) fn follow(job: &Job, trace: &mut Trace, settings: &Settings) -> Follo
         mode: job.mode(),
         launch: launch.clone(),
         is_speculative: job.is_speculative(),
+        is_made_up: job.is_made_up(),
         ..Record::unconditional(obligation, span)
     };
     for fault in
@@ -94,7 +95,15 @@ fn corner(script: &Script) -> Option<Sample> {
     // A kernel that never asks for its thread may have only one.
     let has_threads =
         moves_along(0) || conditions.any(|it| it.depends_on(|input| input.kind() == InputKind::Thread(0)));
-    (has_threads && !starts.is_empty()).then(|| Sample::corner(moves_along(1)))
+    let is_warp = |part: &Int| match part.op() {
+        Some(Op::Binary(op @ (BinOp::DivTrunc | BinOp::DivFloor | BinOp::Shr), thread, by)) => {
+            thread.without_casts().as_input().is_some_and(|it| it.kind() == InputKind::Thread(0))
+                && by.known() == Some(if *op == BinOp::Shr { 5 } else { 32 })
+        }
+        _ => false,
+    };
+    let has_warps = starts.iter().any(|start| start.any_part(&is_warp));
+    (has_threads && !starts.is_empty()).then(|| Sample::corner(has_warps, moves_along(1)))
 }
 
 /// Whether sizes or data decide which elements of shared memory it writes. Those that it leaves out may rightly be

@@ -140,7 +140,9 @@ fn findings(
                 tracing::debug!(rule = rule.code, micros, at = context.snippet(record.span), "slow to judge");
             }
             let Some(mut finding) = finding else { continue };
-            if record.is_speculative {
+            // Sizes that were made up bound nothing, and that the toolchain refuses them is no fault.
+            finding.outgrows_examples &= !record.is_made_up;
+            if record.is_speculative || record.is_made_up && finding.severity == Severity::Error {
                 finding.severity = Severity::Hint;
             } else if finding.severity > Severity::Hint {
                 settled.entry(record.span).or_default().push(rule.code);

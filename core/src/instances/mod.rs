@@ -27,4 +27,4 @@ pub(crate) use flow::Gap;
 pub(crate) use judge::Judged;
 pub(crate) use kernels::Kernel;
 pub(crate) use result::{JobResult, Step};
-pub(crate) use run::{Request, Run, Runs, Settings};
+pub(crate) use run::{Request, Run, Runs, Settings, tests_in};

@@ -11,6 +11,7 @@ use super::scheduler::{Earlier, Results, Scheduler};
 use super::{Assumptions, JobResult, Kernel, Lists, Step, kernels};
 use crate::eval::{Answered, Device, Limit, Machine, Obligation, Program, Record, Statements, Targets};
 use crate::hardware::limits;
+use crate::ir::{Stmt, StmtKind};
 use crate::layout::Dialect;
 use crate::library;
 use crate::project::{File, Files, Project, Surroundings, Text, lock};
@@ -166,8 +167,12 @@ impl Runs {
             routes,
             earlier: earlier.filter(|_| !shown.is_empty()).map(|run| Earlier { top: &run.top, shown }),
         };
-        let wanted =
-            |function: Span| wants_all || leading.iter().any(|statement| statement.contains(function));
+        // The helpers in a file of tests are for those alone, and take no other calls.
+        let tests = if kernels.is_empty() { tests_in(file) } else { Vec::new() };
+        let is_in = |statements: &[Span], function| statements.iter().any(|own| own.contains(function));
+        let wanted = |function: Span| {
+            (wants_all || is_in(&leading, function)) && (tests.is_empty() || is_in(&tests, function))
+        };
         let alike = machine.targets();
         let (top, mut children) = scheduler.finish(machine, file.id, &[], &wanted);
         children.extend(scheduler.for_other_devices(alike, &children, &top, &program_for, &wanted));
@@ -185,6 +190,18 @@ impl Runs {
             project: project.serial,
         })
     }
+}
+
+/// The top-level statements that are or hold tests, if it is a file in which pytest looks for them.
+pub(crate) fn tests_in(file: &File) -> Vec<Span> {
+    let name = file.text.source.path().file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    if !(name.starts_with("test_") && name.ends_with(".py") || name.ends_with("_test.py")) {
+        return Vec::new();
+    }
+    let is_test =
+        |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Function(it) if library::is_test_name(&it.name));
+    let holds_test = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Class(it) if it.body.iter().any(is_test));
+    file.module.body.iter().filter(|stmt| is_test(stmt) || holds_test(stmt)).map(|stmt| stmt.span).collect()
 }
 
 fn report_unread(file: &File, is_related: bool, trace: &mut crate::eval::Trace) {

@@ -1,6 +1,6 @@
 //! Choosing the sizes of a call, where the code does not show them.
 
-use super::{Assignment, Input, Int, Interval, Search, find_among};
+use super::{Assignment, Input, Int, IntType, Interval, Search, find_among};
 
 /// Values for these `sizes`, each as near to the `usual` one as the checks among `conditions` allow.
 pub(crate) fn passing_call(
@@ -45,6 +45,15 @@ pub(crate) fn find_in_call(goals: &[Int], call: &Assignment) -> Search {
     match goals.iter().any(|goal| goal.evaluate(call) == Some(0)) {
         true => Search::Impossible,
         false => find_among(goals, &ranges),
+    }
+}
+
+impl Int {
+    /// The sizes of a call that it is made of, such as `x.shape[0]`, if it is one of the interpreter's own integers.
+    pub(crate) fn symbols(&self) -> Vec<Input> {
+        let is_own = [IntType::Unbounded, IntType::Bool].contains(&self.ty()) && !self.is_shown();
+        let inputs = is_own.then(|| self.inputs()).into_iter().flatten();
+        inputs.filter(|input| input.ty() == IntType::Unbounded && input.origin().is_some()).collect()
     }
 }
 

@@ -211,6 +211,11 @@ impl Input {
         matches!(self.kind(), InputKind::Extent | InputKind::Parameter)
     }
 
+    /// Whether it is a stride of one of the host's tensors, which unlike an extent may pass 2^31.
+    pub(crate) fn is_stride(&self) -> bool {
+        self.kind() == InputKind::Extent && self.range().hi() > i32::MAX.into()
+    }
+
     /// Whether the code leaves it more than one value.
     pub(crate) fn may_vary(&self) -> bool {
         self.value().is_none() && self.range().single().is_none()

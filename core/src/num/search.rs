@@ -60,12 +60,23 @@ pub(crate) fn find_quickly(guards: &[Int], goals: &[Int], sizes: Sizes) -> Searc
 /// [`find`] where these inputs lie in these ranges, whatever values the code gives them. It makes the earlier
 /// ones small first.
 pub(crate) fn find_among(conditions: &[Int], ranges: &[(Input, Interval)]) -> Search {
-    let bears = |condition: &Int| {
-        condition.truth() == Some(false)
-            || condition.inputs_with_bounds().iter().any(|it| ranges.iter().any(|(own, _)| own == it))
-    };
-    let conditions: Vec<Int> = conditions.iter().flat_map(Int::conjuncts).filter(bears).collect();
+    let mut conditions: Vec<Int> = conditions.iter().flat_map(Int::conjuncts).collect();
+    let mut given: Vec<Input> = ranges.iter().map(|(input, _)| input.clone()).collect();
+    // What is checked of one size holds for another that has to equal it.
+    for (a, b) in conditions.iter().filter_map(equal_inputs) {
+        if given.contains(a) || given.contains(b) {
+            given.extend([a.clone(), b.clone()]);
+        }
+    }
+    conditions.retain(|it| {
+        it.truth() == Some(false) || it.inputs_with_bounds().iter().any(|input| given.contains(input))
+    });
     search(&conditions, ranges, Sizes::AsInCode, 0, BUDGET)
+}
+
+fn equal_inputs(condition: &Int) -> Option<(&Input, &Input)> {
+    let Some(Op::Binary(BinOp::Eq, a, b)) = condition.op() else { return None };
+    a.without_casts().as_input().zip(b.without_casts().as_input())
 }
 
 /// Conditions that share no input with any others.

@@ -4,6 +4,7 @@
 //! [`Words`] that any such caller must have: the name of a module that leads there, and a name that this
 //! module offers. Whether it is a caller is then decided on its code.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -87,21 +88,27 @@ impl Project {
         let mut names: BTreeSet<_> =
             own.flat_map(|(_, statement)| &statement.names).map(|it| Words::id(it)).collect();
         names.insert(Words::STAR_IMPORT);
+        // Only a file with one of the names that the last round found can have more.
+        let mut fresh = names.clone();
         let mut offering = vec![callee];
         let mut callers = IndexSet::new();
         loop {
             // What a round finds counts only in the next, so that callers come in order of their distance.
             let (before, reached) = ((reaching.len(), offering.len()), reaching.clone());
+            let sought = std::mem::take(&mut fresh);
             let paths: Vec<&Path> = offering.iter().map(|file| file.text.source.path()).collect();
             let modules: BTreeSet<_> = paths.iter().map(|path| Words::id(module_name(path))).collect();
             // `from . import name` does not name its package.
             let packages: Vec<_> =
                 paths.iter().filter(|it| it.ends_with("__init__.py")).flat_map(|it| it.parent()).collect();
+            let mut found = Vec::new();
             for member in self.members_in(Language::Python) {
                 let words = member.words(&files.around);
-                let may_import = modules.iter().any(|&module| words.has(module))
-                    || packages.iter().any(|package| member.path.starts_with(package));
-                if !may_import || !names.iter().any(|&name| words.has(name)) {
+                let may_import = || {
+                    modules.iter().any(|&module| words.has(module))
+                        || packages.iter().any(|package| member.path.starts_with(package))
+                };
+                if !may_import() || !sought.iter().any(|&name| words.has(name)) {
                     continue;
                 }
                 let Some(file) = files.load(&member.path).ok().filter(|file| file.id != callee.id) else {
@@ -111,6 +118,9 @@ impl Project {
                 let opens_one =
                     |module| matches!(files.import(file.id, module), Imported::File(id) if is_offered(id));
                 let mut offers = file.index().opened.iter().any(opens_one);
+                if offers && !is_offered(file.id) {
+                    fresh.extend(&names);
+                }
                 for (at, statement) in (0..).zip(&file.index().statements) {
                     if !reaching.contains(&(file.id, at))
                         && references
@@ -120,8 +130,8 @@ impl Project {
                             .any(|to| reached.contains(to) || (to.0 == file.id && reaching.contains(to)))
                     {
                         reaching.insert((file.id, at));
-                        names.extend(statement.names.iter().map(|name| Words::id(name)));
-                        callers.extend((!statement.is_import).then(|| member.path.clone()));
+                        fresh.extend(statement.names.iter().map(|name| Words::id(name)));
+                        found.extend((!statement.is_import).then_some(&member.path));
                         offers = true;
                     }
                 }
@@ -129,6 +139,15 @@ impl Project {
                     offering.push(file);
                 }
             }
+            // Of those that are equally near, the library's own files come first, and then those that call it most.
+            let mut counts: Vec<_> =
+                found.chunk_by(|a, b| a == b).map(|same| (same[0], same.len())).collect();
+            let own = callee.text.source.path().components();
+            let shared = |path: &Path| path.components().zip(own.clone()).take_while(|(a, b)| a == b).count();
+            counts.sort_by_key(|&(path, count)| Reverse((shared(path), count)));
+            callers.extend(counts.into_iter().map(|(path, _)| path.clone()));
+            fresh.insert(Words::STAR_IMPORT);
+            names.extend(&fresh);
             if before == (reaching.len(), offering.len()) {
                 return callers;
             }

@@ -3,6 +3,7 @@ use super::code::Variable;
 use super::shared_memory_limit::allocated_after;
 use super::{Context, Finding, Repair, Rule, Severity, grouped};
 use crate::eval::{Obligation, Record};
+use crate::hardware::TransferKind;
 use crate::num::{Input, Int};
 use crate::source::{Language, Span};
 use crate::view::{AddressSpace, Bytes, Elements, Pointer, SizeText, Tensor, reach, widened};
@@ -89,6 +90,10 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         finding.severity = Severity::Hint;
         finding.notes.push("it runs on into the kernel's next shared allocations, which may be meant".into());
     }
+    if beyond > 0 && only_a_part_is_used(tensor, &allocated, context) {
+        finding.severity = Severity::Hint;
+        finding.notes.push("the kernel copies only slices of it that lie inside".into());
+    }
     finding
         .related
         .extend(pointer.allocation.declared.map(|span| (span, format!("{size} are allocated here"))));
@@ -103,6 +108,23 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     finding.witness = Some(breach.json(&[("allocated", &allocated), ("needed", &touched.end.0)]));
     finding.at = breach.at;
     Some(finding)
+}
+
+/// Whether the kernel only copies through `whole`, and each time through a slice that ends by `end`. Half of a tile
+/// is often laid out as all of it, to be partitioned alike.
+fn only_a_part_is_used(whole: &Tensor, end: &Int, context: &Context) -> bool {
+    let is_inside =
+        |part: &Tensor| part.bytes_touched().is_some_and(|it| it.end.0.at_most(end) == Some(true));
+    let uses = context.records.iter().flat_map(|record| match &record.obligation {
+        Obligation::Transfer(transfer) => {
+            let is_copy = !matches!(transfer.kind, TransferKind::Element);
+            [&transfer.source, &transfer.destination].into_iter().flatten().map(|it| (it, is_copy)).collect()
+        }
+        Obligation::Product(product) => product.operands.iter().map(|it| (it, false)).collect(),
+        _ => Vec::new(),
+    });
+    let mut uses = uses.filter(|(part, _)| part.origin() == whole.origin()).peekable();
+    uses.peek().is_some() && uses.all(|(part, is_copy)| is_copy && is_inside(part))
 }
 
 fn too_small(tensor: &Tensor, size: &Bytes, needed: &Bytes, breach: &Breach, record: &Record) -> Finding {

@@ -11,7 +11,8 @@ pub(super) static RULE: Rule = Rule {
     explanation: "\
 A kernel gets only a pointer. If it steps from row to row by the row's length, it is wrong for a slice of a wider \
 tensor, such as one head's columns or logits cut from a padded vocabulary. The wrapper has to pass each stride, check \
-it, or make the tensor contiguous.
+it, or make the tensor contiguous. The same goes for an output that is addressed with the strides of an input, and for \
+a tensor that is passed in place of its contiguous copy.
 
 It is only a hint where a wrapper tests none of the tensor's strides, and the library's own code calls it and may \
 see to them, or where the tensor has only one axis.
@@ -90,6 +91,9 @@ fn access_of(record: &Record) -> Option<Access<'_>> {
 
 fn check(record: &Record, context: &Context) -> Option<Finding> {
     let launch = record.launch.as_ref()?;
+    if let Some(finding) = beside_its_copy(record) {
+        return Some(finding);
+    }
     let Access { name, start, offset, axes } = access_of(record)?;
     // Through a vector type, an offset counts other things than the tensor's elements.
     let is_vector = matches!(start.element, Some(crate::view::ElementType::Opaque(_)));
@@ -168,5 +172,45 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         finding.cause = stride.as_input().and_then(Input::origin).or(Some(launch.span));
         return Some(Finding { at, ..finding });
     }
-    None
+    let is_borrowed = |stride: &Input| {
+        stride.is_stride()
+            && stride.origin().is_some()
+            && axes.iter().all(|(_, own)| !own.depends_on(Input::is_stride))
+            // A bound on it alone does not say what it is.
+            && conditions.iter().filter(|it| it.has_input(stride)).all(|it| it.inputs().len() == 1 && it.pins().is_empty())
+    };
+    let borrowed = offset.inputs().into_iter().find(is_borrowed).filter(|_| axes.len() > 1)?;
+    let message =
+        format!("{name} is contiguous, but it is addressed with another tensor's `{}`", borrowed.name());
+    let mut finding = Finding::new(Severity::Warning, record.span, message);
+    finding.may_be_up_to_callers = true;
+    finding.label = "wrong if that tensor is a slice of a wider one".into();
+    finding.notes.push("pass its own strides too, or make the other tensor contiguous".into());
+    finding.related.push((launch.span, "the kernel is launched here".into()));
+    finding.cause = Some(launch.span);
+    Some(finding)
+}
+
+/// The host code makes a contiguous copy, and hands the kernel the original.
+fn beside_its_copy(record: &Record) -> Option<Finding> {
+    let Obligation::Subscripting(claim) = &record.obligation else { return None };
+    let start = claim.address.as_ref().filter(|_| !claim.is_view)?;
+    let (tensor, offset) = (start.host_tensor.as_ref()?, &start.offset().0);
+    let [copy, taken] = tensor.copied_at.filter(|_| offset.depends_on(Input::is_index))?;
+    let mut strides = tensor.axes.iter().filter_map(|(_, stride)| stride.as_input());
+    if strides.any(|stride| offset.has_input(stride)) {
+        return None;
+    }
+    let message = format!(
+        "`{}` is addressed as if it were contiguous, but only a copy of it has been made so",
+        tensor.name
+    );
+    let mut finding = Finding::new(Severity::Warning, record.span, message);
+    finding.label = "a strided tensor is misread".into();
+    finding.notes.push("pass the copy's pointer".into());
+    finding.witness = Some(json!({ "axis": 0, "stride": null, "assumed": json_int(USUAL_SIZE) }));
+    finding.related.push((copy, "the copy is made here".into()));
+    finding.related.push((taken, "the original is passed here".into()));
+    (finding.cause, finding.is_up_to_its_caller) = (Some(copy), true);
+    Some(finding)
 }

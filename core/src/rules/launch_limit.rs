@@ -112,11 +112,14 @@ fn limits(request: &LaunchRequest, record: &Record) -> Vec<Limit> {
         };
         let has_example = grid.iter().flatten().any(|size| size.depends_on(|input| input.value().is_some()));
         let has = |test: fn(&Input) -> bool| size.as_ref().is_some_and(|size| size.depends_on(test));
-        // Rows are one size, and not a sum of several. They go on z only if a tensor's shape says so.
+        // Rows are one size, and not a sum of several. They go on z, or beside a lone size on z, only if a tensor's
+        // shape says so.
         let are_rows =
             size.as_ref().is_some_and(|size| size.inputs().iter().filter(|it| is_data(it)).count() == 1)
                 && if axis == 1 {
-                    has(may_count_rows) || is_a_matrix && has(is_outer)
+                    has(is_first_extent)
+                        || has(may_count_rows) && factors(&grid[2]) != 1
+                        || is_a_matrix && has(is_outer)
                 } else {
                     has(is_first_extent)
                 };
@@ -164,6 +167,8 @@ fn whole_sizes(int: &Int) -> usize {
     match int.op() {
         Some(Op::Input(input)) => usize::from(!input.is_shown() && is_data(input)),
         Some(Op::Cast(inner)) => whole_sizes(inner),
+        // The square of a size is that of a small matrix.
+        Some(Op::Binary(BinOp::Mul, left, right)) if left == right => whole_sizes(left),
         Some(Op::Binary(BinOp::Mul, left, right)) => whole_sizes(left) + whole_sizes(right),
         Some(Op::Binary(BinOp::Add | BinOp::Sub, left, right)) => whole_sizes(left).max(whole_sizes(right)),
         _ => 0,

@@ -54,7 +54,11 @@ pub(super) fn check(record: &Record, context: &Context) -> Option<Finding> {
             let pointer = claim.address.as_ref()?;
             let offset = pointer.offset().0.clone();
             let is_whole = pointer.with_offset(Elements(0.into())).byte_offset()?.0.known() == Some(0);
-            match (&pointer.host_tensor, &pointer.allocation.size) {
+            let mut finding = match (&pointer.host_tensor, &pointer.allocation.size) {
+                (_, Some(size)) if !is_whole => {
+                    let last = pointer.address()?.0 + Elements(1.into()).size(pointer.element?).0 - 1;
+                    within(&last, &size.0, ["byte".into(), "its allocation".into()])
+                }
                 _ if !is_whole => None,
                 (_, Some(size)) => element_of(&offset, &size.capacity(pointer.element?).0, "its allocation"),
                 // Through a vector type, an offset counts other things than the tensor's elements.
@@ -64,7 +68,10 @@ pub(super) fn check(record: &Record, context: &Context) -> Option<Finding> {
                     element_of(&offset, &tensor.count, &format!("`{}`", tensor.name))
                 }
                 _ => None,
-            }
+            }?;
+            let size = pointer.allocation.size.as_ref().and_then(|size| size.0.mention());
+            finding.related.extend(size.map(|span| (span, "its size is given here".into())));
+            Some(finding)
         }
         _ => None,
     }
@@ -72,14 +79,16 @@ pub(super) fn check(record: &Record, context: &Context) -> Option<Finding> {
 
 pub(super) fn judge(claim: &Claim, record: &Record, context: &Context) -> Option<Finding> {
     let Claim { position, extent, .. } = *claim;
-    let is_open = |input: &Input| !input.is_index() && input.may_vary();
+    let conditions = record.conditions();
+    let pins: Vec<_> = conditions.iter().flat_map(Int::pins).collect();
+    let is_open =
+        |input: &Input| !input.is_index() && input.may_vary() && pins.iter().all(|(own, _)| own != input);
     let open = |int: &Int| int.inputs_with_bounds().into_iter().filter(is_open).collect::<Vec<_>>();
     let sizes = open(extent);
     if sizes.is_empty() || !context.is_first_look(record.span, position.key() ^ extent.key()) {
         return None;
     }
     // The code itself must tie the extent to how far the indices run, with nothing that was not followed between.
-    let conditions = record.conditions();
     let tied: Vec<Input> = limits(position, &conditions).iter().chain([position]).flat_map(open).collect();
     let indices: Vec<Input> = position.inputs_with_bounds().into_iter().filter(Input::is_index).collect();
     let is_unread = |int: &Int| int.depends_on(|input| input.kind() == InputKind::Opaque);
@@ -107,8 +116,9 @@ pub(super) fn judge(claim: &Claim, record: &Record, context: &Context) -> Option
     let is_right =
         |call: &Assignment| matches!(search(call, extent.is_at_most(position)), Search::Impossible);
     let all = [&sizes[..], &others].concat();
-    let round =
-        ROUND_SIZES.into_iter().map(|usual| passing_call(&all, &conditions, |_| usual)).find(is_right)?;
+    let pinned = |call: Assignment| pins.iter().fold(call, |call, (input, value)| call.with(input, *value));
+    let mut rounds = ROUND_SIZES.into_iter().map(|usual| pinned(passing_call(&all, &conditions, |_| usual)));
+    let round = rounds.find(is_right)?;
     // Only a size that is cut into tiles is data. One that a single tile spans, such as a head's, is chosen to fit.
     let is_tiled = |size: &&Input| {
         is_expected

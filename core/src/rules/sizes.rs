@@ -32,6 +32,8 @@ pub(super) struct Address {
     /// Those of the launch and of loops that the offset depends on.
     indices: Vec<Int>,
     is_accessed: bool,
+    /// Whether its elements are integers as wide as an index.
+    holds_indices: bool,
     /// The elements that the buffer has, if the code shows that.
     pub(super) capacity: Option<Int>,
 }
@@ -60,6 +62,7 @@ impl Address {
         Some(Address {
             buffer: pointer.map_or(value.key() as usize, |pointer| Arc::as_ptr(&pointer.allocation).addr()),
             is_accessed: tile.is_some(),
+            holds_indices: bits >= 32 && arithmetic.element.is_some_and(|it| it.int_type().is_some()),
             indices: tile.unwrap_or_else(|| indices_of(&offset)),
             offset,
             bits,
@@ -69,16 +72,36 @@ impl Address {
 
     /// Whether the code multiplies a far index in 64 bits on the way to it.
     fn is_widened(&self) -> bool {
-        self.offset.any_part(&|part| {
-            let is_product = matches!(part.op(), Some(Op::Binary(BinOp::Mul, ..))) && part.site().is_some();
-            is_product && part.ty().bits() == Some(64) && part.depends_on(is_far)
-        })
+        self.offset
+            .any_part(&|part| is_wide_product(part) && part.site().is_some() && part.depends_on(is_far))
+    }
+
+    /// Whether `operation` only goes along an axis, a block to each step, within a slot that is looked up and
+    /// addressed in 64 bits. Such an axis counts heads.
+    pub(super) fn stays_in_a_slot(&self, operation: &Int) -> bool {
+        let is_slot = |part: &Int| {
+            is_wide_product(part) && part.depends_on(Input::is_loaded) && !part.has_part(operation)
+        };
+        !operation.depends_on(|it| is_far(it) && (!it.is_block() || is_tiled(it)))
+            && operation.depends_on(Input::is_block)
+            && self.offset.any_part(&is_slot)
     }
 
     /// Whether all its indices are there. A pointer that is only moved to a block's part gets more elsewhere.
     fn is_whole(&self) -> bool {
         self.is_accessed || self.offset.depends_on(Input::is_thread)
     }
+}
+
+/// Whether an index counts the tiles of an axis, and not its elements.
+pub(super) fn is_tiled(index: &Input) -> bool {
+    let is_division =
+        |part: &Int| matches!(part.op(), Some(Op::Binary(BinOp::DivTrunc | BinOp::DivFloor, ..)));
+    index.below().is_some_and(|count| count.any_part(&is_division))
+}
+
+fn is_wide_product(int: &Int) -> bool {
+    matches!(int.op(), Some(Op::Binary(BinOp::Mul, ..))) && int.ty().bits() == Some(64)
 }
 
 pub(super) fn is_index(input: &Input) -> bool {
@@ -226,6 +249,23 @@ impl Footprint {
             &lesser - &others
         });
         lesser_parts.contains(&part.key())
+    }
+
+    /// The sizes that only count blocks, one to each step, as that of a batch does.
+    pub(super) fn batches(&self) -> Vec<Input> {
+        let indices = self.addresses.iter().flat_map(|it| &it.indices).filter_map(Int::as_input);
+        let counts =
+            indices.filter(|it| it.is_block()).filter_map(|it| it.below()?.without_casts().as_input());
+        let mut counts: Vec<Input> = counts.filter(|it| it.origin().is_some()).cloned().collect();
+        counts.sort_by_key(Input::id);
+        counts.dedup();
+        counts.retain(|size| self.addresses.iter().all(|it| !it.offset.has_input(size)));
+        counts
+    }
+
+    /// Whether `address` leads into a table of indices or flags that goes with other data, which is then far larger.
+    pub(super) fn is_a_table(&self, address: &Address) -> bool {
+        address.holds_indices && self.addresses.iter().any(|other| !other.holds_indices)
     }
 
     /// Whether the addresses of the largest tensors are all computed in 64 bits.

@@ -99,6 +99,8 @@ pub(crate) struct HostTensor {
     /// last few, of which any may be missing or be the same as another.
     pub(crate) axes: Vec<(Int, Int)>,
     pub(crate) is_ranked: bool,
+    /// Where the host code has made a contiguous copy of it, and where it then takes this pointer all the same.
+    pub(crate) copied_at: Option<[Span; 2]>,
 }
 
 /// Where the size of an allocation is written, and in which unit.

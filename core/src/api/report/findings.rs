@@ -29,7 +29,8 @@ impl Reporter<'_> {
                 let Some(fault) = visit.now(judged.finding.span) else { continue };
                 let Some(place) = self.place(visit, judged) else { continue };
                 // A fault in another file is the business of this one only where its own code leads there.
-                let is_others = fault.file != self.own.file && !std::ptr::eq(visit.run, self.own);
+                let is_others = ![fault.file, judged.record.span.file].contains(&self.own.file)
+                    && !std::ptr::eq(visit.run, self.own);
                 if is_others
                     || is_suppressed(visit, fault, judged.code) | is_suppressed(visit, place, judged.code)
                 {
@@ -48,8 +49,19 @@ impl Reporter<'_> {
                     let cause = kernel.or(judged.finding.cause).and_then(|cause| visit.now(cause));
                     found.insert(key, (self.diagnostic(visit, judged, [place, fault], severity), cause));
                 }
-                if let Some((diagnostic, _)) = found.get_mut(&key).filter(|(own, _)| own.severity == severity)
+                if let Some((diagnostic, cause)) =
+                    found.get_mut(&key).filter(|(own, _)| own.severity == severity)
                 {
+                    // Each caller that gets it wrong has to be mended.
+                    let own = judged.finding.cause.and_then(|cause| visit.now(cause));
+                    if judged.finding.is_up_to_its_caller && own != *cause {
+                        let other = self.diagnostic(visit, judged, [place, fault], severity).related;
+                        let is_new = |it: &Related| {
+                            diagnostic.related.iter().all(|own| own.location.bytes != it.location.bytes)
+                        };
+                        let new: Vec<_> = other.into_iter().filter(is_new).collect();
+                        diagnostic.related.extend(new);
+                    }
                     let new: Vec<_> = self
                         .names_of(at)
                         .filter(|name| !diagnostic.instances.contains(name))

@@ -7,6 +7,7 @@ use crate::eval::{
     Arguments, Call, Class, Closure, Entry, Fingerprint, Machine, Model, Outcome, Receiver, TableId, Unknown,
     Value,
 };
+use crate::flow::{Action, Synchronisation};
 use crate::ir::{Function, Parameter, ParameterKind};
 use crate::source::Span;
 
@@ -61,11 +62,6 @@ impl Overloads {
             machine.may_run(&closure, &arguments)?;
             Ok(machine.call_closure(&closure, arguments, span))
         }))
-    }
-
-    /// Has them run with unknown arguments even if the code calls them.
-    pub(crate) fn export(&self, machine: &mut Machine) {
-        machine.definitions.exported.extend(self.closures.iter().map(|closure| closure.function.span));
     }
 
     /// Runs the first of them with these generic arguments and unknown plain ones.
@@ -238,10 +234,54 @@ impl Machine<'_> {
             !is_twin || !self.is_running(&closure.function)
         });
         let unmatched = || Value::unknown(format!("no definition of `{name}` takes these arguments"));
+        let fitting = candidates.iter().filter(|(fit, _)| *fit != Fit::No && self.is_playing());
+        let fitting: Vec<_> = fitting.map(|(_, closure)| closure.clone()).collect();
         match best(&name, candidates) {
             Some(Ok(closure)) => Ok(Resolved::Own(closure)),
-            Some(Err(unsure)) => Err(Value::first_unknown(arguments.values()).unwrap_or(unsure)),
+            Some(Err(unsure)) => {
+                self.play_any_of(&fitting, arguments, span);
+                Err(Value::first_unknown(arguments.values()).unwrap_or(unsure))
+            }
             None => Ok(Resolved::Other(rival.unwrap_or_else(unmatched))),
+        }
+    }
+
+    /// Has a function, or an instance of a template, run with unknown arguments even if the code calls it.
+    pub(crate) fn export(&mut self, function: &Value, span: Span) {
+        if let Some(all) = function.as_model::<Overloads>() {
+            self.definitions.exported.extend(all.closures.iter().map(|closure| closure.function.span));
+        } else if let Value::Applied(applied) = function
+            && let Some(template) = applied.0.as_model::<Overloads>()
+        {
+            template.run_example(self, &applied.1.generics, span);
+        }
+    }
+
+    /// A call of one of these, such as the overloads of a warp's sum, is understood if none does more than
+    /// bring the lanes of a warp together.
+    fn play_any_of(&mut self, closures: &[Arc<Closure>], arguments: &Arguments, span: Span) {
+        let is_number = |value: &Value| match value {
+            Value::Unknown(unknown) => !unknown.is_layout(),
+            other => matches!(other, Value::Int(_) | Value::Float(_)),
+        };
+        let is_plain =
+            |closure: &Arc<Closure>| !closure.function.is_method && !self.is_running(&closure.function);
+        if !arguments.values().all(is_number) || !closures.iter().all(is_plain) {
+            return;
+        }
+        let (checkpoint, start, bodies) =
+            (self.checkpoint(), self.trace.script.events.len(), self.trace.bodies_run);
+        let is_understood = closures.iter().all(|closure| {
+            self.aside(|machine| drop(machine.call_closure(closure, arguments.clone(), span)));
+            let mut actions = self.trace.script.events[start..].iter().map(|event| &event.action);
+            actions.all(|action| matches!(action, Action::Synchronise(Synchronisation::Warp)))
+        });
+        let meets = self.trace.script.events.len() > start;
+        self.rewind(checkpoint);
+        if !is_understood {
+            self.trace.bodies_run = bodies;
+        } else if meets {
+            self.synchronise(Synchronisation::Warp, span);
         }
     }
 

@@ -271,6 +271,10 @@ pub(crate) fn convert(machine: &mut Machine, ty: &Value, value: Value, fresh: &F
         }
         (Value::Class(_), ..) if !is_unknown => built(machine, Arguments::of([value])),
         (_, Some(Type::Dim3), _) => instance(machine, ty, &Fresh { kind: InputKind::Parameter, ..*fresh }),
+        // An enumeration that the caller chooses.
+        (Value::Module(..), ..) if is_unknown && fresh.kind == InputKind::Parameter => {
+            instance(machine, ty, fresh)
+        }
         (Value::Class(_) | Value::Tuple(_) | Value::Layout(_) | Value::Swizzle(_), ..) | (_, Some(_), _)
             if is_unknown =>
         {

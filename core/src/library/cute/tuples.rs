@@ -4,9 +4,9 @@ use super::convert::{self, generic_or, int_tuple, parts, small};
 use super::laws::target;
 use super::operation::algebra;
 use super::query::all;
-use crate::eval::{Arguments, Call, Native, Outcome, Unknown, Value};
+use crate::eval::{Arguments, Call, Mode, Native, Outcome, Unknown, Value};
 use crate::layout::{Error, IntTuple, Tree};
-use crate::num::{Int, gcd};
+use crate::num::{BinOp, Input, Int, gcd};
 use crate::source::Language;
 
 pub(super) const TABLE: &[Native] = &[
@@ -43,7 +43,9 @@ pub(super) const TABLE: &[Native] = &[
     Native::new("elem_leq", |call| compare(call, |a, b| a.is_at_most(b))),
     Native::new("min", |call| fold(call, |a, b| Ok(a.minimum(b)))),
     Native::new("max", |call| fold(call, |a, b| Ok(a.maximum(b)))),
-    Native::new("gcd", |call| fold(call, common_divisor)),
+    Native::new("gcd", |call| {
+        fold(call, common_divisor).or_else(|unknown| some_divisor(call).ok_or(unknown))
+    }),
     Native::new("transform", |call| transform(call, false)),
     Native::new("transform_leaf", |call| transform(call, true)),
     Native::new("for_each", |call| transform(call, false).map(|_| Value::None)),
@@ -176,6 +178,21 @@ fn common_divisor(a: &Int, b: &Int) -> Result<Int, Unknown> {
     let divisor = gcd(Value::int(a).as_known()?, Value::int(b).as_known()?);
     let ty = (a + b).ty();
     Ok(if a.is_static() && b.is_static() { Int::fixed_as(divisor, ty) } else { Int::runtime(divisor, ty) })
+}
+
+/// For sizes that the host code does not show, as in the choice of a vector's width: some number that divides them.
+fn some_divisor(call: &mut Call) -> Option<Value> {
+    let given: Vec<Int> =
+        call.arguments.positional.iter().filter_map(|it| it.as_int().ok().cloned()).collect();
+    let size = given.iter().find(|it| it.depends_on(Input::is_data) && !it.is_shown())?;
+    (call.machine.mode() == Mode::Host && call.machine.language() == Language::Cpp).then_some(())?;
+    let most = given.iter().map(|it| it.range().hi()).min()?;
+    let divisor = Input::named(call.machine.snippet(call.span), size.ty());
+    let divisor = divisor.limited_to(1, most).int();
+    for int in &given {
+        call.machine.assume(int.binary(BinOp::RemTrunc, &divisor, None).is_equal_to(0));
+    }
+    Some(divisor.into())
 }
 
 /// Calls a function on the modes, or the leaves, of one or more tuples. The DSL takes the function first.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::arguments;
 use crate::eval::{Call, Fingerprint, Machine, Model, Native, Outcome, Unknown, Value};
 use crate::ir::Name;
-use crate::library::cute;
+use crate::library::{cute, python};
 use crate::num::Int;
 use crate::source::Span;
 use crate::view::{Allocation, Bytes, ElementType, Elements, Pointer};
@@ -68,9 +68,8 @@ impl Model for Vocabulary {
 
     fn call(&self, _: &Value, call: &mut Call) -> Option<Outcome> {
         let Some(Value::Class(class)) = call.given(0, "cls") else { return None };
-        let declared = class.declared_fields().map(|(name, declared, span)| {
-            (name.clone(), span, FieldType::of(&call.machine.evaluate_in(class.members, declared)))
-        });
+        let declared = python::annotations(call.machine, &class).into_iter();
+        let declared = declared.map(|(name, span, ty)| (name, span, FieldType::of(&ty)));
         Some(Ok(Value::model(StructType::new(declared.collect()))))
     }
 }

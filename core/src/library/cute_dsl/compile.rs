@@ -29,6 +29,7 @@ fn compile(call: &mut Call) -> Outcome {
     examples.shift();
     examples.keywords.retain(|(name, _)| !["options", "no_jit_engine"].contains(&&**name));
     let Some(parameters) = runtime_parameters(call.machine, &function, call.span) else {
+        call.machine.need_constants([&function]);
         call.machine.call(&function, examples.clone(), call.span);
         return Ok(Value::model(Compiled { function, examples, parameters: Vec::new() }));
     };

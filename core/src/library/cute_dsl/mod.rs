@@ -138,11 +138,14 @@ impl Library for CuteDsl {
     }
 
     fn call(&self, callee: &Value, call: &mut Call) -> Option<Outcome> {
-        let Value::Element(element) = callee else { return None };
-        Some(
-            call.required(0, "x")
-                .and_then(|value| scalars::convert(call.machine, &value, *element, call.span)),
-        )
+        match callee {
+            Value::Class(class) => scheduling::work_tile(class, call),
+            Value::Element(element) => Some(
+                call.required(0, "x")
+                    .and_then(|value| scalars::convert(call.machine, &value, *element, call.span)),
+            ),
+            _ => None,
+        }
     }
 
     fn binary(

@@ -1,8 +1,10 @@
 //! The DSL's tile schedulers. Which tile comes next is not followed, only that its coordinate is three
 //! `Int32`s.
 
-use crate::eval::{Machine, Model, Native, Outcome, Value};
-use crate::library::python::{method, nothing};
+use std::sync::Arc;
+
+use crate::eval::{Call, Class, Machine, Model, Native, Outcome, Value};
+use crate::library::python::{inherits, method, nothing};
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::Span;
 
@@ -17,6 +19,20 @@ const METHODS: &[Native] = &[
 /// Whether `class` names one of them. Those for grouped problems give more than a coordinate.
 pub(super) fn is_scheduler(class: &str) -> bool {
     class.ends_with("TileScheduler") && !class.contains("Group")
+}
+
+/// An object of a user's class that inherits the constructor of `WorkTileInfo`.
+pub(super) fn work_tile(class: &Arc<Class>, call: &mut Call) -> Option<Outcome> {
+    let has_own = call.machine.class_member(class.lineage(), "__init__").is_some();
+    (!has_own && inherits(class, &["WorkTileInfo"])).then(|| {
+        let object = call.machine.new_object(class);
+        for (at, name) in ["tile_idx", "is_valid_tile"].into_iter().enumerate() {
+            let value = call.required(at, name)?;
+            call.machine.set_field(object.fields, format!("_{name}"), value.clone());
+            call.machine.set_field(object.fields, name, value);
+        }
+        Ok(Value::Object(object))
+    })
 }
 
 #[derive(Debug)]

@@ -47,6 +47,12 @@ pub(super) const SEQUENCE_METHODS: &[Native] = &[
     }),
 ];
 
+pub(super) const FROM_KEYS: Native = Native::new("fromkeys", |call| {
+    let (all, value) = (call.machine.new_dict([]), call.given(1, "value").unwrap_or(Value::None));
+    items(call, 0)?.iter().for_each(|key| call.machine.store_item(&all, key, value.clone(), call.span));
+    Ok(all)
+});
+
 pub(super) const DICTIONARY_METHODS: &[Native] = &[
     Native::new("get", |call| Ok(look_up(call)?.or_else(|| call.given(2, "default")).unwrap_or(Value::None))),
     Native::new("keys", |call| listed(call, |key, _| key)),

@@ -2,6 +2,7 @@
 //! library through which sizes and types reach a kernel.
 
 mod argparse;
+mod classes;
 mod containers;
 mod enums;
 mod numbers;
@@ -21,6 +22,7 @@ use crate::ir::{Operator, UnaryOp};
 use crate::num::BinOp;
 use crate::source::Span;
 
+pub(super) use classes::annotations;
 pub(super) use numbers::{MATH, extreme, range, range_bounds};
 pub(super) use pytest::ExpectedFailure;
 pub(super) use records::{Namespace, record_fields};
@@ -96,6 +98,10 @@ impl Library for Python {
             Value::Tuple(_) | Value::List(_) => method(containers::SEQUENCE_METHODS, object, name),
             Value::Dict(_) => method(containers::DICTIONARY_METHODS, object, name),
             Value::Text(_) => method(text::METHODS, object, name),
+            Value::Class(class) => classes::attribute(machine, class, name).map(Ok),
+            Value::Native(class) if (class.name, name) == ("dict", "fromkeys") => {
+                Some(Ok(containers::FROM_KEYS.into()))
+            }
             // A member of an `IntEnum` is kept as its integer.
             Value::Int(_) if name == "value" => Some(Ok(object.clone())),
             Value::Int(_) => method(numbers::INTEGER_METHODS, object, name),
@@ -106,7 +112,8 @@ impl Library for Python {
     fn index(&self, machine: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {
         match object {
             Value::Text(text) => Some(text::index(machine, text, index, span)),
-            Value::Class(class) => enums::by_name(machine, class, index).or_else(|| Some(Ok(object.clone()))),
+            Value::Class(class) => enums::by_name(machine, class, index)
+                .or_else(|| Some(Ok(classes::subscript(machine, class, index, span)))),
             // A generic type, such as `Optional[int]` or `tuple[int, int]`, stands for the bare one.
             Value::External(path) if root_of(path).starts_with("typing") => Some(Ok(object.clone())),
             Value::Native(_) => Some(Ok(object.clone())),
@@ -169,6 +176,7 @@ impl Library for Python {
 
     fn class_defined(&self, machine: &mut Machine, class: &Arc<Class>) {
         enums::define(machine, class);
+        classes::tell_bases(machine, class);
     }
 }
 

@@ -29,7 +29,6 @@ pub(super) fn attribute(machine: &mut Machine, object: &Value, name: &str, span:
         (Value::Object(object), "__class__") => Value::Class(object.class.clone()),
         (Value::Object(object), "__dict__") => records::as_dictionary(machine, object.fields),
         (Value::Object(_), "_replace") => Value::Native(records::REPLACE).bound_to(object.clone()),
-        (Value::Class(class), "__name__") => Value::Text(class.definition.name.clone()),
         (Value::Function(closure), "__name__" | "__qualname__") => Value::Text(closure.function.name.clone()),
         // Assignments are not routed through setters, so the name keeps standing for the getter.
         (Value::Function(_), "setter") => {

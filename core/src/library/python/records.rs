@@ -7,11 +7,11 @@ use super::objects::call_special;
 use crate::eval::{
     Arguments, Call, Class, Fingerprint, Machine, Model, Native, Object, Outcome, TableId, Unknown, Value,
 };
-use crate::ir::{self, Expr, ExprKind, Name, StmtKind};
+use crate::ir::{self, Expr, ExprKind, Name};
 use crate::source::Span;
 
 /// The member that marks a dataclass, as it does in Python.
-const MARK: &str = "__dataclass_fields__";
+pub(super) const MARK: &str = "__dataclass_fields__";
 
 pub(super) const REPLACE: Native = Native::new("replace", replace);
 pub(super) const INITIALISE: Native = Native::new("__init__", |call| match call.arguments.shift() {
@@ -23,6 +23,7 @@ pub(super) const DATACLASSES: &[Native] = &[
     Native::new("dataclass", dataclass),
     Native::new("field", |call| Ok(Value::model(FieldOptions(call.arguments.clone())))),
     Native::new("fields", fields),
+    Native::new("make_dataclass", super::classes::make_dataclass),
     REPLACE,
 ];
 
@@ -54,17 +55,14 @@ fn is_named_tuple(class: &Class) -> bool {
 
 /// `collections.namedtuple`, as the class that `typing.NamedTuple` would be given.
 pub(super) fn named_tuple(call: &mut Call) -> Outcome {
-    let (name, span) = (call.required(0, "typename")?.as_text()?.clone(), call.span);
-    let fields: Vec<Name> = match call.required(1, "field_names")? {
-        Value::Text(list) => list.replace(',', " ").split_whitespace().map(Name::from).collect(),
-        list => {
-            call.machine.items(&list)?.iter().map(|name| name.as_text().cloned()).collect::<Result<_, _>>()?
+    let names = match call.required(1, "field_names")? {
+        Value::Text(list) => {
+            list.replace(',', " ").split_whitespace().map(|it| Value::Text(it.into())).collect()
         }
+        list => call.machine.items(&list)?,
     };
-    let nowhere = Span { end: span.start, ..span };
-    let body = fields.into_iter().map(|name| StmtKind::Field(name, Expr::none(nowhere)).at(span)).collect();
-    let bases = vec![ExprKind::Builtin("typing.NamedTuple".into()).at(span)];
-    Ok(call.machine.define_class(&ir::Class { name, span, bases, body, ..ir::Class::default() }.into()))
+    let fields = names.into_iter().map(|name| (name, Value::None)).collect();
+    super::classes::with_fields(call, vec![Value::External("typing.NamedTuple".into())], fields, Vec::new())
 }
 
 /// A declared field, and the class that declares it.

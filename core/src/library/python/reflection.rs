@@ -119,6 +119,9 @@ fn builtin_class(value: &Value) -> Option<&'static str> {
 }
 
 fn type_of(call: &mut Call) -> Outcome {
+    if call.arguments.positional.len() == 3 {
+        return super::classes::new_type(call);
+    }
     let value = call.required(0, "object")?;
     match builtin_class(&value).and_then(super::builtin) {
         Some(class) => Ok(class),

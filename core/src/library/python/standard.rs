@@ -93,6 +93,7 @@ pub(super) fn item(module: &str, name: &str) -> Option<Value> {
         ("os", "getenv" | "environ.get") => {
             native("getenv", |call| Ok(call.given(1, "default").unwrap_or(Value::None)))
         }
+        ("builtins", "object.__new__") => native("new", super::classes::bare_object),
         ("builtins", "object.__setattr__") => native("setattr", reflection::set_attribute),
         _ => None,
     }

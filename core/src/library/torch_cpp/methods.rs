@@ -50,7 +50,9 @@ fn element_size(call: &Call) -> Result<Int, Unknown> {
 }
 
 fn data(call: &mut Call) -> Outcome {
-    let start = this(call)?.start();
+    let tensor = this(call)?;
+    let copied = Copied::key(&tensor).and_then(|key| call.machine.noted(&key)?.as_model::<Copied>());
+    let start = tensor.start(copied.map(|it| [it.0, call.span]));
     Ok(match call.arguments.generics.first().cloned() {
         Some(ty) => cpp::pointer_to(call.machine, &ty, start, &cpp::Fresh::local("", call.span)),
         None => start.into(),
@@ -62,10 +64,30 @@ fn contiguous(call: &mut Call) -> Outcome {
     if call.given(1, "memory_format").is_some() {
         return factories::like(call);
     }
-    Ok(Value::model(match tensor.is_contiguous.constant() {
-        Some(1) => tensor,
-        _ => Tensor { memory: cpp::outside(AddressSpace::Generic, None), ..tensor.packed() },
-    }))
+    if tensor.is_contiguous.constant() == Some(1) {
+        return Ok(Value::model(tensor));
+    }
+    if let Some(key) = Copied::key(&tensor) {
+        call.machine.note(key, Value::model(Copied(call.span)));
+    }
+    Ok(Value::model(Tensor { memory: cpp::outside(AddressSpace::Generic, None), ..tensor.packed() }))
+}
+
+/// The call that has made a contiguous copy of a tensor.
+#[derive(Debug)]
+struct Copied(Span);
+
+impl Copied {
+    /// `None` past a test of whether the tensor is contiguous.
+    fn key(tensor: &Tensor) -> Option<String> {
+        Some(format!("copied {}", tensor.is_contiguous.as_input()?.id()))
+    }
+}
+
+impl Model for Copied {
+    fn kind(&self) -> &'static str {
+        "a copy"
+    }
 }
 
 /// A tensor whose shape is not followed.

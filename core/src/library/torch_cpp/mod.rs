@@ -12,9 +12,7 @@ pub(super) use accessor::{Accessor, AccessorType};
 pub(super) use tensor::Tensor;
 
 use super::cpp::Type;
-use crate::eval::{
-    Arguments, Call, Generic, Library, Machine, Model, Native, Outcome, Overloads, Unknown, Value,
-};
+use crate::eval::{Arguments, Call, Generic, Library, Machine, Model, Native, Outcome, Unknown, Value};
 use crate::ir::{Operator, Parameter};
 use crate::num::BinOp;
 use crate::source::Span;
@@ -122,15 +120,11 @@ impl Model for Module {
 fn export(call: &mut Call) -> Outcome {
     for argument in std::mem::take(&mut call.arguments.positional) {
         match &argument {
-            _ if let Some(function) = argument.as_model::<Overloads>() => function.export(call.machine),
-            Value::Applied(applied) if let Some(template) = applied.0.as_model::<Overloads>() => {
-                template.run_example(call.machine, &applied.1.generics, call.span);
-            }
             Value::Function(lambda) => {
                 let rest = Some(Unknown::input(&lambda.function.name, lambda.function.span));
                 call.machine.call(&argument, Arguments { rest, ..Arguments::default() }, call.span);
             }
-            _ => {}
+            function => call.machine.export(function, call.span),
         }
     }
     Ok(Value::model(Module))

@@ -180,8 +180,9 @@ impl Tensor {
     }
 
     /// Its `data_ptr()`, with no type yet.
-    pub(super) fn start(&self) -> Pointer {
+    pub(super) fn start(&self, copied_at: Option<[Span; 2]>) -> Pointer {
         let tensor = HostTensor {
+            copied_at,
             name: self.name.clone(),
             count: self.count.clone(),
             axes: self.axes.iter().map(|axis| (axis.extent.clone(), axis.stride.clone())).collect(),
@@ -199,7 +200,7 @@ impl Model for Tensor {
     }
 
     fn fingerprint(&self, into: &mut Fingerprint) {
-        into.pointer(&self.start());
+        into.pointer(&self.start(None));
         into.ints([&self.dtype, &self.rank, &self.is_contiguous]);
     }
 

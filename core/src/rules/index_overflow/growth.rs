@@ -75,6 +75,10 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
     let (Some(launch), Some(address)) = (&record.launch, Address::of(arithmetic)) else {
         return Growth::Open;
     };
+    // Before any first look, since the same product may also lead into the data.
+    if context.footprint(launch).is_a_table(&address) {
+        return Growth::Open;
+    }
     let limits = &limits(arithmetic, record);
     let mut operations = operations(arithmetic, limits);
     // An unrolled loop repeats a product with other constants, and many addresses share one.
@@ -124,14 +128,18 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
             || (!is_launched || own.iter().any(is_lost)) && calls.conditions.iter().any(keeps_a_count_narrow)
             || counts_rows(operation, &address.offset)
             || footprint.serves_lesser_tensors(operation)
+            || address.stays_in_a_slot(operation)
         {
             is_harmless = false;
             continue;
         }
         let mut has_wrapped = false;
         let found = calls.candidates(operation, arithmetic).find_map(|grown| {
-            let at = calls.least(operation, grown)?;
+            let mut at = calls.least(operation, grown)?;
             has_wrapped = true;
+            if grown.is_none() && !footprint.fits(&at, context.device_memory) {
+                at = calls.in_a_batch_of_one(operation, at);
+            }
             // What wraps while the tensor is still small counts something else, such as heads.
             let is_own = footprint.elements(&address, &at) >= 1 << 30;
             let is_possible = is_own && footprint.fits(&at, context.device_memory);
@@ -222,7 +230,7 @@ impl<'a> Calls<'a> {
             [value].into_iter().chain(limits).chain(capacity).flat_map(Int::inputs_with_bounds).collect();
         all.sort_by_key(Input::id);
         all.dedup();
-        all.retain(|input| input.ty().bits() != Some(1) && input.range().hi() > 1);
+        all.retain(|input| input.ty().bits() != Some(1) && input.open_range().hi() > 1);
         let (mut indices, sizes): (Vec<_>, Vec<_>) = all.into_iter().partition(is_index);
         indices.sort_by_key(|index| (!index.is_loaded(), !is_far(index)));
 
@@ -242,10 +250,7 @@ impl<'a> Calls<'a> {
         let is_count = !operation.depends_on(is_index) && !arithmetic.value.has_part(operation);
         // The lanes of one tile lie far apart only in a tensor that is given with its own strides.
         let is_strided = |factor: &Input| {
-            operation.depends_on(is_index)
-                && !operation.depends_on(is_far)
-                && factor.kind() == InputKind::Extent
-                && factor.range().hi() > i32::MAX.into()
+            operation.depends_on(is_index) && !operation.depends_on(is_far) && factor.is_stride()
         };
         let factors =
             self.factors.iter().filter(|it| is_data(it) && it.origin().is_some() && operation.has_input(it));
@@ -282,12 +287,11 @@ impl<'a> Calls<'a> {
                         .any(|it| ties(&it) && it.has_input(own))
             })
         };
+        // Beside a block's index, one that is loaded is a length, which is as ordinary as it can be.
+        let is_length = |index: &Input| operation.has_input(index) && operation.depends_on(Input::is_block);
         let indices = self.indices.iter().map(|index| match index.is_loaded() {
             true => {
-                // Beside a block's index it is a length, which is as ordinary as it can be.
-                let is_length = operation.has_input(index)
-                    && operation.depends_on(|it| matches!(it.kind(), InputKind::Block(_)));
-                let least = if is_length { self.footprint.ordinary(index) } else { 0 };
+                let least = if is_length(index) { self.footprint.ordinary(index) } else { 0 };
                 let is_grown = grown.is_some_and(|(own, _)| own == index);
                 let most = if is_grown { MAX_NARROW_SIZE } else { self.footprint.ordinary(index) };
                 (index.clone(), Interval::new(least, index.range().hi().min(most)))
@@ -298,21 +302,53 @@ impl<'a> Calls<'a> {
             Some((_, most)) if is_equal_to_grown(size) => Some(from_ordinary(size, most)),
             _ => Some((size.clone(), Interval::point(self.ordinary.get(size)?))),
         });
+        let is_factor_of_blocks = |length: &Input| {
+            operation.coefficient_of(length, |_| false).is_some_and(|it| it.depends_on(Input::is_block))
+        };
         // The search keeps small what comes first, and it is a tensor's first axis that grows.
         let bounds = self.bounds.iter().rev().map(|size| from_ordinary(size, 1 << 40));
         let mut ranges: Vec<_> = indices.chain(factors).chain(bounds).collect();
         ranges.sort_by_key(|(input, _)| {
-            (!is_index(input), grown.is_some_and(|(own, _)| own == input && own.is_loaded()))
+            (
+                !is_index(input),
+                grown.is_some_and(|(own, _)| own == input && own.is_loaded() && !is_factor_of_blocks(own)),
+            )
         });
 
         let given = |input: &Input| {
             ranges.iter().find(|(own, _)| own == input).map_or(input.range(), |(_, range)| *range)
         };
-        if operation.range_where(&given).hi() <= operation.ty().range().hi() {
-            return None;
+        // A signed product that goes on into unsigned arithmetic comes out right up to 2^32.
+        let mut limits = vec![operation.ty().range().hi(), u32::MAX.into()];
+        limits.dedup();
+        limits.retain(|&most| most < operation.range_where(&given).hi());
+        for most in limits {
+            let at = self.passing(operation, most, &ranges)?;
+            let is_exact = |int: &Int| int.evaluate(&at) == int.evaluate_as_written(&at);
+            if !self.value.has_part(operation) || !is_exact(self.value) {
+                let is_first = operation.op()?.operands().all(is_exact);
+                return is_first.then_some(at);
+            }
         }
-        let wraps = Int::fixed(operation.ty().range().hi()).is_below(operation);
-        let outcome = find_among(&[&self.conditions[..], &[wraps]].concat(), &ranges);
+        None
+    }
+
+    /// The least call within `ranges` in which `operation` goes into the address and is above `most`.
+    fn passing(&self, operation: &Int, most: i128, ranges: &[(Input, Interval)]) -> Option<Assignment> {
+        let mut choices = Vec::new();
+        add_choices(self.value, operation, &mut choices);
+        // A flag or a mode is no size, and need not start from an ordinary one.
+        let is_flag =
+            |input: &Input| !operation.has_input(input) && choices.iter().any(|it| it.has_input(input));
+        let freed = |(input, range): &(Input, Interval)| {
+            (
+                input.clone(),
+                if is_flag(input) { range.hull(Interval::point(input.nearest_to(0))) } else { *range },
+            )
+        };
+        let ranges: Vec<_> = ranges.iter().map(freed).collect();
+        let wraps = Int::fixed(most).is_below(operation);
+        let outcome = find_among(&[&self.conditions[..], &choices, &[wraps]].concat(), &ranges);
         tracing::trace!(?operation, conditions = ?self.conditions, ranges = ?ranges.iter().map(|(it, range)| (it.name(), range.lo(), range.hi())).collect::<Vec<_>>(), outcome = match outcome { Search::Found(_) => "found", Search::Impossible => "impossible", Search::Undecided => "undecided" });
         let mut at = outcome.found()?;
         for input in
@@ -323,9 +359,20 @@ impl<'a> Calls<'a> {
                 if is_index(&input) { input.range().lo().max(0) } else { self.footprint.ordinary(&input) },
             );
         }
-        let is_exact = |int: &Int| int.evaluate(&at) == int.evaluate_as_written(&at);
-        let has_effect = !self.value.has_part(operation) || !is_exact(self.value);
-        (operation.op()?.operands().all(is_exact) && has_effect).then_some(at)
+        Some(at)
+    }
+
+    /// A sequence that is cut into tiles gets very long only where it is alone.
+    fn in_a_batch_of_one(&self, operation: &Int, at: Assignment) -> Assignment {
+        let is_idle = |size: &Input| {
+            let counted =
+                self.indices.iter().filter(|it| it.below().is_some_and(|bound| bound.has_input(size)));
+            counted.clone().all(|index| at.get(index).unwrap_or(0) == 0)
+        };
+        let batches = self.footprint.batches().into_iter().filter(is_idle);
+        let single = batches.fold(at.clone(), |at, size| at.with(&size, 1));
+        let is_long = operation.depends_on(|it| it.is_block() && sizes::is_tiled(it) && at.get(it) > Some(0));
+        if is_long && self.conditions.iter().all(|it| it.evaluate(&single) != Some(0)) { single } else { at }
     }
 
     fn described(&self, operation: &Int, at: &Assignment, bytes: i128) -> Call {
@@ -342,8 +389,23 @@ impl<'a> Calls<'a> {
             grown.splice(..0, indices.filter(|index| !index.is_loaded()));
         }
         others.retain(|size| operation.has_input(size) && !size.is_loaded());
+        others.extend(self.footprint.batches().into_iter().filter(|size| at.get(size) == Some(1)));
         Call { grown, others, bytes }
     }
+}
+
+/// Adds the conditions under which `value` takes the first way to `part`.
+fn add_choices(value: &Int, part: &Int, conditions: &mut Vec<Int>) {
+    let Some(op) = value.op().filter(|_| value != part) else { return };
+    let next = match op {
+        Op::Select(condition, a, b) if a.has_part(part) != b.has_part(part) => {
+            let is_first = a.has_part(part);
+            conditions.push(if is_first { condition.clone() } else { condition.negated() });
+            Some(if is_first { a } else { b })
+        }
+        _ => op.operands().find(|operand| operand.has_part(part)),
+    };
+    next.into_iter().for_each(|next| add_choices(next, part, conditions));
 }
 
 /// Whether `size` goes into `value` otherwise than as the limit of an index, as `n` does in `min(i, n)` and `i % n`.

@@ -68,6 +68,8 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         finding.outgrows_examples = call.grown.iter().any(|size| size.value().is_some());
         // A kernel that was written in 32 bits has one fault, however many products show it.
         finding.is_one_for_its_kernel = true;
+        let others = wraps[1..].iter().filter_map(|wrap| wrap.operation.site());
+        finding.related.extend(others.map(|span| (span, "this wraps too".into())));
     }
     if finding.severity > Severity::Hint || context.fixes_hints {
         finding.repairs.extend(widen::repair(&wraps, arithmetic, record, context));

@@ -6,16 +6,39 @@ use tree_sitter::Node;
 
 use super::{Lowering, Scope, children, fields, first_child, has_token};
 use crate::ir::{
-    Class, Expr, ExprKind, Function, Import, ImportKind, Name, Parameter, ParameterKind, Stmt, StmtKind,
-    Target,
+    Class, Expr, ExprKind, Function, Import, ImportKind, Name, Parameter, ParameterKind, Shift, Stmt,
+    StmtKind, Target,
 };
 
 /// A generator runs to its end at once, and gathers what it yields in a list of this name.
 pub(super) const YIELDED: &str = "<yielded>";
 
 impl Lowering<'_> {
-    /// A `def` or a `class`, with any decorators.
+    /// A `def` or a `class`, with any decorators. A function that an edit has left as it was is only moved.
     pub(super) fn definition(&mut self, whole: Node) -> Option<StmtKind> {
+        let (span, key) = (self.span(whole), (self.depth, Name::from(self.text(whole))));
+        let has_hole =
+            self.holes.iter().any(|hole| hole.start < whole.end_byte() && whole.start_byte() < hole.end);
+        if self.scope.is_function || has_hole {
+            return self.new_definition(whole);
+        }
+        let assigned = self.scope.assigned.len();
+        let mut lowered = match self.earlier.remove(&key) {
+            Some(earlier) => [earlier],
+            None => [self.new_definition(whole)?.at(span)],
+        };
+        if lowered[0].span != span {
+            Shift(span.start as i32 - lowered[0].span.start as i32).block(&mut lowered);
+        }
+        let ([lowered], stands_alone) =
+            (lowered, self.refusal.is_none() && self.scope.assigned.len() == assigned);
+        if stands_alone && matches!(lowered.kind, StmtKind::Function(_)) {
+            self.functions.insert(key, lowered.clone());
+        }
+        Some(lowered.kind)
+    }
+
+    fn new_definition(&mut self, whole: Node) -> Option<StmtKind> {
         let node = whole.child_by_field_name("definition").unwrap_or(whole);
         let decorators = children(whole).into_iter().filter(|child| child.kind() == "decorator");
         let decorators = decorators.filter_map(first_child).map(|child| self.expression(child)).collect();
@@ -24,7 +47,10 @@ impl Lowering<'_> {
         let is_class = node.kind() == "class_definition";
         let (parameters, captures) = self.parameters(node);
         let bound = parameters.iter().map(|parameter| (parameter.name.clone(), 0)).collect();
-        let outer = std::mem::replace(&mut self.scope, Scope { is_class, bound, ..Scope::default() });
+        let outer = std::mem::replace(
+            &mut self.scope,
+            Scope { is_class, is_function: !is_class, bound, ..Scope::default() },
+        );
         let mut body = self.block(body);
         if std::mem::replace(&mut self.scope, outer).yields {
             let start =

@@ -16,6 +16,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::Node;
 
+use self::reparse::Functions;
 pub(crate) use self::reparse::Memory;
 use super::tree::{children, comments, fields, has_token};
 use crate::ir::{self, MAX_NESTING, Name};
@@ -41,6 +42,13 @@ pub(crate) fn lower_again(source: &Source, file: FileId, memory: &mut Memory) ->
         scope: Scope::default(),
         refusal: None,
         names: FxHashSet::default(),
+        earlier: memory
+            .functions
+            .take()
+            .filter(|(own, _)| *own == file)
+            .map(|(_, all)| all)
+            .unwrap_or_default(),
+        functions: Functions::default(),
     };
     if let Some(hole) = parsed.holes.iter().find(|hole| is_too_deep(source.text(), hole)) {
         lowering.refuse(Span::new(file, hole.clone()));
@@ -48,6 +56,7 @@ pub(crate) fn lower_again(source: &Source, file: FileId, memory: &mut Memory) ->
     let root = parsed.tree.root_node();
     let body = lowering.block(root);
     let comments = comments(root, source.text(), '#').into_iter().map(|node| lowering.span(node)).collect();
+    memory.functions = Some((file, lowering.functions));
     let unread = |hole: &Range<usize>| {
         let first_line = source.text().get(hole.clone()).and_then(|text| text.lines().next()).unwrap_or("");
         Span::new(file, hole.start..hole.start + first_line.len())
@@ -74,12 +83,16 @@ struct Lowering<'a> {
     scope: Scope,
     refusal: Option<(Span, String)>,
     names: FxHashSet<Name>,
+    /// Those of the text's last version, and of this one.
+    earlier: Functions,
+    functions: Functions,
 }
 
 /// What is known of the innermost function or class while its body is lowered.
 #[derive(Default)]
 struct Scope {
     is_class: bool,
+    is_function: bool,
     /// Declared `global` or `nonlocal`.
     outer_names: Vec<Name>,
     yields: bool,

@@ -3,6 +3,9 @@
 use rustc_hash::FxHashMap;
 use tree_sitter::{InputEdit, Parser, Point, Tree};
 
+use crate::ir::{Name, Stmt};
+use crate::source::FileId;
+
 /// More lines than this are forgotten all at once. It is several times the largest kernel file.
 const MAX_LINES: usize = 20_000;
 
@@ -13,7 +16,11 @@ pub(crate) struct Memory {
     last: Option<(Vec<u8>, Tree)>,
     /// Whether each line that was tried by itself parsed.
     lines: FxHashMap<Box<str>, bool>,
+    pub(super) functions: Option<(FileId, Functions)>,
 }
+
+/// The outermost functions, each by how deep it is nested and by its text.
+pub(super) type Functions = FxHashMap<(usize, Name), Stmt>;
 
 impl Memory {
     /// The tree of `text`, if it has no error. How tree-sitter recovers from one depends on the tree that it
@@ -63,7 +70,7 @@ fn difference(old: &[u8], new: &[u8]) -> InputEdit {
 mod tests {
     use super::super::lower_again;
     use super::*;
-    use crate::source::{FileId, Language, Source};
+    use crate::source::{Language, Source};
 
     const PROGRAM: &str = "\
 import cutlass.cute as cute
@@ -86,6 +93,9 @@ class Gemm:
         else:
             pass
         return tile
+
+    def other(self, m=(2, 3)):
+        return [m for _ in m]
 
 gemm = Gemm()
 ";

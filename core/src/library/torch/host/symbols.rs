@@ -136,7 +136,10 @@ pub(super) fn tensor(machine: &mut Machine, parameter: &Parameter, turn: &mut Tu
     let lengths: Vec<Unknown> = shapes.iter().chain([&strides]).map(Unknown::length).collect();
     let mut ranks = survey.named(&lengths);
     ranks.values.retain(|rank| rank.as_known().is_ok_and(|rank| (1..=MAX_RANK as i128).contains(&rank)));
-    let named = turn.pick(ranks).and_then(|rank| usize::try_from(rank.as_known().ok()?).ok());
+    let named = turn
+        .given(&lengths)
+        .or(turn.pick(ranks))
+        .and_then(|rank| usize::try_from(rank.as_known().ok()?).ok());
     let ends = shapes.iter().chain([&strides]).map(|sizes| ends_read(survey, sizes));
     let is_flattened = shapes.iter().any(|shape| survey.is_read(&part(shape, "flat")));
     // What is made with all of its extents would have a rank that is a guess, and look certain.
@@ -149,10 +152,11 @@ pub(super) fn tensor(machine: &mut Machine, parameter: &Parameter, turn: &mut Tu
     let rank = named.unwrap_or_else(|| ends.map(|ends| least_rank(ends, is_flattened)).max().unwrap_or(1));
 
     let spellings = |sizes: &[Unknown], at: usize| -> Vec<Unknown> {
-        let both = |sizes: &Unknown| {
-            [sizes.part(format_args!("[{at}]")), sizes.part(format_args!("[-{}]", rank - at))]
+        let each = |sizes: &Unknown| {
+            [format!("[{at}]"), format!("[-{}]", rank - at), format!("[{at} of {rank}]")]
+                .map(|step| sizes.part(format_args!("{step}")))
         };
-        sizes.iter().flat_map(both).collect()
+        sizes.iter().flat_map(each).collect()
     };
     let symbol = |name: String, most: i128, is_inner: bool| {
         Input::named(&name, IntType::Unbounded)
@@ -160,33 +164,42 @@ pub(super) fn tensor(machine: &mut Machine, parameter: &Parameter, turn: &mut Tu
             .inner(is_inner)
             .limited_to(1, most)
             .originating_at(parameter.span)
-            .int()
+            .build()
     };
     let extent = |at| match turn.pick_integer(&spellings(&shapes, at)).and_then(|value| value.as_known().ok())
     {
         Some(extent @ 1..) => Int::fixed(extent),
         _ if rank - at <= from_the_end => {
-            symbol(format!("{}.shape[-{}]", parameter.name, rank - at), i32::MAX.into(), true)
+            turn.symbol(symbol(format!("{}.shape[-{}]", parameter.name, rank - at), i32::MAX.into(), true))
         }
-        _ => symbol(format!("{}.shape[{at}]", parameter.name), i32::MAX.into(), at > 0),
+        _ => turn.symbol(symbol(format!("{}.shape[{at}]", parameter.name), i32::MAX.into(), at > 0)),
     };
     let mut axes = geometry::contiguous(&(0..rank).map(extent).collect::<Vec<_>>());
     for (at, axis) in axes.iter_mut().enumerate().filter(|_| !uses(PACKING)) {
         let tested = survey.named(&spellings(std::slice::from_ref(&strides), at)).values;
         axis.stride = match tested.iter().any(|value| value.as_known().ok() == Some(1)) {
             true => Int::fixed(1),
-            false => symbol(format!("{}.stride({at})", parameter.name), i64::MAX.into(), false),
+            false => symbol(format!("{}.stride({at})", parameter.name), i64::MAX.into(), false).into(),
         };
     }
 
-    let mut types = survey.named(&[part(&input, "dtype")]);
+    let dtype = [part(&input, "dtype")];
+    let (own, shared) = (survey.named(&dtype), survey.named(&survey.compared_with(&dtype[0])));
+    let mut types = if own.values.is_empty() || shared.are_all { shared } else { own };
     types.values.retain(|value| matches!(value, Value::Element(_)));
     if types.values.is_empty() && uses(&["element_size"]) {
         types = Named { values: vec![ElementType::BF16.into(), ElementType::F32.into()], are_all: true };
     }
-    let element = turn.pick(types).and_then(|value| value.as_element()).ok_or_else(|| input.derived());
+    let element = turn
+        .given(&dtype)
+        .or(turn.pick(types))
+        .and_then(|value| value.as_element())
+        .ok_or_else(|| input.derived());
     let mut array = Array::allocate(Family::Torch, element, AddressSpace::Global, axes, parameter.span);
-    array.doubt = Some(if named.is_some() { input.derived() } else { input.derived().into_layout() });
+    // A guess is as good as named if another tensor of that rank has its first extent and its last.
+    let is_shared = |at| spellings(&shapes, at).iter().any(|extent| survey.is_one_of(extent, rank));
+    let is_certain = named.is_some() || rank > 1 && is_shared(0) && is_shared(rank - 1);
+    array.doubt = Some(if is_certain { input.derived() } else { input.derived().into_layout() });
     Some(Value::model(array))
 }
 
