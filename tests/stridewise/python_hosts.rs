@@ -146,6 +146,18 @@ def public(q: torch.Tensor, v: torch.Tensor):
 }
 
 #[test]
+fn a_size_that_only_some_calls_must_have_stays_open_for_the_others() {
+    let host = "\
+def public(x: torch.Tensor, starts: torch.Tensor | None = None):
+    batch, _ = x.shape
+    if starts is not None:
+        assert batch == 1
+    launch(batch)
+";
+    assert_eq!(instances_of(host), ["tile=1", "tile=128"]);
+}
+
+#[test]
 fn an_example_that_is_refused_is_mended() {
     let host = "\
 def public(x: torch.Tensor, bias: torch.Tensor | None = None, mask: torch.Tensor | None = None):

@@ -264,7 +264,7 @@ impl<'m> Fingerprint<'m> {
         self.ints([&pointer.offset().0].into_iter().chain(&pointer.row_length));
         self.ints(pointer.byte_offset().map(|bytes| bytes.0).iter());
         if let Some(tensor) = &pointer.host_tensor {
-            self.data((&tensor.name, tensor.is_ranked));
+            self.data((&tensor.name, tensor.is_ranked, tensor.element));
             tensor.copied_at.into_iter().flatten().for_each(|span| self.span(span));
             self.ints(
                 tensor.axes.iter().flat_map(|(extent, stride)| [extent, stride]).chain([&tensor.count]),

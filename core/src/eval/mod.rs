@@ -88,6 +88,6 @@ pub(crate) use stated::{Stated, Statements};
 pub(crate) use store::TableId;
 pub(crate) use survey::{Named, Survey};
 
-pub(crate) use tile_access::{AccessKind, TileAccess};
+pub(crate) use tile_access::{AccessKind, ArrayAccess, TileAccess};
 pub(crate) use unknown::Unknown;
 pub(crate) use value::{Count, Value};

@@ -36,6 +36,8 @@ pub(crate) enum Obligation {
     Handover(Arc<[Tensor; 2]>),
     /// A program reads or writes a tile's worth of elements.
     TileAccess(Arc<super::TileAccess>),
+    /// The same by coordinates, of which the toolchain leaves out those past the array's end.
+    ArrayAccess(Arc<super::ArrayAccess>),
     /// There are no such lanes in what a reduction or a product combines.
     Padding(Box<crate::hardware::Padding>),
     /// One of Gluon's layouts on a shape, which claims nothing either.

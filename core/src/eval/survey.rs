@@ -42,6 +42,8 @@ struct Test {
     values: Vec<Value>,
     /// Whether the code fails for any other value.
     is_required: bool,
+    /// Whether it does so only for some calls.
+    is_guarded: bool,
 }
 
 /// The constants that the code compares an input with.
@@ -107,7 +109,11 @@ impl Survey {
         let mut inputs = spellings.iter().flat_map(|input| self.equal_to(input));
         let is_cased = |path: &Path| self.cases.iter().flat_map(|(_, case)| case).any(|(own, _)| own == path);
         let has_cases = inputs.any(|input| input.path().is_some_and(is_cased));
-        self.named_by(spellings, |test| !has_cases || test.values.len() > 1)
+        let mut named = self.named_by(spellings, |test| !has_cases || test.values.len() > 1);
+        // A batch that has to be 1 for packed sequences may be anything for others.
+        let is_open = |test: &&Test| !test.is_guarded;
+        named.are_all &= named.values.len() > 1 || self.named_by(spellings, is_open).are_all;
+        named
     }
 
     fn named_by(&self, spellings: &[Unknown], counts: impl Fn(&&Test) -> bool) -> Named {
@@ -176,7 +182,7 @@ impl Survey {
 
     fn add(&mut self, input: &Unknown, values: Vec<Value>, is_required: bool, span: Span) {
         if let Some(input) = input.path().filter(|_| !values.is_empty()) {
-            self.tests.push(Test { span, input: input.clone(), values, is_required });
+            self.tests.push(Test { span, input: input.clone(), values, is_required, is_guarded: false });
         }
     }
 
@@ -321,7 +327,9 @@ impl Machine<'_> {
             self.note_refusal(condition.span);
         }
         if let (Some(survey), Value::Unknown(_)) = (&mut self.survey, value) {
-            survey.require(condition, holds);
+            let is_guarded = self.guards.iter().any(|guard| guard.condition().is_none());
+            let tests = survey.required(condition, holds);
+            survey.tests.extend(tests.into_iter().map(|test| Test { is_guarded, ..test }));
         }
     }
 

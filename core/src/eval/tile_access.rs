@@ -7,7 +7,7 @@ use super::{Arithmetic, Guard, Machine, Obligation, Purpose, Subscript, Unknown}
 use crate::hardware::Memory;
 use crate::num::{InputKind, Int};
 use crate::source::Span;
-use crate::view::reach;
+use crate::view::{Pointer, reach};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum AccessKind {
@@ -32,6 +32,15 @@ pub(crate) struct TileAccess {
     pub(crate) mask: Option<Int>,
     /// For a block pointer or a descriptor: the coordinate along each axis of the shape that the code states.
     pub(crate) coordinates: Vec<Subscript>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ArrayAccess {
+    pub(crate) kind: AccessKind,
+    pub(crate) name: Option<Arc<str>>,
+    pub(crate) start: Pointer,
+    /// Each lane's coordinate along each axis of the whole array, with that axis's extent, if all are known.
+    pub(crate) coordinates: Option<Vec<(Int, Int)>>,
 }
 
 impl TileAccess {

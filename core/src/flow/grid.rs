@@ -15,8 +15,9 @@ use crate::num::{Assignment, BinOp, Input, InputKind, Int, IntType, Op, Search, 
 use crate::source::Span;
 use crate::view::{AddressSpace, Allocation, Tensor, widened};
 
-/// The sizes of the calls that are tried: a multiple of any tile, one of none, and one beyond any block.
-const SIZES: [i128; 3] = [USUAL_SIZE, USUAL_SIZE + 1, 32 * USUAL_SIZE];
+/// The sizes of the calls that are tried: a multiple of any tile, one of none, one beyond any block, and one beyond
+/// any grid that is capped.
+const SIZES: [i128; 4] = [USUAL_SIZE, USUAL_SIZE + 1, 32 * USUAL_SIZE, 1 << 28];
 
 #[derive(Clone, Debug)]
 pub(crate) struct GridAccess {
@@ -30,6 +31,8 @@ pub(crate) struct GridAccess {
     pub(crate) conditions: Arc<[Int]>,
     /// Whether there is a further condition that was not understood.
     pub(crate) is_doubtful: bool,
+    /// Whether its lanes are masked by the toolchain, which shows nothing of what the author means to cover.
+    pub(crate) is_clipped: bool,
     /// The size of its buffer, if the host makes that as an output.
     pub(crate) bytes: Option<Int>,
     /// The part of a CuTe tensor that it takes.
@@ -99,6 +102,7 @@ impl GridAccess {
             width: tensor.element().map_or(1, |element| (element.bits() / 8).max(1).into()),
             conditions: event.conditions.clone(),
             is_doubtful: event.is_doubtful,
+            is_clipped: false,
             bytes: operand.allocation()?.size.as_ref().map(|size| size.0.clone()),
             tensor: Some(tensor.clone()).filter(|tensor| tensor.root().layout().size().known() != Some(1)),
             source: None,
@@ -178,6 +182,7 @@ impl Grid {
                     width: 1,
                     conditions: Arc::default(),
                     is_doubtful: true,
+                    is_clipped: false,
                     bytes: None,
                     tensor: None,
                     source: None,
@@ -330,7 +335,7 @@ impl Grid {
             return None;
         }
         tracing::trace!(?address, conditions = ?write.conditions, indices = self.indices.len(), "an output");
-        let is_lane = |input: &Input| write.tensor.is_none() && input.is_lane();
+        let is_lane = |input: &Input| write.tensor.is_none() && !write.is_clipped && input.is_lane();
         let mut calls: Vec<Assignment> = SIZES.iter().map(|&usual| self.call(&writes, usual)).collect();
         calls.dedup();
         let indices =
@@ -353,7 +358,17 @@ impl Grid {
             {
                 return None;
             }
-            let goals: Vec<Int> = write.conditions.iter().map(|it| with_index(it, &index, reach)).collect();
+            // A test that lets its size itself through does not show that such an element exists.
+            let strict = |test: Int| match test.op() {
+                Some(Op::Binary(BinOp::Le, position, size)) if !size.depends_on(Input::is_index) => {
+                    position.is_below(size)
+                }
+                _ => test,
+            };
+            let tests = write.conditions.iter().flat_map(Int::conjuncts);
+            let goals: Vec<Int> = tests
+                .map(|it| if it.has_input(&index) { with_index(&strict(it), &index, reach) } else { it })
+                .collect();
             let at = find_in_call(&goals, call).found()?;
             let byte = value_at(&with_index(address, &index, reach), &at)?;
             let coordinate = match &write.tensor {
@@ -362,7 +377,8 @@ impl Grid {
                 ),
                 None => None,
             };
-            let size = write.buffer.size.as_ref().and_then(|size| size.0.evaluate(call));
+            let size = write.buffer.size.as_ref().map(|size| &size.0).or(write.bytes.as_ref());
+            let size = size.and_then(|size| size.evaluate(call));
             let is_missed = |other: &&GridAccess| {
                 let Some(start) = other.address.as_ref().map(widened) else { return false };
                 let mut goals: Vec<Int> =

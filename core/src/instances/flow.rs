@@ -143,28 +143,36 @@ fn grid(launch: &Launch, script: &Script, records: &[Record]) -> Grid {
     };
     grid.add(script);
     for record in records {
-        let Obligation::TileAccess(access) = &record.obligation else { continue };
+        let (kind, name, start, offset, end, inside) = match &record.obligation {
+            Obligation::TileAccess(it) => {
+                let end = it.bounds().map(|bounds| bounds.end);
+                (it.kind, Some(&it.memory.name), &it.memory.start, Some(it.offset.clone()), end, Vec::new())
+            }
+            Obligation::ArrayAccess(it) => {
+                // Whatever its strides are, its elements are counted row by row.
+                let count = |so_far: Int, (at, extent): &(Int, Int)| so_far * extent + at;
+                let offset = it.coordinates.as_ref().map(|all| all.iter().fold(Int::fixed(0), count));
+                let inside = it.coordinates.iter().flatten().map(|(at, extent)| at.is_below(extent));
+                (it.kind, it.name.as_ref(), &it.start, offset, None, inside.collect())
+            }
+            _ => continue,
+        };
         // A program's lanes are shared out among its threads by the compiler.
         grid.may_order_threads = true;
-        grid.may_order_blocks |= access.kind == AccessKind::Atomic;
-        let start = &access.memory.start;
+        grid.may_order_blocks |= kind == AccessKind::Atomic;
         let width = start.element.map_or(1, |element| (element.bits() / 8).max(1));
-        let base = start.byte_offset().map(|bytes| bytes.0);
+        let base = start.byte_offset().map(|bytes| bytes.0).filter(|_| kind != AccessKind::Atomic);
         grid.accesses.push(GridAccess {
             span: record.span,
-            is_write: access.kind != AccessKind::Read,
+            is_write: kind != AccessKind::Read,
             buffer: start.allocation.clone(),
-            name: Some(access.memory.name.clone()),
-            address: base
-                .filter(|_| access.kind != AccessKind::Atomic)
-                .map(|base| widened(&base) + widened(&access.offset) * width),
+            name: name.cloned(),
+            is_clipped: !inside.is_empty(),
+            address: base.zip(offset).map(|(base, offset)| widened(&base) + widened(&offset) * width),
             width: width.into(),
-            conditions: record.conditions().into(),
+            conditions: [record.conditions(), inside].concat().into(),
             is_doubtful: record.has_opaque_guard(),
-            bytes: access
-                .bounds()
-                .filter(|_| start.allocation.declared.is_some())
-                .map(|it| widened(&it.end) * width),
+            bytes: end.filter(|_| start.allocation.declared.is_some()).map(|end| widened(&end) * width),
             tensor: None,
             source: None,
         });

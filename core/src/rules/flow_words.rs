@@ -63,5 +63,5 @@ pub(super) fn runners(index: &Input, context: &Context) -> &'static str {
 /// `` when `n` = 4097``, if the code does not show the sizes.
 pub(super) fn when(at: &Assignment) -> String {
     let sizes = at.iter().map(|(input, _)| input).filter(|it| !it.is_index() && it.value().is_none());
-    inputs::clause("when", sizes, at)
+    inputs::clause("when", sizes.filter(|it| it.ty() != crate::num::IntType::Bool), at)
 }

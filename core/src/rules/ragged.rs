@@ -4,8 +4,8 @@
 use super::sizes::{is_far, limits, passing_call};
 use super::{Context, Finding, Severity, grouped, inputs, json_int};
 use crate::eval::{Obligation, Record, Subscript};
-use crate::num::{Assignment, Input, InputKind, Int, Interval, Search, find_among};
-use crate::view::{ElementType, Elements};
+use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op, Search, find_among};
+use crate::view::{AddressSpace, ElementType, Elements};
 
 /// How far past a round size to look for one that the code's own checks let through.
 const STEPS: [i128; 5] = [1, -1, 8, 16, 64];
@@ -51,7 +51,11 @@ pub(super) fn check(record: &Record, context: &Context) -> Option<Finding> {
         }
         Obligation::GlobalElement(stream) => super::unguarded::check(stream, record, context),
         Obligation::Subscripting(claim) if !claim.is_view => {
-            let pointer = claim.address.as_ref()?;
+            let Some(pointer) = &claim.address else {
+                let along =
+                    |it: &Subscript| within(&it.index, &it.extent, ["index".into(), it.label.to_string()]);
+                return claim.subscripts.iter().find_map(along);
+            };
             let offset = pointer.offset().0.clone();
             let is_whole = pointer.with_offset(Elements(0.into())).byte_offset()?.0.known() == Some(0);
             let mut finding = match (&pointer.host_tensor, &pointer.allocation.size) {
@@ -59,13 +63,19 @@ pub(super) fn check(record: &Record, context: &Context) -> Option<Finding> {
                     let last = pointer.address()?.0 + Elements(1.into()).size(pointer.element?).0 - 1;
                     within(&last, &size.0, ["byte".into(), "its allocation".into()])
                 }
-                _ if !is_whole => None,
                 (_, Some(size)) => element_of(&offset, &size.capacity(pointer.element?).0, "its allocation"),
-                // Through a vector type, an offset counts other things than the tensor's elements.
-                (Some(tensor), _)
-                    if pointer.element.is_some_and(|it| !matches!(it, ElementType::Opaque(_))) =>
-                {
-                    element_of(&offset, &tensor.count, &format!("`{}`", tensor.name))
+                (Some(tensor), _) => {
+                    // Through a vector type, an offset counts other things than the tensor's elements.
+                    let last = match pointer.element? {
+                        vector @ ElementType::Opaque(_) => {
+                            let end = pointer.byte_offset()?.0 + Elements(1.into()).size(vector).0;
+                            (end - 1).div_trunc(i128::from(tensor.element?.bits() / 8).max(1))
+                        }
+                        _ => Some(offset).filter(|_| is_whole)?,
+                    };
+                    let limits = limits(&last, &record.conditions());
+                    let sizes: Vec<Input> = limits.iter().chain([&last]).flat_map(Int::inputs).collect();
+                    element_of(&last, &tensor.count_in(&sizes), &format!("`{}`", tensor.name))
                 }
                 _ => None,
             }?;
@@ -84,7 +94,15 @@ pub(super) fn judge(claim: &Claim, record: &Record, context: &Context) -> Option
     let is_open =
         |input: &Input| !input.is_index() && input.may_vary() && pins.iter().all(|(own, _)| own != input);
     let open = |int: &Int| int.inputs_with_bounds().into_iter().filter(is_open).collect::<Vec<_>>();
-    let sizes = open(extent);
+    // A block that is capped is meant to get that large.
+    let is_capped = |index: &Input| {
+        let is_cap = |part: &Int| matches!(part.op(), Some(Op::Binary(BinOp::Min, ..)));
+        index.is_thread() && index.below().is_some_and(|threads| threads.any_part(&is_cap))
+    };
+    let is_shared = matches!(&record.obligation, Obligation::Subscripting(it)
+        if it.address.as_ref().is_some_and(|it| it.space == AddressSpace::Shared));
+    let is_by_block = is_shared && extent.known().is_some() && position.inputs().iter().all(is_capped);
+    let sizes = open(if is_by_block { position } else { extent });
     if sizes.is_empty() || !context.is_first_look(record.span, position.key() ^ extent.key()) {
         return None;
     }
@@ -118,7 +136,13 @@ pub(super) fn judge(claim: &Claim, record: &Record, context: &Context) -> Option
     let all = [&sizes[..], &others].concat();
     let pinned = |call: Assignment| pins.iter().fold(call, |call, (input, value)| call.with(input, *value));
     let mut rounds = ROUND_SIZES.into_iter().map(|usual| pinned(passing_call(&all, &conditions, |_| usual)));
-    let round = rounds.find(is_right)?;
+    let usual = rounds.clone().next()?;
+    let Some(round) = rounds.find(is_right) else {
+        // The caller owes the sizes of its tensors, but not that of the shared memory.
+        let at = search(&usual, extent.is_at_most(position)).found().filter(|_| is_shared)?;
+        let finding = worded(claim, &sizes, at, record)?;
+        return Some(Finding { label: "the shared memory is too small".into(), ..finding });
+    };
     // Only a size that is cut into tiles is data. One that a single tile spans, such as a head's, is chosen to fit.
     let is_tiled = |size: &&Input| {
         is_expected

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::eval::{Arithmetic, Launch, Obligation, Purpose, Record};
 pub(super) use crate::num::passing_call;
 use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op};
-use crate::view::{AddressSpace, Elements, Pointer, Tensor};
+use crate::view::{AddressSpace, Elements, HostTensor, Pointer, Tensor};
 
 /// The sizes of an ordinary call are the first of these with which no tensor passes `ORDINARY_ELEMENTS`.
 const SCALES: [i128; 6] = [4096, 256, 64, 32, 16, 8];
@@ -36,6 +36,7 @@ pub(super) struct Address {
     holds_indices: bool,
     /// The elements that the buffer has, if the code shows that.
     pub(super) capacity: Option<Int>,
+    host_tensor: Option<Arc<HostTensor>>,
 }
 
 impl Address {
@@ -62,6 +63,7 @@ impl Address {
         Some(Address {
             buffer: pointer.map_or(value.key() as usize, |pointer| Arc::as_ptr(&pointer.allocation).addr()),
             is_accessed: tile.is_some(),
+            host_tensor: pointer.and_then(|it| it.host_tensor.clone()),
             holds_indices: bits >= 32 && arithmetic.element.is_some_and(|it| it.int_type().is_some()),
             indices: tile.unwrap_or_else(|| indices_of(&offset)),
             offset,
@@ -251,6 +253,18 @@ impl Footprint {
         lesser_parts.contains(&part.key())
     }
 
+    /// What the `conditions` that bound a tensor's count of elements say about these `sizes`.
+    pub(super) fn implied(&self, conditions: &[Int], sizes: &[Input]) -> Vec<Int> {
+        let tensors = || self.addresses.iter().filter_map(|it| it.host_tensor.as_ref());
+        let implied = |condition: Int| {
+            let Some(Op::Binary(BinOp::Le | BinOp::Lt, count, _)) = condition.op() else { return None };
+            let tensor = tensors().find(|it| it.count == *count.without_casts())?;
+            let (count, product) = (tensor.count.as_input()?, tensor.count_in(sizes));
+            Some(condition.replace_inputs(&|input| (input == count).then(|| product.clone())))
+        };
+        conditions.iter().flat_map(Int::conjuncts).filter_map(implied).collect()
+    }
+
     /// The sizes that only count blocks, one to each step, as that of a batch does.
     pub(super) fn batches(&self) -> Vec<Input> {
         let indices = self.addresses.iter().flat_map(|it| &it.indices).filter_map(Int::as_input);
@@ -263,9 +277,21 @@ impl Footprint {
         counts
     }
 
-    /// Whether `address` leads into a table of indices or flags that goes with other data, which is then far larger.
+    /// Whether `address` leads into a table of indices or flags that goes with data of another shape, which is then
+    /// far larger.
     pub(super) fn is_a_table(&self, address: &Address) -> bool {
-        address.holds_indices && self.addresses.iter().any(|other| !other.holds_indices)
+        let mut data = self.addresses.iter().filter(|other| !other.holds_indices).peekable();
+        address.holds_indices && data.peek().is_some() && data.all(|it| it.indices != address.indices)
+    }
+
+    /// Whether `address` leads into a plain matrix of data, and all other tensors lack one of its axes.
+    pub(super) fn is_the_only_data(&self, address: &Address) -> bool {
+        let count = |address: &Address| self.combinations(address, &Assignment::default());
+        let mut others = self.addresses.iter().filter(|other| other.buffer != address.buffer);
+        let is_matrix = address.offset.inputs().iter().filter(|it| !it.is_index()).count() == 1;
+        is_matrix
+            && !address.holds_indices
+            && others.all(|other| count(other).saturating_mul(LESSER) <= count(address))
     }
 
     /// Whether the addresses of the largest tensors are all computed in 64 bits.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Bytes, ElementType, Elements, widened};
 use crate::layout::Swizzle;
-use crate::num::Int;
+use crate::num::{Input, Int};
 use crate::source::Span;
 
 /// Which memory something lies in.
@@ -95,12 +95,27 @@ pub(crate) struct HostTensor {
     pub(crate) name: Arc<str>,
     /// Its number of elements.
     pub(crate) count: Int,
+    pub(crate) element: Option<ElementType>,
     /// Extents and strides. Unless it `is_ranked`, they are those of the first few dimensions and then of the
     /// last few, of which any may be missing or be the same as another.
     pub(crate) axes: Vec<(Int, Int)>,
     pub(crate) is_ranked: bool,
     /// Where the host code has made a contiguous copy of it, and where it then takes this pointer all the same.
     pub(crate) copied_at: Option<[Span; 2]>,
+}
+
+impl HostTensor {
+    /// Its number of elements in terms of the `sizes` that a kernel goes by. Where its rank is open, one that takes
+    /// only the first extents has taken it to have no others.
+    pub(crate) fn count_in(&self, sizes: &[Input]) -> Int {
+        let is_used = |int: &Int| int.as_input().is_some_and(|input| sizes.contains(input));
+        let used: Vec<&Int> =
+            self.axes.iter().map(|(extent, _)| extent).take_while(|it| is_used(it)).collect();
+        if self.is_ranked || is_used(&self.count) || used.is_empty() {
+            return self.count.clone();
+        }
+        Int::product(used.into_iter().cloned())
+    }
 }
 
 /// Where the size of an allocation is written, and in which unit.

@@ -130,7 +130,15 @@ fn with_values_of(machine: &Machine, example: &Value, given: &Value) -> Option<V
         (Some(value), [input]) if example.known() != Some(value) => {
             differs = true;
             let fits = example.ty().range().contains(value) && value % input.divisor() == 0;
-            fits.then(|| dynamic(input.name(), example.ty(), input.divisor(), Some(value)))
+            fits.then(|| {
+                dynamic(
+                    input.name(),
+                    example.ty(),
+                    input.divisor(),
+                    Some(value),
+                    input.origin().unwrap_or_default(),
+                )
+            })
         }
         _ => Some(example.clone()),
     };

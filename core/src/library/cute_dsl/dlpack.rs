@@ -8,7 +8,7 @@ use crate::ir::Name;
 use crate::layout::{IntTuple, Layout, Mode, Tree};
 use crate::library::python::{flag, method};
 use crate::library::torch::{Address, Array, Axis, dimension, slowest_first};
-use crate::num::{Int, IntType};
+use crate::num::{Input, Int, IntType};
 use crate::source::Span;
 use crate::view::{ElementType, Pointer, Tensor};
 
@@ -127,7 +127,12 @@ impl HostTensor {
     }
 
     fn dynamic_extent(&self, mode: usize, divisor: i128) -> Result<Int, Unknown> {
-        self.entry("shape", mode, IntType::I32, divisor, self.array.axes[mode].extent.known())
+        let actual = &self.array.axes[mode].extent;
+        // The host's own symbol brings along all that has been checked of it.
+        if actual.as_input().is_some_and(Input::may_vary) && divisor == 1 {
+            return Ok(actual.fitted(IntType::I32));
+        }
+        self.entry("shape", mode, IntType::I32, divisor, actual.known())
     }
 
     fn entry(
@@ -145,7 +150,7 @@ impl HostTensor {
                     "the DSL refuses {value} as `{name}`, an {ty} divisible by {divisor}"
                 )))
             }
-            _ => Ok(dynamic(&name, ty, divisor, value)),
+            _ => Ok(dynamic(&name, ty, divisor, value, self.span)),
         }
     }
 

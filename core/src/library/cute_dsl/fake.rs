@@ -6,6 +6,7 @@ use crate::layout::{IntTuple, Layout, Tree};
 use crate::library::cute::int_tuple;
 use crate::library::python::flag;
 use crate::num::{Input, InputKind, Int, IntType};
+use crate::source::Span;
 use crate::view::{AddressSpace, Pointer, Tensor};
 
 pub(super) const TABLE: &[Native] = &[
@@ -20,8 +21,10 @@ pub(super) const TABLE: &[Native] = &[
 ];
 
 /// An extent or a stride that is given only at run time.
-pub(super) fn dynamic(name: &str, ty: IntType, divisor: i128, value: Option<i128>) -> Int {
-    let input = Input::named(name, ty).kind(InputKind::Extent).divisible_by(divisor);
+pub(super) fn dynamic(name: &str, ty: IntType, divisor: i128, value: Option<i128>, span: Span) -> Int {
+    // Nothing says which of a layout's modes counts the rows.
+    let input =
+        Input::named(name, ty).kind(InputKind::Extent).inner(true).divisible_by(divisor).originating_at(span);
     match value {
         Some(value) => input.limited_to(value.min(1), i128::MAX).with_value(value).int(),
         None => input.limited_to(1, i128::MAX).int(),
@@ -37,7 +40,7 @@ fn symbol(call: &mut Call, ty: IntType, position: usize) -> Outcome {
     let divisor = call.given(position, "divisibility").map_or(1, |divisor| divisor.as_known().unwrap_or(1));
     let name = call.optional(position + 1, "symbol").and_then(|name| name.as_text().ok().cloned());
     let name = name.unwrap_or_else(|| call.machine.assigned_name(call.span).unwrap_or("size").into());
-    Ok(dynamic(&name, ty, divisor, None).into())
+    Ok(dynamic(&name, ty, divisor, None, call.span).into())
 }
 
 fn shape(call: &Call) -> Result<IntTuple, Unknown> {
@@ -59,7 +62,7 @@ fn compact(call: &mut Call) -> Outcome {
     for mode in modes {
         strides[mode] = match product.is_static() {
             true => product.clone(),
-            false => dynamic(&format!("stride[{mode}]"), ty, product.divisor(), None),
+            false => dynamic(&format!("stride[{mode}]"), ty, product.divisor(), None, call.span),
         };
         product = product * &extents[mode];
     }
@@ -77,7 +80,7 @@ fn fake(call: &Call, shape: &IntTuple, stride: &IntTuple) -> Outcome {
         call.optional(usize::MAX, "memspace").as_ref().and_then(space_of).unwrap_or(AddressSpace::Global);
     // Arithmetic on a symbol gives another symbol, which knows only its divisor.
     let entry = |int: &Int| match int.op().is_some_and(|op| op.operands().next().is_some()) {
-        true => dynamic(&int.formula(), int.ty(), int.divisor(), None),
+        true => dynamic(&int.formula(), int.ty(), int.divisor(), None, call.span),
         false => int.clone(),
     };
     let layout = Layout::new(&shape.map(entry), &stride.map(entry))?;

@@ -4,7 +4,9 @@
 use std::sync::Arc;
 
 use super::{MODULES, elements, memory, scattered};
-use crate::eval::{Call, Fingerprint, Machine, Model, Native, Obligation, Outcome, Unknown, Value};
+use crate::eval::{
+    AccessKind, ArrayAccess, Call, Fingerprint, Machine, Model, Native, Obligation, Outcome, Unknown, Value,
+};
 use crate::hardware::{Tile, extents};
 use crate::ir::{self, Expr, ExprKind, Node};
 use crate::layout::{Layout, Mode, Tree};
@@ -185,6 +187,22 @@ impl Outside {
         let pointer = Pointer::outside(AddressSpace::Global, None);
         Outside { input: input.clone(), index_type, pointer, axes: axes.collect() }
     }
+}
+
+/// Records that the call touches `array`, at these `coordinates` if they are known.
+pub(super) fn touch(
+    call: &mut Call,
+    array: Option<&Array>,
+    kind: AccessKind,
+    coordinates: Option<Vec<(Int, Int)>>,
+) {
+    let tensor = array.and_then(Array::tensor);
+    let unknown = || Pointer::outside(AddressSpace::Global, None);
+    let start = tensor.and_then(Tensor::pointer).cloned().unwrap_or_else(unknown);
+    // A slice has coordinates of its own.
+    let coordinates = coordinates.filter(|_| tensor.is_some_and(|it| it.root().is_identical(it)));
+    let name = call.written(0).map(|span| call.machine.snippet(span).into());
+    call.oblige(Obligation::ArrayAccess(Arc::new(ArrayAccess { kind, name, start, coordinates })));
 }
 
 fn slice(call: &mut Call) -> Outcome {

@@ -1,10 +1,12 @@
 //! Moving tiles between arrays and a block: `load`, `store`, and views that fix the shape of the tiles.
 
-use super::array::Array;
+use super::array::{Array, touch};
 use super::elements::check_rank;
 use super::shapes::loaded;
 use super::tile::shape_argument;
-use crate::eval::{Call, Fingerprint, Machine, Model, Native, Outcome, Purpose, Subscript, Unknown, Value};
+use crate::eval::{
+    AccessKind, Call, Fingerprint, Machine, Model, Native, Outcome, Purpose, Subscript, Unknown, Value,
+};
 use crate::hardware::{Filler, Padding, Tile};
 use crate::library::python::{flag, method};
 use crate::library::tile::{axis_of, constants, lanes, mismatch, one_or_many, padding, stretched};
@@ -18,9 +20,13 @@ pub(super) const TABLE: &[Native] = &[
         TiledView::of(call, shape, usize::MAX)?.load(call)
     }),
     Native::new("store", |call| match Tile::of(&call.required(2, "tile")?) {
-        Ok(tile) => TiledView::of(call, tile.shape, usize::MAX)?.check_index(call).map(|()| Value::None),
+        Ok(tile) => {
+            TiledView::of(call, tile.shape, usize::MAX)?.access(call, AccessKind::Write).map(|()| Value::None)
+        }
         // How many tiles there are is not known, but the index still must not wrap.
         Err(_) => {
+            let array = Array::of(call.machine, &call.required(0, "array")?).ok();
+            touch(call, array.as_ref(), AccessKind::Write, None);
             let indices = one_or_many(call.machine, &call.required(1, "index")?)?;
             for index in indices.iter().filter_map(|index| index.as_int().ok()) {
                 call.machine.must_not_wrap(index, Purpose::Offset, call.span);
@@ -49,17 +55,17 @@ pub(super) const METHODS: &[Native] = &[Native::new("tiled_view", |call| {
 const OF_A_VIEW: &[Native] = &[
     Native::new("load", |call| view(call)?.load(call)),
     Native::new("num_tiles", |call| view(call)?.count(call)),
-    STORE,
+    Native::new("store", |call| store(call, AccessKind::Write)),
 ];
 
 /// The index counts the view's tiles, and what is stored is broadcast to one of them.
-const STORE: Native = Native::new("store", |call| {
+fn store(call: &mut Call, kind: AccessKind) -> Outcome {
     let view = view(call)?;
     if let Some(Ok(tile)) = call.given(2, "tile").or(call.given(2, "update")).as_ref().map(Tile::of) {
         stretched(call.machine, &tile, &view.shape, "tile", call.span)?;
     }
-    view.check_index(call).map(|()| Value::None)
-});
+    view.access(call, kind).map(|()| Value::None)
+}
 
 fn view(call: &Call) -> Result<TiledView, Unknown> {
     call.model(0, "self", "a tiled view")
@@ -152,7 +158,7 @@ impl TiledView {
     }
 
     fn load(&self, call: &mut Call) -> Outcome {
-        self.check_index(call)?;
+        self.access(call, AccessKind::Read)?;
         let tile = loaded(call, self.shape.clone(), self.array.as_ref().and_then(Array::element))?;
         let indices = one_or_many(call.machine, &call.required(1, "index")?).unwrap_or_default();
         let lanes = lanes(call.machine, &self.shape);
@@ -162,6 +168,25 @@ impl TiledView {
             Some(Padding { outside, extent: Some(extent), filler: self.filler?, load: call.span })
         };
         Ok(padding::padded(tile, indices.iter().zip(&lanes).enumerate().filter_map(along).collect()))
+    }
+
+    fn access(&self, call: &mut Call, kind: AccessKind) -> Result<(), Unknown> {
+        let coordinates = self.coordinates(call);
+        touch(call, self.array.as_ref(), kind, coordinates);
+        self.check_index(call)
+    }
+
+    /// Those of a lane of the tile that `call` names, in the order of the array's axes.
+    fn coordinates(&self, call: &mut Call) -> Option<Vec<(Int, Int)>> {
+        let indices = one_or_many(call.machine, &call.given(1, "index")?).ok()?;
+        let (lanes, mut all) = (lanes(call.machine, &self.shape), Vec::new());
+        for (at, index) in indices.iter().enumerate() {
+            let (axis, extent) = self.axis(at, indices.len())?;
+            let lane = lanes.get(at).map_or(Int::fixed(0), widened);
+            all.push((axis, (widened(index.as_int().ok()?) * self.step(at) + lane, extent)));
+        }
+        all.sort_by_key(|(axis, _)| *axis);
+        Some(all.into_iter().map(|(_, coordinate)| coordinate).collect())
     }
 
     /// A tile that lies wholly outside its array is undefined. It may hang over the end while bounds are checked.
@@ -203,7 +228,10 @@ impl Model for TiledView {
             "tile_shape" => Some(Ok(Value::tuple(self.shape.iter().map(Value::int)))),
             "traversal_steps" => Some(Ok(Value::tuple(self.steps.iter().map(Value::int)))),
             "dtype" => self.array.as_ref()?.element().map(|element| Ok(element.into())),
-            _ if name.starts_with("atomic_store") => Some(Ok(Value::from(STORE).bound_to(this.clone()))),
+            _ if name.starts_with("atomic_store") => {
+                Some(Ok(Value::from(Native::new("store", |call| store(call, AccessKind::Atomic)))
+                    .bound_to(this.clone())))
+            }
             _ => method(OF_A_VIEW, this, name),
         }
     }

@@ -1,11 +1,12 @@
 //! Accesses with an index for each lane: `gather`, `scatter`, the atomics, and offsets into raw memory.
 
-use super::array::Array;
+use super::array::{Array, touch};
 use super::elements::check_rank;
 use super::shapes::loaded;
 use super::tile::{lane_of, together};
 use crate::eval::{
-    Arithmetic, Call, Guard, Machine, Model, Native, Obligation, Outcome, Purpose, Subscript, Unknown, Value,
+    AccessKind, Arithmetic, Call, Guard, Machine, Model, Native, Obligation, Outcome, Purpose, Subscript,
+    Unknown, Value,
 };
 use crate::hardware::Tile;
 use crate::layout::{Mode, Term};
@@ -28,7 +29,12 @@ pub(super) const TABLE: &[Native] = &[
     Native::new("atomic_xor", scattered),
 ];
 
-pub(super) const METHODS: &[Native] = &[Native::new("get_raw_memory", |_| Ok(Value::model(RawMemory)))];
+pub(super) const METHODS: &[Native] = &[Native::new("get_raw_memory", |call| {
+    // Anything may be done to it from here on.
+    let array = Array::of(call.machine, &call.required(0, "self")?).ok();
+    touch(call, array.as_ref(), AccessKind::Atomic, None);
+    Ok(Value::model(RawMemory))
+})];
 
 /// The memory of an array, which is addressed by offsets that the kernel computes.
 #[derive(Debug)]
@@ -78,8 +84,14 @@ fn beside(call: &mut Call, shape: &[Int]) -> Result<Vec<Guard>, Unknown> {
 /// One element for each lane of the index tiles. Lanes outside the array are masked unless
 /// `check_bounds` is off, but a lane whose index has wrapped is lost or lands elsewhere all the same.
 fn scattered(call: &mut Call) -> Outcome {
-    let given = one_or_many(call.machine, &call.required(1, "indices")?)?;
     let array = Array::of(call.machine, &call.required(0, "array")?).ok();
+    let kind = match call.name {
+        "gather" => AccessKind::Read,
+        "scatter" => AccessKind::Write,
+        _ => AccessKind::Atomic,
+    };
+    touch(call, array.as_ref(), kind, None);
+    let given = one_or_many(call.machine, &call.required(1, "indices")?)?;
     array
         .iter()
         .try_for_each(|array| check_rank(call.machine, array, given.len(), "the index", call.span))?;

@@ -65,8 +65,14 @@ impl AccessorType {
         } else if self.index == IntType::I32 {
             machine.assume(tensor.count.is_at_most(i32::MAX));
         }
-        let start = cpp::pointer_to(machine, &self.element, tensor.start(None), &Fresh::local("", span));
-        let pointer = cpp::address_in(machine, &start).unwrap_or_else(|| tensor.start(None));
+        let start = cpp::pointer_to(
+            machine,
+            &self.element,
+            tensor.start(self.element.as_element(), None),
+            &Fresh::local("", span),
+        );
+        let pointer =
+            cpp::address_in(machine, &start).unwrap_or_else(|| tensor.start(self.element.as_element(), None));
         Ok(Value::model(Accessor { ty: self.clone(), pointer, axes }))
     }
 }

@@ -52,7 +52,8 @@ fn element_size(call: &Call) -> Result<Int, Unknown> {
 fn data(call: &mut Call) -> Outcome {
     let tensor = this(call)?;
     let copied = Copied::key(&tensor).and_then(|key| call.machine.noted(&key)?.as_model::<Copied>());
-    let start = tensor.start(copied.map(|it| [it.0, call.span]));
+    let element = call.arguments.generics.first().and_then(Value::as_element);
+    let start = tensor.start(element, copied.map(|it| [it.0, call.span]));
     Ok(match call.arguments.generics.first().cloned() {
         Some(ty) => cpp::pointer_to(call.machine, &ty, start, &cpp::Fresh::local("", call.span)),
         None => start.into(),

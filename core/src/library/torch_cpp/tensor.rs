@@ -13,7 +13,7 @@ use crate::library::cpp;
 use crate::library::torch::{self, Axis};
 use crate::num::{BinOp, Input, InputBuilder, InputKind, Int, IntType, Op};
 use crate::source::Span;
-use crate::view::{AddressSpace, Elements, HostTensor, Pointer};
+use crate::view::{AddressSpace, ElementType, Elements, HostTensor, Pointer};
 
 /// The dimensions of a tensor of unknown rank that have inputs, counted from the front and from the back.
 const LEADING: i128 = 6;
@@ -179,9 +179,10 @@ impl Tensor {
         tensor
     }
 
-    /// Its `data_ptr()`, with no type yet.
-    pub(super) fn start(&self, copied_at: Option<[Span; 2]>) -> Pointer {
+    /// Its `data_ptr()`, with no type yet. The call may say what its `element` is.
+    pub(super) fn start(&self, element: Option<ElementType>, copied_at: Option<[Span; 2]>) -> Pointer {
         let tensor = HostTensor {
+            element: element.or(self.dtype.constant().and_then(dtype::element)),
             copied_at,
             name: self.name.clone(),
             count: self.count.clone(),
@@ -200,7 +201,7 @@ impl Model for Tensor {
     }
 
     fn fingerprint(&self, into: &mut Fingerprint) {
-        into.pointer(&self.start(None));
+        into.pointer(&self.start(None, None));
         into.ints([&self.dtype, &self.rank, &self.is_contiguous]);
     }
 

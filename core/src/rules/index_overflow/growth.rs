@@ -134,7 +134,7 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
             continue;
         }
         let mut has_wrapped = false;
-        let found = calls.candidates(operation, arithmetic).find_map(|grown| {
+        let found = calls.candidates(operation, arithmetic, &address).find_map(|grown| {
             let mut at = calls.least(operation, grown)?;
             has_wrapped = true;
             if grown.is_none() && !footprint.fits(&at, context.device_memory) {
@@ -168,12 +168,10 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
     }
 }
 
-/// Whether `size` says how far the blocks in `operation` run, or takes a tile's lanes back, as in `rows % size`.
+/// Whether `size` says how far the blocks or the loops in `operation` run, or takes a tile's lanes back, as in `rows % size`.
 fn counts_its_rows(size: &Input, operation: &Int) -> bool {
     operation.any_part(&|part| match part.op() {
-        Some(Op::Input(index)) => {
-            index.is_block() && index.below().is_some_and(|bound| bound.has_input(size))
-        }
+        Some(Op::Input(index)) => is_far(index) && index.below().is_some_and(|bound| bound.has_input(size)),
         Some(Op::Binary(BinOp::RemTrunc | BinOp::RemFloor, rows, count)) => {
             rows.depends_on(Input::is_lane) && count.has_input(size)
         }
@@ -221,7 +219,7 @@ struct Calls<'a> {
 impl<'a> Calls<'a> {
     fn new(
         footprint: &'a Footprint,
-        conditions: Vec<Int>,
+        mut conditions: Vec<Int>,
         value: &'a Int,
         limits: &[Int],
         capacity: Option<&Int>,
@@ -234,6 +232,7 @@ impl<'a> Calls<'a> {
         let (mut indices, sizes): (Vec<_>, Vec<_>) = all.into_iter().partition(is_index);
         indices.sort_by_key(|index| (!index.is_loaded(), !is_far(index)));
 
+        conditions.extend(footprint.implied(&conditions, &sizes));
         let ordinary = sizes::passing_call(&sizes, &conditions, |size| footprint.ordinary(size));
         let (factors, bounds) = sizes.into_iter().partition(|size| is_factor(size, value) || !is_data(size));
         Calls { footprint, conditions, value, indices, factors, bounds, ordinary }
@@ -244,9 +243,11 @@ impl<'a> Calls<'a> {
         &self,
         operation: &Int,
         arithmetic: &Arithmetic,
+        address: &Address,
     ) -> impl Iterator<Item = Option<(&Input, i128)>> {
         // A loop by itself runs along one axis, which is more often a weight's than the data's.
-        let moves_far = operation.depends_on(|input| is_far(input) && input.kind() != InputKind::Loop);
+        let moves_far = operation.depends_on(|input| is_far(input) && input.kind() != InputKind::Loop)
+            || operation.depends_on(is_far) && self.footprint.is_the_only_data(address);
         let is_count = !operation.depends_on(is_index) && !arithmetic.value.has_part(operation);
         // The lanes of one tile lie far apart only in a tensor that is given with its own strides.
         let is_strided = |factor: &Input| {
@@ -289,11 +290,15 @@ impl<'a> Calls<'a> {
         };
         // Beside a block's index, one that is loaded is a length, which is as ordinary as it can be.
         let is_length = |index: &Input| operation.has_input(index) && operation.depends_on(Input::is_block);
+        // Where a sequence starts late, so does the next, which is where it ends.
+        let grows_along = |index: &Input| {
+            let is_end = || index.is_loaded() && !self.value.has_input(index);
+            grown.is_some_and(|(own, _)| own == index || own.is_loaded() && is_end())
+        };
         let indices = self.indices.iter().map(|index| match index.is_loaded() {
             true => {
                 let least = if is_length(index) { self.footprint.ordinary(index) } else { 0 };
-                let is_grown = grown.is_some_and(|(own, _)| own == index);
-                let most = if is_grown { MAX_NARROW_SIZE } else { self.footprint.ordinary(index) };
+                let most = if grows_along(index) { MAX_NARROW_SIZE } else { self.footprint.ordinary(index) };
                 (index.clone(), Interval::new(least, index.range().hi().min(most)))
             }
             false => (index.clone(), index.open_range()),
@@ -309,10 +314,7 @@ impl<'a> Calls<'a> {
         let bounds = self.bounds.iter().rev().map(|size| from_ordinary(size, 1 << 40));
         let mut ranges: Vec<_> = indices.chain(factors).chain(bounds).collect();
         ranges.sort_by_key(|(input, _)| {
-            (
-                !is_index(input),
-                grown.is_some_and(|(own, _)| own == input && own.is_loaded() && !is_factor_of_blocks(own)),
-            )
+            (!is_index(input), input.is_loaded() && grows_along(input) && !is_factor_of_blocks(input))
         });
 
         let given = |input: &Input| {
@@ -388,7 +390,9 @@ impl<'a> Calls<'a> {
                 operation.inputs().into_iter().filter(|index| is_far(index) && at.get(index) > Some(0));
             grown.splice(..0, indices.filter(|index| !index.is_loaded()));
         }
-        others.retain(|size| operation.has_input(size) && !size.is_loaded());
+        let is_forced =
+            |size: &Input| self.bounds.contains(size) && ordinary(size) > self.footprint.ordinary(size);
+        others.retain(|size| (operation.has_input(size) || is_forced(size)) && !size.is_loaded());
         others.extend(self.footprint.batches().into_iter().filter(|size| at.get(size) == Some(1)));
         Call { grown, others, bytes }
     }

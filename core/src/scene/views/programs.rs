@@ -139,10 +139,10 @@ pub(crate) fn programs(name: &str, lanes: Lanes, coverage: Coverage, tensor: Opt
             .owners
             .get(&offset)
             .map_or(String::new(), |(program, _)| format!(", touched by program {program}"));
-        let lines = lane
-            .map(|lane| format!("lane {lane} is {}", state(lane)))
-            .into_iter()
-            .chain([format!("offset {offset}{owner}")]);
+        let lines = lane.map(|lane| format!("lane {lane} is {}", state(lane))).into_iter().chain([
+            format!("offset {offset}{owner}"),
+            "the compiler chooses its thread and its bank".into(),
+        ]);
         let lit = lane
             .map(|lane| Spot::Cell(0, lane))
             .into_iter()
