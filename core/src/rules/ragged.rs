@@ -135,11 +135,11 @@ pub(super) fn judge(claim: &Claim, record: &Record, context: &Context) -> Option
         |call: &Assignment| matches!(search(call, extent.is_at_most(position)), Search::Impossible);
     let all = [&sizes[..], &others].concat();
     let pinned = |call: Assignment| pins.iter().fold(call, |call, (input, value)| call.with(input, *value));
-    let mut rounds = ROUND_SIZES.into_iter().map(|usual| pinned(passing_call(&all, &conditions, |_| usual)));
-    let usual = rounds.clone().next()?;
-    let Some(round) = rounds.find(is_right) else {
+    let call_of = |usual: i128| pinned(passing_call(&all, &conditions, |_| usual));
+    let Some(round) = ROUND_SIZES.into_iter().map(call_of).find(is_right) else {
         // The caller owes the sizes of its tensors, but not that of the shared memory.
-        let at = search(&usual, extent.is_at_most(position)).found().filter(|_| is_shared)?;
+        let usual = is_shared.then(|| call_of(ROUND_SIZES[0]))?;
+        let at = search(&usual, extent.is_at_most(position)).found()?;
         let finding = worded(claim, &sizes, at, record)?;
         return Some(Finding { label: "the shared memory is too small".into(), ..finding });
     };

@@ -33,7 +33,7 @@ pub(super) struct Address {
     indices: Vec<Int>,
     is_accessed: bool,
     /// Whether its elements are integers as wide as an index.
-    holds_indices: bool,
+    pub(super) holds_indices: bool,
     /// The elements that the buffer has, if the code shows that.
     pub(super) capacity: Option<Int>,
     host_tensor: Option<Arc<HostTensor>>,
@@ -277,11 +277,10 @@ impl Footprint {
         counts
     }
 
-    /// Whether `address` leads into a table of indices or flags that goes with data of another shape, which is then
-    /// far larger.
-    pub(super) fn is_a_table(&self, address: &Address) -> bool {
+    /// Whether the kernel has data, and none of it in the shape that `address` has.
+    pub(super) fn has_only_other_data(&self, address: &Address) -> bool {
         let mut data = self.addresses.iter().filter(|other| !other.holds_indices).peekable();
-        address.holds_indices && data.peek().is_some() && data.all(|it| it.indices != address.indices)
+        data.peek().is_some() && data.all(|it| it.indices != address.indices)
     }
 
     /// Whether `address` leads into a plain matrix of data, and all other tensors lack one of its axes.

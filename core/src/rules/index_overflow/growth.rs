@@ -75,8 +75,9 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
     let (Some(launch), Some(address)) = (&record.launch, Address::of(arithmetic)) else {
         return Growth::Open;
     };
-    // Before any first look, since the same product may also lead into the data.
-    if context.footprint(launch).is_a_table(&address) {
+    // A table of indices or flags is far smaller than the data that it goes with. This comes before any first look,
+    // since the same product may also lead into the data.
+    if address.holds_indices && context.footprint(launch).has_only_other_data(&address) {
         return Growth::Open;
     }
     let limits = &limits(arithmetic, record);
@@ -323,7 +324,8 @@ impl<'a> Calls<'a> {
         // A signed product that goes on into unsigned arithmetic comes out right up to 2^32.
         let mut limits = vec![operation.ty().range().hi(), u32::MAX.into()];
         limits.dedup();
-        limits.retain(|&most| most < operation.range_where(&given).hi());
+        let highest = operation.range_where(&given).hi();
+        limits.retain(|&most| most < highest);
         for most in limits {
             let at = self.passing(operation, most, &ranges)?;
             let is_exact = |int: &Int| int.evaluate(&at) == int.evaluate_as_written(&at);
@@ -366,15 +368,17 @@ impl<'a> Calls<'a> {
 
     /// A sequence that is cut into tiles gets very long only where it is alone.
     fn in_a_batch_of_one(&self, operation: &Int, at: Assignment) -> Assignment {
+        if !operation.depends_on(|it| it.is_block() && sizes::is_tiled(it) && at.get(it) > Some(0)) {
+            return at;
+        }
         let is_idle = |size: &Input| {
-            let counted =
+            let mut counted =
                 self.indices.iter().filter(|it| it.below().is_some_and(|bound| bound.has_input(size)));
-            counted.clone().all(|index| at.get(index).unwrap_or(0) == 0)
+            counted.all(|index| at.get(index).unwrap_or(0) == 0)
         };
         let batches = self.footprint.batches().into_iter().filter(is_idle);
         let single = batches.fold(at.clone(), |at, size| at.with(&size, 1));
-        let is_long = operation.depends_on(|it| it.is_block() && sizes::is_tiled(it) && at.get(it) > Some(0));
-        if is_long && self.conditions.iter().all(|it| it.evaluate(&single) != Some(0)) { single } else { at }
+        if self.conditions.iter().all(|it| it.evaluate(&single) != Some(0)) { single } else { at }
     }
 
     fn described(&self, operation: &Int, at: &Assignment, bytes: i128) -> Call {
