@@ -2,7 +2,7 @@
 
 use super::stmt::Flow;
 use super::{Count, Machine, Truth, Value};
-use crate::flow::Synchronisation;
+use crate::flow::{Action, Event, Synchronisation, Timing};
 use crate::ir::{Stmt, StmtKind};
 use crate::num::Int;
 use crate::source::Span;
@@ -48,7 +48,13 @@ impl Machine<'_> {
                     (Some(holds), Some(play)) => !play.sample.knows(holds),
                     _ => true,
                 });
-            let is_long = done >= LEAST_ROUNDS && self.work() - start > ELEMENTS_FOR_A_LOOP;
+            // A long loop inside another has shown its rounds. Only its start is new, or each level would triple the work.
+            let has_been_long = self.play.as_ref().is_some_and(|play| play.long_loops.contains(&span));
+            let least = if has_been_long { 1 } else { LEAST_ROUNDS };
+            let is_long = done >= least && self.work() - start > ELEMENTS_FOR_A_LOOP;
+            if is_long && !has_been_long {
+                self.play.iter_mut().for_each(|play| play.long_loops.push(span));
+            }
             if is_long || may_have_left && done >= LEAST_ROUNDS - 1 || self.is_spent() {
                 return Err(done);
             }
@@ -58,7 +64,10 @@ impl Machine<'_> {
                 flow => flow,
             };
             // A loop that does nothing but look at memory waits for another thread.
-            let is_load = |event: &crate::flow::Event| matches!(&event.action, crate::flow::Action::Move(it) if it.to.is_none() || it.timing == crate::flow::Timing::Atomic);
+            let is_load = |event: &Event| match &event.action {
+                Action::Move(moved) => moved.to.is_none() || moved.timing == Timing::Atomic,
+                other => matches!(other, Action::Private),
+            };
             if !is_known && self.trace.script.events.get(count..).unwrap_or_default().iter().all(is_load) {
                 self.guarded_by_first(guards, |machine| machine.synchronise(Synchronisation::Unknown, span));
             }

@@ -16,6 +16,8 @@ use crate::view::{AddressSpace, Pointer, Tensor};
 
 /// The most integers in one thread's array that are followed, as predicates are.
 const MAX_HELD: i128 = 256;
+/// The last events, which the expression that made them may still change.
+const RECENT: usize = 16;
 
 pub(super) struct Play {
     pub(super) sample: Sample,
@@ -27,12 +29,15 @@ pub(super) struct Play {
     pub(super) is_whole: bool,
     /// For each array of integers in registers, a tuple of them.
     held: TableId,
+    /// The loops that have been left before their end for being long.
+    pub(super) long_loops: Vec<Span>,
 }
 
 impl Machine<'_> {
     pub(super) fn start_play(&mut self, sample: Sample, is_whole: bool) {
         let (premises, held) = (self.guards.len(), self.new_table());
-        self.play = Some(Box::new(Play { sample, premises, elements: 0, is_whole, held }));
+        self.play =
+            Some(Box::new(Play { sample, premises, elements: 0, is_whole, held, long_loops: Vec::new() }));
     }
 
     pub(crate) fn is_playing(&self) -> bool {
@@ -76,7 +81,11 @@ impl Machine<'_> {
         {
             self.set_field(play.held, held_name(&allocation), Value::None);
         }
-        self.trace.script.events.push(event);
+        let events = &mut self.trace.script.events;
+        events.push(event);
+        if self.play.as_ref().is_some_and(|play| !play.is_whole) {
+            events.iter_mut().rev().nth(RECENT).into_iter().for_each(Event::forget_if_private);
+        }
     }
 
     pub(crate) fn synchronise(&mut self, how: Synchronisation, span: Span) {
@@ -311,7 +320,8 @@ impl Machine<'_> {
 
     /// What is written at `span` looks like a load, but something may write through it.
     pub(crate) fn doubt_load(&mut self, span: Span) {
-        for event in self.trace.script.events.iter_mut().rev().take(16).filter(|event| event.span == span) {
+        for event in self.trace.script.events.iter_mut().rev().take(RECENT).filter(|event| event.span == span)
+        {
             if let Action::Move(moved) = &event.action
                 && moved.to.is_none()
             {

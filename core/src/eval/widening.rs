@@ -120,7 +120,8 @@ impl Machine<'_> {
     pub(super) fn run_widened(&mut self, mut course: Loop, body: impl Fn(&mut Self) -> Flow) -> Flow {
         let (records, returns) =
             (self.trace.records.len(), self.frames.last().map_or(0, |frame| frame.returns.len()));
-        let (mut carried, mut is_first, mut is_narrowed) = (Variables::default(), true, false);
+        // A play has no value for the counter, so it gains nothing from narrowing.
+        let (mut carried, mut is_first, mut is_narrowed) = (Variables::default(), true, self.is_playing());
         let mut refusals = None;
         let pass = loop {
             let checkpoint = self.checkpoint();

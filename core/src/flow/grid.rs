@@ -187,7 +187,7 @@ impl Grid {
                     tensor: None,
                     source: None,
                 }),
-                Action::Lose(_) | Action::Multiply(_) => {}
+                Action::Lose(_) | Action::Multiply(_) | Action::Private => {}
             }
         }
     }

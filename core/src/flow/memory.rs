@@ -82,6 +82,8 @@ pub(super) struct Registers {
     cells: Vec<Content>,
     /// How many of them hold anything that is followed.
     followed: usize,
+    /// Whether some may hold an element or a constant.
+    has_copies: bool,
     /// Whether anything has been copied out since an MMA last added to it.
     pub(super) was_read: bool,
 }
@@ -93,6 +95,7 @@ impl Registers {
             threads,
             cells: Vec::new(),
             followed: 0,
+            has_copies: false,
             was_read: false,
         }
     }
@@ -124,11 +127,15 @@ impl Registers {
         }
         if let Some(cell) = self.cells.get_mut(at) {
             self.followed += usize::from(content != Content::Unknown);
+            self.has_copies |= matches!(content, Content::Constant(_) | Content::Element { .. });
             self.followed -= usize::from(std::mem::replace(cell, content) != Content::Unknown);
         }
     }
 
     pub(super) fn keep_only_products(&mut self) {
+        if !std::mem::take(&mut self.has_copies) {
+            return;
+        }
         let others = self.cells.iter_mut().filter(|cell| !matches!(cell, Content::Product { .. }));
         self.followed -= others.map(std::mem::take).filter(|&was| was != Content::Unknown).count();
         if self.is_blank() {

@@ -100,7 +100,7 @@ impl Table<'_> {
     ) -> Option<Loaded> {
         let Some(Located { home, view, addresses }) = self.locate(operand, threads) else {
             if let (AddressSpace::Shared, Some(allocation)) = (operand.space(), operand.allocation()) {
-                self.buffer(key_of(allocation)).cells.iter_mut().for_each(|cell| cell.is_ever_read = true);
+                self.buffer(key_of(allocation)).is_read_blindly = true;
             }
             return None;
         };

@@ -32,6 +32,8 @@ pub(crate) enum Action {
     Synchronise(Synchronisation),
     /// Code that is not followed may read and write this buffer, or else any.
     Lose(Option<Arc<Allocation>>),
+    /// A load that no other thread can tell of. Most events are such, so a play does not keep their operands.
+    Private,
 }
 
 /// One thread's part of some memory.
@@ -145,9 +147,18 @@ impl Event {
         let operands = match &self.action {
             Action::Move(moved) => [moved.read(), moved.to.as_ref(), None],
             Action::Multiply(product) => [Some(&product.a), Some(&product.b), Some(&product.d)],
-            Action::Synchronise(_) | Action::Lose(_) => [None; 3],
+            Action::Synchronise(_) | Action::Lose(_) | Action::Private => [None; 3],
         };
         operands.into_iter().flatten()
+    }
+
+    pub(crate) fn forget_if_private(&mut self) {
+        let is_private =
+            |read: &Operand| read.space() != AddressSpace::Shared && read.tensor.picks().is_empty();
+        if matches!(&self.action, Action::Move(moved) if moved.to.is_none() && moved.read().is_some_and(is_private))
+        {
+            self.action = Action::Private;
+        }
     }
 }
 

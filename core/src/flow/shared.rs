@@ -32,6 +32,8 @@ pub(super) struct Cell {
     reads: [Option<Stamp>; 2],
     /// Whether something that is not followed may have written it since.
     pub(super) is_blurred: bool,
+    /// How many of its buffer's blurs it has had.
+    blurs: u32,
     pub(super) is_ever_written: bool,
     pub(super) is_ever_read: bool,
 }
@@ -117,8 +119,10 @@ pub(super) struct Buffer {
     pub(super) cells: Vec<Cell>,
     /// Whether some access to it went to places that are not known.
     pub(super) is_partly_followed: bool,
-    /// Whether no cell has been touched since all were blurred.
-    is_blurred: bool,
+    /// How often all cells were blurred. Each catches up when it is next touched.
+    blurs: u32,
+    /// Whether some read of it went to places that are not known.
+    pub(super) is_read_blindly: bool,
 }
 
 impl Buffer {
@@ -127,7 +131,8 @@ impl Buffer {
             shift: cell_size.trailing_zeros(),
             cells: Vec::new(),
             is_partly_followed: false,
-            is_blurred: false,
+            blurs: 0,
+            is_read_blindly: false,
         }
     }
 
@@ -137,21 +142,22 @@ impl Buffer {
 
     pub(super) fn reserve(&mut self, bytes: i64) {
         let cells = (bytes >> self.shift) as usize + 1;
-        self.is_blurred = false;
         if cells > self.cells.len() {
-            self.cells.resize(cells, Cell::default());
+            self.cells.resize(cells, Cell { blurs: self.blurs, ..Cell::default() });
         }
     }
 
     #[inline]
     pub(super) fn at(&mut self, byte: i64) -> &mut Cell {
-        &mut self.cells[(byte >> self.shift) as usize]
+        let cell = &mut self.cells[(byte >> self.shift) as usize];
+        if std::mem::replace(&mut cell.blurs, self.blurs) != self.blurs {
+            cell.blur();
+        }
+        cell
     }
 
     pub(super) fn blur(&mut self) {
         self.is_partly_followed = true;
-        if !std::mem::replace(&mut self.is_blurred, true) {
-            self.cells.iter_mut().for_each(Cell::blur);
-        }
+        self.blurs += 1;
     }
 }

@@ -136,6 +136,7 @@ impl<'a> Table<'a> {
                 Action::Synchronise(how) => self.synchronise(how, &threads),
                 Action::Lose(Some(allocation)) => self.lose(key_of(allocation)),
                 Action::Lose(None) => self.lose_shared(),
+                Action::Private => {}
             }
         }
     }
@@ -315,7 +316,8 @@ impl<'a> Table<'a> {
                 (0..).zip(&buffer.cells).filter_map(|(at, cell)| Some((at * size, cell, cell.write?.stamp)))
             };
             let is_followed = |cell: &super::shared::Cell| !matches!(cell.content, Content::Constant(_));
-            let unread = written().find(|(_, cell, _)| !cell.is_ever_read && is_followed(cell));
+            let unread = written()
+                .find(|(_, cell, _)| !buffer.is_read_blindly && !cell.is_ever_read && is_followed(cell));
             let Some((place, _, stamp)) = unread.or_else(|| written().next()) else { continue };
             let (is_unread, writer) = (unread.is_some(), stamp.event as usize);
             let (Some(read), Some(write)) =

@@ -138,7 +138,7 @@ impl Shift {
                 self.span(span);
             }
             Target::Index(object, index, span) => {
-                self.exprs([object, index]);
+                self.exprs([&mut **object, index]);
                 self.span(span);
             }
             Target::Unpack(targets) => targets.iter_mut().for_each(|target| self.target(target)),

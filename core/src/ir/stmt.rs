@@ -72,9 +72,9 @@ pub(crate) enum Target {
     /// Changes the nearest variable of that name. A run-time integer keeps its machine type.
     Update(Name, Span),
     /// The span is that of the whole `object.name`.
-    Attribute(Expr, Name, Span),
+    Attribute(Box<Expr>, Name, Span),
     /// Object, subscript, and the span of both.
-    Index(Expr, Expr, Span),
+    Index(Box<Expr>, Box<Expr>, Span),
     /// Takes a sequence apart.
     Unpack(Vec<Target>),
     /// Within `Unpack`: a list of the items that the others leave.

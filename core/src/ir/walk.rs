@@ -165,8 +165,8 @@ impl<'a> Walk<'a, '_> {
     fn parts_of_target(&mut self, target: &'a Target) {
         match target {
             Target::Bind(..) | Target::Update(..) | Target::Discard => {}
-            Target::Attribute(object, ..) => self.exprs([object]),
-            Target::Index(object, index, _) => self.exprs([object, index]),
+            Target::Attribute(object, ..) => self.exprs([&**object]),
+            Target::Index(object, index, _) => self.exprs([&**object, index]),
             Target::Unpack(targets) => targets.iter().for_each(|target| self.target(target)),
             Target::Rest(inner) => self.target(inner),
         }

@@ -106,7 +106,8 @@ impl Layout {
 
     /// `1:0`, the layout of a single element.
     pub fn unit() -> Self {
-        Self::leaf(1, 0)
+        static UNIT: std::sync::LazyLock<Layout> = std::sync::LazyLock::new(|| Layout::leaf(1, 0));
+        UNIT.clone()
     }
 
     /// The layout with these modes, if it is within the engine's limits.

@@ -154,9 +154,9 @@ impl<'a> Files<'a> {
         match source.language() {
             Language::Cpp => self.parse_cpp(source),
             Language::Python if source.path() == self.around.focus.path() => {
-                cache.parse(source, 0, |file| cache.lower_python_again(source, file))
+                cache.parse(source, |file| cache.lower_python_again(source, file))
             }
-            _ => cache.parse(source, 0, |file| syntax::lower(source, file)),
+            _ => cache.parse(source, |file| syntax::lower(source, file)),
         }
     }
 

@@ -38,7 +38,9 @@ impl Files<'_> {
             })
         });
         inclusion.open.pop();
-        cache.parse(source, preprocessed.fingerprint(), |file| cache.lower_cpp(source, preprocessed, file))
+        cache.parse_variant(source, preprocessed.fingerprint(), |file| {
+            cache.lower_cpp(source, preprocessed, file)
+        })
     }
 
     fn include(

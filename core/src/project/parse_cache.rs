@@ -12,13 +12,15 @@ use crate::source::{FileId, Source};
 use crate::syntax::{self, Words, cpp, python};
 
 const MAX_RECENT: usize = 4;
-/// The meanings that are kept of one header, to which each file that includes it may give another.
-const MAX_VARIANTS: usize = 4;
+/// The C++ that stays parsed: a few large translation units with their headers. Its IR is ten times as large.
+const MAX_BYTES_OF_VARIANTS: usize = 8 << 20;
 
 /// A file's id is part of every span in its parsed form, so a path keeps its id for good.
 #[derive(Debug, Default)]
 pub(crate) struct ParseCache {
     entries: Mutex<IndexMap<PathBuf, Arc<Entry>, FxBuildHasher>>,
+    /// The one that was asked for last comes last.
+    variants: Mutex<IndexMap<(FileId, u64), (Source, Parsed), FxBuildHasher>>,
     recent_python: Recent<python::Memory>,
     recent_cpp: Recent<cpp::Declarations>,
 }
@@ -34,8 +36,7 @@ struct Entry {
     is_edited: bool,
     words: OnceLock<Arc<Words>>,
     sections: Arc<cpp::Sections>,
-    /// The one that was asked for last comes last.
-    variants: Mutex<IndexMap<u64, Parsed, FxBuildHasher>>,
+    parsed: OnceLock<Arc<File>>,
 }
 
 /// For the texts lowered last, which in an editor come back with one more keystroke.
@@ -61,9 +62,9 @@ impl ParseCache {
         let (at, entry) = match entries.get_full(source.path()) {
             Some((at, _, entry)) if entry.source.is_same(source) => (at, entry.clone()),
             earlier => {
-                let (words, sections, variants) = Default::default();
+                let (words, sections, parsed) = Default::default();
                 let is_edited = earlier.is_some();
-                let entry = Arc::new(Entry { source: source.clone(), is_edited, words, sections, variants });
+                let entry = Arc::new(Entry { source: source.clone(), is_edited, words, sections, parsed });
                 (entries.insert_full(source.path().into(), entry.clone()).0, entry)
             }
         };
@@ -91,19 +92,33 @@ impl ParseCache {
         self.entry(source).1.sections.clone()
     }
 
-    /// `variant` tells apart the meanings that macros can give one text.
-    pub(super) fn parse(
+    /// For a text that has one meaning.
+    pub(super) fn parse(&self, source: &Source, lower: impl FnOnce(FileId) -> Module) -> Arc<File> {
+        let (id, entry) = self.entry(source);
+        entry.parsed.get_or_init(|| Arc::new(File::new(id, source, lower(id)))).clone()
+    }
+
+    /// For C++, to which each file that includes it may give another meaning. `variant` tells those apart.
+    pub(super) fn parse_variant(
         &self,
         source: &Source,
         variant: u64,
         lower: impl FnOnce(FileId) -> Module,
     ) -> Arc<File> {
-        let (id, entry) = self.entry(source);
-        let mut variants = lock(&entry.variants);
-        let parsed = variants.shift_remove(&variant).unwrap_or_default();
-        variants.insert(variant, parsed.clone());
-        let oldest = (variants.len() > MAX_VARIANTS).then(|| variants.shift_remove_index(0));
-        drop((variants, oldest));
+        let id = self.entry(source).0;
+        let mut variants = lock(&self.variants);
+        let is_outdated =
+            |key: &(FileId, u64), (own, _): &mut (Source, Parsed)| key.0 == id && !own.is_same(source);
+        let mut dropped: Vec<_> = variants.extract_if(.., is_outdated).collect();
+        let parsed = variants.shift_remove(&(id, variant)).map(|(_, parsed)| parsed).unwrap_or_default();
+        let mut bytes = 0;
+        let oldest = variants.values().rposition(|(own, _)| {
+            bytes += own.text().len();
+            bytes > MAX_BYTES_OF_VARIANTS
+        });
+        dropped.extend(variants.drain(..oldest.map_or(0, |at| at + 1)));
+        variants.insert((id, variant), (source.clone(), parsed.clone()));
+        drop((variants, dropped));
         parsed.get_or_init(|| Arc::new(File::new(id, source, lower(id)))).clone()
     }
 

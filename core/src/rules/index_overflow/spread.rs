@@ -145,7 +145,9 @@ impl<'c> Walk<'_, 'c> {
         }
         match parent.node()? {
             Node::Expr(outer) => self.operand(expr, outer, parent),
-            Node::Target(Target::Index(_, index, span)) if std::ptr::eq(index, expr) => self.subscript(*span),
+            Node::Target(Target::Index(_, index, span)) if std::ptr::eq(&**index, expr) => {
+                self.subscript(*span)
+            }
             Node::Stmt(stmt) => match &stmt.kind {
                 StmtKind::Expr(_) | StmtKind::If(..) | StmtKind::While { .. } | StmtKind::Assert(_) => {
                     Some(())

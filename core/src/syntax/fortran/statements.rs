@@ -147,7 +147,7 @@ impl Lowering<'_> {
                 self.update(&whole, nowhere(span), library("assign_part", [*array, *subscripts, value], span))
             }
             ExprKind::Index(array, subscripts) => {
-                StmtKind::Assign(Target::Index(*array, *subscripts, span), value)
+                StmtKind::Assign(Target::Index(array, subscripts, span), value)
             }
             other => StmtKind::Expr(Expr::tuple([value, other.at(span)], span)),
         }

@@ -1,5 +1,6 @@
 //! Functions, classes and imports.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use tree_sitter::Node;
@@ -23,7 +24,7 @@ impl Lowering<'_> {
             return self.new_definition(whole);
         }
         let assigned = self.scope.assigned.len();
-        let mut lowered = match self.earlier.remove(&key) {
+        let mut lowered = match self.earlier.get_mut(&key).and_then(VecDeque::pop_front) {
             Some(earlier) => [earlier],
             None => [self.new_definition(whole)?.at(span)],
         };
@@ -33,7 +34,7 @@ impl Lowering<'_> {
         let ([lowered], stands_alone) =
             (lowered, self.refusal.is_none() && self.scope.assigned.len() == assigned);
         if stands_alone && matches!(lowered.kind, StmtKind::Function(_)) {
-            self.functions.insert(key, lowered.clone());
+            self.functions.entry(key).or_default().push_back(lowered.clone());
         }
         Some(lowered.kind)
     }
@@ -132,6 +133,7 @@ impl Lowering<'_> {
                 default,
             });
         }
+        parameters.shrink_to_fit();
         (parameters, captures)
     }
 

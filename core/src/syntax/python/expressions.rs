@@ -318,9 +318,9 @@ impl Lowering<'_> {
             },
             "attribute" => {
                 let name = self.text(node.child_by_field_name("attribute")?);
-                Target::Attribute(self.field(node, "object"), name.into(), span)
+                Target::Attribute(self.boxed(node, "object"), name.into(), span)
             }
-            "subscript" => Target::Index(self.field(node, "value"), self.subscript(node)?, span),
+            "subscript" => Target::Index(self.boxed(node, "value"), self.subscript(node)?.into(), span),
             "list_splat_pattern" | "list_splat" => Target::Rest(Box::new(self.target(first_child(node)?))),
             "as_pattern_target" | "parenthesized_expression" => self.target(first_child(node)?),
             "tuple_pattern" if !has_token(node, ",") => self.target(first_child(node)?),

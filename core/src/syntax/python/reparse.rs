@@ -20,7 +20,7 @@ pub(crate) struct Memory {
 }
 
 /// The outermost functions, each by how deep it is nested and by its text.
-pub(super) type Functions = FxHashMap<(usize, Name), Stmt>;
+pub(super) type Functions = FxHashMap<(usize, Name), std::collections::VecDeque<Stmt>>;
 
 impl Memory {
     /// The tree of `text`, if it has no error. How tree-sitter recovers from one depends on the tree that it

@@ -147,6 +147,7 @@ impl Lowering<'_> {
     /// Only `del container[key]` changes a value that can still be read.
     fn delete(&mut self, node: Node) -> Option<StmtKind> {
         let Target::Index(container, key, span) = self.target(first_child(node)?) else { return None };
+        let (container, key) = (*container, *key);
         let pop = Box::new(ExprKind::Attribute(Box::new(container), "pop".into()).at(span));
         Some(StmtKind::Expr(ExprKind::Call(pop, vec![key.into()]).at(span)))
     }

@@ -174,7 +174,7 @@ impl<'t> Lowerer<'t> {
             });
             Some(match member {
                 Some(ty) => {
-                    let target = Target::Attribute(variable(THIS, span), self.text(name).into(), span);
+                    let target = Target::Attribute(variable(THIS, span).into(), self.text(name).into(), span);
                     StmtKind::Assign(target, builtin_with(path, [ty], arguments, span)).at(span)
                 }
                 None => {

@@ -39,8 +39,8 @@ pub(super) fn compound_assignment(operator: Operator, place: Expr, value: Expr, 
 fn target(place: Expr) -> Target {
     match place.kind {
         ExprKind::Name(name) => Target::Update(name, place.span),
-        ExprKind::Attribute(object, name) => Target::Attribute(*object, name, place.span),
-        ExprKind::Index(object, index) => Target::Index(*object, *index, place.span),
+        ExprKind::Attribute(object, name) => Target::Attribute(object, name, place.span),
+        ExprKind::Index(object, index) => Target::Index(object, index, place.span),
         ExprKind::Call(tie, places) if matches!(&tie.kind, ExprKind::Name(name) | ExprKind::Attribute(_, name) if &**name == "tie") => {
             Target::Unpack(places.into_iter().map(|place| target(place.value)).collect())
         }
@@ -50,7 +50,7 @@ fn target(place: Expr) -> Target {
                 Some(only) if coordinates.is_empty() => only.value,
                 last => ExprKind::Tuple(coordinates.into_iter().chain(last).collect()).at(place.span),
             };
-            Target::Index(*tensor, index, place.span)
+            Target::Index(tensor, index.into(), place.span)
         }
         _ => Target::Discard,
     }

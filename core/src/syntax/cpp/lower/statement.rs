@@ -49,6 +49,7 @@ impl<'t> Lowerer<'t> {
         let outer = std::mem::replace(&mut self.block_end, end);
         nodes.iter().for_each(|&node| self.statement(node, &mut out));
         self.block_end = outer;
+        out.shrink_to_fit();
         out
     }
 
@@ -250,6 +251,7 @@ impl<'t> Lowerer<'t> {
             }
         };
         out.push(lowered.at(span));
+        out.shrink_to_fit();
         Some(StmtKind::Block(out))
     }
 
