@@ -186,9 +186,14 @@ impl Machine<'_> {
         }
     }
 
-    /// How many iterations of one more loop may be unrolled. A job that has grown long stops, so as to get to its end.
+    /// Whether loops are no longer run round by round, so that the job gets to its end.
+    pub(super) fn has_grown_long(&self) -> bool {
+        self.steps() > super::machine::MAX_STEPS / 10
+    }
+
+    /// How many iterations of one more loop may be unrolled.
     fn room(&self) -> usize {
-        if self.steps() > super::machine::MAX_STEPS / 10 {
+        if self.has_grown_long() {
             return 1;
         }
         MAX_UNROLLED.min(MAX_UNROLLED_IN_ALL / self.unrolled).max(1)

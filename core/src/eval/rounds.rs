@@ -55,7 +55,8 @@ impl Machine<'_> {
             if is_long && !has_been_long {
                 self.play.iter_mut().for_each(|play| play.long_loops.push(span));
             }
-            if is_long || may_have_left && done >= LEAST_ROUNDS - 1 || self.is_spent() {
+            let is_late = self.has_grown_long() && self.play.as_ref().is_some_and(|play| !play.is_whole);
+            if is_long || is_late || may_have_left && done >= LEAST_ROUNDS - 1 || self.is_spent() {
                 return Err(done);
             }
             let count = self.trace.script.events.len();
