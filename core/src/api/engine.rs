@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::report::Reporter;
 use super::{Analysis, Configuration, Level, Options, configurations};
@@ -14,7 +15,8 @@ use crate::project::{File, Files, Loader, NoFiles, ParseCache, Project, Surround
 use crate::rules::RULES;
 use crate::source::{Language, Source};
 
-/// What the other files that call into one may take together. The nearest come first, a few side by side.
+/// What the files that call into one and determine nothing new in it may take together. The nearest come first, a few
+/// side by side.
 const MAX_STEPS_OF_CALLERS: u64 = 3_000_000;
 const CALLERS_AT_ONCE: usize = 4;
 
@@ -112,12 +114,18 @@ impl Engine {
             })
         };
         let (mut runs, mut left_out) = (Vec::<Arc<Run>>::new(), callers.len());
+        let (mut determined, mut wasted) = (FxHashSet::from_iter(own.determined_in(own.file)), 0u64);
         for some in callers.chunks(CALLERS_AT_ONCE) {
-            let steps = runs.iter().map(|run| run.top.steps).fold(0, u64::saturating_add);
-            if steps > MAX_STEPS_OF_CALLERS && options.only.is_none() {
+            if wasted > MAX_STEPS_OF_CALLERS && options.only.is_none() {
                 break;
             }
+            let done = runs.len();
             runs.par_extend(some.par_iter().with_max_len(1).filter_map(run_caller));
+            for run in &runs[done..] {
+                let before = determined.len();
+                determined.extend(run.determined_in(own.file));
+                wasted = wasted.saturating_add(if determined.len() == before { run.top.steps } else { 0 });
+            }
             left_out -= some.len();
         }
         if options.cancel.is_cancelled() {

@@ -266,6 +266,14 @@ impl<'a> Machine<'a> {
         span.file == self.program.file && self.importing.is_none()
     }
 
+    /// Differs for each time that the code at `span` is run, and is the same in each run of the program.
+    pub(crate) fn key_of_this_moment(&self, span: Span) -> u64 {
+        let mut key = super::Fingerprint::new(self);
+        self.calls().chain([span]).for_each(|call| key.code(call));
+        key.data(self.steps());
+        key.finish().meaning
+    }
+
     /// The source text at `span`, for a label.
     pub(crate) fn snippet(&self, span: Span) -> &'a str {
         self.files.source(span.file).snippet(span)
@@ -352,6 +360,13 @@ impl<'a> Machine<'a> {
         let had_aborted = self.has_aborted;
         self.try_path(|machine| (super::stmt::Flow::Next, run(machine)));
         self.has_aborted = had_aborted;
+    }
+
+    /// Runs code whose exceptions the language catches. `None` if it certainly raises one.
+    pub(crate) fn unless_it_raises<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let had_aborted = std::mem::take(&mut self.has_aborted);
+        let result = run(self);
+        (!std::mem::replace(&mut self.has_aborted, had_aborted)).then_some(result)
     }
 
     /// Whether this job has launched a kernel or entered compiled code.

@@ -65,6 +65,14 @@ pub(crate) struct Run {
     project: u64,
 }
 
+impl Run {
+    /// The places in `file` at which it determines a layout.
+    pub(crate) fn determined_in(&self, file: FileId) -> impl Iterator<Item = Span> {
+        let layouts = self.top.subtree().into_iter().flat_map(|job| &job.layouts);
+        layouts.filter(move |(span, is_known)| *is_known && span.file == file).map(|(span, _)| *span)
+    }
+}
+
 /// The latest run of each program under each of the settings. They keep the results of their jobs alive.
 #[derive(Debug, Default)]
 pub(crate) struct Runs {

@@ -40,6 +40,14 @@ pub(super) const FUNCTIONS: &[Native] = &[
     Native::new("tile_to_mma_shape", tile_to_mma_shape),
     Native::new("get_s2t_smem_desc_tensor", |call| descriptors(call, 1)),
     Native::new("tile_atom_to_shape_SF", global_scale_factors),
+    Native::new("BlockScaledBasicChunk", |call| {
+        if call.given(1, "major_mode").is_some() {
+            return Err(Unknown::because("a chunk of scale factors with a `major_mode` is not modelled"));
+        }
+        let run = call.count(0, "sf_vec_size")?;
+        let layout = quietly(call, |_| staging::scale_factor_block(run))?;
+        Ok(crate::library::python::Namespace::of(call.machine, [("layout".into(), layout.into())]))
+    }),
     Native::new("make_smem_layout_sfa", |call| shared_scale_factors(call, Operand::A)),
     Native::new("make_smem_layout_sfb", |call| shared_scale_factors(call, Operand::B)),
     Native::new("make_tmem_layout_sfa", |call| held_scale_factors(call, Operand::A)),

@@ -66,15 +66,16 @@ pub(in crate::library) fn annotations(machine: &mut Machine, class: &Class) -> V
     class.declared_fields().map(typed).collect()
 }
 
-pub(super) fn attribute(machine: &mut Machine, class: &Class, name: &str) -> Option<Value> {
+pub(super) fn attribute(machine: &mut Machine, class: &Arc<Class>, name: &str) -> Option<Value> {
     Some(match name {
-        "__name__" => Value::Text(class.definition.name.clone()),
+        "__name__" | "__qualname__" => Value::Text(class.definition.name.clone()),
+        "__module__" => super::modules::name_at(machine, class.definition.span),
         "__dict__" => records::as_dictionary(machine, class.members),
         ANNOTATIONS => {
             let fields = annotations(machine, class);
             machine.new_dict(fields.into_iter().map(|(name, _, ty)| (Value::Text(name), ty)))
         }
-        _ => return None,
+        _ => return records::tuple_member(machine, class, name),
     })
 }
 

@@ -1,7 +1,8 @@
 //! The methods of tuples, lists, sets and dictionaries.
 
 use super::sequences::{items, sorted, update};
-use crate::eval::{Call, Native, Outcome, Unknown, Value};
+use crate::eval::{Call, Machine, Native, Outcome, Unknown, Value};
+use crate::source::Span;
 
 pub(super) const SEQUENCE_METHODS: &[Native] = &[
     Native::new("append", |call| edit(call, |call, all| call.required(1, "item").map(|item| all.push(item)))),
@@ -55,7 +56,7 @@ pub(super) const FROM_KEYS: Native = Native::new("fromkeys", |call| {
 
 pub(super) const DICTIONARY_METHODS: &[Native] = &[
     Native::new("get", |call| Ok(look_up(call)?.or_else(|| call.given(2, "default")).unwrap_or(Value::None))),
-    Native::new("keys", |call| listed(call, |key, _| key)),
+    Native::new("keys", |call| items(call, 0).map(|keys| super::sets::of_distinct(call.machine, keys))),
     Native::new("values", |call| listed(call, |_, value| value)),
     Native::new("items", |call| listed(call, |key, value| Value::tuple([key, value]))),
     Native::new("copy", |call| entries(call).map(|entries| call.machine.new_dict(entries))),
@@ -93,7 +94,20 @@ fn edit(call: &mut Call, change: impl FnOnce(&mut Call, &mut Vec<Value>) -> Resu
     replace(call, changed).map(|()| Value::None)
 }
 
-fn replace(call: &mut Call, contents: Result<Vec<Value>, Unknown>) -> Result<(), Unknown> {
+/// `left | right`, if both are dictionaries.
+pub(super) fn merged(machine: &mut Machine, left: &Value, right: &Value, span: Span) -> Option<Outcome> {
+    let (Value::Dict(_), Value::Dict(_)) = (left, right) else { return None };
+    Some(machine.entries(left).and_then(|entries| {
+        let both = machine.new_dict(entries);
+        machine
+            .entries(right)?
+            .into_iter()
+            .for_each(|(key, value)| machine.store_item(&both, &key, value, span));
+        Ok(both)
+    }))
+}
+
+pub(super) fn replace(call: &mut Call, contents: Result<Vec<Value>, Unknown>) -> Result<(), Unknown> {
     match call.required(0, "self")? {
         Value::List(table) | Value::Dict(table) => {
             call.machine

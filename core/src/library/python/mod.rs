@@ -5,6 +5,7 @@ mod argparse;
 mod classes;
 mod containers;
 mod enums;
+mod modules;
 mod numbers;
 mod objects;
 mod pytest;
@@ -12,6 +13,7 @@ mod random;
 mod records;
 mod reflection;
 mod sequences;
+mod sets;
 mod standard;
 mod text;
 
@@ -33,7 +35,7 @@ pub(super) use standard::transparent;
 #[rustfmt::skip]
 const STANDARD_MODULES: &[&str] = &[
     "__future__", "abc", "argparse", "builtins", "collections", "contextlib", "copy", "ctypes", "dataclasses",
-    "enum", "functools", "importlib", "inspect", "itertools", "json", "logging", "math", "operator", "os",
+    "enum", "functools", "hashlib", "importlib", "inspect", "itertools", "json", "logging", "math", "operator", "os",
     "pathlib", "pytest", "random", "re", "sys", "time", "types", "typing", "typing_extensions", "warnings",
 ];
 
@@ -77,9 +79,7 @@ fn builtin(name: &str) -> Option<Value> {
 impl Library for Python {
     fn item(&self, machine: &mut Machine, path: &str, span: Span) -> Option<Value> {
         match path.split_once('.') {
-            None if path == "__name__" => {
-                Some(Value::Text(if machine.is_program(span) { "__main__" } else { "imported" }.into()))
-            }
+            None if path == "__name__" => Some(modules::name_at(machine, span)),
             None if path == "Ellipsis" || path == "object" => {
                 Some(Value::External(format!("builtins.{path}").into()))
             }
@@ -95,7 +95,9 @@ impl Library for Python {
 
     fn attribute(&self, machine: &mut Machine, object: &Value, name: &str, span: Span) -> Option<Outcome> {
         match object {
-            Value::Tuple(_) | Value::List(_) => method(containers::SEQUENCE_METHODS, object, name),
+            Value::Tuple(_) | Value::List(_) => method(sets::METHODS, object, name)
+                .filter(|_| sets::is_set(machine, object))
+                .or_else(|| method(containers::SEQUENCE_METHODS, object, name)),
             Value::Dict(_) => method(containers::DICTIONARY_METHODS, object, name),
             Value::Text(_) => method(text::METHODS, object, name),
             Value::Class(class) => classes::attribute(machine, class, name).map(Ok),
@@ -117,6 +119,7 @@ impl Library for Python {
             // A generic type, such as `Optional[int]` or `tuple[int, int]`, stands for the bare one.
             Value::External(path) if root_of(path).starts_with("typing") => Some(Ok(object.clone())),
             Value::Native(_) => Some(Ok(object.clone())),
+            Value::Model(_) => modules::subscript(machine, object, index, span),
             Value::Count(_) | Value::Object(_) => {
                 objects::call_special(machine, object, "__getitem__", [index.clone()], span).or_else(|| {
                     let items = Value::tuple(machine.items(object).ok()?);
@@ -139,6 +142,9 @@ impl Library for Python {
     }
 
     fn call(&self, callee: &Value, call: &mut Call) -> Option<Outcome> {
+        if matches!(callee, Value::External(path) if &**path == records::NAMED_TUPLE) {
+            return Some(records::typed_tuple(call));
+        }
         let Value::Class(class) = callee else { return None };
         enums::by_value(class, call).or_else(|| records::construct(class, call))
     }
@@ -154,7 +160,12 @@ impl Library for Python {
         if op == Operator::Basic(BinOp::Or) && reflection::is_type(left) {
             return Some(Ok(Value::tuple([left.clone(), right.clone()])));
         }
-        objects::overloaded(machine, op, left, right, span).or_else(|| text::binary(op, left, right))
+        objects::overloaded(machine, op, left, right, span)
+            .or_else(|| text::binary(op, left, right))
+            .or_else(|| sets::binary(machine, op, left, right))
+            .or_else(|| {
+                (op == Operator::Basic(BinOp::Or)).then(|| containers::merged(machine, left, right, span))?
+            })
     }
 
     fn unary(&self, machine: &mut Machine, op: UnaryOp, operand: &Value, span: Span) -> Option<Outcome> {

@@ -28,8 +28,17 @@ pub(super) fn attribute(machine: &mut Machine, object: &Value, name: &str, span:
     Some(Ok(match (object, name) {
         (Value::Object(object), "__class__") => Value::Class(object.class.clone()),
         (Value::Object(object), "__dict__") => records::as_dictionary(machine, object.fields),
+        (Value::Object(_), "_asdict") => Value::Native(records::AS_DICTIONARY).bound_to(object.clone()),
         (Value::Object(_), "_replace") => Value::Native(records::REPLACE).bound_to(object.clone()),
         (Value::Function(closure), "__name__" | "__qualname__") => Value::Text(closure.function.name.clone()),
+        (Value::Function(closure), "__module__") => super::modules::name_at(machine, closure.function.span),
+        (Value::Object(object), "_fields") => records::tuple_member(machine, &object.class, name)?,
+        (Value::Module(..), _) if name != "__getattr__" => {
+            let lazily = machine.find_attribute(object, "__getattr__", span)?.ok()?;
+            // It raises for a name that is a module of the package.
+            machine
+                .unless_it_raises(|it| it.call(&lazily, Arguments::of([Value::Text(name.into())]), span))?
+        }
         // Assignments are not routed through setters, so the name keeps standing for the getter.
         (Value::Function(_), "setter") => {
             Value::Native(Native::new("setter", super::first_argument)).bound_to(object.clone())

@@ -13,6 +13,16 @@ use crate::source::Span;
 /// The member that marks a dataclass, as it does in Python.
 pub(super) const MARK: &str = "__dataclass_fields__";
 
+pub(super) const NAMED_TUPLE: &str = "typing.NamedTuple";
+
+pub(super) const AS_DICTIONARY: Native = Native::new("_asdict", |call| match call.required(0, "self")? {
+    Value::Object(object) => Ok(as_dictionary(call.machine, object.fields)),
+    other => Err(other.is_not("a named tuple")),
+});
+const MAKE: Native = Native::new("_make", |call| {
+    let (class, items) = (call.required(0, "cls")?, super::sequences::items(call, 1)?);
+    Ok(call.machine.call(&class, Arguments::of(items), call.span))
+});
 pub(super) const REPLACE: Native = Native::new("replace", replace);
 pub(super) const INITIALISE: Native = Native::new("__init__", |call| match call.arguments.shift() {
     Some(Value::Object(object)) => Ok(initialise(&object, call)),
@@ -62,7 +72,63 @@ pub(super) fn named_tuple(call: &mut Call) -> Outcome {
         list => call.machine.items(&list)?,
     };
     let fields = names.into_iter().map(|name| (name, Value::None)).collect();
-    super::classes::with_fields(call, vec![Value::External("typing.NamedTuple".into())], fields, Vec::new())
+    let class =
+        super::classes::with_fields(call, vec![Value::External(NAMED_TUPLE.into())], fields, Vec::new())?;
+    if let (Value::Class(class), Some(defaults)) = (&class, call.arguments.keyword("defaults").cloned()) {
+        set_defaults(call.machine, class, &defaults);
+    }
+    Ok(class)
+}
+
+/// `NamedTuple(name, [(field, type), ...])`
+pub(super) fn typed_tuple(call: &mut Call) -> Outcome {
+    let mut fields = Vec::new();
+    for field in call.machine.items(&call.required(1, "fields")?)? {
+        let pair = <[Value; 2]>::try_from(call.machine.items(&field)?);
+        fields.push(pair.map_err(|_| field.is_not("a name and a type"))?.into());
+    }
+    super::classes::with_fields(call, vec![Value::External(NAMED_TUPLE.into())], fields, Vec::new())
+}
+
+/// Gives the last fields their defaults.
+fn set_defaults(machine: &mut Machine, class: &Class, defaults: &Value) {
+    let defaults = machine.items(defaults).unwrap_or_default();
+    for (field, default) in record_fields(machine, class).iter().rev().zip(defaults.into_iter().rev()) {
+        machine.set_field(class.members, field.name.clone(), default);
+    }
+}
+
+/// The `__new__` of a named tuple, through which older code sets its defaults.
+#[derive(Debug)]
+struct Constructor(Arc<Class>);
+
+impl Model for Constructor {
+    fn kind(&self) -> &'static str {
+        "a constructor"
+    }
+
+    fn fingerprint(&self, into: &mut Fingerprint) {
+        into.class(&self.0);
+    }
+
+    fn set_attribute(&self, machine: &mut Machine, name: &Name, value: Value) {
+        if &**name == "__defaults__" {
+            set_defaults(machine, &self.0, &value);
+        }
+    }
+}
+
+/// What a named tuple's class has besides its fields.
+pub(super) fn tuple_member(machine: &Machine, class: &Arc<Class>, name: &str) -> Option<Value> {
+    is_named_tuple(class).then_some(())?;
+    Some(match name {
+        "__new__" => Value::model(Constructor(class.clone())),
+        "_fields" => {
+            Value::tuple(record_fields(machine, class).iter().map(|it| Value::Text(it.name.clone())))
+        }
+        "_make" => Value::from(MAKE).bound_to(Value::Class(class.clone())),
+        _ => return None,
+    })
 }
 
 /// A declared field, and the class that declares it.

@@ -147,7 +147,7 @@ fn is_instance(machine: &Machine, value: &Value, class: &Value) -> Option<bool> 
         }
         (Value::Object(object), _) => is_subclass(&Value::Class(object.class.clone()), class),
         (_, Value::Native(builtin)) => {
-            let own = builtin_class(value);
+            let own = if super::sets::is_set(machine, value) { Some("set") } else { builtin_class(value) };
             Some(own == Some(builtin.name) || (own, builtin.name) == (Some("bool"), "int"))
         }
         (Value::Int(_), Value::Class(class)) if inherits(class, &["IntEnum"]) => None,

@@ -1,5 +1,4 @@
-//! Builtins that make or take sequences, and `itertools`. An iterator is the list of its items, and
-//! a set is a list without repeats.
+//! Builtins that make or take sequences, and `itertools`. An iterator is the list of its items.
 
 use super::objects::call_special;
 use crate::eval::{Arguments, Call, Native, Outcome, Truth, Unknown, Value};
@@ -117,14 +116,7 @@ fn next(call: &mut Call) -> Outcome {
 }
 
 fn set(call: &mut Call) -> Outcome {
-    let mut distinct: Vec<Value> = Vec::new();
-    for item in items_or_none(call)? {
-        call.machine.spend(distinct.len() as u64 / 8)?;
-        if !distinct.iter().any(|other| other.is_same(&item)) {
-            distinct.push(item);
-        }
-    }
-    Ok(call.machine.new_list(distinct))
+    items_or_none(call).and_then(|items| super::sets::of(call.machine, items))
 }
 
 /// Stores the mapping or the pairs at `position`, and then the keyword arguments.
@@ -152,7 +144,41 @@ pub(super) fn update(call: &mut Call, dictionary: &Value, position: usize) -> Re
     Ok(())
 }
 
-/// The items of the first argument in order. Keys are integers or tuples of them.
+/// Where a value comes in Python's order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Number(i128),
+    Text(crate::ir::Name),
+    Tuple(Vec<Rank>),
+    /// A later item of a tuple, which has no order and decides nothing unless the earlier ones are equal.
+    Unordered,
+}
+
+impl Rank {
+    fn of(value: &Value) -> Result<Rank, Unknown> {
+        Ok(match value {
+            Value::Text(text) => Rank::Text(text.clone()),
+            Value::Tuple(parts) => {
+                Rank::Tuple(parts.iter().map(|it| Rank::of(it).unwrap_or(Rank::Unordered)).collect())
+            }
+            _ => Rank::Number(value.as_known()?),
+        })
+    }
+
+    /// `None` if a part without an order would decide.
+    fn compare(&self, other: &Rank) -> Option<std::cmp::Ordering> {
+        match (self, other) {
+            (Rank::Unordered, _) | (_, Rank::Unordered) => None,
+            (Rank::Tuple(a), Rank::Tuple(b)) => {
+                let mut parts = a.iter().zip(b).map(|(a, b)| a.compare(b));
+                parts.find(|order| order.is_none_or(|it| it.is_ne())).unwrap_or(Some(a.len().cmp(&b.len())))
+            }
+            _ => Some(self.cmp(other)),
+        }
+    }
+}
+
+/// The items of the first argument in order.
 pub(super) fn sorted(call: &mut Call) -> Result<Vec<Value>, Unknown> {
     let key = call.arguments.keyword("key").cloned();
     let is_reversed = super::flag(call, usize::MAX, "reverse", false)?;
@@ -163,10 +189,13 @@ pub(super) fn sorted(call: &mut Call) -> Result<Vec<Value>, Unknown> {
                 Some(rank) => rank,
                 None => item.clone(),
             };
-        let parts = if let Value::Tuple(parts) = &rank { &parts[..] } else { std::slice::from_ref(&rank) };
-        ranked.push((parts.iter().map(Value::as_known).collect::<Result<Vec<_>, _>>()?, item));
+        ranked.push((Rank::of(&rank)?, item));
     }
     ranked.sort_by(|(a, _), (b, _)| if is_reversed { b.cmp(a) } else { a.cmp(b) });
+    if let Some(pair) = ranked.windows(2).find(|pair| pair[0].0.compare(&pair[1].0).is_none()) {
+        let unknown = Value::first_unknown([&pair[0].1, &pair[1].1]);
+        return Err(unknown.unwrap_or_else(|| Unknown::because("an order is not decided")));
+    }
     Ok(ranked.into_iter().map(|(_, item)| item).collect())
 }
 
@@ -209,10 +238,10 @@ fn quantify(call: &mut Call, decisive: bool) -> Outcome {
 }
 
 fn product(call: &mut Call) -> Outcome {
-    if !call.arguments.keywords.is_empty() {
-        return Err(Unknown::because("`itertools.product` with `repeat` is not modelled"));
-    }
-    let factors = each_argument(call, 0)?;
+    let times = call.arguments.keyword("repeat").map_or(Ok(1), Value::as_known)?;
+    let times =
+        u8::try_from(times).map_err(|_| Unknown::because("a product of sequences is too long to follow"))?;
+    let factors = vec![each_argument(call, 0)?; times.into()].concat();
     let count = factors.iter().fold(1u64, |count, factor| count.saturating_mul(factor.len() as u64));
     if count > 4096 {
         return Err(Unknown::because("a product of sequences is too long to follow"));

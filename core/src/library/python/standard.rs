@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::numbers::operate;
 use super::records::Namespace;
 use super::sequences::items;
-use super::{argparse, enums, numbers, objects, pytest, records, reflection, sequences, text};
+use super::{argparse, enums, modules, numbers, objects, pytest, records, reflection, sequences, text};
 use crate::eval::{Arguments, Call, Native, Outcome, Unknown, Value};
 use crate::ir::Operator;
 use crate::num::BinOp;
@@ -74,6 +74,7 @@ pub(super) fn item(module: &str, name: &str) -> Option<Value> {
         ("random", _) => Native::find(super::random::MODULE, name),
         ("inspect", "signature") => native("signature", reflection::signature),
         ("collections", "namedtuple") => native("namedtuple", records::named_tuple),
+        ("collections", "OrderedDict") => super::builtin("dict"),
         ("typing", "TYPE_CHECKING") => Some(false.into()),
         ("typing", "cast") => native("cast", |call| call.required(1, "value")),
         ("enum", "auto") => native("auto", |_| Ok(Value::External(enums::AUTO.into()))),
@@ -89,6 +90,9 @@ pub(super) fn item(module: &str, name: &str) -> Option<Value> {
             unchanging => Ok(unchanging),
         }),
         ("sys", "exit") => native("exit", exit),
+        ("sys", "modules") => Some(Value::model(modules::Loaded)),
+        ("importlib", "import_module") => Some(modules::IMPORT_MODULE.into()),
+        ("hashlib", "md5" | "sha1" | "sha256" | "blake2b") => native("hash", modules::hash),
         // Like an option, a variable of the environment takes its default.
         ("os", "getenv" | "environ.get") => {
             native("getenv", |call| Ok(call.given(1, "default").unwrap_or(Value::None)))

@@ -28,6 +28,10 @@ pub(super) const METHODS: &[Native] = &[
         let own = own(call)?;
         Ok(text(own.strip_prefix(&*argument(call, 1)?).unwrap_or(&own)))
     }),
+    Native::new("removesuffix", |call| {
+        let own = own(call)?;
+        Ok(text(own.strip_suffix(&*argument(call, 1)?).unwrap_or(&own)))
+    }),
     Native::new("replace", |call| {
         let own = own(call)?;
         let parts: Vec<&str> = own.split(&*argument(call, 1)?).collect();
