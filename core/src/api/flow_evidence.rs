@@ -90,7 +90,9 @@ impl Subject {
             Fault::Depths { span, a, b } => {
                 vec![Named::operand(*span, "multiplied as A", a), Named::operand(*span, "multiplied as B", b)]
             }
-            Fault::Misplaced { store, .. } => vec![Named::touch(store)],
+            Fault::Misplaced { store: touch, .. } | Fault::Stage { read: touch, .. } => {
+                vec![Named::touch(touch)]
+            }
         };
         let mut touches = self.of_cells(&named);
         if let Fault::Misplaced { factors: [Some((_, row)), Some((_, column))], .. } = fault

@@ -49,8 +49,19 @@ pub(crate) enum Lack {
     WaitForBarrier,
 }
 
+/// How a consumer reads a stage that the producer may be filling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Breach {
+    NotAwaited,
+    Released,
+    /// It is released while an MMA reads it.
+    StillMultiplied,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Fault {
+    /// For a stage that is not awaited, `release` is where the warp last synchronised.
+    Stage { breach: Breach, read: Touch, stage: i64, fill: Span, release: Span },
     /// Nothing orders the two, and the first in the text comes first here. If they `may_meet`, no branch
     /// that holds both leaves a thread out.
     Race { first: Touch, second: Touch, lack: Lack, may_meet: bool },
@@ -74,7 +85,9 @@ impl Fault {
     /// Where to report it.
     pub(crate) fn span(&self) -> Span {
         match self {
+            Fault::Stage { breach: Breach::StillMultiplied, release, .. } => *release,
             Fault::Race { second: touch, .. }
+            | Fault::Stage { read: touch, .. }
             | Fault::Unwritten { read: touch, .. }
             | Fault::Swizzles { read: touch, .. }
             | Fault::Elements { read: touch, .. }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::memory::key_of;
 use super::sample::{USUAL_SIZE, open_sizes};
 use super::views::View;
-use super::{Action, Event, Operand, Sample, Script, Synchronisation, Timing};
+use super::{Action, Event, Operand, Sample, Script, Timing};
 use crate::layout::Dialect;
 use crate::num::{Assignment, BinOp, Input, InputKind, Int, IntType, Op, Search, find_in_call, passing_call};
 use crate::source::Span;
@@ -171,7 +171,7 @@ impl Grid {
                 }
                 Action::Synchronise(how) => {
                     self.may_order_threads = true;
-                    self.may_order_blocks |= matches!(how, Synchronisation::Unknown);
+                    self.may_order_blocks |= how.is_open();
                 }
                 Action::Lose(Some(buffer)) if seen.insert(key_of(buffer)) => self.accesses.push(GridAccess {
                     span: event.span,
@@ -187,7 +187,7 @@ impl Grid {
                     tensor: None,
                     source: None,
                 }),
-                Action::Lose(_) | Action::Multiply(_) | Action::Private => {}
+                Action::Lose(_) | Action::Multiply(_) | Action::Fill(_) | Action::Private => {}
             }
         }
     }

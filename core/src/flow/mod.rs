@@ -23,14 +23,15 @@ mod order;
 mod sample;
 mod script;
 mod shared;
+mod stages;
 mod table;
 mod views;
 
-pub(crate) use fault::{Fault, Lack, Spot, Touch};
+pub(crate) use fault::{Breach, Fault, Lack, Spot, Touch};
 pub(crate) use grid::{Grid, GridAccess, GridFault, Overlap};
 pub(crate) use journey::{Hop, Movers, Recording};
 pub(crate) use sample::Sample;
 pub(crate) use script::{
-    Action, Event, Move, Multiply, Operand, Predicate, Script, Source, Synchronisation, Timing,
+    Action, Event, Move, Multiply, Operand, Predicate, Script, Source, Stage, Synchronisation, Timing, Turn,
 };
 pub(crate) use table::Table;

@@ -40,6 +40,8 @@ pub(super) struct Loaded {
 
 impl Table<'_> {
     pub(super) fn play_move(&mut self, event: usize, moved: &Move, threads: &[u16]) {
+        let issuers = self.issuers(moved, threads);
+        let threads = issuers.as_deref().unwrap_or(threads);
         let mask = match &moved.predicate {
             _ if !self.is_certain(event) => Mask::Doubtful,
             Predicate::None => Mask::All,
@@ -72,6 +74,16 @@ impl Table<'_> {
             }
         }
         together(self);
+    }
+
+    /// The lanes of a warp that all name one box for TMA elect one to copy it.
+    fn issuers(&mut self, moved: &Move, threads: &[u16]) -> Option<Vec<u16>> {
+        let mut sides = moved.read().into_iter().chain(&moved.to);
+        let tile = sides.find(|it| it.descriptor.is_some() && it.space() == AddressSpace::Shared)?;
+        let start = self.sample.column(&tile.tensor.pointer()?.byte_offset()?.0);
+        let alike =
+            threads.chunk_by(|&a, &b| a / WARP == b / WARP && start.get(a.into()) == start.get(b.into()));
+        Some(alike.map(|lanes| lanes[0]).collect())
     }
 
     /// Whether it is in registers of which nothing is known. Most moves of a large kernel are between such.

@@ -32,6 +32,8 @@ pub(crate) enum Action {
     Synchronise(Synchronisation),
     /// Code that is not followed may read and write this buffer, or else any.
     Lose(Option<Arc<Allocation>>),
+    /// A copy into this tile tells a stage's barrier when it has landed. The copy itself is another event.
+    Fill(Box<(Stage, Operand)>),
     /// A load that no other thread can tell of. Most events are such, so a play does not keep their operands.
     Private,
 }
@@ -138,7 +140,43 @@ pub(crate) enum Synchronisation {
     Commit,
     /// Waits until no more than this many groups are on their way.
     WaitForGroups(u32),
-    /// It may order anything: an mbarrier, a pipeline, a lock, or a call that is not followed.
+    /// Ends a group of a warp group's MMAs.
+    CommitProducts,
+    /// Waits until no more than this many of those groups are running.
+    WaitForProducts(u32),
+    /// A method of a pipeline. For all but its own stages, it may order anything.
+    Stage(Turn, Stage),
+    /// It may order anything: an mbarrier, a lock, or a call that is not followed.
+    Unknown,
+}
+
+impl Synchronisation {
+    /// Whether it may order more than is known.
+    pub(crate) fn is_open(&self) -> bool {
+        matches!(self, Self::Unknown | Self::Stage(..) | Self::WaitForProducts(_))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Stage {
+    /// Its number among the kernel's pipelines.
+    pub(crate) pipeline: usize,
+    /// How many stages that has.
+    pub(crate) count: Option<i128>,
+    pub(crate) index: Option<Int>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Turn {
+    /// The producer waits until the stage is empty.
+    Acquire,
+    /// A consumer waits until it is full.
+    Wait,
+    /// A consumer lets the producer fill it again.
+    Release,
+    /// It neither takes a full stage nor gives one back, as a commit or a try.
+    Signal,
+    /// A member that is not modelled.
     Unknown,
 }
 
@@ -147,7 +185,7 @@ impl Event {
         let operands = match &self.action {
             Action::Move(moved) => [moved.read(), moved.to.as_ref(), None],
             Action::Multiply(product) => [Some(&product.a), Some(&product.b), Some(&product.d)],
-            Action::Synchronise(_) | Action::Lose(_) | Action::Private => [None; 3],
+            Action::Synchronise(_) | Action::Lose(_) | Action::Fill(_) | Action::Private => [None; 3],
         };
         operands.into_iter().flatten()
     }

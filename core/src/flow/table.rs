@@ -103,6 +103,7 @@ impl<'a> Table<'a> {
     /// The faults of the block. If it `writes_whole_tiles`, no size keeps it from writing part of what it reads.
     pub(crate) fn faults(mut self, writes_whole_tiles: bool) -> Vec<Fault> {
         self.play();
+        self.check_stages();
         if writes_whole_tiles && !self.has_blind_writes {
             self.find_unwritten();
         }
@@ -136,7 +137,7 @@ impl<'a> Table<'a> {
                 Action::Synchronise(how) => self.synchronise(how, &threads),
                 Action::Lose(Some(allocation)) => self.lose(key_of(allocation)),
                 Action::Lose(None) => self.lose_shared(),
-                Action::Private => {}
+                Action::Fill(_) | Action::Private => {}
             }
         }
     }
@@ -184,7 +185,7 @@ impl<'a> Table<'a> {
                 let name = self.sample.column(name);
                 self.order.meet(threads, |thread| name.get(thread.into()));
             }
-            Synchronisation::Warp => self.order.meet_in_warps(threads),
+            Synchronisation::Warp | Synchronisation::CommitProducts => self.order.meet_in_warps(threads),
             Synchronisation::Commit => {
                 threads.iter().for_each(|&thread| self.groups[usize::from(thread)] += 1)
             }
@@ -197,13 +198,12 @@ impl<'a> Table<'a> {
                         })
                 });
             }
-            Synchronisation::Unknown => {
+            Synchronisation::Unknown | Synchronisation::Stage(..) | Synchronisation::WaitForProducts(_) => {
                 self.land(|flight| flight.group.is_none() || takes_part(flight.thread));
                 self.order.meet(threads, |_| None);
             }
         }
-        let may_wait =
-            matches!(how, Synchronisation::Block | Synchronisation::Named(_) | Synchronisation::Unknown);
+        let may_wait = matches!(how, Synchronisation::Block | Synchronisation::Named(_)) || how.is_open();
         self.is_specialised |= may_wait && threads.len() < self.sample.threads();
     }
 

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use super::Settings;
 use crate::eval::{AccessKind, Job, Launch, Obligation, Record, Trace};
 use crate::flow::{
-    Action, Event, Fault, Grid, GridAccess, Lack, Predicate, Recording, Sample, Script, Synchronisation,
-    Table,
+    Action, Event, Fault, Grid, GridAccess, Lack, Predicate, Recording, Sample, Script, Table,
 };
 use crate::num::{BinOp, Input, InputKind, Int, Op};
 use crate::source::Span;
@@ -77,7 +76,7 @@ pub(super) fn follow(job: &Job, trace: &mut Trace, settings: &Settings) -> Follo
         trace.records.push(record(Obligation::Flow(Arc::new(fault)), span));
     }
     tracing::debug!(events = recording.script.events.len(), micros = start.elapsed().as_micros(), "played");
-    let is_unknown = |event: &&Event| matches!(event.action, Action::Synchronise(Synchronisation::Unknown));
+    let is_unknown = |event: &&Event| matches!(&event.action, Action::Synchronise(how) if how.is_open());
     let unknown =
         recording.script.events.iter().find(is_unknown).map(|event| Gap::Synchronisation(event.span));
     let gap = is_corner.then_some(Gap::Block).or(is_cut.then_some(Gap::Steps)).or(unknown);

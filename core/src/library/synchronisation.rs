@@ -40,8 +40,9 @@ const HARMLESS: &[&str] = &[
     "mbarrier_init", "mbarrier_init_fence", "initialize_barrier", "fence_barrier_init",
 ];
 /// A warp group's own MMAs, by their modules too.
-const WARP_GROUP: &[&str] =
-    &["warpgroup_arrive", "warpgroup_commit_batch", "warpgroup.fence", "warpgroup.commit_group"];
+const PRODUCT_FENCES: &[&str] = &["warpgroup_arrive", "warpgroup.fence"];
+const PRODUCT_COMMITS: &[&str] = &["warpgroup_commit_batch", "warpgroup.commit_group"];
+const PRODUCT_WAITS: &[&str] = &["warpgroup_wait", "warpgroup.wait_group"];
 
 /// What a call of the function at `path` does to the order of threads. Of those that are modelled, few do anything.
 pub(super) fn of_call(
@@ -53,6 +54,7 @@ pub(super) fn of_call(
 ) {
     let name = path.rsplit('.').next().unwrap_or(path);
     let first = arguments.values().next();
+    let is_among = |ends: &[&str]| ends.iter().any(|end| path.ends_with(end));
     let how = match name {
         "refer" => return arguments.spans.iter().flatten().for_each(|&it| machine.doubt_load(it)),
         _ if BLOCK.contains(&name) => Synchronisation::Block,
@@ -61,14 +63,16 @@ pub(super) fn of_call(
             named(arguments.keyword("barrier_id").or(arguments.positional.first()))
         }
         _ if WARP.iter().any(|start| name.starts_with(start)) => Synchronisation::Warp,
-        _ if WARP_GROUP.iter().any(|end| path.ends_with(end)) => Synchronisation::Warp,
+        _ if is_among(PRODUCT_FENCES) => Synchronisation::Warp,
+        _ if is_among(PRODUCT_COMMITS) => Synchronisation::CommitProducts,
+        _ if is_among(PRODUCT_WAITS) => wait(first, Synchronisation::WaitForProducts),
         _ if path.ends_with("Barrier.init") => return,
         "__pipeline_memcpy_async" if let Some(copy) = copied_later(arguments, span) => {
             return machine.act(copy, span);
         }
         _ if COMMITS.contains(&name) => Synchronisation::Commit,
-        _ if WAITS.contains(&name) => wait(first),
-        _ if is_modelled && !name.contains("acquire") => return,
+        _ if WAITS.contains(&name) => wait(first, Synchronisation::WaitForGroups),
+        _ if is_modelled => return,
         _ if HARMLESS.contains(&name)
             || name.strip_suffix('f').is_some_and(|name| HARMLESS.contains(&name)) =>
         {
@@ -122,9 +126,9 @@ fn named(number: Option<&Value>) -> Synchronisation {
         .map_or(Synchronisation::Unknown, |it| Synchronisation::Named(it.clone()))
 }
 
-fn wait(left: Option<&Value>) -> Synchronisation {
+fn wait(left: Option<&Value>, kind: fn(u32) -> Synchronisation) -> Synchronisation {
     let left = left.and_then(|left| u32::try_from(left.as_known().ok()?).ok());
-    left.map_or(Synchronisation::Unknown, Synchronisation::WaitForGroups)
+    left.map_or(Synchronisation::Unknown, kind)
 }
 
 /// An instruction of inline PTX other than a load or a store. Takes its opcode, and then its first operand.
@@ -138,10 +142,10 @@ fn instruction(call: &mut Call) -> Outcome {
         ["bar", "warp", "sync"] => Synchronisation::Warp,
         ["bar" | "barrier", "sync", ..] | ["bar" | "barrier", "cta", "sync", ..] => named(operand.as_ref()),
         ["cp", "async", "commit_group"] => Synchronisation::Commit,
-        ["cp", "async", "wait_group"] => wait(operand.as_ref()),
+        ["cp", "async", "wait_group"] => wait(operand.as_ref(), Synchronisation::WaitForGroups),
         ["cp", "async", "wait_all"] => {
             machine.synchronise(Synchronisation::Commit, span);
-            wait(Some(&Int::fixed(0).into()))
+            Synchronisation::WaitForGroups(0)
         }
         [
             "mma" | "shfl" | "vote" | "match" | "redux" | "movmatrix" | "elect" | "ldmatrix" | "stmatrix",

@@ -3,7 +3,7 @@ use serde_json::json;
 use super::flow_words::{element, runners, thread, verb, when, witness};
 use super::{Context, Finding, Rule, Severity, grouped, json_int};
 use crate::eval::{Obligation, Record};
-use crate::flow::{Fault, GridFault, Lack, Overlap, Touch};
+use crate::flow::{Breach, Fault, GridFault, Lack, Overlap, Touch};
 use crate::source::Language;
 
 pub(super) static RULE: Rule = Rule {
@@ -20,7 +20,10 @@ load that nothing has waited for. Threads may write one value to one element, an
 In global memory, it finds blocks or threads that load an element and store it again, or that put different \
 data in one place.
 
-Nothing is reported across an mbarrier, a pipeline or a call that is not followed, since those may order anything. \
+A consumer of one of the CuTe DSL's pipelines may read a stage only between its wait and its release, and may release \
+it only once `wait_group` has seen its MMAs end. The witness then has the `stage`, and the read as `second`.
+
+Nothing else is reported across an mbarrier, a pipeline or a call that is not followed, since those may order anything. \
 `stridewise kernels` names the first of them.
 
 Bad:
@@ -64,7 +67,7 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
                 }
                 Some(finding)
             }
-            _ => None,
+            other => in_a_pipeline(other),
         },
         Obligation::Grid(fault) => in_a_grid(fault, record, context),
         _ => None,
@@ -107,6 +110,34 @@ fn in_a_block(first: &Touch, second: &Touch, lack: Lack, context: &Context) -> F
     // One barrier is missing, however many accesses it would order.
     finding.cause = Some(first.span.min(second.span));
     finding
+}
+
+fn in_a_pipeline(fault: &Fault) -> Option<Finding> {
+    let Fault::Stage { breach, read, stage, fill, release } = fault else { return None };
+    let (who, what) = (thread(read), element(&read.spot));
+    let (message, label, other) = match breach {
+        Breach::NotAwaited => (
+            format!("{who} reads {what} in stage {stage} of a pipeline, which it has not waited for"),
+            "the stage may not be full yet",
+            (*release, "it has waited for nothing since here"),
+        ),
+        Breach::Released => (
+            format!("{who} reads {what} in stage {stage} of a pipeline, which it has released"),
+            "the producer may be filling the stage again",
+            (*release, "it releases the stage here"),
+        ),
+        Breach::StillMultiplied => (
+            format!("{who} releases stage {stage} of a pipeline while an MMA may still be reading {what}"),
+            "no `wait_group` has seen the MMA end",
+            (read.span, "the MMA starts here"),
+        ),
+    };
+    let mut finding = Finding::new(Severity::Warning, fault.span(), message);
+    finding.label = label.into();
+    finding.related = vec![(other.0, other.1.into()), (*fill, "the producer fills the stage here".into())];
+    finding.witness = Some(json!({ "stage": json_int((*stage).into()), "second": witness(read) }));
+    finding.cause = Some(*release);
+    Some(finding)
 }
 
 fn in_a_grid(fault: &GridFault, record: &Record, context: &Context) -> Option<Finding> {

@@ -133,6 +133,8 @@ fn check(record: &Record, _: &Context) -> Option<Finding> {
             finding.related.push((*multiplied, "the sum is made here".into()));
             finding
         }
-        Fault::Race { .. } | Fault::Outside { .. } | Fault::Unwritten { .. } => return None,
+        Fault::Race { .. } | Fault::Stage { .. } | Fault::Outside { .. } | Fault::Unwritten { .. } => {
+            return None;
+        }
     })
 }

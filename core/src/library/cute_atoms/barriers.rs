@@ -3,6 +3,7 @@
 use super::copy_model::CopyModel;
 use super::pipeline::PipelineBarrier;
 use crate::eval::{Barrier, Call, Machine, Mode, Obligation, Value};
+use crate::flow::{Action, Operand};
 use crate::num::{Input, Int};
 use crate::view::{AddressSpace, Tensor};
 
@@ -10,7 +11,7 @@ use crate::view::{AddressSpace, Tensor};
 pub(super) fn barrier_of(value: &Value) -> Barrier {
     match value {
         Value::Unknown(_) | Value::External(_) => Barrier::Unknown,
-        _ => value.as_model().map_or(Barrier::Plain, |PipelineBarrier(barrier)| *barrier),
+        _ => value.as_model().map_or(Barrier::Plain, |PipelineBarrier(barrier, _)| *barrier),
     }
 }
 
@@ -87,6 +88,7 @@ pub(super) fn note_copy(call: &mut Call) {
     let atom = call.given(0, "atom");
     let copy = atom.as_ref().and_then(Value::as_model::<CopyModel>);
     let named = ["tma_bar_ptr", "mbar_ptr"].into_iter().find_map(|name| call.arguments.keyword(name));
+    let stage = named.and_then(Value::as_model).map(|PipelineBarrier(_, stage)| stage.clone());
     let barrier = named.map(barrier_of).or(copy.and_then(|copy| copy.barrier));
     let tensor = |position, keyword| call.given(position, keyword)?.as_tensor().ok().cloned();
     let (source, destination) = (tensor(1, "src"), tensor(2, "dst"));
@@ -94,6 +96,9 @@ pub(super) fn note_copy(call: &mut Call) {
     let is_plain = call.arguments.keyword("pred").is_none();
     let bytes =
         tma.zip(destination.as_ref()).filter(|_| is_plain).and_then(|(copy, tile)| delivered(copy, tile));
+    if let Some((stage, tile)) = stage.zip(destination.clone()) {
+        call.machine.act(Action::Fill(Box::new((stage, Operand::new(tile, call.span)))), call.span);
+    }
     match barrier {
         Some(barrier) => call.machine.transact(barrier, false, bytes, call.span),
         // An atom that is not known may carry one.

@@ -29,7 +29,7 @@ pub(super) fn item(path: &str) -> Option<Value> {
         return Some(pipeline::CREATE.into());
     }
     if name == "make_pipeline_state" && within(&["experimental"]).is_none() {
-        return Some(pipeline::STATE.into());
+        return Some(super::pipeline_state::MAKE.into());
     }
     if within(&["experimental", "pipeline", "torch", "rubin_helpers"]).is_some() {
         return None;

@@ -17,6 +17,7 @@ mod geforce;
 mod hopper;
 mod mma_model;
 mod pipeline;
+mod pipeline_state;
 mod script;
 mod storage;
 mod symbol;

@@ -1,8 +1,12 @@
-//! The DSL's pipelines, as far as their barriers go: where those lie, and the bytes that each stage expects.
+//! The DSL's pipelines: where their barriers lie, the bytes that each stage expects, and whose turn a stage is.
 
-use crate::eval::{Barrier, Call, Machine, Model, Native, Outcome, TableId, Unknown, Value};
+use super::pipeline_state::{self, not_followed};
+use crate::eval::{Arguments, Barrier, Call, Machine, Model, Native, Outcome, Unknown, Value};
+use crate::flow::{Stage, Synchronisation, Turn};
 use crate::layout::Layout;
-use crate::num::{Int, IntType};
+use crate::library::natives;
+use crate::library::python::method;
+use crate::num::Int;
 use crate::source::Span;
 use crate::view::{AddressSpace, Allocation, Bytes, ElementType, Pointer, Tensor};
 
@@ -22,9 +26,11 @@ pub(super) const CLASSES: [&str; 7] = [
     "PipelineClcFetchAsync",
 ];
 
-/// A pipeline, or its producer. Their methods have different names.
 #[derive(Clone, Debug)]
 struct Pipeline {
+    /// How many the kernel has made before it.
+    number: usize,
+    stages: Option<i128>,
     barrier: Barrier,
     /// The bytes that one stage expects.
     bytes: Option<Int>,
@@ -33,12 +39,16 @@ struct Pipeline {
     span: Span,
 }
 
-/// A stage that the producer has acquired.
-#[derive(Debug)]
-struct Stage(Barrier);
+/// A producer or a consumer, which keeps its own state. Or the handle of one stage, whose state stays as it is.
+#[derive(Clone, Debug)]
+struct Participant {
+    pipeline: Pipeline,
+    state: Value,
+}
 
+/// The barrier that tells when a stage is full.
 #[derive(Debug)]
-pub(super) struct PipelineBarrier(pub(super) Barrier);
+pub(super) struct PipelineBarrier(pub(super) Barrier, pub(super) Stage);
 
 pub(super) const CREATE: Native = Native::new("create", |call| {
     let earlier = match call.machine.noted(PIPELINES) {
@@ -53,8 +63,9 @@ pub(super) const CREATE: Native = Native::new("create", |call| {
         _ => None,
     };
     let bytes = call.int(usize::MAX, "tx_count").ok();
+    let (number, span) = (earlier.len(), call.span);
     let pipeline =
-        Pipeline { barrier: Barrier::OfPipeline(earlier.len(), call.span), bytes, storage, span: call.span };
+        Pipeline { number, stages, barrier: Barrier::OfPipeline(number, span), bytes, storage, span };
     if let Some((start, bytes)) = &pipeline.storage {
         must_hold(call.machine, start, *bytes, call.span);
     }
@@ -90,93 +101,111 @@ impl Pipeline {
     fn read(call: &Call) -> Result<Pipeline, Unknown> {
         call.model(0, "self", "a pipeline")
     }
+
+    fn stage(&self, machine: &mut Machine, state: &Value, span: Span) -> Stage {
+        let index = machine.is_playing().then(|| machine.attribute(state, "index", span));
+        Stage {
+            pipeline: self.number,
+            count: self.stages,
+            index: index.and_then(|it| it.as_int().ok().cloned()),
+        }
+    }
+
+    fn full_barrier(&self, machine: &mut Machine, state: &Value, span: Span) -> Value {
+        Value::model(PipelineBarrier(self.barrier, self.stage(machine, state, span)))
+    }
+
+    /// Runs the method that `call` names on the stage that `state` is at.
+    fn take_turn(&self, call: &mut Call, state: &Value) {
+        let turn = match call.name.trim_start_matches("producer_").trim_start_matches("consumer_") {
+            "acquire" | "acquire_and_advance" => Turn::Acquire,
+            "wait" | "wait_and_advance" => Turn::Wait,
+            "release" => Turn::Release,
+            _ => Turn::Signal,
+        };
+        if turn == Turn::Acquire {
+            // A subclass may take further bytes to expect, under a name of its own.
+            let Arguments { positional, keywords, .. } = &call.arguments;
+            let is_plain = positional.len() <= 3
+                && keywords.iter().all(|(name, _)| matches!(&**name, "state" | "try_acquire_token"));
+            call.machine.transact(self.barrier, true, self.bytes.clone().filter(|_| is_plain), call.span);
+        }
+        let stage = self.stage(call.machine, state, call.span);
+        call.machine.synchronise(Synchronisation::Stage(turn, stage), call.span);
+    }
+
+    fn participant(&self, machine: &mut Machine) -> Value {
+        let state = pipeline_state::first(machine, self.stages.map(Int::fixed));
+        Value::model(Participant { pipeline: self.clone(), state: state.unwrap_or_else(Value::from) })
+    }
+
+    /// A member that is not modelled may do anything with any stage.
+    fn lose(&self, machine: &mut Machine, span: Span) -> Outcome {
+        let stage = Stage { pipeline: self.number, count: self.stages, index: None };
+        machine.synchronise(Synchronisation::Stage(Turn::Unknown, stage), span);
+        Err(not_followed())
+    }
 }
 
-fn acquire(call: &mut Call) -> Outcome {
-    let pipeline = Pipeline::read(call)?;
-    // A subclass may take further bytes to expect, under a name of its own.
-    let is_plain = call.arguments.positional.len() <= 3
-        && call.arguments.keywords.iter().all(|(name, _)| matches!(&**name, "state" | "try_acquire_token"));
-    call.machine.transact(pipeline.barrier, true, pipeline.bytes.filter(|_| is_plain), call.span);
-    Ok(Value::model(Stage(pipeline.barrier)))
-}
-
-const METHODS: &[Native] = &[
-    Native::new("producer_acquire", acquire),
-    Native::new("acquire", acquire),
-    Native::new("acquire_and_advance", acquire),
-    Native::new("producer_get_barrier", |call| {
-        Ok(Value::model(PipelineBarrier(Pipeline::read(call)?.barrier)))
-    }),
-    Native::new("make_producer", |call| call.required(0, "self")),
-    Native::new("make_participants", |call| {
-        Ok(Value::tuple([call.required(0, "self")?, not_followed().into()]))
-    }),
+const METHODS: &[Native] = natives![
+    |call| {
+        let state = call.given(1, "state").unwrap_or_else(|| not_followed().into());
+        Pipeline::read(call)?.take_turn(call, &state);
+        Err(not_followed())
+    } => "producer_acquire" "producer_try_acquire" "producer_commit" "producer_tail"
+        "consumer_wait" "consumer_try_wait" "consumer_release",
+    |call| {
+        let state = call.given(1, "state").unwrap_or_else(|| not_followed().into());
+        Ok(Pipeline::read(call)?.full_barrier(call.machine, &state, call.span))
+    } => "producer_get_barrier",
+    |call| Ok(Pipeline::read(call)?.participant(call.machine)) => "make_producer" "make_consumer",
+    |call| {
+        let pipeline = Pipeline::read(call)?;
+        Ok(Value::tuple([(); 2].map(|()| pipeline.participant(call.machine))))
+    } => "make_participants",
 ];
 
-/// A `PipelineState`. Its table has the stage that it is at, and its count.
-#[derive(Debug)]
-struct State {
-    stages: Int,
-    table: TableId,
-}
-
-/// Only a play follows the stage.
-pub(super) const STATE: Native = Native::new("make_pipeline_state", |call| {
-    let stages = call.int(1, "stages").ok().filter(|_| call.machine.is_playing()).ok_or_else(not_followed)?;
-    let table = call.machine.new_table();
-    for name in ["index", "count"] {
-        call.machine.set_field(table, name, Int::runtime(0, IntType::I32).into());
-    }
-    Ok(Value::model(State { stages, table }))
-});
-
-fn change_state(call: &mut Call) -> Outcome {
-    let this = call.required(0, "self")?;
-    let State { stages, table } = this.as_model().ok_or_else(not_followed)?;
-    let mut fields = call.machine.fields(*table);
-    let table = if call.name == "clone" { call.machine.new_table() } else { *table };
-    for (name, value) in &mut fields {
-        match (call.name, &**name, value.as_int()) {
-            ("advance", "index", Ok(index)) => *value = (index + 1).rem_trunc(stages).into(),
-            ("advance", _, Ok(count)) => *value = (count + 1).into(),
-            ("reset_count", "count", _) => *value = Int::runtime(0, IntType::I32).into(),
-            _ => {}
+const PARTICIPANT_METHODS: &[Native] = natives![
+    |call| {
+        let own = Participant::read(call)?;
+        own.pipeline.take_turn(call, &own.state);
+        let handle = own.copy(call);
+        if call.name.ends_with("_and_advance") {
+            own.change_state(call, "advance");
         }
-        call.machine.set_field(table, name.clone(), value.clone());
-    }
-    Ok(Value::model(State { stages: stages.clone(), table }))
-}
+        Ok(handle)
+    } => "acquire" "acquire_and_advance" "wait" "wait_and_advance",
+    |call| {
+        let own = Participant::read(call)?;
+        let state = match call.optional(1, "handle") {
+            Some(handle) => handle.as_model().map_or(not_followed().into(), |it: &Participant| it.state.clone()),
+            None => own.state,
+        };
+        own.pipeline.take_turn(call, &state);
+        Err(not_followed())
+    } => "commit" "release",
+    |call| {
+        let own = Participant::read(call)?;
+        own.pipeline.take_turn(call, &own.state);
+        Err(not_followed())
+    } => "try_acquire" "try_wait" "tail",
+    |call| Ok(Participant::read(call)?.copy(call)) => "clone" "current_handle",
+    |call| Ok(Participant::read(call)?.change_state(call, "advance")) => "advance",
+    |call| Ok(Participant::read(call)?.change_state(call, "reset_count")) => "reset",
+];
 
-impl Model for State {
-    fn kind(&self) -> &'static str {
-        "the state of a pipeline"
+impl Participant {
+    fn read(call: &Call) -> Result<Participant, Unknown> {
+        call.model(0, "self", "a pipeline's producer or consumer")
     }
 
-    fn attribute(&self, this: &Value, machine: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
-        const CHANGES: &[Native] = crate::library::natives![change_state => "advance" "clone" "reset_count",];
-        if let Some(method) = Native::find(CHANGES, name) {
-            return Some(Ok(method.bound_to(this.clone())));
-        } else if !["index", "count", "phase", "stages"].contains(&name) {
-            // Any other member may be what changes it.
-            self.set_attribute(machine, &name.into(), Value::None);
-        }
-        Some(machine.field(self.table, name).cloned().ok_or_else(not_followed))
+    fn change_state(&self, call: &mut Call, how: &str) -> Value {
+        pipeline_state::change(call.machine, &self.state, how).unwrap_or_else(Value::from)
     }
 
-    fn set_attribute(&self, machine: &mut Machine, _: &crate::ir::Name, _: Value) {
-        for name in ["index", "count"] {
-            machine.set_field(self.table, name, Int::opaque(name, IntType::I32).into());
-        }
+    fn copy(&self, call: &mut Call) -> Value {
+        Value::model(Participant { pipeline: self.pipeline.clone(), state: self.change_state(call, "clone") })
     }
-
-    fn is_same(&self, other: &Value) -> bool {
-        other.as_model::<State>().is_some_and(|other| other.table == self.table)
-    }
-}
-
-fn not_followed() -> Unknown {
-    Unknown::because("the state of a pipeline is not followed")
 }
 
 impl Model for Pipeline {
@@ -184,22 +213,30 @@ impl Model for Pipeline {
         "a pipeline"
     }
 
-    fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
-        Some(Native::find(METHODS, name).map(|method| method.bound_to(this.clone())).ok_or_else(not_followed))
+    fn attribute(&self, this: &Value, machine: &mut Machine, name: &str, span: Span) -> Option<Outcome> {
+        method(METHODS, this, name).or_else(|| Some(self.lose(machine, span)))
     }
 }
 
-impl Model for Stage {
+impl Model for Participant {
     fn kind(&self) -> &'static str {
-        "a stage of a pipeline"
+        "a pipeline's producer or consumer"
     }
 
-    fn attribute(&self, _: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
-        Some(if name == "barrier" { Ok(Value::model(PipelineBarrier(self.0))) } else { Err(not_followed()) })
+    fn attribute(&self, this: &Value, machine: &mut Machine, name: &str, span: Span) -> Option<Outcome> {
+        Some(match name {
+            "index" | "count" => Ok(machine.attribute(&self.state, name, span)),
+            "barrier" => Ok(self.pipeline.full_barrier(machine, &self.state, span)),
+            _ => method(PARTICIPANT_METHODS, this, name).unwrap_or_else(|| self.pipeline.lose(machine, span)),
+        })
     }
 
+    /// Outside a play no state is followed, so the stages of one pipeline are all alike.
     fn is_same(&self, other: &Value) -> bool {
-        other.as_model().is_some_and(|Stage(other)| self.0 == *other)
+        other.as_model().is_some_and(|other: &Participant| {
+            let are_unknown = matches!((&self.state, &other.state), (Value::Unknown(_), Value::Unknown(_)));
+            self.pipeline.number == other.pipeline.number && (are_unknown || self.state.is_same(&other.state))
+        })
     }
 }
 
@@ -215,6 +252,8 @@ impl Model for PipelineBarrier {
     }
 
     fn is_same(&self, other: &Value) -> bool {
-        other.as_model().is_some_and(|PipelineBarrier(other)| self.0 == *other)
+        other
+            .as_model()
+            .is_some_and(|PipelineBarrier(barrier, stage)| self.0 == *barrier && self.1.index == stage.index)
     }
 }
