@@ -145,6 +145,12 @@ const PROJECT: Files = Files(&[
     ("/p/pkg/ping.py", "from pkg.pong import B as EARLY\nA = 3"),
     ("/p/pkg/pong.py", "from pkg.ping import A\nB = A"),
     ("/p/pkg/locked.py", "unreadable"),
+    ("/p/pkg/tiles.py", "class Tile:\n    ROWS = 7"),
+    (
+        "/p/pkg/lazy/__init__.py",
+        "def __getattr__(name):\n    if name == 'N': return 2\n    raise AttributeError(name)",
+    ),
+    ("/p/pkg/lazy/inner.py", "M = 11"),
     ("/p/plain/helpers/width.py", "W = 6"),
     ("/p/kernels.py", KERNELS),
     ("/p/test_kernels.py", TEST_OF_KERNELS),
@@ -176,6 +182,13 @@ fn imports_are_followed_in_every_spelling() {
         ("from plain.helpers import width", "width.W", "6:1"),
         ("import extra", "extra.N", "5:1"),
         ("from pkg.ping import A", "A", "3:1"),
+        ("from pkg.lazy import N, inner", "N * inner.M", "22:1"),
+        ("import importlib", "importlib.import_module('pkg.sizes').ROWS", "8:1"),
+        (
+            "import sys\nfrom pkg.tiles import Tile as T",
+            "getattr(sys.modules[T.__module__], T.__qualname__).ROWS",
+            "7:1",
+        ),
     ];
     for (imports, size, layout) in table {
         assert_eq!(in_project(imports, size).as_deref(), Ok(layout), "{imports}");

@@ -27,6 +27,8 @@ pub(crate) struct Survey {
     tests: Vec<Test>,
     /// What the code tests together, as in `d == 192 and dv == 128`, each with its first test.
     cases: Vec<(usize, Case)>,
+    /// The properties that the code asks about and that an example has unless it is told not to.
+    otherwise: Case,
     /// The inputs that are items of a tuple which another input is compared with, each with the tuple's length.
     items: FxHashSet<(Path, usize)>,
 }
@@ -148,6 +150,7 @@ impl Survey {
             };
             cases.extend((!cases.iter().any(is_same)).then(|| case.clone()));
         }
+        cases.extend((!self.otherwise.is_empty()).then(|| self.otherwise.clone()));
         cases
     }
 
@@ -272,6 +275,15 @@ impl Machine<'_> {
             survey.read.insert(path.clone());
         }
         part
+    }
+
+    /// Asks for one more call, in which `property` and all others like it are false.
+    pub(crate) fn survey_also_without(&mut self, property: &Unknown) {
+        if let (Some(survey), Some(path)) = (&mut self.survey, property.path())
+            && survey.otherwise.iter().all(|(own, _)| own != path)
+        {
+            survey.otherwise.push((path.clone(), false.into()));
+        }
     }
 
     /// The code fails unless `input` is one of `values`.

@@ -71,7 +71,7 @@ impl Unknown {
         &self.0.symbols
     }
 
-    pub(super) fn made_of(mut self, symbols: impl IntoIterator<Item = Input>) -> Unknown {
+    pub(crate) fn made_of(mut self, symbols: impl IntoIterator<Item = Input>) -> Unknown {
         for symbol in symbols {
             if !self.symbols().contains(&symbol) {
                 self = self.with(|details| details.symbols.push(symbol));

@@ -202,8 +202,7 @@ impl Runs {
 
 /// The top-level statements that are or hold tests, if it is a file in which pytest looks for them.
 pub(crate) fn tests_in(file: &File) -> Vec<Span> {
-    let name = file.text.source.path().file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    if !(name.starts_with("test_") && name.ends_with(".py") || name.ends_with("_test.py")) {
+    if !library::holds_tests(file.text.source.path()) {
         return Vec::new();
     }
     let is_test =

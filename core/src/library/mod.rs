@@ -129,6 +129,12 @@ pub(crate) fn marks_helpers_too(decorator: &str) -> bool {
     python::root_of(decorator) == "triton"
 }
 
+/// Whether pytest looks for tests in the file at `path`.
+pub(crate) fn holds_tests(path: &std::path::Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    name.starts_with("test_") && name.ends_with(".py") || name.ends_with("_test.py")
+}
+
 /// Whether pytest takes a function of this name for a test.
 pub(crate) fn is_test_name(function: &str) -> bool {
     function.starts_with("test")

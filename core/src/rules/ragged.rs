@@ -4,8 +4,9 @@
 use super::sizes::{is_far, limits, passing_call};
 use super::{Context, Finding, Severity, grouped, inputs, json_int};
 use crate::eval::{Obligation, Record, Subscript};
+use crate::layout::Mode;
 use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op, Search, find_among};
-use crate::view::{AddressSpace, ElementType, Elements};
+use crate::view::{AddressSpace, ElementType, Elements, Tensor, reach, widened};
 
 /// How far past a round size to look for one that the code's own checks let through.
 const STEPS: [i128; 5] = [1, -1, 8, 16, 64];
@@ -39,6 +40,18 @@ pub(super) fn check(record: &Record, context: &Context) -> Option<Finding> {
     };
     let element_of =
         |position: &Int, extent: &Int, name: &str| within(position, extent, ["element".into(), name.into()]);
+    let in_its_tensor = |part: &Tensor| {
+        let mut modes = last_coordinates(part)?.into_iter();
+        let mut finding = modes.find_map(|(mode, position, extent)| {
+            // A bare integer may well be a program's option, which its author sets to fit.
+            extent.inputs().iter().all(|size| size.kind() == InputKind::Extent).then_some(())?;
+            within(&position, &extent, ["index".into(), format!("mode {mode} of the tensor that is tiled")])
+        })?;
+        finding.related.extend(part.origin().map(|span| (span, "the tensor comes from here".into())));
+        finding.may_be_up_to_callers = true;
+        finding.cause = record.launch.as_ref().map(|launch| launch.span);
+        Some(finding)
+    };
     match &record.obligation {
         Obligation::TileAccess(access) => {
             let name = format!("`{}`", access.memory.name);
@@ -49,7 +62,12 @@ pub(super) fn check(record: &Record, context: &Context) -> Option<Finding> {
                 .or_else(|| element_of(&access.offset, &access.bounds()?.end, &name))
                 .or_else(|| super::tested_elsewhere::check(access, &name, record, context))
         }
-        Obligation::GlobalElement(stream) => super::unguarded::check(stream, record, context),
+        Obligation::GlobalElement(stream) => {
+            in_its_tensor(&stream.tensor).or_else(|| super::unguarded::check(stream, record, context))
+        }
+        Obligation::Transfer(transfer) if !transfer.is_predicated => {
+            [&transfer.source, &transfer.destination].into_iter().flatten().find_map(in_its_tensor)
+        }
         Obligation::Subscripting(claim) if !claim.is_view => {
             let Some(pointer) = &claim.address else {
                 let along =
@@ -85,6 +103,31 @@ pub(super) fn check(record: &Record, context: &Context) -> Option<Finding> {
         }
         _ => None,
     }
+}
+
+/// For a part of a tile of global memory, how far it goes along the modes of the whole tensor that its offset tells
+/// apart: each mode, the last coordinate, and the extent.
+fn last_coordinates(part: &Tensor) -> Option<Vec<(usize, Int, Int)>> {
+    let (whole, start) = (part.root(), part.pointer()?);
+    let is_global = matches!(start.space, AddressSpace::Global | AddressSpace::Generic);
+    if !is_global || !start.is_in_tile || whole.element() != part.element() {
+        return None;
+    }
+    let modes = whole.layout().modes().items().iter().map(|mode| mode.as_leaf());
+    let modes: Vec<(usize, &Mode)> = modes.collect::<Option<Vec<_>>>()?.into_iter().enumerate().collect();
+    let moved = widened(&start.offset().0) - widened(&whole.pointer()?.offset().0);
+    let mut rest = moved + reach(part.layout())?.end.0 - 1;
+    let (mut found, (fixed, open)): (Vec<_>, (Vec<_>, Vec<_>)) =
+        (Vec::new(), modes.into_iter().partition(|(_, mode)| mode.stride.scale.is_static()));
+    for (at, mode) in open {
+        let stride = mode.stride.scale.without_casts().as_input()?;
+        found.push((at, rest.coefficient_of(stride, |input| input == stride)?, widened(&mode.extent)));
+        rest = rest.substitute(&Assignment::default().with(stride, 0));
+    }
+    let slowest = fixed.into_iter().filter(|(_, mode)| !mode.stride.is_zero());
+    let slowest = slowest.max_by_key(|(_, mode)| mode.stride.scale.known());
+    found.extend(slowest.map(|(at, mode)| (at, rest.div_trunc(&mode.stride.scale), widened(&mode.extent))));
+    Some(found)
 }
 
 pub(super) fn judge(claim: &Claim, record: &Record, context: &Context) -> Option<Finding> {

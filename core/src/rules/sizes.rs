@@ -207,13 +207,25 @@ impl Footprint {
             {
                 Interval::new(0, last)
             }
-            Some(bound) => Interval::new(0, (self.range(bound, sizes).hi() - 1).min(input.open_range().hi())),
+            Some(bound) => Interval::new(0, (self.longest(bound, sizes) - 1).min(input.open_range().hi())),
             None if input.is_loaded() => {
                 Interval::new(0, sizes.get(input).unwrap_or(0).max(self.ordinary(input)))
             }
             None if input.is_index() => input.range(),
             None => Interval::point(sizes.get(input).unwrap_or_else(|| self.ordinary(input))),
         })
+    }
+
+    /// How far a loop with this `bound` runs. A block's share of the rows ends where the next one's starts, which
+    /// intervals do not see, so the first block and the last are asked.
+    fn longest(&self, bound: &Int, sizes: &Assignment) -> i128 {
+        let mut blocks = bound.inputs().into_iter().filter(Input::is_block);
+        let (Some(block), None) = (blocks.next(), blocks.next()) else {
+            return self.range(bound, sizes).hi();
+        };
+        let ends = [0, self.range(&block.clone().into(), sizes).hi()];
+        let at = |end| self.range(&bound.substitute(&Assignment::default().with(&block, end)), sizes).hi();
+        ends.into_iter().map(at).fold(1, i128::max)
     }
 
     /// The elements that a buffer has at least in that call. Strides that are arguments may be too small for the
@@ -275,6 +287,11 @@ impl Footprint {
         counts.dedup();
         counts.retain(|size| self.addresses.iter().all(|it| !it.offset.has_input(size)));
         counts
+    }
+
+    /// Whether the kernel only rearranges indices, which stand for data that is elsewhere.
+    pub(super) fn has_only_tables(&self) -> bool {
+        self.addresses.iter().all(|it| it.holds_indices)
     }
 
     /// Whether the kernel has data, and none of it in the shape that `address` has.

@@ -6,9 +6,9 @@ __global__ void first_choice(const int* choices, const float* table, float* y, i
   y[threadIdx.x] = table[choice];
 }
 
-// Here the integers are the data.
+// A kernel with nothing but rows of indices prepares those of another, whose data fills the GPU first.
 __global__ void clear(int* indices, int count) {
-  indices[blockIdx.x * count + threadIdx.x] = 0;  // expect: index-overflow
+  indices[blockIdx.x * count + threadIdx.x] = 0;  // hint: index-overflow
 }
 
 // The slot is addressed in 64 bits, and what lies within one counts heads.

@@ -54,10 +54,22 @@ impl Reporter<'_> {
                 {
                     // Each caller that gets it wrong has to be mended.
                     let own = judged.finding.cause.and_then(|cause| visit.now(cause));
-                    if judged.finding.is_up_to_its_caller && own != *cause {
-                        let other = self.diagnostic(visit, judged, [place, fault], severity).related;
+                    let is_other_caller = judged.finding.is_up_to_its_caller && own != *cause;
+                    // So has each place in the file that makes a size too narrow.
+                    let is_other_size =
+                        judged.finding.is_one_for_its_kernel && std::ptr::eq(visit.run, self.own);
+                    if is_other_caller || is_other_size {
+                        let other = match is_other_caller {
+                            true => self.diagnostic(visit, judged, [place, fault], severity).related,
+                            false => self.related(visit, &judged.finding.related),
+                        };
                         let is_new = |it: &Related| {
-                            diagnostic.related.iter().all(|own| own.location.bytes != it.location.bytes)
+                            let mut shown = diagnostic
+                                .related
+                                .iter()
+                                .map(|own| &own.location)
+                                .chain([&diagnostic.location]);
+                            shown.all(|own| own.bytes != it.location.bytes)
                         };
                         let new: Vec<_> = other.into_iter().filter(is_new).collect();
                         diagnostic.related.extend(new);
@@ -107,6 +119,15 @@ impl Reporter<'_> {
             (_, Some(Level::Error)) => Severity::Error,
             _ => own,
         }
+    }
+
+    /// Those of the `places` that lie in the analysed text.
+    fn related(&self, visit: &Visit, places: &[(Span, String)]) -> Vec<Related> {
+        let own = |(span, message): &(Span, String)| {
+            let span = self.here(visit, *span).filter(|span| span.start < span.end)?;
+            Some(Related { location: self.location(span), message: message.clone() })
+        };
+        places.iter().filter_map(own).collect()
     }
 
     fn diagnostic(

@@ -221,7 +221,8 @@ impl HostTensor {
         if !self.array.has_certain_rank() {
             return Err(self.array.why_unknown());
         } else if layout.integers().any(|int| int.ty() == IntType::Unbounded && !int.is_static()) {
-            return Err(self.array.why_unknown().knowing(layout.formula()));
+            let symbols = layout.integers().flat_map(Int::symbols);
+            return Err(self.array.why_unknown().knowing(layout.formula()).made_of(symbols));
         }
         Ok(tensor.clone().made_at(self.span))
     }

@@ -9,9 +9,11 @@ use rustc_hash::FxBuildHasher;
 use super::wraps::{Wrap, collect};
 use crate::eval::{Arithmetic, Purpose, Record};
 use crate::layout::Term;
+use crate::library::holds_tests;
 use crate::num::{Assignment, BinOp, Input, InputKind, Int, Interval, Op, Search, find_among};
 use crate::rules::sizes::{self, Address, Footprint, is_data, is_far, is_index};
 use crate::rules::{Context, Severity};
+use crate::view::Tensor;
 
 /// A size this near the end of its own type breaks `n + 255`, which nobody means to guard against.
 const MAX_NARROW_SIZE: i128 = 3 << 29;
@@ -72,7 +74,7 @@ fn limits(arithmetic: &Arithmetic, record: &Record) -> Vec<Int> {
 }
 
 pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context) -> Growth {
-    let (Some(launch), Some(address)) = (&record.launch, Address::of(arithmetic)) else {
+    let (Some(launch), Some(mut address)) = (&record.launch, Address::of(arithmetic)) else {
         return Growth::Open;
     };
     // A table of indices or flags is far smaller than the data that it goes with. This comes before any first look,
@@ -96,9 +98,13 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
     }
     let footprint = context.footprint(launch);
     let mut conditions = record.conditions();
-    for Term { coordinate, mode, .. } in arithmetic.terms.iter().filter(|it| it.coordinate.known().is_none())
-    {
-        conditions.extend([Int::fixed(0).is_at_most(coordinate), coordinate.is_below(&mode.extent)]);
+    for term in arithmetic.terms.iter().filter(|it| it.coordinate.known().is_none()) {
+        conditions.push(Int::fixed(0).is_at_most(&term.coordinate));
+        if is_pool_of_a_test(term, arithmetic, context) {
+            address.capacity = None;
+        } else {
+            conditions.push(term.coordinate.is_below(&term.mode.extent));
+        }
     }
     // Like a size, a loop's variable that is nearly 2^31 already is no example.
     if let (Purpose::Counter, Some(Op::Cast(next))) = (arithmetic.purpose, arithmetic.value.op()) {
@@ -128,6 +134,7 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
             || is_vague
             || (!is_launched || own.iter().any(is_lost)) && calls.conditions.iter().any(keeps_a_count_narrow)
             || counts_rows(operation, &address.offset)
+            || address.holds_indices && footprint.has_only_tables() && has_rows_of_any_length(operation)
             || footprint.serves_lesser_tensors(operation)
             || address.stays_in_a_slot(operation)
         {
@@ -167,6 +174,25 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
         (true, true) => Growth::Harmless,
         (true, false) => Growth::Open,
     }
+}
+
+/// Whether `term` looks up a slot along the first axis of a test's tensor. The DSL compiles that extent in, but any
+/// other caller's pool gets a kernel just like it.
+fn is_pool_of_a_test(term: &Term, arithmetic: &Arithmetic, context: &Context) -> bool {
+    let Some(whole) = arithmetic.tensor.as_ref().map(Tensor::root) else { return false };
+    let made = whole.pointer().and_then(|start| start.allocation.declared);
+    let reach = (&term.mode.extent * &term.mode.stride.scale).static_value();
+    term.coordinate.depends_on(Input::is_loaded)
+        && made.is_some_and(|made| holds_tests(context.files.source(made.file).path()))
+        && reach.is_some_and(|reach| Some(reach) >= whole.layout().cosize().static_value())
+}
+
+/// Whether it multiplies an index by a size for which the code has no value. In a table that is a few entries.
+fn has_rows_of_any_length(operation: &Int) -> bool {
+    let Some(Op::Binary(BinOp::Mul, a, b)) = operation.op() else { return false };
+    let is_length =
+        |int: &Int| !int.depends_on(is_index) && int.depends_on(|it| it.kind() == InputKind::Parameter);
+    is_length(a) != is_length(b)
 }
 
 /// Whether `size` says how far the blocks or the loops in `operation` run, or takes a tile's lanes back, as in `rows % size`.
@@ -352,7 +378,11 @@ impl<'a> Calls<'a> {
         };
         let ranges: Vec<_> = ranges.iter().map(freed).collect();
         let wraps = Int::fixed(most).is_below(operation);
-        let outcome = find_among(&[&self.conditions[..], &choices, &[wraps]].concat(), &ranges);
+        let goals = [&self.conditions[..], &choices, &[wraps]].concat();
+        let outcome = match find_among(&goals, &ranges) {
+            Search::Undecided => by_doubling(&goals, &ranges),
+            outcome => outcome,
+        };
         tracing::trace!(?operation, conditions = ?self.conditions, ranges = ?ranges.iter().map(|(it, range)| (it.name(), range.lo(), range.hi())).collect::<Vec<_>>(), outcome = match outcome { Search::Found(_) => "found", Search::Impossible => "impossible", Search::Undecided => "undecided" });
         let mut at = outcome.found()?;
         for input in
@@ -400,6 +430,23 @@ impl<'a> Calls<'a> {
         others.extend(self.footprint.batches().into_iter().filter(|size| at.get(size) == Some(1)));
         Call { grown, others, bytes }
     }
+}
+
+/// Where a size both bounds the indices and scales them, as when rows are shared out among a fixed grid, intervals
+/// rule out little. So that size is tried at each power of two.
+fn by_doubling(goals: &[Int], ranges: &[(Input, Interval)]) -> Search {
+    let mut open =
+        ranges.iter().enumerate().filter(|(_, (it, range))| !is_index(it) && range.single().is_none());
+    let (Some((at, (_, range))), None) = (open.next(), open.next()) else { return Search::Undecided };
+    let mut ranges = ranges.to_vec();
+    for size in (0..64).map(|power| 1 << power).filter(|&size| range.contains(size)) {
+        ranges[at].1 = Interval::point(size);
+        match find_among(goals, &ranges) {
+            Search::Impossible => {}
+            outcome => return outcome,
+        }
+    }
+    Search::Undecided
 }
 
 /// Adds the conditions under which `value` takes the first way to `part`.

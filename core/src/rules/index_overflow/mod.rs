@@ -299,6 +299,15 @@ impl Wording<'_> {
             };
             related.extend(input.origin().map(|origin| (origin, message)));
         }
+        let piece = |span: Span| self.context.files.get(span.file).text.pieces.anchor(span).piece();
+        for operand in self.wrap.operation.op().into_iter().flat_map(Op::operands) {
+            let is_scaled = matches!(operand.op(), Some(Op::Binary(BinOp::Mul, ..)))
+                && !operand.depends_on(Input::is_index);
+            let site = operand.site().filter(|&site| is_scaled && piece(site) != piece(reported));
+            related.extend(site.map(|site| {
+                (site, format!("`{}` is computed as {} here", self.text(operand), operand.ty()))
+            }));
+        }
         if self.wrap.operation.site().is_none() {
             let origin = self.arithmetic.tensor.as_ref().and_then(|tensor| tensor.origin());
             related.extend(origin.map(|origin| (origin, "the stride comes from this tensor".to_owned())));

@@ -35,6 +35,9 @@ pub(super) fn attribute(machine: &mut Machine, input: &Unknown, name: &str) -> O
         // It is noted of the shape, since that may be another tensor's too.
         machine.read_part(&part(input, "shape"), format_args!(".flat"));
     }
+    if name == "is_contiguous" {
+        machine.survey_also_without(&part(input, name));
+    }
     let method: fn(&mut Call) -> Outcome = match name {
         "size" => |call| one_or_all(call, "size()", "shape"),
         "stride" => |call| one_or_all(call, "stride()", "stride"),
@@ -181,6 +184,11 @@ pub(super) fn tensor(machine: &mut Machine, parameter: &Parameter, turn: &mut Tu
             true => Int::fixed(1),
             false => symbol(format!("{}.stride({at})", parameter.name), i64::MAX.into(), false).into(),
         };
+    }
+
+    // Code that asks may have another way for a slice of a wider tensor.
+    if rank > 1 && !uses(FLATTENING) && turn.given(&[part(&input, "is_contiguous")]).is_some() {
+        axes[0].stride = symbol(format!("{}.stride(0)", parameter.name), i64::MAX.into(), false).into();
     }
 
     let dtype = [part(&input, "dtype")];
