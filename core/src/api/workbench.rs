@@ -330,6 +330,7 @@ impl Workbench {
             cache: &cache,
             loader: &NoFiles,
             search_paths: &[],
+            project: None,
             focus: source,
             capability: None,
             defines: &[],

@@ -90,6 +90,12 @@ impl Machine<'_> {
             })
     }
 
+    /// A value that was changed in place is `new` under each name that this function has for it.
+    pub(crate) fn change_in_place(&mut self, old: &Value, new: &Value) {
+        let is_it = |value: &Value| matches!((value, old), (Value::Model(a), Value::Model(b)) if std::sync::Arc::ptr_eq(a, b));
+        self.reveal(&|value| is_it(value).then(|| new.clone()));
+    }
+
     /// Changes the function's variables, and the fields of their objects, that `known` has a value for.
     fn reveal(&mut self, known: &dyn Fn(&Value) -> Option<Value>) -> Writes {
         let mut tables = self.local_scopes();

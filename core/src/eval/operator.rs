@@ -161,6 +161,8 @@ impl Machine<'_> {
             (Value::Unknown(_) | Value::External(_), _) | (_, Value::Unknown(_) | Value::External(_)) => None,
             (Value::Dict(_), Value::Dict(_)) | (Value::Tensor(_), Value::Tensor(_)) => None,
             (Value::Pointer(_), Value::Pointer(_)) => None,
+            // Where objects are values, two of them may be equal.
+            (Value::Model(_), Value::Model(_)) | (Value::Object(_), Value::Object(_)) if self.types().is_some() => None,
             _ => Some(false.into()),
         }
     }

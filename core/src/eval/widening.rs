@@ -168,9 +168,10 @@ impl Machine<'_> {
         let outer = (passes.is_first, std::mem::take(&mut passes.needs_another_pass));
         (passes.depth, passes.is_first) = (passes.depth + 1, passes.is_first || is_first);
         let (guards, mut tested, mut has_moved_bound) = (self.guards.len(), Writes::default(), false);
+        let is_a_branch = course.counter.as_ref().is_some_and(|counter| counter.length.range().hi() <= 1);
         let (path, premises) = self.try_path(|machine| {
             match &course.runs {
-                Ok(runs) if (runs.is_shown() || machine.is_playing()) && runs.truth() != Some(true) => {
+                Ok(runs) if (runs.is_shown() || machine.is_playing() || is_a_branch) && runs.truth() != Some(true) => {
                     machine.guards.push(Guard::Holds(runs.clone()))
                 }
                 Ok(_) => {}
@@ -301,9 +302,8 @@ impl Machine<'_> {
         if let Some(frame) = self.frames.last_mut() {
             frame.returns[returns..].iter_mut().for_each(|(taken, _)| *taken = some_iteration());
         }
-        // A compiler's loops have no early way out. Otherwise nothing is kept of how far an induction has got.
-        let total =
-            course.counter.as_ref().filter(|_| self.compiler.is_some() && goes_round && exits.is_empty());
+        // After an early way out, nothing is kept of how far an induction has got.
+        let total = course.counter.as_ref().filter(|_| goes_round && exits.is_empty());
         for induction in course.inductions {
             let end = total.map(|counter| induction.after(&counter.length, induction.start.ty()));
             let Induction { place, first, .. } = induction;

@@ -14,11 +14,20 @@ impl Int {
             return self.binary(op, other, Some(site));
         }
         match op {
+            BinOp::Add if let Some(amount) = other.stands_for_minus(ty).filter(|_| self.known().is_none()) => {
+                self.binary(BinOp::Sub, &amount, Some(site))
+            }
             BinOp::Add | BinOp::Sub | BinOp::Mul | BinOp::Shl => {
                 self.modular(op, other, ty).unwrap_or_else(|| self.binary(op, other, Some(site)))
             }
             _ => self.as_operand(op, ty).binary(op, &other.as_operand(op, ty), Some(site)),
         }
+    }
+
+    /// What adding this constant takes away, if it lies so near the end of the unsigned `ty` that it is a negative one.
+    fn stands_for_minus(&self, ty: IntType) -> Option<Int> {
+        let (end, held) = (ty.range().hi() + 1, self.held()?);
+        (!ty.is_signed() && held > end / 4 * 3).then(|| Int::runtime(end - held, ty))
     }
 
     /// The result of known unsigned arithmetic that can only be meant to wrap: a hash, or the sum with a

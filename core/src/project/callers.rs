@@ -6,15 +6,16 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, VecDeque};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::references::Known;
-use super::{File, Files, Imported, ModuleKind, References, Surroundings, normalized};
+use super::{File, Files, Imported, ModuleKind, References, Surroundings};
 use crate::source::Language;
 use crate::syntax::{self, Words, cpp};
 
@@ -26,6 +27,8 @@ use crate::syntax::{self, Words, cpp};
 pub struct Project {
     pub(crate) serial: u64,
     members: Vec<Member>,
+    /// The positions of the members, by their file names.
+    namesakes: OnceLock<FxHashMap<OsString, Vec<usize>>>,
     references: Known,
     /// The files and folders to which callers are confined, if they are.
     drivers: Option<Vec<PathBuf>>,
@@ -53,6 +56,7 @@ impl Project {
         Project {
             serial,
             members: paths.into_iter().map(member).collect(),
+            namesakes: OnceLock::new(),
             references: Known::default(),
             drivers: None,
         }
@@ -74,6 +78,23 @@ impl Project {
         kind_of: fn(&str) -> ModuleKind,
     ) -> References<'a> {
         References { known: &self.references, files, kind_of }
+    }
+
+    /// The member whose path ends in `name` and that lies nearest to `from`, unless two are as near.
+    pub(super) fn nearest(&self, from: &Path, name: &Path) -> Option<PathBuf> {
+        let namesakes = self.namesakes.get_or_init(|| {
+            let mut all = FxHashMap::<OsString, Vec<usize>>::default();
+            for (at, member) in self.members.iter().enumerate() {
+                all.entry(member.path.file_name().unwrap_or_default().into()).or_default().push(at);
+            }
+            all
+        });
+        let paths = namesakes.get(name.file_name()?)?.iter().map(|&at| &self.members[at].path);
+        let distance = |path: &Path| (Reverse(shared_folders(path, from)), path.components().count());
+        let mut found: Vec<_> = paths.filter(|it| it.ends_with(name)).map(|it| (distance(it), it)).collect();
+        found.sort();
+        let [(least, path), others @ ..] = &found[..] else { return None };
+        others.first().is_none_or(|(next, _)| next != least).then(|| path.to_path_buf())
     }
 
     fn members_in(&self, language: Language) -> impl Iterator<Item = &Member> {
@@ -142,9 +163,7 @@ impl Project {
             // Of those that are equally near, the library's own files come first, and then those that call it most.
             let mut counts: Vec<_> =
                 found.chunk_by(|a, b| a == b).map(|same| (same[0], same.len())).collect();
-            let own = callee.text.source.path().components();
-            let shared = |path: &Path| path.components().zip(own.clone()).take_while(|(a, b)| a == b).count();
-            counts.sort_by_key(|&(path, count)| Reverse((shared(path), count)));
+            counts.sort_by_key(|&(path, count)| Reverse((shared_folders(path, callee.text.source.path()), count)));
             callers.extend(counts.into_iter().map(|(path, _)| path.clone()));
             fresh.insert(Words::STAR_IMPORT);
             names.extend(&fresh);
@@ -184,10 +203,8 @@ impl Member {
             let Some(source) = around.load(&self.path).ok().filter(|it| !syntax::is_too_long(it)) else {
                 return vec![];
             };
-            let resolve = |include: &cpp::Include| {
-                let candidates = syntax::import_candidates(&source, &include.name, around.search_paths);
-                candidates.iter().map(|path| normalized(path)).find(|path| around.load(path).is_ok())
-            };
+            let resolve =
+                |include: &cpp::Include| around.headers(&source, include).find(|path| around.load(path).is_ok());
             cpp::includes(source.text(), &around.cache.sections(&source))
                 .iter()
                 .filter(|include| include.is_followed())
@@ -195,6 +212,10 @@ impl Member {
                 .collect()
         })
     }
+}
+
+fn shared_folders(a: &Path, b: &Path) -> usize {
+    a.components().zip(b.components()).take_while(|(a, b)| a == b).count()
 }
 
 /// The word by which other files name the one at `path`.

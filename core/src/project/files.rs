@@ -70,6 +70,7 @@ pub(crate) struct Surroundings<'a> {
     pub(crate) cache: &'a ParseCache,
     pub(crate) loader: &'a dyn Loader,
     pub(crate) search_paths: &'a [PathBuf],
+    pub(crate) project: Option<&'a super::Project>,
     /// The text under analysis, which takes the place of whatever the loader has for its path.
     pub(crate) focus: &'a Source,
     /// The compute capability that C++ is preprocessed for.
@@ -91,6 +92,14 @@ pub(crate) struct Files<'a> {
 impl Surroundings<'_> {
     pub(crate) fn load(&self, path: &Path) -> Result<Source, LoadError> {
         if path == self.focus.path() { Ok(self.focus.clone()) } else { self.loader.load(path) }
+    }
+
+    /// The files that an `#include` in `from` may mean, the likeliest first.
+    pub(super) fn headers(&self, from: &Source, include: &syntax::cpp::Include) -> impl Iterator<Item = PathBuf> {
+        let on_the_paths = syntax::import_candidates(from, &include.name, self.search_paths);
+        let elsewhere = self.project.filter(|_| include.quoted).into_iter();
+        let elsewhere = elsewhere.filter_map(|project| project.nearest(from.path(), Path::new(&include.name)));
+        on_the_paths.into_iter().map(|path| normalized(&path)).chain(elsewhere)
     }
 }
 

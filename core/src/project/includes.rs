@@ -53,8 +53,7 @@ impl Files<'_> {
         if !include.is_followed() || inclusion.open.len() > MAX_DEPTH || inclusion.headers >= MAX_HEADERS {
             return;
         }
-        for path in syntax::import_candidates(from, &include.name, self.around.search_paths) {
-            let path = normalized(&path);
+        for path in self.around.headers(from, include) {
             let known = lock(&self.loaded).get(&path).cloned();
             let entry = match known {
                 _ if inclusion.open.contains(&path) => return,

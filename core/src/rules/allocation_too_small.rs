@@ -86,7 +86,8 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
         finding.severity = finding.severity.min(Severity::Warning);
     }
     let reused = pointer.allocation.declared.filter(|_| pointer.is_reused && beyond > 0);
-    if reused.is_some_and(|declared| beyond <= allocated_after(declared, record, context)) {
+    let is_member = pointer.allocation.is_declared_array;
+    if reused.is_some_and(|declared| is_member || beyond <= allocated_after(declared, record, context)) {
         finding.severity = Severity::Hint;
         finding.notes.push("it runs on into the kernel's next shared allocations, which may be meant".into());
     }

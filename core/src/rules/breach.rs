@@ -79,7 +79,10 @@ impl Bound<'_> {
         }
         // Sizes of 1 make a poor example: most wrong formulas are right there.
         let sizes = hidden.iter().filter(|input| severity > Severity::Hint && self.is_size(input));
-        let roomy: Vec<Int> = sizes.map(|size| Int::fixed(3).is_below(size.clone())).collect();
+        let firsts = hidden.iter().filter(|size| counts_threads(size, &broken));
+        let roomy: Vec<Int> = (sizes.map(|size| Int::fixed(3).is_below(size.clone())))
+            .chain(firsts.map(|threads| Int::from(threads.clone()).is_at_most(1)))
+            .collect();
         let at = search(&roomy).or_else(|| if roomy.is_empty() { None } else { search(&[]) })?;
 
         let open = broken.inputs().into_iter().filter(|input| Int::from(input.clone()).known().is_none());
@@ -129,6 +132,8 @@ impl Bound<'_> {
             [self.lesser, self.greater].iter().all(|side| hidden_in(side).len() == hidden.len());
         match hidden {
             [] => Severity::Warning,
+            // However few threads a launch has, it has the first.
+            [size] if counts_threads(size, broken) && breaks_at(size, 1) => Severity::Warning,
             [size] if ties(size) && SAMPLE_SIZES.iter().all(|&n| breaks_at(size, n)) => Severity::Warning,
             _ if self.holds_from(if shares_sizes { 4 } else { 2 }) == Some(false) => Severity::Warning,
             _ => Severity::Hint,
@@ -161,6 +166,11 @@ impl Bound<'_> {
                 .iter()
                 .any(|size| at_zero(size).is_some_and(|n| n <= 0) && at_one(size).is_some_and(|n| n > 0))
     }
+}
+
+/// Whether `size` goes into `claim` only as the number of threads.
+fn counts_threads(size: &Input, claim: &Int) -> bool {
+    !claim.has_input(size) && claim.depends_on(|it| it.is_thread() && it.below().and_then(Int::as_input) == Some(size))
 }
 
 /// Gives a size a value, also in the bounds of the counters that run up to it.

@@ -3,7 +3,7 @@ use super::{Context, Finding, Rule, Severity};
 use crate::eval::{Obligation, Record, Subscript, Subscripting};
 use crate::flow::Fault;
 use crate::hardware::TransferKind;
-use crate::num::Int;
+use crate::num::{InputKind, Int};
 use crate::view::{AddressSpace, Elements, Pointer, Tensor, widened};
 
 pub(super) static RULE: Rule = Rule {
@@ -181,5 +181,11 @@ fn check_address(
 }
 
 fn with_witness(finding: Finding, breach: Breach, index: &Int, extent: &Int) -> Finding {
-    Finding { witness: Some(breach.json(&[("index", index), ("extent", extent)])), at: breach.at, ..finding }
+    // A loop that runs too far does so for each array in it.
+    let cause = match breach.at.iter().filter(|(input, _)| input.may_vary()).collect::<Vec<_>>()[..] {
+        [(counter, _)] if counter.kind() == InputKind::Loop => counter.origin(),
+        _ => None,
+    };
+    let witness = Some(breach.json(&[("index", index), ("extent", extent)]));
+    Finding { witness, cause, at: breach.at, ..finding }
 }

@@ -12,6 +12,8 @@ use crate::view::{AddressSpace, ElementType, Elements, Tensor, reach, widened};
 const STEPS: [i128; 5] = [1, -1, 8, 16, 64];
 /// Sizes that tiles divide: most, and the largest.
 const ROUND_SIZES: [i128; 2] = [4096, 65_536];
+/// The first of these with which a tensor fits a GPU makes the better example.
+const MODEST_SIZES: [i128; 3] = [4096, 1024, 128];
 
 /// The claim `0 <= position < extent`.
 pub(super) struct Claim<'a> {
@@ -99,6 +101,7 @@ pub(super) fn check(record: &Record, context: &Context) -> Option<Finding> {
             }?;
             let size = pointer.allocation.size.as_ref().and_then(|size| size.0.mention());
             finding.related.extend(size.map(|span| (span, "its size is given here".into())));
+            finding.cause = size.filter(|_| pointer.space == AddressSpace::Shared);
             Some(finding)
         }
         _ => None,
@@ -128,6 +131,18 @@ fn last_coordinates(part: &Tensor) -> Option<Vec<(usize, Int, Int)>> {
     let slowest = slowest.max_by_key(|(_, mode)| mode.stride.scale.known());
     found.extend(slowest.map(|(at, mode)| (at, rest.div_trunc(&mode.stride.scale), widened(&mode.extent))));
     Some(found)
+}
+
+/// Whether an index goes into `offset` with nothing between that could bring it back inside, as `% n` does.
+pub(super) fn grows_with(offset: &Int, is_index: &dyn Fn(&Int) -> bool) -> bool {
+    is_index(offset)
+        || match offset.op() {
+            Some(op @ (Op::Cast(_) | Op::Binary(BinOp::Add | BinOp::Mul, ..))) => {
+                op.operands().any(|it| grows_with(it, is_index))
+            }
+            Some(Op::Binary(BinOp::DivTrunc, items, row)) if row.known().is_none() => grows_with(items, is_index),
+            _ => false,
+        }
 }
 
 pub(super) fn judge(claim: &Claim, record: &Record, context: &Context) -> Option<Finding> {
@@ -179,7 +194,9 @@ pub(super) fn judge(claim: &Claim, record: &Record, context: &Context) -> Option
     let all = [&sizes[..], &others].concat();
     let pinned = |call: Assignment| pins.iter().fold(call, |call, (input, value)| call.with(input, *value));
     let call_of = |usual: i128| pinned(passing_call(&all, &conditions, |_| usual));
-    let Some(round) = ROUND_SIZES.into_iter().map(call_of).find(is_right) else {
+    let fits = |call: &Assignment| extent.evaluate(call).is_some_and(|count| count <= u32::MAX.into());
+    let modest = MODEST_SIZES.into_iter().map(call_of).find(fits);
+    let Some(round) = modest.into_iter().chain(ROUND_SIZES.into_iter().map(call_of)).find(is_right) else {
         // The caller owes the sizes of its tensors, but not that of the shared memory.
         let usual = is_shared.then(|| call_of(ROUND_SIZES[0]))?;
         let at = search(&usual, extent.is_at_most(position)).found()?;

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::ragged::{Claim, judge};
+use super::ragged::{Claim, grows_with, judge};
 use super::sizes::is_index;
 use super::{Context, Finding};
 use crate::eval::{Obligation, Record, TileAccess};
@@ -21,17 +21,6 @@ struct Test<'a> {
 
 fn is_lane(input: &Input) -> bool {
     matches!(input.kind(), InputKind::Lane(_))
-}
-
-/// Whether `index` goes into `offset` with nothing between that could bring it back inside, as `% n` does.
-fn grows_with(offset: &Int, index: &Int) -> bool {
-    offset == index
-        || match offset.op() {
-            Some(op @ (Op::Cast(_) | Op::Binary(BinOp::Add | BinOp::Mul, ..))) => {
-                op.operands().any(|it| grows_with(it, index))
-            }
-            _ => false,
-        }
 }
 
 impl<'a> Test<'a> {
@@ -54,13 +43,13 @@ impl<'a> Test<'a> {
         let is_as_long =
             |lane: &Input| (lane.below(), lane.range()) == (self.lane.below(), self.lane.range());
         let mut lanes = access.offset.inputs().into_iter().filter(|it| is_lane(it) && is_as_long(it));
-        if grows_with(&access.offset, self.position) {
+        if grows_with(&access.offset, &|part| part == self.position) {
             return Some(self.position.clone());
         }
         lanes.find_map(|lane| {
             let moved = self.position.replace_inputs(&|it| (*it == self.lane).then(|| lane.clone().into()));
             // A bare lane could be any index.
-            (moved.as_input().is_none() && grows_with(&access.offset, &moved)).then_some(moved)
+            (moved.as_input().is_none() && grows_with(&access.offset, &|part| *part == moved)).then_some(moved)
         })
     }
 
@@ -93,7 +82,7 @@ pub(super) fn check(access: &TileAccess, name: &str, record: &Record, context: &
             };
             if let Some(position) = test.same_index(access) {
                 // A looser test may rightly let lanes run into the next row, if they are thrown away.
-                let bounds_it = |own: &Int| matches!(own.op(), Some(Op::Binary(BinOp::Lt, lesser, _)) if grows_with(lesser, &position));
+                let bounds_it = |own: &Int| matches!(own.op(), Some(Op::Binary(BinOp::Lt, lesser, _)) if grows_with(lesser, &|part| *part == position));
                 let is_tested = own.iter().any(bounds_it);
                 return if is_tested { None } else { claim(&position, "index", Assignment::default()) };
             }

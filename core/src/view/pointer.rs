@@ -83,6 +83,8 @@ pub(crate) struct DeclaredArray {
     /// What `alignas` asks for.
     pub(crate) alignment: Option<u64>,
     pub(crate) is_class: bool,
+    /// Whether it is a field of a struct.
+    pub(crate) is_member: bool,
     /// The integers that it starts with, as far as they are known.
     pub(crate) constants: Option<Arc<[Int]>>,
     /// The integers in its braces, if it is no constant. Any call may have changed them, so a load does not give them.
@@ -159,7 +161,7 @@ pub(crate) struct Pointer {
     offset: Elements,
     /// Whether a layout moved it to a tile, which may rightly hang over the end of the allocation.
     pub(crate) is_in_tile: bool,
-    /// Whether the DSL's `recast_ptr` gave it, which is how kernels reuse a run of allocations.
+    /// Whether the DSL's `recast_ptr` gave it, or a cast of a field to bytes, which is how kernels reuse a run of allocations.
     pub(crate) is_reused: bool,
     /// Whether a C++ type says that each element is aligned to its size: `float4`, but not `Array<float,4>`.
     pub(crate) has_whole_elements: bool,

@@ -168,9 +168,11 @@ impl<'g> Deduction<'g> {
             Some((patterns, Ok(parts))) => {
                 let before = self.postponed.len();
                 let mut fit = self.matches_all(machine, patterns, &parts).and(Fit::CONVERTED);
-                // No conversion makes a `Tile<8, T>` of a `Tile<16, T>`, so what is fixed has to agree.
+                // No conversion makes a `Tile<8, T>` of a `Tile<16, T>`, or a `float[N]` of an `int[N]`, so what is fixed
+                // has to agree.
                 for (part, actual) in self.postponed.split_off(before) {
-                    if self.depends(part) || !matches!(pattern.kind, ExprKind::Instantiate(..)) {
+                    let is_exact = matches!(pattern.kind, ExprKind::Instantiate(..)) || matches!(actual, Value::Element(_));
+                    if self.depends(part) || !is_exact {
                         self.postponed.push((part, actual));
                     } else {
                         fit = fit.and(Fit::exact_if(types.is_same(&machine.evaluate(part), &actual)));
@@ -225,6 +227,12 @@ impl<'g> Deduction<'g> {
         }
         machine.set_field(self.scope, pack.name.clone(), Value::tuple(items));
         fit
+    }
+
+    /// Whether a parameter that needs a value was neither given nor deduced.
+    pub(super) fn lacks_a_value(&self, machine: &Machine) -> bool {
+        let mut needed = self.generics.iter().filter(|it| it.default.is_none() && it.kind != ParameterKind::Rest);
+        needed.any(|generic| machine.field(self.scope, &generic.name).is_none())
     }
 
     /// Gives the remaining parameters their defaults, or leaves them unknown.

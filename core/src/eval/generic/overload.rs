@@ -354,6 +354,10 @@ impl Machine<'_> {
             // A pack that could not be deduced is not thereby empty.
             let is_open =
                 deduction.forget_postponed() || !matches!(fit, Fit::Yes(_)) || arguments.rest.is_some();
+            let is_typed = written_parameters(function).iter().all(|it| it.annotation.is_some());
+            if !is_open && is_typed && deduction.lacks_a_value(machine) {
+                fit = Fit::No;
+            }
             fit = fit.and(deduction.finish(machine, is_open));
             if function.is_kernel {
                 deduction.make_symbolic(machine);

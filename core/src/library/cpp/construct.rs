@@ -11,6 +11,9 @@ use crate::source::Span;
 use crate::syntax::cpp::CONSTRUCTOR;
 use crate::view::{AddressSpace, Storage, Tensor};
 
+/// A longer array of integers is no shape.
+pub(super) const MAX_AXES: i128 = 8;
+
 /// How to make up the parts of a value that the code does not give.
 #[derive(Clone, Copy)]
 pub(crate) struct Fresh<'a> {
@@ -32,6 +35,11 @@ impl<'a> Fresh<'a> {
     /// Whether it is an argument of a function that nothing calls.
     pub(super) fn is_input(&self) -> bool {
         self.kind == InputKind::Parameter
+    }
+
+    /// An integer for each of the first `count` items of an array.
+    pub(super) fn items(&self, ty: IntType, count: i128) -> std::sync::Arc<[Int]> {
+        (0..count).map(|at| Fresh { label: &format!("{}[{at}]", self.label), ..*self }.integer(ty)).collect()
     }
 
     pub(super) fn integer(&self, ty: IntType) -> Int {
@@ -72,7 +80,7 @@ pub(crate) fn instance(machine: &mut Machine, ty: &Value, fresh: &Fresh) -> Valu
             memory::pointer_to(machine, pointee, memory::outside(AddressSpace::Generic, None), fresh)
         }
         (_, Some(Type::Array { .. })) => memory::array(machine, ty, fresh),
-        (_, Some(Type::Vector(element, space))) => vector::new(machine, element, *space, None, fresh.span),
+        (_, Some(Type::Vector(element, space))) => vector::any(machine, element, *space, fresh),
         (_, Some(Type::Optional(inner))) => optional::any(machine, inner, fresh),
         (_, Some(Type::Tensor)) => Value::model(torch_cpp::Tensor::symbolic(fresh.label, fresh.span)),
         (_, Some(Type::Accessor(accessor))) => {

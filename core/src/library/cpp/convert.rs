@@ -100,11 +100,15 @@ pub(super) const BUILTINS: &[Native] = &[
     }),
     // It is no run-time test, but it does confine the constants of a template that nothing instantiates.
     Native::new("cpp.static_assert", |call| {
-        if let Value::Int(holds) = call.required(0, "condition")?
-            && holds.truth().is_none()
-            && holds.inputs().iter().all(|input| input.kind() == InputKind::Constant)
-        {
-            call.machine.assume(holds.cast(IntType::Bool));
+        let holds = call.int(0, "condition")?;
+        let is_uncalled = call.machine.current_function().is_some() && call.machine.current_call().is_none();
+        match holds.truth() {
+            // Such a method is for other instances of its class.
+            Some(false) if is_uncalled => call.machine.abort(),
+            None if holds.inputs().iter().all(|input| input.kind() == InputKind::Constant) => {
+                call.machine.assume(holds.cast(IntType::Bool))
+            }
+            _ => {}
         }
         Ok(Value::None)
     }),
@@ -242,9 +246,11 @@ pub(crate) fn convert(machine: &mut Machine, ty: &Value, value: Value, fresh: &F
             super::operators::as_integer(machine, &value, fresh.span).unwrap_or(value),
             fresh,
         ),
-        // On the host, a struct that is not made in sight is the caller's.
+        // On the host, a struct that is not made in sight is the caller's, also behind a `void*`.
         (_, Some(Type::Pointer(pointee @ Value::Class(_))), _)
-            if is_unknown && machine.mode() == Mode::Host =>
+            if machine.mode() == Mode::Host
+                && (is_unknown
+                    || matches!(&value, Value::Pointer(it) if it.element.is_none() && it.allocation.declared.is_none())) =>
         {
             memory::as_pointer_to(machine, pointee, value, &Fresh { kind: InputKind::Parameter, ..*fresh })
         }

@@ -252,7 +252,13 @@ pub(super) fn as_pointer_to(machine: &mut Machine, pointee: &Value, value: Value
                 Value::Int(address) => super::address::as_pointer(machine, address),
                 _ => address_in(machine, &value),
             };
-            let address = address.unwrap_or_else(|| outside(AddressSpace::Generic, None));
+            // An object that lies nowhere else is a variable of the thread's own.
+            let is_own = matches!(value, Value::Object(_)) && machine.mode() == crate::eval::Mode::Device;
+            let space = if is_own { AddressSpace::Register } else { AddressSpace::Generic };
+            let mut address = address.unwrap_or_else(|| outside(space, None));
+            // As bytes, a field also stands for the place where it starts.
+            address.is_reused |= address.array().is_some_and(|array| array.is_member && array.element.bits() > 8)
+                && bits_of(machine, pointee).ok() == Some(8);
             if let (Value::Class(class), AddressSpace::Shared) = (unaligned(pointee), address.space)
                 && let Ok(size) = size_of(machine, pointee)
             {
@@ -286,6 +292,7 @@ pub(super) fn array(machine: &mut Machine, ty: &Value, fresh: &Fresh) -> Value {
         length: stated.clone().ok(),
         alignment: if let Some(Type::Aligned(_, bytes)) = ty.as_model() { Some(*bytes) } else { None },
         is_class: *is_class,
+        is_member: fresh.depth > 0,
         constants: None,
         listed: None,
     });
@@ -306,10 +313,9 @@ pub(super) fn array(machine: &mut Machine, ty: &Value, fresh: &Fresh) -> Value {
 fn name_items(start: &mut Pointer, fresh: &Fresh) {
     if let Some(array) = &mut Arc::make_mut(&mut start.allocation).array
         && let Some(ty) = array.element.int_type().filter(|ty| ty.bits() >= Some(32))
-        && let Some(length @ 2..=8) = array.length.as_ref().and_then(Int::known)
+        && let Some(length @ 2..=super::construct::MAX_AXES) = array.length.as_ref().and_then(Int::known)
     {
-        let item = |at| Fresh { label: &format!("{}[{at}]", fresh.label), ..*fresh }.integer(ty);
-        array.constants = Some((0..length).map(item).collect());
+        array.constants = Some(fresh.items(ty, length));
     }
 }
 

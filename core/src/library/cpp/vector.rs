@@ -1,6 +1,8 @@
 //! `std::vector` and Thrust's vectors, of which only the size and the storage are followed.
 
-use super::construct::Fresh;
+use std::sync::Arc;
+
+use super::construct::{Fresh, MAX_AXES};
 use super::convert::Braces;
 use super::memory::{allocate_elements, pointer_to};
 use super::standard::forget_outputs;
@@ -8,10 +10,11 @@ use super::types::Type;
 use crate::eval::{Arguments, Call, Fingerprint, Machine, Model, Native, Outcome, TableId, Unknown, Value};
 use crate::num::{Int, IntType};
 use crate::source::Span;
-use crate::view::AddressSpace;
+use crate::view::{AddressSpace, DeclaredArray};
 
 const DATA: &str = "data";
 const SIZE: &str = "size";
+const LAST: &str = "back";
 
 #[derive(Debug)]
 pub(super) struct Vector {
@@ -44,6 +47,7 @@ impl Vector {
         let start = allocate_elements(machine, &self.element, size.as_ref(), self.space, written, span);
         let data = pointer_to(machine, &self.element, start, &Fresh::local("", span));
         machine.set_field(self.state, DATA, data);
+        machine.set_field(self.state, LAST, Value::unknown("it is read from memory"));
         machine.set_field(
             self.state,
             SIZE,
@@ -74,6 +78,9 @@ const METHODS: &[Native] = &[
     Native::new("get", data),
     Native::new("size", |call| {
         with(call, |vector, call| vector.size(call.machine).map_or(Value::None, Value::Int))
+    }),
+    Native::new(LAST, |call| {
+        with(call, |vector, call| call.machine.field(vector.state, LAST).cloned().unwrap_or(Value::None))
     }),
     Native::new("resize", resize),
     Native::new("reset", resize),
@@ -121,6 +128,24 @@ pub(super) fn new(
 ) -> Value {
     let vector = Vector { element: element.clone(), space, state: machine.new_table() };
     vector.resize(machine, size, span);
+    Value::model(vector)
+}
+
+/// One of which only the type is known. In an argument, one of integers is most often a shape.
+pub(super) fn any(machine: &mut Machine, element: &Value, space: AddressSpace, fresh: &Fresh) -> Value {
+    let vector = Vector { element: element.clone(), space, state: machine.new_table() };
+    vector.resize(machine, None, fresh.span);
+    if let Value::Pointer(mut start) = vector.data(machine)
+        && let Some(element) = start.element.filter(|_| fresh.is_input() && space != AddressSpace::Global)
+        && let Some(ty) = element.int_type().filter(|ty| ty.bits() >= Some(32))
+    {
+        let constants = Some(fresh.items(ty, MAX_AXES));
+        Arc::make_mut(&mut Arc::make_mut(&mut start).allocation).array =
+            Some(DeclaredArray { element, length: None, alignment: None, is_class: true, is_member: false, constants, listed: None });
+        machine.set_field(vector.state, DATA, Value::Pointer(start));
+        let last = Fresh { label: &format!("{}.back()", fresh.label), ..*fresh }.integer(ty);
+        machine.set_field(vector.state, LAST, last.into());
+    }
     Value::model(vector)
 }
 

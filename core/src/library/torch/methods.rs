@@ -99,8 +99,19 @@ const IN_PLACE: &[&str] = &[
     "random_", "requires_grad_", "sub_", "uniform_", "zero_",
 ];
 
+/// They change the shape of the array itself.
+const RESHAPING: &[Native] = crate::library::natives![
+    reshape_in_place => "resize_" "resize_as_" "set_" "as_strided_" "squeeze_" "unsqueeze_" "transpose_" "t_",
+];
+
+fn reshape_in_place(call: &mut Call) -> Outcome {
+    let reshaped = Value::unknown(format!("`{}` changes a tensor in place", call.name));
+    call.machine.change_in_place(&call.required(0, "input")?, &reshaped);
+    Ok(reshaped)
+}
+
 pub(super) fn named(name: &str) -> Option<Value> {
-    let tables = [METHODS, super::copies::METHODS, super::arithmetic::FUNCTIONS, super::parts::METHODS];
+    let tables = [METHODS, RESHAPING, super::copies::METHODS, super::arithmetic::FUNCTIONS, super::parts::METHODS];
     let in_place =
         || IN_PLACE.iter().find(|own| **own == name).map(|own| Native::new(own, first_argument).into());
     tables

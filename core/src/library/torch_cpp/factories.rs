@@ -17,6 +17,7 @@ const FUNCTIONS: &[Native] = natives![
     |call| new(call, 0, dtype::of(ElementType::Signed(64))) => "randperm",
     random_integers => "randint",
     strided => "empty_strided",
+    super::methods::resize => "native.resize_" "native.resize_output" "resize_",
     like => "empty_like" "zeros_like" "ones_like" "full_like" "rand_like" "randn_like",
     beside => "new_empty" "new_zeros",
     |call| Ok(Value::model(Options(dtype_in(call, 0)))) => "dtype" "TensorOptions",

@@ -31,6 +31,7 @@ pub(super) const METHODS: &[Native] = natives![
     |call| Ok(Value::model(this(call).map(|own| own.clone().reshaped(vec![own.count]))?)) => "ravel",
     rearrange => "transpose" "t" "permute" "unsqueeze",
     narrow => "narrow",
+    resize => "resize_" "resize_as_" "set_" "squeeze_" "unsqueeze_" "transpose_" "t_",
     another => "flatten" "squeeze" "slice" "select" "index" "expand" "view_as" "sum" "cumsum",
 ];
 
@@ -89,6 +90,13 @@ impl Model for Copied {
     fn kind(&self) -> &'static str {
         "a copy"
     }
+}
+
+pub(super) fn resize(call: &mut Call) -> Outcome {
+    let Tensor { name, dtype, .. } = this(call)?;
+    let resized = Value::model(Tensor { dtype, ..Tensor::symbolic(&name, call.span) });
+    call.machine.change_in_place(&call.required(0, "self")?, &resized);
+    Ok(resized)
 }
 
 /// A tensor whose shape is not followed.

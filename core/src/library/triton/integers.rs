@@ -236,6 +236,10 @@ pub(super) fn binary(
     if let Some(answer) = against_a_setting(machine, op, left, right, span) {
         return Some(Ok(answer));
     }
+    // `x != x` finds NaNs.
+    if let (Operator::NotEqual | Operator::Basic(BinOp::Eq), Value::Unknown(block)) = (op, left) {
+        return Some(Err(block.derived()));
+    }
     let is_literal = [left, right].map(is_constexpr);
     if is_literal == [true, true] {
         let [Ok(a), Ok(b)] = [left, right].map(Value::as_int) else { return None };

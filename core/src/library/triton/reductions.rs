@@ -187,6 +187,7 @@ fn dot(call: &mut Call) -> Outcome {
         Some(Signed(_) | Unsigned(_)) => Some(Signed(32)),
         Some(F64) => Some(F64),
         Some(F32 | BF16) => Some(F32),
+        None => sum.and_then(|sum| sum.element),
         _ => {
             call.given(6, "out_dtype").map_or(sum.map_or(Some(F32), |sum| sum.element), |ty| ty.as_element())
         }

@@ -250,7 +250,7 @@ impl Window {
                 mask = Some(mask.map_or(inside.clone(), |others: Int| others & inside));
             } else {
                 unchecked.push(Subscript {
-                    label: format!("axis {axis}, which `boundary_check` does not list and").into(),
+                    label: format!("axis {axis} (not in `boundary_check`)").into(),
                     ..coordinate.clone()
                 });
             }

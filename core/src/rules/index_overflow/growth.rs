@@ -260,7 +260,10 @@ impl<'a> Calls<'a> {
         indices.sort_by_key(|index| (!index.is_loaded(), !is_far(index)));
 
         conditions.extend(footprint.implied(&conditions, &sizes));
-        let ordinary = sizes::passing_call(&sizes, &conditions, |size| footprint.ordinary(size));
+        // A call that launches no block is no ordinary one.
+        let runs = indices.iter().filter_map(Input::below).map(|count| Int::fixed(0).is_below(count));
+        let checks: Vec<Int> = conditions.iter().cloned().chain(runs).collect();
+        let ordinary = sizes::passing_call(&sizes, &checks, |size| footprint.ordinary(size));
         let (factors, bounds) = sizes.into_iter().partition(|size| is_factor(size, value) || !is_data(size));
         Calls { footprint, conditions, value, indices, factors, bounds, ordinary }
     }
@@ -320,7 +323,7 @@ impl<'a> Calls<'a> {
         // Where a sequence starts late, so does the next, which is where it ends.
         let grows_along = |index: &Input| {
             let is_end = || index.is_loaded() && !self.value.has_input(index);
-            grown.is_some_and(|(own, _)| own == index || own.is_loaded() && is_end())
+            grown.map_or_else(is_end, |(own, _)| own == index || own.is_loaded() && is_end())
         };
         let indices = self.indices.iter().map(|index| match index.is_loaded() {
             true => {
@@ -426,7 +429,7 @@ impl<'a> Calls<'a> {
         }
         let is_forced =
             |size: &Input| self.bounds.contains(size) && ordinary(size) > self.footprint.ordinary(size);
-        others.retain(|size| (operation.has_input(size) || is_forced(size)) && !size.is_loaded());
+        others.retain(|size| (operation.has_input(size) || is_forced(size)) && size.kind() != InputKind::Opaque);
         others.extend(self.footprint.batches().into_iter().filter(|size| at.get(size) == Some(1)));
         Call { grown, others, bytes }
     }

@@ -224,7 +224,7 @@ impl<'a> Folder<'a> {
                 depth == 0
             })
         };
-        let logical = outermost().any(|token| token.is_any(&["&&", "||", "?"]));
+        let logical = outermost().any(|token| token.is_any(&["&&", "||", "and", "or", "?"]));
         let listed = outermost().any(|token| token.is(","));
         // Only the arguments of a call are a list in which `a < b, c > (d)` makes sense.
         let is_called = next.is("(") && !self.is_in_parentheses(at);

@@ -3,7 +3,7 @@
 
 use super::preprocess::{Kind, Token, closing};
 
-/// Stands before a braced default argument, which the grammar reads only after a type.
+/// Stands before a braced default argument or size of a launch, which the grammar reads only after a type.
 pub(super) const BRACED: &str = "__stridewise_braced";
 
 /// Names a parameter or a bit field where the grammar needs one.
@@ -38,7 +38,7 @@ pub(super) fn smooth<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
             rest = &rest[length..];
             continue;
         }
-        if let Some(length) = fuse(rest, &mut result) {
+        if let Some(length) = fuse(rest, &mut result).or_else(|| bracketed_throw(rest, &mut result)) {
             rest = &rest[length..];
             continue;
         }
@@ -54,7 +54,7 @@ pub(super) fn smooth<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
         }
         let after_equals = result.last().is_some_and(|last| last.is("="));
         match &*token.text {
-            "{" if after_equals && in_parentheses => {
+            "{" if after_equals && in_parentheses || starts_a_size_of_a_launch(&result) => {
                 result.push(token.respelt(Kind::Word, BRACED));
                 open.push(token);
             }
@@ -143,6 +143,14 @@ fn declarator<'a>(tokens: &[Token<'a>], result: &mut Vec<Token<'a>>) -> Option<u
     }
 }
 
+/// Respells `(throw error);` as `throw;`, and returns how many tokens that took.
+fn bracketed_throw<'a>(tokens: &[Token<'a>], result: &mut Vec<Token<'a>>) -> Option<usize> {
+    let word = tokens.get(1).filter(|word| tokens[0].is("(") && word.is("throw"))?;
+    let end = closing(tokens, 0).filter(|&end| tokens.get(end + 1).is_some_and(|next| next.is(";")))?;
+    result.push(word.clone());
+    Some(end + 1)
+}
+
 /// Whether `token` is the `=` of `T* = nullptr`, or the `:` of a bit field that only pads.
 fn lacks_name(before: &[Token], token: &Token, rest: &[Token], in_parentheses: bool) -> bool {
     match (before, rest) {
@@ -153,6 +161,13 @@ fn lacks_name(before: &[Token], token: &Token, rest: &[Token], in_parentheses: b
         }
         _ => false,
     }
+}
+
+/// Whether the tokens end in `<<<` or in `<<<grid,`.
+fn starts_a_size_of_a_launch(tokens: &[Token]) -> bool {
+    let statement = tokens.iter().rev().take(LOOKAHEAD).take_while(|token| !token.is_any(&[";", ">>"])).count();
+    let opens = |pair: &[Token]| pair[0].is("<<") && pair[1].is("<");
+    tokens.last().is_some_and(|last| last.is_any(&["<", ","])) && tokens[tokens.len() - statement..].windows(2).any(opens)
 }
 
 /// Whether the tokens end in `name(...)`.

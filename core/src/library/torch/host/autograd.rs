@@ -8,9 +8,11 @@ use crate::eval::{Arguments, Call, Class, Machine, Native, Outcome, Truth, Unkno
 use crate::library::python::{Namespace, inherits, nothing};
 use crate::source::Span;
 
-/// Notes of a job: that it has asked for a gradient, and whether a `forward` that will have one is running.
+/// Notes of a job: that it has asked for a gradient, whether a `forward` that will have one is running, and whether a
+/// `backward` is.
 const REQUESTED: &str = "<gradient requested>";
 const RECORDING: &str = "<gradient recorded>";
+const DIFFERENTIATING: &str = "<backward pass>";
 /// The keyword under which `apply` gets its class.
 const CLASS: &str = "<class>";
 
@@ -104,8 +106,9 @@ impl Differentiable {
         let inputs: Vec<Value> =
             arguments.positional.iter().skip(usize::from(self.has_context)).cloned().collect();
         let needs: Vec<bool> = inputs.iter().map(|input| may_need_gradient(machine, input)).collect();
-        let is_recorded =
-            needs.contains(&true) || arguments.values().any(|value| may_need_gradient(machine, value));
+        // A backward pass is not differentiated in turn.
+        let is_recorded = !matches!(machine.noted(DIFFERENTIATING), Some(Value::Int(_)))
+            && arguments.values().any(|value| may_need_gradient(machine, value));
         let fields = [
             ("needs_input_grad", Value::tuple(needs.into_iter().map(Value::from))),
             ("materialize_grads", true.into()),
@@ -136,7 +139,9 @@ impl Differentiable {
                     );
                 }
                 let gradients = gradients(machine, &context, &output, span);
+                machine.note(DIFFERENTIATING, true.into());
                 machine.call(backward, Arguments::of([context]).followed_by(gradients), span);
+                machine.note(DIFFERENTIATING, Value::None);
             });
         }
         output

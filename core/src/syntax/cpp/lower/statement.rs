@@ -189,6 +189,11 @@ impl<'t> Lowerer<'t> {
         self.declare(&SWITCHED.into(), Meaning::Variable);
         let mut cases = Vec::new();
         for case in children(field(node, "body")?) {
+            // What stands before the first label is never run, but it may declare names.
+            if case.kind() != "case_statement" {
+                self.statement(case, &mut out);
+                continue;
+            }
             let label = field(case, "value");
             let test = label.map(|label| {
                 Expr::binary(

@@ -264,7 +264,9 @@ impl Expander {
         };
         let mut used = FxHashSet::default();
         let mut result: Vec<Token<'a>> = Vec::new();
-        let mut body = definition.body.iter().peekable();
+        let last = definition.parameters.as_ref().and_then(|all| arguments.get(all.len().checked_sub(1)?));
+        let body = with_options(&definition.body, last.is_some_and(|rest| !rest.is_empty()));
+        let mut body = body.into_iter().peekable();
         let (mut pasting, mut left_is_empty) = (false, false);
         while let Some(token) = body.next() {
             if token.is("##") {
@@ -304,6 +306,22 @@ impl Expander {
         }
         Some(result)
     }
+}
+
+/// `body` with what each `__VA_OPT__(...)` holds, or without it.
+fn with_options<'t, 'a>(mut body: &'t [Token<'a>], has_rest: bool) -> Vec<&'t Token<'a>> {
+    let mut result = Vec::with_capacity(body.len());
+    while let [token, rest @ ..] = body {
+        body = rest;
+        match token.is("__VA_OPT__").then(|| closing_parenthesis(rest)).flatten() {
+            Some(close @ 1..) => {
+                result.extend(rest[1..close].iter().filter(|_| has_rest));
+                body = &rest[close + 1..];
+            }
+            _ => result.push(token),
+        }
+    }
+    result
 }
 
 /// What can stand for a long lambda or block. It ends its path, so that nothing is judged without its effects.
