@@ -263,3 +263,22 @@ fn no_prefix_of_a_correct_file_is_an_error() {
         assert_eq!(alarms(&analyze(Language::Cpp, typed)).count(), 0, "after {} bytes", typed.len());
     }
 }
+
+#[test]
+fn a_header_on_no_search_path_is_the_nearest_of_its_name_in_the_project() {
+    let main = "#include \"sizes.h\"\n#include \"pad.h\"\nusing Tile = cute::Layout<cute::Int<ROWS>>;\n\
+                using Padded = cute::Layout<cute::Int<PAD>>;";
+    let project = Project(&[
+        ("/p/csrc/gemm/main.cu", main),
+        ("/p/csrc/headers/sizes.h", "#define ROWS 8"),
+        ("/p/tools/sizes.h", "#define ROWS 4"),
+        ("/p/csrc/one/pad.h", "#define PAD 1"),
+        ("/p/csrc/other/pad.h", "#define PAD 2"),
+    ]);
+    let mut options = Options::default();
+    options.project =
+        Some(stridewise_core::Project::new(project.0.iter().map(|(path, _)| path.into())).into());
+    let analysis = project.analyze(&Engine::default(), &options);
+    assert_eq!(values(&analysis, "Tile"), ["_8:_1"]);
+    assert_eq!(values(&analysis, "Padded"), ["`PAD` is not defined"]);
+}

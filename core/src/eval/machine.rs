@@ -342,7 +342,11 @@ impl<'a> Machine<'a> {
     /// The current launch. Device code that nothing launches gets one of unknown size.
     pub(crate) fn launch(&mut self, index_type: IntType) -> Arc<Launch> {
         let unknown = || Launch::new([None, None, None], [None, None, None], index_type, Span::default());
-        self.launch.get_or_insert_with(|| Arc::new(unknown())).clone()
+        let launch = self.launch.get_or_insert_with(|| Arc::new(unknown())).clone();
+        if let Some(play) = &mut self.play {
+            play.sample.take_as_width(&launch.block[0]);
+        }
+        launch
     }
 
     /// Ends the current path, as `sys.exit()` does.

@@ -171,7 +171,10 @@ impl Machine<'_> {
         let is_a_branch = course.counter.as_ref().is_some_and(|counter| counter.length.range().hi() <= 1);
         let (path, premises) = self.try_path(|machine| {
             match &course.runs {
-                Ok(runs) if (runs.is_shown() || machine.is_playing() || is_a_branch) && runs.truth() != Some(true) => {
+                Ok(runs)
+                    if (runs.is_shown() || machine.is_playing() || is_a_branch)
+                        && runs.truth() != Some(true) =>
+                {
                     machine.guards.push(Guard::Holds(runs.clone()))
                 }
                 Ok(_) => {}

@@ -103,6 +103,14 @@ impl Sample {
         Sample { has_guessed: true, ..Sample::of_block([width, 1 + i128::from(has_rows), 1]) }
     }
 
+    /// A kernel that asks how many `threads` a block of unknown size has along x is made for any number, and is told of
+    /// those that are played.
+    pub(crate) fn take_as_width(&mut self, threads: &Int) {
+        if let Some(threads) = threads.without_casts().as_input().filter(|it| it.may_vary()) {
+            self.set(threads, self.block[0], false);
+        }
+    }
+
     /// For sizes alone, which no thread or block bears on.
     pub(super) fn of_call(call: &Assignment) -> Sample {
         let mut sample = Sample::of_block([1; 3]);

@@ -14,7 +14,9 @@ impl Int {
             return self.binary(op, other, Some(site));
         }
         match op {
-            BinOp::Add if let Some(amount) = other.stands_for_minus(ty).filter(|_| self.known().is_none()) => {
+            BinOp::Add
+                if let Some(amount) = other.stands_for_minus(ty).filter(|_| self.known().is_none()) =>
+            {
                 self.binary(BinOp::Sub, &amount, Some(site))
             }
             BinOp::Add | BinOp::Sub | BinOp::Mul | BinOp::Shl => {

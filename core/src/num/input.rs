@@ -152,6 +152,11 @@ impl Input {
         &self.0.name
     }
 
+    /// Whether the code has a name for it.
+    pub(crate) fn is_named(&self) -> bool {
+        self.name() != "?"
+    }
+
     /// Its machine type.
     pub(crate) fn ty(&self) -> IntType {
         self.0.ty

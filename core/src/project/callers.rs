@@ -163,7 +163,9 @@ impl Project {
             // Of those that are equally near, the library's own files come first, and then those that call it most.
             let mut counts: Vec<_> =
                 found.chunk_by(|a, b| a == b).map(|same| (same[0], same.len())).collect();
-            counts.sort_by_key(|&(path, count)| Reverse((shared_folders(path, callee.text.source.path()), count)));
+            counts.sort_by_key(|&(path, count)| {
+                Reverse((shared_folders(path, callee.text.source.path()), count))
+            });
             callers.extend(counts.into_iter().map(|(path, _)| path.clone()));
             fresh.insert(Words::STAR_IMPORT);
             names.extend(&fresh);
@@ -203,8 +205,9 @@ impl Member {
             let Some(source) = around.load(&self.path).ok().filter(|it| !syntax::is_too_long(it)) else {
                 return vec![];
             };
-            let resolve =
-                |include: &cpp::Include| around.headers(&source, include).find(|path| around.load(path).is_ok());
+            let resolve = |include: &cpp::Include| {
+                around.headers(&source, include).find(|path| around.load(path).is_ok())
+            };
             cpp::includes(source.text(), &around.cache.sections(&source))
                 .iter()
                 .filter(|include| include.is_followed())

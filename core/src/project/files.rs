@@ -95,10 +95,15 @@ impl Surroundings<'_> {
     }
 
     /// The files that an `#include` in `from` may mean, the likeliest first.
-    pub(super) fn headers(&self, from: &Source, include: &syntax::cpp::Include) -> impl Iterator<Item = PathBuf> {
+    pub(super) fn headers(
+        &self,
+        from: &Source,
+        include: &syntax::cpp::Include,
+    ) -> impl Iterator<Item = PathBuf> {
         let on_the_paths = syntax::import_candidates(from, &include.name, self.search_paths);
         let elsewhere = self.project.filter(|_| include.quoted).into_iter();
-        let elsewhere = elsewhere.filter_map(|project| project.nearest(from.path(), Path::new(&include.name)));
+        let elsewhere =
+            elsewhere.filter_map(|project| project.nearest(from.path(), Path::new(&include.name)));
         on_the_paths.into_iter().map(|path| normalized(&path)).chain(elsewhere)
     }
 }

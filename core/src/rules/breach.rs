@@ -38,7 +38,9 @@ pub(super) struct Breach {
     pub(super) at: Assignment,
     /// Whether it holds for all sizes, so that formulas say more than the witness does.
     is_general: bool,
-    /// The inputs that the two sides depend on and the code leaves open, as `i = 3, n = 2`.
+    /// The inputs that the two sides depend on and the code leaves open.
+    pub(super) inputs: Vec<Input>,
+    /// Their values, as `i = 3, n = 2`.
     pub(super) example: String,
 }
 
@@ -85,14 +87,16 @@ impl Bound<'_> {
             .collect();
         let at = search(&roomy).or_else(|| if roomy.is_empty() { None } else { search(&[]) })?;
 
-        let open = broken.inputs().into_iter().filter(|input| Int::from(input.clone()).known().is_none());
-        let example = open.filter_map(|input| Some(setting_of(&input, at.get(&input)?, context.language)));
+        let mut inputs = broken.inputs();
+        inputs.retain(|input| Int::from(input.clone()).known().is_none());
+        let example =
+            inputs.iter().filter_map(|input| Some(setting_of(input, at.get(input)?, context.language)));
         let is_short = |side: &Int| side.formula().len() <= MAX_FORMULA;
         let is_general = severity == Severity::Error
             && !hidden.is_empty()
             && is_short(self.lesser)
             && is_short(self.greater);
-        Some(Breach { severity, is_general, example: example.collect::<Vec<_>>().join(", "), at })
+        Some(Breach { severity, is_general, example: example.collect::<Vec<_>>().join(", "), inputs, at })
     }
 
     /// `broken` is the claim's negation, which depends on the `hidden` inputs, and `setting` holds at the line.
@@ -170,7 +174,8 @@ impl Bound<'_> {
 
 /// Whether `size` goes into `claim` only as the number of threads.
 fn counts_threads(size: &Input, claim: &Int) -> bool {
-    !claim.has_input(size) && claim.depends_on(|it| it.is_thread() && it.below().and_then(Int::as_input) == Some(size))
+    !claim.has_input(size)
+        && claim.depends_on(|it| it.is_thread() && it.below().and_then(Int::as_input) == Some(size))
 }
 
 /// Gives a size a value, also in the bounds of the counters that run up to it.

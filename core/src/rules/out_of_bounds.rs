@@ -182,8 +182,8 @@ fn check_address(
 
 fn with_witness(finding: Finding, breach: Breach, index: &Int, extent: &Int) -> Finding {
     // A loop that runs too far does so for each array in it.
-    let cause = match breach.at.iter().filter(|(input, _)| input.may_vary()).collect::<Vec<_>>()[..] {
-        [(counter, _)] if counter.kind() == InputKind::Loop => counter.origin(),
+    let cause = match &breach.inputs[..] {
+        [counter] if counter.kind() == InputKind::Loop => counter.origin(),
         _ => None,
     };
     let witness = Some(breach.json(&[("index", index), ("extent", extent)]));

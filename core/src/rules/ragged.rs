@@ -140,7 +140,9 @@ pub(super) fn grows_with(offset: &Int, is_index: &dyn Fn(&Int) -> bool) -> bool 
             Some(op @ (Op::Cast(_) | Op::Binary(BinOp::Add | BinOp::Mul, ..))) => {
                 op.operands().any(|it| grows_with(it, is_index))
             }
-            Some(Op::Binary(BinOp::DivTrunc, items, row)) if row.known().is_none() => grows_with(items, is_index),
+            Some(Op::Binary(BinOp::DivTrunc, items, row)) if row.known().is_none() => {
+                grows_with(items, is_index)
+            }
             _ => false,
         }
 }
@@ -172,7 +174,12 @@ pub(super) fn judge(claim: &Claim, record: &Record, context: &Context) -> Option
     // A mask shows that its author expects any size, whatever the others are.
     let is_expected = claim.tested_by.is_some();
     let others: Vec<Input> = open(position).into_iter().filter(|size| !sizes.contains(size)).collect();
+    // In a tensor of unknown rank, a test against an extent may well be one against its count of elements.
+    let is_part = |it: &Input| {
+        !sizes.contains(it) && sizes.iter().any(|count| count.is_stride() && count.origin() == it.origin())
+    };
     if !sizes.iter().all(|size| size.is_data() && tied.contains(size))
+        || limits(position, &conditions).iter().flat_map(open).any(|it| is_part(&it))
         || !(others.is_empty() || is_expected)
         || is_unread(&position.substitute(&claim.at_zero))
         || conditions.iter().filter(bears).any(is_unread)

@@ -49,7 +49,8 @@ impl<'a> Test<'a> {
         lanes.find_map(|lane| {
             let moved = self.position.replace_inputs(&|it| (*it == self.lane).then(|| lane.clone().into()));
             // A bare lane could be any index.
-            (moved.as_input().is_none() && grows_with(&access.offset, &|part| *part == moved)).then_some(moved)
+            (moved.as_input().is_none() && grows_with(&access.offset, &|part| *part == moved))
+                .then_some(moved)
         })
     }
 

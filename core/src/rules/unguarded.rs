@@ -74,8 +74,13 @@ fn past_the_grid(offset: &Int, record: &Record, context: &Context) -> Option<Fin
             return None;
         }
         let words = ["index".into(), "the range that the grid is to cover".into()];
-        let claim =
-            Claim { position: &position, extent: &extent, words, tested_by: None, at_zero: Assignment::default() };
+        let claim = Claim {
+            position: &position,
+            extent: &extent,
+            words,
+            tested_by: None,
+            at_zero: Assignment::default(),
+        };
         let mut finding = judge(&claim, record, context)?;
         finding.related.push((launch.span, "the grid is rounded up here".into()));
         Some(Finding { cause: Some(launch.span), ..finding })

@@ -97,3 +97,26 @@ class Exported(torch.autograd.Function):
     @staticmethod
     def backward(ctx, gradient):
         saved_tile(ctx.width)
+
+
+class Exchange(torch.autograd.Function):
+    """Its own adjoint, which is not differentiated in turn."""
+
+    @staticmethod
+    def forward(ctx, x):
+        return torch.empty_like(x)
+
+    @staticmethod
+    def backward(ctx, gradient):
+        exchanged = Exchange.apply(gradient)
+        exchanged_tile(exchanged.shape[0])
+        return exchanged
+
+
+@cute.jit
+def exchanged_tile(rows: cutlass.Constexpr):
+    tile = cute.make_layout(rows)  # value: 24:1
+
+
+def test_exchange():
+    Exchange.apply(torch.randn(24, device="cuda", requires_grad=True))

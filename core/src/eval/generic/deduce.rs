@@ -171,7 +171,8 @@ impl<'g> Deduction<'g> {
                 // No conversion makes a `Tile<8, T>` of a `Tile<16, T>`, or a `float[N]` of an `int[N]`, so what is fixed
                 // has to agree.
                 for (part, actual) in self.postponed.split_off(before) {
-                    let is_exact = matches!(pattern.kind, ExprKind::Instantiate(..)) || matches!(actual, Value::Element(_));
+                    let is_exact = matches!(pattern.kind, ExprKind::Instantiate(..))
+                        || matches!(actual, Value::Element(_));
                     if self.depends(part) || !is_exact {
                         self.postponed.push((part, actual));
                     } else {
@@ -231,7 +232,8 @@ impl<'g> Deduction<'g> {
 
     /// Whether a parameter that needs a value was neither given nor deduced.
     pub(super) fn lacks_a_value(&self, machine: &Machine) -> bool {
-        let mut needed = self.generics.iter().filter(|it| it.default.is_none() && it.kind != ParameterKind::Rest);
+        let mut needed =
+            self.generics.iter().filter(|it| it.default.is_none() && it.kind != ParameterKind::Rest);
         needed.any(|generic| machine.field(self.scope, &generic.name).is_none())
     }
 

@@ -257,8 +257,9 @@ pub(super) fn as_pointer_to(machine: &mut Machine, pointee: &Value, value: Value
             let space = if is_own { AddressSpace::Register } else { AddressSpace::Generic };
             let mut address = address.unwrap_or_else(|| outside(space, None));
             // As bytes, a field also stands for the place where it starts.
-            address.is_reused |= address.array().is_some_and(|array| array.is_member && array.element.bits() > 8)
-                && bits_of(machine, pointee).ok() == Some(8);
+            address.is_reused |=
+                address.array().is_some_and(|array| array.is_member && array.element.bits() > 8)
+                    && bits_of(machine, pointee).ok() == Some(8);
             if let (Value::Class(class), AddressSpace::Shared) = (unaligned(pointee), address.space)
                 && let Ok(size) = size_of(machine, pointee)
             {

@@ -140,8 +140,15 @@ pub(super) fn any(machine: &mut Machine, element: &Value, space: AddressSpace, f
         && let Some(ty) = element.int_type().filter(|ty| ty.bits() >= Some(32))
     {
         let constants = Some(fresh.items(ty, MAX_AXES));
-        Arc::make_mut(&mut Arc::make_mut(&mut start).allocation).array =
-            Some(DeclaredArray { element, length: None, alignment: None, is_class: true, is_member: false, constants, listed: None });
+        Arc::make_mut(&mut Arc::make_mut(&mut start).allocation).array = Some(DeclaredArray {
+            element,
+            length: None,
+            alignment: None,
+            is_class: true,
+            is_member: false,
+            constants,
+            listed: None,
+        });
         machine.set_field(vector.state, DATA, Value::Pointer(start));
         let last = Fresh { label: &format!("{}.back()", fresh.label), ..*fresh }.integer(ty);
         machine.set_field(vector.state, LAST, last.into());

@@ -111,7 +111,8 @@ fn reshape_in_place(call: &mut Call) -> Outcome {
 }
 
 pub(super) fn named(name: &str) -> Option<Value> {
-    let tables = [METHODS, RESHAPING, super::copies::METHODS, super::arithmetic::FUNCTIONS, super::parts::METHODS];
+    let tables =
+        [METHODS, RESHAPING, super::copies::METHODS, super::arithmetic::FUNCTIONS, super::parts::METHODS];
     let in_place =
         || IN_PLACE.iter().find(|own| **own == name).map(|own| Native::new(own, first_argument).into());
     tables

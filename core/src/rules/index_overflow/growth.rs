@@ -113,7 +113,14 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
         );
     }
     conditions.extend(address.capacity.iter().map(|capacity| address.offset.is_below(capacity)));
-    let calls = Calls::new(footprint, conditions, &arithmetic.value, limits, address.capacity.as_ref());
+    let calls = Calls::new(
+        footprint,
+        conditions,
+        &arithmetic.value,
+        limits,
+        address.capacity.as_ref(),
+        &launch.grid[0],
+    );
 
     let (mut wraps, mut is_harmless) = (Vec::<Wrap>::new(), true);
     for operation in operations {
@@ -125,6 +132,10 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
         // `blockIdx.x * 256` shows no more than that the grid has some limit.
         let is_flat = !operation.depends_on(|input| is_size(input) || input.is_loaded());
         let is_unbounded = record.has_opaque_guard() || !limits.iter().any(|it| it.depends_on(is_size));
+        // A kernel that steps by its grid needs no large one.
+        let is_unbounded = is_unbounded
+            || arithmetic.value.has_part(&launch.grid[0])
+                && !operation.depends_on(|it| it.kind() == InputKind::Loop);
         let is_later = wraps.iter().any(|wrap| operation.has_part(&wrap.operation));
         // With no launch in sight, a layout's own product says no more than which types its author chose.
         let is_vague = !is_launched && (is_flat && is_unbounded || operation.site().is_none());
@@ -250,6 +261,7 @@ impl<'a> Calls<'a> {
         value: &'a Int,
         limits: &[Int],
         capacity: Option<&Int>,
+        blocks: &Int,
     ) -> Self {
         let mut all: Vec<Input> =
             [value].into_iter().chain(limits).chain(capacity).flat_map(Int::inputs_with_bounds).collect();
@@ -264,7 +276,13 @@ impl<'a> Calls<'a> {
         let runs = indices.iter().filter_map(Input::below).map(|count| Int::fixed(0).is_below(count));
         let checks: Vec<Int> = conditions.iter().cloned().chain(runs).collect();
         let ordinary = sizes::passing_call(&sizes, &checks, |size| footprint.ordinary(size));
-        let (factors, bounds) = sizes.into_iter().partition(|size| is_factor(size, value) || !is_data(size));
+        // A count that was not followed grows if it counts rows. With no rows, it may be that of the GPU's processors.
+        let has_rows = value.depends_on(|it| {
+            it.is_loaded() || is_data(it) && it.origin().is_some() && is_factor(it, value, blocks)
+        });
+        let may_grow = |size: &Input| is_data(size) || has_rows && size.kind() == InputKind::Opaque;
+        let (factors, bounds) =
+            sizes.into_iter().partition(|size| is_factor(size, value, blocks) || !may_grow(size));
         Calls { footprint, conditions, value, indices, factors, bounds, ordinary }
     }
 
@@ -415,7 +433,7 @@ impl<'a> Calls<'a> {
     }
 
     fn described(&self, operation: &Int, at: &Assignment, bytes: i128) -> Call {
-        let is_named = |size: &&Input| size.origin().is_some() || size.is_loaded();
+        let is_named = |size: &&Input| size.origin().is_some() && size.is_named();
         let ordinary =
             |size: &Input| self.ordinary.get(size).unwrap_or_else(|| self.footprint.ordinary(size));
         let loaded = self.indices.iter().filter(|index| index.is_loaded());
@@ -429,19 +447,24 @@ impl<'a> Calls<'a> {
         }
         let is_forced =
             |size: &Input| self.bounds.contains(size) && ordinary(size) > self.footprint.ordinary(size);
-        others.retain(|size| (operation.has_input(size) || is_forced(size)) && size.kind() != InputKind::Opaque);
+        others.retain(|size| {
+            (operation.has_input(size) || is_forced(size)) && size.kind() != InputKind::Opaque
+        });
         others.extend(self.footprint.batches().into_iter().filter(|size| at.get(size) == Some(1)));
         Call { grown, others, bytes }
     }
 }
 
 /// Where a size both bounds the indices and scales them, as when rows are shared out among a fixed grid, intervals
-/// rule out little. So that size is tried at each power of two.
+/// rule out little. So the last size that may grow is tried at each power of two.
 fn by_doubling(goals: &[Int], ranges: &[(Input, Interval)]) -> Search {
-    let mut open =
-        ranges.iter().enumerate().filter(|(_, (it, range))| !is_index(it) && range.single().is_none());
-    let (Some((at, (_, range))), None) = (open.next(), open.next()) else { return Search::Undecided };
-    let mut ranges = ranges.to_vec();
+    let is_open = |(input, range): &(Input, Interval)| !is_index(input) && range.single().is_none();
+    let is_given = |it: &(Input, Interval)| is_open(it) && is_data(&it.0) && it.0.origin().is_some();
+    let Some(at) = ranges.iter().rposition(is_given).or_else(|| ranges.iter().rposition(is_open)) else {
+        return Search::Undecided;
+    };
+    let (range, mut ranges) = (ranges[at].1, ranges.to_vec());
+    ranges.iter_mut().filter(|it| is_open(it)).for_each(|(_, range)| *range = Interval::point(range.lo()));
     for size in (0..64).map(|power| 1 << power).filter(|&size| range.contains(size)) {
         ranges[at].1 = Interval::point(size);
         match find_among(goals, &ranges) {
@@ -466,9 +489,15 @@ fn add_choices(value: &Int, part: &Int, conditions: &mut Vec<Int>) {
     next.into_iter().for_each(|next| add_choices(next, part, conditions));
 }
 
-/// Whether `size` goes into `value` otherwise than as the limit of an index, as `n` does in `min(i, n)` and `i % n`.
-fn is_factor(size: &Input, value: &Int) -> bool {
+/// Whether `size` goes into `value` otherwise than as the limit of an index, as `n` does in `min(i, n)` and `i % n`, or
+/// by way of the count of `blocks` that a loop steps by.
+fn is_factor(size: &Input, value: &Int, blocks: &Int) -> bool {
+    let is_step = |part: &Int| part.has_part(blocks) && !part.depends_on(is_index);
+    let is_round =
+        |part: &Int| part.without_casts().as_input().is_some_and(|it| it.kind() == InputKind::Loop);
+    let is_factor = |size, part| is_factor(size, part, blocks);
     match value.op() {
+        Some(Op::Binary(BinOp::Mul, round, step)) if is_round(round) && is_step(step) => false,
         Some(Op::Input(input)) => input == size,
         Some(Op::Select(_, a, b)) => is_factor(size, a) || is_factor(size, b),
         Some(Op::Binary(BinOp::Min | BinOp::RemTrunc | BinOp::RemFloor, a, b))

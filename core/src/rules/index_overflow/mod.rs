@@ -11,7 +11,7 @@ use self::wraps::Wrap;
 use super::{Context, Finding, Rule, Severity, grouped, inputs, json_int};
 use crate::eval::{Arithmetic, Obligation, Purpose, Record};
 use crate::layout::Dialect;
-use crate::num::{BinOp, Input, Int, IntType, Op};
+use crate::num::{BinOp, Input, InputKind, Int, IntType, Op};
 use crate::source::Span;
 
 pub(super) static RULE: Rule = Rule {
@@ -138,8 +138,16 @@ impl Wording<'_> {
             _ if self.arithmetic.purpose == Purpose::Counter && *operation == self.arithmetic.value => {
                 format!("the step of this loop takes its variable past {bits} bits")
             }
+            Op::Cast(inner)
+                if operation.site().or(inner.site()).is_none()
+                    && inner.depends_on(|it| it.kind() == InputKind::Loop) =>
+            {
+                format!("the variable of the loop around this passes {bits} bits")
+            }
             Op::Cast(inner) => {
-                format!("`{}` does not fit the {} it is converted to", self.text(inner), operation.ty())
+                let is_passed_on = inner.as_input().is_some_and(|it| it.kind() == InputKind::Extent);
+                let text = if is_passed_on { inner.formula() } else { self.text(inner) };
+                format!("`{text}` does not fit the {} it is converted to", operation.ty())
             }
             _ if exact < 0 && !operation.ty().is_signed() => {
                 format!("`{text}` is negative but unsigned, so it wraps")

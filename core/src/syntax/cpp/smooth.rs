@@ -165,9 +165,11 @@ fn lacks_name(before: &[Token], token: &Token, rest: &[Token], in_parentheses: b
 
 /// Whether the tokens end in `<<<` or in `<<<grid,`.
 fn starts_a_size_of_a_launch(tokens: &[Token]) -> bool {
-    let statement = tokens.iter().rev().take(LOOKAHEAD).take_while(|token| !token.is_any(&[";", ">>"])).count();
+    let statement =
+        tokens.iter().rev().take(LOOKAHEAD).take_while(|token| !token.is_any(&[";", ">>"])).count();
     let opens = |pair: &[Token]| pair[0].is("<<") && pair[1].is("<");
-    tokens.last().is_some_and(|last| last.is_any(&["<", ","])) && tokens[tokens.len() - statement..].windows(2).any(opens)
+    tokens.last().is_some_and(|last| last.is_any(&["<", ","]))
+        && tokens[tokens.len() - statement..].windows(2).any(opens)
 }
 
 /// Whether the tokens end in `name(...)`.
