@@ -40,6 +40,14 @@ impl Machine<'_> {
             Target::Rest(inner) => self.assign(inner, value),
             Target::Unpack(targets) => match self.unpack(targets, &value) {
                 Ok(parts) => targets.iter().zip(parts).for_each(|(target, part)| self.assign(target, part)),
+                // That is how a function refuses a tensor of another rank.
+                Err(_)
+                    if matches!(value, Value::Tuple(_))
+                        && self.mode == super::Mode::Host
+                        && !self.frames.is_empty() =>
+                {
+                    self.abort()
+                }
                 Err(unknown) => {
                     let whole = if let Value::Unknown(whole) = value { whole } else { unknown };
                     let rest = targets.iter().position(|target| matches!(target, Target::Rest(_)));

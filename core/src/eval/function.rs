@@ -95,8 +95,18 @@ impl Machine<'_> {
             is_compiled: self.is_in_compiled_function(),
             ..Closure::new(function, scope, Receiver::Object)
         };
-        let value = self.decorate(Value::Function(Arc::new(closure)), &function.decorators);
-        self.note_function(function, &value);
+        let mut value = Value::Function(Arc::new(closure));
+        // An object around it may not be callable at all, as one that launches a kernel by `kernel[grid]` is not.
+        let mut callable = value.clone();
+        for decorator in function.decorators.chunks(1).rev() {
+            value = self.decorate(value, decorator);
+            let is_callable =
+                |it: &super::Object| self.class_member(it.class.lineage(), super::class::CALL).is_some();
+            if !matches!(&value, Value::Object(it) if !is_callable(it)) {
+                callable = value.clone();
+            }
+        }
+        self.note_function(function, &callable);
         value
     }
 

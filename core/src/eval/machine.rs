@@ -339,6 +339,13 @@ impl<'a> Machine<'a> {
         result
     }
 
+    pub(crate) fn without_compiler<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        let compiler = self.compiler.take();
+        let result = run(self);
+        self.compiler = compiler;
+        result
+    }
+
     /// The current launch. Device code that nothing launches gets one of unknown size.
     pub(crate) fn launch(&mut self, index_type: IntType) -> Arc<Launch> {
         let unknown = || Launch::new([None, None, None], [None, None, None], index_type, Span::default());

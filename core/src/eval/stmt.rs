@@ -159,6 +159,8 @@ impl Machine<'_> {
             Target::Bind(name, _) => {
                 compiler.assigned(value, self.store.table(self.scope).constants.contains(name))
             }
+            // Only a constructor sets fields, and Python runs that.
+            Target::Attribute(..) => value,
             _ => compiler.assigned(value, false),
         }
     }

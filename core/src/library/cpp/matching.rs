@@ -136,6 +136,11 @@ impl Types for Matching {
                     None => Fit::No,
                 }
             }
+            (_, Some(Type::Array { length: Ok(wanted), is_class: true, .. }), Value::Pointer(pointer))
+                if pointer.array().and_then(|it| it.length.as_ref()?.equals(wanted)) == Some(false) =>
+            {
+                Fit::No
+            }
             (
                 _,
                 Some(Type::Pointer(pointee) | Type::Array { element: pointee, .. }),

@@ -361,7 +361,10 @@ fn choose(call: &mut Call) -> Outcome {
         return Err(Unknown::because("it points into either of two tensors"));
     }
     let Some((then, otherwise)) = x.lane.as_ref().zip(y.lane.as_ref()) else {
-        let element = if x.memory.is_some() { x.element } else { float_type([&x, &y], is_literal, false) };
+        let is_integer =
+            |block: &Tile| block.lane.is_some() || block.element.is_some_and(|own| !own.is_float());
+        let float = float_type([&x, &y], is_literal, false).filter(|_| !is_integer(&x) || !is_integer(&y));
+        let element = if x.memory.is_some() { x.element } else { float };
         return Ok(Tile { element, lane: None, ..x }.into());
     };
     let [then, otherwise] = converted(call.machine, [then, otherwise], true, call.span)?;

@@ -6,7 +6,7 @@ use super::arguments::size;
 use super::launch;
 use crate::eval::{Call, Class, Closure, Fingerprint, Machine, Model, Native, Outcome, Value};
 use crate::ir::Name;
-use crate::library::python::{Namespace, first_argument, inherits};
+use crate::library::python::{Namespace, inherits};
 use crate::source::Span;
 
 pub(super) const TABLE: &[Native] = &[
@@ -27,7 +27,10 @@ pub(super) const TABLE: &[Native] = &[
         ];
         Ok(Namespace::of(call.machine, fields))
     }),
-    Native::new("constexpr_function", first_argument),
+    Native::new("constexpr_function", |call| match call.required(0, "fn")? {
+        Value::Function(closure) => Ok(closure.intercepted_by(AS_PYTHON)),
+        other => Ok(other),
+    }),
     Native::new("cdiv", |call| {
         let [x, y] = [call.required(0, "x")?, call.required(1, "y")?];
         Ok(size(call.machine, &x)?.ceil_div(size(call.machine, &y)?).into())
@@ -37,6 +40,13 @@ pub(super) const TABLE: &[Native] = &[
         Ok(size(call.machine, &n)?.next_power_of_two().into())
     }),
 ];
+
+/// Python runs it, also when a kernel calls it.
+const AS_PYTHON: Native = Native::new("constexpr_function", |call| {
+    let (function, span) = (call.arguments.shift().unwrap_or(Value::None), call.span);
+    let arguments = std::mem::take(&mut call.arguments);
+    Ok(call.machine.without_compiler(|machine| machine.call(&function, arguments, span)))
+});
 
 const JIT: Native = Native::new("jit", |call| {
     let Some(Value::Function(closure)) = call.given(0, "fn") else {
@@ -141,7 +151,11 @@ impl Model for Kernel {
 }
 
 /// Libraries derive from `Autotuner` to keep its choices on disk. It still takes the kernel and then the configurations.
-pub(super) fn tuner_of_a_subclass(class: &Class, call: &mut Call) -> Option<Outcome> {
+/// Any other `KernelInterface` around a kernel only launches it sooner.
+pub(super) fn wrapped_by(class: &Class, call: &mut Call) -> Option<Outcome> {
+    if inherits(class, &["KernelInterface"]) {
+        return call.given(0, "fn").filter(|it| it.as_model::<Kernel>().is_some()).map(Ok);
+    }
     let decorated = call.given(0, "fn").filter(|_| inherits(class, &["Autotuner"]))?;
     let pruning = call.optional(usize::MAX, "prune_configs_by").unwrap_or(Value::None);
     let configs =

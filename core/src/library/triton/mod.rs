@@ -74,7 +74,7 @@ impl Library for Triton {
 
     fn call(&self, callee: &Value, call: &mut Call) -> Option<Outcome> {
         match callee {
-            Value::Class(class) => kernel::tuner_of_a_subclass(class, call),
+            Value::Class(class) => kernel::wrapped_by(class, call),
             Value::External(path) if root_of(path) == "triton" && path.ends_with(".TensorDescriptor") => {
                 Some(windows::host_descriptor(call))
             }
