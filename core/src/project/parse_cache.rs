@@ -20,10 +20,13 @@ const MAX_BYTES_OF_VARIANTS: usize = 8 << 20;
 pub(crate) struct ParseCache {
     entries: Mutex<IndexMap<PathBuf, Arc<Entry>, FxBuildHasher>>,
     /// The one that was asked for last comes last.
-    variants: Mutex<IndexMap<(FileId, u64), (Source, Parsed), FxBuildHasher>>,
+    variants: Mutex<Variants>,
     recent_python: Recent<python::Memory>,
     recent_cpp: Recent<cpp::Declarations>,
 }
+
+/// By the file, and a fingerprint of what the preprocessor made of it.
+type Variants = IndexMap<(FileId, u64), (Source, Parsed), FxBuildHasher>;
 
 /// Whoever asks first parses, and the others wait for that.
 type Parsed = Arc<OnceLock<Arc<File>>>;
