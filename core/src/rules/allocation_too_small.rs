@@ -93,7 +93,7 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     }
     if beyond > 0 && only_a_part_is_used(tensor, &allocated, context) {
         finding.severity = Severity::Hint;
-        finding.notes.push("the kernel copies only slices of it that lie inside".into());
+        finding.notes.push("the kernel copies no part of it that lies outside".into());
     }
     finding
         .related
@@ -112,7 +112,7 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
 }
 
 /// Whether the kernel only copies through `whole`, and each time through a slice that ends by `end`. Half of a tile
-/// is often laid out as all of it, to be partitioned alike.
+/// is often laid out as all of it, to be partitioned alike. A recast one may be there only to give fragments their shape.
 fn only_a_part_is_used(whole: &Tensor, end: &Int, context: &Context) -> bool {
     let is_inside =
         |part: &Tensor| part.bytes_touched().is_some_and(|it| it.end.0.at_most(end) == Some(true));
@@ -124,8 +124,9 @@ fn only_a_part_is_used(whole: &Tensor, end: &Int, context: &Context) -> bool {
         Obligation::Product(product) => product.operands.iter().map(|it| (it, false)).collect(),
         _ => Vec::new(),
     });
-    let mut uses = uses.filter(|(part, _)| part.origin() == whole.origin()).peekable();
-    uses.peek().is_some() && uses.all(|(part, is_copy)| is_copy && is_inside(part))
+    let (own, others): (Vec<_>, Vec<_>) = uses.partition(|(part, _)| part.origin() == whole.origin());
+    let lends_its_shape = whole.pointer().is_some_and(|start| start.is_reused) && !others.is_empty();
+    (lends_its_shape || !own.is_empty()) && own.iter().all(|&(part, is_copy)| is_copy && is_inside(part))
 }
 
 fn too_small(tensor: &Tensor, size: &Bytes, needed: &Bytes, breach: &Breach, record: &Record) -> Finding {
