@@ -41,7 +41,8 @@ impl Machine<'_> {
 
     pub(crate) fn note_access(&mut self, span: Span, doubt: Option<Unknown>) {
         if let Some(doubt) = &doubt {
-            tracing::trace!(access = self.snippet(span), reason = doubt.reason(), "not decided");
+            let file = self.files.source(span.file).path().display();
+            tracing::trace!(%file, access = self.snippet(span), reason = doubt.reason(), "not decided");
         }
         if !self.is_spent() {
             self.trace.accesses.push((span, doubt));

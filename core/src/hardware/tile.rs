@@ -74,6 +74,8 @@ pub(crate) struct Memory {
     pub(crate) layout: Option<Layout>,
     /// The condition that the caller passed `None` in its place, where the launch does not show that.
     pub(crate) is_absent: Option<Int>,
+    /// Whether it is a gradient whose strides the host has neither read nor made.
+    pub(crate) is_unchecked_gradient: bool,
 }
 
 impl Tile {

@@ -9,7 +9,7 @@ use super::{BinOp, Input, Int, IntType, Op};
 const MAX_TERMS: usize = 64;
 const MAX_DEGREE: usize = 16;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Term {
     pub(super) coefficient: i128,
     /// Sorted by [`order`].
@@ -188,29 +188,32 @@ impl Term {
 }
 
 impl Int {
-    /// The coordinate of this offset along the axis on which `position` moves with the block, in the first batch.
+    /// The coordinate of this offset along the axis on which `position` moves with the block, in the first batch, and
+    /// the stride of that axis.
     ///
     /// For the position `64*block + thread`, that of `(batch*rows + 64*block + i) * stride + j` is `64*block + i`.
-    /// A constant stride does not tell its axis from the next, so the offset must then move just as the position does.
-    pub(crate) fn coordinate_like(&self, position: &Int) -> Option<Int> {
-        let [offset, mut moving] = [self, position].map(|int| Polynomial::of(int, Known::Folded).0);
-        moving.retain(|term| term.depends_on(Input::is_index));
-        let lead = moving.iter().find(|term| term.depends_on(Input::is_block))?;
+    pub(crate) fn coordinate_like(&self, position: &Int) -> Option<(Int, Int)> {
+        let by_block = |int: &Int| {
+            let mut terms = Polynomial::of(int, Known::Folded).0;
+            terms.retain(|term| term.depends_on(Input::is_block));
+            terms
+        };
+        let (offset, tile) = (Polynomial::of(self, Known::Folded).0, by_block(position));
         let is_stride = |term: &Term| !term.depends_on(Input::is_index);
         let strides: Vec<Term> =
-            offset.iter().filter_map(|it| it.divided_by(lead)).filter(is_stride).collect();
+            offset.iter().filter_map(|it| it.divided_by(tile.first()?)).filter(is_stride).collect();
         let [stride @ Term { coefficient: 1.., .. }] = &strides[..] else { return None };
         let mut along: Vec<Term> = offset.iter().filter_map(|term| term.divided_by(stride)).collect();
-        let is_there = |term: &Term| {
-            along.iter().any(|own| (own.coefficient, &own.factors) == (term.coefficient, &term.factors))
-        };
-        let is_needed = |term: &&Term| stride.factors.is_empty() || term.depends_on(Input::is_block);
-        moving.iter().filter(is_needed).all(is_there).then_some(())?;
+        let has_tile = |terms: &[Term]| tile.iter().all(|term| terms.contains(term));
+        // A constant stride does not tell its axis from the next, so the code itself has to count in that unit.
+        let is_counted =
+            || self.any_part(&|part| part.depends_on(Input::is_block) && has_tile(&by_block(part)));
+        (has_tile(&along) && (!stride.factors.is_empty() || is_counted())).then_some(())?;
         let is_foreign = |input: &Input| {
             !position.has_input(input) && !input.is_thread() && input.kind() != super::InputKind::Loop
         };
         along.retain(|term| !term.depends_on(is_foreign));
-        Some(Int::sum(if stride.factors.is_empty() { &moving } else { &along }.iter().map(Term::value)))
+        Some((Int::sum(along.iter().map(Term::value)), stride.value()))
     }
 
     /// Its terms, in which an input stays a name even if the code gives it a value.

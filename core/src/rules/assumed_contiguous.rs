@@ -2,6 +2,7 @@ use serde_json::json;
 
 use super::{Context, Finding, Rule, Severity, grouped, json_int};
 use crate::eval::{Obligation, Record};
+use crate::hardware::Memory;
 use crate::num::{Assignment, Input, InputKind, Int, find_in_call, passing_call};
 use crate::view::Pointer;
 
@@ -12,7 +13,8 @@ pub(super) static RULE: Rule = Rule {
 A kernel gets only a pointer. If it steps from row to row by the row's length, it is wrong for a slice of a wider \
 tensor, such as one head's columns or logits cut from a padded vocabulary. The wrapper has to pass each stride, check \
 it, or make the tensor contiguous. The same goes for an output that is addressed with the strides of an input, and for \
-a tensor that is passed in place of its contiguous copy.
+a tensor that is passed in place of its contiguous copy. A gradient that autograd hands to `backward` may have any \
+strides, too.
 
 It is only a hint where a wrapper tests none of the tensor's strides, and the library's own code calls it and may \
 see to them, or where the tensor has only one axis.
@@ -91,7 +93,7 @@ fn access_of(record: &Record) -> Option<Access<'_>> {
 
 fn check(record: &Record, context: &Context) -> Option<Finding> {
     let launch = record.launch.as_ref()?;
-    if let Some(finding) = beside_its_copy(record) {
+    if let Some(finding) = beside_its_copy(record).or_else(|| of_a_gradient(record)) {
         return Some(finding);
     }
     let Access { name, start, offset, axes } = access_of(record)?;
@@ -187,6 +189,26 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     finding.label = "wrong if that tensor is a slice of a wider one".into();
     finding.notes.push("pass its own strides too, or make the other tensor contiguous".into());
     finding.related.push((launch.span, "the kernel is launched here".into()));
+    finding.cause = Some(launch.span);
+    Some(finding)
+}
+
+/// No caller can see to the strides of what autograd hands to `backward`.
+fn of_a_gradient(record: &Record) -> Option<Finding> {
+    let Obligation::TileAccess(access) = &record.obligation else { return None };
+    let Memory { name, layout, is_unchecked_gradient: true, .. } = &*access.memory else { return None };
+    let is_scalar = layout.as_ref().is_some_and(|it| it.size().known() == Some(1));
+    let launch =
+        record.launch.as_ref().filter(|_| !is_scalar && access.offset.depends_on(Input::is_index))?;
+    let message = format!(
+        "`{name}` is addressed as if it were contiguous, but it is a gradient whose strides are neither passed nor checked"
+    );
+    let mut finding = Finding::new(Severity::Warning, record.span, message);
+    finding.label = "after `y.sum().backward()` it has only one element".into();
+    finding.notes.push("call `.contiguous()` on it in `backward`, or pass its strides".into());
+    finding.related.push((launch.span, "the kernel is launched here".into()));
+    let axis = layout.as_ref().map_or(0, |it| it.modes().leaves().count().saturating_sub(1));
+    finding.witness = Some(json!({ "axis": axis, "stride": 0, "assumed": 1 }));
     finding.cause = Some(launch.span);
     Some(finding)
 }

@@ -1,11 +1,11 @@
 use serde_json::json;
 
-use super::{Context, Finding, Rule, Severity, is_dead, json_int};
+use super::{Context, Finding, Rule, Severity, inputs, is_dead, json_int};
 use crate::eval::{Obligation, Record};
 use crate::hardware::stream::{Crowd, Effort, Stream, is_open, ordinary};
 use crate::hardware::{End, Transfer, TransferKind, vector};
 use crate::layout::Dialect;
-use crate::num::{Assignment, Input, InputKind, Int};
+use crate::num::{Assignment, Input, InputKind, Int, find_in_call, passing_call};
 use crate::view::{AddressSpace, Pointer};
 
 pub(super) static RULE: Rule = Rule {
@@ -39,6 +39,9 @@ copy(plan, mine, make_fragment_like(mine))
 ",
     check,
 };
+
+/// Sizes that any vector and any warp divide.
+const ROUND_SIZES: [i128; 3] = [128, 768, 4096];
 
 fn check(record: &Record, context: &Context) -> Option<Finding> {
     let Obligation::Transfer(transfer) = &record.obligation else { return None };
@@ -111,8 +114,10 @@ fn off_boundary(
         && vector::run(tensor.layout()).0 % stream.elements() == 0
         && steps.all(|step| step.divisor() % stream.elements() == 0)
         && !stream.is_split_by_swizzle();
-    if is_proved || stream.inputs().iter().any(is_open) {
+    if is_proved {
         return None;
+    } else if stream.inputs().iter().any(is_open) {
+        return off_boundary_for_round_sizes(record, end, stream);
     }
     let guards = record.conditions();
     let issues = stream
@@ -159,6 +164,43 @@ fn off_boundary(
         json!({ "thread": json_int(thread), "index": json_int(issue.index), "byte": json_int(address), "alignment": json_int(bytes) }),
     );
     Some(finding)
+}
+
+/// The caller owes sizes that its vectors divide. A start that is computed from them may be off all the same.
+fn off_boundary_for_round_sizes(record: &Record, end: End, stream: &Stream) -> Option<Finding> {
+    let (bytes, conditions) = (i128::from(stream.instruction.bytes()), record.conditions());
+    let pointer =
+        stream.tensor.pointer().filter(|it| it.space == AddressSpace::Shared && it.swizzle.is_none())?;
+    let start = pointer.byte_offset().filter(|_| stream.tensor.layout().swizzled().is_none())?.0;
+    let mut sizes = start.inputs_with_bounds();
+    sizes.retain(is_open);
+    let is_lost = |input: &Input| is_open(input) && !(input.is_data() && input.origin().is_some());
+    if record.has_opaque_guard()
+        || sizes.iter().any(is_lost)
+        || conditions.iter().any(|it| it.depends_on(is_lost))
+    {
+        return None;
+    }
+    let goals = [&conditions[..], &[Int::fixed(0).is_below(start.rem_trunc(bytes))]].concat();
+    let mut calls = ROUND_SIZES.into_iter().map(|size| passing_call(&sizes, &conditions, |_| size));
+    let at = calls.find_map(|call| {
+        let is_round = call.iter().all(|(_, size)| size % ROUND_SIZES[0] == 0);
+        find_in_call(&goals, &call).found().filter(|_| is_round)
+    })?;
+    let (address, instruction) = (start.evaluate(&at)?, stream.instruction);
+    let message = format!(
+        "a {instruction} starts at byte {address} of the {end}, which is not a multiple of {bytes}, when {}",
+        inputs::listed(&sizes, &at)
+    );
+    let mut finding = Finding::new(Severity::Warning, record.span, message);
+    finding.label = format!("{} bytes past a boundary", address % bytes);
+    let thread = start.inputs().iter().find(|it| it.is_thread()).and_then(|it| at.get(it)).unwrap_or(0);
+    finding.witness = Some(json!({
+        "thread": json_int(thread), "index": 0, "byte": json_int(address), "alignment": json_int(bytes),
+        "inputs": inputs::json(&at),
+    }));
+    finding.cause = record.launch.as_ref().map(|launch| launch.span);
+    Some(Finding { at, ..finding })
 }
 
 /// The DSL cannot prove the alignment, and so refuses the copy.

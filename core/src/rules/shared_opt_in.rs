@@ -6,11 +6,14 @@ use super::{Context, Finding, Severity, grouped, inputs, json_int, witness};
 use crate::eval::{OptIn, Record};
 use crate::hardware::limits::STATIC_SHARED_BYTES;
 use crate::ir::{self, Node};
-use crate::num::Int;
+use crate::num::{Assignment, InputKind, Int};
 use crate::project::File;
 use crate::rules::code::last_name;
 use crate::syntax::Words;
 use crate::view::widened;
+
+/// The lengths of rows: longer than a head, and up to that of a vocabulary.
+const ROWS: std::ops::Range<i128> = 1 << 10..1 << 17;
 
 pub(super) fn check(opt_in: &OptIn, record: &Record, context: &Context) -> Option<Finding> {
     let OptIn { kernel, bytes, allowed } = opt_in;
@@ -31,7 +34,8 @@ pub(super) fn check(opt_in: &OptIn, record: &Record, context: &Context) -> Optio
         None => format!("`{kernel}` has not opted in to more than {}", grouped(limit)),
     };
     let is_shown = bytes.is_shown() && allowed.iter().all(|(bytes, _)| bytes.is_shown());
-    let severity = if is_shown && !record.has_opaque_guard() { Severity::Warning } else { Severity::Hint };
+    let is_likely = is_shown || allowed.is_empty() && holds_a_row(bytes, &at);
+    let severity = if is_likely && !record.has_opaque_guard() { Severity::Warning } else { Severity::Hint };
     let message =
         format!("this launch asks for {} bytes of dynamic shared memory{when}, but {allows}", grouped(asked));
     let mut finding = Finding::new(severity, record.span, message);
@@ -42,6 +46,14 @@ pub(super) fn check(opt_in: &OptIn, record: &Record, context: &Context) -> Optio
     finding.related.extend(granted.map(|(_, span)| (span, "it opts in here".into())));
     finding.witness = Some(json!({ "bytes": json_int(asked), "limit": json_int(limit) }));
     Some(finding)
+}
+
+/// Whether it grows with one axis of a tensor, and passes the limit at a length that rows do have. A bare integer may
+/// as well count splits or experts.
+fn holds_a_row(bytes: &Int, at: &Assignment) -> bool {
+    let mut sizes = bytes.inputs();
+    sizes.retain(|size| !size.is_shown());
+    matches!(&sizes[..], [size] if size.kind() == InputKind::Extent && at.get(size).is_some_and(|it| ROWS.contains(&it)))
 }
 
 /// Whether code that this job has not run may opt in for the kernel, as a function that is called once at start-up does.

@@ -39,5 +39,5 @@ void launch(const int* choices, int* indices, const float* table, float* x, int 
 }
 
 void launch(float* x, int batch, int length, int heads, int width, int64_t stride) {
-  zero<<<dim3((length + 63) / 64, batch, heads), dim3(16, 64)>>>(x, stride, heads, width);  // hint: launch-limit
+  zero<<<dim3(length / 64, batch, heads), dim3(16, 64)>>>(x, stride, heads, width);  // hint: launch-limit
 }

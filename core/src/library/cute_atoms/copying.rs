@@ -190,7 +190,10 @@ fn note_global(machine: &mut Machine, tensor: &Tensor, offset: &IntTuple, end: E
     if matches!(tensor.space(), Some(AddressSpace::Global | AddressSpace::Generic))
         && let Some(bits) = tensor.element().map(ElementType::bits)
         && let Ok(element) = tensor.moved(offset, Layout::unit())
-        && element.pointer().is_some_and(|pointer| pointer.offset().0.depends_on(Input::is_thread))
+        && element
+            .pointer()
+            .and_then(Pointer::byte_offset)
+            .is_some_and(|bytes| bytes.0.depends_on(Input::is_thread))
         && let Some(stream) = Stream::new(element, Transport::Vector(bits), end == End::Destination)
     {
         machine.oblige(Obligation::GlobalElement(stream), span);

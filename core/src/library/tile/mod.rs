@@ -124,6 +124,7 @@ impl Model for Tile {
         if let Some(memory) = &self.memory {
             into.pointer(&memory.start);
             into.ints(&memory.is_absent);
+            into.plain(&memory.is_unchecked_gradient);
             memory.layout.iter().for_each(|layout| into.layout(layout));
         }
     }

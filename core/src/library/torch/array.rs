@@ -26,6 +26,8 @@ pub(in crate::library) struct Array {
     pub(in crate::library) axes: Vec<Axis>,
     /// Why some of its extents or its element type are not known. Such an extent is an input.
     pub(in crate::library) doubt: Option<Unknown>,
+    /// Whether autograd has handed it in. It is then laid out as if it were contiguous, which it need not be.
+    pub(in crate::library) is_gradient: bool,
 }
 
 /// What `data_ptr()` gives: an integer that remembers which memory it leads to.
@@ -126,7 +128,8 @@ impl Array {
         if let (Ok(element), Some(1..)) = (&element, reach.known()) {
             allocation.size = Some(Elements(reach).size(*element));
         }
-        Array { family, pointer: Pointer::to(allocation, element.clone().ok()), axes, doubt: element.err() }
+        let pointer = Pointer::to(allocation, element.clone().ok());
+        Array { family, pointer, axes, doubt: element.err(), is_gradient: false }
     }
 
     pub(in crate::library) fn of(value: &Value) -> Result<&Array, Unknown> {
@@ -211,7 +214,7 @@ impl Model for Array {
     }
 
     fn fingerprint(&self, into: &mut Fingerprint) {
-        into.plain(&self.family);
+        into.plain(&(self.family, self.is_gradient));
         into.pointer(&self.pointer);
         into.ints(self.axes.iter().flat_map(|axis| [&axis.extent, &axis.stride]));
         self.doubt.iter().for_each(|doubt| into.unknown(doubt));

@@ -33,6 +33,7 @@ pub(super) const METHODS: &[Native] = &[
         }
     }),
     Native::new("is_contiguous", |call| {
+        this(call)?.note_look_at_strides(call.machine);
         Ok(Format::asked(call, usize::MAX, Format::RowMajor)?.holds_for(&this(call)?.axes).into())
     }),
 ];
@@ -112,7 +113,7 @@ fn keeps_type(array: &Array, element: &Wanted) -> bool {
 pub(super) fn conform(call: &Call, element: Wanted, format: Format) -> Outcome {
     let array = this(call)?;
     if keeps_type(&array, &element) && format.holds_for(&array.axes) {
-        array.into_value()
+        Array { is_gradient: false, ..array }.into_value()
     } else {
         copy(call, element, format)
     }

@@ -10,7 +10,10 @@ use crate::view::{ElementType, Elements};
 
 const METHODS: &[Native] = &[
     Native::new("size", |call| one_or_all(call, Array::shape)),
-    Native::new("stride", |call| one_or_all(call, Array::strides)),
+    Native::new("stride", |call| {
+        this(call)?.note_look_at_strides(call.machine);
+        one_or_all(call, Array::strides)
+    }),
     Native::new("dim", |call| Ok(Value::int(this(call)?.axes.len()))),
     Native::new("numel", |call| this(call).map(|array| array.plain(&geometry::count(&array.axes)))),
     Native::new("element_size", |call| this(call)?.item_size().map(Value::Int)),

@@ -64,6 +64,7 @@ fn outside(
         start: Pointer::outside(AddressSpace::Global, element),
         layout: None,
         is_absent: Some(Input::named(&format!("{} is None", parameter.name), IntType::Bool).int()),
+        is_unchecked_gradient: false,
     });
     let pointer = Value::from(Tile::pointer_to(Memory { name: parameter.name.clone(), ..memory }));
     note.into_iter().for_each(|note| machine.note(note, pointer.clone()));
@@ -176,7 +177,7 @@ fn integer(parameter: &Parameter, int: &Int, ty: IntType) -> Int {
 }
 
 pub(super) fn cross(
-    _: &mut Machine,
+    machine: &mut Machine,
     parameter: &Parameter,
     declared: Option<&Value>,
     value: &Value,
@@ -185,11 +186,11 @@ pub(super) fn cross(
     Some(if types::is_constexpr(declared) {
         as_constexpr(value)
     } else {
-        crossed(parameter, types::annotated(declared), value)
+        crossed(machine, parameter, types::annotated(declared), value)
     })
 }
 
-fn crossed(parameter: &Parameter, annotated: Option<ElementType>, value: &Value) -> Value {
+fn crossed(machine: &Machine, parameter: &Parameter, annotated: Option<ElementType>, value: &Value) -> Value {
     match (value, annotated.map(ElementType::int_type)) {
         (Value::Int(int), Some(Some(ty))) => integer(parameter, int, ty).into(),
         (Value::Int(_) | Value::Float(_), Some(None)) => Tile::new(Vec::new(), annotated).into(),
@@ -203,13 +204,15 @@ fn crossed(parameter: &Parameter, annotated: Option<ElementType>, value: &Value)
             _ => int.clone(),
         }
         .into(),
-        (Value::Tuple(items), _) => Value::tuple(items.iter().map(|item| crossed(parameter, None, item))),
-        _ => pointer(&parameter.name, value).map_or(value.clone(), Value::from),
+        (Value::Tuple(items), _) => {
+            Value::tuple(items.iter().map(|item| crossed(machine, parameter, None, item)))
+        }
+        _ => pointer(machine, &parameter.name, value).map_or(value.clone(), Value::from),
     }
 }
 
 /// A pointer to the first element of one of the host's tensors.
-pub(super) fn pointer(name: &Name, tensor: &Value) -> Option<Tile> {
+pub(super) fn pointer(machine: &Machine, name: &Name, tensor: &Value) -> Option<Tile> {
     let (start, layout) = match tensor {
         Value::Tensor(stated) => (stated.pointer()?.clone(), Some(stated.layout().clone())),
         _ => {
@@ -221,5 +224,13 @@ pub(super) fn pointer(name: &Name, tensor: &Value) -> Option<Tile> {
         }
     };
     let start = start.in_space(AddressSpace::Global);
-    Some(Tile::pointer_to(Memory { name: name.clone(), start, layout, is_absent: None }))
+    let is_unchecked_gradient =
+        tensor.as_model().is_some_and(|it: &torch::Array| it.has_any_strides(machine));
+    Some(Tile::pointer_to(Memory {
+        name: name.clone(),
+        start,
+        layout,
+        is_absent: None,
+        is_unchecked_gradient,
+    }))
 }

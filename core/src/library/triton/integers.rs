@@ -393,7 +393,13 @@ fn in_type(machine: &mut Machine, value: &Value, ty: &Value, span: Span) -> Outc
         // Offsets count other elements from here on, so it is the start of a memory of its own.
         block.lane.iter().for_each(|lane| machine.must_not_wrap(lane, Purpose::Offset, span));
         let (name, start) = (machine.snippet(span).into(), Pointer::outside(AddressSpace::Global, element));
-        let start = Tile::pointer_to(Memory { name, start, layout: None, is_absent: None });
+        let start = Tile::pointer_to(Memory {
+            name,
+            start,
+            layout: None,
+            is_absent: None,
+            is_unchecked_gradient: false,
+        });
         let lane = if block.shape.is_empty() {
             start.lane
         } else {

@@ -109,8 +109,11 @@ fn descriptor(call: &mut Call) -> Outcome {
 pub(super) fn host_descriptor(call: &mut Call) -> Outcome {
     let tensor = call.required(0, "base")?;
     let name = call.machine.snippet(call.span_of(0)).into();
-    let window =
-        Window::new(call, arguments::pointer(&name, &tensor).ok_or_else(|| tensor.is_not("a tensor"))?, 3)?;
+    let window = Window::new(
+        call,
+        arguments::pointer(call.machine, &name, &tensor).ok_or_else(|| tensor.is_not("a tensor"))?,
+        3,
+    )?;
     // A tuner's hook may give it another block before the launch.
     let is_placeholder = window.block.iter().all(|extent| extent.known() == Some(1));
     if is_placeholder {

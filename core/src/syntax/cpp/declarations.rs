@@ -141,7 +141,8 @@ impl Reader<'_> {
 
     fn lowered(&mut self, parts: &[&[Token]]) -> Lowered {
         let (first, mut tokens) = (&parts[0][0], parts.concat());
-        super::kernel_attributes::move_into_bodies(&mut tokens);
+        super::attributes::move_into_bodies(&mut tokens);
+        super::attributes::define_failures(&mut tokens);
         let too_deep =
             nesting::prune(&mut tokens).map(|(bytes, reason)| (Span::new(self.file, bytes), reason));
         let (mut tokens, folded) = angles::fold(&smooth::smooth(&{ tokens }));

@@ -5,8 +5,8 @@
 //! No header of CuTe or CUDA is read: `library` knows what their names mean.
 
 mod angles;
+mod attributes;
 mod declarations;
-mod kernel_attributes;
 mod literal;
 mod lower;
 mod nesting;
@@ -16,8 +16,8 @@ mod preprocess;
 mod smooth;
 mod vexing;
 
+pub(crate) use attributes::{CLUSTER_DIMS, LAUNCH_BOUNDS};
 pub(crate) use declarations::Declarations;
-pub(crate) use kernel_attributes::{CLUSTER_DIMS, LAUNCH_BOUNDS};
 pub(crate) use lower::{
     ALIGNMENT, ANONYMOUS, CALL_OPERATOR, CONSTRUCTOR, INDEX_OPERATOR, INTEGER_CONVERSION,
 };

@@ -148,6 +148,23 @@ impl Differentiable {
     }
 }
 
+impl Array {
+    fn look_at_strides(&self) -> String {
+        format!("<strides of the gradients at {:?}>", self.pointer.allocation.declared)
+    }
+
+    pub(in crate::library::torch) fn note_look_at_strides(&self, machine: &mut Machine) {
+        if self.is_gradient {
+            machine.note(self.look_at_strides(), Value::None);
+        }
+    }
+
+    /// Whether it is a gradient, and the code has not asked how that is laid out.
+    pub(in crate::library) fn has_any_strides(&self, machine: &Machine) -> bool {
+        self.is_gradient && machine.noted(&self.look_at_strides()).is_none()
+    }
+}
+
 /// Unless they are made up as zeros, only the first result is taken to get a gradient.
 fn gradients(machine: &mut Machine, context: &Value, output: &Value, span: Span) -> Arguments {
     let are_made_up = machine.attribute(context, "materialize_grads", span).as_known().ok() != Some(0);
@@ -156,7 +173,8 @@ fn gradients(machine: &mut Machine, context: &Value, output: &Value, span: Span)
     let gradient = |(at, result): (usize, &Value)| match (result, result.as_model::<Array>()) {
         _ if at > 0 && !are_made_up => Value::None,
         (_, Some(array)) => {
-            Value::model(array.copied(geometry::contiguous(&geometry::extents(&array.axes)), span))
+            let like = array.copied(geometry::contiguous(&geometry::extents(&array.axes)), span);
+            Value::model(Array { is_gradient: true, ..like })
         }
         (Value::Unknown(_), _) => result.clone(),
         _ => Value::None,

@@ -241,7 +241,14 @@ impl<'t> Lowerer<'t> {
     fn parameters(&mut self, list: Option<Node<'t>>) -> Vec<Parameter> {
         let nodes = list.map_or_else(Vec::new, children);
         let nodes = nodes.into_iter().filter(|&node| self.text(node) != "void").collect::<Vec<_>>();
-        nodes.into_iter().map(|node| self.parameter(node)).collect()
+        let mut parameters: Vec<Parameter> = nodes.into_iter().map(|node| self.parameter(node)).collect();
+        if let Some(list) = list
+            && matches!(self.tokens(list), [.., comma, dots, _] if comma.is(",") && dots.is("..."))
+        {
+            let (name, span) = (self.anonymous(list), self.span(list));
+            parameters.push(Parameter { name, span, kind: ParameterKind::Rest, ..Parameter::default() });
+        }
+        parameters
     }
 
     fn parameter(&mut self, mut node: Node<'t>) -> Parameter {

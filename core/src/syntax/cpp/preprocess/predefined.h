@@ -34,7 +34,13 @@
 #define __align__(n) alignas(n)
 #define __builtin_align__(n) alignas(n)
 #define __CUDA_ALIGN__(n) alignas(n)
-#define __attribute__(...)
+#define __attribute__(list) __stridewise_attributes list
+#define __stridewise_attributes(first, ...) __stridewise_kept(__stridewise_attribute_##first, , )
+#define __stridewise_kept(...) __stridewise_second(__VA_ARGS__)
+#define __stridewise_second(first, second, ...) second
+#define __stridewise_attribute_noreturn , [[noreturn]]
+#define __stridewise_attribute___noreturn__ , [[noreturn]]
+#define _Noreturn [[noreturn]]
 #define __builtin_expect(value, expected) (value)
 #define __constant__
 #define __declspec(...)
