@@ -224,6 +224,9 @@ impl Subject {
             Lack::WaitForBarrier => {
                 return refuse("no kernel is generated for a TMA load that nothing waits for");
             }
+            Lack::WaitForProduct | Lack::WaitForStore => {
+                return refuse("no kernel is generated for an MMA or a TMA store that nothing waits for");
+            }
             Lack::WaitForGroup => First::Copies,
             _ if first.is_write => First::Writes,
             _ => First::Reads,

@@ -318,6 +318,16 @@ impl Machine<'_> {
         }
     }
 
+    /// What is written at `span` looks like a load, but is passed by reference and stored to.
+    pub(crate) fn turn_into_store(&mut self, span: Span) {
+        let mut recent = self.trace.script.events.iter_mut().rev().take(RECENT);
+        if let Some(Event { action: Action::Move(moved), .. }) = recent.find(|event| event.span == span)
+            && moved.to.is_none()
+        {
+            **moved = Move::new(Source::Computed, moved.read().cloned());
+        }
+    }
+
     /// What is written at `span` looks like a load, but something may write through it.
     pub(crate) fn doubt_load(&mut self, span: Span) {
         for event in self.trace.script.events.iter_mut().rev().take(RECENT).filter(|event| event.span == span)

@@ -47,6 +47,10 @@ pub(crate) enum Lack {
     WarpBarrier,
     WaitForGroup,
     WaitForBarrier,
+    /// An MMA is still running.
+    WaitForProduct,
+    /// So is a TMA store.
+    WaitForStore,
 }
 
 /// How a consumer reads a stage that the producer may be filling.

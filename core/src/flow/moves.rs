@@ -48,6 +48,10 @@ impl Table<'_> {
             Predicate::Each(runs) => Mask::Each(runs.iter().map(|run| self.sample.column(run)).collect()),
             Predicate::Unknown => Mask::Doubtful,
         };
+        if let Mask::All = mask {
+            moved.read().into_iter().for_each(|from| self.check_running(event, from, false, threads));
+            moved.to.iter().for_each(|to| self.check_running(event, to, true, threads));
+        }
         // The lanes of a warp run such an instruction together.
         let together =
             |table: &mut Self| moved.exchange.iter().for_each(|_| table.order.meet_in_warps(threads));
@@ -163,6 +167,8 @@ impl Table<'_> {
                     }
                 }
                 self.early_reads.extend(early);
+                let first = elements().next().filter(|_| matches!(mask, Mask::All));
+                self.first_reads.extend(first.map(|(thread, _, byte)| (event, thread, key, byte)));
                 self.report_races(key, clashes, Some(operand), false);
                 self.report_races(key, contests, None, true);
                 for (write, thread, byte) in writes {
@@ -247,7 +253,7 @@ impl Table<'_> {
                     let now = self.order.stamp(event, thread);
                     for by in (0..width).step_by(size) {
                         let cell = buffer.at(start + by);
-                        cell.is_ever_written = true;
+                        cell.first_write.get_or_insert((now.event, thread));
                         if takes.is_none() {
                             cell.blur();
                             continue;

@@ -146,14 +146,21 @@ pub(crate) enum Synchronisation {
     WaitForProducts(u32),
     /// A method of a pipeline. For all but its own stages, it may order anything.
     Stage(Turn, Stage),
-    /// It may order anything: an mbarrier, a lock, or a call that is not followed.
+    /// Waits on an mbarrier. That may order anything but the thread's own groups of MMAs and of TMA stores.
+    WaitForBarrier,
+    /// It may order anything: a lock, or a call that is not followed.
     Unknown,
 }
 
 impl Synchronisation {
+    /// Whether a thread may wait there for another warp.
+    pub(super) fn may_wait(&self) -> bool {
+        matches!(self, Self::Block | Self::Named(_)) || self.is_open()
+    }
+
     /// Whether it may order more than is known.
     pub(crate) fn is_open(&self) -> bool {
-        matches!(self, Self::Unknown | Self::Stage(..) | Self::WaitForProducts(_))
+        matches!(self, Self::Unknown | Self::WaitForBarrier | Self::Stage(..) | Self::WaitForProducts(_))
     }
 }
 

@@ -34,7 +34,8 @@ pub(super) struct Cell {
     pub(super) is_blurred: bool,
     /// How many of its buffer's blurs it has had.
     blurs: u32,
-    pub(super) is_ever_written: bool,
+    /// The event and the thread, even if that write is in doubt.
+    pub(super) first_write: Option<(u32, u16)>,
     pub(super) is_ever_read: bool,
 }
 
@@ -123,6 +124,7 @@ pub(super) struct Buffer {
     blurs: u32,
     /// Whether some read of it went to places that are not known.
     pub(super) is_read_blindly: bool,
+    pub(super) is_written_blindly: bool,
 }
 
 impl Buffer {
@@ -133,6 +135,7 @@ impl Buffer {
             is_partly_followed: false,
             blurs: 0,
             is_read_blindly: false,
+            is_written_blindly: false,
         }
     }
 

@@ -160,6 +160,7 @@ impl<'a> Table<'a> {
             // Whoever it meets there may have waited for the stage.
             Synchronisation::Block
             | Synchronisation::Named(_)
+            | Synchronisation::WaitForBarrier
             | Synchronisation::Stage(Turn::Acquire | Turn::Wait, _) => consumer.since = None,
             Synchronisation::Unknown | Synchronisation::Stage(Turn::Unknown, _) => {
                 consumer.since = None;

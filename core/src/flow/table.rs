@@ -7,12 +7,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::addresses::Addresses;
 use super::journey::Passage;
+use super::late::Running;
 use super::memory::{Content, MAX_BYTES, Registers, cell_sizes, key_of};
 use super::order::{Order, Stamp};
 use super::sample::Crowd;
 use super::shared::Buffer;
 use super::views::Views;
-use super::{Action, Fault, Lack, Operand, Predicate, Sample, Script, Spot, Synchronisation, Timing, Touch};
+use super::{
+    Action, Fault, Lack, Operand, Predicate, Sample, Script, Spot, Synchronisation, Timing, Touch, Turn,
+};
 use crate::source::Span;
 use crate::view::AddressSpace;
 
@@ -51,10 +54,11 @@ pub(crate) struct Table<'a> {
     cell_sizes: FxHashMap<usize, i64>,
     pub(super) fragments: super::multiply::Fragments,
     pub(super) flights: Vec<Flight>,
+    pub(super) running: Vec<Running<'a>>,
     /// How many groups of `cp.async` each thread has ended.
     pub(super) groups: Vec<u32>,
-    /// Those of each event. A condition that is not known leaves an event in doubt, unless the whole block meets
-    /// under it, which shows that it is the same for all threads.
+    /// Those of each event. A condition that is not known leaves an event in doubt, unless its threads meet
+    /// or take turns at a pipeline under it, which shows that it is the same for all of them.
     pub(super) crowds: Vec<Crowd>,
     common_doubts: FxHashSet<u64>,
     /// Set once some threads have synchronised without the others. The script has their branches one after the
@@ -64,6 +68,8 @@ pub(crate) struct Table<'a> {
     pub(super) has_blind_writes: bool,
     /// The first read by each event of a cell that had not been written.
     pub(super) early_reads: Vec<(usize, u16, usize, i64)>,
+    /// The first cell that each event reads from a buffer. Both have the event, the thread, the buffer and the byte.
+    pub(super) first_reads: Vec<(usize, u16, usize, i64)>,
     faults: Vec<Fault>,
     reported: FxHashSet<(Span, Discriminant<Fault>)>,
     pub(super) watcher: Option<&'a mut dyn FnMut(Passage)>,
@@ -76,8 +82,13 @@ impl<'a> Table<'a> {
             crowds.extend(std::iter::repeat_n(sample.crowd(&*alike[0].conditions), alike.len()));
         }
         let meetings = script.events.iter().zip(&crowds);
-        let meetings =
-            meetings.filter(|(event, _)| matches!(event.action, Action::Synchronise(Synchronisation::Block)));
+        let meetings = meetings.filter(|(event, _)| {
+            use Synchronisation::{Block, Named, Stage};
+            matches!(
+                event.action,
+                Action::Synchronise(Block | Named(_) | Stage(Turn::Acquire | Turn::Wait | Turn::Release, _))
+            )
+        });
         Table {
             script,
             order: Order::new(sample.threads()),
@@ -89,11 +100,13 @@ impl<'a> Table<'a> {
             cell_sizes: cell_sizes(script),
             fragments: FxHashMap::default(),
             flights: Vec::new(),
+            running: Vec::new(),
             common_doubts: meetings.flat_map(|(_, crowd)| crowd.doubts.iter().copied()).collect(),
             crowds,
             is_specialised: false,
             has_blind_writes: false,
             early_reads: Vec::new(),
+            first_reads: Vec::new(),
             faults: Vec::new(),
             reported: FxHashSet::default(),
             watcher: None,
@@ -104,6 +117,9 @@ impl<'a> Table<'a> {
     pub(crate) fn faults(mut self, writes_whole_tiles: bool) -> Vec<Fault> {
         self.play();
         self.check_stages();
+        if self.is_specialised && !self.has_blind_writes {
+            self.check_handovers();
+        }
         if writes_whole_tiles && !self.has_blind_writes {
             self.find_unwritten();
         }
@@ -139,6 +155,7 @@ impl<'a> Table<'a> {
                 Action::Lose(None) => self.lose_shared(),
                 Action::Fill(_) | Action::Private => {}
             }
+            self.start(at, threads[0]);
         }
     }
 
@@ -179,6 +196,7 @@ impl<'a> Table<'a> {
 
     fn synchronise(&mut self, how: &Synchronisation, threads: &[u16]) {
         let takes_part = |thread: u16| threads.binary_search(&thread).is_ok();
+        self.finish(how, threads);
         match how {
             Synchronisation::Block => self.order.meet(threads, |_| Some(0)),
             Synchronisation::Named(name) => {
@@ -198,13 +216,15 @@ impl<'a> Table<'a> {
                         })
                 });
             }
-            Synchronisation::Unknown | Synchronisation::Stage(..) | Synchronisation::WaitForProducts(_) => {
+            Synchronisation::Unknown
+            | Synchronisation::WaitForBarrier
+            | Synchronisation::Stage(..)
+            | Synchronisation::WaitForProducts(_) => {
                 self.land(|flight| flight.group.is_none() || takes_part(flight.thread));
                 self.order.meet(threads, |_| None);
             }
         }
-        let may_wait = matches!(how, Synchronisation::Block | Synchronisation::Named(_)) || how.is_open();
-        self.is_specialised |= may_wait && threads.len() < self.sample.threads();
+        self.is_specialised |= how.may_wait() && threads.len() < self.sample.threads();
     }
 
     /// From now on these copies are writes like any other, by the thread that waited for them.
@@ -230,7 +250,9 @@ impl<'a> Table<'a> {
         if let Some(registers) = self.registers.get_mut(&key) {
             registers.forget();
         } else {
-            self.buffer(key).blur();
+            let buffer = self.buffer(key);
+            buffer.is_written_blindly = true;
+            buffer.blur();
         }
     }
 
@@ -308,7 +330,7 @@ impl<'a> Table<'a> {
         let mut done = FxHashSet::default();
         for (event, thread, key, byte) in std::mem::take(&mut self.early_reads) {
             let buffer = self.buffer(key);
-            if buffer.is_partly_followed || buffer.at(byte).is_ever_written || !done.insert(key) {
+            if buffer.is_partly_followed || buffer.at(byte).first_write.is_some() || !done.insert(key) {
                 continue;
             }
             let size = buffer.cell_size();

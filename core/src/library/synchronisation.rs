@@ -37,8 +37,19 @@ const HARMLESS: &[&str] = &[
     "arrive_and_expect_tx", "mbarrier_arrive_and_expect_tx", "mbarrier_arrive_expect_tx", "mbarrier_expect_tx",
     "set_barrier_transaction_bytes", "expect_transaction", "fence_proxy", "fence_view_async_shared", "tma_store_fence",
     "prefetch_descriptor", "prefetch_tma_descriptor", "warpgroup_fence_operand", "CooperativeGroup",
-    "mbarrier_init", "mbarrier_init_fence", "initialize_barrier", "fence_barrier_init",
+    "mbarrier_init_fence", "fence_barrier_init",
 ];
+/// An arrival holds nobody up. What it orders is shown by the wait that goes with it.
+#[rustfmt::skip]
+const ARRIVALS: &[&str] = &[
+    "mbarrier_arrive", "arrive_barrier", "ClusterBarrier.arrive", "ClusterTransactionBarrier.arrive", "umma_arrive",
+    "umma_arrive_multicast", "umma_arrive_2x1SM", "umma_arrive_multicast_2x1SM", "tcgen05.commit", "tma_store_arrive",
+    "cp_async_bulk_commit_group", "cluster_arrive", "cluster_arrive_relaxed",
+];
+const BARRIER_INITS: &[&str] =
+    &["mbarrier_init", "initialize_barrier", "ClusterBarrier.init", "ClusterTransactionBarrier.init"];
+const BARRIER_WAITS: &[&str] =
+    &["mbarrier_wait", "wait_barrier", "ClusterBarrier.wait", "ClusterTransactionBarrier.wait"];
 /// A warp group's own MMAs, by their modules too.
 const PRODUCT_FENCES: &[&str] = &["warpgroup_arrive", "warpgroup.fence"];
 const PRODUCT_COMMITS: &[&str] = &["warpgroup_commit_batch", "warpgroup.commit_group"];
@@ -54,7 +65,11 @@ pub(super) fn of_call(
 ) {
     let name = path.rsplit('.').next().unwrap_or(path);
     let first = arguments.values().next();
-    let is_among = |ends: &[&str]| ends.iter().any(|end| path.ends_with(end));
+    let is_among = |ends: &[&str]| {
+        ends.iter()
+            .filter_map(|end| path.strip_suffix(end))
+            .any(|rest| rest.is_empty() || rest.ends_with('.'))
+    };
     let how = match name {
         "refer" => return arguments.spans.iter().flatten().for_each(|&it| machine.doubt_load(it)),
         _ if BLOCK.contains(&name) => Synchronisation::Block,
@@ -66,13 +81,22 @@ pub(super) fn of_call(
         _ if is_among(PRODUCT_FENCES) => Synchronisation::Warp,
         _ if is_among(PRODUCT_COMMITS) => Synchronisation::CommitProducts,
         _ if is_among(PRODUCT_WAITS) => wait(first, Synchronisation::WaitForProducts),
-        _ if path.ends_with("Barrier.init") => return,
+        _ if is_among(ARRIVALS) => return,
+        _ if is_among(BARRIER_INITS) => return touch_barrier(machine, arguments, true, span),
+        _ if is_among(BARRIER_WAITS) => {
+            touch_barrier(machine, arguments, false, span);
+            Synchronisation::WaitForBarrier
+        }
         "__pipeline_memcpy_async" if let Some(copy) = copied_later(arguments, span) => {
             return machine.act(copy, span);
         }
         _ if COMMITS.contains(&name) => Synchronisation::Commit,
         _ if WAITS.contains(&name) => wait(first, Synchronisation::WaitForGroups),
         _ if is_modelled => return,
+        _ if path.starts_with("cutlass.pipeline.") => {
+            arguments.values().for_each(|argument| machine.lose(argument, span));
+            Synchronisation::WaitForBarrier
+        }
         _ if HARMLESS.contains(&name)
             || name.strip_suffix('f').is_some_and(|name| HARMLESS.contains(&name)) =>
         {
@@ -96,6 +120,18 @@ pub(super) fn of_call(
         }
     };
     machine.synchronise(how, span);
+}
+
+/// The mbarrier is the first argument. One that is passed by reference has been loaded on the way.
+fn touch_barrier(machine: &mut Machine, arguments: &Arguments, is_store: bool, span: Span) {
+    match (arguments.positional.first(), arguments.spans.first()) {
+        (Some(Value::Pointer(barrier)), _) => {
+            machine.act_on(Tensor::new(Pointer::clone(barrier), Layout::unit()), is_store, span)
+        }
+        (Some(Value::Unknown(_)), _) if is_store => machine.act(Action::Lose(None), span),
+        (_, Some(Some(written))) if is_store => machine.turn_into_store(*written),
+        _ => {}
+    }
 }
 
 /// An atomic operation. One on an address that is not known may be a lock's.

@@ -15,7 +15,8 @@ on which is faster, so the kernel passes its tests and is wrong now and then.
 
 In shared memory, the accesses of one block are played in order. That finds a missing `__syncthreads()` or \
 `__syncwarp()`, a tile that is refilled while it is read, stages that overlap, and a read of a `cp.async` or a TMA \
-load that nothing has waited for. Threads may write one value to one element, and atomics do not race with each other.
+load that nothing has waited for. A `wgmma`, a `tcgen05.mma` and a TMA store use their operands until they are waited for. An mbarrier's \
+initialisation is a write, and a wait on it a read. Threads may write one value to one element, and atomics do not race with each other.
 
 In global memory, it finds blocks or threads that load an element and store it again, or that put different \
 data in one place.
@@ -23,7 +24,7 @@ data in one place.
 A consumer of one of the CuTe DSL's pipelines may read a stage only between its wait and its release, and may release \
 it only once `wait_group` has seen its MMAs end. The witness then has the `stage`, and the read as `second`.
 
-Nothing else is reported across an mbarrier, a pipeline or a call that is not followed, since those may order anything. \
+Nothing else is reported across a wait on an mbarrier, a pipeline or a call that is not followed, since those may order anything. \
 `stridewise kernels` names the first of them.
 
 Bad:
@@ -90,10 +91,16 @@ fn in_a_block(first: &Touch, second: &Touch, lack: Lack, context: &Context) -> F
             format!("{own} while a `cp.async` of {} may still be writing it", thread(first))
         }
         Lack::WaitForBarrier => format!("{own} while a TMA load may still be writing it"),
+        Lack::WaitForProduct if first.is_write => format!("{own} while an MMA may still be writing it"),
+        Lack::WaitForProduct => format!("{own} while an MMA may still be reading it"),
+        Lack::WaitForStore => format!("{own} while a TMA store may still be reading it"),
     };
     let mut finding = Finding::new(Severity::Warning, second.span, message);
     finding.label = match (lack, first.is_write, second.is_write) {
-        (Lack::WaitForGroup | Lack::WaitForBarrier, ..) => "nothing has waited for the copy",
+        (Lack::WaitForGroup | Lack::WaitForBarrier | Lack::WaitForStore, ..) => {
+            "nothing has waited for the copy"
+        }
+        (Lack::WaitForProduct, ..) => "nothing has waited for the MMA",
         (_, true, true) => "either write may land last",
         (_, true, false) => "it may not have been written yet",
         (_, false, _) => "it may not have been read yet",
