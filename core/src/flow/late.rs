@@ -27,9 +27,10 @@ pub(super) struct Running<'a> {
 enum Until {
     /// `wgmma`, with how many groups its thread has ended since.
     Group(u32),
+    /// The same for a TMA store.
+    Store(u32),
     /// `tcgen05.mma`
     Barrier,
-    Store,
 }
 
 fn until(action: &Action) -> Option<Until> {
@@ -40,7 +41,7 @@ fn until(action: &Action) -> Option<Until> {
         }
         Action::Move(moved) => {
             let is_tile = |it: &&Operand| it.descriptor.is_some() && it.space() == AddressSpace::Shared;
-            moved.read().filter(is_tile).map(|_| Until::Store)
+            moved.read().filter(is_tile).map(|_| Until::Store(0))
         }
         _ => None,
     }
@@ -75,12 +76,26 @@ impl<'a> Table<'a> {
         self.running.retain_mut(|running| {
             let is_own = threads.binary_search(&running.thread).is_ok();
             match (how, &mut running.until) {
-                (Synchronisation::CommitProducts, Until::Group(age)) if is_own => {
+                (Synchronisation::CommitProducts, Until::Group(age))
+                | (Synchronisation::CommitStores, Until::Store(age))
+                    if is_own =>
+                {
                     *age += 1;
                     true
                 }
                 (Synchronisation::WaitForProducts(left), Until::Group(age)) if is_own => *age <= *left,
-                (Synchronisation::WaitForBarrier, Until::Group(_) | Until::Store) => is_own,
+                (Synchronisation::WaitForStores(left), Until::Store(age)) if is_own && *age > *left => {
+                    // Other threads know of its end only after a further barrier.
+                    let now = self.order.stamp(running.event, running.thread);
+                    if let Some(buffer) =
+                        running.operand.allocation().and_then(|it| self.shared.get_mut(&key_of(it)))
+                    {
+                        buffer.note_reads(&running.bytes, now);
+                    }
+                    false
+                }
+                (Synchronisation::WaitForBarrier, Until::Group(_) | Until::Store(_)) => is_own,
+                (Synchronisation::Stage(turn, _), Until::Store(_)) if *turn != Turn::Unknown => is_own,
                 // What a pipeline does to its tiles is for `stages` to judge.
                 (Synchronisation::Stage(turn, _), Until::Group(_)) if *turn != Turn::Unknown => {
                     running.operand.space() == AddressSpace::Register
@@ -117,7 +132,7 @@ impl<'a> Table<'a> {
             let byte = addresses.all()[at];
             let first = self.touch(earlier, is_private, thread, byte);
             let second = self.touch(operand, is_write, threads[at / addresses.count], byte);
-            let lack = if let Until::Store = until { Lack::WaitForStore } else { Lack::WaitForProduct };
+            let lack = if let Until::Store(_) = until { Lack::WaitForStore } else { Lack::WaitForProduct };
             self.report(Fault::Race { first, second, lack, may_meet: false });
         }
     }

@@ -144,6 +144,9 @@ pub(crate) enum Synchronisation {
     CommitProducts,
     /// Waits until no more than this many of those groups are running.
     WaitForProducts(u32),
+    /// The same two for a thread's TMA stores.
+    CommitStores,
+    WaitForStores(u32),
     /// A method of a pipeline. For all but its own stages, it may order anything.
     Stage(Turn, Stage),
     /// Waits on an mbarrier. That may order anything but the thread's own groups of MMAs and of TMA stores.

@@ -159,6 +159,11 @@ impl Buffer {
         cell
     }
 
+    pub(super) fn note_reads(&mut self, bytes: &[i64], now: Stamp) {
+        let end = (self.cells.len() as i64) << self.shift;
+        bytes.iter().filter(|byte| (0..end).contains(byte)).for_each(|&byte| _ = self.at(byte).read(now));
+    }
+
     pub(super) fn blur(&mut self) {
         self.is_partly_followed = true;
         self.blurs += 1;

@@ -156,6 +156,8 @@ impl<'a> Table<'a> {
             Synchronisation::Stage(Turn::Release | Turn::Signal, _)
             | Synchronisation::Warp
             | Synchronisation::Commit
+            | Synchronisation::CommitStores
+            | Synchronisation::WaitForStores(_)
             | Synchronisation::WaitForGroups(_) => {}
             // Whoever it meets there may have waited for the stage.
             Synchronisation::Block

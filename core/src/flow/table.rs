@@ -204,6 +204,7 @@ impl<'a> Table<'a> {
                 self.order.meet(threads, |thread| name.get(thread.into()));
             }
             Synchronisation::Warp | Synchronisation::CommitProducts => self.order.meet_in_warps(threads),
+            Synchronisation::CommitStores | Synchronisation::WaitForStores(_) => {}
             Synchronisation::Commit => {
                 threads.iter().for_each(|&thread| self.groups[usize::from(thread)] += 1)
             }

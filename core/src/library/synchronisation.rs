@@ -43,8 +43,8 @@ const HARMLESS: &[&str] = &[
 #[rustfmt::skip]
 const ARRIVALS: &[&str] = &[
     "mbarrier_arrive", "arrive_barrier", "ClusterBarrier.arrive", "ClusterTransactionBarrier.arrive", "umma_arrive",
-    "umma_arrive_multicast", "umma_arrive_2x1SM", "umma_arrive_multicast_2x1SM", "tcgen05.commit", "tma_store_arrive",
-    "cp_async_bulk_commit_group", "cluster_arrive", "cluster_arrive_relaxed",
+    "umma_arrive_multicast", "umma_arrive_2x1SM", "umma_arrive_multicast_2x1SM", "tcgen05.commit", "cluster_arrive",
+    "cluster_arrive_relaxed", "NamedBarrier.arrive", "barrier_arrive",
 ];
 const BARRIER_INITS: &[&str] =
     &["mbarrier_init", "initialize_barrier", "ClusterBarrier.init", "ClusterTransactionBarrier.init"];
@@ -81,6 +81,14 @@ pub(super) fn of_call(
         _ if is_among(PRODUCT_FENCES) => Synchronisation::Warp,
         _ if is_among(PRODUCT_COMMITS) => Synchronisation::CommitProducts,
         _ if is_among(PRODUCT_WAITS) => wait(first, Synchronisation::WaitForProducts),
+        _ if is_among(&["tma_store_arrive", "cp_async_bulk_commit_group"]) => Synchronisation::CommitStores,
+        _ if is_among(&["tma_store_wait", "cp_async_bulk_wait_group"]) => {
+            wait(first, Synchronisation::WaitForStores)
+        }
+        _ if is_among(&["cutlass.pipeline.sync", "cutlass.pipeline.arrive_and_wait"]) => {
+            named(arguments.keyword("barrier_id").or(first))
+        }
+        _ if is_among(&["NamedBarrier.sync"]) => named(arguments.positional.get(1)),
         _ if is_among(ARRIVALS) => return,
         _ if is_among(BARRIER_INITS) => return touch_barrier(machine, arguments, true, span),
         _ if is_among(BARRIER_WAITS) => {
@@ -156,7 +164,7 @@ fn copied_later(arguments: &Arguments, span: Span) -> Option<Action> {
     Some(Action::Move(Box::new(Move { timing: Timing::InGroup, ..Move::new(from, Some(operand(to))) })))
 }
 
-fn named(number: Option<&Value>) -> Synchronisation {
+pub(super) fn named(number: Option<&Value>) -> Synchronisation {
     number
         .and_then(|it| it.as_int().ok())
         .map_or(Synchronisation::Unknown, |it| Synchronisation::Named(it.clone()))

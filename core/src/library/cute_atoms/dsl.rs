@@ -27,6 +27,10 @@ pub(super) fn item(path: &str) -> Option<Value> {
     };
     if name == "create" && within(&pipeline::CLASSES).is_some() && within(&["experimental"]).is_none() {
         return Some(pipeline::CREATE.into());
+    } else if name == "create" && within(&["PipelineTmaStore"]).is_some() {
+        return Some(super::named_barrier::STORE_PIPELINE.into());
+    } else if name == "NamedBarrier" && within(&["pipeline"]).is_some() {
+        return Some(super::named_barrier::NAMED_BARRIER.into());
     }
     if name == "make_pipeline_state" && within(&["experimental"]).is_none() {
         return Some(super::pipeline_state::MAKE.into());

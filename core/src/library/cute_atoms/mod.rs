@@ -16,6 +16,7 @@ mod dsl_ops;
 mod geforce;
 mod hopper;
 mod mma_model;
+mod named_barrier;
 mod pipeline;
 mod pipeline_state;
 mod script;

@@ -5,7 +5,7 @@ use crate::eval::{Arguments, Barrier, Call, Machine, Model, Native, Outcome, Unk
 use crate::flow::{Stage, Synchronisation, Turn};
 use crate::layout::Layout;
 use crate::library::natives;
-use crate::library::python::method;
+use crate::library::python::{flag, method};
 use crate::num::Int;
 use crate::source::Span;
 use crate::view::{AddressSpace, Allocation, Bytes, ElementType, Pointer, Tensor};
@@ -72,6 +72,10 @@ pub(super) const CREATE: Native = Native::new("create", |call| {
     for other in earlier.iter().filter_map(Value::as_model::<Pipeline>) {
         other.must_end_before(&pipeline, call.machine);
         pipeline.must_end_before(other, call.machine);
+    }
+    // The block meets once the barriers are made, unless the kernel does that itself.
+    if !flag(call, usize::MAX, "defer_sync", false).unwrap_or(false) {
+        call.machine.synchronise(Synchronisation::WaitForBarrier, span);
     }
     let pipeline = Value::model(pipeline);
     call.machine.note(PIPELINES, Value::tuple(earlier.into_iter().chain([pipeline.clone()])));

@@ -3,17 +3,31 @@
 
 use std::sync::Arc;
 
-use crate::eval::{Call, Class, Machine, Model, Native, Outcome, Value};
-use crate::library::python::{inherits, method, nothing};
+use crate::eval::{Call, Class, Machine, Model, Native, Outcome, TableId, Value};
+use crate::library::python::{inherits, method};
 use crate::num::{Input, InputKind, Int, IntType};
 use crate::source::Span;
 
-pub(super) const CREATE: Native = Native::new("create", |_| Ok(Value::model(Scheduler)));
+pub(super) const CREATE: Native = Native::new("create", |call| {
+    let table = call.machine.new_table();
+    call.machine.set_field(table, EXECUTED, Int::runtime(0, IntType::I32).into());
+    Ok(Value::model(Scheduler(table)))
+});
+
+const EXECUTED: &str = "num_tiles_executed";
 
 const METHODS: &[Native] = &[
     Native::new("initial_work_tile_info", |_| Ok(Value::model(WorkTile))),
     Native::new("get_current_work", |_| Ok(Value::model(WorkTile))),
-    Native::new("advance_to_next_work", nothing),
+    Native::new("advance_to_next_work", |call| {
+        let Scheduler(table) = call.model(0, "self", "a tile scheduler")?;
+        if let Some(Value::Int(executed)) =
+            call.machine.field(table, EXECUTED).filter(|_| call.machine.is_playing())
+        {
+            call.machine.set_field(table, EXECUTED, (executed + 1).into());
+        }
+        Ok(Value::None)
+    }),
 ];
 
 /// Whether `class` names one of them. Those for grouped problems give more than a coordinate.
@@ -35,16 +49,22 @@ pub(super) fn work_tile(class: &Arc<Class>, call: &mut Call) -> Option<Outcome> 
     })
 }
 
-#[derive(Debug)]
-struct Scheduler;
+/// A play counts its tiles, since they choose the buffers of an epilogue.
+#[derive(Clone, Debug)]
+struct Scheduler(TableId);
 
 impl Model for Scheduler {
     fn kind(&self) -> &'static str {
         "a tile scheduler"
     }
 
-    fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
-        if name == "num_tiles_executed" { Some(Ok(count(name))) } else { method(METHODS, this, name) }
+    fn attribute(&self, this: &Value, machine: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
+        let played = machine.field(self.0, EXECUTED).filter(|_| machine.is_playing()).cloned();
+        if name == EXECUTED {
+            Some(Ok(played.unwrap_or_else(|| count(name))))
+        } else {
+            method(METHODS, this, name)
+        }
     }
 }
 
