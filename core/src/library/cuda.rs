@@ -44,7 +44,9 @@ impl Library for Cuda {
             "CUDA_SUCCESS" => Some(integer(0)),
             name if cuda_tensor_map::is_enum(name) => Some(Value::External(name.into())),
             "device_kernel" => Some(Value::model(Generic(DEVICE_KERNEL))),
-            name if name.strip_prefix("atomic").is_some_and(|rest| ATOMICS.contains(&rest)) => {
+            name if let Some(rest) = name.strip_prefix("atomic")
+                && ATOMICS.contains(&rest.trim_end_matches("_block").trim_end_matches("_system")) =>
+            {
                 Some(Native::new("atomic", atomic).into())
             }
             name => Native::find(FUNCTIONS, name)

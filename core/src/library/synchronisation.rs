@@ -17,7 +17,7 @@ const BLOCK: &[&str] = &[
 #[rustfmt::skip]
 const WARP: &[&str] = &[
     "__syncwarp", "syncwarp", "sync_warp", "__shfl", "shuffle_sync", "__ballot", "__any", "__all", "__match_", "__reduce_",
-    "vote_", "warp_redux", "warp_reduction", "match_sync",
+    "vote_", "warp_redux", "warp_reduction", "match_sync", "mma_sync",
 ];
 const COMMITS: &[&str] = &["cp_async_fence", "cp_async_commit_group", "__pipeline_commit"];
 const WAITS: &[&str] = &["cp_async_wait", "cp_async_wait_group", "__pipeline_wait_prior"];
@@ -37,7 +37,12 @@ const HARMLESS: &[&str] = &[
     "arrive_and_expect_tx", "mbarrier_arrive_and_expect_tx", "mbarrier_arrive_expect_tx", "mbarrier_expect_tx",
     "set_barrier_transaction_bytes", "expect_transaction", "fence_proxy", "fence_view_async_shared", "tma_store_fence",
     "prefetch_descriptor", "prefetch_tma_descriptor", "warpgroup_fence_operand", "CooperativeGroup",
-    "mbarrier_init_fence", "fence_barrier_init",
+    "mbarrier_init_fence", "fence_barrier_init", "fence_proxy_async", "fence_view_async_tmem_load", "fence_view_async_tmem_store",
+    "setmaxregister_increase", "setmaxregister_decrease", "warpgroup_reg_alloc", "warpgroup_reg_dealloc",
+    "create_tma_multicast_mask", "make_layout_image_mask", "fill_fragment",
+    // These order one grid after another.
+    "cudaGridDependencySynchronize", "cudaTriggerProgrammaticLaunchCompletion", "griddepcontrol_wait",
+    "griddepcontrol_launch_dependents", "wait_on_dependent_grids", "launch_dependent_grids",
 ];
 /// An arrival holds nobody up. What it orders is shown by the wait that goes with it.
 #[rustfmt::skip]
@@ -98,6 +103,8 @@ pub(super) fn of_call(
         "__pipeline_memcpy_async" if let Some(copy) = copied_later(arguments, span) => {
             return machine.act(copy, span);
         }
+        "load_matrix_sync" => return move_matrix(machine, arguments.positional.get(1), false, span),
+        "store_matrix_sync" => return move_matrix(machine, arguments.positional.first(), true, span),
         _ if COMMITS.contains(&name) => Synchronisation::Commit,
         _ if WAITS.contains(&name) => wait(first, Synchronisation::WaitForGroups),
         _ if is_modelled => return,
@@ -120,6 +127,7 @@ pub(super) fn of_call(
             if is_arithmetic || name.starts_with("curand") {
                 return;
             }
+            tracing::trace!(path, "may synchronise");
             // An address that is not known may be that of anything.
             if arguments.values().any(|it| matches!(it, Value::Unknown(unknown) if unknown.is_layout())) {
                 machine.act(Action::Lose(None), span);
@@ -128,6 +136,22 @@ pub(super) fn of_call(
         }
     };
     machine.synchronise(how, span);
+}
+
+/// A warp loads or stores a WMMA fragment at `start`. Its shape is not followed, but it has that first element.
+fn move_matrix(machine: &mut Machine, start: Option<&Value>, is_store: bool, span: Span) {
+    machine.synchronise(Synchronisation::Warp, span);
+    match start {
+        Some(start @ Value::Pointer(first)) => {
+            if is_store {
+                machine.lose(start, span);
+            }
+            machine.act_on(Tensor::new(Pointer::clone(first), Layout::unit()), is_store, span);
+        }
+        _ if is_store => machine.act(Action::Lose(None), span),
+        _ => {}
+    }
+    machine.synchronise(Synchronisation::Warp, span);
 }
 
 /// The mbarrier is the first argument. One that is passed by reference has been loaded on the way.

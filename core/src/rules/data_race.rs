@@ -108,7 +108,9 @@ fn in_a_block(first: &Touch, second: &Touch, lack: Lack, context: &Context) -> F
     .into();
     finding.related.push((first.span, format!("{other} {} here", element(&first.spot))));
     if first.span.file == second.span.file && first.span.start > second.span.start {
-        finding.notes.push("the other access comes first, in an earlier iteration or an earlier call".into());
+        finding.notes.push(
+            "the other access is made in an earlier iteration, an earlier call or another branch".into(),
+        );
     }
     if lack == Lack::WarpBarrier {
         finding.notes.push("the two are lanes of one warp, which since Volta need not run in step".into());
