@@ -52,6 +52,8 @@ pub(crate) struct Sample {
     pub(crate) block_index: [i128; 3],
     /// Whether some branch was decided by a size that the code does not show.
     pub(super) has_guessed: bool,
+    /// The inputs that are older than this were made by the host.
+    pub(crate) first_input_of_the_kernel: u64,
     columns: FxHashMap<u64, Column>,
 }
 
@@ -93,7 +95,13 @@ impl Sample {
     }
 
     fn of_block(block: [i128; 3]) -> Sample {
-        Sample { block, block_index: [0; 3], has_guessed: false, columns: FxHashMap::default() }
+        Sample {
+            block,
+            block_index: [0; 3],
+            has_guessed: false,
+            first_input_of_the_kernel: 0,
+            columns: FxHashMap::default(),
+        }
     }
 
     /// The first few threads of a block of unknown size. Any that works together has them, a second warp if its
@@ -162,6 +170,15 @@ impl Sample {
         let mut outcomes = crowd.threads.iter().map(|&thread| column.get(thread.into()).map(|it| it != 0));
         let first = outcomes.next().unwrap_or(Some(false))?;
         outcomes.all(|outcome| outcome == Some(first)).then_some(first)
+    }
+
+    /// Whether all that is not known of `int` comes from the host, and so is the same for all threads.
+    pub(super) fn is_up_to_the_host(&self, int: &Int) -> bool {
+        !int.depends_on(|input| {
+            input.kind() == InputKind::Loop
+                || input.kind() == InputKind::Opaque && input.id() >= self.first_input_of_the_kernel
+                || input.is_thread()
+        })
     }
 
     /// Whether every thread has a value for `int`.

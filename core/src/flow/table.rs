@@ -16,6 +16,7 @@ use super::views::Views;
 use super::{
     Action, Fault, Lack, Operand, Predicate, Sample, Script, Spot, Synchronisation, Timing, Touch, Turn,
 };
+use crate::num::Int;
 use crate::source::Span;
 use crate::view::AddressSpace;
 
@@ -57,8 +58,8 @@ pub(crate) struct Table<'a> {
     pub(super) running: Vec<Running<'a>>,
     /// How many groups of `cp.async` each thread has ended.
     pub(super) groups: Vec<u32>,
-    /// Those of each event. A condition that is not known leaves an event in doubt, unless its threads meet
-    /// or take turns at a pipeline under it, which shows that it is the same for all of them.
+    /// Those of each event. A condition that is not known leaves an event in doubt, unless it is the same for all
+    /// its threads: it comes from the host, or they meet or take turns at a pipeline under it.
     pub(super) crowds: Vec<Crowd>,
     common_doubts: FxHashSet<u64>,
     /// Set once some threads have synchronised without the others. The script has their branches one after the
@@ -89,6 +90,13 @@ impl<'a> Table<'a> {
                 Action::Synchronise(Block | Named(_) | Stage(Turn::Acquire | Turn::Wait | Turn::Release, _))
             )
         });
+        let mut common_doubts: FxHashSet<u64> =
+            meetings.flat_map(|(_, crowd)| crowd.doubts.iter().copied()).collect();
+        let conditions = script
+            .events
+            .chunk_by(|a, b| Arc::ptr_eq(&a.conditions, &b.conditions))
+            .flat_map(|it| &*it[0].conditions);
+        common_doubts.extend(conditions.filter(|it| sample.is_up_to_the_host(it)).map(Int::key));
         Table {
             script,
             order: Order::new(sample.threads()),
@@ -101,7 +109,7 @@ impl<'a> Table<'a> {
             fragments: FxHashMap::default(),
             flights: Vec::new(),
             running: Vec::new(),
-            common_doubts: meetings.flat_map(|(_, crowd)| crowd.doubts.iter().copied()).collect(),
+            common_doubts,
             crowds,
             is_specialised: false,
             has_blind_writes: false,

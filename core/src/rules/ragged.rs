@@ -28,6 +28,14 @@ pub(super) struct Claim<'a> {
 }
 
 pub(super) fn check(record: &Record, context: &Context) -> Option<Finding> {
+    let lone = || match &record.obligation {
+        Obligation::TileAccess(access) => super::tested_elsewhere::lone(access, record, context),
+        _ => None,
+    };
+    under_its_launch(record, context).or_else(lone)
+}
+
+fn under_its_launch(record: &Record, context: &Context) -> Option<Finding> {
     if record.has_opaque_guard()
         || record.launch.as_ref().is_none_or(|launch| launch.span.start == launch.span.end)
     {
@@ -169,7 +177,14 @@ pub(super) fn judge(claim: &Claim, record: &Record, context: &Context) -> Option
     // The code itself must tie the extent to how far the indices run, with nothing that was not followed between.
     let tied: Vec<Input> = limits(position, &conditions).iter().chain([position]).flat_map(open).collect();
     let indices: Vec<Input> = position.inputs_with_bounds().into_iter().filter(Input::is_index).collect();
-    let is_unread = |int: &Int| int.depends_on(|input| input.kind() == InputKind::Opaque);
+    // A count that was not followed is as good as any, where the grid is rounded up from it.
+    let is_count = |size: &Input| {
+        extent.equals(&size.clone().into()) == Some(true)
+            && indices.iter().any(|it| {
+                it.is_block() && super::sizes::is_tiled(it) && it.below().is_some_and(|it| it.has_input(size))
+            })
+    };
+    let is_unread = |int: &Int| int.depends_on(|input| input.kind() == InputKind::Opaque && !is_count(input));
     let bears = |it: &&Int| it.depends_on(|input| indices.contains(input) || sizes.contains(input));
     // A mask shows that its author expects any size, whatever the others are.
     let is_expected = claim.tested_by.is_some();
@@ -178,7 +193,7 @@ pub(super) fn judge(claim: &Claim, record: &Record, context: &Context) -> Option
     let is_part = |it: &Input| {
         !sizes.contains(it) && sizes.iter().any(|count| count.is_stride() && count.origin() == it.origin())
     };
-    if !sizes.iter().all(|size| size.is_data() && tied.contains(size))
+    if !sizes.iter().all(|size| (size.is_data() || is_count(size)) && tied.contains(size))
         || limits(position, &conditions).iter().flat_map(open).any(|it| is_part(&it))
         || !(others.is_empty() || is_expected)
         || is_unread(&position.substitute(&claim.at_zero))
@@ -231,7 +246,7 @@ pub(super) fn judge(claim: &Claim, record: &Record, context: &Context) -> Option
     worded(claim, &sizes, at, record)
 }
 
-fn worded(claim: &Claim, sizes: &[Input], at: Assignment, record: &Record) -> Option<Finding> {
+pub(super) fn worded(claim: &Claim, sizes: &[Input], at: Assignment, record: &Record) -> Option<Finding> {
     let (index, extent) = (claim.position.evaluate(&at)?, claim.extent.evaluate(&at)?);
     let [what, of] = &claim.words;
     let message = format!(

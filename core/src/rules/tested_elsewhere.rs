@@ -3,13 +3,16 @@
 
 use std::sync::Arc;
 
-use super::ragged::{Claim, grows_with, judge};
+use super::ragged::{Claim, grows_with, judge, worded};
 use super::sizes::is_index;
 use super::{Context, Finding};
-use crate::eval::{Obligation, Record, TileAccess};
-use crate::layout::Mode;
-use crate::num::{Assignment, BinOp, Input, InputKind, Int, Op};
+use crate::eval::{AccessKind, Obligation, Record, TileAccess};
+use crate::num::{Assignment, BinOp, Input, InputKind, Int, Op, find_in_call, passing_call};
 use crate::view::widened;
+
+/// Sizes that no tile divides, and that of a tile where the launch does not show it.
+const RAGGED_SIZES: [i128; 2] = [100, 4100];
+const USUAL_TILE: i128 = 128;
 
 /// `position < extent` in the mask of `tile`, along the axis of `lane`.
 struct Test<'a> {
@@ -54,6 +57,25 @@ impl<'a> Test<'a> {
         })
     }
 
+    /// The sizes of the extent, and a call in which it ends inside a tile.
+    fn partial_tile(&self, conditions: &[Int]) -> Option<(Vec<Input>, Assignment)> {
+        let open =
+            |int: &Int| int.inputs_with_bounds().into_iter().filter(|it| !it.is_index() && it.may_vary());
+        let sizes: Vec<Input> = open(&self.extent).collect();
+        let all: Vec<Input> =
+            sizes.iter().cloned().chain(open(self.position).filter(|it| !sizes.contains(it))).collect();
+        let first = self.position.substitute(&Assignment::default().with(&self.lane, 0));
+        let goals =
+            [conditions, &[first.is_below(&self.extent), self.extent.is_at_most(self.position)]].concat();
+        sizes.iter().all(Input::is_named).then_some(())?;
+        let at = RAGGED_SIZES.into_iter().filter(|_| !sizes.is_empty()).find_map(|ragged| {
+            let call =
+                passing_call(&all, conditions, |it| if sizes.contains(it) { ragged } else { USUAL_TILE });
+            find_in_call(&goals, &call).found()
+        })?;
+        Some((sizes, at))
+    }
+
     /// Which row `access` takes, if it takes one row of the tensor whose rows are tested.
     fn row_of(&self, access: &TileAccess) -> Option<Int> {
         let is_same = Arc::ptr_eq(&access.memory.start.allocation, &self.tile.memory.start.allocation);
@@ -65,13 +87,74 @@ impl<'a> Test<'a> {
     }
 }
 
-pub(super) fn check(access: &TileAccess, name: &str, record: &Record, context: &Context) -> Option<Finding> {
-    let is_computed = |mode: &Mode| mode.extent.as_input().is_none();
-    let is_made_to_fit = access.memory.layout.as_ref().is_some_and(|it| it.modes().leaves().any(is_computed));
-    if is_made_to_fit && access.memory.start.allocation.declared.is_some() {
+/// Whether the host has worked out one of its extents, and so may have padded it. A view only regroups them.
+fn is_made_to_fit(access: &TileAccess) -> bool {
+    let is_computed = |part: &Int| {
+        !matches!(part.op(), Some(Op::Input(_) | Op::Cast(_) | Op::Binary(BinOp::Mul | BinOp::DivTrunc, ..)))
+    };
+    let mut modes = access.memory.layout.iter().flat_map(|it| it.modes().leaves());
+    access.memory.start.allocation.declared.is_some() && modes.any(|mode| mode.extent.any_part(&is_computed))
+}
+
+/// Whether anything on the way to `record` keeps `position` down. A looser test may rightly let lanes run into the next
+/// row, if they are thrown away.
+fn is_tested(position: &Int, record: &Record) -> bool {
+    record.conditions().iter().flat_map(Int::conjuncts).any(|own| {
+        matches!(own.op(), Some(Op::Binary(BinOp::Lt | BinOp::Le, lesser, _)) if grows_with(lesser, &|part| part == position))
+    })
+}
+
+/// The one access without a mask, where all others with its index have the same. That needs nothing from the launch.
+pub(super) fn lone(access: &TileAccess, record: &Record, context: &Context) -> Option<Finding> {
+    if access.mask.is_some() || !access.coordinates.is_empty() || is_made_to_fit(access) {
         return None;
     }
-    let own: Vec<Int> = record.conditions().iter().flat_map(Int::conjuncts).collect();
+    let others = context.records.iter().filter(|other| other.span != record.span);
+    let others: Vec<(&Record, &TileAccess)> = others
+        .filter_map(|other| {
+            if let Obligation::TileAccess(tile) = &other.obligation {
+                Some((&**other, &**tile))
+            } else {
+                None
+            }
+        })
+        .collect();
+    let mut tried = Vec::new();
+    others.iter().find_map(|&(other, tile)| {
+        tile.mask.iter().flat_map(Int::conjuncts).find_map(|conjunct| {
+            (!tried.contains(&conjunct)).then(|| tried.push(conjunct.clone()))?;
+            let test = Test::of(tile, &conjunct)?;
+            let has_index = |it: &TileAccess| grows_with(&it.offset, &|part| part == test.position);
+            (has_index(access) && !is_tested(test.position, record)).then_some(())?;
+            let peers: Vec<_> = others.iter().filter(|(_, it)| has_index(it)).collect();
+            let is_masked =
+                |it: &TileAccess| it.mask.iter().flat_map(Int::conjuncts).any(|own| own == conjunct);
+            let is_same =
+                |it: &TileAccess| Arc::ptr_eq(&it.memory.start.allocation, &access.memory.start.allocation);
+            let is_store = |it: &TileAccess| it.kind != AccessKind::Read;
+            // Loads that fill with zeros may rightly go into a padded output.
+            let may_be_padded = is_store(access)
+                && access.memory.layout.is_none()
+                && !peers.iter().any(|(_, it)| is_store(it));
+            // A flag that was not followed may choose between a path for whole tiles and one with masks.
+            let may_be_whole = record.has_opaque_guard() && peers.iter().any(|(_, it)| is_same(it));
+            if peers.is_empty() || !peers.iter().all(|(_, it)| is_masked(it)) || may_be_padded || may_be_whole
+            {
+                return None;
+            }
+            let words = ["index".into(), format!("an axis of `{}`", access.memory.name)];
+            let (position, extent, at_zero) = (test.position, &test.extent, Assignment::default());
+            let claim = Claim { position, extent, words, tested_by: Some(other), at_zero };
+            let (sizes, at) = test.partial_tile(&record.conditions())?;
+            worded(&claim, &sizes, at, record)
+        })
+    })
+}
+
+pub(super) fn check(access: &TileAccess, name: &str, record: &Record, context: &Context) -> Option<Finding> {
+    if is_made_to_fit(access) {
+        return None;
+    }
     context.records.iter().find_map(|other| {
         let Obligation::TileAccess(tile) = &other.obligation else { return None };
         tile.mask.iter().flat_map(Int::conjuncts).find_map(|conjunct| {
@@ -82,10 +165,11 @@ pub(super) fn check(access: &TileAccess, name: &str, record: &Record, context: &
                 judge(&claim, record, context)
             };
             if let Some(position) = test.same_index(access) {
-                // A looser test may rightly let lanes run into the next row, if they are thrown away.
-                let bounds_it = |own: &Int| matches!(own.op(), Some(Op::Binary(BinOp::Lt, lesser, _)) if grows_with(lesser, &|part| *part == position));
-                let is_tested = own.iter().any(bounds_it);
-                return if is_tested { None } else { claim(&position, "index", Assignment::default()) };
+                return if is_tested(&position, record) {
+                    None
+                } else {
+                    claim(&position, "index", Assignment::default())
+                };
             }
             // In the first batch and the first head, an offset shows its row.
             let row = test.row_of(access)?;

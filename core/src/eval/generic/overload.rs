@@ -233,6 +233,9 @@ impl Machine<'_> {
             let is_twin = closure.function.is_method && matches!(fit, Fit::Yes(_)) && twins.contains(fit);
             !is_twin || !self.is_running(&closure.function)
         });
+        if let Some(closure) = self.best_by_the_rest(&candidates, arguments) {
+            return Ok(Resolved::Own(closure));
+        }
         let unmatched = || Value::unknown(format!("no definition of `{name}` takes these arguments"));
         let fitting = candidates.iter().filter(|(fit, _)| *fit != Fit::No && self.is_playing());
         let fitting: Vec<_> = fitting.map(|(_, closure)| closure.clone()).collect();
@@ -244,6 +247,36 @@ impl Machine<'_> {
             }
             None => Ok(Resolved::Other(rival.unwrap_or_else(unmatched))),
         }
+    }
+
+    /// A parameter that has one type in all candidates does not choose among them, so its argument need not be known.
+    fn best_by_the_rest(
+        &mut self,
+        candidates: &[(Fit, Arc<Closure>)],
+        arguments: &Arguments,
+    ) -> Option<Arc<Closure>> {
+        let viable: Vec<_> = candidates.iter().filter(|(fit, _)| *fit != Fit::No).collect();
+        let is_open = |(fit, closure): &&(Fit, Arc<Closure>)| {
+            *fit == Fit::Maybe && closure.function.generics.is_empty()
+        };
+        let types = self.types().filter(|_| viable.len() > 1 && viable.iter().all(is_open))?;
+        let mut fits = vec![Fit::Yes(0); viable.len()];
+        for (at, value) in arguments.positional.iter().enumerate() {
+            let declared = viable.iter().map(|(_, closure)| {
+                let written = written_parameters(&closure.function).get(at)?.annotation.as_ref()?;
+                Some(self.evaluate_in(closure.scope, written))
+            });
+            let declared: Vec<Value> = declared.collect::<Option<_>>()?;
+            let is_alike = |ty: &Value| match (ty, &declared[0]) {
+                (Value::Unknown(a), Value::Unknown(b)) => a.reason() == b.reason(),
+                (a, b) => a.is_same(b) || types.is_same(a, b) == Some(true),
+            };
+            if !declared.iter().all(is_alike) {
+                fits.iter_mut().zip(&declared).for_each(|(fit, ty)| *fit = fit.and(types.accepts(ty, value)));
+            }
+        }
+        let chosen = best("", fits.iter().copied().zip(0..).collect())?.ok()?;
+        (fits.iter().filter(|&&fit| fit == fits[chosen]).count() == 1).then(|| viable[chosen].1.clone())
     }
 
     /// Has a function, or an instance of a template, run with unknown arguments even if the code calls it.

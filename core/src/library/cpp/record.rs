@@ -225,7 +225,20 @@ pub(super) fn initialize(
 ) {
     if let Some(constructors) = machine.field(class.members, CONSTRUCTOR).cloned() {
         let bound = machine.bind_member(constructors, &Value::Object(object.clone()), span);
-        machine.call(&bound, arguments, span);
+        let (has_arguments, bodies) = (!arguments.positional.is_empty(), machine.trace_mut().bodies_run);
+        // A constructor that was not followed may have replaced any default.
+        if let unknown @ Value::Unknown(_) = machine.call(&bound, arguments, span)
+            && has_arguments
+            && machine.trace_mut().bodies_run == bodies
+        {
+            for (name, value) in machine.fields(object.fields) {
+                if crate::library::cuda::is_dim3(&value)
+                    || machine.class_member(class.lineage(), &name).is_some()
+                {
+                    machine.set_field(object.fields, name, unknown.clone());
+                }
+            }
+        }
         return;
     }
     let mut positional = arguments.positional.iter();

@@ -280,7 +280,15 @@ impl<'a> Calls<'a> {
         let has_rows = value.depends_on(|it| {
             it.is_loaded() || is_data(it) && it.origin().is_some() && is_factor(it, value, blocks)
         });
-        let may_grow = |size: &Input| is_data(size) || has_rows && size.kind() == InputKind::Opaque;
+        // So does one of 64 bits from which the grid is rounded up.
+        let is_count = |size: &Input| {
+            let is_cut = |it: &Input| {
+                it.is_block() && sizes::is_tiled(it) && it.below().is_some_and(|it| it.has_input(size))
+            };
+            size.ty().bits() == Some(64) && indices.iter().any(is_cut)
+        };
+        let may_grow =
+            |size: &Input| is_data(size) || size.kind() == InputKind::Opaque && (has_rows || is_count(size));
         let (factors, bounds) =
             sizes.into_iter().partition(|size| is_factor(size, value, blocks) || !may_grow(size));
         Calls { footprint, conditions, value, indices, factors, bounds, ordinary }
