@@ -12,7 +12,7 @@ use super::uncalled::Definition;
 use super::{Arguments, Closure, Guard, Launch, Machine, Mode, TableId, Trace, Value};
 use crate::flow::{Recording, Sample};
 use crate::ir::{Function, Name, Parameter};
-use crate::num::{Input, Int, Search, Sizes, find};
+use crate::num::{Int, Search, Sizes, find};
 use crate::source::Span;
 
 /// The jobs that one run may leave. Each holds a copy of the machine until that run has ended.
@@ -239,10 +239,7 @@ impl<'a> Job<'a> {
     pub(crate) fn sample(&self, chosen: Option<[u32; 3]>) -> Option<Sample> {
         let (launch, conditions): (_, Vec<Int>) =
             (self.launch()?, self.machine.conditions().cloned().collect());
-        let mut sample =
-            Sample::new(&launch.grid, &launch.block, launch.shared_bytes.as_ref(), &conditions, chosen)?;
-        sample.first_input_of_the_kernel = launch.thread_index[0].as_input().map_or(0, Input::id);
-        Some(sample)
+        Sample::new(&launch.grid, &launch.block, launch.shared_bytes.as_ref(), &conditions, chosen)
     }
 
     /// The script of one block, and whether the steps ran out before its end.

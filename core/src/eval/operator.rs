@@ -162,7 +162,9 @@ impl Machine<'_> {
             (Value::Dict(_), Value::Dict(_)) | (Value::Tensor(_), Value::Tensor(_)) => None,
             (Value::Pointer(_), Value::Pointer(_)) => None,
             // Where objects are values, two of them may be equal.
-            (Value::Model(_), Value::Model(_)) | (Value::Object(_), Value::Object(_))
+            (Value::Model(_), Value::Model(_) | Value::Int(_))
+            | (Value::Int(_), Value::Model(_))
+            | (Value::Object(_), Value::Object(_))
                 if self.types().is_some() =>
             {
                 None

@@ -53,7 +53,7 @@ pub(crate) struct Sample {
     /// Whether some branch was decided by a size that the code does not show.
     pub(super) has_guessed: bool,
     /// The inputs that are older than this were made by the host.
-    pub(crate) first_input_of_the_kernel: u64,
+    first_input_of_the_kernel: u64,
     columns: FxHashMap<u64, Column>,
 }
 
@@ -99,7 +99,7 @@ impl Sample {
             block,
             block_index: [0; 3],
             has_guessed: false,
-            first_input_of_the_kernel: 0,
+            first_input_of_the_kernel: Input::new_id(),
             columns: FxHashMap::default(),
         }
     }

@@ -31,7 +31,7 @@ const HARMLESS: &[&str] = &[
     "abs", "acos", "asin", "assert", "atan", "atan2", "cbrt", "ceil", "clamp", "copysign", "cos", "cosh", "erf", "erfc", "exp",
     "exp10", "exp2", "expm1", "fabs", "floor", "fma", "fmax", "fmin", "fmod", "hypot", "isfinite", "isinf", "isnan", "ldexp",
     "log", "log10", "log1p", "log2", "lowest", "max", "min", "infinity", "epsilon", "nearbyint", "pow", "print", "printf", "rint",
-    "round", "rsqrt", "rcp_approx", "sin", "sinh", "sqrt", "tan", "tanh", "trunc", "static_assert",
+    "round", "rsqrt", "rcp", "rcp_approx", "sin", "sinh", "sqrt", "tan", "tanh", "trunc", "static_assert",
     "float2", "float4", "make_float2", "make_float3", "make_float4", "make_half2",
     // These announce bytes, or order a thread's own work.
     "arrive_and_expect_tx", "mbarrier_arrive_and_expect_tx", "mbarrier_arrive_expect_tx", "mbarrier_expect_tx",
@@ -112,8 +112,10 @@ pub(super) fn of_call(
             arguments.values().for_each(|argument| machine.lose(argument, span));
             Synchronisation::WaitForBarrier
         }
-        _ if HARMLESS.contains(&name)
-            || name.strip_suffix('f').is_some_and(|name| HARMLESS.contains(&name)) =>
+        // The functions for `float`, `half` and `half2` are named after those for `double`.
+        _ if [Some(name), name.strip_suffix('f'), name.strip_prefix('h'), name.strip_prefix("h2")]
+            .into_iter()
+            .any(|name| name.is_some_and(|name| HARMLESS.contains(&name))) =>
         {
             return;
         }

@@ -116,8 +116,7 @@ impl InputBuilder {
 
     /// The input.
     pub fn build(self) -> Input {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        Input(Arc::new(InputBuilder { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), ..self }))
+        Input(Arc::new(InputBuilder { id: Input::new_id(), ..self }))
     }
 
     /// The input as an integer.
@@ -127,6 +126,12 @@ impl InputBuilder {
 }
 
 impl Input {
+    /// It is greater than that of every input so far.
+    pub(crate) fn new_id() -> u64 {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        NEXT_ID.fetch_add(1, Ordering::Relaxed)
+    }
+
     /// Starts an input that may be any value of `ty`.
     pub fn named(name: &str, ty: IntType) -> InputBuilder {
         InputBuilder {

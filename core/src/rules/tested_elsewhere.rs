@@ -57,6 +57,14 @@ impl<'a> Test<'a> {
         })
     }
 
+    fn is_in_a_loop(&self) -> bool {
+        self.position.depends_on(|it| it.kind() == InputKind::Loop)
+    }
+
+    fn starts_inside(&self) -> Int {
+        self.position.substitute(&Assignment::default().with(&self.lane, 0)).is_below(&self.extent)
+    }
+
     /// The sizes of the extent, and a call in which it ends inside a tile.
     fn partial_tile(&self, conditions: &[Int]) -> Option<(Vec<Input>, Assignment)> {
         let open =
@@ -64,9 +72,7 @@ impl<'a> Test<'a> {
         let sizes: Vec<Input> = open(&self.extent).collect();
         let all: Vec<Input> =
             sizes.iter().cloned().chain(open(self.position).filter(|it| !sizes.contains(it))).collect();
-        let first = self.position.substitute(&Assignment::default().with(&self.lane, 0));
-        let goals =
-            [conditions, &[first.is_below(&self.extent), self.extent.is_at_most(self.position)]].concat();
+        let goals = [conditions, &[self.starts_inside(), self.extent.is_at_most(self.position)]].concat();
         sizes.iter().all(Input::is_named).then_some(())?;
         let at = RAGGED_SIZES.into_iter().filter(|_| !sizes.is_empty()).find_map(|ragged| {
             let call =
@@ -145,7 +151,16 @@ pub(super) fn lone(access: &TileAccess, record: &Record, context: &Context) -> O
             let words = ["index".into(), format!("an axis of `{}`", access.memory.name)];
             let (position, extent, at_zero) = (test.position, &test.extent, Assignment::default());
             let claim = Claim { position, extent, words, tested_by: Some(other), at_zero };
-            let (sizes, at) = test.partial_tile(&record.conditions())?;
+            // Where the launch does not show its grid, each program's own tiles still start inside.
+            let mut conditions = record.conditions();
+            for (_, tile) in &others {
+                for conjunct in tile.mask.iter().flat_map(Int::conjuncts) {
+                    let own =
+                        Test::of(tile, &conjunct).filter(|it| it.extent == test.extent && !it.is_in_a_loop());
+                    conditions.extend(own.map(|it| it.starts_inside()));
+                }
+            }
+            let (sizes, at) = test.partial_tile(&conditions)?;
             worded(&claim, &sizes, at, record)
         })
     })

@@ -71,6 +71,15 @@ fn count_of(index: &Int) -> Option<&Int> {
     }
 }
 
+/// Whether `test` may tell how far on the block of the tile at `first` is. A remainder does not show that.
+fn may_bound(test: &Int, first: &Int) -> bool {
+    match test.op() {
+        Some(Op::Input(_)) => test.inputs_with_bounds().iter().any(|it| it.is_block() && first.has_input(it)),
+        Some(Op::Binary(BinOp::RemTrunc, ..)) if !first.any_part(&|part| part == test) => false,
+        op => op.is_some_and(|op| op.operands().any(|operand| may_bound(operand, first))),
+    }
+}
+
 /// A launch that shares out `n` items in tiles, and rounds up, has threads that must do nothing.
 fn past_the_grid(offset: &Int, width: i128, record: &Record, context: &Context) -> Option<Finding> {
     let (launch, conditions) = (record.launch.as_ref()?, record.conditions());
@@ -91,8 +100,7 @@ fn past_the_grid(offset: &Int, width: i128, record: &Record, context: &Context) 
             matches!(test.op(), Some(Op::Binary(BinOp::Lt | BinOp::Le, own, end))
                 if own.equals(&index) == Some(true) && end.equals(extent) == Some(true))
         };
-        let bears =
-            |int: &Int| int.inputs_with_bounds().iter().any(|it| it.is_block() && first.has_input(it));
+        let bears = |int: &Int| may_bound(int, first);
         let is_by_block = |it: &Input| it.below().is_some_and(|bound| bound.depends_on(Input::is_block));
         if conditions.iter().flat_map(Int::conjuncts).any(|it| bears(&it) && !is_near(&it))
             || offset.depends_on(is_by_block)

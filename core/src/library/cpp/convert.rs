@@ -11,7 +11,7 @@ use crate::layout::Layout;
 use crate::library::cuda;
 use crate::num::{BinOp, Input, InputKind, Int, IntType};
 use crate::source::Span;
-use crate::view::ElementType;
+use crate::view::{AddressSpace, ElementType, Pointer, Tensor};
 
 /// `{a, b}`, or the `(a, b)` of a declaration, whose meaning waits for a type.
 #[derive(Debug)]
@@ -205,6 +205,14 @@ fn converted(call: &mut Call) -> Outcome {
         Some(Value::Text(name)) => name,
         _ => label_at(call.machine, call.span_of(1)),
     };
+    // A small struct in shared memory, such as a value with its index, is loaded as a whole.
+    if let (Value::Class(_), Value::Object(object)) = (&ty, &value)
+        && let Some(address) = record::address(call.machine, object).filter(|_| !call.name.ends_with("refer"))
+        && address.space == AddressSpace::Shared
+        && address.element.is_some_and(|it| it.bits() <= 128)
+    {
+        call.machine.act_on(Tensor::new(Pointer::clone(&address), Layout::unit()), false, call.span_of(1));
+    }
     Ok(convert(call.machine, &ty, value, &Fresh::local(&label, call.span)))
 }
 

@@ -38,6 +38,17 @@ const TEMPLATES: &[Native] = natives![
         let part = call.required(0, "type")?;
         Ok(Complex(2 * part.as_element().ok_or_else(|| part.is_not("a scalar type"))?.bits()).into())
     } => "complex",
+    |call| {
+        let ty = call.required(0, "type")?;
+        let is_on_the_cpu = call.given(1, "is_cuda").is_some_and(|it| it.as_known().ok() == Some(0));
+        Ok(match ty.as_element().ok_or_else(|| ty.is_not("a scalar type"))? {
+            F32 if is_on_the_cpu => F64,
+            Signed(_) | Unsigned(_) if call.name == "acc_type" => Signed(64),
+            narrow if narrow.is_float() && narrow.bits() < 32 => F32,
+            other => other,
+        }
+        .into())
+    } => "acc_type" "opmath_type",
 ];
 
 /// `kHalf` and `ScalarType::Half` are numbers, where `Half` is a type.

@@ -43,10 +43,18 @@ impl Model for Options {
     }
 
     fn attribute(&self, this: &Value, _: &mut Machine, name: &str, _: Span) -> Option<Outcome> {
-        match name {
-            "dtype" => item("dtype").map(Ok),
-            _ => Some(Ok(cpp::method_giving(this.clone()))),
-        }
+        // With an argument a method sets an option, and with none it reads it.
+        let method = match name {
+            "dtype" => Native::new("dtype", |call| match call.arguments.positional.len() {
+                1 => Ok(dtype_in(call, 0).unwrap_or_else(dtype::any).into()),
+                _ => Ok(Value::model(Options(dtype_in(call, 1)))),
+            }),
+            _ => Native::new("option", |call| match &call.arguments.positional[..] {
+                [options, _, ..] => Ok(options.clone()),
+                _ => Err(Unknown::because("only the element type is followed of a tensor's options")),
+            }),
+        };
+        Some(Ok(Value::from(method).bound_to(this.clone())))
     }
 }
 
