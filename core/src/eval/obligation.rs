@@ -56,6 +56,8 @@ pub(crate) enum Obligation {
     TensorMap(Box<TensorMap>),
     /// TMA copies a box to or from this place in shared memory.
     TmaBox(Pointer),
+    /// TMA copies to or from a tensor of this many elements, of so many bits each. It claims nothing.
+    TmaTensor(Int, u32),
     /// Each phase of a barrier gets the bytes that it expects.
     Transaction(Transaction),
     /// What playing one block has found.

@@ -6,11 +6,16 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::JobResult;
 use super::result::Child;
 use super::scheduler::{Earlier, Scheduler};
+use super::{JobResult, Step};
 use crate::eval::{Device, Machine, Program, Targets};
 use crate::source::Span;
+
+/// The capability of the GPU into whose run `route` leads, unless that is the first run.
+pub(super) fn device_of(route: &[Step]) -> Option<u32> {
+    route.first().filter(|(name, _)| name.is_empty()).map(|(_, capability)| *capability)
+}
 
 impl<'a> Scheduler<'a> {
     /// `top` and its `children` are this program's run, and its top level holds for the GPUs in `alike`.
@@ -38,14 +43,7 @@ impl<'a> Scheduler<'a> {
         let wanted = |function: Span| wanted(function) && !called.contains(&anchor(function));
 
         let mut left = Targets::all().without(self.covered(alike, children));
-        let mut asked: Vec<u32> = self
-            .routes
-            .iter()
-            .flatten()
-            .filter_map(|route| route.first())
-            .filter(|(name, _)| name.is_empty())
-            .map(|(_, capability)| *capability)
-            .collect();
+        let mut asked: Vec<u32> = self.routes.iter().flatten().filter_map(|route| device_of(route)).collect();
         asked.sort_unstable();
         asked.dedup();
         let mut runs = Vec::new();

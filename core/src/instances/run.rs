@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::devices::device_of;
 use super::scheduler::{Earlier, Results, Scheduler};
 use super::{Assumptions, JobResult, Kernel, Lists, Step, kernels};
 use crate::eval::{Answered, Device, Limit, Machine, Obligation, Program, Record, Statements, Targets};
@@ -157,10 +158,10 @@ impl Runs {
         let is_related = wants_all || !leading.is_empty();
 
         let mut machine = Machine::new(&program);
-        if is_related {
-            machine.run_top_level();
-        } else {
+        if !is_related {
             tracing::info!("nothing in it leads to a kernel library");
+        } else if !routes.is_some_and(|routes| routes.iter().all(|route| device_of(route).is_some())) {
+            machine.run_top_level();
         }
         report_unread(file, is_related, machine.trace_mut());
         let (settings_key, routes) = (settings_key(settings, &program), routes.map(<[_]>::to_vec));

@@ -4,7 +4,7 @@
 //! the ordinary call all sizes are equal, so a tensor with one more axis is many times larger. That is what
 //! tells the data from the rest: before a table of one number per row has 2^31 entries, the rows fill the GPU.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -136,18 +136,34 @@ pub(super) fn limits(value: &Int, conditions: &[Int]) -> Vec<Int> {
 /// All the addresses of one kernel instance.
 pub(crate) struct Footprint {
     addresses: Vec<Address>,
+    /// The tensors that TMA reaches by coordinates: how many elements each has, and of how many bits.
+    mapped: Vec<(Int, u32)>,
     /// The sizes of the block, where the launch does not show them, with usual values.
     block: Assignment,
     scale: i128,
     /// The keys of the operations that go only into the addresses of lesser tensors.
     lesser_parts: OnceCell<FxHashSet<u64>>,
     is_widened: OnceCell<bool>,
+    ranges: RefCell<Ranges>,
+}
+
+/// The range of each input in the call that was last asked about. All addresses have the same few indices.
+#[derive(Default)]
+struct Ranges(Assignment, FxHashMap<u64, Interval>);
+
+impl Ranges {
+    fn of(&mut self, sizes: &Assignment) -> &mut FxHashMap<u64, Interval> {
+        if self.0 != *sizes {
+            *self = Ranges(sizes.clone(), FxHashMap::default());
+        }
+        &mut self.1
+    }
 }
 
 impl Footprint {
     pub(super) fn of<'a>(records: impl Iterator<Item = &'a Record>, launch: &Launch) -> Footprint {
         let mut seen = FxHashSet::default();
-        let mut addresses: Vec<Address> = Vec::new();
+        let (mut addresses, mut mapped) = (Vec::<Address>::new(), Vec::new());
         for record in records {
             match &record.obligation {
                 Obligation::Arithmetic(it)
@@ -158,6 +174,9 @@ impl Footprint {
                 Obligation::TileAccess(access) => {
                     let own = addresses.last_mut().filter(|last| last.offset.has_part(&access.offset));
                     own.into_iter().for_each(|address| address.is_accessed = true);
+                }
+                Obligation::TmaTensor(size, bits) if mapped.iter().all(|(own, _)| own != size) => {
+                    mapped.push((size.clone(), *bits));
                 }
                 _ => {}
             }
@@ -170,17 +189,21 @@ impl Footprint {
         }
         let mut footprint = Footprint {
             addresses,
+            mapped,
             block,
             scale: 1,
             lesser_parts: OnceCell::new(),
             is_widened: OnceCell::new(),
+            ranges: RefCell::default(),
         };
         let largest = |footprint: &Footprint| {
-            footprint.addresses.iter().map(|it| footprint.elements(it, &Assignment::default())).max()
+            let ordinary = &Assignment::default();
+            let mapped = footprint.mapped.iter().map(|(size, _)| footprint.range(size, ordinary).hi());
+            footprint.addresses.iter().map(|it| footprint.elements(it, ordinary)).chain(mapped).max()
         };
         let most = largest(&footprint).max(Some(ORDINARY_ELEMENTS));
         for scale in SCALES {
-            footprint.scale = scale;
+            (footprint.scale, footprint.ranges) = (scale, RefCell::default());
             if largest(&footprint) <= most {
                 break;
             }
@@ -199,7 +222,18 @@ impl Footprint {
 
     /// The values that `int` takes in the call with these `sizes`, and otherwise ordinary ones.
     pub(super) fn range(&self, int: &Int, sizes: &Assignment) -> Interval {
-        int.range_where(&|input| match input.below() {
+        int.range_where(&|input| {
+            let known = self.ranges.borrow_mut().of(sizes).get(&input.id()).copied();
+            known.unwrap_or_else(|| {
+                let range = self.range_of_input(input, sizes);
+                self.ranges.borrow_mut().of(sizes).insert(input.id(), range);
+                range
+            })
+        })
+    }
+
+    fn range_of_input(&self, input: &Input, sizes: &Assignment) -> Interval {
+        match input.below() {
             // A grid that the launch does not show goes as far as the call needs.
             Some(bound)
                 if bound.as_input().is_some_and(|it| it.origin().is_none())
@@ -213,7 +247,7 @@ impl Footprint {
             }
             None if input.is_index() => input.range(),
             None => Interval::point(sizes.get(input).unwrap_or_else(|| self.ordinary(input))),
-        })
+        }
     }
 
     /// How far a loop with this `bound` runs. A block's share of the rows ends where the next one's starts, which
@@ -236,7 +270,10 @@ impl Footprint {
 
     /// Whether all buffers take at most `memory` bytes in that call.
     pub(super) fn fits(&self, sizes: &Assignment, memory: i128) -> bool {
-        let (mut buffers, mut total) = (FxHashMap::<usize, i128>::default(), 0i128);
+        let bytes =
+            |(size, bits): &(Int, u32)| self.range(size, sizes).hi().saturating_mul((*bits).into()) / 8;
+        let mut total = self.mapped.iter().map(bytes).fold(0, i128::saturating_add);
+        let mut buffers = FxHashMap::<usize, i128>::default();
         self.addresses.iter().all(|address| {
             let so_far = buffers.entry(address.buffer).or_default();
             let bytes = (*so_far).max(self.elements(address, sizes).saturating_mul(address.bits) / 8);

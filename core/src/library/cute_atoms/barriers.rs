@@ -2,7 +2,7 @@
 
 use super::copy_model::CopyModel;
 use super::pipeline::PipelineBarrier;
-use crate::eval::{Barrier, Call, Machine, Mode, Obligation, Value};
+use crate::eval::{Barrier, Call, Mode, Obligation, Value};
 use crate::flow::{Action, Operand};
 use crate::num::{Input, Int};
 use crate::view::{AddressSpace, Tensor};
@@ -111,8 +111,14 @@ pub(super) fn note_copy(call: &mut Call) {
         }
         None => {}
     }
-    for tensor in [source, destination].into_iter().flatten().filter(|_| tma.is_some()) {
-        note_box(call.machine, &tensor, call.span);
+    let Some(copy) = tma else { return };
+    for tensor in [source, destination].into_iter().flatten() {
+        let obligation = match tensor.pointer() {
+            None => Obligation::TmaTensor(tensor.root().layout().size(), copy.atom.element.bits()),
+            Some(pointer) if pointer.space == AddressSpace::Shared => Obligation::TmaBox(pointer.clone()),
+            Some(_) => continue,
+        };
+        call.machine.oblige(obligation, call.span);
     }
 }
 
@@ -128,10 +134,4 @@ fn delivered(copy: &CopyModel, tile: &Tensor) -> Option<Int> {
         return None;
     }
     Some(tile.layout().filter_zeros().size() * copy.atom.op.threads.size() * (bits / 8))
-}
-
-fn note_box(machine: &mut Machine, tensor: &Tensor, span: crate::source::Span) {
-    if let Some(pointer) = tensor.pointer().filter(|pointer| pointer.space == AddressSpace::Shared) {
-        machine.oblige(Obligation::TmaBox(pointer.clone()), span);
-    }
 }

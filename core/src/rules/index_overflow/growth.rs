@@ -316,8 +316,11 @@ impl<'a> Calls<'a> {
         let factors: Vec<&Input> = factors.filter(|it| moves_far || is_count || is_strided(it)).collect();
         let (rows, others): (Vec<&Input>, Vec<_>) =
             factors.iter().partition(|it| counts_its_rows(it, operation));
-        let is_stride =
-            |size: &Input| !self.indices.iter().filter_map(Input::below).any(|it| it.has_input(size));
+        // Beside an index that is loaded, it is the index that gets large.
+        let is_stride = |size: &Input| {
+            !operation.depends_on(Input::is_loaded)
+                && !self.indices.iter().filter_map(Input::below).any(|it| it.has_input(size))
+        };
         let long = rows.iter().chain(others.iter().filter(|it| is_count || is_strided(it) || is_stride(it)));
         let [usual, most] = FACTOR_LIMITS;
         let each: Vec<_> =

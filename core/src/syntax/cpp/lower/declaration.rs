@@ -119,12 +119,13 @@ impl<'t> Lowerer<'t> {
 
     fn enumeration(&mut self, node: Node<'t>, body: Node<'t>, out: &mut Vec<Stmt>) -> Expr {
         let span = self.span(node);
-        let (mut next, mut members) = (number(0, IntType::I32, span), Vec::new());
+        let (mut next, mut members, mut aliases) = (number(0, IntType::I32, span), Vec::new(), Vec::new());
         for enumerator in children(body) {
             let Some(name) = field(enumerator, "name") else { continue };
             let (at, value) = (self.span(name), self.expr_at(enumerator, "value").unwrap_or(next));
             let value = Expr::builtin("cpp.enumerator", [value, Expr::text(self.text(name), at)], at);
             members.push(bind(self.text(name).into(), at, value, at));
+            aliases.push(bind(self.text(name).into(), at, variable(self.text(name), at), at));
             next = arithmetic(
                 Operator::Basic(BinOp::Add),
                 variable(self.text(name), at),
@@ -137,10 +138,10 @@ impl<'t> Lowerer<'t> {
             return variable("int", span);
         };
         let name = self.text(name);
-        out.push(StmtKind::Namespace(name.into(), members).at(span));
         if !self.has(node, "class") && !self.has(node, "struct") {
-            out.push(StmtKind::Use(variable(name, span)).at(span));
+            out.extend(std::mem::replace(&mut members, aliases));
         }
+        out.push(StmtKind::Namespace(name.into(), members).at(span));
         variable(name, span)
     }
 
