@@ -87,6 +87,26 @@ fn a_file_that_includes_a_header_gives_its_templates_their_arguments() {
 }
 
 #[test]
+fn a_template_s_index_is_narrow_until_a_file_chooses_a_wide_one() {
+    let project = Project(&[
+        (
+            "/p/kernel.cuh",
+            "template <class I> __global__ void k(float* x, const I* pages, int n) { x[pages[blockIdx.x] * n] = 0; }",
+        ),
+        (
+            "/p/wide.cu",
+            "#include \"kernel.cuh\"\nvoid go(float* x, int64_t* p, int n) { k<<<8, 1>>>(x, p, n); }",
+        ),
+    ]);
+    for (drivers, is_warned) in [(vec![], true), (vec!["/p/wide.cu".into()], false)] {
+        let mut options = Options::default();
+        options.drivers = drivers;
+        let found = project.analyze(&Engine::default(), &options).diagnostics;
+        assert_eq!(found.iter().any(|it| it.severity == stridewise_core::Severity::Warning), is_warned);
+    }
+}
+
+#[test]
 fn the_architecture_decides_conditional_code() {
     let text = "#if __CUDA_ARCH__ >= 900\nusing L = Layout<_2>;\n#else\nusing L = Layout<_3>;\n#endif";
     for (architecture, expected) in [(None, "_2:_1"), (Some("sm_80"), "_3:_1"), (Some("sm_100a"), "_2:_1")] {

@@ -26,13 +26,19 @@ fn memory_of(value: &Value) -> Option<Result<(), Unknown>> {
 }
 
 impl Machine<'_> {
-    /// The integer that the code at `span` reads from memory.
-    pub(crate) fn loaded(&mut self, ty: IntType, space: Option<AddressSpace>, span: Span) -> Int {
+    /// The integer that the code at `span` reads from memory. Where a template accepts any type, the usual one is taken.
+    pub(crate) fn loaded(
+        &mut self,
+        ty: impl Into<Option<IntType>>,
+        space: Option<AddressSpace>,
+        span: Span,
+    ) -> Int {
+        let (ty, is_open) = ty.into().map_or((IntType::I32, true), |ty| (ty, false));
         let written = Some(self.snippet(span)).filter(|text| text.len() <= 48 && !text.contains('\n'));
         let name = written.or(self.assigned_name(span)).unwrap_or("?");
         let loaded = match space {
             Some(AddressSpace::Generic | AddressSpace::Global) if self.mode == Mode::Device => {
-                Input::named(name, ty).loaded_at(span).int()
+                Input::named(name, ty).loaded_at(span).of_open_type(is_open).int()
             }
             _ => Int::opaque(name, ty),
         };

@@ -258,6 +258,7 @@ impl<'m> Fingerprint<'m> {
             pointer.is_in_tile,
             pointer.is_reused,
             pointer.has_whole_elements,
+            pointer.has_open_type,
         ));
         self.ints(pointer.field.iter().flat_map(|field| &field.size).map(|size| &size.0));
         swizzle.iter().for_each(|swizzle| self.plain(swizzle));

@@ -131,6 +131,8 @@ pub(crate) struct Trace {
     pub(crate) limit: Option<Limit>,
     /// The first place at which host code was given up.
     pub(crate) given_up: Option<Limit>,
+    /// Whether it reads from the GPU's main memory through a pointer whose type is not known.
+    pub(crate) has_untyped_loads: bool,
     pub(crate) steps: u64,
     /// How many calls have got as far as a function's body.
     pub(crate) bodies_run: u64,

@@ -19,6 +19,7 @@ struct Details {
     missing: Vec<Name>,
     symbols: Vec<Input>,
     path: Option<(Span, Name)>,
+    loaded_at: Option<Span>,
     partial: Option<Name>,
     outline: Option<Tree<Name>>,
     is_layout: bool,
@@ -50,6 +51,15 @@ impl Unknown {
             details.missing = vec![name.into()];
             details.path = Some((span, name.into()));
         })
+    }
+
+    /// It is data of an unknown type, which the code at `span` reads from the GPU's main memory.
+    pub(crate) fn loaded_at(self, span: Span) -> Unknown {
+        self.with(|details| details.loaded_at = Some(span))
+    }
+
+    pub(crate) fn load(&self) -> Option<Span> {
+        self.0.loaded_at
     }
 
     fn with(mut self, change: impl FnOnce(&mut Details)) -> Unknown {
@@ -138,7 +148,9 @@ impl Unknown {
     /// Some other value that depends on this one.
     pub(crate) fn derived(&self) -> Unknown {
         let details = &self.0;
-        if details.path.is_none() && details.partial.is_none() && !details.is_layout && !details.is_mistake {
+        let is_particular =
+            details.path.is_some() || details.loaded_at.is_some() || details.partial.is_some();
+        if !is_particular && !details.is_layout && !details.is_mistake {
             return self.clone();
         }
         let (reason, missing) = (details.reason.clone(), details.missing.clone());

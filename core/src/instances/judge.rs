@@ -50,6 +50,7 @@ pub(super) fn judge(trace: Trace, program: &Program, settings: &Settings) -> Job
         stated,
         left_out,
         given_up,
+        has_untyped_loads,
         mut limit,
         steps,
     } = trace;
@@ -101,6 +102,7 @@ pub(super) fn judge(trace: Trace, program: &Program, settings: &Settings) -> Job
         limit,
         left_out,
         given_up,
+        has_untyped_loads,
         has_claims,
         entered: entered.into_iter().map(anchor).collect(),
         entered_blindly: entered_blindly.into_iter().map(anchor).collect(),

@@ -36,6 +36,7 @@ pub(crate) struct JobResult {
     pub(crate) stated: FxHashSet<(usize, bool)>,
     pub(crate) limit: Option<Limit>,
     pub(crate) given_up: Option<Limit>,
+    pub(crate) has_untyped_loads: bool,
     /// The functions of which some calls were not run, with the number of those.
     pub(crate) left_out: Vec<(Name, usize)>,
     pub(crate) children: Vec<Child>,

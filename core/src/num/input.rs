@@ -58,6 +58,7 @@ pub struct InputBuilder {
     origin: Option<Span>,
     is_loaded: bool,
     is_inner: bool,
+    has_open_type: bool,
 }
 
 impl InputBuilder {
@@ -114,6 +115,11 @@ impl InputBuilder {
         InputBuilder { is_inner, ..self }
     }
 
+    /// Says whether its type is only one of those that a template accepts.
+    pub(crate) fn of_open_type(self, has_open_type: bool) -> Self {
+        InputBuilder { has_open_type, ..self }
+    }
+
     /// The input.
     pub fn build(self) -> Input {
         Input(Arc::new(InputBuilder { id: Input::new_id(), ..self }))
@@ -126,6 +132,10 @@ impl InputBuilder {
 }
 
 impl Input {
+    pub(crate) fn has_open_type(&self) -> bool {
+        self.0.has_open_type
+    }
+
     /// It is greater than that of every input so far.
     pub(crate) fn new_id() -> u64 {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
@@ -149,6 +159,7 @@ impl Input {
             origin: None,
             is_loaded: false,
             is_inner: false,
+            has_open_type: false,
         }
     }
 

@@ -27,6 +27,8 @@ pub(crate) struct Finding {
     pub(crate) outgrows_examples: bool,
     /// Whether it takes a call that the library's own callers, if it has any, may never make.
     pub(crate) may_be_up_to_callers: bool,
+    /// Whether it takes a narrow type for an index whose type nothing has chosen.
+    pub(crate) assumes_a_type: bool,
     /// Whether it is mended in the code that launches the kernel.
     pub(crate) is_up_to_its_caller: bool,
 }
@@ -77,6 +79,7 @@ impl Finding {
             is_one_for_its_kernel: false,
             outgrows_examples: false,
             may_be_up_to_callers: false,
+            assumes_a_type: false,
             is_up_to_its_caller: false,
         }
     }

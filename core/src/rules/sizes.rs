@@ -191,7 +191,7 @@ impl Footprint {
             addresses,
             mapped,
             block,
-            scale: 1,
+            scale: LESSER,
             lesser_parts: OnceCell::new(),
             is_widened: OnceCell::new(),
             ranges: RefCell::default(),

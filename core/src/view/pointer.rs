@@ -165,6 +165,8 @@ pub(crate) struct Pointer {
     pub(crate) is_reused: bool,
     /// Whether a C++ type says that each element is aligned to its size: `float4`, but not `Array<float,4>`.
     pub(crate) has_whole_elements: bool,
+    /// Whether its `element` is unknown because it is up to a template's parameter that nothing gives a value.
+    pub(crate) has_open_type: bool,
     /// The length of the row of a C array of arrays that it is the start of.
     pub(crate) row_length: Option<Int>,
     /// The field of a `cute.struct` that it is the start of. The first tensor that is laid over it must fit there.
@@ -188,6 +190,7 @@ impl Pointer {
             is_in_tile: false,
             is_reused: false,
             has_whole_elements: false,
+            has_open_type: false,
             row_length: None,
             field: None,
             host_tensor: None,
@@ -235,6 +238,7 @@ impl Pointer {
             recast_at: self.byte_offset(),
             offset: Elements(0.into()),
             has_whole_elements: false,
+            has_open_type: false,
             row_length: None,
             ..self.clone()
         }

@@ -36,8 +36,9 @@ impl Reporter<'_> {
                 {
                     continue;
                 }
-                let is_internal = judged.finding.may_be_up_to_callers && self.has_other_callers(visit);
-                let severity = if is_internal { Severity::Hint } else { visit.severity_of(&judged.finding) };
+                let is_weak = judged.finding.may_be_up_to_callers && self.has_other_callers(visit)
+                    || judged.finding.assumes_a_type && self.has_typed_instance(visit);
+                let severity = if is_weak { Severity::Hint } else { visit.severity_of(&judged.finding) };
                 let (key, severity) = ((place.start, judged.code), self.severity(judged.code, severity));
                 if found.get(&key).is_none_or(|(earlier, _)| earlier.severity < severity) {
                     let kernel = visit
@@ -103,6 +104,11 @@ impl Reporter<'_> {
                 && !starts(other, is_test_name)
         };
         starts(visit, is_private_name) || self.visits.iter().any(is_caller)
+    }
+
+    /// A template's indices are taken to be narrow only until some file chooses their type.
+    fn has_typed_instance(&self, visit: &Visit) -> bool {
+        self.visits.iter().any(|other| !other.job.has_untyped_loads && other.function() == visit.function())
     }
 
     /// Where in the analysed text to show a finding: at the fault, or at the call that led there.

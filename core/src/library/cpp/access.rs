@@ -17,7 +17,7 @@ use crate::library::{cute, cute_atoms};
 use crate::num::{InputKind, Int, IntType};
 use crate::source::Span;
 use crate::syntax::cpp::INDEX_OPERATOR;
-use crate::view::{ElementType, Elements, Pointer, Tensor};
+use crate::view::{AddressSpace, ElementType, Elements, Pointer, Tensor};
 
 /// An index that is not known is still an index.
 fn as_index(index: &Value) -> Int {
@@ -150,9 +150,17 @@ pub(super) fn load(machine: &mut Machine, object: &Value, index: &Value, span: S
     {
         return Some(Ok(item.into()));
     }
+    let is_untyped = pointer.element.is_none()
+        && machine.mode() == Mode::Device
+        && matches!(pointer.space, AddressSpace::Generic | AddressSpace::Global);
+    machine.trace_mut().has_untyped_loads |= is_untyped;
+    let data = || Unknown::because("it is read from memory");
     Some(match pointer.element.and_then(ElementType::int_type) {
+        None if is_untyped && pointer.has_open_type => {
+            Ok(machine.loaded(None, Some(pointer.space), span).into())
+        }
         Some(ty) if ty != IntType::Bool => Ok(machine.loaded(ty, Some(pointer.space), span).into()),
-        _ => Err(Unknown::because("it is read from memory")),
+        _ => Err(if is_untyped { data().loaded_at(span) } else { data() }),
     })
 }
 

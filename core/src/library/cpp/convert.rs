@@ -295,6 +295,11 @@ pub(crate) fn convert(machine: &mut Machine, ty: &Value, value: Value, fresh: &F
             instance(machine, ty, fresh)
         }
         (.., Value::Unknown(unknown)) if declares_layout(bare) => unknown.clone().into_layout().into(),
+        (Value::Unknown(ty), _, Value::Int(int))
+            if ty.path().is_some() && int.as_input().is_some_and(Input::has_open_type) =>
+        {
+            value
+        }
         // With the type goes the width, and a narrower one than the real one would be a false alarm.
         (Value::Unknown(_) | Value::External(_), _, Value::Int(int)) if !int.is_static() => {
             int.cast(IntType::I64).into()
@@ -307,6 +312,12 @@ pub(crate) fn convert(machine: &mut Machine, ty: &Value, value: Value, fresh: &F
 fn integer_from(machine: &mut Machine, value: &Value, ty: IntType) -> Option<Int> {
     match value {
         Value::Int(_) => None,
+        Value::Unknown(unknown)
+            if ty != IntType::Bool
+                && let Some(span) = unknown.load() =>
+        {
+            Some(machine.loaded(ty, Some(AddressSpace::Global), span))
+        }
         // A field is the same input wherever it is read.
         Value::Unknown(unknown) if ty != IntType::Bool => {
             let (origin, path) = unknown.path()?;

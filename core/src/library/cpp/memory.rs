@@ -171,6 +171,7 @@ pub(crate) fn as_element(machine: &mut Machine, ty: &Value) -> Option<ElementTyp
 /// `address` with elements of type `ty`, which says whether each must be aligned to its size.
 pub(crate) fn recast(machine: &mut Machine, address: &Pointer, ty: &Value) -> Pointer {
     let mut pointer = address.recast(as_element(machine, ty));
+    pointer.has_open_type = matches!(ty, Value::Unknown(ty) if ty.path().is_some());
     pointer.has_whole_elements =
         size_of(machine, ty).is_ok_and(|size| i128::from(size.alignment) >= size.bytes);
     pointer

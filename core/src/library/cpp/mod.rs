@@ -28,8 +28,8 @@ pub(super) use traits::{constant, of_type, of_value};
 pub(super) use types::{Type, size_of, unsized_element};
 
 use crate::eval::{
-    Arguments, Call, Generic, Library, Machine, Native, Outcome, Overloads, Place, Purpose, Types, Unknown,
-    Value,
+    Arguments, Call, Generic, Library, Machine, Mode, Native, Outcome, Overloads, Place, Purpose, Types,
+    Unknown, Value,
 };
 use crate::ir::{Operator, Parameter, ParameterKind, UnaryOp};
 use crate::num::{BinOp, InputKind, Int, IntType, Op};
@@ -104,8 +104,12 @@ impl Library for Cpp {
     }
 
     fn index(&self, machine: &mut Machine, object: &Value, index: &Value, span: Span) -> Option<Outcome> {
-        if let Value::Unknown(_) = object {
+        if let Value::Unknown(unknown) = object {
             check_lost_offset(machine, index, span);
+            // A kernel's argument that is subscripted at run time is a table.
+            if unknown.path().is_some() && machine.mode() == Mode::Device && index.as_known().is_err() {
+                return Some(Err(unknown.derived().loaded_at(span)));
+            }
         } else if let Value::Object(own) = object
             && !record::is_pointer(machine, own)
             && let Some(operator) = machine.defined_member(own, INDEX_OPERATOR, span)

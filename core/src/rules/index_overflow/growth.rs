@@ -141,7 +141,13 @@ pub(super) fn judge(arithmetic: &Arithmetic, record: &Record, context: &Context)
         let is_vague = !is_launched && (is_flat && is_unbounded || operation.site().is_none());
         // The test that keeps the call small would keep this small too, by a way that was not followed.
         let is_lost = |input: &Input| input.kind() == InputKind::Opaque && !input.is_loaded();
+        // An index less something that was not followed may stay small, as a remainder does.
+        let is_remainder = |part: &Int| {
+            matches!(part.op(), Some(Op::Binary(BinOp::Sub, whole, taken))
+                if whole.depends_on(is_far) && taken.depends_on(is_lost))
+        };
         if is_later
+            || operation.any_part(&is_remainder)
             || is_vague
             || (!is_launched || own.iter().any(is_lost)) && calls.conditions.iter().any(keeps_a_count_narrow)
             || counts_rows(operation, &address.offset)

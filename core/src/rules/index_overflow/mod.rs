@@ -66,6 +66,7 @@ fn check(record: &Record, context: &Context) -> Option<Finding> {
     let mut finding = Wording { wrap: wraps.first()?, arithmetic, record, context }.finding()?;
     if let Some(call) = &wraps[0].call {
         finding.outgrows_examples = call.grown.iter().any(|size| size.value().is_some());
+        finding.assumes_a_type = wraps[0].operation.depends_on(Input::has_open_type);
         // A kernel that was written in 32 bits has one fault, however many products show it.
         finding.is_one_for_its_kernel = true;
         let others = wraps[1..].iter().filter_map(|wrap| wrap.operation.site());
