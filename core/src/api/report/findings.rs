@@ -108,7 +108,8 @@ impl Reporter<'_> {
 
     /// A template's indices are taken to be narrow only until some file chooses their type.
     fn has_typed_instance(&self, visit: &Visit) -> bool {
-        self.visits.iter().any(|other| !other.job.has_untyped_loads && other.function() == visit.function())
+        let mut instances = self.visits.iter().filter(|other| other.job.mode == visit.job.mode);
+        instances.any(|other| !other.job.has_untyped_loads && other.function() == visit.function())
     }
 
     /// Where in the analysed text to show a finding: at the fault, or at the call that led there.
