@@ -75,7 +75,7 @@ fn count_of(index: &Int) -> Option<&Int> {
 fn may_bound(test: &Int, first: &Int) -> bool {
     match test.op() {
         Some(Op::Input(_)) => test.inputs_with_bounds().iter().any(|it| it.is_block() && first.has_input(it)),
-        Some(Op::Binary(BinOp::RemTrunc, ..)) if !first.any_part(&|part| part == test) => false,
+        Some(Op::Binary(BinOp::RemTrunc, ..)) if !first.has_part(test) => false,
         op => op.is_some_and(|op| op.operands().any(|operand| may_bound(operand, first))),
     }
 }
